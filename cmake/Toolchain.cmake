@@ -1,0 +1,19 @@
+# Compiler settings, as the target `usher_options`.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+find_program(CCACHE ccache)
+if(CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # With a base directory, clones in different places share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
+endif()
+
+add_library(usher_options INTERFACE)
+target_compile_options(usher_options INTERFACE
+  -Wall -Wextra -Wshadow
+  # Designated initialisers leave fields at their defaults on purpose.
+  -Wno-missing-field-initializers
+  # Scores must round as kube-scheduler's do, so a multiplication and an addition are never fused.
+  -ffp-contract=off
+  # Neither of these changes a result. They let loops with divisions and square roots be vectorised.
+  -fno-trapping-math -fno-math-errno)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "usher/model/field.hpp"
+#include "usher/model/node.hpp"
+#include "usher/model/pod.hpp"
+
+/// From API objects to the values that scheduling reads. Unknown fields are ignored; a known field that is
+/// malformed is an input_error.
+namespace usher::model {
+
+/// Which of a pod's fields count. It depends on the Kubernetes version and its feature gates.
+struct pod_rules {
+  bool pod_level_resources = true;
+  bool in_place_resize = true;
+  bool pod_level_resize = false;
+  bool numeric_tolerations = false;
+  /// For manifests that no API server has seen: limits stand in for missing requests, and so on.
+  bool apply_defaults = false;
+};
+
+pod decode_pod(const field& object, const pod_rules& rules);
+
+/// What can be saved of a pod that `decode_pod` refused with `problem`. It never takes less room than the
+/// real pod: if its requests are beyond reading it keeps those of `previous`, and failing that it fills its
+/// node. Throws if not even the pod's identity can be read.
+pod salvage_pod(const field& object, const pod_rules& rules, const pod* previous, std::string problem);
+
+node decode_node(const field& object);
+
+taint_effect decode_effect(const field& effect);
+label_set decode_labels(const field& mapping);
+label_selector decode_label_selector(const field& selector);
+node_affinity decode_node_affinity(const field& affinity);
+
+} // namespace usher::model

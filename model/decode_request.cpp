@@ -1,0 +1,110 @@
+#include "usher/model/decode_request.hpp"
+
+#include "usher/model/pod_request.hpp"
+
+#include <algorithm>
+
+namespace usher::model {
+namespace {
+
+amounts decode_amounts(const field& mapping) {
+  amounts result;
+  for (const auto& [name, value] : mapping.members())
+    result[name] = value.amount();
+  return result;
+}
+
+class request_reader {
+public:
+  request_reader(const field& object, const pod_rules& rules)
+    : spec_(object["spec"]), status_(object["status"]), rules_(rules) {}
+
+  void read(pod_spec& into) {
+    for (const auto& container : spec_["containers"].items())
+      add(container, container_role::main, status_["containerStatuses"]);
+    for (const auto& container : spec_["initContainers"].items()) {
+      const bool sidecar = container["restartPolicy"].text() == "Always";
+      add(container, sidecar ? container_role::sidecar : container_role::init,
+          status_["initContainerStatuses"]);
+    }
+    if (rules_.pod_level_resources && spec_["resources"])
+      add_pod_level(spec_["resources"]);
+    parts_.overhead = decode_amounts(spec_["overhead"]);
+
+    auto [request, padded, scored] = request_of(parts_);
+    into.uses = {std::move(request), padded, std::move(ports_)};
+    into.scored_request = std::move(scored);
+  }
+
+private:
+  void add(const field& container, container_role role, const field& statuses) {
+    auto request = decode_amounts(container["resources"]["requests"]);
+    if (rules_.apply_defaults)
+      request.fill_from(decode_amounts(container["resources"]["limits"]));
+    if (role != container_role::init) {
+      add_ports(container["ports"]);
+      for (const auto& status : statuses.items())
+        if (rules_.in_place_resize && status["name"].text() == container["name"].text())
+          account_for_resize(request, status);
+    }
+    parts_.containers.push_back({role, std::move(request)});
+  }
+
+  void add_pod_level(const field& wanted) {
+    auto request = decode_amounts(wanted["requests"]);
+    if (rules_.apply_defaults && wanted["limits"]) {
+      request.fill_from(peak_of(parts_.containers));
+      request.fill_from(decode_amounts(wanted["limits"]));
+    }
+    if (rules_.pod_level_resize && !request.entries().empty())
+      account_for_resize(request, status_);
+    for (const auto& [name, amount] : request.entries())
+      if (is_pod_level_resource(name))
+        parts_.pod_level[name] = amount;
+  }
+
+  /// During a resize the kubelet may still hold more than the spec asks for.
+  void account_for_resize(amounts& request, const field& status) const {
+    if (!status["resources"])
+      return;
+    if (resize_is_infeasible())
+      request = {};
+    request.raise_to(decode_amounts(status["resources"]["requests"]));
+    request.raise_to(decode_amounts(status["allocatedResources"]));
+  }
+
+  bool resize_is_infeasible() const {
+    return std::ranges::any_of(status_["conditions"].items(), [](const field& condition) {
+      return condition["type"].text() == "PodResizePending" && condition["reason"].text() == "Infeasible";
+    });
+  }
+
+  void add_ports(const field& ports) {
+    for (const auto& port : ports.items()) {
+      auto number = port["hostPort"].integer_in(0, UINT16_MAX);
+      if (number == 0 && rules_.apply_defaults && spec_["hostNetwork"].boolean())
+        number = port["containerPort"].integer_in(0, UINT16_MAX);
+      if (number == 0)
+        continue;
+      const auto address = port["hostIP"].text();
+      const auto protocol =
+        port["protocol"].text().empty() ? 0 : port["protocol"].one_of({"TCP", "UDP", "SCTP"});
+      ports_.push_back({std::string{address == "0.0.0.0" ? "" : address}, static_cast<std::uint16_t>(number),
+                        static_cast<port_protocol>(protocol)});
+    }
+  }
+
+  field spec_;
+  field status_;
+  pod_rules rules_;
+  request_parts parts_;
+  std::vector<host_port> ports_;
+};
+
+} // namespace
+
+void decode_request(const field& object, const pod_rules& rules, pod_spec& into) {
+  request_reader{object, rules}.read(into);
+}
+
+} // namespace usher::model

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "usher/model/decode.hpp"
+
+namespace usher::model {
+
+/// Fills in `uses` and `scored_request` from a Pod object, and reads nothing that they do not depend on.
+void decode_request(const field& object, const pod_rules& rules, pod_spec& into);
+
+} // namespace usher::model

@@ -1,0 +1,81 @@
+#include "usher/model/decode.hpp"
+
+#include <algorithm>
+
+namespace usher::model {
+namespace {
+
+requirement decode_requirement(const field& expression) {
+  const auto op = expression["operator"].one_of({"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"});
+  return {expression["key"].string(), static_cast<selector_operator>(op), expression["values"].strings()};
+}
+
+/// Empty if the requirement is well-formed.
+std::string fault_of_label_requirement(const requirement& wanted) {
+  const auto& [key, op, values] = wanted;
+  if (!is_qualified_name(key))
+    return quoted(key) + " is not a label key";
+  if (const auto bad = std::ranges::find_if_not(values, is_label_value); bad != values.end())
+    return quoted(*bad) + " is not a label value";
+  if (op == selector_operator::in || op == selector_operator::not_in)
+    return values.empty() ? "In and NotIn need at least one value" : "";
+  if (op == selector_operator::exists || op == selector_operator::does_not_exist)
+    return values.empty() ? "" : "Exists and DoesNotExist take no values";
+  return values.size() == 1 && parse_integer(values.front()) ? "" : "Gt and Lt need exactly one integer";
+}
+
+std::string fault_of_field_requirement(const requirement& wanted) {
+  const bool by_value = wanted.op == selector_operator::in || wanted.op == selector_operator::not_in;
+  return wanted.key == "metadata.name" && by_value && wanted.values.size() == 1
+           ? ""
+           : "matchFields takes the key metadata.name, In or NotIn, and exactly one value";
+}
+
+node_selector_term decode_term(const field& source) {
+  node_selector_term term;
+  const auto read = [&](const field& list, std::vector<requirement>& into, auto fault_of) {
+    for (const auto& expression : list.items()) {
+      into.push_back(decode_requirement(expression));
+      if (term.malformed.empty())
+        term.malformed = fault_of(into.back());
+    }
+  };
+  read(source["matchExpressions"], term.labels.requirements, fault_of_label_requirement);
+  read(source["matchFields"], term.names, fault_of_field_requirement);
+  return term;
+}
+
+} // namespace
+
+label_set decode_labels(const field& mapping) {
+  const auto members = mapping.members();
+  label_set labels;
+  labels.reserve(members.size());
+  for (const auto& [key, value] : members)
+    labels.push_back({std::string{key}, value.string()});
+  std::ranges::sort(labels, {}, &label::key);
+  return labels;
+}
+
+label_selector decode_label_selector(const field& selector) {
+  label_selector result;
+  for (auto& [key, value] : decode_labels(selector["matchLabels"]))
+    result.requirements.push_back({std::move(key), selector_operator::in, {std::move(value)}});
+  for (const auto& expression : selector["matchExpressions"].items())
+    result.requirements.push_back(decode_requirement(expression));
+  return result;
+}
+
+node_affinity decode_node_affinity(const field& affinity) {
+  node_affinity result;
+  if (const auto required = affinity["requiredDuringSchedulingIgnoredDuringExecution"]) {
+    auto& terms = result.required.emplace();
+    for (const auto& term : required["nodeSelectorTerms"].items())
+      terms.push_back(decode_term(term));
+  }
+  for (const auto& term : affinity["preferredDuringSchedulingIgnoredDuringExecution"].items())
+    result.preferred.push_back({term["weight"].integer_in(0, 1'000'000), decode_term(term["preference"])});
+  return result;
+}
+
+} // namespace usher::model

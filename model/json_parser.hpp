@@ -1,0 +1,25 @@
+#pragma once
+
+#include "usher/model/field.hpp"
+
+#include <memory>
+
+namespace usher::model {
+
+inline constexpr std::size_t max_nesting = 200;
+
+/// Parses one document after another in the same memory.
+class json_parser {
+public:
+  json_parser();
+  ~json_parser();
+
+  /// The result is valid until the next call. Throws an input_error.
+  field parse(std::string_view text);
+
+private:
+  struct workspace;
+  std::unique_ptr<workspace> workspace_;
+};
+
+} // namespace usher::model

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace usher::model {
+
+struct label {
+  std::string key;
+  std::string value;
+  bool operator==(const label&) const = default;
+};
+
+/// Sorted by key, so that equal sets compare equal.
+using label_set = std::vector<label>;
+
+/// Null if the key is absent.
+const std::string* find_label(const label_set& labels, std::string_view key);
+
+/// Whether `labels` has every pair of `wanted`.
+bool has_labels(const label_set& labels, const label_set& wanted);
+
+/// The syntax of label keys and resource names: `name` or `dns.prefix/name`.
+bool is_qualified_name(std::string_view text);
+bool is_label_value(std::string_view text);
+
+/// The whole text as a decimal integer, with an optional sign.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+/// The spellings that Go's flags accept: `true`, `True`, `t`, `1` and so on.
+std::optional<bool> parse_boolean(std::string_view text);
+
+} // namespace usher::model

@@ -1,0 +1,187 @@
+#include "usher/model/manifests.hpp"
+
+#include "usher/model/json_parser.hpp"
+#include "usher/model/list_splitter.hpp"
+#include "usher/model/text_file.hpp"
+#include "usher/model/yaml.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <unordered_set>
+
+namespace usher::model {
+namespace json = boost::json;
+namespace {
+
+constexpr std::size_t max_yaml_bytes = 256 << 20;
+
+class manifest_reader {
+public:
+  explicit manifest_reader(const pod_rules& rules) : rules_(rules) {}
+
+  void read(const std::string& path) {
+    path_ = path;
+    saw_list_ = false;
+    position_ = 0;
+    text_file file{path};
+    if (looks_like_json(file.peek()))
+      read_json(file);
+    else
+      for (const auto& document : parse_yaml(file.read_all(max_yaml_bytes)))
+        add_document(field{document});
+    if (position_ == 0 && !saw_list_)
+      throw input_error{"holds no objects; give it a List, or Nodes and Pods"};
+  }
+
+  manifests finish() {
+    for (auto& waiting : awaiting_admission_)
+      within(waiting.place, [&] { result_.pods[waiting.index] = admit(waiting.object); });
+    if (default_priority_)
+      for (const auto index : without_priority_)
+        result_.pods[index] = with_priority(*result_.pods[index], *default_priority_);
+    return std::move(result_);
+  }
+
+private:
+  /// A pod that names a class, which may come later in the input.
+  struct unadmitted_pod {
+    std::string place;
+    std::size_t index;
+    json::value object;
+  };
+
+  static pod_ptr with_priority(pod changed, std::int32_t priority) {
+    changed.spec.priority = priority;
+    return std::make_shared<const pod>(std::move(changed));
+  }
+
+  void read_json(text_file& file) {
+    list_splitter splitter;
+    std::vector<std::string> kindless; // Their list's kind says what they are, and it may follow them.
+    const auto on_item = [&](std::string_view text) {
+      const auto item = within(fmt::format("object {}", position_ + 1), [&] { return parser_.parse(text); });
+      if (item["kind"])
+        add_document(item);
+      else
+        kindless.emplace_back(text);
+    };
+    for (auto piece = file.read(); !piece.empty(); piece = file.read()) {
+      for (auto rest = splitter.feed(piece, on_item); splitter.finished();
+           rest = splitter.feed(rest, on_item)) {
+        const auto envelope = parser_.parse(splitter.envelope());
+        const auto kind = item_kind(envelope);
+        add_document(envelope);
+        for (const auto& text : std::exchange(kindless, {}))
+          add_document(parser_.parse(text), kind);
+        splitter = {};
+      }
+    }
+    if (splitter.started())
+      throw input_error{fmt::format("ends in the middle of object {}; is it cut short?", position_ + 1)};
+  }
+
+  /// `Pod` for a PodList.
+  static std::string item_kind(const field& list) {
+    const auto kind = list["kind"].text();
+    return std::string{kind.ends_with("List") ? kind.substr(0, kind.size() - 4) : ""};
+  }
+
+  void add_document(const field& document, const std::string& implied_kind = {}) {
+    if (document["kind"].text().ends_with("List")) {
+      saw_list_ = true;
+      for (const auto& item : document["items"].items())
+        add_document(item, item_kind(document));
+      return;
+    }
+    std::string place = fmt::format("object {}", ++position_);
+    try {
+      const auto kind = document["kind"].string(implied_kind);
+      if (kind.empty())
+        document["kind"].required_string();
+      if (const auto name = document["metadata"]["name"].text(); !name.empty())
+        place = fmt::format("{} {}", kind, quoted(name));
+      add_object(field{*document.json()}, kind, place);
+    } catch (const input_error& error) {
+      throw input_error{place + ": " + error.what()};
+    }
+  }
+
+  void add_object(const field& object, const std::string& kind, const std::string& place) {
+    if (kind == "Node") {
+      result_.nodes.push_back(std::make_shared<const node>(decode_node(object)));
+      claim(node_names_, result_.nodes.back()->name, "appears twice; keep one of the two");
+    } else if (kind == "Pod") {
+      add_pod(object, place);
+    } else if (kind == "PriorityClass") {
+      const auto value = object["value"].integer_in(INT32_MIN, INT32_MAX);
+      priorities_[object["metadata"]["name"].required_string()] = value;
+      if (object["globalDefault"].boolean())
+        default_priority_ = value;
+    } else if (kind == "RuntimeClass") {
+      const auto* overhead = object["overhead"]["podFixed"].json();
+      overheads_[object["metadata"]["name"].required_string()] = overhead != nullptr ? *overhead : nullptr;
+    } else if (kind == "Deployment" || kind == "DaemonSet" || kind == "Job" || kind == "CronJob") {
+      result_.unexpanded.push_back(place);
+    }
+  }
+
+  void add_pod(const field& object, const std::string& place) {
+    const auto index = result_.pods.size();
+    const auto& added = *result_.pods.emplace_back(std::make_shared<const pod>(decode_pod(object, rules_)));
+    claim(pod_names_, added.full_name(), "appears twice; keep one of the two");
+    claim(uids_, added.uid, "has the metadata.uid of another pod; remove the uid");
+
+    // Admission always sets a priority, so a pod that has one has been through it.
+    const auto spec = object["spec"];
+    if (spec["priority"])
+      return;
+    if (spec["priorityClassName"].text().empty())
+      without_priority_.push_back(index);
+    if (!spec["priorityClassName"].text().empty() || !spec["runtimeClassName"].text().empty())
+      awaiting_admission_.push_back({path_ + ": " + place, index, json::value{*object.json(), {}}});
+  }
+
+  pod_ptr admit(json::value& object) const {
+    const auto overhead = overheads_.find(field{object}["spec"]["runtimeClassName"].string());
+    if (overhead != overheads_.end())
+      object.at("spec").as_object().emplace("overhead", overhead->second);
+    auto admitted = decode_pod(field{object}, rules_);
+    const auto name = field{object}["spec"]["priorityClassName"];
+    const auto priority = priorities_.find(name.string());
+    if (priority == priorities_.end() && !name.text().empty())
+      name.fail(quoted(name.text()) + " is not in the input; add that PriorityClass, or set spec.priority");
+    return with_priority(std::move(admitted), priority == priorities_.end() ? 0 : priority->second);
+  }
+
+  static void claim(std::unordered_set<std::string>& taken, const std::string& name, const char* problem) {
+    if (!taken.insert(name).second)
+      throw input_error{problem};
+  }
+
+  pod_rules rules_;
+  json_parser parser_;
+  manifests result_;
+  std::string path_;
+  std::size_t position_ = 0;
+  bool saw_list_ = false;
+  std::unordered_set<std::string> node_names_, pod_names_, uids_;
+  std::map<std::string, std::int32_t> priorities_{{"system-cluster-critical", 2'000'000'000},
+                                                  {"system-node-critical", 2'000'001'000}};
+  std::optional<std::int32_t> default_priority_;
+  std::map<std::string, json::value> overheads_;
+  std::vector<unadmitted_pod> awaiting_admission_;
+  std::vector<std::size_t> without_priority_;
+};
+
+} // namespace
+
+manifests read_manifests(std::span<const std::string> paths, pod_rules rules) {
+  rules.apply_defaults = true;
+  manifest_reader reader{rules};
+  for (const auto& path : paths)
+    within(path, [&] { reader.read(path); });
+  return reader.finish();
+}
+
+} // namespace usher::model

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "usher/model/decode.hpp"
+
+namespace usher::model {
+
+/// A cluster as files describe it, in the order in which they do.
+struct manifests {
+  std::vector<node_ptr> nodes;
+  std::vector<pod_ptr> pods;
+  /// Workloads such as `Deployment web`, whose pods are not made from their template.
+  std::vector<std::string> unexpanded;
+};
+
+/// Reads JSON or YAML files of Lists and single objects. JSON lists are read item by item, and may be of any
+/// length. As an API server would, it fills in requests from limits, priorities from PriorityClasses and
+/// overhead from RuntimeClasses. Other kinds are passed over. Throws an input_error that names file and
+/// object.
+manifests read_manifests(std::span<const std::string> paths, pod_rules rules);
+
+} // namespace usher::model

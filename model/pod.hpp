@@ -1,0 +1,105 @@
+#pragma once
+
+#include "usher/model/resources.hpp"
+#include "usher/model/selector.hpp"
+#include "usher/model/taint.hpp"
+
+#include <memory>
+
+namespace usher::model {
+
+using pod_uid = std::string;
+
+enum class port_protocol : std::uint8_t { tcp, udp, sctp };
+
+struct host_port {
+  std::string address; ///< Empty for 0.0.0.0.
+  std::uint16_t port = 0;
+  port_protocol protocol = port_protocol::tcp;
+  bool operator==(const host_port&) const = default;
+};
+
+/// The cpu and memory that NodeResourcesFit scores by, where a container that requests none gets a default.
+struct padded_request {
+  std::int64_t cpu = 0;
+  std::int64_t memory = 0;
+  bool operator==(const padded_request&) const = default;
+};
+
+/// What a pod takes of the node that it is on.
+struct footprint {
+  resources request{.pods = 1};
+  padded_request padded;
+  std::vector<host_port> ports;
+  bool operator==(const footprint&) const = default;
+};
+
+/// The pods that one required anti-affinity term selects.
+struct repelled_pods {
+  label_selector selector;
+  std::vector<std::string> namespaces; ///< Empty if the term selects namespaces by label.
+  bool operator==(const repelled_pods&) const = default;
+};
+
+/// Hard constraints that are known only by their presence.
+struct pod_needs {
+  bool spread = false;
+  bool pod_affinity = false;
+  bool volume_claims = false;
+  bool exclusive_disks = false;
+  bool attached_disks = false;
+  bool resource_claims = false;
+  bool node_features = false;
+  bool pod_group = false;
+  bool operator==(const pod_needs&) const = default;
+};
+
+/// Everything about a pod that can decide where it goes.
+struct pod_spec {
+  std::string scheduler_name = "default-scheduler";
+  std::int32_t priority = 0;
+  std::vector<std::string> gates;
+  label_set node_selector;
+  node_affinity affinity;
+  std::vector<toleration> tolerations;
+  std::vector<std::string> images; ///< One for each container and init container, with a tag.
+  footprint uses;
+  resources scored_request; ///< Padded, and without pod-level requests: see `request_of`.
+  std::vector<repelled_pods> anti_affinity;
+  pod_needs needs;
+  std::string unreadable; ///< Why the pod could not be decoded. Only `uses` can be trusted then.
+  bool operator==(const pod_spec&) const = default;
+};
+
+/// The `PodScheduled` condition while its status is False.
+struct scheduling_failure {
+  std::string reason; ///< Empty if there is no such condition.
+  std::string message;
+  std::int64_t observed_generation = 0;
+  bool operator==(const scheduling_failure&) const = default;
+};
+
+/// What scheduling reads of a Pod.
+struct pod {
+  std::string namespace_name = "default";
+  std::string name;
+  pod_uid uid;
+  std::string resource_version;
+  std::int64_t generation = 0;
+  label_set labels;
+  bool terminating = false;
+  bool finished = false; ///< Its phase is Succeeded or Failed.
+  std::string node_name;
+  std::string nominated_node;
+  scheduling_failure failure;
+  pod_spec spec;
+
+  std::string full_name() const { return namespace_name + '/' + name; }
+  /// Whether some scheduler still has to find it a node.
+  bool awaits_node() const { return node_name.empty() && !terminating && !finished; }
+  bool operator==(const pod&) const = default;
+};
+
+using pod_ptr = std::shared_ptr<const pod>;
+
+} // namespace usher::model

@@ -1,0 +1,75 @@
+#include "usher/model/text_file.hpp"
+
+#include "usher/model/input_error.hpp"
+
+#include <boost/locale/encoding_utf.hpp>
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+namespace usher::model {
+namespace {
+
+constexpr std::size_t piece_size = 256 << 10;
+constexpr std::size_t max_utf16_bytes = std::size_t{1} << 30;
+
+[[noreturn]] void fail_to_read() {
+  throw input_error{"cannot be read: " + std::generic_category().message(errno)};
+}
+
+std::string from_utf16(std::string_view bytes) {
+  const std::size_t high = bytes.starts_with("\xFF") ? 1 : 0;
+  std::u16string units;
+  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2)
+    units += static_cast<char16_t>(static_cast<unsigned char>(bytes[at + high]) << 8 |
+                                   static_cast<unsigned char>(bytes[at + 1 - high]));
+  return boost::locale::conv::utf_to_utf<char>(units);
+}
+
+} // namespace
+
+text_file::text_file(const std::string& path)
+  : file_(std::fopen(path == "-" ? "/dev/stdin" : path.c_str(), "rbe"), &std::fclose) {
+  if (!file_)
+    fail_to_read();
+  next_ = read_bytes();
+  if (next_.starts_with("\xEF\xBB\xBF"))
+    next_.erase(0, 3);
+  else if (next_.starts_with("\xFF\xFE") || next_.starts_with("\xFE\xFF"))
+    next_ = from_utf16(read_all(max_utf16_bytes));
+}
+
+std::string text_file::read() {
+  return std::exchange(next_, read_bytes());
+}
+
+std::string text_file::read_all(std::size_t limit) {
+  std::string text;
+  while (!next_.empty()) {
+    text += read();
+    if (text.size() > limit)
+      throw input_error{fmt::format("is larger than the limit of {} MiB", limit >> 20)};
+  }
+  return text;
+}
+
+std::string text_file::read_bytes() {
+  std::string bytes(std::feof(file_.get()) != 0 ? 0 : piece_size, '\0');
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file_.get()));
+  if (std::ferror(file_.get()) != 0)
+    fail_to_read();
+  return bytes;
+}
+
+bool looks_like_json(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const auto first = text.find_first_not_of(blanks);
+  if (first == text.npos || text[first] != '{')
+    return false;
+  const auto second = text.find_first_not_of(blanks, first + 1);
+  return second != text.npos && text[second] == '"';
+}
+
+} // namespace usher::model

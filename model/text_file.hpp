@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace usher::model {
+
+/// Reads a file as UTF-8 with no byte order mark, even if it was saved as UTF-16. The path `-` is standard
+/// input. Failures are input_errors that do not name the file.
+class text_file {
+public:
+  explicit text_file(const std::string& path);
+
+  /// The piece that `read` will return. Empty at the end.
+  std::string_view peek() const { return next_; }
+  std::string read();
+  std::string read_all(std::size_t limit);
+
+private:
+  std::string read_bytes();
+
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::string next_;
+};
+
+/// Whether the text starts as a JSON object does, rather than as YAML.
+bool looks_like_json(std::string_view text);
+
+} // namespace usher::model

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "usher/model/pod.hpp"
+#include "usher/model/time.hpp"
+
+#include <variant>
+
+/// Changes to the cluster, as values. Sending one twice does no harm.
+namespace usher::model {
+
+/// Applies only to the pod with this uid.
+struct bind_pod {
+  pod_ptr pod;
+  std::string node;
+};
+
+/// Sets `PodScheduled` to False. Applies only to this version of the pod, so it cannot undo a binding.
+struct mark_unscheduled {
+  pod_ptr pod;
+  scheduling_failure failure;
+  std::string nominated_node;
+  timestamp when;
+};
+
+enum class event_reason : std::uint8_t { scheduled, failed_scheduling };
+
+/// As much of a pod as an Event needs. Events can queue up for long, and should not keep whole pods alive.
+struct event_subject {
+  std::string namespace_name;
+  std::string name;
+  pod_uid uid;
+  std::string resource_version;
+  std::string scheduler_name;
+
+  static event_subject of(const pod& source) {
+    return {source.namespace_name, source.name, source.uid, source.resource_version,
+            source.spec.scheduler_name};
+  }
+};
+
+/// Creates an Event about a pod, or updates its series.
+struct record_event {
+  event_subject pod;
+  event_reason reason = event_reason::scheduled;
+  std::string note;
+  timestamp first_seen; ///< Part of the Event's name.
+  timestamp last_seen;
+  std::int32_t count = 1;
+  bool exists = false; ///< Whether it has been created already.
+};
+
+/// Any other request, for plugins.
+struct api_call {
+  std::string method;
+  std::string path;
+  std::string body;
+  std::string content_type = "application/json";
+};
+
+using write = std::variant<bind_pod, mark_unscheduled, record_event, api_call>;
+
+struct write_result {
+  int status = 0;       ///< The HTTP status, or 0 if there was no answer.
+  std::string message;  ///< Why it failed.
+  bool unknown = false; ///< It failed as far as we saw, but it may have been applied, or may still be.
+
+  bool succeeded() const { return status >= 200 && status < 300; }
+  /// Whether the same write might succeed later.
+  bool transient() const { return status == 0 || status == 429 || status >= 500; }
+};
+
+} // namespace usher::model

@@ -1,0 +1,152 @@
+#include "usher/model/yaml.hpp"
+
+#include "usher/model/json_parser.hpp"
+#include "usher/model/labels.hpp"
+#include "usher/model/text_file.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace usher::model {
+namespace json = boost::json;
+namespace {
+
+bool is_any_of(std::string_view text, std::initializer_list<std::string_view> spellings) {
+  return std::ranges::find(spellings, text) != spellings.end();
+}
+
+/// What an unquoted scalar means in YAML 1.1.
+json::value typed(std::string_view text) {
+  if (is_any_of(text, {"true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"}))
+    return true;
+  if (is_any_of(text, {"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"}))
+    return false;
+  if (const auto integer = parse_integer(text))
+    return *integer;
+  if (double number = 0; text.find_first_not_of("0123456789+-.eE") == text.npos) {
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error == std::errc{} && end == text.end())
+      return number;
+  }
+  return json::string{text};
+}
+
+[[noreturn]] void fail_at(const YAML::Mark& mark, std::string_view problem) {
+  throw input_error{fmt::format("line {}, column {}: {}", mark.line + 1, mark.column + 1, problem)};
+}
+
+class converter {
+public:
+  /// Aliases can make a short text stand for a vast document, so its size is limited by the text's.
+  explicit converter(std::size_t text_size) : budget_((1 << 20) + 50 * text_size) {}
+
+  json::value convert(const YAML::Node& node, std::size_t depth = 0) {
+    if (depth > max_nesting)
+      fail_at(node.Mark(), fmt::format("nested deeper than the limit of {} levels", max_nesting));
+    spend(node);
+    if (node.IsScalar())
+      return node.Tag() == "?" ? typed(node.Scalar()) : json::string{node.Scalar()};
+    if (node.IsMap())
+      return convert_mapping(node, depth);
+    if (!node.IsSequence())
+      return nullptr;
+    json::array items;
+    for (const auto& item : node)
+      items.push_back(convert(item, depth + 1));
+    return items;
+  }
+
+private:
+  void spend(const YAML::Node& node) {
+    const auto cost = 1 + node.Scalar().size();
+    if (cost > budget_)
+      fail_at(node.Mark(), "aliases expand to more than 50 times the size of the file; write them out");
+    budget_ -= cost;
+  }
+
+  json::object convert_mapping(const YAML::Node& node, std::size_t depth) {
+    json::object members;
+    for (const auto& member : node) {
+      const auto& key = member.first.Scalar();
+      spend(member.first);
+      if (!members.emplace(key, convert(member.second, depth + 1)).second)
+        fail_at(member.first.Mark(), fmt::format("duplicate key {}; keep one of the two", quoted(key)));
+    }
+    if (auto* merged = members.if_contains("<<")) {
+      const auto sources = merged->is_array() ? merged->get_array() : json::array({*merged});
+      members.erase("<<");
+      for (const auto& source : sources) {
+        if (!source.is_object())
+          fail_at(node.Mark(), "<< needs a mapping or a list of mappings");
+        members.insert(source.get_object().begin(), source.get_object().end());
+      }
+    }
+    return members;
+  }
+
+  std::size_t budget_;
+};
+
+void emit(YAML::Emitter& out, const json::value& value) {
+  if (const auto* object = value.if_object()) {
+    std::vector<std::string> keys;
+    for (const auto& member : *object)
+      keys.emplace_back(member.key());
+    std::ranges::sort(keys);
+    out << (keys.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
+    for (const auto& key : keys)
+      emit(out << key, object->at(key));
+    out << YAML::EndMap;
+  } else if (const auto* array = value.if_array()) {
+    out << (array->empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+    for (const auto& item : *array)
+      emit(out, item);
+    out << YAML::EndSeq;
+  } else if (const auto* text = value.if_string()) {
+    // Other parsers know more ways to spell a number or a boolean, so whatever might be one is quoted.
+    const bool ambiguous = text->size() < 2 || !typed(*text).is_string() || text->front() == '0';
+    out << (ambiguous ? YAML::DoubleQuoted : YAML::Auto) << text->c_str();
+  } else if (value.is_null()) {
+    out << YAML::Null;
+  } else {
+    out << (value.is_double() ? fmt::format("{:.15g}", value.get_double()) : json::serialize(value));
+  }
+}
+
+} // namespace
+
+std::vector<json::value> parse_yaml(const std::string& text) {
+  std::vector<json::value> documents;
+  try {
+    converter reader{text.size()};
+    for (const auto& document : YAML::LoadAll(text))
+      if (!document.IsNull())
+        documents.push_back(reader.convert(document));
+  } catch (const YAML::Exception& error) {
+    fail_at(error.mark, "not valid YAML or JSON: " + error.msg);
+  }
+  return documents;
+}
+
+json::value read_document(const std::string& path) {
+  auto text = text_file{path}.read_all(4 << 20);
+  // JSON goes through the YAML parser too, which finds duplicate keys. Only tabs set the two apart.
+  if (looks_like_json(text))
+    std::ranges::replace(text, '\t', ' ');
+  auto documents = parse_yaml(text);
+  if (documents.size() != 1)
+    throw input_error{fmt::format("holds {} documents; it needs exactly one", documents.size())};
+  return std::move(documents.front());
+}
+
+std::string format_yaml(const json::value& document) {
+  YAML::Emitter out;
+  emit(out, document);
+  return std::string{out.c_str()} + '\n';
+}
+
+} // namespace usher::model
