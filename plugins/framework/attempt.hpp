@@ -1,0 +1,53 @@
+#pragma once
+
+#include "usher/plugins/framework/profile.hpp"
+
+namespace usher::plugins {
+
+/// One Filter or Score plugin that takes part in an attempt.
+struct stage {
+  std::uint8_t position = 0; ///< In the profile's list for that point.
+  std::optional<plugins::signature> signature;
+};
+
+/// A pod and what PreFilter and PreScore worked out for it: all that a shard needs in order to judge it.
+struct attempt {
+  model::pod_ptr pod;
+  std::vector<stage> filters;
+  std::vector<stage> scores;
+  plugin_states filter_notes;
+  plugin_states score_notes;
+  std::optional<std::vector<std::string>> only_nodes; ///< Sorted.
+  plugin_set narrowed_by = 0;                         ///< The plugins that set `only_nodes`.
+  verdict refusal;                                    ///< If this has not passed, no node is looked at.
+  plugin_set refused_by = 0;
+  std::string pre_score_error;
+};
+
+using attempt_ptr = std::shared_ptr<const attempt>;
+
+/// Runs PreFilter and PreScore.
+attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& cluster);
+
+/// Why the nodes outside `only_nodes` do not fit.
+verdict narrowing_verdict(const profile& rules, const attempt& plan);
+
+/// The first filter that rejects a node, and its verdict.
+struct filter_outcome {
+  plugins::verdict verdict;
+  plugin_id plugin = 0;
+};
+
+filter_outcome filter_node(const profile& rules, const attempt& plan, const node_table& nodes,
+                           const node_info& node);
+
+/// What each filter would use on a node that passed.
+plugin_states choose_on(const profile& rules, const attempt& plan, const node_table& nodes,
+                        const node_info& node);
+
+/// `running <point> plugin "<name>": <problem>`
+std::string plugin_error(std::string_view point, std::string_view plugin, std::string_view problem);
+/// The same for Filter, where kube-scheduler words it differently.
+std::string filter_error(std::string_view plugin, const verdict& problem);
+
+} // namespace usher::plugins

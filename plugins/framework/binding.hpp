@@ -1,0 +1,32 @@
+#pragma once
+
+#include "usher/plugins/framework/failure.hpp"
+
+namespace usher::plugins {
+
+struct plugin_wait {
+  plugin_id plugin = 0;
+  model::duration limit{};
+};
+
+/// A pod on its way to the node that was chosen for it.
+struct binding {
+  attempt_ptr plan;
+  std::string node;
+  plugin_states choices;
+  plugin_states reserved;
+  std::vector<plugin_wait> waits; ///< Those that Permit began.
+
+  const model::pod& pod() const { return *plan->pod; }
+  placement seen_by(plugin_id plugin) const {
+    return {plan->pod, node, plan->filter_notes[plugin], choices[plugin], reserved[plugin]};
+  }
+};
+
+/// Runs Reserve and then Permit, and adds what they ask for to `asked`. After a failure, call `unreserve`.
+std::optional<failure> reserve_and_permit(const profile& rules, binding& chosen, const node_table& cluster,
+                                          effects& asked);
+
+effects unreserve(const profile& rules, const binding& chosen);
+
+} // namespace usher::plugins

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "usher/model/write.hpp"
+#include "usher/plugins/framework/node_points.hpp"
+
+/// The extension points that follow the choice of a node, or the failure to find one. PostFilter, Reserve and
+/// Permit run in the coordinator, and the rest in the binder.
+namespace usher::plugins {
+
+struct attempt;
+struct profile;
+
+/// Ends the wait that a plugin began for a pod. It is ignored if there is no such wait.
+struct wait_signal {
+  model::pod_uid pod;
+  std::string plugin;
+  plugins::verdict verdict; ///< Success allows the pod, and anything else rejects it.
+};
+
+/// What a plugin wants done.
+struct effects {
+  std::vector<model::write> writes;
+  std::vector<wait_signal> signals;
+
+  void append(const effects& more) {
+    writes.insert(writes.end(), more.writes.begin(), more.writes.end());
+    signals.insert(signals.end(), more.signals.begin(), more.signals.end());
+  }
+};
+
+struct post_filter_result {
+  /// Success or `unresolvable` ends the phase; `unschedulable` passes the pod to the next plugin.
+  plugins::verdict verdict;
+  std::optional<std::string> nominated_node; ///< Empty clears the pod's nomination, and absent keeps it.
+  plugins::effects effects;
+};
+
+class post_filter_plugin : public virtual plugin {
+public:
+  /// Runs in each shard that has nodes whose verdict evictions might change, on those. With `plan` and
+  /// `rules` it can filter a copy of a node again, through `filter_node`.
+  virtual state search(const profile& /*rules*/, const attempt& /*plan*/, const node_table& /*nodes*/,
+                       std::span<const node_info* const> /*curable*/) const {
+    return {};
+  }
+
+  /// `findings` are the results of `search` that were not empty, in no particular order.
+  virtual post_filter_result post_filter(const subject& who, std::span<const state> findings) const = 0;
+};
+
+/// A pod and the node chosen for it, as one plugin sees them.
+struct placement {
+  const model::pod_ptr& pod;
+  const std::string& node;
+  const state& note;     ///< From the plugin's PreFilter.
+  const state& choice;   ///< From its `choose`.
+  const state& reserved; ///< From its Reserve.
+};
+
+struct reserve_result {
+  plugins::verdict verdict;
+  state reserved; ///< Stays with the pod in every node_table, where the plugin's indexes see it come and go.
+};
+
+class reserve_plugin : public virtual plugin {
+public:
+  /// The pod is not yet in `cluster`.
+  virtual reserve_result reserve(const placement& where, const node_table& cluster) const = 0;
+
+  /// Runs in reverse order after any failure from Reserve on, even if this plugin's `reserve` did not run.
+  virtual effects unreserve(const placement& where) const = 0;
+};
+
+/// What a plugin answers on the way to a binding.
+struct step {
+  plugins::verdict verdict;
+  plugins::effects effects;
+  /// If above zero the pod waits, holding its room, for a wait_signal. It is rejected when the time is up.
+  model::duration wait{};
+};
+
+inline constexpr model::duration max_permit_wait = std::chrono::minutes{15};
+
+class permit_plugin : public virtual plugin {
+public:
+  /// The pod is not yet in `cluster`. Nothing waits for the writes.
+  virtual step permit(const placement& where, const node_table& cluster) const = 0;
+};
+
+class pre_bind_plugin : public virtual plugin {
+public:
+  /// The writes are sent in order, and one that fails ends the attempt.
+  virtual step pre_bind(const placement& where) const = 0;
+};
+
+struct bind_result {
+  plugins::verdict verdict; ///< Skip leaves the pod to the next plugin.
+  model::write binding;     ///< Sent until its outcome is definite.
+};
+
+class bind_plugin : public virtual plugin {
+public:
+  virtual bind_result bind(const placement& where) const = 0;
+};
+
+class post_bind_plugin : public virtual plugin {
+public:
+  virtual effects post_bind(const placement& where) const = 0;
+};
+
+} // namespace usher::plugins

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "usher/model/node.hpp"
+#include "usher/model/pod.hpp"
+#include "usher/plugins/framework/state.hpp"
+
+namespace usher::plugins {
+
+/// In each change `before` is null for something new, and `after` for something that is gone.
+struct node_change {
+  model::node_ptr before;
+  model::node_ptr after;
+  std::uint64_t last_chosen = 0; ///< Set only when a shard is rebuilt.
+};
+
+/// What a Reserve plugin holds for a pod. It has a name, as pods of every profile share the nodes.
+struct reservation {
+  std::string plugin;
+  state value;
+};
+
+/// A pod that takes room on a node, whether it is bound there or the room is held for it.
+struct placement_change {
+  std::string node;
+  model::pod_ptr before;
+  model::pod_ptr after;
+  std::uint64_t chosen_at = 0; ///< For a new hold, the number of this change.
+  std::vector<reservation> reservations;
+};
+
+/// A pod that waits for this scheduler.
+struct pending_change {
+  model::pod_ptr before;
+  model::pod_ptr after;
+};
+
+using change = std::variant<node_change, placement_change, pending_change>;
+
+/// The kinds of change, as bits.
+using event_set = std::uint16_t;
+
+namespace event {
+inline constexpr event_set node_added = 1 << 0;
+inline constexpr event_set node_updated = 1 << 1;
+inline constexpr event_set node_removed = 1 << 2;
+inline constexpr event_set placed_pod_added = 1 << 3;
+inline constexpr event_set placed_pod_updated = 1 << 4;
+inline constexpr event_set placed_pod_removed = 1 << 5;
+inline constexpr event_set pending_pod_added = 1 << 6;
+inline constexpr std::size_t kinds = 7;
+inline constexpr event_set any = (1 << kinds) - 1;
+} // namespace event
+
+/// Whether two versions of a pod differ in more than their status and their binding.
+inline bool differ_for_plugins(const model::pod& a, const model::pod& b) {
+  return a.terminating != b.terminating || a.labels != b.labels || a.spec != b.spec;
+}
+
+/// One bit, or none for a change that cannot help any other pod.
+inline event_set event_of(const change& what) {
+  if (const auto* node = std::get_if<node_change>(&what))
+    return !node->before ? event::node_added : node->after ? event::node_updated : event::node_removed;
+  if (const auto* placed = std::get_if<placement_change>(&what)) {
+    if (placed->before && placed->after)
+      return differ_for_plugins(*placed->before, *placed->after) ? event::placed_pod_updated : 0;
+    return placed->after ? event::placed_pod_added : event::placed_pod_removed;
+  }
+  return std::get<pending_change>(what).before ? 0 : event::pending_pod_added;
+}
+
+} // namespace usher::plugins

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "usher/plugins/framework/outcome.hpp"
+
+namespace usher::plugins {
+
+/// An attempt that placed nothing, as the queue and the user learn of it.
+struct failure {
+  bool is_error = false;
+  std::string message; ///< For the FailedScheduling Event and the PodScheduled condition.
+  plugin_set rejected_by = 0;
+  std::optional<std::string> nominated_node; ///< Empty clears the pod's nomination, and absent keeps it.
+  plugins::effects effects;
+
+  static failure error(std::string message) {
+    return {.is_error = true, .message = std::move(message), .nominated_node = ""};
+  }
+};
+
+/// Runs PostFilter, and words the result as kube-scheduler does.
+failure conclude_unschedulable(const profile& rules, const attempt& plan, const node_table& cluster,
+                               const diagnosis& why);
+
+/// The failure for a verdict that `plugin` gave after a node was chosen.
+failure conclude_rejected(const profile& rules, std::string_view point, plugin_id plugin,
+                          const verdict& answer);
+
+} // namespace usher::plugins

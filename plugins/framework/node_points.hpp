@@ -1,0 +1,149 @@
+#pragma once
+
+#include "usher/plugins/framework/node_table.hpp"
+#include "usher/plugins/framework/plugin.hpp"
+#include "usher/plugins/framework/simd.hpp"
+
+/// The extension points that choose a node. PreFilter and PreScore run in the coordinator and see every node.
+/// Filter and Score run in the shards, and see only the nodes there.
+///
+/// `filter` and `score` define a plugin, and are all that it has to provide. Signatures and scans make it
+/// faster, and must not change an answer.
+namespace usher::plugins {
+
+/// The pod that is being placed, as one plugin sees it.
+struct subject {
+  const model::pod& pod;
+  const state& note;              ///< From the plugin's PreFilter for `filter`, and its PreScore for `score`.
+  const node_table& nodes;        ///< The table that the node is in.
+  const state& survey = no_state; ///< See `score_plugin::survey`.
+};
+
+/// Everything that a rule reads besides the one node. Pods with equal signatures share remembered answers.
+struct signature {
+  std::string bytes;
+  bool reads_pods = false;
+
+  /// For a rule that reads only `node_info::node`.
+  template <class... Parts>
+  static signature of(const Parts&... parts) {
+    return {model::wire::encode(parts...), false};
+  }
+
+  /// For a rule that also reads the pods on the node.
+  template <class... Parts>
+  static signature with_pods(const Parts&... parts) {
+    return {model::wire::encode(parts...), true};
+  }
+};
+
+struct pre_filter_result {
+  plugins::verdict verdict; ///< Skip turns the plugin's filter off for this attempt.
+  state note;
+  std::optional<std::vector<std::string>> only_nodes; ///< If set, no other node can fit.
+};
+
+class pre_filter_plugin : public virtual plugin {
+public:
+  virtual pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const = 0;
+};
+
+class filter_plugin : public virtual plugin {
+public:
+  virtual verdict filter(const subject& who, const node_info& node) const = 0;
+
+  /// Without one, `filter` runs for each pod on each node that passed the filters before it.
+  virtual std::optional<signature> filter_signature(const model::pod& /*pod*/, const state& /*note*/) const {
+    return std::nullopt;
+  }
+
+  /// Filters every row at once: 0 where the pod fits, 1 where it is rejected. Returns false to decline.
+  virtual bool filter_scan(const subject& /*who*/, instruction_set /*set*/,
+                           std::span<std::uint8_t> /*rejected*/) const {
+    return false;
+  }
+
+  /// What the pod would use on a node that passed, such as volumes or devices. Reserve gets the winner's.
+  virtual state choose(const subject& /*who*/, const node_info& /*node*/) const { return {}; }
+
+protected:
+  /// `may_help` for a filter that reads only the pod and the Node object.
+  bool node_came_to_pass(const model::pod& pod, const change& what) const;
+};
+
+struct pre_score_result {
+  plugins::verdict verdict; ///< Skip leaves the plugin's score out.
+  state note;
+};
+
+class pre_score_plugin : public virtual plugin {
+public:
+  /// Runs before filtering, so that one round can do both. An error counts only if two or more nodes fit.
+  virtual pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const = 0;
+
+  /// If true, a profile that has the plugin's Score gets its PreScore too.
+  virtual bool score_needs_note() const { return false; }
+};
+
+using points = std::int32_t;
+inline constexpr points max_points = 100;
+
+/// The lowest and highest raw score among the nodes that fit.
+struct score_range {
+  points lowest = INT32_MAX;
+  points highest = INT32_MIN;
+
+  void cover(score_range other) {
+    *this = {std::min(lowest, other.lowest), std::max(highest, other.highest)};
+  }
+  bool operator==(const score_range&) const = default;
+};
+
+/// 100 for the highest raw score, and the others in proportion.
+constexpr points scale_to_max(points raw, score_range range) {
+  return range.highest == 0 ? 0 : static_cast<points>(std::int64_t{max_points} * raw / range.highest);
+}
+
+struct node_score {
+  std::string_view node;
+  points score = 0;
+};
+
+/// The form of a plugin's NormalizeScore.
+enum class normalization : std::uint8_t {
+  none,
+  by_range,      ///< `normalize`: the shards exchange two numbers.
+  by_all_scores, ///< `normalize_all`: every raw score travels to the coordinator, which is slower.
+};
+
+class score_plugin : public virtual plugin {
+public:
+  /// The raw score. Once normalised it has to be within 0 to 100, or the attempt fails.
+  virtual points score(const subject& who, const node_info& node) const = 0;
+
+  /// With one, `score` is also asked about nodes that do not fit.
+  virtual std::optional<signature> score_signature(const model::pod& /*pod*/, const state& /*note*/) const {
+    return std::nullopt;
+  }
+
+  /// Scores every row at once. Returns false to decline.
+  virtual bool score_scan(const subject& /*who*/, instruction_set /*set*/, std::span<points> /*raw*/) const {
+    return false;
+  }
+
+  virtual normalization normalizes() const { return normalization::none; }
+  virtual points normalize(points raw, score_range /*range*/) const { return raw; }
+  /// The scores are those of the nodes that fit, by name.
+  virtual void normalize_all(const model::pod& /*pod*/, std::span<node_score> /*scores*/) const {}
+
+  /// A score that depends on which nodes fit, such as on the number of zones among them, says so here. Each
+  /// shard surveys its own such nodes, and `score` sees the merged result. The result must not depend on how
+  /// the nodes were divided or ordered.
+  virtual bool surveys() const { return false; }
+  virtual state survey(const subject& /*who*/, std::span<const node_info* const> /*feasible*/) const {
+    return {};
+  }
+  virtual state merge_surveys(const state& a, const state& /*b*/) const { return a; }
+};
+
+} // namespace usher::plugins

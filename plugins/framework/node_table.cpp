@@ -1,0 +1,111 @@
+#include "usher/plugins/framework/node_table.hpp"
+
+#include <algorithm>
+
+namespace usher::plugins {
+namespace {
+
+void charge(model::footprint& total, const model::footprint& part) {
+  total.request += part.request;
+  total.padded.cpu = model::saturating_add(total.padded.cpu, part.padded.cpu);
+  total.padded.memory = model::saturating_add(total.padded.memory, part.padded.memory);
+  total.ports.insert(total.ports.end(), part.ports.begin(), part.ports.end());
+}
+
+} // namespace
+
+void node_info::add(placed_pod placed) {
+  charge(used, placed.pod->spec.uses);
+  pods.push_back(std::move(placed));
+}
+
+placed_pod node_info::remove(const model::pod_uid& uid) {
+  const auto found = std::ranges::find_if(pods, [&](const placed_pod& each) { return each.pod->uid == uid; });
+  if (found == pods.end())
+    return {};
+  auto removed = std::move(*found);
+  pods.erase(found);
+  // A sum that has saturated cannot be undone by subtraction.
+  used = {.request = {}};
+  for (const auto& each : pods)
+    charge(used, each.pod->spec.uses);
+  return removed;
+}
+
+void node_table::apply(const change& what) {
+  if (const auto* node = std::get_if<node_change>(&what))
+    update(*node);
+  else if (const auto* placed = std::get_if<placement_change>(&what))
+    update(*placed);
+}
+
+const node_info* node_table::find(const std::string& name) const {
+  const auto found = by_name_.find(name);
+  return found != by_name_.end() && rows_[found->second].node ? &rows_[found->second] : nullptr;
+}
+
+template <class Hook>
+void node_table::notify(const node_info& row, Hook hook) {
+  for (const auto& [type, index] : indexes_) {
+    hook(*index);
+    index->row_changed(row);
+  }
+}
+
+void node_table::update(const node_change& what) {
+  const auto& name = (what.after ? what.after : what.before)->name;
+  auto& row = row_for(name);
+  const auto before = std::exchange(row.node, what.after);
+  node_count_ = node_count_ + (row.node ? 1 : 0) - (before ? 1 : 0);
+  if (!before)
+    row.last_chosen = what.last_chosen;
+  notify(row, [&](table_index& index) { index.node_changed(row, before.get()); });
+  release_if_unused(name, row);
+}
+
+void node_table::update(const placement_change& what) {
+  auto& row = row_for(what.node);
+  placed_pod placed{.reservations = what.reservations};
+  if (auto removed = what.before ? row.remove(what.before->uid) : placed_pod{}; removed.pod) {
+    notify(row, [&](table_index& index) { index.pod_removed(row, removed); });
+    placed = std::move(removed);
+  }
+  if (what.after) {
+    placed.pod = what.after;
+    row.add(std::move(placed));
+    row.last_chosen = std::max(row.last_chosen, what.chosen_at);
+    notify(row, [&](table_index& index) { index.pod_added(row, row.pods.back()); });
+  }
+  release_if_unused(what.node, row);
+}
+
+node_info& node_table::row_for(const std::string& name) {
+  const auto [entry, is_new] = by_name_.try_emplace(name);
+  if (is_new && free_rows_.empty()) {
+    entry->second = static_cast<row_id>(rows_.size());
+    rows_.push_back({.row = entry->second});
+  } else if (is_new) {
+    entry->second = free_rows_.back();
+    free_rows_.pop_back();
+  }
+  return rows_[entry->second];
+}
+
+void node_table::release_if_unused(const std::string& name, const node_info& row) {
+  if (!row.node && row.pods.empty()) {
+    free_rows_.push_back(row.row);
+    by_name_.erase(name);
+  }
+}
+
+table_index& node_table::adopt(std::type_index type, std::unique_ptr<table_index> index) const {
+  for (const auto& row : rows_) {
+    index->node_changed(row, nullptr);
+    for (const auto& placed : row.pods)
+      index->pod_added(row, placed);
+    index->row_changed(row);
+  }
+  return *indexes_.emplace_back(type, std::move(index)).second;
+}
+
+} // namespace usher::plugins

@@ -1,0 +1,88 @@
+#include "usher/plugins/framework/outcome.hpp"
+
+#include <algorithm>
+
+namespace usher::plugins {
+namespace {
+
+void add_reason(std::vector<diagnosis::reason_count>& reasons, const std::string& reason,
+                std::uint64_t nodes) {
+  auto at = std::ranges::lower_bound(reasons, reason, {}, &diagnosis::reason_count::reason);
+  if (at == reasons.end() || at->reason != reason)
+    at = reasons.insert(at, {reason});
+  at->nodes += nodes;
+}
+
+void normalize(const score_plugin& rule, const model::pod& pod, std::span<node_score> scores) {
+  if (rule.normalizes() == normalization::by_all_scores) {
+    rule.normalize_all(pod, scores);
+  } else if (rule.normalizes() == normalization::by_range) {
+    score_range range;
+    for (const auto& each : scores)
+      range.cover({each.score, each.score});
+    for (auto& each : scores)
+      each.score = rule.normalize(each.score, range);
+  }
+}
+
+} // namespace
+
+bool candidate::beats(const candidate& other) const {
+  return std::tie(other.total, last_chosen, node) < std::tie(total, other.last_chosen, other.node);
+}
+
+void diagnosis::count(const verdict& rejection, plugin_set plugins, std::uint64_t nodes) {
+  if (nodes == 0)
+    return;
+  rejected_by |= plugins;
+  for (const auto& reason : rejection.reasons)
+    add_reason(reasons, reason, nodes);
+}
+
+void diagnosis::merge(const diagnosis& other) {
+  rejected_by |= other.rejected_by;
+  for (const auto& [reason, nodes] : other.reasons)
+    add_reason(reasons, reason, nodes);
+  for (const auto& [plugin, value] : other.findings.entries)
+    findings.set(plugin, value);
+}
+
+plugin_states search_nodes(const profile& rules, const attempt& plan, const node_table& nodes,
+                           std::span<const node_info* const> curable) {
+  plugin_states findings;
+  if (curable.empty())
+    return findings;
+  for (const auto& each : rules.post_filter)
+    findings.set(each.id, each->search(rules, plan, nodes, curable));
+  return findings;
+}
+
+bool needs_all_scores(const profile& rules, const attempt& plan) {
+  return std::ranges::any_of(plan.scores, [&](const stage& active) {
+    return rules.score[active.position]->normalizes() == normalization::by_all_scores;
+  });
+}
+
+attempt_error score_out_of_range(const std::string& plugin) {
+  return {plugin_error("Score", plugin, "a normalised score is outside the range of 0 to 100")};
+}
+
+std::optional<attempt_error> normalize_scores(const profile& rules, const attempt& plan,
+                                              std::span<candidate> feasible) {
+  std::vector<node_score> scores(feasible.size());
+  for (std::size_t column = 0; column < plan.scores.size(); ++column) {
+    const auto& each = rules.score[plan.scores[column].position];
+    for (std::size_t i = 0; i < feasible.size(); ++i)
+      scores[i] = {feasible[i].node, feasible[i].scores[column]};
+    normalize(*each.plugin, *plan.pod, scores);
+    for (std::size_t i = 0; i < feasible.size(); ++i) {
+      if (scores[i].score < 0 || scores[i].score > max_points)
+        return score_out_of_range(rules.name_of(each.id));
+      feasible[i].scores[column] = scores[i].score;
+      feasible[i].total += std::int64_t{each.weight} * scores[i].score;
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace usher::plugins

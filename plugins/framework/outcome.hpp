@@ -1,0 +1,55 @@
+#pragma once
+
+#include "usher/plugins/framework/attempt.hpp"
+
+namespace usher::plugins {
+
+/// A node that fits.
+struct candidate {
+  std::string node;
+  std::uint64_t last_chosen = 0;
+  std::int64_t total = 0;
+  std::vector<points> scores; ///< By position in `attempt::scores`. The engine fills it only to gather them.
+  plugin_states choices;
+
+  /// The higher total wins, then the node that was chosen longest ago, then the first name.
+  bool beats(const candidate& other) const;
+};
+
+/// Why no node fits. Each shard makes one for its own nodes.
+struct diagnosis {
+  struct reason_count {
+    std::string reason;
+    std::uint64_t nodes = 0;
+  };
+
+  std::vector<reason_count> reasons; ///< Sorted by reason.
+  plugin_set rejected_by = 0;
+  plugin_states findings; ///< Of `post_filter_plugin::search`; a plugin has one entry for each shard.
+
+  void count(const verdict& rejection, plugin_set plugins, std::uint64_t nodes);
+  void merge(const diagnosis& other);
+};
+
+struct attempt_error {
+  std::string message;
+};
+
+using outcome = std::variant<candidate, diagnosis, attempt_error>;
+
+/// Runs each PostFilter plugin's `search`.
+plugin_states search_nodes(const profile& rules, const attempt& plan, const node_table& nodes,
+                           std::span<const node_info* const> curable);
+
+/// Whether some plugin of the attempt normalises by all scores.
+bool needs_all_scores(const profile& rules, const attempt& plan);
+
+/// The error for a normalised score outside 0 to 100.
+attempt_error score_out_of_range(const std::string& plugin);
+
+/// Turns the raw `scores` of every node that fits into normalised ones, and adds up the totals. The nodes
+/// must be sorted by name.
+std::optional<attempt_error> normalize_scores(const profile& rules, const attempt& plan,
+                                              std::span<candidate> feasible);
+
+} // namespace usher::plugins

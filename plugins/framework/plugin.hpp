@@ -1,0 +1,45 @@
+#pragma once
+
+#include "usher/plugins/framework/change.hpp"
+#include "usher/plugins/framework/verdict.hpp"
+
+namespace usher::plugins {
+
+enum class extension_point : std::uint8_t {
+  pre_enqueue,
+  queue_sort,
+  pre_filter,
+  filter,
+  post_filter,
+  pre_score,
+  score,
+  reserve,
+  permit,
+  pre_bind,
+  bind,
+  post_bind,
+};
+
+/// A plugin derives from the interface of each point that it extends: see queue_points.hpp, node_points.hpp
+/// and binding_points.hpp.
+///
+/// It is immutable once made, because different actors call it at the same time. What it learns about one pod
+/// it returns as a `state`; what it tracks about the cluster it keeps in a `table_index`; what it wants
+/// written it returns as `effects`. No method may block.
+class plugin {
+public:
+  virtual ~plugin() = default;
+
+  /// The kinds of change that can make it accept a pod that it rejected. A change to that pod itself always
+  /// counts.
+  virtual event_set retry_on() const { return event::any; }
+
+  /// Narrows `retry_on`. A needless true costs one attempt; a wrong false strands the pod for minutes.
+  virtual bool may_help(const model::pod& /*rejected*/, const change& /*what*/) const { return true; }
+
+  /// Points at which a profile may name it although it has nothing to do there, so that files written for
+  /// kube-scheduler's plugin of the same name stay valid.
+  virtual std::vector<extension_point> idle_points() const { return {}; }
+};
+
+} // namespace usher::plugins

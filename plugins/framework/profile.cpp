@@ -1,0 +1,46 @@
+#include "usher/plugins/framework/profile.hpp"
+
+#include <algorithm>
+
+namespace usher::plugins {
+namespace {
+
+/// Calls `visit` with the list of one extension point.
+template <class Profile, class Visitor>
+void with_list(Profile& rules, extension_point point, Visitor visit) {
+  auto position = static_cast<int>(point);
+  const auto among = [&](auto&... lists) { ((position-- == 0 ? visit(lists) : void()), ...); };
+  among(rules.pre_enqueue, rules.queue_sort, rules.pre_filter, rules.filter, rules.post_filter,
+        rules.pre_score, rules.score, rules.reserve, rules.permit, rules.pre_bind, rules.bind,
+        rules.post_bind);
+}
+
+} // namespace
+
+bool profile::extends(plugin_id id, extension_point point) const {
+  const auto* candidate = instances[id].plugin.get();
+  const auto idle = candidate->idle_points();
+  bool result = std::ranges::find(idle, point) != idle.end();
+  with_list(*this, point, [&]<class Interface>(const std::vector<enabled<Interface>>&) {
+    result = result || dynamic_cast<const Interface*>(candidate) != nullptr;
+  });
+  return result;
+}
+
+void profile::enable(plugin_id id, extension_point point, std::int32_t weight) {
+  with_list(*this, point, [&]<class Interface>(std::vector<enabled<Interface>>& list) {
+    const auto* typed = dynamic_cast<const Interface*>(instances[id].plugin.get());
+    if (typed != nullptr && std::ranges::find(list, id, &enabled<Interface>::id) == list.end())
+      list.push_back({typed, id, weight});
+  });
+  const auto* preparer = dynamic_cast<const pre_score_plugin*>(instances[id].plugin.get());
+  if (point == extension_point::score && preparer != nullptr && preparer->score_needs_note())
+    enable(id, extension_point::pre_score, weight);
+}
+
+const profile* profile_set::of(const model::pod& pod) const {
+  const auto found = std::ranges::find(all, pod.spec.scheduler_name, &profile::scheduler_name);
+  return found == all.end() ? nullptr : &*found;
+}
+
+} // namespace usher::plugins

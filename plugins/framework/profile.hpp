@@ -1,0 +1,58 @@
+#pragma once
+
+#include "usher/plugins/framework/binding_points.hpp"
+#include "usher/plugins/framework/queue_points.hpp"
+
+namespace usher::plugins {
+
+template <class Interface>
+struct enabled {
+  const Interface* plugin = nullptr;
+  plugin_id id = 0;
+  std::int32_t weight = 1; ///< Only Score reads it.
+
+  const Interface* operator->() const { return plugin; }
+};
+
+/// The plugins of one scheduler name, at each extension point in the order in which they run.
+struct profile {
+  struct instance {
+    std::string name;
+    std::shared_ptr<const plugins::plugin> plugin;
+  };
+
+  std::string scheduler_name;
+  std::vector<instance> instances; ///< By plugin_id.
+
+  std::vector<enabled<pre_enqueue_plugin>> pre_enqueue;
+  std::vector<enabled<queue_sort_plugin>> queue_sort;
+  std::vector<enabled<pre_filter_plugin>> pre_filter;
+  std::vector<enabled<filter_plugin>> filter;
+  std::vector<enabled<post_filter_plugin>> post_filter;
+  std::vector<enabled<pre_score_plugin>> pre_score;
+  std::vector<enabled<score_plugin>> score;
+  std::vector<enabled<reserve_plugin>> reserve;
+  std::vector<enabled<permit_plugin>> permit;
+  std::vector<enabled<pre_bind_plugin>> pre_bind;
+  std::vector<enabled<bind_plugin>> bind;
+  std::vector<enabled<post_bind_plugin>> post_bind;
+
+  const std::string& name_of(plugin_id id) const { return instances[id].name; }
+
+  /// Whether `enable` would accept the plugin at that point.
+  bool extends(plugin_id id, extension_point point) const;
+  /// Appends the plugin to the point, unless it is idle there or is there already.
+  void enable(plugin_id id, extension_point point, std::int32_t weight);
+};
+
+/// Every profile of a scheduler. They share one queue, so they have the same QueueSort.
+struct profile_set {
+  std::vector<profile> all;
+
+  /// Null for the pod of another scheduler.
+  const profile* of(const model::pod& pod) const;
+};
+
+using profiles_ptr = std::shared_ptr<const profile_set>;
+
+} // namespace usher::plugins

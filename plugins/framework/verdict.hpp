@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace usher::plugins {
+
+enum class code : std::uint8_t {
+  success,
+  skip,          ///< The plugin has nothing to say about this pod.
+  unschedulable, ///< Evicting pods might help.
+  unresolvable,  ///< Evicting pods would not help.
+  error,         ///< The attempt is abandoned, and repeated after a back-off.
+};
+
+/// A plugin's answer. The default is success.
+struct verdict {
+  plugins::code code = code::success;
+  std::vector<std::string> reasons;
+
+  static verdict skip() { return {code::skip, {}}; }
+  static verdict unschedulable(std::string reason) { return {code::unschedulable, {std::move(reason)}}; }
+  static verdict unresolvable(std::string reason) { return {code::unresolvable, {std::move(reason)}}; }
+  static verdict error(std::string reason) { return {code::error, {std::move(reason)}}; }
+
+  bool passed() const { return code <= code::skip; }
+  bool skipped() const { return code == code::skip; }
+  bool is_error() const { return code == code::error; }
+
+  std::string message() const {
+    std::string text;
+    for (const auto& reason : reasons)
+      text += (text.empty() ? "" : ", ") + reason;
+    return text;
+  }
+
+  bool operator==(const verdict&) const = default;
+};
+
+} // namespace usher::plugins

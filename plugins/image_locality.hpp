@@ -1,0 +1,23 @@
+#pragma once
+
+#include "usher/plugins/framework/node_points.hpp"
+
+namespace usher::plugins {
+
+/// Prefers nodes that already have the pod's images. An image counts by its size times the share of nodes
+/// that have it, so that one node with a rare image does not attract every pod.
+///
+/// Unlike kube-scheduler, which gives each node the share as of that node's last update, this uses the
+/// current one. If nodes report different sizes for a name, the largest counts.
+class image_locality final : public pre_score_plugin, public score_plugin {
+public:
+  static constexpr std::string_view name = "ImageLocality";
+
+  pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
+  bool score_needs_note() const override { return true; }
+
+  points score(const subject& who, const node_info& node) const override;
+  std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
+};
+
+} // namespace usher::plugins

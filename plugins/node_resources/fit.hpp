@@ -1,0 +1,56 @@
+#pragma once
+
+#include "usher/plugins/framework/features.hpp"
+#include "usher/plugins/framework/node_points.hpp"
+#include "usher/plugins/node_resources/scored_resources.hpp"
+
+#include <array>
+
+namespace usher::plugins {
+
+/// Keeps a pod off any node that lacks the room for its requests, and scores nodes by how full they would be.
+/// The arguments are read in fit_args.cpp, and the rules are in fit_scan.cpp.
+class node_resources_fit final : public filter_plugin, public score_plugin {
+public:
+  static constexpr std::string_view name = "NodeResourcesFit";
+  static constexpr std::string_view default_args = R"({"scoringStrategy": {"type": "LeastAllocated",
+    "resources": [{"name": "cpu", "weight": 1}, {"name": "memory", "weight": 1}]}})";
+
+  enum class strategy : std::uint8_t { least_allocated, most_allocated, requested_to_capacity_ratio };
+  /// RequestedToCapacityRatio's points for each percentage of use.
+  using shape = std::array<points, max_points + 1>;
+
+  node_resources_fit(const model::field& args, const features& enabled);
+
+  /// Names every shortfall. It is unresolvable if the pod would not fit even on the empty node.
+  verdict filter(const subject& who, const node_info& node) const override;
+  std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+  bool filter_scan(const subject& who, instruction_set set, std::span<std::uint8_t> rejected) const override;
+
+  points score(const subject& who, const node_info& node) const override;
+  std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
+  bool score_scan(const subject& who, instruction_set set, std::span<points> raw) const override;
+
+  event_set retry_on() const override {
+    return event::node_added | event::node_updated | event::placed_pod_updated | event::placed_pod_removed;
+  }
+  bool may_help(const model::pod& pod, const change& what) const override;
+
+  std::vector<extension_point> idle_points() const override {
+    return {extension_point::pre_filter, extension_point::pre_score};
+  }
+
+private:
+  bool ignores(std::string_view resource) const;
+  /// Calls `visit(name, amount)` for each request that has to fit.
+  template <class Visitor>
+  void for_each_request(const model::pod& pod, Visitor visit) const;
+
+  std::vector<std::string> ignored_resources_;
+  std::vector<std::string> ignored_groups_;
+  strategy strategy_;
+  scored_resources scored_;
+  shape shape_{};
+};
+
+} // namespace usher::plugins

@@ -1,0 +1,67 @@
+#include "usher/plugins/node_resources/fit.hpp"
+
+namespace usher::plugins {
+namespace {
+
+std::vector<std::string> read_names(const model::field& list) {
+  for (const auto& item : list.items())
+    if (!model::is_qualified_name(item.text()))
+      item.fail(model::quoted(item.text()) + " is not a valid name; use one such as example.com/gpu");
+  return list.strings();
+}
+
+node_resources_fit::shape read_shape(const model::field& list) {
+  struct corner {
+    points x, y;
+  };
+  std::vector<corner> corners;
+  for (const auto& item : list.items()) {
+    item.allow_only({"utilization", "score"});
+    const auto x = item["utilization"].integer_in(0, 100);
+    if (!corners.empty() && x <= corners.back().x)
+      item["utilization"].fail("is not above that of the point before; sort the points by utilization");
+    corners.push_back({x, 10 * item["score"].integer_in(0, 10)});
+  }
+  if (corners.empty())
+    list.fail("needs at least one point; give a shape such as [{utilization: 0, score: 0}, "
+              "{utilization: 100, score: 10}]");
+
+  node_resources_fit::shape table{};
+  auto right = corners.begin();
+  for (points x = 0; x <= max_points; ++x) {
+    if (right != corners.end() && x > right->x)
+      ++right;
+    if (right == corners.begin() || right == corners.end()) {
+      table[x] = right == corners.begin() ? corners.front().y : corners.back().y;
+    } else {
+      const auto left = std::prev(right);
+      table[x] = left->y + (right->y - left->y) * (x - left->x) / (right->x - left->x);
+    }
+  }
+  return table;
+}
+
+node_resources_fit::strategy read_strategy(const model::field& scoring) {
+  scoring.allow_only({"type", "resources", "requestedToCapacityRatio"});
+  return static_cast<node_resources_fit::strategy>(
+    scoring["type"].one_of({"LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"}));
+}
+
+} // namespace
+
+node_resources_fit::node_resources_fit(const model::field& args, const features& /*enabled*/)
+  : ignored_resources_(read_names(args["ignoredResources"])),
+    ignored_groups_(read_names(args["ignoredResourceGroups"])),
+    strategy_(read_strategy(args["scoringStrategy"])), scored_(args["scoringStrategy"]["resources"], 100) {
+  args.allow_only({"ignoredResources", "ignoredResourceGroups", "scoringStrategy"});
+  for (const auto& group : args["ignoredResourceGroups"].items())
+    if (group.text().find('/') != std::string_view::npos)
+      group.fail("has a slash; give only the part before it, such as example.com");
+
+  const auto ratio = args["scoringStrategy"]["requestedToCapacityRatio"];
+  ratio.allow_only({"shape"});
+  if (ratio || strategy_ == strategy::requested_to_capacity_ratio)
+    shape_ = read_shape(ratio["shape"]);
+}
+
+} // namespace usher::plugins

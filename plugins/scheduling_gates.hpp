@@ -1,0 +1,23 @@
+#pragma once
+
+#include "usher/plugins/framework/queue_points.hpp"
+
+namespace usher::plugins {
+
+/// Keeps a pod out of the queue until its last scheduling gate is removed.
+class scheduling_gates final : public pre_enqueue_plugin {
+public:
+  static constexpr std::string_view name = "SchedulingGates";
+
+  verdict pre_enqueue(const model::pod& pod) const override {
+    std::string gates;
+    for (const auto& gate : pod.spec.gates)
+      gates += (gates.empty() ? "" : " ") + gate;
+    return pod.spec.gates.empty() ? verdict{}
+                                  : verdict::unresolvable("waiting for scheduling gates: [" + gates + "]");
+  }
+
+  event_set retry_on() const override { return 0; }
+};
+
+} // namespace usher::plugins
