@@ -1,0 +1,104 @@
+#include "usher/config/format.hpp"
+
+#include "usher/config/profiles.hpp"
+#include "usher/model/yaml.hpp"
+
+#include <boost/json/parse.hpp>
+
+#include <map>
+
+namespace usher::config {
+namespace json = boost::json;
+namespace {
+
+void fill_in(json::object& given, const json::object& defaults) {
+  for (const auto& member : defaults) {
+    auto& own = given[member.key()];
+    if (own.is_null())
+      own = member.value();
+    else if (own.is_object() && member.value().is_object())
+      fill_in(own.get_object(), member.value().get_object());
+  }
+}
+
+json::object format_point(const point_choices& choices) {
+  json::object point;
+  const auto append = [&](std::string_view key, json::object item) {
+    point.emplace(key, json::array{}).first->value().as_array().emplace_back(std::move(item));
+  };
+  for (const auto& choice : choices.enabled)
+    append("enabled", {{"name", choice.name}, {"weight", choice.weight}});
+  for (const auto& name : choices.disabled)
+    append("disabled", {{"name", name}, {"weight", 0}});
+  return point;
+}
+
+json::array format_args(const profile_config& profile, const plugins::registry& known) {
+  std::map<std::string, json::object> by_name;
+  for (const auto& given : profile.args)
+    by_name[given.name] = json::parse(given.json, {}, {.max_depth = 1000}).as_object();
+  for (const auto& entry : known) {
+    if (entry.default_args.empty())
+      continue;
+    auto& args = by_name[entry.name];
+    fill_in(args, json::parse(entry.default_args).as_object());
+    fill_in(args, {{"apiVersion", api_version}, {"kind", entry.name + "Args"}});
+  }
+  json::array list;
+  for (const auto& [name, args] : by_name)
+    list.emplace_back(json::object{{"name", name}, {"args", args}});
+  return list;
+}
+
+json::object format_profile(profile_config profile, const plugins::registry& known) {
+  profile.plugins[multi_point].enabled = merge_multi_point(known, profile.plugins[multi_point]);
+  json::object points;
+  for (std::size_t point = 0; point < point_keys.size(); ++point)
+    points[point_keys[point]] = format_point(profile.plugins[point]);
+  json::object result{{"schedulerName", profile.scheduler_name},
+                      {"plugins", points},
+                      {"pluginConfig", format_args(profile, known)}};
+  if (profile.percentage_of_nodes_to_score)
+    result["percentageOfNodesToScore"] = *profile.percentage_of_nodes_to_score;
+  return result;
+}
+
+} // namespace
+
+std::string format_configuration(const configuration& config, const plugins::registry& known) {
+  json::array profiles;
+  for (const auto& profile : config.profiles)
+    profiles.emplace_back(format_profile(profile, known));
+  const auto& election = config.election;
+  const auto& client = config.client;
+  json::object document{
+    {"apiVersion", api_version},
+    {"kind", "KubeSchedulerConfiguration"},
+    {"parallelism", config.parallelism},
+    {"percentageOfNodesToScore", config.percentage_of_nodes_to_score},
+    {"podInitialBackoffSeconds", config.pod_initial_backoff.count()},
+    {"podMaxBackoffSeconds", config.pod_max_backoff.count()},
+    {"enableProfiling", config.enable_profiling},
+    {"enableContentionProfiling", config.enable_contention_profiling},
+    {"leaderElection",
+     {{"leaderElect", election.leader_elect},
+      {"leaseDuration", model::format_duration(election.lease_duration)},
+      {"renewDeadline", model::format_duration(election.renew_deadline)},
+      {"retryPeriod", model::format_duration(election.retry_period)},
+      {"resourceLock", election.resource_lock},
+      {"resourceName", election.resource_name},
+      {"resourceNamespace", election.resource_namespace}}},
+    {"clientConnection",
+     {{"kubeconfig", client.kubeconfig},
+      {"qps", client.qps},
+      {"burst", client.burst},
+      {"contentType", client.content_type},
+      {"acceptContentTypes", client.accept_content_types}}},
+    {"profiles", profiles},
+  };
+  if (config.delay_cache_until_active)
+    document["delayCacheUntilActive"] = true;
+  return model::format_yaml(document);
+}
+
+} // namespace usher::config

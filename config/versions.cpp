@@ -1,0 +1,97 @@
+#include "usher/config/versions.hpp"
+
+#include "usher/config/gate_names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace usher::config {
+namespace {
+
+using plugins::features;
+
+constexpr int never = INT32_MAX;
+
+struct gate {
+  std::string_view name;
+  int on_from; ///< The first minor version in which it is on by default.
+  bool& (*setting)(features&);
+};
+
+constexpr auto gates_with_effect = std::to_array<gate>({
+  {"PodLevelResources", 34, [](features& f) -> bool& { return f.pods.pod_level_resources; }},
+  {"InPlacePodVerticalScaling", 34, [](features& f) -> bool& { return f.pods.in_place_resize; }},
+  {"SchedulerPopFromBackoffQ", 34, [](features& f) -> bool& { return f.pop_from_backoff; }},
+  {"InPlacePodLevelResourcesVerticalScaling", 36,
+   [](features& f) -> bool& { return f.pods.pod_level_resize; }},
+  {"NodeDeclaredFeatures", 36, [](features& f) -> bool& { return f.node_declared_features; }},
+  {"TaintTolerationComparisonOperators", never,
+   [](features& f) -> bool& { return f.pods.numeric_tolerations; }},
+  {"GangScheduling", never, [](features& f) -> bool& { return f.gang_scheduling; }},
+});
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ')));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+void parse_gate(std::string_view pair, feature_gates& into) {
+  if (pair.starts_with("kube:"))
+    pair.remove_prefix(5);
+  const auto equals = pair.find('=');
+  const auto name = trimmed(pair.substr(0, equals));
+  const auto value =
+    equals == pair.npos ? std::nullopt : model::parse_boolean(trimmed(pair.substr(equals + 1)));
+  if (std::ranges::find(gate_names, name) == gate_names.end())
+    throw model::input_error{fmt::format("{} is not a known feature gate; {}", model::quoted(name),
+                                         model::suggestion(name, gate_names, "remove it"))};
+  if (!value)
+    throw model::input_error{
+      fmt::format("found {}; use {}=true or {}=false", model::quoted(pair), name, name)};
+  into[std::string{name}] = *value;
+}
+
+} // namespace
+
+kube_version kube_version::parse(std::string_view text) {
+  for (int minor = oldest; minor <= newest; ++minor)
+    if (text == fmt::format("1.{}", minor) || text == fmt::format("kube=1.{}", minor))
+      return {minor};
+  throw model::input_error{
+    fmt::format("{} is not supported; use a version from 1.{} to 1.{}", model::quoted(text), oldest, newest)};
+}
+
+kube_version kube_version::of_server(const model::field& report) {
+  const auto text = report["emulationMinor"].text(report["minor"].text()); // Vendors write "34+".
+  const auto minor = model::parse_integer(text.substr(0, text.find_first_not_of("0123456789")));
+  return {static_cast<int>(std::clamp<std::int64_t>(minor.value_or(newest), oldest, newest))};
+}
+
+void parse_feature_gates(std::string_view text, feature_gates& into) {
+  while (!text.empty()) {
+    const auto pair = text.substr(0, text.find(','));
+    text.remove_prefix(std::min(text.size(), pair.size() + 1));
+    if (!trimmed(pair).empty())
+      parse_gate(trimmed(pair), into);
+  }
+}
+
+bool has_effect(std::string_view name) {
+  return name == "AllAlpha" || name == "AllBeta" ||
+         std::ranges::find(gates_with_effect, name, &gate::name) != gates_with_effect.end();
+}
+
+features features_of(kube_version version, const feature_gates& gates) {
+  features result{.score_balance_by_change = version.minor >= 36};
+  for (const auto& [name, on_from, setting] : gates_with_effect) {
+    const bool by_default = version.minor >= on_from;
+    auto given = gates.find(name);
+    if (given == gates.end())
+      given = gates.find(by_default ? "AllBeta" : "AllAlpha");
+    setting(result) = given == gates.end() ? by_default : given->second;
+  }
+  return result;
+}
+
+} // namespace usher::config
