@@ -1,0 +1,186 @@
+#include "usher/apiclient/client.hpp"
+
+#include "usher/apiclient/connection.hpp"
+#include "usher/model/input_error.hpp"
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include <thread>
+
+namespace usher::apiclient {
+namespace {
+
+namespace asio = boost::asio;
+using namespace std::chrono_literals;
+
+model::instant now() {
+  return std::chrono::steady_clock::now();
+}
+
+} // namespace
+
+/// The client's thread and all that it owns. Other threads may only call `post`.
+class client::loop {
+public:
+  loop(endpoint server, client_options options)
+    : server_(std::move(server)), options_(std::move(options)), connector_(io_, server_),
+      dispatcher_(options_.rate), thread_([this] { io_.run(); }) {}
+
+  ~loop() {
+    io_.stop();
+    thread_.join();
+  }
+
+  void post(std::function<void()> task) { asio::post(io_, std::move(task)); }
+
+  void submit(job work) {
+    dispatcher_.submit(std::move(work));
+    pump();
+  }
+
+  void get(std::shared_ptr<connection>& line, std::string target, connection::handler on_piece) {
+    if (line && !line->reusable())
+      std::exchange(line, nullptr)->close();
+    if (!line)
+      line = connector_.open();
+    line->stream(format({"GET", std::move(target)}), options_.silence_limit, std::move(on_piece));
+  }
+
+private:
+  struct idle_connection {
+    std::shared_ptr<connection> line;
+    model::instant since;
+  };
+
+  void pump() {
+    while (auto work = dispatcher_.next(now()))
+      send(std::move(*work));
+    const auto wake = dispatcher_.wake_at();
+    if (!wake || *wake == timer_.expiry())
+      return;
+    timer_.expires_at(*wake);
+    timer_.async_wait([this](boost::system::error_code cancelled) {
+      if (!cancelled)
+        pump();
+    });
+  }
+
+  void send(job work) {
+    const auto line = take_connection();
+    auto bytes = format(work.request);
+    // The connection lives while it waits, so its own handler need not own it.
+    line->exchange(std::move(bytes), options_.request_limit,
+                   [this, weak = std::weak_ptr{line}, work = std::move(work)](response answer) mutable {
+                     finish(weak.lock(), std::move(work), std::move(answer));
+                   });
+  }
+
+  void finish(std::shared_ptr<connection> line, job work, response answer) {
+    options_.log.info(6, "{} {}: {} {}", work.request.method, work.request.path, answer.status, answer.error);
+    if (!answer.sent && now() >= next_complaint_) {
+      next_complaint_ = now() + 5s;
+      options_.log.warning("cannot reach the API server: {}", answer.error);
+    }
+    if (line->reusable())
+      idle_.push_back({std::move(line), now()});
+    dispatcher_.finish(std::move(work), std::move(answer), now());
+    pump();
+  }
+
+  std::shared_ptr<connection> take_connection() {
+    // A load balancer may forget a quiet connection without telling either end.
+    for (; !idle_.empty() && now() - idle_.front().since > 50s; idle_.pop_front())
+      idle_.front().line->close();
+    while (!idle_.empty()) {
+      auto line = std::move(idle_.back().line);
+      idle_.pop_back();
+      if (line->reusable())
+        return line;
+      line->close();
+    }
+    return connector_.open();
+  }
+
+  std::string format(const request& call) {
+    auto bytes =
+      fmt::format("{} {}{} HTTP/1.1\r\nHost: {}\r\nUser-Agent: {}\r\nAccept: application/json\r\n",
+                  call.method, server_.path_prefix, call.path, server_.authority(), options_.user_agent);
+    if (server_.tls && !token().empty()) // A token never travels in the clear.
+      bytes += fmt::format("Authorization: Bearer {}\r\n", server_.token);
+    if (call.method != "GET")
+      bytes += fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", call.content_type, call.body.size());
+    return bytes.append("\r\n").append(call.body);
+  }
+
+  const std::string& token() {
+    if (!server_.token_file.empty() && now() - token_read_at_ > 1min) {
+      token_read_at_ = now();
+      try {
+        server_.token = read_token(server_.token_file);
+      } catch (const model::input_error& error) {
+        options_.log.warning("keeping the old token: {}", error.what());
+      }
+    }
+    return server_.token;
+  }
+
+  endpoint server_;
+  client_options options_;
+  asio::io_context io_{1};
+  asio::executor_work_guard<asio::io_context::executor_type> keep_running_{io_.get_executor()};
+  asio::steady_timer timer_{io_};
+  connector connector_;
+  dispatcher dispatcher_;
+  std::deque<idle_connection> idle_; ///< The most recently used is last.
+  model::instant token_read_at_ = now();
+  model::instant next_complaint_;
+  std::thread thread_;
+};
+
+class client::stream_handle final : public stream {
+public:
+  stream_handle(loop& owner, connection::handler on_piece) : loop_(&owner), on_piece_(std::move(on_piece)) {}
+
+  ~stream_handle() override { with_line(&connection::close); }
+
+  void get(std::string target) override {
+    loop_->post([owner = loop_, line = line_, target = std::move(target), on_piece = on_piece_] {
+      owner->get(*line, target, on_piece);
+    });
+  }
+
+  void resume() override { with_line(&connection::resume); }
+
+private:
+  void with_line(void (connection::*action)()) {
+    loop_->post([line = line_, action] {
+      if (*line)
+        std::invoke(action, **line);
+    });
+  }
+
+  loop* loop_;
+  connection::handler on_piece_;
+  /// Only the client's thread looks inside.
+  std::shared_ptr<std::shared_ptr<connection>> line_ = std::make_shared<std::shared_ptr<connection>>();
+};
+
+client::client(endpoint server, client_options options)
+  : loop_(std::make_unique<loop>(std::move(server), std::move(options))) {}
+
+client::~client() = default;
+
+void client::send(request call, lane priority, result_handler on_result) {
+  loop_->post([owner = loop_.get(), work = job{std::move(call), priority, std::move(on_result)}]() mutable {
+    owner->submit(std::move(work));
+  });
+}
+
+std::unique_ptr<stream> client::open_stream(std::function<void(response)> on_piece) {
+  return std::make_unique<stream_handle>(*loop_, std::move(on_piece));
+}
+
+} // namespace usher::apiclient

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "usher/apiclient/dispatcher.hpp"
+#include "usher/apiclient/endpoint.hpp"
+#include "usher/model/logger.hpp"
+
+namespace usher::apiclient {
+
+struct client_options {
+  rate_limit rate;
+  std::string user_agent = "usher";
+  model::duration request_limit = std::chrono::seconds{30};
+  /// A healthy watch gets a bookmark about once a minute.
+  model::duration silence_limit = std::chrono::seconds{150};
+  model::logger log;
+};
+
+/// Long GETs, one after another, on a connection of their own and outside the rate limit.
+class stream {
+public:
+  virtual ~stream() = default;
+  /// Abandons the answer before, if it is not finished.
+  virtual void get(std::string target) = 0;
+  /// Asks for the next piece. The first piece of an answer needs no asking.
+  virtual void resume() = 0;
+};
+
+/// Talks to an API server, on a thread of its own. Any thread may call it, and no call blocks. Handlers run
+/// on the client's thread, so they should only pass a message on.
+class client {
+public:
+  /// Throws an input_error if a certificate or key is unusable.
+  client(endpoint server, client_options options);
+  /// Drops the requests under way, without calling their handlers.
+  ~client();
+
+  void send(request call, lane priority, result_handler on_result);
+  /// The stream must not outlive the client.
+  std::unique_ptr<stream> open_stream(std::function<void(response)> on_piece);
+
+private:
+  class loop;
+  class stream_handle;
+  std::unique_ptr<loop> loop_;
+};
+
+} // namespace usher::apiclient

@@ -1,0 +1,69 @@
+#include "usher/apiclient/dispatcher.hpp"
+
+namespace usher::apiclient {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::optional<model::duration> retry_delay(const response& answer, unsigned tries) {
+  if (!answer.sent)
+    return model::back_off(100ms, 2s, tries);
+  if (answer.status == 429)
+    return answer.retry_after.value_or(1s);
+  return answer.status >= 500 ? answer.retry_after : std::nullopt;
+}
+
+} // namespace
+
+bool dispatcher::has_room(const queue& from) const {
+  return from.in_flight == 0 || lanes_[0].in_flight + lanes_[1].in_flight < limit_.current();
+}
+
+std::optional<job> dispatcher::next(model::instant now) {
+  // The latest goes back first, so that they regain their order at the head of the line.
+  for (auto due = postponed_.upper_bound(now); due != postponed_.begin();) {
+    --due;
+    lane_of(due->second).waiting.push_front(std::move(due->second));
+    due = postponed_.erase(due);
+  }
+  for (auto& from : lanes_) {
+    if (from.waiting.empty() || !has_room(from) || from.tokens.ready_at() > now)
+      continue;
+    auto work = std::move(from.waiting.front());
+    from.waiting.pop_front();
+    from.tokens.take(now);
+    ++from.in_flight;
+    ++work.tries;
+    work.sent_at = now;
+    return work;
+  }
+  return std::nullopt;
+}
+
+void dispatcher::finish(job work, response answer, model::instant now) {
+  --lane_of(work).in_flight;
+  if (answer.status == 0 || answer.status == 429 || answer.status == 503 || answer.status == 504)
+    limit_.overloaded(work.sent_at, now);
+  else
+    limit_.answered(work.sent_at, now);
+
+  work.maybe_applied |= answer.sent && (answer.status == 0 || answer.status == 408 || answer.status >= 500);
+  if (const auto delay = retry_delay(answer, work.tries); delay && work.tries < max_tries) {
+    postponed_.emplace(now + *delay, std::move(work));
+    return;
+  }
+  model::write_result result{.status = answer.status};
+  if (!result.succeeded())
+    result = {answer.status, answer.problem(), work.maybe_applied};
+  work.on_result(std::move(result), std::move(answer.body));
+}
+
+std::optional<model::instant> dispatcher::wake_at() const {
+  auto soonest = postponed_.empty() ? model::instant::max() : postponed_.begin()->first;
+  for (const auto& from : lanes_)
+    if (!from.waiting.empty() && has_room(from))
+      soonest = std::min(soonest, from.tokens.ready_at());
+  return soonest == model::instant::max() ? std::nullopt : std::optional{soonest};
+}
+
+} // namespace usher::apiclient

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "usher/apiclient/flow_control.hpp"
+#include "usher/apiclient/http.hpp"
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <map>
+
+namespace usher::apiclient {
+
+/// Each lane has a rate limit of its own, as in kube-scheduler. Events yield to everything else, except that
+/// one of them may always be in flight.
+enum class lane : std::uint8_t { urgent, events };
+
+/// `body` is that of the last answer.
+using result_handler = std::function<void(model::write_result, std::string body)>;
+
+struct job {
+  apiclient::request request;
+  apiclient::lane lane = lane::urgent;
+  result_handler on_result;
+  unsigned tries = 0;
+  bool maybe_applied = false;
+  model::instant sent_at;
+};
+
+/// Decides when each request is sent, and whether it is sent again. It does no I/O and reads no clock.
+///
+/// A request is repeated after a 429, after a 5xx with Retry-After, and if it never left this machine.
+class dispatcher {
+public:
+  static constexpr unsigned max_tries = 11;
+
+  explicit dispatcher(rate_limit limit) : lanes_{queue{token_bucket{limit}}, queue{token_bucket{limit}}} {}
+
+  void submit(job work) { lane_of(work).waiting.push_back(std::move(work)); }
+  /// A job to send now, which has to come back through `finish`.
+  std::optional<job> next(model::instant now);
+  void finish(job work, response answer, model::instant now);
+  /// When `next` may have more, if no job is submitted or finished before. Ask once `next` has no more.
+  std::optional<model::instant> wake_at() const;
+
+  std::size_t concurrency() const { return limit_.current(); }
+
+private:
+  struct queue {
+    token_bucket tokens;
+    std::deque<job> waiting;
+    std::size_t in_flight = 0;
+  };
+
+  queue& lane_of(const job& work) { return lanes_[static_cast<std::size_t>(work.lane)]; }
+  bool has_room(const queue& from) const;
+
+  std::array<queue, 2> lanes_;
+  std::multimap<model::instant, job> postponed_;
+  concurrency_limit limit_;
+};
+
+} // namespace usher::apiclient

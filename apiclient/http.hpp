@@ -1,0 +1,26 @@
+#pragma once
+
+#include "usher/model/write.hpp"
+
+namespace usher::apiclient {
+
+using request = model::api_call;
+
+/// An answer, or for a stream the part of it that has arrived since the last one.
+struct response {
+  int status = 0; ///< 0 until the head has arrived.
+  std::optional<std::chrono::seconds> retry_after;
+  std::string body;
+  bool finished = false;
+  std::string error; ///< Set if the exchange broke off, which also finishes it.
+  bool sent = false; ///< Whether any of the request may have reached the server.
+
+  bool ok() const { return error.empty() && status >= 200 && status < 300; }
+  /// The error, or the message of the Status in the body, or the status code.
+  std::string problem() const;
+};
+
+/// Percent-encodes a path segment or a query value.
+std::string escape(std::string_view text);
+
+} // namespace usher::apiclient

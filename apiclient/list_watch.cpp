@@ -1,0 +1,142 @@
+#include "usher/apiclient/list_watch.hpp"
+
+namespace usher::apiclient {
+
+using namespace std::chrono_literals;
+
+list_watch::list_watch(std::string path, std::string field_selector, model::logger log, std::uint32_t seed)
+  : path_(std::move(path)), field_selector_(std::move(field_selector)), log_(std::move(log)), random_(seed) {}
+
+std::string list_watch::next_target(model::instant now) {
+  started_at_ = now;
+  splitter_ = {};
+  carried_.clear();
+  made_progress_ = false;
+
+  std::string target = path_;
+  const auto add = [&](std::string_view key, std::string_view value) {
+    if (!value.empty())
+      target += fmt::format("{}{}={}", target.size() == path_.size() ? '?' : '&', key, escape(value));
+  };
+  add("fieldSelector", field_selector_);
+  add("continue", continue_);
+  add("resourceVersion", continue_.empty() ? version_ : "");
+  if (watching_) {
+    add("watch", "true");
+    add("allowWatchBookmarks", "true");
+    add("timeoutSeconds", std::to_string(300 + random_() % 300));
+  } else if (version_ == "0") {
+    // Only the first list is paged: beside a limit, any other version would ask for exactly that version.
+    add("limit", "500");
+  }
+  return target;
+}
+
+std::optional<model::duration> list_watch::consume(const response& piece, object_listener& listener,
+                                                   model::instant now) {
+  if (piece.status != 200) {
+    carried_ += piece.body;
+    if (!piece.finished && carried_.size() < (64 << 10))
+      return std::nullopt;
+    const response refusal{.status = piece.status, .body = carried_, .error = piece.error};
+    return recover({piece.status, refusal.problem(), piece.retry_after.value_or(0s)}, now);
+  }
+
+  const bool was_watching = watching_;
+  if (const auto cause = was_watching ? read_watch(piece, listener) : read_list(piece, listener))
+    return recover(*cause, now);
+  if (!piece.finished)
+    return std::nullopt;
+  if (was_watching && !made_progress_ && now - started_at_ < 1s)
+    return recover({.problem = "the watch ended at once"}, now);
+  return 0s;
+}
+
+std::optional<list_watch::setback> list_watch::read_list(const response& piece, object_listener& listener) {
+  if (!std::exchange(made_progress_, true) && continue_.empty())
+    listener.list_started();
+  try {
+    splitter_.feed(piece.body, [&](std::string_view item) {
+      try {
+        listener.stored(parser_.parse(item));
+      } catch (const model::input_error& error) {
+        listener.garbled(error.what());
+      }
+    });
+    if (!piece.finished)
+      return std::nullopt;
+    if (!splitter_.finished())
+      return setback{.problem = piece.error.empty() ? "the list is cut short" : piece.error};
+
+    const auto metadata = parser_.parse(splitter_.envelope())["metadata"];
+    continue_ = metadata["continue"].string();
+    if (continue_.empty()) {
+      version_ = metadata["resourceVersion"].required_string();
+      watching_ = true;
+      listener.list_finished();
+    }
+    return std::nullopt;
+  } catch (const model::input_error& error) {
+    return setback{piece.status, error.what()};
+  }
+}
+
+std::optional<list_watch::setback> list_watch::read_watch(const response& piece, object_listener& listener) {
+  std::string_view rest = piece.body;
+  for (auto end = rest.find('\n'); end != rest.npos; end = rest.find('\n')) {
+    auto line = rest.substr(0, end);
+    rest.remove_prefix(end + 1);
+    if (!carried_.empty())
+      line = carried_ += line;
+    auto cause = read_event(line, listener);
+    carried_.clear();
+    if (cause)
+      return cause;
+  }
+  carried_ += rest;
+  if (carried_.size() > model::max_object_bytes)
+    return setback{piece.status, "an event is larger than the limit of 32 MiB"};
+  return piece.error.empty() ? std::nullopt : std::optional{setback{.problem = piece.error}};
+}
+
+std::optional<list_watch::setback> list_watch::read_event(std::string_view line, object_listener& listener) {
+  if (line.find_first_not_of(" \r") == line.npos)
+    return std::nullopt;
+  try {
+    const auto event = parser_.parse(line);
+    const auto type = event["type"].text();
+    const auto object = event["object"];
+    if (type == "ERROR")
+      return setback{object["code"].integer_in(0, 999, 500), object["message"].string(),
+                     std::chrono::seconds{object["details"]["retryAfterSeconds"].integer_in(0, 3600)}};
+    made_progress_ = true;
+    if (const auto version = object["metadata"]["resourceVersion"].text(); !version.empty())
+      version_ = version;
+    if (type == "DELETED")
+      listener.deleted(object);
+    else if (type == "ADDED" || type == "MODIFIED")
+      listener.stored(object);
+  } catch (const model::input_error& error) {
+    listener.garbled(error.what());
+  }
+  return std::nullopt;
+}
+
+model::duration list_watch::recover(const setback& cause, model::instant now) {
+  failures_ = now - failed_at_ > 2min ? 1 : failures_ + 1;
+  failed_at_ = now;
+  const auto least = model::back_off(800ms, 30s, failures_);
+  const auto delay = std::max(cause.retry_after, least + least * static_cast<int>(random_() % 1000) / 1000);
+  log_.warning("cannot {} {}: {}; trying again in {:.1f} s", watching_ ? "watch" : "list", path_,
+               cause.problem, std::chrono::duration<double>{delay}.count());
+
+  // 410: our version is too old for the server, and 504: too new, as after a restore from a backup.
+  if (!watching_ && (cause.status == 410 || cause.status == 504))
+    version_.clear();
+  continue_.clear();
+  // A watch that was turned away or cut off can resume, since nothing was lost.
+  watching_ = watching_ && (cause.status == 0 || cause.status == 429);
+  return delay;
+}
+
+} // namespace usher::apiclient

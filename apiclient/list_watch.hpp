@@ -1,0 +1,72 @@
+#pragma once
+
+#include "usher/apiclient/http.hpp"
+#include "usher/model/json_parser.hpp"
+#include "usher/model/list_splitter.hpp"
+#include "usher/model/logger.hpp"
+
+#include <random>
+
+namespace usher::apiclient {
+
+/// Receives one collection's objects. A field is valid only during the call.
+class object_listener {
+public:
+  virtual ~object_listener() = default;
+  /// What is stored between these two is the whole collection. A list that fails starts again.
+  virtual void list_started() = 0;
+  virtual void list_finished() = 0;
+  virtual void stored(const model::field& object) = 0;
+  virtual void deleted(const model::field& object) = 0;
+  /// An item or event that is not even JSON.
+  virtual void garbled(std::string_view problem) = 0;
+};
+
+/// Lists a collection, then watches it from the list's version, and lists again when that is too old.
+/// It does no I/O and reads no clock: it says what to GET, and is given the answer piece by piece.
+class list_watch {
+public:
+  /// `seed` varies the delays, so that clients do not return in step.
+  list_watch(std::string path, std::string field_selector, model::logger log, std::uint32_t seed);
+
+  /// Begins the next exchange, and returns its path and query.
+  std::string next_target(model::instant now);
+
+  /// Returns nothing while it wants more of this answer. Otherwise the exchange is over, whether or not the
+  /// answer is, and the next one is due after the delay that it returns.
+  std::optional<model::duration> consume(const response& piece, object_listener& listener,
+                                         model::instant now);
+
+private:
+  /// Why an exchange failed. The status is 0 if the connection did.
+  struct setback {
+    int status = 0;
+    std::string problem;
+    model::duration retry_after{};
+  };
+
+  std::optional<setback> read_list(const response& piece, object_listener& listener);
+  std::optional<setback> read_watch(const response& piece, object_listener& listener);
+  std::optional<setback> read_event(std::string_view line, object_listener& listener);
+  model::duration recover(const setback& cause, model::instant now);
+
+  std::string path_;
+  std::string field_selector_;
+  model::logger log_;
+  std::minstd_rand random_;
+  model::json_parser parser_;
+
+  bool watching_ = false;
+  std::string version_ = "0"; ///< The newest that we have seen. Empty asks for a consistent list.
+  std::string continue_;
+  unsigned failures_ = 0;
+  model::instant failed_at_;
+
+  // Of the exchange under way.
+  model::instant started_at_;
+  model::list_splitter splitter_;
+  std::string carried_; ///< The start of a watch event, or of the body of a refusal.
+  bool made_progress_ = false;
+};
+
+} // namespace usher::apiclient

@@ -1,0 +1,109 @@
+#include "usher/apiclient/requests.hpp"
+
+#include "usher/model/overloaded.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <fmt/core.h>
+
+namespace usher::apiclient {
+namespace json = boost::json;
+namespace {
+
+constexpr auto strategic_merge = "application/strategic-merge-patch+json";
+
+std::string path_of(const model::pod& pod, std::string_view subresource) {
+  return fmt::format("/api/v1/namespaces/{}/pods/{}/{}", escape(pod.namespace_name), escape(pod.name),
+                     subresource);
+}
+
+request encode(const model::bind_pod& what) {
+  const auto& pod = *what.pod;
+  const json::value body{
+    {"apiVersion", "v1"},
+    {"kind", "Binding"},
+    {"metadata", {{"name", pod.name}, {"namespace", pod.namespace_name}, {"uid", pod.uid}}},
+    {"target", {{"kind", "Node"}, {"name", what.node}}}};
+  return {"POST", path_of(pod, "binding"), json::serialize(body)};
+}
+
+request encode(const model::mark_unscheduled& what) {
+  const auto& pod = *what.pod;
+  json::object condition{{"type", "PodScheduled"},
+                         {"status", "False"},
+                         {"reason", what.failure.reason},
+                         {"message", what.failure.message},
+                         {"observedGeneration", what.failure.observed_generation}};
+  if (pod.failure.reason.empty())
+    condition["lastTransitionTime"] = model::format_time(what.when);
+  json::object status;
+  status["conditions"].emplace_array().emplace_back(std::move(condition));
+  if (what.nominated_node != pod.nominated_node)
+    status["nominatedNodeName"] =
+      what.nominated_node.empty() ? json::value{} : json::value(what.nominated_node);
+  const json::value body{{"metadata", {{"uid", pod.uid}, {"resourceVersion", pod.resource_version}}},
+                         {"status", std::move(status)}};
+  return {"PATCH", path_of(pod, "status"), json::serialize(body), strategic_merge};
+}
+
+/// The server refuses a note above 1024 bytes.
+std::string shortened(const std::string& note) {
+  if (note.size() <= 1024)
+    return note;
+  std::size_t length = 1020;
+  while (length > 0 && (note[length] & 0xC0) == 0x80) // Not in the middle of a character.
+    --length;
+  return note.substr(0, length) + " ...";
+}
+
+/// The pod's name and the time, within the 253 characters that a name may have.
+std::string name_of(const model::record_event& what) {
+  const auto stem = std::string_view{what.pod.name}.substr(0, 236);
+  return fmt::format("{}.{:x}", stem.substr(0, stem.find_last_not_of(".-") + 1),
+                     model::duration{what.first_seen.time_since_epoch()}.count());
+}
+
+json::value series_of(const model::record_event& what) {
+  return {{"count", what.count}, {"lastObservedTime", model::format_micro_time(what.last_seen)}};
+}
+
+request encode(const model::record_event& what, std::string_view host) {
+  const auto& pod = what.pod;
+  const auto events = fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", escape(pod.namespace_name));
+  if (what.exists)
+    return {"PATCH", events + '/' + escape(name_of(what)),
+            json::serialize(json::object{{"series", series_of(what)}}), strategic_merge};
+
+  const bool scheduled = what.reason == model::event_reason::scheduled;
+  json::object body{{"apiVersion", "events.k8s.io/v1"},
+                    {"kind", "Event"},
+                    {"metadata", {{"name", name_of(what)}, {"namespace", pod.namespace_name}}},
+                    {"eventTime", model::format_micro_time(what.first_seen)},
+                    {"type", scheduled ? "Normal" : "Warning"},
+                    {"reason", scheduled ? "Scheduled" : "FailedScheduling"},
+                    {"action", scheduled ? "Binding" : "Scheduling"},
+                    {"note", shortened(what.note)},
+                    {"reportingController", pod.scheduler_name},
+                    {"reportingInstance", fmt::format("{}-{}", pod.scheduler_name, host).substr(0, 128)},
+                    {"regarding",
+                     {{"apiVersion", "v1"},
+                      {"kind", "Pod"},
+                      {"namespace", pod.namespace_name},
+                      {"name", pod.name},
+                      {"uid", pod.uid},
+                      {"resourceVersion", pod.resource_version}}}};
+  if (what.count > 1)
+    body["series"] = series_of(what);
+  return {"POST", events, json::serialize(body)};
+}
+
+} // namespace
+
+request request_for(const model::write& what, std::string_view host) {
+  return std::visit(model::overloaded{[&](const model::record_event& event) { return encode(event, host); },
+                                      [](const model::api_call& call) { return call; },
+                                      [](const auto& other) { return encode(other); }},
+                    what);
+}
+
+} // namespace usher::apiclient
