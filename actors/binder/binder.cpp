@@ -1,0 +1,212 @@
+#include "usher/actors/binder/binder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace usher::actors {
+namespace {
+
+using namespace std::chrono_literals;
+using messages::binding_status;
+using plugins::failure;
+using plugins::verdict;
+
+/// The user is told after this many tries without a definite answer.
+constexpr unsigned tries_before_telling = 4;
+
+/// Whether a refusal means that the pod is bound, or may be. The watch will tell where.
+bool says_assigned(const model::write_result& result) {
+  return result.status == 409 && result.message.find("already assigned") != std::string::npos;
+}
+
+} // namespace
+
+void binder::receive(const messages::binder_orders& orders, model::instant now) {
+  for (const auto& binding : orders.start) {
+    auto& run = cycles_[binding->pod().uid] = {.binding = binding, .rules = profiles_->of(binding->pod())};
+    for (const auto& terms : binding->waits)
+      run.waits.push_back({terms, now + terms.limit});
+  }
+  // Those that were released by a later pod's Permit go first, in the order of their decisions.
+  signals_.insert(signals_.end(), orders.signals.begin(), orders.signals.end());
+  deliver_signals(now);
+  for (const auto& binding : orders.start)
+    if (const auto found = cycles_.find(binding->pod().uid); found != cycles_.end())
+      drive(found->second, now);
+  for (const auto& [uid, node] : orders.settled) {
+    if (const auto found = cycles_.find(uid); found != cycles_.end()) {
+      found->second.settled_on = node;
+      drive(found->second, now);
+    }
+  }
+}
+
+void binder::receive(const messages::writes_finished& finished, model::instant now) {
+  for (const auto& [ticket, result] : finished.results) {
+    auto& run = cycles_.at(in_flight_.at(ticket));
+    in_flight_.erase(ticket);
+    run.in_flight = false;
+    if (run.bind)
+      on_bind_result(run, result, now);
+    else if (!result.succeeded())
+      run.doomed = conclude_rejected(*run.rules, "PreBind", run.writer, verdict::error(result.message));
+    drive(run, now);
+  }
+}
+
+binder::outbox binder::advance(model::instant now) {
+  while (!deadlines_.empty() && deadlines_.begin()->first <= now) {
+    auto& run = cycles_.at(deadlines_.begin()->second);
+    set_deadline(run, std::nullopt);
+    drive(run, now);
+  }
+  deliver_signals(now);
+  return std::exchange(out_, {});
+}
+
+std::optional<model::instant> binder::next_deadline() const {
+  return deadlines_.empty() ? std::nullopt : std::optional{deadlines_.begin()->first};
+}
+
+void binder::drive(cycle& run, model::instant now) {
+  while (!run.in_flight) {
+    const auto overdue = std::ranges::find_if(run.waits, [&](const wait& each) { return each.until <= now; });
+    if (run.settled_on) {
+      const bool ours = run.bind && *run.settled_on == run.binding->node;
+      finish(run, ours ? std::nullopt : std::optional{failure::error("the pod no longer waits for a node")});
+      return;
+    }
+    if (run.doomed) {
+      finish(run, std::move(run.doomed));
+      return;
+    }
+    if (overdue != run.waits.end()) {
+      const auto [plugin, limit] = overdue->terms;
+      run.doomed = conclude_rejected(
+        *run.rules, "Permit", plugin,
+        verdict::unschedulable(fmt::format("rejected due to timeout after waiting {} at plugin {}",
+                                           model::format_duration(limit), run.rules->name_of(plugin))));
+    } else if (!run.writes.empty()) {
+      send(run, std::move(run.writes.back()));
+      run.writes.pop_back();
+    } else if (run.bind && run.resend_at && *run.resend_at <= now) {
+      run.resend_at.reset();
+      send(run, *run.bind);
+    } else if (run.bind || !run.waits.empty()) {
+      pause(run);
+      return;
+    } else if (run.pre_binds_run < run.rules->pre_bind.size()) {
+      run_pre_bind(run, now);
+    } else {
+      run_bind(run);
+    }
+  }
+}
+
+void binder::run_pre_bind(cycle& run, model::instant now) {
+  const auto& plugin = run.rules->pre_bind[run.pre_binds_run++];
+  auto [answer, asked, limit] = plugin->pre_bind(run.binding->seen_by(plugin.id));
+  std::ranges::move(asked.signals, std::back_inserter(signals_));
+  if (!answer.passed()) {
+    run.doomed = conclude_rejected(*run.rules, "PreBind", plugin.id, answer);
+    return;
+  }
+  run.writer = plugin.id;
+  run.writes.assign(asked.writes.rbegin(), asked.writes.rend());
+  if (limit > 0s)
+    run.waits.push_back({{plugin.id, limit}, now + limit});
+}
+
+void binder::run_bind(cycle& run) {
+  for (const auto& plugin : run.rules->bind) {
+    auto [answer, write] = plugin->bind(run.binding->seen_by(plugin.id));
+    if (answer.skipped())
+      continue;
+    if (answer.passed()) {
+      run.writer = plugin.id;
+      send(run, run.bind.emplace(std::move(write)));
+    } else {
+      run.doomed = conclude_rejected(*run.rules, "Bind", plugin.id, answer);
+    }
+    return;
+  }
+  run.doomed = failure::error("every Bind plugin skipped the pod");
+}
+
+void binder::on_bind_result(cycle& run, const model::write_result& result, model::instant now) {
+  if (result.succeeded()) {
+    run.settled_on = run.binding->node;
+    return;
+  }
+  if (says_assigned(result))
+    return;
+  auto why = conclude_rejected(*run.rules, "Bind", run.writer, verdict::error(result.message));
+  if (run.unanswered == 0 && !result.unknown) {
+    run.doomed = std::move(why);
+    return;
+  }
+  run.resend_at = now + model::back_off(100ms, 10s, ++run.unanswered);
+  if (run.unanswered == tries_before_telling)
+    out_.news.updates.push_back({run.binding, binding_status::unanswered, std::move(why)});
+}
+
+void binder::deliver_signals(model::instant now) {
+  while (!signals_.empty()) {
+    const auto signal = std::move(signals_.front());
+    signals_.pop_front();
+    const auto found = cycles_.find(signal.pod);
+    if (found == cycles_.end())
+      continue;
+    auto& run = found->second;
+    const auto ended = std::ranges::find_if(
+      run.waits, [&](const wait& each) { return run.rules->name_of(each.terms.plugin) == signal.plugin; });
+    if (ended == run.waits.end())
+      continue;
+    if (!signal.verdict.passed())
+      run.doomed = conclude_rejected(*run.rules, run.pre_binds_run == 0 ? "Permit" : "PreBind",
+                                     ended->terms.plugin, signal.verdict);
+    run.waits.erase(ended);
+    drive(run, now);
+  }
+}
+
+void binder::send(cycle& run, model::write what) {
+  run.in_flight = true;
+  in_flight_.emplace(++tickets_, run.binding->pod().uid);
+  out_.writes.push_back({tickets_, std::move(what)});
+}
+
+void binder::pause(cycle& run) {
+  auto soonest = run.resend_at;
+  for (const auto& each : run.waits)
+    soonest = std::min(soonest.value_or(each.until), each.until);
+  set_deadline(run, soonest);
+  if (!std::exchange(run.said_waiting, true))
+    out_.news.updates.push_back({run.binding, binding_status::waiting});
+}
+
+void binder::set_deadline(cycle& run, std::optional<model::instant> when) {
+  if (const auto before = std::exchange(run.deadline, when))
+    deadlines_.erase({*before, run.binding->pod().uid});
+  if (when)
+    deadlines_.emplace(*when, run.binding->pod().uid);
+}
+
+void binder::finish(cycle& run, std::optional<failure> why) {
+  const auto binding = run.binding;
+  if (why) {
+    out_.news.updates.push_back({binding, binding_status::failed, std::move(*why)});
+  } else {
+    out_.news.updates.push_back({binding, binding_status::bound});
+    for (const auto& plugin : run.rules->post_bind) {
+      auto asked = plugin->post_bind(binding->seen_by(plugin.id));
+      std::ranges::move(asked.writes, std::back_inserter(out_.news.writes));
+      std::ranges::move(asked.signals, std::back_inserter(signals_));
+    }
+  }
+  set_deadline(run, std::nullopt);
+  cycles_.erase(binding->pod().uid);
+}
+
+} // namespace usher::actors

@@ -1,0 +1,50 @@
+#include "usher/actors/binder/binder.hpp"
+#include "usher/actors/shell.hpp"
+#include "usher/actors/spawn.hpp"
+
+namespace usher::actors {
+namespace {
+
+using namespace messages;
+
+struct binder_state {
+  static inline const char* name = "usher.binder";
+  std::optional<actors::binder> binder;
+  std::optional<alarm_clock> clock;
+};
+
+binder_actor::behavior_type serve_binder(binder_actor::stateful_pointer<binder_state> self,
+                                         const scheduler_settings& settings,
+                                         const coordinator_actor& coordinator, const cluster_actor& cluster) {
+  log_exceptions(self, settings.log);
+  auto& cycles = self->state.binder.emplace(settings.profiles);
+  auto& clock = self->state.clock.emplace(self, settings.time_stands_still);
+  const auto flush = [self, &cycles, &clock, coordinator, cluster] {
+    auto [writes, news] = cycles.advance(clock.now());
+    if (!writes.empty())
+      self->send(cluster, submit_writes{std::move(writes), binder_actor{self}});
+    if (!news.updates.empty())
+      self->send(coordinator, std::move(news));
+    clock.ring_at(cycles.next_deadline());
+  };
+  return {
+    [&cycles, &clock, flush](const writes_finished& finished) {
+      cycles.receive(finished, clock.now());
+      flush();
+    },
+    [&cycles, &clock, flush](const binder_orders& orders) {
+      cycles.receive(orders, clock.now());
+      flush();
+    },
+    [flush](tick) { flush(); },
+  };
+}
+
+} // namespace
+
+binder_actor spawn_binder(caf::actor_system& system, const scheduler_settings& settings,
+                          const coordinator_actor& coordinator, const cluster_actor& cluster) {
+  return system.spawn(serve_binder, settings, coordinator, cluster);
+}
+
+} // namespace usher::actors

@@ -1,0 +1,48 @@
+#include "usher/actors/cluster/api_cluster_actor.hpp"
+
+#include "usher/actors/shell.hpp"
+#include "usher/apiclient/requests.hpp"
+
+namespace usher::actors {
+namespace {
+
+using namespace messages;
+
+struct api_cluster_state {
+  static inline const char* name = "usher.api-cluster";
+};
+
+void submit(apiclient::client& client, const ticketed_write& each, const writer_actor& writer,
+            std::string_view host) {
+  const bool is_event = std::holds_alternative<model::record_event>(each.write);
+  client.send(apiclient::request_for(each.write, host),
+              is_event ? apiclient::lane::events : apiclient::lane::urgent,
+              [writer, ticket = each.ticket](model::write_result result, const std::string& /*body*/) {
+                caf::anon_send(writer, writes_finished{{{ticket, std::move(result)}}});
+              });
+}
+
+cluster_actor::behavior_type serve_api_cluster(cluster_actor::stateful_pointer<api_cluster_state> self,
+                                               const api_access& access, const std::string& host) {
+  log_exceptions(self, access.log);
+  return {
+    [self, access](const subscribe& request) {
+      for (std::size_t kind = 0; kind < model::resource_count; ++kind)
+        self->link_to(
+          spawn_informer(self->system(), access, static_cast<model::resource>(kind), request.sink));
+    },
+    [client = access.client, host](const submit_writes& request) {
+      for (const auto& each : request.writes)
+        submit(*client, each, request.reply_to, host);
+    },
+  };
+}
+
+} // namespace
+
+cluster_actor spawn_api_cluster(caf::actor_system& system, const api_access& access,
+                                const std::string& host) {
+  return system.spawn(serve_api_cluster, access, host);
+}
+
+} // namespace usher::actors

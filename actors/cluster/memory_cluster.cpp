@@ -1,0 +1,118 @@
+#include "usher/actors/cluster/memory_cluster.hpp"
+
+#include "usher/model/overloaded.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace usher::actors {
+namespace {
+
+constexpr std::size_t max_batch = 1024;
+
+using node_update = model::update<model::node>;
+using pod_update = model::update<model::pod>;
+
+} // namespace
+
+void memory_cluster::edit(const messages::edit_cluster& edits) {
+  for (const auto& node : edits.nodes)
+    untaken_.emplace_back(node_update{std::exchange(nodes_[node->name], node), node});
+  for (const auto& pod : edits.pods)
+    put(pod);
+  for (const auto& name : edits.deleted_nodes)
+    if (const auto gone = nodes_.extract(name))
+      untaken_.emplace_back(node_update{gone.mapped(), nullptr});
+  for (const auto& name : edits.deleted_pods)
+    if (const auto gone = pods_.extract(name))
+      untaken_.emplace_back(pod_update{gone.mapped().pod, nullptr});
+}
+
+model::write_result memory_cluster::apply(const model::write& what) {
+  return std::visit(model::overloaded{[&](const model::bind_pod& binding) { return bind(binding); },
+                                      [&](const model::mark_unscheduled& status) { return mark(status); },
+                                      [](const auto& /*other*/) { return model::write_result{201}; }},
+                    what);
+}
+
+model::write_result memory_cluster::bind(const model::bind_pod& what) {
+  auto found = look_up(*what.pod);
+  auto* pod = std::get_if<model::pod>(&found);
+  if (pod == nullptr)
+    return std::get<model::write_result>(found);
+  if (pod->terminating)
+    return {409, fmt::format("pod {} is being deleted, cannot be assigned to a host", pod->name)};
+  if (!pod->node_name.empty())
+    return {409, fmt::format(R"(pod {} is already assigned to node "{}")", pod->name, pod->node_name)};
+  if (!pod->spec.gates.empty())
+    return {409, fmt::format("pod {} has non-empty .spec.schedulingGates", pod->name)};
+  pod->node_name = what.node;
+  pod->failure = {};
+  put_new_version(std::move(*pod));
+  bound_.push_back(std::get<pod_update>(untaken_.back()).after);
+  return {201};
+}
+
+model::write_result memory_cluster::mark(const model::mark_unscheduled& what) {
+  auto found = look_up(*what.pod);
+  auto* pod = std::get_if<model::pod>(&found);
+  if (pod == nullptr)
+    return std::get<model::write_result>(found);
+  if (pod->resource_version != what.pod->resource_version)
+    return {409, "the object has been modified"};
+  pod->failure = what.failure;
+  pod->nominated_node = what.nominated_node;
+  put_new_version(std::move(*pod));
+  return {200};
+}
+
+std::variant<model::pod, model::write_result> memory_cluster::look_up(const model::pod& named) const {
+  const auto found = pods_.find(named.full_name());
+  if (found == pods_.end())
+    return model::write_result{404, fmt::format(R"(pods "{}" not found)", named.name)};
+  if (found->second.pod->uid != named.uid)
+    return model::write_result{409, "the pod of that name has another uid"};
+  return *found->second.pod;
+}
+
+void memory_cluster::put(model::pod_ptr pod) {
+  auto& stored = pods_[pod->full_name()];
+  if (stored.pod && stored.pod->uid != pod->uid)
+    untaken_.emplace_back(pod_update{std::exchange(stored.pod, nullptr), nullptr});
+  if (!stored.pod)
+    stored.created = ++version_;
+  auto before = std::exchange(stored.pod, pod);
+  untaken_.emplace_back(pod_update{std::move(before), std::move(pod)});
+}
+
+void memory_cluster::put_new_version(model::pod changed) {
+  changed.resource_version = fmt::format("memory-{}", ++version_);
+  put(std::make_shared<const model::pod>(std::move(changed)));
+}
+
+std::optional<messages::cluster_changes> memory_cluster::take_changes() {
+  if (listed_ && untaken_.empty())
+    return std::nullopt;
+  messages::cluster_changes batch;
+  for (; !untaken_.empty() && batch.updates.size() < max_batch; untaken_.pop_front())
+    batch.updates.push_back(std::move(untaken_.front()));
+  if (untaken_.empty() && !std::exchange(listed_, true))
+    batch.listed.set();
+  return batch;
+}
+
+messages::cluster_stock memory_cluster::stock() const {
+  std::vector<const stored_pod*> waiting;
+  for (const auto& [name, stored] : pods_)
+    if (stored.pod->awaits_node())
+      waiting.push_back(&stored);
+  std::ranges::sort(waiting, {}, &stored_pod::created);
+  messages::cluster_stock result{.bound = bound_};
+  for (const auto* stored : waiting)
+    result.pending.push_back(stored->pod);
+  return result;
+}
+
+} // namespace usher::actors

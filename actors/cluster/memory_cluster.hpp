@@ -1,0 +1,43 @@
+#pragma once
+
+#include "usher/messages/cluster.hpp"
+
+#include <deque>
+#include <unordered_map>
+
+namespace usher::actors {
+
+/// Nodes and pods in memory, with the API server's answers to the writes that a scheduler makes. Events and
+/// plugins' own calls are accepted and not kept. It has one subscriber, which sees changes in the order made.
+class memory_cluster {
+public:
+  void edit(const messages::edit_cluster& edits);
+  model::write_result apply(const model::write& what);
+
+  /// The oldest changes that have not been taken, in a batch of bounded size. The first batch that leaves
+  /// none behind ends the first lists.
+  std::optional<messages::cluster_changes> take_changes();
+  messages::cluster_stock stock() const;
+
+private:
+  struct stored_pod {
+    model::pod_ptr pod;
+    std::uint64_t created = 0;
+  };
+
+  model::write_result bind(const model::bind_pod& what);
+  model::write_result mark(const model::mark_unscheduled& what);
+  void put(model::pod_ptr pod);
+  void put_new_version(model::pod changed);
+  /// The present version of the pod, or a refusal.
+  std::variant<model::pod, model::write_result> look_up(const model::pod& named) const;
+
+  std::unordered_map<std::string, model::node_ptr> nodes_;
+  std::unordered_map<std::string, stored_pod> pods_;
+  std::vector<model::pod_ptr> bound_;
+  std::deque<model::object_update> untaken_;
+  std::uint64_t version_ = 0;
+  bool listed_ = false;
+};
+
+} // namespace usher::actors

@@ -1,0 +1,73 @@
+#include "usher/actors/cluster/memory_cluster_actor.hpp"
+
+#include "usher/actors/cluster/memory_cluster.hpp"
+#include "usher/actors/shell.hpp"
+
+namespace usher::actors {
+namespace {
+
+using namespace messages;
+
+struct memory_cluster_state {
+  static inline const char* name = "usher.memory-cluster";
+  memory_cluster cluster;
+  change_sink sink;
+  bool awaiting_sink = false;
+  std::vector<caf::typed_response_promise<cluster_stock>> stock_takers;
+};
+
+using self_pointer = memory_cluster_actor::stateful_pointer<memory_cluster_state>;
+
+void flush(self_pointer self) {
+  auto& state = self->state;
+  if (state.awaiting_sink)
+    return;
+  if (auto batch = state.sink ? state.cluster.take_changes() : std::nullopt) {
+    state.awaiting_sink = true;
+    const auto go_on = [self](changes_applied) {
+      self->state.awaiting_sink = false;
+      flush(self);
+    };
+    self->request(state.sink, caf::infinite, std::move(*batch)).then(go_on, [self, go_on](caf::error&) {
+      self->state.sink = nullptr;
+      go_on({});
+    });
+    return;
+  }
+  for (auto& promise : std::exchange(state.stock_takers, {}))
+    promise.deliver(state.cluster.stock());
+}
+
+memory_cluster_actor::behavior_type serve_memory_cluster(self_pointer self, const model::logger& log) {
+  log_exceptions(self, log);
+  return {
+    [self](const subscribe& request) {
+      self->state.sink = request.sink;
+      flush(self);
+    },
+    [self](const submit_writes& request) {
+      writes_finished finished;
+      for (const auto& [ticket, write] : request.writes)
+        finished.results.push_back({ticket, self->state.cluster.apply(write)});
+      self->send(request.reply_to, std::move(finished));
+      flush(self);
+    },
+    [self](const edit_cluster& edits) {
+      self->state.cluster.edit(edits);
+      flush(self);
+    },
+    [self](take_stock) {
+      auto promise = self->state.stock_takers.emplace_back(self->make_response_promise<cluster_stock>());
+      flush(self);
+      return promise;
+    },
+  };
+}
+
+} // namespace
+
+memory_cluster_actor spawn_memory_cluster(caf::actor_system& system, const model::logger& log) {
+  return system.spawn(serve_memory_cluster, log);
+}
+
+} // namespace usher::actors

@@ -1,0 +1,234 @@
+#include "usher/actors/coordinator/coordinator.hpp"
+
+#include "usher/model/overloaded.hpp"
+
+#include <algorithm>
+
+namespace usher::actors {
+namespace {
+
+using messages::binding_status;
+using model::event_reason;
+
+/// Pods taken from the queue at once. A more urgent pod that arrives meanwhile waits behind no more than
+/// these.
+constexpr std::size_t pods_a_request = 32;
+constexpr std::size_t change_batch = 256;
+constexpr std::size_t max_unsent = 4096;
+
+model::record_event event_about(const model::pod& pod, event_reason reason, std::string note) {
+  return {model::event_subject::of(pod), reason, std::move(note)};
+}
+
+} // namespace
+
+coordinator::coordinator(scheduler_settings settings)
+  : settings_(std::move(settings)), store_(settings_.profiles), shards_(settings_.shards) {}
+
+void coordinator::receive(messages::queue_reply reply) {
+  awaiting_queue_ = false;
+  queue_has_pods_ = reply.has_more;
+  std::ranges::move(reply.pods, std::back_inserter(handed_out_));
+}
+
+void coordinator::receive(std::size_t shard, messages::shard_reply reply) {
+  if (!shards_.accept(shard, reply) || !reply.answer || !decision_)
+    return;
+  if (auto result = decision_->record(shard, std::move(*reply.answer))) {
+    const auto plan = decision_->plan();
+    decision_.reset();
+    conclude(plan, std::move(*result));
+  }
+}
+
+coordinator::outbox coordinator::advance() {
+  outbox out;
+  if (!decision_) {
+    for (auto& news : std::exchange(news_, {})) {
+      for (const auto& update : news.updates)
+        apply(update);
+      carry_out({.writes = std::move(news.writes)});
+    }
+    for (; !batches_.empty() && !is_congested(); batches_.pop_front(), ++out.batches_applied)
+      apply(batches_.front());
+    start_decision();
+  }
+
+  for (std::size_t shard = 0; shard < shards_.size(); ++shard)
+    if (auto request = shards_.next_request(shard, decision_ ? decision_->question_for(shard) : nullptr))
+      out.shards.emplace_back(shard, std::move(*request));
+  out.queue = next_queue_request();
+  out.binder = std::exchange(to_binder_, {});
+  if (!awaiting_reporter_ && to_reporter_.size() > 0) {
+    awaiting_reporter_ = true;
+    out.reporter = std::exchange(to_reporter_, {});
+  }
+  return out;
+}
+
+bool coordinator::is_idle() const {
+  const bool has_pods = !listed_.all() || !batches_.empty() || awaiting_queue_ || !handed_out_.empty();
+  return (stopping_ || !has_pods) && !decision_ && in_window_ == 0 && !awaiting_reporter_;
+}
+
+bool coordinator::is_congested() const {
+  return shards_.is_congested() || (awaiting_queue_ && to_queue_.changes.size() > max_unsent) ||
+         (awaiting_reporter_ && to_reporter_.size() > max_unsent);
+}
+
+std::optional<messages::queue_request> coordinator::next_queue_request() {
+  const auto unsent = to_queue_.changes.size() + to_queue_.returned.size();
+  const bool wants_pods = may_decide() && !decision_ && handed_out_.empty();
+  if (awaiting_queue_ || (wants_pods ? !queue_has_pods_ && unsent == 0 : unsent < change_batch))
+    return std::nullopt;
+  awaiting_queue_ = true;
+  to_queue_.wanted = wants_pods ? std::min(pods_a_request, settings_.bind_window) : 0;
+  return std::exchange(to_queue_, {});
+}
+
+// -- Changes ------------------------------------------------------------------------------------------------
+
+void coordinator::apply(const messages::cluster_changes& batch) {
+  for (const auto& update : batch.updates)
+    std::visit(model::overloaded{[&](const model::update<model::node>& node) { store_.apply(node); },
+                                 [&](const model::update<model::pod>& pod) { apply(pod); }},
+               update);
+  publish_changes();
+  if (!listed_.all() && (listed_ |= batch.listed).all())
+    settings_.log.info(0, "scheduling on {} nodes, in {} shard(s)", store_.nodes().node_count(),
+                       shards_.size());
+}
+
+void coordinator::apply(const model::update<model::pod>& update) {
+  store_.apply(update);
+  const auto& pod = update.latest();
+  if (update.after && pod.awaits_node()) {
+    if (auto write = conditions_.observe(update.after))
+      to_reporter_.conditions.push_back(std::move(*write));
+    return;
+  }
+  conditions_.forget(pod.uid);
+  if (bindings_.contains(pod.uid))
+    to_binder_.settled.push_back({pod.uid, pod.node_name});
+  if (!update.before && pod.terminating && pod.node_name.empty() && settings_.profiles->of(pod) != nullptr)
+    to_reporter_.events.push_back(
+      event_about(pod, event_reason::failed_scheduling, "skip schedule deleting pod: " + pod.full_name()));
+}
+
+void coordinator::apply(const messages::binding_update& update) {
+  const auto& pod = update.binding->pod();
+  auto& record = bindings_.at(pod.uid);
+  in_window_ -= std::exchange(record.in_window, false) ? 1 : 0;
+  switch (update.status) {
+  case binding_status::waiting:
+    return;
+  case binding_status::unanswered:
+    if (const auto latest = store_.pending(pod.uid))
+      report(latest, update.failure);
+    return;
+  case binding_status::bound:
+    settings_.log.info(2, "bound {} to {}", pod.full_name(), update.binding->node);
+    to_reporter_.events.push_back(
+      event_about(pod, event_reason::scheduled,
+                  fmt::format("Successfully assigned {} to {}", pod.full_name(), update.binding->node)));
+    break;
+  case binding_status::failed:
+    carry_out(unreserve(*settings_.profiles->of(pod), *update.binding));
+    store_.release(pod.uid);
+    publish_changes();
+    fail(pod, update.failure, record.judged_at, true);
+    break;
+  }
+  bindings_.erase(pod.uid);
+}
+
+void coordinator::publish_changes() {
+  for (auto& each : store_.take_changes()) {
+    shards_.route(each.change);
+    if (std::holds_alternative<plugins::pending_change>(each.change) || plugins::event_of(each.change) != 0)
+      to_queue_.changes.push_back(std::move(each));
+  }
+}
+
+// -- Decisions ----------------------------------------------------------------------------------------------
+
+void coordinator::start_decision() {
+  if (!may_decide() || in_window_ >= settings_.bind_window || is_congested())
+    return;
+  for (; !handed_out_.empty() && !decision_; handed_out_.pop_front()) {
+    if (auto pod = store_.pending(handed_out_.front())) {
+      const auto& rules = *settings_.profiles->of(*pod);
+      decision_.emplace(
+        rules, std::make_shared<const plugins::attempt>(prepare(rules, std::move(pod), store_.nodes())),
+        shards_, bases_);
+    }
+  }
+}
+
+void coordinator::conclude(const plugins::attempt_ptr& plan, plugins::outcome result) {
+  const auto& rules = *settings_.profiles->of(*plan->pod);
+  const auto give_up = [&](const plugins::failure& why) {
+    fail(*plan->pod, why, store_.last_change(), false);
+  };
+  std::visit(
+    model::overloaded{
+      [&](plugins::candidate& winner) {
+        place(rules, {plan, std::move(winner.node), std::move(winner.choices)});
+      },
+      [&](plugins::diagnosis& why) { give_up(conclude_unschedulable(rules, *plan, store_.nodes(), why)); },
+      [&](plugins::attempt_error& error) { give_up(plugins::failure::error(std::move(error.message))); }},
+    result);
+}
+
+void coordinator::place(const plugins::profile& rules, plugins::binding chosen) {
+  const auto& pod = chosen.pod();
+  plugins::effects asked;
+  const auto refusal = reserve_and_permit(rules, chosen, store_.nodes(), asked);
+  carry_out(std::move(asked));
+  if (refusal) {
+    carry_out(unreserve(rules, chosen));
+    fail(pod, *refusal, store_.last_change(), false);
+    return;
+  }
+
+  std::vector<plugins::reservation> reservations;
+  for (const auto& [plugin, value] : chosen.reserved.entries)
+    reservations.push_back({rules.name_of(plugin), value});
+  bindings_[pod.uid] = {.judged_at = store_.last_change()};
+  ++in_window_;
+  conditions_.forget(pod.uid);
+  store_.hold(pod.uid, chosen.node, std::move(reservations));
+  publish_changes();
+  to_binder_.start.push_back(std::make_shared<const plugins::binding>(std::move(chosen)));
+}
+
+void coordinator::fail(const model::pod& judged, const plugins::failure& why, std::uint64_t judged_at,
+                       bool had_hold) {
+  using messages::setback;
+  carry_out(why.effects);
+  const auto latest = store_.pending(judged.uid);
+  if (!latest)
+    return;
+  const auto kind = why.is_error ? setback::error : had_hold ? setback::rejected_late : setback::rejected;
+  to_queue_.returned.push_back({judged.uid, kind, why.rejected_by, judged_at});
+  report(latest, why);
+}
+
+void coordinator::report(const model::pod_ptr& pod, const plugins::failure& why) {
+  if (why.is_error)
+    settings_.log.error("cannot schedule {}: {}", pod->full_name(), why.message);
+  else
+    settings_.log.info(2, "no node for {}: {}", pod->full_name(), why.message);
+  to_reporter_.events.push_back(event_about(*pod, event_reason::failed_scheduling, why.message));
+  if (auto write = conditions_.want(
+        pod, {why.is_error ? "SchedulerError" : "Unschedulable", why.message, pod->generation},
+        why.nominated_node))
+    to_reporter_.conditions.push_back(std::move(*write));
+}
+
+void coordinator::carry_out(plugins::effects asked) {
+  std::ranges::move(asked.writes, std::back_inserter(to_reporter_.writes));
+  std::ranges::move(asked.signals, std::back_inserter(to_binder_.signals));
+}
+
+} // namespace usher::actors

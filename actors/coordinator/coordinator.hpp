@@ -1,0 +1,92 @@
+#pragma once
+
+#include "usher/actors/coordinator/condition_tracker.hpp"
+#include "usher/actors/coordinator/decision.hpp"
+#include "usher/actors/coordinator/store.hpp"
+#include "usher/actors/settings.hpp"
+#include "usher/messages/binder.hpp"
+#include "usher/messages/cluster.hpp"
+#include "usher/messages/reporter.hpp"
+
+#include <deque>
+
+namespace usher::actors {
+
+/// The scheduling cycle. Tell it what has arrived, then call `advance` and send what that returns.
+///
+/// One pod is decided at a time. What arrives meanwhile waits, so that all rounds of a decision see one
+/// state, and the next decision sees the hold of this one. While a peer is behind, it neither decides nor
+/// takes changes, which in turn stops the informers.
+class coordinator {
+public:
+  struct outbox {
+    std::size_t batches_applied = 0; ///< How many `cluster_changes` to acknowledge, oldest first.
+    std::vector<std::pair<std::size_t, messages::shard_request>> shards;
+    std::optional<messages::queue_request> queue;
+    messages::binder_orders binder;
+    std::optional<messages::reports> reporter;
+  };
+
+  explicit coordinator(scheduler_settings settings);
+
+  void receive(messages::cluster_changes batch) { batches_.push_back(std::move(batch)); }
+  void receive(messages::binder_news news) { news_.push_back(std::move(news)); }
+  void receive(plugins::wait_signal signal) { to_binder_.signals.push_back(std::move(signal)); }
+  void receive(messages::pods_ready /*nudge*/) { queue_has_pods_ = true; }
+  void receive(messages::reports_taken /*receipt*/) { awaiting_reporter_ = false; }
+  void receive(messages::queue_reply reply);
+  void receive(std::size_t shard, messages::shard_reply reply);
+  void rebuild_shard(std::size_t shard) { shards_.rebuild(shard, store_.nodes()); }
+  void stop_deciding() { stopping_ = true; }
+
+  [[nodiscard]] outbox advance();
+  /// Whether nothing is under way, other than bindings that wait. Ask after `advance`.
+  bool is_idle() const;
+
+private:
+  struct binding_record {
+    std::uint64_t judged_at = 0;
+    bool in_window = true;
+  };
+
+  void apply(const messages::cluster_changes& batch);
+  void apply(const model::update<model::pod>& update);
+  void apply(const messages::binding_update& update);
+  void publish_changes();
+
+  void start_decision();
+  void conclude(const plugins::attempt_ptr& plan, plugins::outcome result);
+  void place(const plugins::profile& rules, plugins::binding chosen);
+  void fail(const model::pod& judged, const plugins::failure& why, std::uint64_t judged_at, bool had_hold);
+  void report(const model::pod_ptr& pod, const plugins::failure& why);
+  void carry_out(plugins::effects asked);
+
+  bool may_decide() const { return listed_.all() && !stopping_; }
+  bool is_congested() const;
+  std::optional<messages::queue_request> next_queue_request();
+
+  scheduler_settings settings_;
+  store store_;
+  shard_pool shards_;
+  basis_memory bases_;
+  condition_tracker conditions_;
+  std::bitset<model::resource_count> listed_;
+  bool stopping_ = false;
+
+  std::deque<messages::cluster_changes> batches_;
+  std::vector<messages::binder_news> news_;
+
+  std::deque<model::pod_uid> handed_out_;
+  std::optional<decision> decision_;
+  std::unordered_map<model::pod_uid, binding_record> bindings_;
+  std::size_t in_window_ = 0;
+
+  messages::queue_request to_queue_;
+  bool awaiting_queue_ = false;
+  bool queue_has_pods_ = false;
+  messages::binder_orders to_binder_;
+  messages::reports to_reporter_;
+  bool awaiting_reporter_ = false;
+};
+
+} // namespace usher::actors

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "usher/actors/coordinator/shard_pool.hpp"
+
+namespace usher::actors {
+
+/// The last score basis over all shards, by what it depends on. Like pods mostly find it unchanged.
+using basis_memory = std::unordered_map<std::string, messages::score_basis>;
+
+/// One pod's rounds with the shards, and the folding of their answers into the plain loop's outcome.
+///
+/// Mostly one round is enough. A shard is asked again if it scored on a basis that turns out not to be the
+/// overall one; all are asked again, for the reasons, if no node fits. Nothing may change in between.
+class decision {
+public:
+  decision(const plugins::profile& rules, plugins::attempt_ptr plan, const shard_pool& shards,
+           basis_memory& memory);
+
+  const plugins::attempt_ptr& plan() const { return plan_; }
+  /// Null unless that shard's answer is awaited.
+  const messages::question* question_for(std::size_t shard) const;
+  /// Returns the outcome once it is known.
+  std::optional<plugins::outcome> record(std::size_t shard, messages::answer reply);
+
+private:
+  enum class phase : std::uint8_t { nominated, all_nodes, winner, diagnosis };
+
+  void ask_about(phase next, const std::string& node);
+  void ask_all(phase next);
+  std::optional<plugins::outcome> conclude_all_nodes();
+  std::optional<plugins::outcome> pick_winner(bool unopposed);
+  plugins::diagnosis merged_diagnosis() const;
+  messages::score_basis merged_basis() const;
+  bool ask_again_unless_on(const messages::score_basis& overall);
+
+  const plugins::profile* rules_;
+  plugins::attempt_ptr plan_;
+  const shard_pool* shards_;
+  basis_memory* memory_;
+  std::string memory_key_;
+  phase phase_ = phase::all_nodes;
+  unsigned repeats_ = 0;
+  std::vector<std::optional<messages::question>> questions_;
+  std::vector<messages::answer> answers_;
+};
+
+} // namespace usher::actors

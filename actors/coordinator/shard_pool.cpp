@@ -1,0 +1,70 @@
+#include "usher/actors/coordinator/shard_pool.hpp"
+
+#include <algorithm>
+
+namespace usher::actors {
+namespace {
+
+constexpr std::size_t change_batch = 256;
+
+/// FNV-1a, since every process has to agree on it.
+std::uint64_t stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text)
+    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return hash ^ (hash >> 32);
+}
+
+} // namespace
+
+shard_pool::shard_pool(std::size_t shards) : owners_(slots), shards_(shards) {
+  for (std::size_t slot = 0; slot < slots; ++slot)
+    owners_[slot] = static_cast<std::uint16_t>(slot % shards);
+}
+
+std::size_t shard_pool::shard_of(std::string_view node) const {
+  return owners_[stable_hash(node) % slots];
+}
+
+void shard_pool::route(const plugins::change& what) {
+  if (const auto* node = std::get_if<plugins::node_change>(&what))
+    shards_[shard_of((node->after ? node->after : node->before)->name)].untold.push_back(what);
+  else if (const auto* placed = std::get_if<plugins::placement_change>(&what))
+    shards_[shard_of(placed->node)].untold.push_back(what);
+}
+
+void shard_pool::rebuild(std::size_t shard, const plugins::node_table& truth) {
+  auto& fresh = shards_[shard] = {.epoch = ++last_epoch_};
+  truth.for_each_named([&](const std::string& name, const plugins::node_info& row) {
+    if (shard_of(name) != shard)
+      return;
+    if (row.node)
+      fresh.untold.emplace_back(plugins::node_change{nullptr, row.node, row.last_chosen});
+    for (const auto& [pod, reservations] : row.pods)
+      fresh.untold.emplace_back(plugins::placement_change{name, nullptr, pod, 0, reservations});
+  });
+}
+
+std::optional<messages::shard_request> shard_pool::next_request(std::size_t shard,
+                                                                const messages::question* asked) {
+  auto& peer = shards_[shard];
+  if (peer.busy || (asked == nullptr && peer.untold.size() < change_batch))
+    return std::nullopt;
+  peer.busy = true;
+  return messages::shard_request{peer.epoch, std::exchange(peer.untold, {}),
+                                 asked != nullptr ? std::optional{*asked} : std::nullopt};
+}
+
+bool shard_pool::accept(std::size_t shard, const messages::shard_reply& reply) {
+  if (reply.epoch != shards_[shard].epoch)
+    return false;
+  shards_[shard].busy = false;
+  return true;
+}
+
+bool shard_pool::is_congested() const {
+  return std::ranges::any_of(
+    shards_, [](const link& peer) { return peer.busy && peer.untold.size() > 16 * change_batch; });
+}
+
+} // namespace usher::actors

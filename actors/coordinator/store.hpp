@@ -1,0 +1,51 @@
+#pragma once
+
+#include "usher/messages/queue.hpp"
+#include "usher/model/update.hpp"
+#include "usher/plugins/framework/profile.hpp"
+
+namespace usher::actors {
+
+/// The one source of truth: every node, every pod that takes room or waits for us, and the room that is held.
+/// It numbers each change that it makes, and the shards and the queue learn of nothing in any other way.
+///
+/// A hold lasts until the watch shows the pod bound, gone or being deleted unbound, or until `release`.
+class store {
+public:
+  explicit store(plugins::profiles_ptr profiles) : profiles_(std::move(profiles)) {}
+
+  void apply(const model::update<model::node>& update);
+  void apply(const model::update<model::pod>& update);
+
+  /// The pod must be pending, with no hold.
+  void hold(const model::pod_uid& uid, const std::string& node,
+            std::vector<plugins::reservation> reservations);
+  /// Does nothing if no room is held for the pod.
+  void release(const model::pod_uid& uid);
+
+  /// The newest version of a pod that waits for us, whether or not room is held for it. Otherwise null.
+  model::pod_ptr pending(const model::pod_uid& uid) const;
+  const plugins::node_table& nodes() const { return nodes_; }
+
+  std::uint64_t last_change() const { return last_change_; }
+  std::vector<messages::numbered_change> take_changes() { return std::exchange(changes_, {}); }
+
+private:
+  struct record {
+    model::pod_ptr pod;
+    std::string held_on;
+
+    bool is_pending() const { return pod && pod->node_name.empty(); }
+    const std::string& charged_to() const { return !pod || is_pending() ? held_on : pod->node_name; }
+  };
+
+  void emit(plugins::change what);
+
+  plugins::profiles_ptr profiles_;
+  plugins::node_table nodes_;
+  std::unordered_map<model::pod_uid, record> pods_;
+  std::uint64_t last_change_ = 0;
+  std::vector<messages::numbered_change> changes_;
+};
+
+} // namespace usher::actors

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "usher/apiclient/client.hpp"
+#include "usher/messages/interfaces.hpp"
+#include "usher/model/decode.hpp"
+
+namespace usher::actors {
+
+/// How to reach and read an API server.
+struct api_access {
+  std::shared_ptr<apiclient::client> client;
+  model::pod_rules rules;
+  model::logger log;
+};
+
+/// Lists and watches one resource, and sends its changes to `sink`. It reads from the server only as fast as
+/// the sink applies them. It runs until it is told to exit.
+caf::actor spawn_informer(caf::actor_system& system, const api_access& access, model::resource kind,
+                          const messages::change_sink& sink);
+
+} // namespace usher::actors

@@ -1,0 +1,146 @@
+#include "usher/actors/informer/mirror.hpp"
+
+#include <unordered_map>
+
+namespace usher::actors {
+namespace {
+
+using model::field;
+using model::input_error;
+
+struct node_traits {
+  using object = model::node;
+  static constexpr auto kind = model::resource::nodes;
+  static constexpr std::string_view noun = "node";
+
+  static object decode(const field& source, const model::pod_rules& /*rules*/) { return decode_node(source); }
+  static std::optional<object> salvage(const field&, const model::pod_rules&, const object*, const char*) {
+    return std::nullopt;
+  }
+  static bool is_same_object(const object& /*a*/, const object& /*b*/) { return true; }
+  static bool is_news(const object& before, object& after) { return before != after; }
+  static bool takes_room(const object& /*node*/) { return false; }
+};
+
+struct pod_traits {
+  using object = model::pod;
+  static constexpr auto kind = model::resource::pods;
+  static constexpr std::string_view noun = "pod";
+
+  static object decode(const field& source, const model::pod_rules& rules) {
+    return decode_pod(source, rules);
+  }
+  static std::optional<object> salvage(const field& source, const model::pod_rules& rules,
+                                       const object* previous, const char* problem) {
+    return salvage_pod(source, rules, previous, problem);
+  }
+  static bool is_same_object(const object& a, const object& b) { return a.uid == b.uid; }
+  static bool takes_room(const object& pod) { return !pod.node_name.empty(); }
+
+  /// The version of a pending pod matters, as status writes name it. That of a bound pod does not.
+  static bool is_news(const object& before, object& after) {
+    if (!takes_room(after))
+      return before != after;
+    auto version = std::exchange(after.resource_version, before.resource_version);
+    const bool differs = before != after;
+    after.resource_version = std::move(version);
+    return differs;
+  }
+};
+
+template <class Traits>
+class typed_mirror final : public mirror {
+public:
+  typed_mirror(const model::pod_rules& rules, model::logger log) : rules_(rules), log_(std::move(log)) {}
+
+  messages::cluster_changes take_changes() override { return std::exchange(changes_, {}); }
+
+  void list_started() override {
+    ++list_;
+    list_is_whole_ = true;
+  }
+
+  void list_finished() override {
+    std::erase_if(objects_, [&](const auto& each) {
+      const auto& [current, listed_in] = each.second;
+      const bool gone = listed_in != list_ && (list_is_whole_ || !Traits::takes_room(*current));
+      if (gone)
+        announce(current, nullptr);
+      return gone;
+    });
+    changes_.listed.set(static_cast<std::size_t>(Traits::kind));
+  }
+
+  void stored(const field& source) override {
+    auto key = key_of(source);
+    const auto known = objects_.find(key);
+    auto before = known == objects_.end() ? nullptr : known->second.current;
+    auto decoded = decode(source, key, before.get());
+    if (before && !(decoded && Traits::is_same_object(*before, *decoded))) {
+      announce(std::exchange(before, nullptr), nullptr);
+      objects_.erase(known);
+    }
+    if (!decoded)
+      return;
+    auto& entry = objects_[std::move(key)];
+    entry.listed_in = list_;
+    if (!before || Traits::is_news(*before, *decoded)) {
+      entry.current = std::make_shared<const object>(std::move(*decoded));
+      announce(std::move(before), entry.current);
+    }
+  }
+
+  void deleted(const field& source) override {
+    if (const auto gone = objects_.extract(key_of(source)))
+      announce(gone.mapped().current, nullptr);
+  }
+
+  void garbled(std::string_view problem) override {
+    list_is_whole_ = false;
+    log_.error("passing over a {} that cannot be read: {}", Traits::noun, problem);
+  }
+
+private:
+  using object = typename Traits::object;
+  using pointer = std::shared_ptr<const object>;
+
+  struct record {
+    pointer current;
+    std::uint32_t listed_in = 0;
+  };
+
+  static std::string key_of(const field& source) {
+    const auto space = source["metadata"]["namespace"].string();
+    return (space.empty() ? "" : space + '/') + source["metadata"]["name"].required_string();
+  }
+
+  std::optional<object> decode(const field& source, const std::string& key, const object* previous) const {
+    try {
+      return Traits::decode(source, rules_);
+    } catch (const input_error& error) {
+      log_.error("cannot read the {} {}: {}", Traits::noun, key, error.what());
+      return Traits::salvage(source, rules_, previous, error.what());
+    }
+  }
+
+  void announce(pointer before, pointer after) {
+    changes_.updates.emplace_back(model::update<object>{std::move(before), std::move(after)});
+  }
+
+  model::pod_rules rules_;
+  model::logger log_;
+  std::unordered_map<std::string, record> objects_;
+  std::uint32_t list_ = 0;
+  bool list_is_whole_ = true;
+  messages::cluster_changes changes_;
+};
+
+} // namespace
+
+std::unique_ptr<mirror> mirror::of(model::resource kind, const model::pod_rules& rules, model::logger log) {
+  if (kind == model::resource::nodes)
+    return std::make_unique<typed_mirror<node_traits>>(rules, std::move(log));
+  return std::make_unique<typed_mirror<pod_traits>>(rules, std::move(log));
+}
+
+} // namespace usher::actors

@@ -1,0 +1,217 @@
+#include "usher/actors/queue/scheduling_queue.hpp"
+
+#include <algorithm>
+
+namespace usher::actors {
+namespace {
+
+using messages::setback;
+using plugins::event_set;
+
+/// A pod that returns from further back than this is simply tried again.
+constexpr std::size_t max_recent_changes = 1024;
+
+template <class Visitor>
+void for_each_plugin(const plugins::profile& rules, plugins::plugin_set members, Visitor visit) {
+  for (; members != 0; members &= members - 1)
+    visit(*rules.instances[std::countr_zero(members)].plugin);
+}
+
+/// Whether the change is to the pod itself, and one that a plugin could notice.
+bool alters(const plugins::change& what, const model::pod& pod) {
+  const auto* update = std::get_if<plugins::pending_change>(&what);
+  return update != nullptr && update->before && update->after && update->after->uid == pod.uid &&
+         plugins::differ_for_plugins(*update->before, *update->after);
+}
+
+} // namespace
+
+bool scheduling_queue::queue_order::operator()(const entry* a, const entry* b) const {
+  return a->item.ticket < b->item.ticket ? !rule->goes_before(b->item, a->item)
+                                         : rule->goes_before(a->item, b->item);
+}
+
+scheduling_queue::scheduling_queue(plugins::profiles_ptr profiles, const queue_settings& settings)
+  : profiles_(std::move(profiles)), settings_(settings),
+    active_(queue_order{profiles_->all.front().queue_sort.front().plugin}), early_(active_.key_comp()) {}
+
+messages::queue_reply scheduling_queue::exchange(const messages::queue_request& request, model::instant now) {
+  for (const auto& each : request.changes) {
+    apply(each.change, now);
+    if (count(place::out) > 0)
+      recent_.push_back(each);
+  }
+  for (const auto& returned : request.returned)
+    take_back(returned, now);
+  forget_old_changes();
+  advance(now);
+
+  messages::queue_reply reply;
+  // A pod that cuts its back-off short goes alone, so that it is ahead of no active pod that arrives
+  // meanwhile.
+  auto& from = active_.empty() ? early_ : active_;
+  const auto wanted = std::min({request.wanted, from.size(), active_.empty() ? 1 : SIZE_MAX});
+  while (reply.pods.size() < wanted) {
+    auto& next = **from.begin();
+    withdraw(next);
+    reply.pods.push_back(next.item.pod->uid);
+  }
+  reply.has_more = has_ready();
+  return reply;
+}
+
+void scheduling_queue::advance(model::instant now) {
+  while (!deadlines_.empty() && deadlines_.begin()->first.first <= now) {
+    auto& due = *deadlines_.begin()->second;
+    withdraw(due);
+    admit(due, now);
+  }
+}
+
+std::optional<model::instant> scheduling_queue::next_deadline() const {
+  return deadlines_.empty() ? std::nullopt : std::optional{deadlines_.begin()->first.first};
+}
+
+void scheduling_queue::apply(const plugins::change& what, model::instant now) {
+  if (const auto kind = plugins::event_of(what); kind != 0 && listeners_[std::countr_zero(kind)] > 0) {
+    std::vector<entry*> woken;
+    for (const auto& [ticket, pod] : parked_)
+      if (helps(*pod, what, kind))
+        woken.push_back(pod);
+    for (auto* pod : woken) {
+      withdraw(*pod);
+      admit(*pod, now);
+    }
+  }
+  if (const auto* pending = std::get_if<plugins::pending_change>(&what))
+    update(*pending, now);
+}
+
+void scheduling_queue::update(const plugins::pending_change& what, model::instant now) {
+  if (!what.before) {
+    auto& pod =
+      pods_[what.after->uid] = {.item = {what.after, ++tickets_}, .rules = profiles_->of(*what.after)};
+    tally(pod, 1);
+    admit(pod, now);
+    return;
+  }
+  auto& pod = pods_.at(what.before->uid);
+  const auto was = pod.where;
+  withdraw(pod);
+  if (!what.after) {
+    tally(pod, -1);
+    pods_.erase(what.before->uid);
+    return;
+  }
+  pod.item.pod = what.after;
+  if (was != place::out && plugins::differ_for_plugins(*what.before, *what.after))
+    admit(pod, now);
+  else
+    enter(pod, was);
+}
+
+void scheduling_queue::take_back(const messages::returned_pod& returned, model::instant now) {
+  const auto found = pods_.find(returned.uid);
+  if (found == pods_.end())
+    return;
+  auto& pod = found->second;
+  const bool is_error = returned.setback == setback::error;
+  pod.errors = is_error ? pod.errors + 1 : 0;
+  pod.rejections += is_error ? 0 : 1;
+  pod.item.ticket = ++tickets_;
+  pod.failed_at = now;
+  pod.backoff_until = now + model::back_off(settings_.initial_backoff, settings_.max_backoff,
+                                            is_error ? pod.errors : pod.rejections);
+  pod.may_pop_early = settings_.pop_from_backoff && returned.setback == setback::rejected;
+  block(pod, returned.rejected_by);
+  if (is_error || missed_help(pod, returned.judged_at))
+    admit(pod, now);
+  else
+    enter(pod, place::unschedulable);
+}
+
+bool scheduling_queue::missed_help(const entry& pod, std::uint64_t judged_at) const {
+  const auto unseen = std::ranges::upper_bound(recent_, judged_at, {}, &messages::numbered_change::number);
+  return judged_at < forgotten_to_ || std::any_of(unseen, recent_.end(), [&](const auto& each) {
+           return alters(each.change, *pod.item.pod) ||
+                  helps(pod, each.change, plugins::event_of(each.change));
+         });
+}
+
+void scheduling_queue::forget_old_changes() {
+  for (; recent_.size() > (count(place::out) > 0 ? max_recent_changes : 0); recent_.pop_front())
+    forgotten_to_ = recent_.front().number;
+}
+
+void scheduling_queue::block(entry& pod, plugins::plugin_set blockers) {
+  pod.blockers = blockers;
+  // No plugin has rejected a pod if there were no nodes to reject.
+  pod.listens_to = blockers == 0 ? plugins::event::node_added : 0;
+  for_each_plugin(*pod.rules, blockers, [&](const auto& plugin) { pod.listens_to |= plugin.retry_on(); });
+}
+
+bool scheduling_queue::helps(const entry& pod, const plugins::change& what, event_set kind) {
+  if ((pod.listens_to & kind) == 0)
+    return false;
+  const auto* placed = std::get_if<plugins::placement_change>(&what);
+  if (placed != nullptr && (placed->after ? placed->after : placed->before)->uid == pod.item.pod->uid)
+    return false; // Its own hold.
+  bool helped = pod.blockers == 0;
+  for_each_plugin(*pod.rules, pod.blockers, [&](const auto& plugin) {
+    helped = helped || ((plugin.retry_on() & kind) != 0 && plugin.may_help(*pod.item.pod, what));
+  });
+  return helped;
+}
+
+void scheduling_queue::admit(entry& pod, model::instant now) {
+  for (const auto& gate : pod.rules->pre_enqueue) {
+    if (!gate->pre_enqueue(*pod.item.pod).passed()) {
+      block(pod, plugins::just(gate.id));
+      enter(pod, place::gated);
+      return;
+    }
+  }
+  enter(pod, pod.backoff_until > now ? place::backoff : place::active);
+}
+
+void scheduling_queue::enter(entry& pod, place where) {
+  tally(pod, -1);
+  pod.where = where;
+  tally(pod, 1);
+  if (where == place::active)
+    active_.insert(&pod);
+  else if (where == place::backoff && pod.may_pop_early)
+    early_.insert(&pod);
+  else if (where == place::unschedulable || where == place::gated)
+    parked_.emplace(pod.item.ticket, &pod);
+  if (const auto deadline = deadline_of(pod))
+    deadlines_.emplace(std::pair{*deadline, pod.item.ticket}, &pod);
+}
+
+void scheduling_queue::withdraw(entry& pod) {
+  if (pod.where == place::active)
+    active_.erase(&pod);
+  else if (pod.where == place::backoff)
+    early_.erase(&pod);
+  else if (pod.where != place::out)
+    parked_.erase(pod.item.ticket);
+  if (const auto deadline = deadline_of(pod))
+    deadlines_.erase({*deadline, pod.item.ticket});
+  enter(pod, place::out);
+}
+
+std::optional<model::instant> scheduling_queue::deadline_of(const entry& pod) const {
+  if (pod.where == place::backoff)
+    return pod.backoff_until;
+  return pod.where == place::unschedulable ? std::optional{pod.failed_at + settings_.max_parked}
+                                           : std::nullopt;
+}
+
+void scheduling_queue::tally(const entry& pod, int step) {
+  counts_[static_cast<std::size_t>(pod.where)] += step;
+  if (pod.where == place::unschedulable || pod.where == place::gated)
+    for (event_set kinds = pod.listens_to & plugins::event::any; kinds != 0; kinds &= kinds - 1)
+      listeners_[std::countr_zero(kinds)] += step;
+}
+
+} // namespace usher::actors

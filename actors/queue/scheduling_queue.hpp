@@ -1,0 +1,87 @@
+#pragma once
+
+#include "usher/actors/settings.hpp"
+#include "usher/messages/queue.hpp"
+
+#include <array>
+#include <deque>
+#include <map>
+#include <set>
+
+namespace usher::actors {
+
+/// Knows where each pending pod is, and which is next. A pod is always in exactly one place.
+class scheduling_queue {
+public:
+  enum class place : std::uint8_t {
+    active,        ///< Ready, in QueueSort's order.
+    backoff,       ///< Ready once its delay is over.
+    unschedulable, ///< Rejected, and waiting for a change that the rejecting plugins care about.
+    gated,         ///< Refused by PreEnqueue, and waiting likewise.
+    out,           ///< With the coordinator or the binder.
+  };
+
+  scheduling_queue(plugins::profiles_ptr profiles, const queue_settings& settings);
+
+  messages::queue_reply exchange(const messages::queue_request& request, model::instant now);
+
+  /// Moves the pods whose time has come.
+  void advance(model::instant now);
+  std::optional<model::instant> next_deadline() const;
+
+  bool has_ready() const { return !active_.empty() || !early_.empty(); }
+  std::size_t count(place where) const { return counts_[static_cast<std::size_t>(where)]; }
+
+private:
+  struct entry {
+    plugins::queued_pod item;
+    const plugins::profile* rules = nullptr;
+    place where = place::out;
+    plugins::plugin_set blockers = 0; ///< The plugins that rejected or gated it.
+    plugins::event_set listens_to = 0;
+    unsigned rejections = 0;
+    unsigned errors = 0; ///< Since the last rejection.
+    bool may_pop_early = false;
+    model::instant failed_at;
+    model::instant backoff_until;
+  };
+
+  struct queue_order {
+    const plugins::queue_sort_plugin* rule;
+    bool operator()(const entry* a, const entry* b) const;
+  };
+
+  void apply(const plugins::change& what, model::instant now);
+  void update(const plugins::pending_change& what, model::instant now);
+  void take_back(const messages::returned_pod& returned, model::instant now);
+  bool missed_help(const entry& pod, std::uint64_t judged_at) const;
+  void forget_old_changes();
+
+  /// These take a pod that is out.
+  void admit(entry& pod, model::instant now);
+  void enter(entry& pod, place where);
+  /// Leaves it out.
+  void withdraw(entry& pod);
+  std::optional<model::instant> deadline_of(const entry& pod) const;
+  void tally(const entry& pod, int step);
+
+  static void block(entry& pod, plugins::plugin_set blockers);
+  static bool helps(const entry& pod, const plugins::change& what, plugins::event_set kind);
+
+  plugins::profiles_ptr profiles_;
+  queue_settings settings_;
+  std::unordered_map<model::pod_uid, entry> pods_;
+  std::uint64_t tickets_ = 0;
+
+  std::set<entry*, queue_order> active_;
+  std::set<entry*, queue_order> early_;    ///< Those in back-off that may be taken when nothing is active.
+  std::map<std::uint64_t, entry*> parked_; ///< The unschedulable and the gated, by ticket.
+  std::map<std::pair<model::instant, std::uint64_t>, entry*> deadlines_;
+  std::array<std::size_t, 5> counts_{};
+  std::array<std::size_t, plugins::event::kinds> listeners_{}; ///< Parked pods, by the kind of change.
+
+  std::deque<messages::numbered_change> recent_; ///< For the pods that are out.
+  std::uint64_t forgotten_to_ = 0;
+};
+
+} // namespace usher::actors

@@ -1,0 +1,119 @@
+#include "usher/actors/reporter/reporter.hpp"
+
+#include "usher/model/overloaded.hpp"
+
+namespace usher::actors {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr unsigned max_tries = 12;
+/// While this many writes wait for another try the server is in trouble, and nothing more is sent.
+constexpr std::size_t max_retries = 256;
+
+std::string describe(const model::write& what) {
+  return std::visit(
+    model::overloaded{[](const model::record_event& event) {
+                        return fmt::format("an Event about {}/{}", event.pod.namespace_name, event.pod.name);
+                      },
+                      [](const model::api_call& call) { return call.path; },
+                      [](const auto& other) { return "to the pod " + other.pod->full_name(); }},
+    what);
+}
+
+/// Whether the write was refused because the Event was, or was not, there already. Then it is turned round.
+bool switch_verb(model::write& what, int status) {
+  auto* event = std::get_if<model::record_event>(&what);
+  if (event == nullptr || event->count == 1 || status != (event->exists ? 404 : 409))
+    return false;
+  event->exists = !event->exists;
+  return true;
+}
+
+} // namespace
+
+void reporter::receive(messages::reports batch, model::timestamp wall_time, model::instant now) {
+  for (auto& condition : batch.conditions) {
+    condition.when = wall_time;
+    enqueue(job{std::move(condition)});
+  }
+  for (auto& write : batch.writes)
+    enqueue(job{std::move(write)});
+  std::vector<model::record_event> due;
+  for (auto& event : batch.events) {
+    // The time is part of the name, and `kubectl describe` sorts by it.
+    event.first_seen = event.last_seen = last_stamp_ = std::max(wall_time, last_stamp_ + 1us);
+    series_.observe(std::move(event), now, due);
+  }
+  enqueue(std::move(due));
+}
+
+void reporter::receive(const messages::writes_finished& finished, model::instant now) {
+  for (const auto& [ticket, result] : finished.results) {
+    auto work = std::move(in_flight_.at(ticket));
+    in_flight_.erase(ticket);
+    --line_of(work).in_flight;
+    const bool may_retry = work.tries < max_tries;
+    if (may_retry && switch_verb(work.write, result.status))
+      enqueue(std::move(work));
+    else if (may_retry && result.transient())
+      retries_.emplace(now + model::back_off(200ms, 10s, work.tries), std::move(work));
+    else if (result.status == 404 ||
+             result.status == 409) // The pod is gone or has changed, which is routine.
+      log_.info(3, "did not write {}: {}", describe(work.write), result.message);
+    else if (!result.succeeded())
+      log_.error("cannot write {}: {}", describe(work.write), result.message);
+  }
+}
+
+std::vector<messages::ticketed_write> reporter::advance(model::instant now) {
+  std::vector<model::record_event> due;
+  series_.sweep(now, due);
+  enqueue(std::move(due));
+  // A retry is older than any condition that waits for the same pod, so it must not replace that.
+  for (; !retries_.empty() && retries_.begin()->first <= now; retries_.erase(retries_.begin()))
+    line_of(retries_.begin()->second).waiting.push_front(std::move(retries_.begin()->second));
+
+  std::vector<messages::ticketed_write> writes;
+  for (auto& [window, in_flight, waiting] : lines_) {
+    for (; in_flight < window && !waiting.empty() && retries_.size() < max_retries; waiting.pop_front()) {
+      auto& work = waiting.front();
+      if (const auto* condition = std::get_if<model::mark_unscheduled>(&work.write);
+          condition && work.tries == 0)
+        waiting_conditions_.erase(condition->pod->uid);
+      ++work.tries;
+      ++in_flight;
+      writes.push_back({++tickets_, work.write});
+      in_flight_.emplace(tickets_, std::move(work));
+    }
+  }
+  return writes;
+}
+
+std::optional<model::instant> reporter::next_deadline() const {
+  const auto sweep = series_.next_sweep();
+  return retries_.empty() ? sweep : std::min(retries_.begin()->first, sweep.value_or(model::instant::max()));
+}
+
+void reporter::enqueue(job work) {
+  auto& waiting = line_of(work).waiting;
+  const auto* condition = std::get_if<model::mark_unscheduled>(&work.write);
+  if (condition == nullptr) {
+    waiting.push_back(std::move(work));
+    return;
+  }
+  auto*& slot = waiting_conditions_[condition->pod->uid];
+  if (slot == nullptr)
+    slot = &waiting.emplace_back();
+  *slot = std::move(work);
+}
+
+void reporter::enqueue(std::vector<model::record_event> events) {
+  for (auto& event : events)
+    enqueue(job{std::move(event)});
+  for (auto& waiting = lines_[1].waiting; waiting.size() > max_waiting_events; waiting.pop_front())
+    if (dropped_++ % 10'000 == 0)
+      log_.warning("Events arise faster than they can be written; {} dropped so far", dropped_);
+}
+
+} // namespace usher::actors

@@ -1,0 +1,56 @@
+#include "usher/actors/reporter/reporter.hpp"
+#include "usher/actors/shell.hpp"
+#include "usher/actors/spawn.hpp"
+
+namespace usher::actors {
+namespace {
+
+using namespace messages;
+
+struct reporter_state {
+  static inline const char* name = "usher.reporter";
+  std::optional<actors::reporter> reporter;
+  std::optional<alarm_clock> clock;
+  idle_waiters waiters;
+};
+
+reporter_actor::behavior_type serve_reporter(reporter_actor::stateful_pointer<reporter_state> self,
+                                             const scheduler_settings& settings,
+                                             const cluster_actor& cluster) {
+  log_exceptions(self, settings.log);
+  auto& desk = self->state.reporter.emplace(settings.log);
+  auto& clock = self->state.clock.emplace(self, settings.time_stands_still);
+  const auto flush = [self, &desk, &clock, cluster] {
+    if (auto writes = desk.advance(clock.now()); !writes.empty())
+      self->send(cluster, submit_writes{std::move(writes), reporter_actor{self}});
+    clock.ring_at(desk.next_deadline());
+    if (desk.is_idle())
+      self->state.waiters.release();
+  };
+  return {
+    [&desk, &clock, flush](const writes_finished& finished) {
+      desk.receive(finished, clock.now());
+      flush();
+    },
+    [&desk, &clock, flush](reports& batch) {
+      desk.receive(std::move(batch), std::chrono::system_clock::now(), clock.now());
+      flush();
+      return reports_taken{};
+    },
+    [self, flush](await_idle) {
+      auto promise = self->state.waiters.add(self);
+      flush();
+      return promise;
+    },
+    [flush](tick) { flush(); },
+  };
+}
+
+} // namespace
+
+reporter_actor spawn_reporter(caf::actor_system& system, const scheduler_settings& settings,
+                              const cluster_actor& cluster) {
+  return system.spawn(serve_reporter, settings, cluster);
+}
+
+} // namespace usher::actors

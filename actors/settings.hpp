@@ -1,0 +1,40 @@
+#pragma once
+
+#include "usher/model/logger.hpp"
+#include "usher/plugins/framework/profile.hpp"
+
+namespace usher::actors {
+
+using namespace std::chrono_literals;
+
+/// None of these changes a decision.
+struct engine_settings {
+  /// For remembered columns, in each shard. 0 remembers nothing.
+  std::size_t cache_bytes = 64 << 20;
+  /// Whether plugins' scans stand in for their per-node rules.
+  bool scans = true;
+  plugins::instruction_set instructions = plugins::best_instruction_set();
+};
+
+struct queue_settings {
+  model::duration initial_backoff = 1s;
+  model::duration max_backoff = 10s;
+  /// A rejected pod is tried again after this long, even if nothing seems to have changed.
+  model::duration max_parked = 5min;
+  /// Whether a rejected pod may cut its back-off short while no other pod is ready.
+  bool pop_from_backoff = true;
+};
+
+struct scheduler_settings {
+  plugins::profiles_ptr profiles;
+  std::size_t shards = 1;
+  engine_settings engine;
+  queue_settings queue;
+  /// How many bindings may be ready or in flight. No pod is decided while the window is full.
+  std::size_t bind_window = 128;
+  /// For simulations: no back-off ends and nothing times out, so a result does not depend on the machine.
+  bool time_stands_still = false;
+  model::logger log;
+};
+
+} // namespace usher::actors

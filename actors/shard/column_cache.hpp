@@ -1,0 +1,77 @@
+#pragma once
+
+#include "usher/plugins/framework/node_points.hpp"
+
+#include <list>
+#include <unordered_set>
+
+namespace usher::actors {
+
+/// One rule's answers for every row of a shard, for all pods of one signature.
+struct column {
+  /// A filter's cell is one of these two, or two more than a position in `verdicts`.
+  static constexpr std::uint8_t passed = 0;
+  static constexpr std::uint8_t rejected = 1; ///< The rule has not been asked why.
+
+  std::vector<std::uint8_t> cells;
+  std::vector<plugins::verdict> verdicts;
+  bool has_errors = false;
+
+  std::vector<plugins::points> raw; ///< A score's cells.
+
+  /// The position in the change log up to which it is current. Absent if it has never been filled.
+  std::optional<std::uint64_t> current_to;
+};
+
+/// The rows that changed, in order. Only the recent past is kept.
+class change_log final : public plugins::table_index {
+public:
+  void node_changed(const plugins::node_info& row, const model::node* before) override;
+  void row_changed(const plugins::node_info& row) override;
+
+  /// The rows that `target` has missed, or nothing if it has to be filled anew. It counts as current
+  /// afterwards.
+  std::optional<std::span<const plugins::row_id>> catch_up(column& target, bool reads_pods);
+
+private:
+  struct journal {
+    std::vector<plugins::row_id> rows;
+    std::uint64_t dropped = 0;
+    bool read_to_end = false;
+    std::size_t limit = 256;
+
+    void append(plugins::row_id row);
+  };
+
+  journal nodes_;
+  journal nodes_and_pods_;
+};
+
+/// Columns by rule and signature, within a budget. The least recently used go first.
+class column_cache {
+public:
+  explicit column_cache(std::size_t budget) : budget_(budget) {}
+
+  /// Null the first time that a key is seen, so that pods which resemble no other displace nothing.
+  /// A column stays valid until `trim`.
+  column* find(const void* rule, std::string_view signature, std::size_t bytes);
+  void trim();
+
+  std::size_t bytes() const { return bytes_; }
+
+private:
+  struct entry {
+    std::string key;
+    std::size_t bytes = 0;
+    actors::column column;
+  };
+
+  std::size_t budget_;
+  std::size_t bytes_ = 0;
+  std::list<entry> by_use_; ///< The most recent is first.
+  std::unordered_map<std::string_view, std::list<entry>::iterator> by_key_;
+  std::unordered_set<std::size_t> seen_once_;
+  std::string key_;
+};
+
+} // namespace usher::actors

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "usher/actors/shard/workbench.hpp"
+#include "usher/messages/shard.hpp"
+
+namespace usher::actors {
+
+/// Filters and scores the nodes of one shard. Its answers are those of the plain loop over these nodes.
+class engine {
+public:
+  engine(plugins::profiles_ptr profiles, const engine_settings& settings)
+    : profiles_(std::move(profiles)), bench_(settings) {}
+
+  /// A request of an older epoch changes nothing, and gets no answer.
+  messages::shard_reply handle(const messages::shard_request& request);
+
+  std::size_t cached_bytes() const { return bench_.cache.bytes(); }
+
+private:
+  messages::answer answer(const messages::question& asked);
+
+  plugins::profiles_ptr profiles_;
+  std::uint64_t epoch_ = 0;
+  workbench bench_;
+};
+
+} // namespace usher::actors

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "usher/messages/interfaces.hpp"
+#include "usher/model/logger.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/send.hpp>
+#include <caf/typed_event_based_actor.hpp>
+
+/// What the CAF shells have in common.
+namespace usher::actors {
+
+/// An exception still ends the actor, but its text goes to the log rather than to standard output.
+inline void log_exceptions(caf::scheduled_actor* self, model::logger log) {
+  self->set_exception_handler(
+    [log = std::move(log)](caf::scheduled_actor* actor, std::exception_ptr& thrown) {
+      try {
+        std::rethrow_exception(thrown);
+      } catch (const std::exception& error) {
+        log.error("{} failed: {}", actor->name(), error.what());
+      } catch (...) {
+        log.error("{} failed with an unknown exception", actor->name());
+      }
+      return caf::make_error(caf::sec::runtime_error);
+    });
+}
+
+/// The error handler for a request to a supervised actor: it has died, and the supervisor deals with that.
+inline void leave_to_supervisor(caf::error& /*reason*/) {}
+
+/// An actor's view of time. It sends the actor a `tick` when the earliest time that it asked for has come.
+class alarm_clock {
+public:
+  alarm_clock(caf::scheduled_actor* owner, bool stands_still) : owner_(owner), stands_still_(stands_still) {}
+
+  model::instant now() const { return stands_still_ ? model::instant{} : owner_->clock().now(); }
+
+  void ring_at(std::optional<model::instant> when) {
+    if (stands_still_ || !when || (due_ && *due_ <= *when && *due_ > now()))
+      return;
+    due_ = when;
+    owner_->clock().schedule_message(
+      *when, owner_->ctrl(),
+      caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, messages::tick{}));
+  }
+
+private:
+  caf::scheduled_actor* owner_;
+  bool stands_still_;
+  std::optional<model::instant> due_;
+};
+
+/// Those who have sent `await_idle`.
+class idle_waiters {
+public:
+  template <class Self>
+  auto add(Self* self) {
+    return waiting_.emplace_back(self->template make_response_promise<messages::idle>());
+  }
+
+  void release() {
+    for (auto& promise : std::exchange(waiting_, {}))
+      promise.deliver(messages::idle{});
+  }
+
+private:
+  std::vector<caf::typed_response_promise<messages::idle>> waiting_;
+};
+
+} // namespace usher::actors

@@ -1,0 +1,30 @@
+#include "usher/cli/commands.hpp"
+
+#include "usher/cli/logging.hpp"
+
+namespace usher::cli {
+namespace {
+
+int dispatch(const options& given) {
+  const auto log = make_logger(given.verbosity, given.log_json);
+  if (given.command == command::schedule)
+    return schedule(given, log);
+  const int status = given.command == command::explain ? explain(given, log) : simulate(given, log);
+  if (std::fflush(stdout) != 0)
+    throw std::runtime_error{"cannot write to standard output"};
+  return status;
+}
+
+} // namespace
+
+int run(const std::vector<std::string>& arguments) {
+  try {
+    const auto given = parse_options(arguments);
+    return given ? dispatch(*given) : succeeded;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "usher: {}\n", printable(error.what()));
+    return bad_input;
+  }
+}
+
+} // namespace usher::cli

@@ -1,0 +1,81 @@
+#include "usher/cli/connect.hpp"
+
+#include "usher/model/json_parser.hpp"
+
+#include <future>
+
+namespace usher::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int default_burst = 100;
+
+apiclient::endpoint find_server(const std::string& kubeconfig, const std::string& master) {
+  if (!kubeconfig.empty())
+    return apiclient::load_kubeconfig(kubeconfig, master);
+  if (!master.empty()) {
+    apiclient::endpoint server;
+    model::within("--master", [&] { server.set_server(master); });
+    return server;
+  }
+  const char* host = std::getenv("KUBERNETES_SERVICE_HOST");
+  const char* port = std::getenv("KUBERNETES_SERVICE_PORT");
+  if (host == nullptr || port == nullptr)
+    throw model::input_error{
+      "no API server is given, and this is not a pod; use --kubeconfig, or with --config set "
+      "clientConnection.kubeconfig"};
+  return apiclient::load_service_account(host, port);
+}
+
+config::kube_version version_in(const std::string& body, const model::logger& log) {
+  try {
+    model::json_parser parser;
+    return config::kube_version::of_server(parser.parse(body));
+  } catch (const model::input_error& error) {
+    log.warning("cannot read the server's version: {}", error.what());
+    return {};
+  }
+}
+
+} // namespace
+
+std::shared_ptr<apiclient::client> make_client(const config::client_connection& connection,
+                                               const std::string& master, const model::logger& log) {
+  if (connection.qps == 0 && connection.burst > 0)
+    log.warning("burst has no effect without qps");
+  auto server = find_server(connection.kubeconfig, master);
+  return model::within(
+    connection.kubeconfig.empty() ? "the pod's service account" : connection.kubeconfig, [&] {
+      return std::make_shared<apiclient::client>(
+        std::move(server),
+        apiclient::client_options{
+          .rate = {connection.qps, connection.burst > 0 ? connection.burst : default_burst},
+          .user_agent = "usher/" USHER_VERSION,
+          .log = log});
+    });
+}
+
+std::optional<config::kube_version> ask_version(apiclient::client& client, const doorbell& bell,
+                                                const model::logger& log) {
+  for (unsigned failures = 1;; ++failures) {
+    const auto promise = std::make_shared<std::promise<std::pair<model::write_result, std::string>>>();
+    auto future = promise->get_future();
+    client.send({"GET", "/version"}, apiclient::lane::urgent, [promise, &bell](auto result, auto body) {
+      promise->set_value({std::move(result), std::move(body)});
+      bell.ring();
+    });
+    if (bell.wait() == doorbell::caller::signal)
+      return std::nullopt;
+    const auto [result, body] = future.get();
+    if (result.succeeded())
+      return version_in(body, log);
+    log.warning("cannot get the server's version: {}", result.message);
+    if (result.status == 403 || result.status == 404)
+      return config::kube_version{};
+    if (bell.wait(model::back_off(500ms, 10s, failures)) == doorbell::caller::signal)
+      return std::nullopt;
+  }
+}
+
+} // namespace usher::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "usher/apiclient/client.hpp"
+#include "usher/cli/doorbell.hpp"
+#include "usher/cli/options.hpp"
+
+namespace usher::cli {
+
+/// A client for the kubeconfig, or else for `master`, or else for the cluster that this pod runs in.
+/// Throws an input_error.
+std::shared_ptr<apiclient::client> make_client(const config::client_connection& connection,
+                                               const std::string& master, const model::logger& log);
+
+/// Asks until the server answers. Returns nothing if a signal comes first.
+std::optional<config::kube_version> ask_version(apiclient::client& client, const doorbell& bell,
+                                                const model::logger& log);
+
+} // namespace usher::cli

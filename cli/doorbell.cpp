@@ -1,0 +1,53 @@
+#include "usher/cli/doorbell.hpp"
+
+#include <array>
+#include <csignal>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <system_error>
+#include <unistd.h>
+
+namespace usher::cli {
+namespace {
+
+int checked(int result) {
+  if (result < 0)
+    throw std::system_error{errno, std::generic_category(), "cannot wait for signals"};
+  return result;
+}
+
+int catch_signals() {
+  sigset_t signals{};
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN); // A log reader that goes away is no reason to stop scheduling.
+  return checked(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+}
+
+} // namespace
+
+doorbell::doorbell() : signals_(catch_signals()), rings_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))) {}
+
+doorbell::~doorbell() {
+  close(signals_);
+  close(rings_);
+}
+
+void doorbell::ring() const {
+  eventfd_write(rings_, 1);
+}
+
+doorbell::caller doorbell::wait(std::optional<model::duration> limit) const {
+  std::array<pollfd, 2> sources{{{signals_, POLLIN, 0}, {rings_, POLLIN, 0}}};
+  const auto milliseconds = limit ? static_cast<int>(*limit / std::chrono::milliseconds{1}) : -1;
+  checked(TEMP_FAILURE_RETRY(poll(sources.data(), sources.size(), milliseconds)));
+  if (signalfd_siginfo signal{}; read(signals_, &signal, sizeof signal) > 0)
+    return caller::signal;
+  eventfd_t rings = 0;
+  return eventfd_read(rings_, &rings) == 0 ? caller::thread : caller::nobody;
+}
+
+} // namespace usher::cli

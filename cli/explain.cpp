@@ -1,0 +1,116 @@
+#include "usher/cli/commands.hpp"
+#include "usher/cli/logging.hpp"
+#include "usher/cli/setup.hpp"
+#include "usher/plugins/framework/failure.hpp"
+#include "usher/plugins/framework/plain_loop.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
+#include <algorithm>
+
+namespace usher::cli {
+namespace json = boost::json;
+namespace {
+
+using model::input_error;
+
+struct explanation {
+  const plugins::profile* rules = nullptr;
+  plugins::attempt plan;
+  plugins::ranking ranking;
+  std::string node; ///< Empty if the pod would not be placed.
+  std::string message;
+};
+
+model::pod_ptr find_pod(const model::manifests& cluster, const std::string& typed) {
+  const auto name = typed.find('/') == typed.npos ? "default/" + typed : typed;
+  const auto found = std::ranges::find(cluster.pods, name, &model::pod::full_name);
+  if (found == cluster.pods.end())
+    throw input_error{"the pod " + model::quoted(name) + " is not in the input; name one as NAMESPACE/NAME"};
+  if (!(*found)->awaits_node())
+    throw input_error{"the pod " + model::quoted(name) +
+                      " is bound, finished or being deleted; name a pending one"};
+  return *found;
+}
+
+plugins::node_table table_of(const model::manifests& cluster) {
+  plugins::node_table nodes;
+  for (const auto& node : cluster.nodes)
+    nodes.apply(plugins::node_change{nullptr, node});
+  for (const auto& pod : cluster.pods)
+    if (!pod->node_name.empty() && !pod->finished)
+      nodes.apply(plugins::placement_change{pod->node_name, nullptr, pod});
+  return nodes;
+}
+
+explanation judge(const plugins::profile_set& profiles, const model::pod_ptr& pod,
+                  const plugins::node_table& nodes) {
+  const auto* rules = profiles.of(*pod);
+  const auto held = why_not_queued(profiles, *pod);
+  if (rules == nullptr)
+    throw input_error{pod->full_name() + ": " + held.value_or("") + "; give --config or --scheduler-name"};
+  explanation result{rules, prepare(*rules, pod, nodes)};
+  result.ranking = plain_loop(*rules, result.plan, nodes);
+  const auto& outcome = result.ranking.outcome;
+  if (held)
+    result.message = *held;
+  else if (const auto* winner = std::get_if<plugins::candidate>(&outcome))
+    result.node = winner->node;
+  else if (const auto* why = std::get_if<plugins::diagnosis>(&outcome))
+    result.message = conclude_unschedulable(*rules, result.plan, nodes, *why).message;
+  else
+    result.message = std::get<plugins::attempt_error>(outcome).message;
+  std::ranges::sort(result.ranking.feasible, &plugins::candidate::beats);
+  return result;
+}
+
+json::object to_json(const explanation& what, const plugins::candidate& node) {
+  json::object scores;
+  for (std::size_t stage = 0; stage < node.scores.size(); ++stage) {
+    const auto& plugin = what.rules->score[what.plan.scores[stage].position];
+    scores[what.rules->name_of(plugin.id)] = std::int64_t{plugin.weight} * node.scores[stage];
+  }
+  return {{"name", node.node}, {"feasible", true}, {"total", node.total}, {"scores", std::move(scores)}};
+}
+
+json::object to_json(const explanation& what, const plugins::rejected_node& node) {
+  return {{"name", node.node},
+          {"feasible", false},
+          {"plugin", node.plugins == 0 ? "" : what.rules->name_of(std::countr_zero(node.plugins))},
+          {"reasons", json::array(node.verdict.reasons.begin(), node.verdict.reasons.end())}};
+}
+
+void print_json(const explanation& what) {
+  json::array nodes;
+  for (const auto& each : what.ranking.feasible)
+    nodes.emplace_back(to_json(what, each));
+  for (const auto& each : what.ranking.rejected)
+    nodes.emplace_back(to_json(what, each));
+  const json::object answer{{"pod", what.plan.pod->full_name()},
+                            {"node", what.node.empty() ? json::value{} : json::value(what.node)},
+                            {"message", what.message},
+                            {"nodes", std::move(nodes)},
+                            {"preemption", nullptr}};
+  fmt::print("{}\n", json::serialize(answer));
+}
+
+void print_text(const explanation& what) {
+  fmt::print("{} {}\n", printable(what.plan.pod->full_name()),
+             printable(what.node.empty() ? "stays pending: " + what.message : "goes to " + what.node));
+  for (const auto& each : what.ranking.feasible)
+    fmt::print("  {:<24} {} points\n", printable(each.node), each.total);
+  for (const auto& each : what.ranking.rejected)
+    fmt::print("  {:<24} {}\n", printable(each.node), printable(each.verdict.message()));
+}
+
+} // namespace
+
+int explain(const options& given, const model::logger& log) {
+  const auto [settings, cluster] = read_offline_input(given, log);
+  const auto result = judge(*settings.profiles, find_pod(cluster, given.pod), table_of(cluster));
+  (given.output_json ? print_json : print_text)(result);
+  return result.node.empty() ? fell_short : succeeded;
+}
+
+} // namespace usher::cli

@@ -1,0 +1,35 @@
+#include "usher/cli/logging.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+namespace usher::cli {
+
+std::string printable(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    if (const auto byte = static_cast<unsigned char>(c); byte < ' ' || byte == 0x7F)
+      result += fmt::format("\\x{:02x}", byte);
+    else
+      result += c;
+  }
+  return result;
+}
+
+model::logger make_logger(int verbosity, bool as_json) {
+  auto output = std::make_shared<spdlog::logger>("usher", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+  output->set_pattern(as_json ? R"({"ts":%E%e,"level":"%l",%v})" : "%L%m%d %H:%M:%S.%f %7P usher] %v");
+  const auto write = [output, as_json](model::severity severity, int level, std::string_view text) {
+    const auto line = as_json ? fmt::format(R"("v":{},"msg":{})", level,
+                                            boost::json::serialize(boost::json::string_view{text}))
+                              : printable(text);
+    output->log(severity == model::severity::info      ? spdlog::level::info
+                : severity == model::severity::warning ? spdlog::level::warn
+                                                       : spdlog::level::err,
+                line);
+  };
+  return {write, verbosity};
+}
+
+} // namespace usher::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "usher/config/configuration.hpp"
+#include "usher/config/versions.hpp"
+
+#include <functional>
+
+namespace usher::cli {
+
+enum class command : std::uint8_t { schedule, explain, simulate };
+
+/// What the command line asks for.
+struct options {
+  cli::command command = command::schedule;
+
+  std::string config_file;
+  std::string scheduler_name;
+  std::optional<config::kube_version> emulated_version;
+  config::feature_gates feature_gates;
+  std::size_t shards = 1;
+  int verbosity = 0;
+  bool log_json = false;
+
+  // The scheduler.
+  std::string master;
+  std::string write_config_to;
+  model::duration max_parked = std::chrono::minutes{5};
+  /// What flags say of fields that the configuration file has too.
+  struct setting {
+    std::string flag;
+    bool overrides_file = false;
+    std::function<void(config::configuration&)> apply;
+  };
+  std::vector<setting> settings;
+  std::vector<std::string> idle_flags; ///< Given, but for something that usher does not have.
+
+  // explain and simulate.
+  std::vector<std::string> files;
+  std::string pod;
+  bool output_json = false;
+};
+
+/// Returns nothing if the arguments asked for help or the version, which it has then printed.
+/// Throws an input_error.
+std::optional<options> parse_options(const std::vector<std::string>& arguments);
+
+} // namespace usher::cli

@@ -1,0 +1,66 @@
+#include "usher/cli/setup.hpp"
+
+#include "usher/config/profiles.hpp"
+#include "usher/plugins/built_in.hpp"
+
+namespace usher::cli {
+
+config::configuration configuration_of(const options& given, const model::logger& log) {
+  const bool has_file = !given.config_file.empty();
+  auto config = has_file ? config::load_configuration(given.config_file) : config::configuration{};
+  for (const auto& [flag, overrides_file, apply] : given.settings) {
+    if (overrides_file || !has_file)
+      apply(config);
+    else
+      log.info(0, "{} is ignored, because --config is given", flag);
+  }
+  model::within(has_file ? config.source : "flags", [&] { check_leader_election(config.election); });
+
+  if (!given.scheduler_name.empty()) {
+    if (config.profiles.size() > 1)
+      throw model::input_error{
+        fmt::format("--scheduler-name: {} has {} profiles; name them there, without this flag", config.source,
+                    config.profiles.size())};
+    config.profiles.front().scheduler_name = given.scheduler_name;
+  }
+  for (const auto& [gate, on] : given.feature_gates)
+    if (!config::has_effect(gate))
+      log.info(0, "the feature gate {} has no effect on usher", gate);
+  return config;
+}
+
+plugins::features features_of(const options& given, config::kube_version fallback) {
+  return config::features_of(given.emulated_version.value_or(fallback), given.feature_gates);
+}
+
+actors::scheduler_settings settings_of(const options& given, const config::configuration& config,
+                                       const plugins::features& enabled, const model::logger& log) {
+  return {
+    .profiles = build_profiles(config, plugins::built_in_plugins(enabled), enabled),
+    .shards = given.shards,
+    .engine = {.cache_bytes = actors::engine_settings{}.cache_bytes / given.shards},
+    .queue = {config.pod_initial_backoff, config.pod_max_backoff, given.max_parked, enabled.pop_from_backoff},
+    .log = log};
+}
+
+offline_input read_offline_input(const options& given, const model::logger& log) {
+  const auto enabled = features_of(given);
+  offline_input input{settings_of(given, configuration_of(given, log), enabled, log),
+                      model::read_manifests(given.files, enabled.pods)};
+  if (const auto& skipped = input.cluster.unexpanded; !skipped.empty())
+    log.warning("only Pods are scheduled: no pods are made for {} workload(s), such as {}", skipped.size(),
+                skipped.front());
+  return input;
+}
+
+std::optional<std::string> why_not_queued(const plugins::profile_set& profiles, const model::pod& pod) {
+  const auto* rules = profiles.of(pod);
+  if (rules == nullptr)
+    return "no profile has the schedulerName " + model::quoted(pod.spec.scheduler_name);
+  for (const auto& gate : rules->pre_enqueue)
+    if (const auto answer = gate->pre_enqueue(pod); !answer.passed())
+      return answer.message();
+  return std::nullopt;
+}
+
+} // namespace usher::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "usher/actors/settings.hpp"
+#include "usher/cli/options.hpp"
+#include "usher/model/manifests.hpp"
+
+/// From options to what the commands work with. Everything here throws an input_error.
+namespace usher::cli {
+
+/// The file if there is one, with the flags that apply laid over it.
+config::configuration configuration_of(const options& given, const model::logger& log);
+
+/// For --emulated-version if it is given, and otherwise for `fallback`.
+plugins::features features_of(const options& given, config::kube_version fallback = {});
+
+actors::scheduler_settings settings_of(const options& given, const config::configuration& config,
+                                       const plugins::features& enabled, const model::logger& log);
+
+/// What `explain` and `simulate` start from.
+struct offline_input {
+  actors::scheduler_settings settings;
+  model::manifests cluster;
+};
+
+offline_input read_offline_input(const options& given, const model::logger& log);
+
+/// Why a pending pod gets no attempt, or nothing if it does get one.
+std::optional<std::string> why_not_queued(const plugins::profile_set& profiles, const model::pod& pod);
+
+} // namespace usher::cli

@@ -1,0 +1,92 @@
+#include "usher/actors/cluster/memory_cluster_actor.hpp"
+#include "usher/actors/spawn.hpp"
+#include "usher/cli/commands.hpp"
+#include "usher/cli/logging.hpp"
+#include "usher/cli/runtime.hpp"
+#include "usher/cli/setup.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <caf/actor_system.hpp>
+#include <caf/scoped_actor.hpp>
+
+namespace usher::cli {
+namespace {
+
+using namespace messages;
+using seconds = std::chrono::duration<double>;
+
+struct simulation {
+  std::vector<model::pod_ptr> placed;
+  std::vector<std::pair<std::string, std::string>> pending; ///< Each pod, and why.
+  seconds load{};
+  seconds schedule{};
+};
+
+/// Runs the actors on the in-memory cluster until nothing more happens. Nothing if one of them fails.
+std::optional<cluster_stock> run_to_rest(const actors::scheduler_settings& settings,
+                                         model::manifests objects) {
+  runtime_config config{settings.shards};
+  caf::actor_system system{config};
+  const caf::scoped_actor self{system};
+  const auto cluster = actors::spawn_memory_cluster(system, settings.log);
+  self->send(cluster, edit_cluster{std::move(objects.nodes), std::move(objects.pods)});
+  const auto scheduler = actors::spawn_scheduler(system, settings, cluster);
+
+  std::optional<cluster_stock> stock;
+  const auto take = [&](idle) {
+    self->request(cluster, caf::infinite, take_stock{})
+      .receive([&](cluster_stock& answer) { stock = std::move(answer); }, [](const caf::error&) {});
+  };
+  self->request(scheduler, caf::infinite, await_idle{}).receive(take, [](const caf::error&) {});
+  self->send_exit(scheduler, caf::exit_reason::user_shutdown);
+  self->send_exit(cluster, caf::exit_reason::user_shutdown);
+  return stock;
+}
+
+std::string to_json(std::string_view text) {
+  return boost::json::serialize(boost::json::string_view{text});
+}
+
+/// Printed piece by piece, as there may be a million placements.
+void print_json(const simulation& result) {
+  fmt::print(R"({{"placements":[)");
+  for (const char* comma = ""; const auto& pod : result.placed)
+    fmt::print(R"({}{{"pod":{},"node":{}}})", std::exchange(comma, ","), to_json(pod->full_name()),
+               to_json(pod->node_name));
+  fmt::print(R"(],"pending":[)");
+  for (const char* comma = ""; const auto& [pod, why] : result.pending)
+    fmt::print(R"({}{{"pod":{},"message":{}}})", std::exchange(comma, ","), to_json(pod), to_json(why));
+  fmt::print(R"(],"preempted":[],"seconds":{{"load":{:.6f},"schedule":{:.6f}}}}})"
+             "\n",
+             result.load.count(), result.schedule.count());
+}
+
+void print_text(const simulation& result) {
+  for (const auto& pod : result.placed)
+    fmt::print("{:<40} {}\n", printable(pod->full_name()), printable(pod->node_name));
+  for (const auto& [pod, why] : result.pending)
+    fmt::print("{:<40} pending: {}\n", printable(pod), printable(why));
+  fmt::print("{} placed, {} pending\n", result.placed.size(), result.pending.size());
+}
+
+} // namespace
+
+int simulate(const options& given, const model::logger& log) {
+  const auto now = std::chrono::steady_clock::now;
+  const auto started = now();
+  auto [settings, objects] = read_offline_input(given, log);
+  settings.time_stands_still = true;
+  const auto loaded = now();
+  auto stock = run_to_rest(settings, std::move(objects));
+  if (!stock)
+    throw std::runtime_error{"the simulation failed, for the reason logged above"};
+
+  simulation result{.placed = std::move(stock->bound), .load = loaded - started, .schedule = now() - loaded};
+  for (const auto& pod : stock->pending)
+    result.pending.emplace_back(pod->full_name(),
+                                why_not_queued(*settings.profiles, *pod).value_or(pod->failure.message));
+  (given.output_json ? print_json : print_text)(result);
+  return result.pending.empty() ? succeeded : fell_short;
+}
+
+} // namespace usher::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "usher/plugins/framework/binding.hpp"
+
+/// Between the coordinator and the binder.
+///
+/// Each binding ends in exactly one `bound` or `failed`. `failed` is definite: no request of that binding can
+/// still commit, so the room may be released. Until the binder is sure, it keeps asking the server, or waits
+/// for the coordinator to say what the watch has shown.
+namespace usher::messages {
+
+using binding_ptr = std::shared_ptr<const plugins::binding>;
+
+/// The watch shows that a pod no longer waits for a node.
+struct settled_pod {
+  model::pod_uid uid;
+  std::string node; ///< Empty if it is gone, or going.
+};
+
+/// Applied in the order of its members.
+struct binder_orders {
+  std::vector<binding_ptr> start;
+  std::vector<plugins::wait_signal> signals;
+  std::vector<settled_pod> settled;
+
+  bool empty() const { return start.empty() && signals.empty() && settled.empty(); }
+};
+
+enum class binding_status : std::uint8_t {
+  waiting,    ///< For a signal, a retry or the watch. It no longer counts against the binder's window.
+  unanswered, ///< Still no definite answer after several tries. `failure` says so, but the room stays held.
+  bound,
+  failed,
+};
+
+struct binding_update {
+  binding_ptr binding;
+  binding_status status = binding_status::bound;
+  plugins::failure failure;
+};
+
+struct binder_news {
+  std::vector<binding_update> updates;
+  std::vector<model::write> writes; ///< From PostBind.
+};
+
+} // namespace usher::messages

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "usher/model/update.hpp"
+#include "usher/model/write.hpp"
+
+#include <bitset>
+
+/// Between the scheduler and a cluster: changes in, writes out.
+namespace usher::messages {
+
+/// A sender has one batch outstanding, and reads no further until it is applied.
+struct cluster_changes {
+  std::vector<model::object_update> updates;
+  std::bitset<model::resource_count> listed; ///< By model::resource: those whose list ends with this batch.
+};
+
+struct changes_applied {};
+
+/// Chosen by the writer, to match results to writes.
+using ticket = std::uint64_t;
+
+struct ticketed_write {
+  messages::ticket ticket = 0;
+  model::write write;
+};
+
+struct write_finished {
+  messages::ticket ticket = 0;
+  model::write_result result;
+};
+
+/// Every write gets exactly one result.
+struct writes_finished {
+  std::vector<write_finished> results;
+};
+
+// -- The in-memory cluster only ---------------------------------------------------------------------------
+
+/// Creates or replaces objects by name, and then deletes some.
+struct edit_cluster {
+  std::vector<model::node_ptr> nodes;
+  std::vector<model::pod_ptr> pods;
+  std::vector<std::string> deleted_nodes;
+  std::vector<std::string> deleted_pods; ///< As `namespace/name`.
+};
+
+struct take_stock {};
+
+struct cluster_stock {
+  std::vector<model::pod_ptr> bound;   ///< The pods that a write has bound, in that order.
+  std::vector<model::pod_ptr> pending; ///< In the order of their creation.
+};
+
+} // namespace usher::messages

@@ -1,0 +1,131 @@
+#pragma once
+
+#include "usher/messages/binder.hpp"
+#include "usher/messages/cluster.hpp"
+#include "usher/messages/queue.hpp"
+#include "usher/messages/reporter.hpp"
+#include "usher/messages/shard.hpp"
+
+#include <caf/allowed_unsafe_message_type.hpp>
+#include <caf/meta/load_callback.hpp>
+#include <caf/replies_to.hpp>
+#include <caf/sec.hpp>
+#include <caf/type_id.hpp>
+#include <caf/typed_actor.hpp>
+
+/// Who accepts which message. The messages are in the other headers of this folder, which do not need CAF.
+///
+/// No request has a time-out: the supervisor watches every actor, and either replaces one that dies or ends
+/// them all.
+namespace usher::messages {
+
+/// From an actor to itself: a time that it was waiting for has come.
+struct tick {};
+
+/// Answered once there is nothing left to do until time passes or the cluster changes.
+struct await_idle {};
+struct idle {};
+
+/// Decide nothing more. Bindings under way are finished.
+struct stop_deciding {};
+/// Stop deciding, give bindings and reports a few seconds to finish, and exit normally.
+struct shut_down {};
+
+struct subscribe;
+struct submit_writes;
+struct connect_peers;
+struct shard_replaced;
+
+using change_sink = caf::typed_actor<caf::replies_to<cluster_changes>::with<changes_applied>>;
+using writer_actor = caf::typed_actor<caf::reacts_to<writes_finished>>;
+
+/// An API server, or the in-memory cluster.
+using cluster_actor = caf::typed_actor<caf::reacts_to<subscribe>, caf::reacts_to<submit_writes>>;
+using memory_cluster_actor =
+  cluster_actor::extend<caf::reacts_to<edit_cluster>, caf::replies_to<take_stock>::with<cluster_stock>>;
+
+using shard_actor = caf::typed_actor<caf::replies_to<shard_request>::with<shard_reply>>;
+
+using queue_actor = caf::typed_actor<caf::replies_to<queue_request>::with<queue_reply>, caf::reacts_to<tick>>;
+
+using binder_actor = writer_actor::extend<caf::reacts_to<binder_orders>, caf::reacts_to<tick>>;
+
+using reporter_actor = writer_actor::extend<caf::replies_to<reports>::with<reports_taken>,
+                                            caf::replies_to<await_idle>::with<idle>, caf::reacts_to<tick>>;
+
+using coordinator_actor =
+  change_sink::extend<caf::reacts_to<connect_peers>, caf::reacts_to<shard_replaced>,
+                      caf::reacts_to<pods_ready>, caf::reacts_to<binder_news>,
+                      caf::reacts_to<plugins::wait_signal>, caf::reacts_to<stop_deciding>,
+                      caf::replies_to<await_idle>::with<idle>>;
+
+/// A whole scheduler, as its supervisor presents it. It exits with an error if it cannot go on.
+using scheduler_actor = caf::typed_actor<caf::replies_to<await_idle>::with<idle>, caf::reacts_to<shut_down>,
+                                         caf::reacts_to<plugins::wait_signal>, caf::reacts_to<tick>>;
+
+/// Send every object to `sink`, and then every change.
+struct subscribe {
+  change_sink sink;
+};
+
+/// The sender bounds how many it has outstanding.
+struct submit_writes {
+  std::vector<ticketed_write> writes;
+  writer_actor reply_to;
+};
+
+/// The coordinator's first message.
+struct connect_peers {
+  queue_actor queue;
+  binder_actor binder;
+  reporter_actor reporter;
+  std::vector<shard_actor> shards;
+};
+
+/// The new shard is empty, and has to be rebuilt.
+struct shard_replaced {
+  std::size_t index = 0;
+  shard_actor shard;
+};
+
+/// Lets CAF carry the shards' messages between processes.
+template <class Inspector, class Message>
+requires std::same_as<Message, shard_request> || std::same_as<Message, shard_reply>
+typename Inspector::result_type inspect(Inspector& f, Message& message) {
+  auto bytes = Inspector::reads_state ? to_bytes(message) : std::string{};
+  return f(bytes, caf::meta::load_callback([&]() -> caf::error {
+             return from_bytes(bytes, message) ? caf::error{} : caf::sec::invalid_argument;
+           }));
+}
+
+} // namespace usher::messages
+
+CAF_BEGIN_TYPE_ID_BLOCK(usher, caf::first_custom_type_id)
+CAF_ADD_TYPE_ID(usher, (::usher::messages::shard_request))
+CAF_ADD_TYPE_ID(usher, (::usher::messages::shard_reply))
+CAF_END_TYPE_ID_BLOCK(usher)
+
+// These never leave the process.
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::tick)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::await_idle)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::idle)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::stop_deciding)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::shut_down)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::subscribe)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::submit_writes)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::connect_peers)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::shard_replaced)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::cluster_changes)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::changes_applied)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::writes_finished)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::edit_cluster)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::take_stock)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::cluster_stock)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::queue_request)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::queue_reply)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::pods_ready)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::binder_orders)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::binder_news)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::reports)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::reports_taken)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::plugins::wait_signal)
