@@ -143,7 +143,8 @@ void endpoint::set_server(std::string_view url) {
 endpoint load_kubeconfig(const std::string& path, std::string_view server) {
   return model::within(path, [&] {
     const auto document = model::read_document(path);
-    return kubeconfig_reader{field{document}, std::filesystem::absolute(path).parent_path()}.read(server);
+    return kubeconfig_reader{field{document}.secret(), std::filesystem::absolute(path).parent_path()}.read(
+      server);
   });
 }
 

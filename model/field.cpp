@@ -90,6 +90,12 @@ field field::child(const json::value& value) const {
   return result;
 }
 
+field field::secret() const {
+  field result = *this;
+  result.secret_ = true;
+  return result;
+}
+
 field field::operator[](std::string_view key) const {
   if (*this) {
     if (!value_->is_object())
@@ -226,7 +232,7 @@ void field::fail(std::string_view problem) const {
 }
 
 void field::fail_type(std::string_view wanted) const {
-  fail(fmt::format("found {}; use {}", describe(*value_), wanted));
+  fail(fmt::format("found {}; use {}", secret_ ? "something else" : describe(*value_), wanted));
 }
 
 } // namespace usher::model

@@ -28,6 +28,9 @@ public:
   explicit operator bool() const { return json() != nullptr; }
   /// Null if absent.
   const boost::json::value* json() const;
+  /// The same place, but an error about a type there or below does not show the value.
+  field secret() const;
+
   /// `key` has to outlive the result.
   field operator[](std::string_view key) const;
 
@@ -66,6 +69,7 @@ private:
   const boost::json::value* value_; ///< The nearest ancestor that is present, if `missing_` is set.
   std::string_view missing_;
   std::string_view prefix_;
+  bool secret_ = false;
 };
 
 /// Text for a message: in double quotes, escaped, and cut if long.

@@ -139,7 +139,8 @@ private:
     if (spec["priorityClassName"].text().empty())
       without_priority_.push_back(index);
     if (!spec["priorityClassName"].text().empty() || !spec["runtimeClassName"].text().empty())
-      awaiting_admission_.push_back({path_ + ": " + place, index, json::value{*object.json(), {}}});
+      awaiting_admission_.push_back(
+        {path_ + ": " + place, index, json::value(*object.json(), json::storage_ptr{})});
   }
 
   pod_ptr admit(json::value& object) const {
