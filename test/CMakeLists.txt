@@ -1,1 +1,33 @@
+# A compromise between the time to compile the tests and the time to run the seeded ones.
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 
+usher_library(test/support PUBLIC usher::actors)
+
+# Each source file is one suite and one CTest entry: `ctest -R unit/queue`.
+function(usher_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE usher::support usher_options)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM suite)
+    add_test(NAME ${folder}/${suite} COMMAND ${folder}_tests -n -v 3 -r 600 -s "^${suite}$")
+    # CAF reports success if no test matches.
+    set_tests_properties(${folder}/${suite} PROPERTIES FAIL_REGULAR_EXPRESSION "tests: +0\n")
+  endforeach()
+endfunction()
+
+usher_tests(unit)
+usher_tests(actors)
+
+# Tests of the program from outside. Those in e2e/ need a real control plane.
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" cli/test_*.py e2e/test_*.py)
+set(python_path "${PROJECT_SOURCE_DIR}/scripts/lib:${CMAKE_CURRENT_SOURCE_DIR}/support")
+foreach(module IN LISTS modules)
+  string(REGEX REPLACE "test_(.*)\\.py" "\\1" name "${module}")
+  cmake_path(GET module PARENT_PATH folder)
+  cmake_path(GET module STEM stem)
+  add_test(NAME ${name} COMMAND python3 -B -m unittest -v ${stem}
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Ran 0 tests"
+                       ENVIRONMENT "USHER=$<TARGET_FILE:usher>;PYTHONPATH=${python_path}")
+endforeach()

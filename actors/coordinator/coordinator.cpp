@@ -95,7 +95,7 @@ void coordinator::apply(const messages::cluster_changes& batch) {
                update);
   publish_changes();
   if (!listed_.all() && (listed_ |= batch.listed).all())
-    settings_.log.info(0, "scheduling on {} nodes, in {} shard(s)", store_.nodes().node_count(),
+    settings_.log.info(1, "scheduling on {} nodes, in {} shard(s)", store_.nodes().node_count(),
                        shards_.size());
 }
 

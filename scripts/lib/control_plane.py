@@ -1,0 +1,200 @@
+"""A throw-away Kubernetes control plane on loopback: real etcd, real kube-apiserver.
+
+    with Cluster() as cluster:
+        cluster.api.create({"apiVersion": "v1", "kind": "Node", ...})
+
+Programs are looked up in $KUBEBUILDER_ASSETS, then on PATH; control-plane.sh fetches them.
+"""
+
+from __future__ import annotations
+
+import http.client
+import json
+import os
+import secrets
+import shutil
+import socket
+import ssl
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+Object = dict[str, Any]
+T = TypeVar("T")
+
+
+def program(name: str) -> str:
+    search = os.pathsep.join(filter(None, [os.getenv("KUBEBUILDER_ASSETS"), os.getenv("PATH")]))
+    found = shutil.which(name, path=search)
+    if not found:
+        raise FileNotFoundError(f"{name} is neither in $KUBEBUILDER_ASSETS nor on PATH; scripts/test fetches it")
+    return found
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def wait_until(what: str, condition: Callable[[], T | None], seconds: float = 60) -> T:
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s until {what}")
+        time.sleep(0.05)
+    return value
+
+
+def collection_path(obj: Object) -> str:
+    """For a Node, or a namespaced kind of the core group."""
+    if obj["kind"] == "Node":
+        return "/api/v1/nodes"
+    return f"/api/v1/namespaces/{obj['metadata'].get('namespace', 'default')}/{obj['kind'].lower()}s"
+
+
+def object_path(obj: Object) -> str:
+    return f"{collection_path(obj)}/{obj['metadata']['name']}"
+
+
+class ApiError(Exception):
+    def __init__(self, status: int, text: str) -> None:
+        super().__init__(f"HTTP {status}: {text[:600]}")
+        self.status = status
+
+
+class Api:
+    """A minimal JSON client with one kept-alive connection a thread."""
+
+    def __init__(self, port: int, token: str, ca_file: Path) -> None:
+        self._port = port
+        self._auth = {"Authorization": f"Bearer {token}"}
+        self._tls = ssl.create_default_context(cafile=ca_file)
+        self._local = threading.local()
+
+    def connect(self) -> http.client.HTTPSConnection:
+        return http.client.HTTPSConnection("127.0.0.1", self._port, context=self._tls, timeout=120)
+
+    def request(self, method: str, path: str, body: Any = None, content_type: str = "application/json") -> Any:
+        if getattr(self._local, "connection", None) is None:
+            self._local.connection = self.connect()
+        payload = None if body is None else json.dumps(body).encode()
+        try:
+            self._local.connection.request(method, path, payload, {**self._auth, "Content-Type": content_type})
+            response = self._local.connection.getresponse()
+            text = response.read().decode()
+        except (OSError, http.client.HTTPException):
+            self._local.connection.close()
+            raise
+        if response.status >= 300:
+            raise ApiError(response.status, text)
+        return json.loads(text) if text.startswith("{") else text
+
+    def get(self, path: str) -> Any:
+        return self.request("GET", path)
+
+    def create(self, obj: Object) -> Object:
+        return dict(self.request("POST", collection_path(obj), obj))
+
+    def patch(self, path: str, change: Object) -> None:
+        self.request("PATCH", path, change, "application/merge-patch+json")
+
+    def delete(self, obj: Object) -> None:
+        self.request("DELETE", object_path(obj), {"gracePeriodSeconds": 0})
+
+
+class Cluster:
+    """Owns its processes and its folder, and removes both on exit."""
+
+    def __init__(self, apiserver_flags: Sequence[str] = ()) -> None:
+        self.dir = Path(tempfile.mkdtemp(prefix="usher-"))
+        self.port = free_port()
+        self.ca_file = self.dir / "certs/apiserver.crt"
+        self.admin_token = secrets.token_hex(16)
+        self.scheduler_token = secrets.token_hex(16)  # Has only the rights that kube-scheduler has.
+        self.kubeconfig = self.write_kubeconfig("admin", {"token": self.admin_token})
+        self.scheduler_kubeconfig = self.write_kubeconfig("scheduler", {"token": self.scheduler_token})
+        self._flags = list(apiserver_flags)
+        self._etcd_url = f"http://127.0.0.1:{free_port()}"
+        self._processes: list[subprocess.Popen[bytes]] = []
+
+    def __enter__(self) -> Cluster:
+        try:
+            self._start_etcd()
+            (self.dir / "tokens.csv").write_text(f"{self.admin_token},admin,admin,system:masters\n"
+                                                 f"{self.scheduler_token},system:kube-scheduler,scheduler\n")
+            subprocess.run(["openssl", "genrsa", "-out", self.dir / "sa.key", "2048"], check=True, capture_output=True)
+            self.start_apiserver()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in reversed(self._processes):
+            process.kill()
+            process.wait()
+        shutil.rmtree(self.dir, ignore_errors=True)
+
+    def spawn(self, name: str, argv: Sequence[str]) -> subprocess.Popen[bytes]:
+        """Starts a program whose output goes to `name`.log in the cluster's folder."""
+        dies_with_us = ["setpriv", "--pdeathsig=KILL"] if shutil.which("setpriv") else []
+        with open(self.dir / f"{name}.log", "ab") as log:
+            process = subprocess.Popen([*dies_with_us, *argv], stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        self._processes.append(process)
+        return process
+
+    def _start_etcd(self) -> None:
+        peer = f"http://127.0.0.1:{free_port()}"
+        self.etcd = self.spawn("etcd", [
+            program("etcd"), f"--data-dir={self.dir}/etcd",
+            f"--listen-client-urls={self._etcd_url}", f"--advertise-client-urls={self._etcd_url}",
+            f"--listen-peer-urls={peer}", f"--initial-advertise-peer-urls={peer}", f"--initial-cluster=default={peer}",
+        ])
+
+    def start_apiserver(self) -> None:
+        """Starts the API server, or starts it again after `apiserver.kill()`, and waits until it serves."""
+        self.apiserver = self.spawn("apiserver", [
+            program("kube-apiserver"), f"--etcd-servers={self._etcd_url}", f"--cert-dir={self.dir}/certs",
+            "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", f"--secure-port={self.port}",
+            "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.0.0.0/24",
+            f"--token-auth-file={self.dir}/tokens.csv", "--authorization-mode=RBAC",
+            f"--service-account-key-file={self.dir}/sa.key", f"--service-account-signing-key-file={self.dir}/sa.key",
+            f"--service-account-issuer=https://127.0.0.1:{self.port}",
+            # These three wait for a kubelet or a controller manager, and neither runs here.
+            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
+            *self._flags,
+        ])
+        wait_until("kube-apiserver serves", self._serves, 120)
+
+    def _serves(self) -> bool:
+        for name, process in ("etcd", self.etcd), ("apiserver", self.apiserver):
+            if process.poll() is not None:
+                raise RuntimeError(f"{name} has ended:\n" + (self.dir / f"{name}.log").read_text()[-2000:])
+        try:
+            self.api = Api(self.port, self.admin_token, self.ca_file)
+            return bool(self.api.get("/readyz") and self.api.get("/api/v1/namespaces/default"))
+        except (OSError, ApiError, http.client.HTTPException):
+            return False
+
+    def write_kubeconfig(self, name: str, user: Object, cluster: Object | None = None) -> Path:
+        """`user` and `cluster` are the sections of those names; `cluster` is laid over this server's."""
+        path = self.dir / f"{name}.kubeconfig"
+        server = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority": str(self.ca_file)}
+        path.write_text(json.dumps({
+            "apiVersion": "v1", "kind": "Config", "current-context": name,
+            "clusters": [{"name": name, "cluster": {**server, **(cluster or {})}}],
+            "users": [{"name": name, "user": user}],
+            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+        }))
+        return path
+
+    def kubectl(self, *arguments: str) -> str:
+        """Runs kubectl as an administrator, and returns its output."""
+        return subprocess.check_output([program("kubectl"), f"--kubeconfig={self.kubeconfig}",
+                                        f"--cache-dir={self.dir}/kubectl", *arguments], text=True)

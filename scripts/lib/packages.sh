@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Installs Debian packages. Sourced by the other scripts.
+
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    say "there is no sudo; run this as root: $*"
+    return 1
+  fi
+}
+
+# A source that cannot be reached fails the update, but need not fail what follows.
+update_package_lists() {
+  as_root apt-get -qq update >&2 || say "the package lists may be out of date"
+}
+
+# install_packages NAME…: installs those that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "this is not Debian, so install the equivalents of these yourself: $*"
+    return 0
+  fi
+  local name missing=()
+  for name in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] || missing+=("$name")
+  done
+  ((${#missing[@]})) || return 0
+  say "installing ${missing[*]}"
+  update_package_lists
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_toolchain() {
+  install_packages g++ cmake ninja-build ccache libcaf-dev libboost1.81-dev libboost-json1.81-dev libssl-dev \
+    libspdlog-dev libfmt-dev libyaml-cpp-dev libcli11-dev
+}
+
+# Prints how many compilers to run at once: one a core, as far as memory allows.
+build_jobs() {
+  local cores gibibytes
+  cores=$(nproc)
+  gibibytes=$(awk '/^MemAvailable/ { print int($2 / 1048576) }' /proc/meminfo)
+  echo $((gibibytes < 1 ? 1 : gibibytes < cores ? gibibytes : cores))
+}

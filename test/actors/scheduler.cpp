@@ -1,0 +1,147 @@
+#include "usher/support/builders.hpp"
+#include "usher/support/profiles.hpp"
+#include "usher/support/rig.hpp"
+
+#include <fmt/core.h>
+
+namespace usher::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::vector<model::pod_ptr> replicas(int count, std::string_view requests = "cpu: 0") {
+  std::vector<model::pod_ptr> pods;
+  pods.reserve(count);
+  for (int i = 0; i < count; ++i)
+    pods.push_back(a_pod{fmt::format("p{}", i)}.requests(requests));
+  return pods;
+}
+
+/// Its filter throws for as long as there are crashes left.
+script crasher(int& crashes) {
+  return {.filter = [&crashes](const auto&...) {
+    if (crashes-- > 0)
+      throw std::runtime_error{"a planted fault"};
+    return plugins::verdict{};
+  }};
+}
+
+} // namespace
+
+TEST(identical pods take turns among nodes that tie) {
+  rig scheduler{profile_of("plugins: {score: {disabled: [{name: '*'}]}}")};
+  scheduler.edit({{a_node{"c"}, a_node{"a"}, a_node{"b"}}, replicas(5)});
+  CHECK_EQUAL(scheduler.bound(), {"p0:a", "p1:b", "p2:c", "p3:a", "p4:b"});
+}
+
+TEST(no pod is decided before every placed pod is known) {
+  auto pods = replicas(3000); // More than one batch.
+  pods.insert(pods.begin(), a_pod{"early"}.requests("cpu: 3"));
+  pods.push_back(a_pod{"late"}.on("n1").requests("cpu: 3"));
+  rig scheduler{profile_of()};
+  scheduler.edit({{a_node{"n1"}}, pods});
+  CHECK_EQUAL(scheduler.condition_of("early"), "0/1 nodes are available: 1 Insufficient cpu.");
+}
+
+TEST(decisions run ahead of bindings as far as the window allows) {
+  rig scheduler{{.profiles = profile_of(), .bind_window = 8}};
+  int unanswered = 0;
+  scheduler.answer = [&](const model::write&) {
+    ++unanswered;
+    return std::nullopt;
+  };
+  scheduler.edit({{a_node{"n1"}}, replicas(100)});
+  CHECK_EQUAL(unanswered, 8);
+
+  scheduler.edit({.pods = {a_pod{"urgent"}.spec("priority: 9")}});
+  scheduler.release_answers();
+  const auto bound = scheduler.bound();
+  CHECK_EQUAL(bound.size(), 101);
+  CHECK(std::ranges::find(bound, "urgent:n1") - bound.begin() <= 16);
+}
+
+TEST(a refused binding frees its room and is tried again) {
+  rig scheduler{profile_of()};
+  scheduler.answer = [&](const model::write& what) {
+    const auto* binding = std::get_if<model::bind_pod>(&what);
+    return binding != nullptr && binding->pod->name == "p0" ? model::write_result{403, "denied"}
+                                                            : scheduler.cluster.apply(what);
+  };
+  scheduler.edit({{a_node{"n1"}}, replicas(2, "cpu: 3")});
+  CHECK_EQUAL(scheduler.condition_of("p0"), R"(running Bind plugin "DefaultBinder": denied)");
+  CHECK_EQUAL(scheduler.bound(), {"p1:n1"});
+
+  scheduler.answer = nullptr;
+  scheduler.edit({.nodes = {a_node{"n2"}}});
+  scheduler.pass(1s);
+  CHECK_EQUAL(scheduler.bound(), {"p1:n1", "p0:n2"});
+}
+
+TEST(a pod that arrives before any node is placed on the first) {
+  rig scheduler{profile_of()};
+  scheduler.edit({.pods = {a_pod{}}});
+  CHECK_EQUAL(scheduler.condition_of("pod"), "no nodes available to schedule pods");
+  scheduler.edit({.nodes = {a_node{"n1"}}});
+  CHECK_EQUAL(scheduler.bound(), {"pod:n1"});
+}
+
+TEST(a pod that cannot be read stays pending with the reason) {
+  const document broken{a_pod{}.spec("tolerations: 5").json()};
+  rig scheduler{profile_of()};
+  scheduler.edit(
+    {{a_node{}}, {std::make_shared<model::pod>(salvage_pod(broken.root(), {}, nullptr, "odd tolerations"))}});
+  CHECK_EQUAL(scheduler.condition_of("pod"),
+              "0/1 nodes are available: usher cannot read this pod: odd tolerations.");
+}
+
+TEST(a shard that dies is rebuilt with its nodes and their pods) {
+  int crashes = 0;
+  rig scheduler{profile_with({crasher(crashes)})};
+  const auto pods = replicas(4, "cpu: 3");
+  scheduler.edit({{a_node{"n1"}, a_node{"n2"}, a_node{"n3"}}, {pods[0], pods[1]}});
+  crashes = 3;
+  scheduler.edit({.pods = {pods[2], pods[3]}});
+  CHECK_EQUAL(scheduler.bound(), {"p0:n1", "p1:n2", "p2:n3"});
+  CHECK_EQUAL(scheduler.condition_of("p3"), "0/3 nodes are available: 3 Insufficient cpu.");
+  CHECK_EQUAL(std::ranges::count(scheduler.log, "usher.shard failed: a planted fault"), 3);
+  CHECK_EQUAL(scheduler.state(), "running");
+}
+
+TEST(the scheduler fails rather than limps on) {
+  int crashes = 1000;
+  const script in_coordinator{.reserve = [](const auto&...) -> plugins::reserve_result {
+    throw std::runtime_error{"a planted fault"};
+  }};
+  const std::vector<std::pair<script, std::string>> rows{
+    {crasher(crashes), "stopping, because a shard keeps failing"},
+    {in_coordinator, "stopping, because an actor has ended that cannot be replaced"}};
+  for (const auto& [steps, last_words] : rows) {
+    rig scheduler{profile_with({steps})};
+    scheduler.edit({{a_node{}}, {a_pod{}}});
+    CHECK_EQUAL(scheduler.state(), "failed");
+    CHECK_EQUAL(scheduler.log.back(), last_words);
+  }
+}
+
+TEST(shutting down finishes the bindings under way and decides no more) {
+  rig scheduler{{.profiles = profile_of(), .bind_window = 2}};
+  scheduler.answer = [](const model::write&) { return std::nullopt; };
+  scheduler.edit({{a_node{"n1"}}, replicas(10)});
+  scheduler.shut_down();
+  CHECK_EQUAL(scheduler.state(), "running");
+  scheduler.release_answers();
+  CHECK_EQUAL(scheduler.state(), "stopped");
+  CHECK_EQUAL(scheduler.bound().size(), 2);
+  CHECK_EQUAL(scheduler.events.size(), 2);
+}
+
+TEST(shutting down waits no longer than five seconds) {
+  rig scheduler{profile_of()};
+  scheduler.answer = [](const model::write&) { return std::nullopt; };
+  scheduler.edit({{a_node{}}, {a_pod{}}});
+  scheduler.shut_down();
+  scheduler.pass(5s);
+  CHECK_EQUAL(scheduler.state(), "stopped");
+}
+
+} // namespace usher::test

@@ -1,0 +1,138 @@
+"""The program as a user meets it, with no cluster."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from objects import a_configuration, a_node, a_pod
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def usher(self, *arguments, status=0, stdin=""):
+        environment = {key: value for key, value in os.environ.items() if not key.startswith("KUBERNETES_")}
+        result = subprocess.run([os.environ["USHER"], *arguments], cwd=self.folder, env=environment, input=stdin,
+                                capture_output=True, text=True, timeout=60)
+        self.assertEqual(result.returncode, status, result.stderr)
+        return result
+
+    def file(self, name, document):
+        (self.folder / name).write_text(json.dumps(document))
+        return name
+
+    def cluster(self, *items):
+        return self.file("cluster.json", {"apiVersion": "v1", "kind": "List", "items": items})
+
+
+class Flags(ProgramTest):
+    def written_configuration(self, *arguments):
+        self.usher(*arguments, "--write-config-to=out.yaml")
+        return (self.folder / "out.yaml").read_text()
+
+    def test_version_and_help(self):
+        self.assertRegex(self.usher("--version").stdout, r"^usher \d+\.\d+\.\d+ ")
+        self.assertIn("--kubeconfig", self.usher("--help").stdout)
+        self.assertIn("--filename", self.usher("simulate", "--help").stdout)
+
+    def test_a_mistake_gets_one_line_with_the_remedy(self):
+        misspelt = self.file("bad.json", a_configuration(profiles=[{"schedulername": "a"}]))
+        two = self.file("two.json", a_configuration(profiles=[{"schedulerName": "a"}, {"schedulerName": "b"}]))
+        for arguments, message in [
+            ([], "no API server is given, and this is not a pod; use --kubeconfig"),
+            (["--kubeconfg=x"], 'unknown flag "--kubeconfg"; did you mean "--kubeconfig"?'),
+            (["simulat"], 'did you mean "simulate"?'),
+            (["--shards=0"], '--shards: found "0"; use a whole number from 1 to 256'),
+            (["--emulated-version=1.20"], "use a version from 1.34 to 1.36"),
+            (["--feature-gates=Nope=true"], '--feature-gates: "Nope" is not a known feature gate'),
+            (["--logging-format=xml"], "use text or json"),
+            (["--leader-elect-lease-duration=1s"], "is not above renewDeadline"),
+            (["--kubeconfig=gone"], "gone: cannot be read: No such file or directory"),
+            (["--config", misspelt], 'bad.json: profiles[0].schedulername: unknown field; did you mean "schedulerName"?'),
+            (["--config", two, "--scheduler-name=c"], "two.json has 2 profiles"),
+            (["--write-config-to=no/such/folder"], "no/such/folder cannot be written"),
+            (["simulate"], "--filename is required"),
+            (["--config=a\nb"], r"a\x0ab: cannot be read"),
+        ]:
+            with self.subTest(arguments):
+                result = self.usher(*arguments, status=2)
+                self.assertEqual((result.stdout, result.stderr.count("\n")), ("", 1))
+                self.assertIn(message, result.stderr)
+
+    def test_flags_set_the_configuration_if_there_is_no_file(self):
+        text = self.written_configuration("--kube-api-qps=7", "--scheduler_name", "mine", "--leader-elect=false")
+        for line in "qps: 7", "schedulerName: mine", "leaderElect: false":
+            self.assertIn(line, text)
+
+    def test_only_election_flags_override_a_file(self):
+        file = self.file("in.json", a_configuration(clientConnection={"qps": 3}, leaderElection={"leaderElect": True}))
+        text = self.written_configuration("--config", file, "--kube-api-qps=7", "--leader-elect=false")
+        self.assertIn("qps: 3", text)
+        self.assertIn("leaderElect: false", text)
+
+    def test_a_written_configuration_is_complete(self):
+        first = self.written_configuration("--config", EXAMPLES / "bin-packing.yaml")
+        (self.folder / "out.yaml").rename(self.folder / "in.yaml")
+        self.assertEqual(self.written_configuration("--config=in.yaml"), first)
+
+
+class Simulate(ProgramTest):
+    def test_the_examples_all_fit(self):
+        result = self.usher("simulate", "-f", EXAMPLES / "nodes.yaml", "-f", "-", "-o", "json",
+                            stdin=(EXAMPLES / "pods.yaml").read_text())
+        self.assertEqual(result.stderr, "")
+        self.assertEqual([(each["pod"], each["node"]) for each in json.loads(result.stdout)["placements"]], [
+            ("default/database", "west-1"), ("default/trainer", "west-gpu"), ("default/web-1", "east-1"),
+            ("default/web-2", "west-1"), ("default/worker", "east-1")])
+
+    def test_placements_are_in_decision_order_and_each_pending_pod_has_a_reason(self):
+        file = self.cluster(a_node("n1"), a_pod("old", "1", nodeName="n1"), a_pod("low", "1"), a_pod("big", "2"),
+                            a_pod("high", "2", priority=5), a_pod("gated", schedulingGates=[{"name": "wait"}]),
+                            a_pod("foreign", schedulerName="other"))
+        for shards in "1", "7":
+            answer = json.loads(self.usher("simulate", "-f", file, "--shards", shards, "-o", "json", status=1).stdout)
+            self.assertEqual(list(answer.pop("seconds")), ["load", "schedule"])
+            self.assertEqual(answer, {
+                "placements": [{"pod": "default/high", "node": "n1"}, {"pod": "default/low", "node": "n1"}],
+                "pending": [{"pod": "default/big", "message": "0/1 nodes are available: 1 Insufficient cpu."},
+                            {"pod": "default/gated", "message": "waiting for scheduling gates: [wait]"},
+                            {"pod": "default/foreign", "message": 'no profile has the schedulerName "other"'}],
+                "preempted": []})
+
+    def test_the_configuration_applies(self):
+        file = self.cluster(a_node("n1"), a_node("n2"), a_pod("a", "1"), a_pod("b", "1"))
+        self.assertRegex(self.usher("simulate", "-f", file).stdout, r"default/b +n2\n")
+        self.assertRegex(self.usher("simulate", "-f", file, "--config", EXAMPLES / "bin-packing.yaml").stdout,
+                         r"default/b +n1\n")
+
+    def test_bad_input_names_file_object_and_field(self):
+        result = self.usher("simulate", "-f", self.cluster(a_pod("web", "lots")), status=2)
+        self.assertIn('cluster.json: Pod "web": spec.containers[0].resources.requests.cpu: found "lots"', result.stderr)
+
+
+class Explain(ProgramTest):
+    def explain(self, cpu, *arguments, status=0):
+        file = self.cluster(a_node("n1"), a_node("n2", unschedulable=True), a_pod("web", cpu))
+        return self.usher("explain", "-f", file, "-o", "json", *arguments, status=status)
+
+    def test_every_node_has_a_verdict(self):
+        self.assertEqual(json.loads(self.explain("2", "default/web", "--emulated-version=1.34").stdout), {
+            "pod": "default/web", "node": "n1", "message": "", "preemption": None, "nodes": [
+                {"name": "n1", "feasible": True, "total": 448,
+                 "scores": {"TaintToleration": 300, "NodeResourcesFit": 73, "NodeResourcesBalancedAllocation": 75}},
+                {"name": "n2", "feasible": False, "plugin": "NodeUnschedulable",
+                 "reasons": ["node(s) were unschedulable"]}]})
+
+    def test_a_pod_that_does_not_fit(self):
+        answer = json.loads(self.explain("5", "web", status=1).stdout)
+        self.assertEqual((answer["node"], answer["message"]),
+                         (None, "0/2 nodes are available: 1 Insufficient cpu, 1 node(s) were unschedulable."))
+
+    def test_a_pod_that_is_not_there(self):
+        self.assertIn('the pod "prod/web" is not in the input', self.explain("1", "prod/web", status=2).stderr)

@@ -1,0 +1,101 @@
+"""A proxy on loopback between usher and the API server, for recording requests and injecting faults."""
+
+import contextlib
+import http.client
+import http.server
+import json
+import threading
+import time
+
+
+def status(code, message="injected"):
+    return {"kind": "Status", "code": code, "message": message}
+
+
+class Exchange(http.server.BaseHTTPRequestHandler):
+    """One connection, and the request at hand on it."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def setup(self):
+        super().setup()
+        self.upstream = self.server.cluster.api.connect()
+
+    def finish(self):
+        self.upstream.close()
+
+    def log_message(self, *_):
+        pass
+
+    def handle(self):
+        with contextlib.suppress(OSError, http.client.HTTPException):  # Either side may hang up.
+            super().handle()
+
+    def do_GET(self):
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.path.endswith("/binding"):
+            self.server.bindings.append((time.monotonic(), self.client_address))
+            self.server.on_binding(self)
+        elif "watch=true" in self.path:
+            self.relay_watch()
+        else:
+            self.relay()
+
+    do_POST = do_PATCH = do_GET
+
+    def forward(self):
+        self.upstream.request(self.command, self.path, self.body, {
+            "Authorization": f"Bearer {self.server.cluster.scheduler_token}",
+            "Content-Type": self.headers.get("Content-Type", "application/json")})
+        return self.upstream.getresponse()
+
+    def relay(self):
+        answer = self.forward()
+        self.reply(answer.status, answer.read())
+
+    def reply(self, code, body=None, retry_after=None):
+        body = body or json.dumps(status(code)).encode()
+        self.send_response(code)
+        self.send_header("Content-Length", len(body))
+        if retry_after is not None:
+            self.send_header("Retry-After", retry_after)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def hang_up(self):
+        self.close_connection = True
+
+    def relay_watch(self):
+        answer = self.forward()
+        self.send_response(answer.status)
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        self.hang_up()
+        for line in answer:
+            if line := self.server.on_pod_event(line) if "/pods" in self.path else line:
+                self.wfile.write(b"%x\r\n%s\r\n" % (len(line), line))
+
+
+class Proxy(http.server.ThreadingHTTPServer):
+    """Replace `on_binding` or `on_pod_event` to inject a fault."""
+
+    request_queue_size = 128
+
+    def __init__(self, cluster):
+        super().__init__(("127.0.0.1", 0), Exchange)
+        self.cluster = cluster
+        self.kubeconfig = cluster.write_kubeconfig("proxy", {}, {"server": f"http://127.0.0.1:{self.server_port}"})
+        self.bindings = []  # When each request came, and on which connection.
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def on_binding(self, exchange):
+        exchange.relay()
+
+    def on_pod_event(self, line):
+        """Returns the bytes to pass on, if any."""
+        return line

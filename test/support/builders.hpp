@@ -1,0 +1,61 @@
+#pragma once
+
+#include "usher/model/decode.hpp"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Objects for tests. They start valid, so that a test shows only what matters. The arguments are the insides
+/// of YAML flow mappings, such as `cpu: 1, memory: 2Gi`, and go through the real decoder.
+namespace usher::test {
+
+/// Owns a parsed YAML or JSON text.
+class document {
+public:
+  explicit document(std::string_view text);
+  model::field root() const { return model::field{*value_}; }
+
+private:
+  std::shared_ptr<const boost::json::value> value_;
+};
+
+/// Its uid is its name. It has one container, which requests nothing.
+class a_pod {
+public:
+  explicit a_pod(std::string_view name = "pod");
+
+  /// Mappings are merged, and anything else is replaced.
+  a_pod with(std::string_view fields) const;
+  a_pod spec(std::string_view fields) const;
+  a_pod container(std::string_view fields) const;
+  a_pod requests(std::string_view amounts) const;
+  a_pod on(std::string_view node) const;
+
+  std::string json() const;
+  model::pod_ptr decoded(const model::pod_rules& rules = {}) const;
+  operator model::pod_ptr() const { return decoded(); }
+
+private:
+  std::vector<std::string> layers_;
+  std::vector<std::string> container_layers_;
+};
+
+/// It offers 4 CPUs, 8Gi of memory and room for 110 pods.
+class a_node {
+public:
+  explicit a_node(std::string_view name = "node");
+
+  a_node with(std::string_view fields) const;
+  a_node spec(std::string_view fields) const;
+  a_node labels(std::string_view pairs) const;
+  a_node offers(std::string_view amounts) const;
+
+  std::string json() const;
+  operator model::node_ptr() const;
+
+private:
+  std::vector<std::string> layers_;
+};
+
+} // namespace usher::test

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <random>
+
+namespace usher::test {
+
+/// Random choices that a seed repeats on every platform.
+class dice {
+public:
+  explicit dice(std::uint32_t seed) : engine_(seed) {}
+
+  int below(std::size_t limit) { return static_cast<int>(engine_() % limit); }
+  bool one_in(std::size_t times) { return below(times) == 0; }
+
+  template <class T>
+  T one_of(std::initializer_list<T> choices) {
+    return choices.begin()[below(choices.size())];
+  }
+
+  template <class Range>
+  auto& element_of(Range& choices) {
+    return *std::next(choices.begin(), below(choices.size()));
+  }
+
+private:
+  std::mt19937 engine_;
+};
+
+} // namespace usher::test

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "usher/plugins/framework/plain_loop.hpp"
+#include "usher/support/builders.hpp"
+#include "usher/support/profiles.hpp"
+
+namespace usher::test {
+
+/// Asks the plain loop about pods, on a cluster that does not change.
+class judge {
+public:
+  explicit judge(const std::vector<model::node_ptr>& nodes, const std::vector<model::pod_ptr>& placed = {},
+                 plugins::profiles_ptr profiles = profile_of());
+
+  plugins::ranking rank(const model::pod_ptr& pod) const;
+
+  /// The chosen node, or the message for the user.
+  std::string decide(const model::pod_ptr& pod) const;
+
+  /// Why the first rejected node is, or "fits".
+  std::string objection(const model::pod_ptr& pod) const;
+
+  /// One plugin's normalised score for each node that fits, by name. Empty if the plugin skips the pod.
+  std::vector<plugins::points> scores(const model::pod_ptr& pod, std::string_view plugin) const;
+
+private:
+  plugins::profiles_ptr profiles_;
+  plugins::node_table table_;
+};
+
+} // namespace usher::test

@@ -1,0 +1,15 @@
+"""API objects for tests. They start valid, so that a test shows only what matters."""
+
+
+def a_node(name, cpu="4", **spec):
+    return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}, "spec": spec,
+            "status": {"allocatable": {"cpu": cpu, "memory": "8Gi", "pods": "1000"}}}
+
+
+def a_pod(name, cpu="0", **spec):
+    container = {"name": "main", "image": "app", "resources": {"requests": {"cpu": cpu}}}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": {"containers": [container], **spec}}
+
+
+def a_configuration(**fields):
+    return {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", **fields}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "usher/model/node.hpp"
+#include "usher/model/pod.hpp"
+#include "usher/support/dice.hpp"
+
+/// Nodes and pods that use every node-local rule. They draw from few values, so that ties and equal
+/// signatures are common, and now and then have an amount too large for a double.
+namespace usher::test {
+
+model::node_ptr random_node(dice& roll, const std::string& name);
+
+/// A pending pod. `node_names` is how many nodes there may be, which are called n0, n1 and so on.
+model::pod random_pod(dice& roll, const std::string& name, int node_names);
+
+} // namespace usher::test

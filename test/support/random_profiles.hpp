@@ -1,0 +1,12 @@
+#pragma once
+
+#include "usher/support/dice.hpp"
+#include "usher/support/profiles.hpp"
+
+namespace usher::test {
+
+/// The default plugins with random args and weights, and some outside ones that use what those do not:
+/// surveys, normalising by all scores, choices, searches, errors and rules with no signature.
+plugins::profiles_ptr random_profile(dice& roll);
+
+} // namespace usher::test

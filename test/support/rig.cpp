@@ -1,0 +1,147 @@
+#include "usher/support/rig.hpp"
+
+#include "usher/actors/spawn.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/event_based_actor.hpp>
+#include <caf/scheduler/test_coordinator.hpp>
+#include <caf/send.hpp>
+#include <caf/typed_event_based_actor.hpp>
+
+namespace usher::test {
+namespace {
+
+using namespace messages;
+using namespace std::chrono_literals;
+
+struct deterministic_config : caf::actor_system_config {
+  deterministic_config() { set("scheduler.policy", caf::atom("testing")); }
+};
+
+} // namespace
+
+struct rig::runtime {
+  rig& owner;
+  deterministic_config config;
+  caf::actor_system system{config};
+  caf::scheduler::test_coordinator& actors =
+    dynamic_cast<caf::scheduler::test_coordinator&>(system.scheduler());
+  cluster_actor server;
+  scheduler_actor scheduler;
+  change_sink sink;
+  bool awaiting_sink = false;
+  std::vector<submit_writes> put_off;
+  std::string state = "running";
+
+  void serve(const submit_writes& request) {
+    for (const auto& each : request.writes) {
+      const auto result = owner.answer ? owner.answer(each.write) : owner.cluster.apply(each.write);
+      if (!result) {
+        put_off.push_back({{each}, request.reply_to});
+        continue;
+      }
+      if (const auto* event = std::get_if<model::record_event>(&each.write))
+        owner.events.push_back(event->note);
+      if (const auto* call = std::get_if<model::api_call>(&each.write))
+        owner.calls.push_back(call->path);
+      caf::anon_send(request.reply_to, writes_finished{{{each.ticket, *result}}});
+    }
+  }
+
+  /// The watch is an actor like any other, so that its changes race with the answers to writes.
+  void watch() {
+    auto batch = sink && !awaiting_sink ? owner.cluster.take_changes() : std::nullopt;
+    if (!batch)
+      return;
+    awaiting_sink = true;
+    system.spawn([this, batch](caf::event_based_actor* self) {
+      self->request(sink, caf::infinite, *batch)
+        .then([this](changes_applied) { awaiting_sink = false; }, [](caf::error&) {});
+    });
+  }
+};
+
+rig::rig(actors::scheduler_settings settings) : runtime_(new runtime{*this}) {
+  auto& run = *runtime_;
+  settings.log = {[this](auto, int, auto line) { log.emplace_back(line); }, 0};
+  run.server = run.system.spawn(
+    [](cluster_actor::pointer /*self*/, runtime* host) -> cluster_actor::behavior_type {
+      return {[host](const subscribe& request) { host->sink = request.sink; },
+              [host](const submit_writes& request) { host->serve(request); }};
+    },
+    &run);
+  run.scheduler = actors::spawn_scheduler(run.system, settings, run.server);
+  run.scheduler->attach_functor(
+    [&run](const caf::error& reason) { run.state = reason ? "failed" : "stopped"; });
+}
+
+rig::~rig() {
+  caf::anon_send_exit(runtime_->scheduler, caf::exit_reason::user_shutdown);
+  caf::anon_send_exit(runtime_->server, caf::exit_reason::user_shutdown);
+  runtime_->actors.run();
+}
+
+bool rig::step(std::size_t position) {
+  runtime_->watch();
+  auto& jobs = runtime_->actors.jobs;
+  if (jobs.empty())
+    return false;
+  std::swap(jobs.front(), jobs[position % jobs.size()]);
+  runtime_->actors.run_once();
+  return true;
+}
+
+void rig::settle() {
+  while (step()) {
+  }
+}
+
+void rig::pass(model::duration span) {
+  for (; span > 0s; span -= 100ms) {
+    runtime_->actors.advance_time(std::min<model::duration>(span, 100ms));
+    settle();
+  }
+}
+
+void rig::edit(const edit_cluster& edits) {
+  cluster.edit(edits);
+  settle();
+}
+
+void rig::signal(const plugins::wait_signal& signal) {
+  caf::anon_send(runtime_->scheduler, signal);
+  settle();
+}
+
+void rig::shut_down() {
+  caf::anon_send(runtime_->scheduler, messages::shut_down{});
+  settle();
+}
+
+void rig::release_answers() {
+  answer = nullptr;
+  for (const auto& request : std::exchange(runtime_->put_off, {}))
+    runtime_->serve(request);
+  settle();
+}
+
+strings rig::bound() const {
+  strings result;
+  for (const auto& pod : cluster.stock().bound)
+    result.push_back(pod->name + ':' + pod->node_name);
+  return result;
+}
+
+std::string rig::condition_of(std::string_view pod) const {
+  for (const auto& each : cluster.stock().pending)
+    if (each->name == pod)
+      return each->failure.message;
+  return "not pending";
+}
+
+const std::string& rig::state() const {
+  return runtime_->state;
+}
+
+} // namespace usher::test

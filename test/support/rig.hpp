@@ -1,0 +1,53 @@
+#pragma once
+
+#include "usher/actors/cluster/memory_cluster.hpp"
+#include "usher/actors/settings.hpp"
+#include "usher/plugins/framework/binding_points.hpp"
+#include "usher/support/test.hpp"
+
+#include <functional>
+
+namespace usher::test {
+
+/// A whole scheduler on CAF's deterministic runtime, with a virtual clock. The test plays the API server.
+class rig {
+public:
+  explicit rig(actors::scheduler_settings settings);
+  explicit rig(plugins::profiles_ptr profiles) : rig(actors::scheduler_settings{std::move(profiles), 2}) {}
+  ~rig();
+
+  /// Delivers one message to the actor at this position, modulo their number, among those that have mail.
+  /// Returns false if none has.
+  bool step(std::size_t position = 0);
+  /// Steps until nothing more happens.
+  void settle();
+  /// Moves the clock, settling at each tenth of a second.
+  void pass(model::duration span);
+
+  /// These settle afterwards.
+  void edit(const messages::edit_cluster& edits);
+  void signal(const plugins::wait_signal& signal);
+  void shut_down();
+  /// Answers the writes that `answer` put off.
+  void release_answers();
+
+  /// As `pod:node`, in the order of binding.
+  strings bound() const;
+  /// The message in a pending pod's condition.
+  std::string condition_of(std::string_view pod) const;
+  /// "running", "stopped" or "failed".
+  const std::string& state() const;
+
+  actors::memory_cluster cluster;
+  /// If it returns nothing, the write is put off. By default it applies the write to `cluster`.
+  std::function<std::optional<model::write_result>(const model::write&)> answer;
+  strings events; ///< The notes of the Events that were sent.
+  strings calls;  ///< The paths of plugins' own writes.
+  strings log;
+
+private:
+  struct runtime;
+  std::unique_ptr<runtime> runtime_;
+};
+
+} // namespace usher::test

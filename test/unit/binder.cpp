@@ -1,0 +1,95 @@
+#include "usher/actors/binder/binder.hpp"
+
+#include "usher/support/builders.hpp"
+#include "usher/support/profiles.hpp"
+#include "usher/support/test.hpp"
+
+namespace usher::test {
+namespace {
+
+using namespace std::chrono_literals;
+using status = messages::binding_status;
+
+model::write_result timed_out() {
+  return {0, "timed out", true};
+}
+
+/// One pod's binding to n1, whose request has just been sent.
+struct one_binding {
+  one_binding() {
+    const auto plan = std::make_shared<const plugins::attempt>(plugins::attempt{.pod = a_pod{}});
+    cycles.receive({.start = {std::make_shared<const plugins::binding>(plugins::binding{plan, "n1"})}}, now);
+    pass(0s);
+  }
+
+  actors::binder cycles{profile_of()};
+  model::instant now;
+  std::vector<messages::ticketed_write> sent;
+  std::vector<status> news;
+
+  void pass(model::duration span) {
+    auto out = cycles.advance(now += span);
+    sent.insert(sent.end(), out.writes.begin(), out.writes.end());
+    for (const auto& update : out.news.updates)
+      news.push_back(update.status);
+  }
+
+  void answer(model::write_result result) {
+    cycles.receive(messages::writes_finished{{{sent.back().ticket, std::move(result)}}}, now);
+    pass(0s);
+  }
+
+  void watch_shows(std::string node) {
+    cycles.receive({.settled = {{"pod", std::move(node)}}}, now);
+    pass(0s);
+  }
+};
+
+} // namespace
+
+TEST(a definite answer ends a binding) {
+  one_binding accepted;
+  accepted.answer({201});
+  CHECK_EQUAL(accepted.news, {status::bound});
+
+  one_binding refused;
+  refused.answer({403, "forbidden"});
+  CHECK_EQUAL(refused.news, {status::failed});
+}
+
+TEST(a bind that may have committed is sent again and never given up) {
+  one_binding unsure;
+  for (int tries = 1; tries <= 50; ++tries) {
+    CHECK_EQUAL(unsure.sent.size(), tries);
+    CHECK_EQUAL(std::get<model::bind_pod>(unsure.sent.back().write).node, "n1");
+    unsure.answer(tries == 1 ? timed_out()
+                             : model::write_result{403, "says nothing about the first request"});
+    unsure.pass(10s);
+  }
+  CHECK_EQUAL(unsure.news, {status::waiting, status::unanswered});
+  unsure.answer({201});
+  CHECK_EQUAL(unsure.news.back(), status::bound);
+}
+
+TEST(after already assigned only the watch decides) {
+  const std::vector<std::pair<std::string, status>> rows{
+    {"n1", status::bound}, {"n2", status::failed}, {"", status::failed}};
+  for (const auto& [node, wanted] : rows) {
+    one_binding second;
+    second.answer({409, R"(pod pod is already assigned to node "n1")"});
+    second.pass(1h);
+    CHECK_EQUAL(second.sent.size(), 1);
+    second.watch_shows(node);
+    CHECK_EQUAL(second.news, {status::waiting, wanted});
+  }
+}
+
+TEST(the watch may be faster than the answer) {
+  one_binding overtaken;
+  overtaken.watch_shows("n1");
+  overtaken.answer(timed_out());
+  CHECK_EQUAL(overtaken.news, {status::bound});
+  CHECK(!overtaken.cycles.next_deadline());
+}
+
+} // namespace usher::test

@@ -1,0 +1,147 @@
+#include "usher/model/json_parser.hpp"
+#include "usher/model/list_splitter.hpp"
+#include "usher/model/manifests.hpp"
+#include "usher/model/yaml.hpp"
+#include "usher/support/builders.hpp"
+#include "usher/support/scratch_folder.hpp"
+#include "usher/support/test.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
+
+namespace usher::test {
+namespace {
+
+model::manifests read(std::string_view text) {
+  const scratch_folder folder;
+  return model::read_manifests(strings{folder.write("cluster.yaml", text)}, {});
+}
+
+std::string as_json(const std::string& yaml) {
+  return serialize(model::parse_yaml(yaml).at(0));
+}
+
+std::string replaced(std::string_view text, char from, std::string_view to) {
+  std::string result;
+  for (const char c : text)
+    result += c == from ? to : std::string_view{&c, 1};
+  return result;
+}
+
+std::string as_utf16(std::string_view ascii) {
+  std::string result = "\xFF\xFE";
+  for (const char c : ascii)
+    result += {c, '\0'};
+  return result;
+}
+
+} // namespace
+
+TEST(a list is split into the same items wherever the bytes are cut) {
+  const strings items{R"({"a":"]}\"\\"})", R"({"items":[1,{"b":[]}]})"};
+  const auto list = fmt::format(R"({{"kind":"items","metadata":{{"items":[0]}},"items" : [{}, {}],"z":1}})",
+                                items[0], items[1]);
+  for (std::size_t size = 1; size <= list.size(); ++size) {
+    const story told{fmt::format("pieces of {}", size)};
+    model::list_splitter splitter;
+    strings found;
+    for (std::size_t at = 0; at < list.size(); at += size)
+      splitter.feed(std::string_view{list}.substr(at, size),
+                    [&](std::string_view item) { found.push_back(as_json(std::string{item})); });
+    CHECK_EQUAL(found, items);
+    CHECK(splitter.finished());
+    CHECK_EQUAL(as_json(splitter.envelope()),
+                R"({"kind":"items","metadata":{"items":[0]},"items":[],"z":1})");
+  }
+}
+
+TEST(YAML scalars and merge keys mean what they do to Kubernetes) {
+  CHECK_EQUAL(as_json("[yes, 'yes', 12, '12', 500m, ~, 1.2.3]"),
+              R"([true,"yes",12,"12","500m",null,"1.2.3"])");
+  CHECK_EQUAL(as_json("a: &x {p: 1, q: 2}\nb: {<<: *x, q: 3}"), R"({"a":{"p":1,"q":2},"b":{"q":3,"p":1}})");
+}
+
+TEST(written YAML reads back the same) {
+  const std::string text = R"({"a":["true","12","null","","x: y","1e3"],"b":{},"c":false,"d":7})";
+  CHECK_EQUAL(as_json(model::format_yaml(model::parse_yaml(text).at(0))), text);
+}
+
+TEST(input beyond the limits is refused) {
+  const auto deep = std::string(5000, '[') + std::string(5000, ']');
+  CHECK_CONTAINS(refusal_of([&] { model::json_parser{}.parse(deep); }), "deep");
+  CHECK_CONTAINS(refusal_of([&] { as_json(std::string(300, '[') + std::string(300, ']')); }),
+                 "limit of 200 levels");
+  CHECK_CONTAINS(refusal_of([&] { as_json(deep); }), "line 1");
+
+  std::string bomb = "a0: &a0 [lol, lol]\n";
+  for (int level = 1; level < 40; ++level)
+    bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", level, level - 1);
+  CHECK_CONTAINS(refusal_of([&] { as_json(bomb); }), "aliases expand");
+
+  const auto endless = R"({"items":[{"a":")" + std::string(model::max_object_bytes, 'x');
+  CHECK_CONTAINS(refusal_of([&] { model::list_splitter{}.feed(endless, [](std::string_view) {}); }),
+                 "32 MiB");
+}
+
+TEST(a cluster reads the same however it was saved) {
+  const auto node = a_node{"n1"}.json();
+  const auto pod = a_pod{"web"}.requests("cpu: 1").json();
+  const auto list = fmt::format("{{\n\"items\": [\n{},\n{}\n],\n\"kind\": \"List\"\n}}\n", node, pod);
+  const auto yaml =
+    fmt::format("# A cluster\n---\n{}---\n---\n{}...\n", model::format_yaml(model::parse_yaml(node)[0]),
+                model::format_yaml(model::parse_yaml(pod)[0]));
+  const std::vector<std::pair<std::string, std::string>> rows{
+    {"JSON", list},
+    {"JSON with a byte order mark", "\xEF\xBB\xBF" + list},
+    {"JSON with CRLF and tabs", replaced(list, '\n', "\r\n\t")},
+    {"JSON from PowerShell", as_utf16(list)},
+    {"JSON objects in a row", node + '\n' + pod},
+    {"YAML", yaml},
+    {"YAML with CRLF", replaced(yaml, '\n', "\r\n")},
+    {"YAML from PowerShell", as_utf16(replaced(yaml, '\n', "\r\n"))},
+    {"lists from the API, whose items have no kind",
+     fmt::format(R"({{"items": [{}], "kind": "PodList"}}{})",
+                 a_pod{"web"}.requests("cpu: 1").with("kind: null").json(), node)},
+  };
+  const auto wanted = read(list);
+  for (const auto& [name, text] : rows) {
+    const story told{name};
+    const auto got = read(text);
+    CHECK(got.nodes.size() == 1 && *got.nodes[0] == *wanted.nodes.at(0));
+    CHECK(got.pods.size() == 1 && *got.pods[0] == *wanted.pods.at(0));
+  }
+}
+
+TEST(manifests get what admission would give them) {
+  const auto cluster = read(a_pod{"limited"}.container("resources: {limits: {cpu: 2}}").json() +
+                            a_pod{"classy"}.spec("priorityClassName: high, runtimeClassName: vm").json() +
+                            R"({"kind": "PriorityClass", "metadata": {"name": "high"}, "value": 9}
+            {"kind": "PriorityClass", "metadata": {"name": "usual"}, "value": 3, "globalDefault": true}
+            {"kind": "RuntimeClass", "metadata": {"name": "vm"}, "overhead": {"podFixed": {"cpu": "50m"}}}
+            {"kind": "Deployment", "metadata": {"name": "web"}})");
+  CHECK_EQUAL(cluster.pods.at(0)->spec.uses.request.cpu, 2000);
+  CHECK_EQUAL(cluster.pods.at(0)->spec.priority, 3);
+  CHECK_EQUAL(cluster.pods.at(1)->spec.uses.request.cpu, 50);
+  CHECK_EQUAL(cluster.pods.at(1)->spec.priority, 9);
+  CHECK_EQUAL(cluster.unexpanded, {R"(Deployment "web")"});
+}
+
+TEST(a bad manifest is refused with its file and object) {
+  const auto pod = a_pod{"web"}.json();
+  const std::vector<std::pair<std::string, std::string>> rows{
+    {"", "cluster.yaml: holds no objects"},
+    {pod + pod, R"(cluster.yaml: Pod "web": appears twice)"},
+    {pod.substr(0, 30), "cluster.yaml: ends in the middle of object 1"},
+    {a_pod{"web"}.requests("cpu: lots").json(), R"(cluster.yaml: Pod "web": spec.containers[0].resources)"},
+    {a_pod{"web"}.spec("priorityClassName: high").json(), R"(priorityClassName: "high" is not in the input)"},
+    {"metadata: {name: web}", "cluster.yaml: object 1: kind: is missing"},
+    {"kind: Pod\nkind: Node", R"(cluster.yaml: line 2, column 1: duplicate key "kind")"},
+    {"kind: Pod\n  name: [", "cluster.yaml: line 2"},
+  };
+  for (const auto& row : rows)
+    CHECK_CONTAINS(refusal_of([&] { read(row.first); }), row.second);
+  CHECK_EQUAL(refusal_of([] { model::read_manifests(strings{"/no/such/file"}, {}); }),
+              "/no/such/file: cannot be read: No such file or directory");
+}
+
+} // namespace usher::test

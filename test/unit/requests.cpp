@@ -1,0 +1,44 @@
+#include "usher/apiclient/requests.hpp"
+
+#include "usher/support/builders.hpp"
+#include "usher/support/test.hpp"
+
+namespace usher::test {
+
+using apiclient::request_for;
+
+TEST(a binding names the uid of its pod) {
+  const auto call = request_for(model::bind_pod{a_pod{"web"}.with("metadata: {uid: u1}"), "n1"}, "host");
+  const document body{call.body};
+  CHECK_EQUAL(call.method + ' ' + call.path, "POST /api/v1/namespaces/default/pods/web/binding");
+  CHECK_EQUAL(body.root()["metadata"]["uid"].text(), "u1");
+  CHECK_EQUAL(body.root()["target"]["name"].text(), "n1");
+}
+
+TEST(a status patch applies to one version of one pod) {
+  const auto call = request_for(model::mark_unscheduled{a_pod{"web"}, {"Unschedulable", "no room"}}, "host");
+  const document body{call.body};
+  CHECK_EQUAL(body.root()["metadata"]["uid"].text(), "web");
+  CHECK_EQUAL(body.root()["metadata"]["resourceVersion"].text(), "1");
+  CHECK_EQUAL(body.root()["status"]["conditions"].items().at(0)["message"].text(), "no room");
+}
+
+TEST(a name cannot change the path) {
+  const auto call = request_for(model::bind_pod{a_pod{}.with("metadata: {name: '../a b?'}"), "n1"}, "host");
+  CHECK_EQUAL(call.path, "/api/v1/namespaces/default/pods/..%2Fa%20b%3F/binding");
+}
+
+TEST(an Event stays within the limits of the server) {
+  std::string note = "x";
+  while (note.size() < 2000)
+    note += "é";
+  const model::record_event event{.pod = {.name = std::string(253, 'p')},
+                                  .note = note,
+                                  .first_seen = model::timestamp{} + std::chrono::years{60}};
+  const document body{request_for(event, std::string(200, 'h')).body};
+  CHECK_EQUAL(body.root()["metadata"]["name"].text().size(), 253);
+  CHECK_EQUAL(body.root()["reportingInstance"].text().size(), 128);
+  CHECK_EQUAL(body.root()["note"].text(), note.substr(0, 1019) + " ...");
+}
+
+} // namespace usher::test

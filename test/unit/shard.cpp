@@ -1,0 +1,114 @@
+#include "usher/actors/coordinator/shard_pool.hpp"
+#include "usher/actors/shard/engine.hpp"
+#include "usher/support/builders.hpp"
+#include "usher/support/profiles.hpp"
+#include "usher/support/test.hpp"
+
+#include <fmt/core.h>
+
+namespace usher::test {
+namespace {
+
+using plugins::node_change;
+using plugins::placement_change;
+
+/// A shard of 100 nodes, with a filter that counts how often it runs.
+struct counted_shard {
+  explicit counted_shard(decltype(script::signature) signature, const actors::engine_settings& settings = {})
+    : profiles(profile_with({{.filter =
+                                [this](const auto&, const auto&) {
+                                  ++calls;
+                                  return plugins::verdict{};
+                                },
+                              .signature = std::move(signature)}})),
+      shard(profiles, settings) {
+    for (int i = 0; i < 100; ++i)
+      shard.handle(
+        {1, {node_change{nullptr, a_node{fmt::format("n{}", i)}.spec(i < 10 ? "unschedulable: true" : "")}}});
+  }
+
+  int calls = 0;
+  plugins::profiles_ptr profiles;
+  actors::engine shard;
+
+  messages::shard_request request(const model::pod_ptr& pod,
+                                  std::vector<plugins::change> changes = {}) const {
+    const auto plan = std::make_shared<const plugins::attempt>(prepare(profiles->all[0], pod, {}));
+    return {1, std::move(changes), messages::question{plan}};
+  }
+
+  int calls_for(const model::pod_ptr& pod, std::vector<plugins::change> changes = {}) {
+    shard.handle(request(pod, std::move(changes)));
+    return std::exchange(calls, 0);
+  }
+};
+
+plugins::signature by_priority(const model::pod& pod) {
+  return plugins::signature::of(pod.spec.priority);
+}
+
+} // namespace
+
+TEST(a remembered column catches up on the changed nodes alone) {
+  counted_shard nodes{by_priority};
+  CHECK_EQUAL(nodes.calls_for(a_pod{"first"}), 90);
+  CHECK_EQUAL(nodes.calls_for(a_pod{"second"}), 100);
+  CHECK_EQUAL(nodes.calls_for(a_pod{"third"}.requests("cpu: 1")), 0);
+  CHECK_EQUAL(nodes.calls_for(a_pod{}, {node_change{a_node{"n50"}, a_node{"n50"}.labels("a: b")}}), 1);
+  CHECK_EQUAL(nodes.calls_for(a_pod{}, {placement_change{"n50", nullptr, a_pod{"placed"}}}), 0);
+}
+
+TEST(a placement disturbs only the columns that read pods) {
+  counted_shard nodes{[](const model::pod&) { return plugins::signature::with_pods(); }};
+  nodes.calls_for(a_pod{});
+  nodes.calls_for(a_pod{});
+  CHECK_EQUAL(nodes.calls_for(a_pod{}, {placement_change{"n50", nullptr, a_pod{"placed"}}}), 1);
+}
+
+TEST(a rule with no signature runs on the nodes that are still feasible) {
+  counted_shard nodes{nullptr};
+  for (int i = 0; i < 3; ++i)
+    CHECK_EQUAL(nodes.calls_for(a_pod{}), 90);
+}
+
+TEST(columns stay within their budget) {
+  counted_shard nodes{by_priority, {.cache_bytes = 20'000}};
+  for (int i = 0; i < 200; ++i)
+    nodes.calls_for(a_pod{}.spec(fmt::format("priority: {}", i / 2)));
+  CHECK(nodes.shard.cached_bytes() <= 20'000);
+  CHECK_EQUAL(nodes.calls_for(a_pod{}.spec("priority: 99")), 0);
+  CHECK_EQUAL(nodes.calls_for(a_pod{}.spec("priority: 0")), 100);
+}
+
+TEST(a new epoch empties a shard and an old one is not heard) {
+  counted_shard nodes{nullptr};
+  auto request = nodes.request(a_pod{}, {node_change{nullptr, a_node{"only"}}});
+  request.epoch = 2;
+  CHECK_EQUAL(nodes.shard.handle(request).answer.value().feasible, 1);
+  CHECK(!nodes.shard.handle(nodes.request(a_pod{})).answer);
+
+  actors::shard_pool pool{1};
+  pool.rebuild(0, {});
+  CHECK(!pool.accept(0, {.epoch = 1}));
+  CHECK(pool.accept(0, {.epoch = 2}));
+}
+
+TEST(nodes spread evenly over shards) {
+  const actors::shard_pool pool{7};
+  std::vector<int> sizes(7);
+  for (int i = 0; i < 7000; ++i)
+    ++sizes[pool.shard_of(fmt::format("node-{}", i))];
+  CHECK(std::ranges::min(sizes) > 900 && std::ranges::max(sizes) < 1100);
+}
+
+TEST(a message that is cut short or padded is refused) {
+  const counted_shard nodes{nullptr};
+  const auto bytes = to_bytes(nodes.request(a_pod{}, {node_change{nullptr, a_node{}}}));
+  messages::shard_request read;
+  CHECK(from_bytes(bytes, read) && to_bytes(read) == bytes);
+  CHECK(!from_bytes(bytes + 'x', read));
+  for (std::size_t size = 0; size < bytes.size(); ++size)
+    CHECK(!from_bytes(bytes.substr(0, size), read));
+}
+
+} // namespace usher::test
