@@ -144,6 +144,7 @@ class client::stream_handle final : public stream {
 public:
   stream_handle(loop& owner, connection::handler on_piece) : loop_(&owner), on_piece_(std::move(on_piece)) {}
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): it throws only if memory has run out.
   ~stream_handle() override { with_line(&connection::close); }
 
   void get(std::string target) override {

@@ -47,7 +47,7 @@ void dispatcher::finish(job work, response answer, model::instant now) {
   else
     limit_.answered(work.sent_at, now);
 
-  work.maybe_applied |= answer.sent && (answer.status == 0 || answer.status == 408 || answer.status >= 500);
+  work.maybe_applied |= answer.leaves_doubt();
   if (const auto delay = retry_delay(answer, work.tries); delay && work.tries < max_tries) {
     postponed_.emplace(now + *delay, std::move(work));
     return;

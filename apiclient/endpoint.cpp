@@ -98,7 +98,9 @@ private:
 
   static void refuse(const field& section, std::initializer_list<std::string_view> keys, const char* remedy) {
     for (const auto key : keys)
-      if (const auto* value = section[key].json(); value != nullptr && *value != "")
+      if (const auto* value = section[key].json(); value != nullptr && *value != "" &&
+                                                   *value != boost::json::object{} &&
+                                                   *value != boost::json::array{})
         section[key].fail(std::string{"is not supported yet; "} + remedy);
   }
 

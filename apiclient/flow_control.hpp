@@ -23,7 +23,7 @@ public:
 private:
   model::duration interval_{};
   model::duration slack_{};
-  model::instant full_at_{};
+  model::instant full_at_;
 };
 
 /// How many requests to have in flight. It grows while answers are prompt, and shrinks when the server

@@ -9,6 +9,15 @@
 
 namespace usher::apiclient {
 
+bool response::leaves_doubt() const {
+  if (status < 500)
+    return sent && (status == 0 || status == 408);
+  // Admission comes before storage, so a webhook's failure is definite whatever its status.
+  const auto cause = problem();
+  return !cause.starts_with("admission webhook ") &&
+         !cause.starts_with("Internal error occurred: failed calling webhook ");
+}
+
 std::string response::problem() const {
   if (!error.empty())
     return error;

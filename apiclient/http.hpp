@@ -16,6 +16,9 @@ struct response {
   bool sent = false; ///< Whether any of the request may have reached the server.
 
   bool ok() const { return error.empty() && status >= 200 && status < 300; }
+  /// For a write that failed: whether it may have been applied all the same, or may yet be.
+  bool leaves_doubt() const;
+
   /// The error, or the message of the Status in the body, or the status code.
   std::string problem() const;
 };

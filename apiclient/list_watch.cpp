@@ -58,7 +58,7 @@ std::optional<list_watch::setback> list_watch::read_list(const response& piece, 
   try {
     splitter_.feed(piece.body, [&](std::string_view item) {
       try {
-        listener.stored(parser_.parse(item));
+        listener.stored(parser_.parse_leniently(item));
       } catch (const model::input_error& error) {
         listener.garbled(error.what());
       }
@@ -103,7 +103,7 @@ std::optional<list_watch::setback> list_watch::read_event(std::string_view line,
   if (line.find_first_not_of(" \r") == line.npos)
     return std::nullopt;
   try {
-    const auto event = parser_.parse(line);
+    const auto event = parser_.parse_leniently(line);
     const auto type = event["type"].text();
     const auto object = event["object"];
     if (type == "ERROR")
@@ -131,7 +131,8 @@ model::duration list_watch::recover(const setback& cause, model::instant now) {
                cause.problem, std::chrono::duration<double>{delay}.count());
 
   // 410: our version is too old for the server, and 504: too new, as after a restore from a backup.
-  if (!watching_ && (cause.status == 410 || cause.status == 504))
+  // And part of a list may have been newer than our version, so the next one must not go back to that.
+  if (!watching_ && (cause.status == 410 || cause.status == 504 || made_progress_ || !continue_.empty()))
     version_.clear();
   continue_.clear();
   // A watch that was turned away or cut off can resume, since nothing was lost.

@@ -1,5 +1,6 @@
 #include "usher/apiclient/requests.hpp"
 
+#include "usher/model/json_parser.hpp"
 #include "usher/model/overloaded.hpp"
 
 #include <boost/json/serialize.hpp>
@@ -12,9 +13,8 @@ namespace {
 
 constexpr auto strategic_merge = "application/strategic-merge-patch+json";
 
-std::string path_of(const model::pod& pod, std::string_view subresource) {
-  return fmt::format("/api/v1/namespaces/{}/pods/{}/{}", escape(pod.namespace_name), escape(pod.name),
-                     subresource);
+std::string path_of(const model::pod& pod) {
+  return fmt::format("/api/v1/namespaces/{}/pods/{}", escape(pod.namespace_name), escape(pod.name));
 }
 
 request encode(const model::bind_pod& what) {
@@ -24,7 +24,11 @@ request encode(const model::bind_pod& what) {
     {"kind", "Binding"},
     {"metadata", {{"name", pod.name}, {"namespace", pod.namespace_name}, {"uid", pod.uid}}},
     {"target", {{"kind", "Node"}, {"name", what.node}}}};
-  return {"POST", path_of(pod, "binding"), json::serialize(body)};
+  return {"POST", path_of(pod) + "/binding", json::serialize(body)};
+}
+
+request encode(const model::confirm_unbound& what) {
+  return {"GET", path_of(*what.pod)};
 }
 
 request encode(const model::mark_unscheduled& what) {
@@ -43,7 +47,7 @@ request encode(const model::mark_unscheduled& what) {
       what.nominated_node.empty() ? json::value{} : json::value(what.nominated_node);
   const json::value body{{"metadata", {{"uid", pod.uid}, {"resourceVersion", pod.resource_version}}},
                          {"status", std::move(status)}};
-  return {"PATCH", path_of(pod, "status"), json::serialize(body), strategic_merge};
+  return {"PATCH", path_of(pod) + "/status", json::serialize(body), strategic_merge};
 }
 
 /// The server refuses a note above 1024 bytes.
@@ -104,6 +108,17 @@ request request_for(const model::write& what, std::string_view host) {
                                       [](const model::api_call& call) { return call; },
                                       [](const auto& other) { return encode(other); }},
                     what);
+}
+
+model::write_result check_unbound(model::write_result answer, std::string_view pod) {
+  try {
+    model::json_parser parser;
+    if (answer.succeeded() && parser.parse_leniently(pod)["spec"]["nodeName"])
+      return {409, "the pod is already assigned to a node"};
+    return answer;
+  } catch (const model::input_error& error) {
+    return {0, error.what()};
+  }
 }
 
 } // namespace usher::apiclient

@@ -22,8 +22,9 @@ struct binder_orders {
   std::vector<binding_ptr> start;
   std::vector<plugins::wait_signal> signals;
   std::vector<settled_pod> settled;
+  std::vector<model::pod_uid> outdated; ///< Their nodes have gone, or no longer suit them.
 
-  bool empty() const { return start.empty() && signals.empty() && settled.empty(); }
+  bool empty() const { return start.empty() && signals.empty() && settled.empty() && outdated.empty(); }
 };
 
 enum class binding_status : std::uint8_t {

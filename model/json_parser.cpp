@@ -8,6 +8,33 @@
 
 namespace usher::model {
 namespace json = boost::json;
+namespace {
+
+std::string without_opaque_parts(std::string_view text) {
+  std::string kept;
+  std::size_t depth = 0;
+  std::size_t cut_from = 0; // The depth of the part that is being left out, if one is.
+  bool in_string = false;
+  bool escaped = false;
+  for (const char c : text) {
+    const bool opens = !in_string && (c == '{' || c == '[');
+    const bool closes = !in_string && (c == '}' || c == ']');
+    in_string ^= c == '"' && !escaped;
+    escaped = c == '\\' && !escaped;
+    depth += opens ? 1 : 0;
+    if (opens && cut_from == 0 && (depth > max_nesting || kept.ends_with(R"("fieldsV1":)"))) {
+      cut_from = depth;
+      kept += "null";
+    }
+    if (cut_from == 0)
+      kept += c;
+    if (closes && depth-- == cut_from)
+      cut_from = 0;
+  }
+  return kept;
+}
+
+} // namespace
 
 struct json_parser::workspace {
   std::array<unsigned char, 128 << 10> buffer;
@@ -34,6 +61,14 @@ field json_parser::parse(std::string_view text) {
     throw input_error{fmt::format("not valid JSON: {} at {}", error.message(),
                                   read < text.size() ? quoted(text.substr(read, 40)) : "the end")};
   return field{document.emplace(parser.release())};
+}
+
+field json_parser::parse_leniently(std::string_view text) {
+  try {
+    return parse(text);
+  } catch (const input_error&) {
+    return parse(without_opaque_parts(text));
+  }
 }
 
 } // namespace usher::model

@@ -14,6 +14,11 @@ struct bind_pod {
   std::string node;
 };
 
+/// Changes nothing. It succeeds if a consistent read shows that the pod has no node.
+struct confirm_unbound {
+  pod_ptr pod;
+};
+
 /// Sets `PodScheduled` to False. Applies only to this version of the pod, so it cannot undo a binding.
 struct mark_unscheduled {
   pod_ptr pod;
@@ -57,7 +62,7 @@ struct api_call {
   std::string content_type = "application/json";
 };
 
-using write = std::variant<bind_pod, mark_unscheduled, record_event, api_call>;
+using write = std::variant<bind_pod, confirm_unbound, mark_unscheduled, record_event, api_call>;
 
 struct write_result {
   int status = 0;       ///< The HTTP status, or 0 if there was no answer.

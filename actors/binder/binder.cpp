@@ -40,6 +40,9 @@ void binder::receive(const messages::binder_orders& orders, model::instant now) 
       drive(found->second, now);
     }
   }
+  for (const auto& uid : orders.outdated)
+    if (const auto found = cycles_.find(uid); found != cycles_.end())
+      found->second.outdated = true;
 }
 
 void binder::receive(const messages::writes_finished& finished, model::instant now) {
@@ -47,6 +50,7 @@ void binder::receive(const messages::writes_finished& finished, model::instant n
     auto& run = cycles_.at(in_flight_.at(ticket));
     in_flight_.erase(ticket);
     run.in_flight = false;
+    resumed_in_flight_ -= run.said_waiting ? 1 : 0;
     if (run.bind)
       on_bind_result(run, result, now);
     else if (!result.succeeded())
@@ -62,6 +66,8 @@ binder::outbox binder::advance(model::instant now) {
     drive(run, now);
   }
   deliver_signals(now);
+  for (; !resumed_.empty() && resumed_in_flight_ < resumed_window; resumed_.pop_front(), ++resumed_in_flight_)
+    out_.writes.push_back(std::move(resumed_.front()));
   return std::exchange(out_, {});
 }
 
@@ -91,8 +97,7 @@ void binder::drive(cycle& run, model::instant now) {
       send(run, std::move(run.writes.back()));
       run.writes.pop_back();
     } else if (run.bind && run.resend_at && *run.resend_at <= now) {
-      run.resend_at.reset();
-      send(run, *run.bind);
+      retry_bind(run, now);
     } else if (run.bind || !run.waits.empty()) {
       pause(run);
       return;
@@ -134,21 +139,43 @@ void binder::run_bind(cycle& run) {
   run.doomed = failure::error("every Bind plugin skipped the pod");
 }
 
+void binder::retry_bind(cycle& run, model::instant now) {
+  run.resend_at.reset();
+  run.confirming = run.in_doubt_until <= now;
+  if (run.confirming) {
+    send(run, model::confirm_unbound{run.binding->plan->pod});
+  } else if (run.outdated) {
+    run.resend_at = run.in_doubt_until;
+    say_unanswered(run);
+  } else {
+    send(run, *run.bind);
+  }
+}
+
 void binder::on_bind_result(cycle& run, const model::write_result& result, model::instant now) {
-  if (result.succeeded()) {
+  if (result.succeeded() && !run.confirming) {
     run.settled_on = run.binding->node;
     return;
   }
   if (says_assigned(result))
     return;
-  auto why = conclude_rejected(*run.rules, "Bind", run.writer, verdict::error(result.message));
-  if (run.unanswered == 0 && !result.unknown) {
-    run.doomed = std::move(why);
+  if (!run.confirming) {
+    run.setback = conclude_rejected(*run.rules, "Bind", run.writer, verdict::error(result.message));
+    if (result.unknown)
+      run.in_doubt_until = now + request_lifetime;
+  }
+  if (result.succeeded() || !run.in_doubt_until) {
+    run.doomed = std::move(run.setback);
     return;
   }
   run.resend_at = now + model::back_off(100ms, 10s, ++run.unanswered);
   if (run.unanswered == tries_before_telling)
-    out_.news.updates.push_back({run.binding, binding_status::unanswered, std::move(why)});
+    say_unanswered(run);
+}
+
+void binder::say_unanswered(cycle& run) {
+  if (!std::exchange(run.said_unanswered, true))
+    out_.news.updates.push_back({run.binding, binding_status::unanswered, run.setback});
 }
 
 void binder::deliver_signals(model::instant now) {
@@ -174,7 +201,10 @@ void binder::deliver_signals(model::instant now) {
 void binder::send(cycle& run, model::write what) {
   run.in_flight = true;
   in_flight_.emplace(++tickets_, run.binding->pod().uid);
-  out_.writes.push_back({tickets_, std::move(what)});
+  if (run.said_waiting)
+    resumed_.push_back({tickets_, std::move(what)});
+  else
+    out_.writes.push_back({tickets_, std::move(what)});
 }
 
 void binder::pause(cycle& run) {

@@ -11,11 +11,18 @@ namespace usher::actors {
 /// The binding cycles in flight: the wait after Permit, then PreBind, Bind and PostBind. Tell it what has
 /// arrived, then call `advance` and send what that returns.
 ///
-/// A bind whose outcome is unknown may still commit. So it is sent again, for as long as it takes, until it
-/// succeeds or the watch shows what has become of the pod. From then on a refusal proves nothing, since it
-/// says nothing about the earlier request.
+/// A bind whose outcome is unknown may still commit. So it is sent again, for as long as its node suits the
+/// pod, until it succeeds or the watch shows what has become of the pod. A later refusal says nothing about
+/// the earlier request. The binding fails only once that has expired, and a read has then shown the pod
+/// unbound.
 class binder {
 public:
+  /// An API server abandons a request after a minute, unless it is set otherwise.
+  static constexpr model::duration request_lifetime = std::chrono::seconds{70};
+
+  /// A cycle that has waited is outside the coordinator's window. This many of those may have a write in
+  /// flight, so that a new binding never queues behind thousands.
+  static constexpr std::size_t resumed_window = 16;
   struct outbox {
     std::vector<messages::ticketed_write> writes;
     messages::binder_news news;
@@ -48,17 +55,24 @@ private:
 
     std::optional<model::write> bind; ///< Set once the bind has been sent.
     unsigned unanswered = 0;
+    std::optional<model::instant> in_doubt_until; ///< A bind that was sent may commit until then.
+    plugins::failure setback;                     ///< Why the last one did not succeed.
+    bool outdated = false;
+    bool confirming = false; ///< The bind has given way to `confirm_unbound`.
     std::optional<model::instant> resend_at;
 
     std::optional<model::instant> deadline; ///< Its entry in `deadlines_`.
     bool said_waiting = false;
+    bool said_unanswered = false;
   };
 
   /// Takes the cycle as far as it can go. It may end, which destroys it.
   void drive(cycle& run, model::instant now);
   void run_pre_bind(cycle& run, model::instant now);
   void run_bind(cycle& run);
+  void retry_bind(cycle& run, model::instant now);
   void on_bind_result(cycle& run, const model::write_result& result, model::instant now);
+  void say_unanswered(cycle& run);
   void deliver_signals(model::instant now);
   void send(cycle& run, model::write what);
   void pause(cycle& run);
@@ -70,6 +84,8 @@ private:
   std::unordered_map<messages::ticket, model::pod_uid> in_flight_;
   std::set<std::pair<model::instant, model::pod_uid>> deadlines_;
   std::deque<plugins::wait_signal> signals_;
+  std::deque<messages::ticketed_write> resumed_; ///< Waiting for room in `resumed_window`.
+  std::size_t resumed_in_flight_ = 0;
   messages::ticket tickets_ = 0;
   outbox out_;
 };

@@ -15,9 +15,12 @@ struct api_cluster_state {
 void submit(apiclient::client& client, const ticketed_write& each, const writer_actor& writer,
             std::string_view host) {
   const bool is_event = std::holds_alternative<model::record_event>(each.write);
+  const bool is_read = std::holds_alternative<model::confirm_unbound>(each.write);
   client.send(apiclient::request_for(each.write, host),
               is_event ? apiclient::lane::events : apiclient::lane::urgent,
-              [writer, ticket = each.ticket](model::write_result result, const std::string& /*body*/) {
+              [writer, ticket = each.ticket, is_read](model::write_result result, const std::string& body) {
+                if (is_read)
+                  result = apiclient::check_unbound(std::move(result), body);
                 caf::anon_send(writer, writes_finished{{{ticket, std::move(result)}}});
               });
 }

@@ -15,6 +15,10 @@ constexpr std::size_t max_batch = 1024;
 using node_update = model::update<model::node>;
 using pod_update = model::update<model::pod>;
 
+model::write_result already_assigned(const model::pod& pod) {
+  return {409, fmt::format(R"(pod {} is already assigned to node "{}")", pod.name, pod.node_name)};
+}
+
 } // namespace
 
 void memory_cluster::edit(const messages::edit_cluster& edits) {
@@ -31,10 +35,12 @@ void memory_cluster::edit(const messages::edit_cluster& edits) {
 }
 
 model::write_result memory_cluster::apply(const model::write& what) {
-  return std::visit(model::overloaded{[&](const model::bind_pod& binding) { return bind(binding); },
-                                      [&](const model::mark_unscheduled& status) { return mark(status); },
-                                      [](const auto& /*other*/) { return model::write_result{201}; }},
-                    what);
+  return std::visit(
+    model::overloaded{[&](const model::bind_pod& binding) { return bind(binding); },
+                      [&](const model::confirm_unbound& question) { return confirm(question); },
+                      [&](const model::mark_unscheduled& status) { return mark(status); },
+                      [](const auto& /*other*/) { return model::write_result{201}; }},
+    what);
 }
 
 model::write_result memory_cluster::bind(const model::bind_pod& what) {
@@ -45,7 +51,7 @@ model::write_result memory_cluster::bind(const model::bind_pod& what) {
   if (pod->terminating)
     return {409, fmt::format("pod {} is being deleted, cannot be assigned to a host", pod->name)};
   if (!pod->node_name.empty())
-    return {409, fmt::format(R"(pod {} is already assigned to node "{}")", pod->name, pod->node_name)};
+    return already_assigned(*pod);
   if (!pod->spec.gates.empty())
     return {409, fmt::format("pod {} has non-empty .spec.schedulingGates", pod->name)};
   pod->node_name = what.node;
@@ -53,6 +59,14 @@ model::write_result memory_cluster::bind(const model::bind_pod& what) {
   put_new_version(std::move(*pod));
   bound_.push_back(std::get<pod_update>(untaken_.back()).after);
   return {201};
+}
+
+model::write_result memory_cluster::confirm(const model::confirm_unbound& what) const {
+  const auto found = look_up(*what.pod);
+  const auto* pod = std::get_if<model::pod>(&found);
+  if (pod == nullptr)
+    return std::get<model::write_result>(found);
+  return pod->node_name.empty() ? model::write_result{200} : already_assigned(*pod);
 }
 
 model::write_result memory_cluster::mark(const model::mark_unscheduled& what) {

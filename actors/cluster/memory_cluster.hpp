@@ -26,6 +26,7 @@ private:
   };
 
   model::write_result bind(const model::bind_pod& what);
+  model::write_result confirm(const model::confirm_unbound& what) const;
   model::write_result mark(const model::mark_unscheduled& what);
   void put(model::pod_ptr pod);
   void put_new_version(model::pod changed);

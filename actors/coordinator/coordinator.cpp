@@ -90,13 +90,30 @@ std::optional<messages::queue_request> coordinator::next_queue_request() {
 
 void coordinator::apply(const messages::cluster_changes& batch) {
   for (const auto& update : batch.updates)
-    std::visit(model::overloaded{[&](const model::update<model::node>& node) { store_.apply(node); },
-                                 [&](const model::update<model::pod>& pod) { apply(pod); }},
-               update);
+    std::visit([&](const auto& object) { apply(object); }, update);
   publish_changes();
-  if (!listed_.all() && (listed_ |= batch.listed).all())
+  const bool was_listed = listed_.all();
+  listed_ |= batch.listed;
+  if (!was_listed && listed_.all())
     settings_.log.info(1, "scheduling on {} nodes, in {} shard(s)", store_.nodes().node_count(),
                        shards_.size());
+}
+
+void coordinator::apply(const model::update<model::node>& update) {
+  const auto* row = bindings_.empty() ? nullptr : store_.nodes().find(update.latest().name);
+  auto hosted = row != nullptr ? *row : plugins::node_info{};
+  store_.apply(update);
+  hosted.node = update.after;
+  for (const auto& placed : hosted.pods)
+    if (const auto found = bindings_.find(placed.pod->uid);
+        found != bindings_.end() && !still_suits(hosted, *found->second.plan))
+      to_binder_.outdated.push_back(placed.pod->uid);
+}
+
+bool coordinator::still_suits(plugins::node_info node, const plugins::attempt& plan) const {
+  node.remove(plan.pod->uid);
+  return node.node &&
+         filter_node(*settings_.profiles->of(*plan.pod), plan, store_.nodes(), node).verdict.passed();
 }
 
 void coordinator::apply(const model::update<model::pod>& update) {
@@ -192,9 +209,10 @@ void coordinator::place(const plugins::profile& rules, plugins::binding chosen) 
   }
 
   std::vector<plugins::reservation> reservations;
+  reservations.reserve(chosen.reserved.entries.size());
   for (const auto& [plugin, value] : chosen.reserved.entries)
     reservations.push_back({rules.name_of(plugin), value});
-  bindings_[pod.uid] = {.judged_at = store_.last_change()};
+  bindings_[pod.uid] = {chosen.plan, store_.last_change()};
   ++in_window_;
   conditions_.forget(pod.uid);
   store_.hold(pod.uid, chosen.node, std::move(reservations));

@@ -45,13 +45,17 @@ public:
 
 private:
   struct binding_record {
+    plugins::attempt_ptr plan;
     std::uint64_t judged_at = 0;
     bool in_window = true;
   };
 
   void apply(const messages::cluster_changes& batch);
+  void apply(const model::update<model::node>& update);
   void apply(const model::update<model::pod>& update);
   void apply(const messages::binding_update& update);
+  /// `node` has the pod's own hold on it.
+  bool still_suits(plugins::node_info node, const plugins::attempt& plan) const;
   void publish_changes();
 
   void start_decision();

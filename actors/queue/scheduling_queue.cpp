@@ -203,8 +203,9 @@ void scheduling_queue::withdraw(entry& pod) {
 std::optional<model::instant> scheduling_queue::deadline_of(const entry& pod) const {
   if (pod.where == place::backoff)
     return pod.backoff_until;
-  return pod.where == place::unschedulable ? std::optional{pod.failed_at + settings_.max_parked}
-                                           : std::nullopt;
+  if (pod.where == place::unschedulable)
+    return std::max(pod.failed_at + settings_.max_parked, pod.backoff_until);
+  return std::nullopt;
 }
 
 void scheduling_queue::tally(const entry& pod, int step) {

@@ -156,7 +156,9 @@ TEST(NormalizeScore can see the scores of all shards) {
 TEST(an error at any point is reported and leaves the pod to a later attempt) {
   bool broken = true;
   const auto answer = [&](const auto&...) { return broken ? verdict::error("oops") : verdict{}; };
-  const auto failing = [&]<class Result>(Result) { return [&](const auto&...) { return Result{answer()}; }; };
+  const auto failing = [&]<class Result>(const Result&) {
+    return [&](const auto&...) { return Result{answer()}; };
+  };
   struct row {
     script steps;
     std::string message;

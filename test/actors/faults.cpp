@@ -37,11 +37,13 @@ public:
     }
   }
 
-  /// The time that passes is enough for every back-off, and too short for the queue's five-minute sweep.
+  /// The time that passes is enough for every doubt and back-off, and too short for the queue's five-minute
+  /// sweep.
   void check_that_no_pod_is_forgotten() {
     calm_ = true;
-    scheduler_.pass(40s);
+    scheduler_.pass(2min);
     std::vector<model::node_ptr> nodes;
+    nodes.reserve(nodes_.size());
     for (const auto& [name, node] : nodes_)
       nodes.push_back(node);
     const judge cluster{nodes, placed()};

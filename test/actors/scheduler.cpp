@@ -1,3 +1,4 @@
+#include "usher/actors/binder/binder.hpp"
 #include "usher/support/builders.hpp"
 #include "usher/support/profiles.hpp"
 #include "usher/support/rig.hpp"
@@ -60,6 +61,21 @@ TEST(decisions run ahead of bindings as far as the window allows) {
   CHECK(std::ranges::find(bound, "urgent:n1") - bound.begin() <= 16);
 }
 
+TEST(binds that are sent again leave room for new ones) {
+  rig scheduler{profile_of()};
+  scheduler.answer = [](const model::write&) { return model::write_result{500, "in trouble", true}; };
+  scheduler.edit({{a_node{"n1"}}, replicas(100)});
+  std::size_t resent = 0;
+  scheduler.answer = [&](const model::write&) {
+    ++resent;
+    return std::nullopt;
+  };
+  scheduler.pass(1s);
+  CHECK_EQUAL(resent, actors::binder::resumed_window);
+  scheduler.release_answers();
+  CHECK_EQUAL(scheduler.bound().size(), 100);
+}
+
 TEST(a refused binding frees its room and is tried again) {
   rig scheduler{profile_of()};
   scheduler.answer = [&](const model::write& what) {
@@ -75,6 +91,38 @@ TEST(a refused binding frees its room and is tried again) {
   scheduler.edit({.nodes = {a_node{"n2"}}});
   scheduler.pass(1s);
   CHECK_EQUAL(scheduler.bound(), {"p1:n1", "p0:n2"});
+}
+
+TEST(a pod moves on if its bind is first in doubt and then always refused) {
+  rig scheduler{profile_of()};
+  bool in_doubt = true;
+  scheduler.answer = [&](const model::write& what) {
+    const auto* binding = std::get_if<model::bind_pod>(&what);
+    return binding != nullptr && binding->node == "n1"
+             ? model::write_result{403, "denied", std::exchange(in_doubt, false)}
+             : scheduler.cluster.apply(what);
+  };
+  scheduler.edit({{a_node{"n1"}, a_node{"n2"}}, {a_pod{}}});
+  scheduler.pass(1min);
+  CHECK_EQUAL(scheduler.bound(), {});
+  scheduler.pass(30s);
+  CHECK_EQUAL(scheduler.bound(), {"pod:n2"});
+}
+
+TEST(a bind in doubt is sent again only while its node suits the pod) {
+  const std::vector<std::pair<messages::edit_cluster, std::string>> rows{
+    {{.nodes = {a_node{"n1"}.labels("harmless: change")}}, "pod:n1"},
+    {{.nodes = {a_node{"n1"}.spec("unschedulable: true")}}, "pod:n2"},
+    {{.deleted_nodes = {"n1"}}, "pod:n2"}};
+  for (const auto& [change, wanted] : rows) {
+    rig scheduler{profile_of()};
+    scheduler.answer = [](const model::write&) { return model::write_result{504, "timed out", true}; };
+    scheduler.edit({{a_node{"n1"}, a_node{"n2"}}, {a_pod{}.requests("cpu: 3")}});
+    scheduler.edit(change);
+    scheduler.answer = nullptr;
+    scheduler.pass(75s);
+    CHECK_EQUAL(scheduler.bound(), {wanted});
+  }
 }
 
 TEST(a pod that arrives before any node is placed on the first) {

@@ -7,6 +7,8 @@ import unittest
 from control_plane import Cluster, object_path, wait_until
 from objects import a_configuration
 
+USHER = os.environ["USHER"]
+
 
 class ClusterTest(unittest.TestCase):
     apiserver_flags = ()
@@ -30,7 +32,7 @@ class ClusterTest(unittest.TestCase):
         path.write_text(json.dumps(
             a_configuration(clientConnection=client, leaderElection={"leaderElect": False}, **configuration)))
         (self.cluster.dir / f"{name}.log").write_text("")
-        process = self.cluster.spawn(name, [program or os.environ["USHER"], f"--config={path}", "--secure-port=0", *flags])
+        process = self.cluster.spawn(name, [program or USHER, f"--config={path}", "--secure-port=0", *flags])
         self.addCleanup(process.kill if program else lambda: self.stop(process))
         return process
 

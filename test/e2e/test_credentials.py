@@ -51,8 +51,8 @@ class Credentials(ClusterTest):
         for name, user, cluster, complaint in [
             ("a wrong token", {"token": "wrong"}, {}, "Unauthorized"),
             ("no rights", {}, {}, 'cannot list resource "pods"'),
-            ("another authority", token, {"certificate-authority": str(self.certificate)}, "certificate is not trusted"),
-            ("the system's authorities", token, {"certificate-authority": ""}, "certificate is not trusted"),
+            ("another authority", token, {"certificate-authority": str(self.certificate)}, "is not trusted"),
+            ("the system's authorities", token, {"certificate-authority": ""}, "is not trusted"),
             ("a wrong name", token, {"tls-server-name": "other.test"}, "hostname mismatch"),
         ]:
             with self.subTest(name):

@@ -2,11 +2,10 @@
 
 import collections
 import json
-import os
 import subprocess
 
-from control_plane import object_path, program
-from harness import ClusterTest
+from control_plane import ApiError, object_path, program
+from harness import USHER, ClusterTest
 from objects import a_node, a_pod
 
 
@@ -84,13 +83,14 @@ class Scheduling(ClusterTest):
         packing = [{"name": "NodeResourcesFit", "args": {"scoringStrategy": {"type": "MostAllocated"}}}]
         self.create(a_node("busy"), a_node("idle"), a_pod("old", "2", nodeName="busy"),
                     a_pod("spread"), a_pod("packed", schedulerName="packer"))
-        self.start(profiles=[{"schedulerName": "default-scheduler"}, {"schedulerName": "packer", "pluginConfig": packing}])
+        self.start(profiles=[{"schedulerName": "default-scheduler"},
+                             {"schedulerName": "packer", "pluginConfig": packing}])
         self.assertEqual((self.node_of("spread"), self.node_of("packed")), ("idle", "busy"))
         self.assertEqual(self.events_of("packed")[0]["reportingController"], "packer")
 
     def test_nodes_are_filled_exactly_even_across_a_crash(self):
         self.create(*(a_node(f"n{i}") for i in range(10)), *(a_pod(f"p{i:03}", "250m") for i in range(200)))
-        first = self.cluster.spawn("usher", [os.environ["USHER"], f"--kubeconfig={self.cluster.scheduler_kubeconfig}"])
+        first = self.cluster.spawn("usher", [USHER, f"--kubeconfig={self.cluster.scheduler_kubeconfig}"])
         self.wait_for_bindings(1)
         first.kill()
         self.start("--shards=3")
@@ -98,8 +98,33 @@ class Scheduling(ClusterTest):
         self.wait_for_bindings(160)
         self.assertEqual(collections.Counter(self.nodes_of_pods()), {None: 40, **{f"n{i}": 16 for i in range(10)}})
 
+    def test_a_webhook_that_is_down_ties_no_pod_to_a_node(self):
+        webhooks = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
+        self.cluster.api.request("POST", webhooks, {"metadata": {"name": "down"}, "webhooks": [{
+            "name": "down.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None",
+            "clientConfig": {"url": f"https://127.0.0.1:{self.cluster.port}"},  # It does not trust itself.
+            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["*"], "resources": ["pods/binding"]}],
+        }]})
+        self.addCleanup(self.cluster.api.request, "DELETE", webhooks)
+        self.create(a_node("n1"), a_pod("web"))
+        self.wait_until("the webhook is in force", lambda: "failed calling webhook" in self.dry_run_binding("web"))
+        self.start()
+        self.assertIn("failed calling webhook", self.refusal_of("web")["message"])
+        self.cluster.api.delete(a_node("n1"))
+        self.create(a_node("n2"))
+        self.cluster.api.request("DELETE", webhooks)
+        self.assertEqual(self.node_of("web"), "n2")
+
+    def dry_run_binding(self, name):
+        try:
+            return str(self.cluster.api.request("POST", object_path(a_pod(name)) + "/binding?dryRun=All",
+                                                {"metadata": {"name": name}, "target": {"name": "n1"}}))
+        except ApiError as error:
+            return str(error)
+
     def test_a_constraint_that_cannot_be_checked_is_named(self):
-        self.create(a_node("n1"), a_pod("db", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]))
+        volume = {"name": "data", "persistentVolumeClaim": {"claimName": "data"}}
+        self.create(a_node("n1"), a_pod("db", volumes=[volume]))
         self.start()
         self.assertIn("usher cannot yet check persistent volume claims", self.refusal_of("db")["message"])
 
@@ -107,17 +132,16 @@ class Scheduling(ClusterTest):
         self.create(a_node("n1"), a_pod("web"))
         self.start("--logging-format=json", "-v=2")
         self.wait_for_log("bound default/web")
-        lines = [json.loads(line) for line in self.log().splitlines()]
-        self.assertIn({"level": "info", "v": 2, "msg": "bound default/web to n1"}, [without(each, "ts") for each in lines])
+        lines = [without(json.loads(line), "ts") for line in self.log().splitlines()]
+        self.assertIn({"level": "info", "v": 2, "msg": "bound default/web to n1"}, lines)
         self.assertIn("behaving as Kubernetes 1.3", lines[0]["msg"])
 
     def test_kube_scheduler_reads_a_written_configuration(self):
         ours, theirs = self.cluster.dir / "ours.yaml", self.cluster.dir / "theirs.yaml"
-        subprocess.run([os.environ["USHER"], f"--kubeconfig={self.cluster.kubeconfig}", f"--write-config-to={ours}"],
-                       check=True)
-        subprocess.run([program("kube-scheduler"), f"--config={ours}", "--secure-port=0", f"--write-config-to={theirs}"],
-                       check=True, capture_output=True)
-        subprocess.run([os.environ["USHER"], f"--config={theirs}", f"--write-config-to={theirs}"], check=True)
+        subprocess.run([USHER, f"--kubeconfig={self.cluster.kubeconfig}", f"--write-config-to={ours}"], check=True)
+        subprocess.run([program("kube-scheduler"), f"--config={ours}", "--secure-port=0",
+                        f"--write-config-to={theirs}"], check=True, capture_output=True)
+        subprocess.run([USHER, f"--config={theirs}", f"--write-config-to={theirs}"], check=True)
         rates = {"qps: 50": "qps: 0", "burst: 100": "burst: 0"}  # It fills in its own defaults for these.
         self.assertEqual([rates.get(line.strip(), line.strip()) for line in theirs.read_text().splitlines()],
                          [line.strip() for line in ours.read_text().splitlines()])

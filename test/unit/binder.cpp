@@ -62,13 +62,31 @@ TEST(a bind that may have committed is sent again and never given up) {
   for (int tries = 1; tries <= 50; ++tries) {
     CHECK_EQUAL(unsure.sent.size(), tries);
     CHECK_EQUAL(std::get<model::bind_pod>(unsure.sent.back().write).node, "n1");
-    unsure.answer(tries == 1 ? timed_out()
-                             : model::write_result{403, "says nothing about the first request"});
+    unsure.answer(timed_out());
     unsure.pass(10s);
   }
   CHECK_EQUAL(unsure.news, {status::waiting, status::unanswered});
   unsure.answer({201});
   CHECK_EQUAL(unsure.news.back(), status::bound);
+}
+
+TEST(a refusal ends a doubtful bind only once that has expired and the pod is seen unbound) {
+  const std::vector<std::pair<model::write_result, status>> rows{
+    {{200}, status::failed},
+    {{409, "already assigned"}, status::unanswered},
+    {timed_out(), status::unanswered}};
+  for (const auto& [read, wanted] : rows) {
+    one_binding unsure;
+    unsure.answer(timed_out());
+    for (unsure.pass(10s); unsure.now < model::instant{} + actors::binder::request_lifetime;
+         unsure.pass(10s)) {
+      CHECK(std::holds_alternative<model::bind_pod>(unsure.sent.back().write));
+      unsure.answer({403, "denied"});
+    }
+    CHECK(std::holds_alternative<model::confirm_unbound>(unsure.sent.back().write));
+    unsure.answer(read);
+    CHECK_EQUAL(unsure.news.back(), wanted);
+  }
 }
 
 TEST(after already assigned only the watch decides) {

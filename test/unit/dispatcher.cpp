@@ -128,6 +128,13 @@ TEST(a failure says whether the write may have been applied) {
   const std::vector<row> rows{
     {"a refusal", answer(403), {}, 1, false},
     {"a server error", answer(500), {}, 1, true},
+    {"a webhook that is down",
+     {.status = 500,
+      .body = R"({"message": "Internal error occurred: failed calling webhook \"a\""})",
+      .sent = true},
+     {},
+     1,
+     false},
     {"no answer", cut_off, {}, 1, true},
     {"429 for ever", answer(429), answer(429), dispatcher::max_tries, false},
     {"never sent", unreachable, unreachable, dispatcher::max_tries, false},

@@ -49,7 +49,8 @@ TEST(a server address is split into its parts) {
 TEST(a kubeconfig gives what its current context names) {
   const scratch_folder folder;
   const auto server = load(folder, "server: 'https://api.test', certificate-authority-data: Q0E=",
-                           "token: secret, client-certificate-data: Q0VSVA==, client-key-data: S0VZ");
+                           "token: secret, as-user-extra: {}, as-groups: [], client-certificate-data: "
+                           "Q0VSVA==, client-key-data: S0VZ");
   CHECK_EQUAL(strings{server.host, server.ca, server.token, server.client_certificate, server.client_key},
               {"api.test", "CA", "secret", "CERT", "KEY"});
 }

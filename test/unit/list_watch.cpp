@@ -95,6 +95,19 @@ TEST(one garbled item or event stops nothing) {
   CHECK_EQUAL(pods.heard, {"[", "?", "+a", "]", "?", "+b"});
 }
 
+TEST(a client cannot hide an object with what the server stores verbatim) {
+  const auto deep = std::string(500, '[') + R"("]\"[")" + std::string(500, ']');
+  for (const auto& part : {R"("any":)" + deep, std::string{R"("fieldsV1":{"f:\ud800":1e99999999999})"}}) {
+    const auto odd = fmt::format(R"({{"metadata":{{"managedFields":[{{{}}}],"name":"a"}}}})", part);
+    session pods;
+    pods.target();
+    pods.serve(list(odd));
+    pods.target();
+    pods.serve(event("DELETED", odd));
+    CHECK_EQUAL(pods.heard, {"[", "+a", "]", "-a"});
+  }
+}
+
 TEST(a 410 leads to a list that is no older than what was seen) {
   session pods;
   pods.start_watching();
@@ -104,13 +117,13 @@ TEST(a 410 leads to a list that is no older than what was seen) {
   CHECK_EQUAL(pods.target(), "/pods?fieldSelector=a%21%3Db");
 }
 
-TEST(a list that is cut short is not taken for the whole) {
+TEST(a list that is cut short is followed by a consistent one) {
   session pods;
   pods.target();
   const auto whole = list(object("a"));
   CHECK(pods.serve(whole.substr(0, whole.size() - 2)) > 0s);
   CHECK_EQUAL(pods.heard, {"["});
-  CHECK(pods.target().find("watch") == std::string::npos);
+  CHECK_EQUAL(pods.target(), "/pods?fieldSelector=a%21%3Db");
 }
 
 TEST(a 429 is waited out and the watch resumed) {

@@ -162,6 +162,16 @@ TEST(a rejected pod is tried again after five minutes) {
   CHECK_EQUAL(pods.take(), {"pod"});
 }
 
+TEST(a rejected pod that nothing helps serves at least its back off) {
+  line pods;
+  pods.queue = {pods.profiles, {.max_parked = 0s}};
+  pods.add(a_pod{});
+  pods.take();
+  pods.give_back("pod", setback::rejected);
+  CHECK_EQUAL(pods.take(), {});
+  CHECK_EQUAL(pods.queue.next_deadline(), pods.now + 1s);
+}
+
 TEST(a deleted pod leaves no trace wherever it was) {
   line pods;
   const std::vector<model::pod_ptr> all{a_pod{"backoff"}, a_pod{"parked"}, a_pod{"out"},

@@ -23,6 +23,15 @@ TEST(a status patch applies to one version of one pod) {
   CHECK_EQUAL(body.root()["status"]["conditions"].items().at(0)["message"].text(), "no room");
 }
 
+TEST(only a read that shows no node confirms that a pod is unbound) {
+  CHECK_EQUAL(request_for(model::confirm_unbound{a_pod{"web"}}, "host").path,
+              "/api/v1/namespaces/default/pods/web");
+  CHECK(apiclient::check_unbound({200}, a_pod{}.json()).succeeded());
+  CHECK_CONTAINS(apiclient::check_unbound({200}, a_pod{}.on("n1").json()).message, "already assigned");
+  CHECK(!apiclient::check_unbound({200}, "<html>").succeeded());
+  CHECK(!apiclient::check_unbound({403}, "{}").succeeded());
+}
+
 TEST(a name cannot change the path) {
   const auto call = request_for(model::bind_pod{a_pod{}.with("metadata: {name: '../a b?'}"), "n1"}, "host");
   CHECK_EQUAL(call.path, "/api/v1/namespaces/default/pods/..%2Fa%20b%3F/binding");
