@@ -62,7 +62,7 @@ void read(const std::string& text, double& into) {
 
 void read(const std::string& text, model::duration& into) {
   const auto value = model::parse_duration(text);
-  if (!value || *value <= model::duration::zero() || *value > std::chrono::years{10})
+  if (!value || std::chrono::abs(*value) > std::chrono::years{10})
     refuse(text, "a duration such as 15s or 1m30s");
   into = *value;
 }
@@ -239,12 +239,13 @@ private:
     const auto extras = app_.remaining(true);
     if (extras.empty())
       return;
+    const auto typed = extras.front().substr(0, extras.front().find('='));
     std::vector<std::string> known{"explain", "simulate"};
     const auto tools = app_.get_subcommands();
     for (const auto* option : (tools.empty() ? &app_ : tools.front())->get_options())
       for (const auto& name : option->get_lnames())
-        known.push_back("--" + name);
-    const auto typed = extras.front().substr(0, extras.front().find('='));
+        if (typed.size() > 2) // A single letter is close to too much.
+          known.push_back("--" + name);
     throw input_error{
       fmt::format("unknown {} {}; {}", typed.starts_with('-') ? "flag" : "argument", model::quoted(typed),
                   model::suggestion(typed, std::vector<std::string_view>{known.begin(), known.end()},

@@ -47,9 +47,8 @@ offline_input read_offline_input(const options& given, const model::logger& log)
   const auto enabled = features_of(given);
   offline_input input{settings_of(given, configuration_of(given, log), enabled, log),
                       model::read_manifests(given.files, enabled.pods)};
-  if (const auto& skipped = input.cluster.unexpanded; !skipped.empty())
-    log.warning("only Pods are scheduled: no pods are made for {} workload(s), such as {}", skipped.size(),
-                skipped.front());
+  for (const auto& caveat : input.cluster.caveats)
+    log.warning("{}", caveat);
   return input;
 }
 

@@ -45,7 +45,7 @@ point_choices decode_point(const field& source) {
   source.allow_only({"enabled", "disabled"});
   const auto decode_choice = [](const field& item) {
     item.allow_only({"name", "weight"});
-    return plugin_choice{item["name"].required_string(), item["weight"].integer_in(INT32_MIN, INT32_MAX),
+    return plugin_choice{item["name"].required_string(), item["weight"].integer_in(0, INT32_MAX),
                          item.path()};
   };
   point_choices choices;
@@ -127,7 +127,8 @@ configuration decode_configuration(const field& document) {
           .pod_initial_backoff = std::chrono::seconds{initial},
           .pod_max_backoff = std::chrono::seconds{longest},
           .enable_profiling = document["enableProfiling"].boolean(true),
-          .enable_contention_profiling = document["enableContentionProfiling"].boolean(true),
+          .enable_contention_profiling =
+            document["enableContentionProfiling"].boolean(document["enableProfiling"].boolean(true)),
           .delay_cache_until_active = document["delayCacheUntilActive"].boolean(),
           .election = decode_election(document["leaderElection"]),
           .client = decode_client(document["clientConnection"]),

@@ -98,6 +98,9 @@ private:
   }
 
   std::string advice(std::string_view unknown) const {
+    if (unknown == "NodeResourcesLeastAllocated" || unknown == "NodeResourcesMostAllocated" ||
+        unknown == "RequestedToCapacityRatio")
+      return "set the scoringStrategy of NodeResourcesFit instead";
     std::vector<std::string_view> names;
     for (const auto& entry : known_)
       names.emplace_back(entry.name);

@@ -55,8 +55,10 @@ void parse_gate(std::string_view pair, feature_gates& into) {
 } // namespace
 
 kube_version kube_version::parse(std::string_view text) {
+  auto number = text.substr(text.starts_with("kube=") ? 5 : 0);
+  number.remove_prefix(number.starts_with('v') ? 1 : 0);
   for (int minor = oldest; minor <= newest; ++minor)
-    if (text == fmt::format("1.{}", minor) || text == fmt::format("kube=1.{}", minor))
+    if (number == fmt::format("1.{}", minor))
       return {minor};
   throw model::input_error{
     fmt::format("{} is not supported; use a version from 1.{} to 1.{}", model::quoted(text), oldest, newest)};

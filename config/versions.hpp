@@ -13,7 +13,7 @@ struct kube_version {
 
   int minor = newest;
 
-  /// `1.34` or `kube=1.34`. Throws an input_error for anything else, or for a release out of range.
+  /// `1.34`, `v1.34` or `kube=1.34`. Throws an input_error for anything else, or for a release out of range.
   static kube_version parse(std::string_view text);
   /// The nearest one to what an API server reports at /version.
   static kube_version of_server(const model::field& report);

@@ -1,5 +1,6 @@
 #include "usher/model/list_splitter.hpp"
 
+#include "usher/model/field.hpp"
 #include "usher/model/input_error.hpp"
 
 namespace usher::model {
@@ -18,7 +19,7 @@ std::string_view list_splitter::feed(std::string_view bytes, const item_handler&
   if (!started()) {
     bytes.remove_prefix(std::min(bytes.size(), bytes.find_first_not_of(blanks)));
     if (!bytes.empty() && bytes.front() != '{')
-      throw input_error{"expected a JSON object"};
+      throw input_error{"found " + quoted(bytes.substr(0, 40)) + " where a JSON object should start"};
   } else if (finished()) {
     return bytes;
   }

@@ -15,6 +15,8 @@ namespace json = boost::json;
 namespace {
 
 constexpr std::size_t max_yaml_bytes = 256 << 20;
+constexpr auto workload_kinds = std::to_array<std::string_view>(
+  {"CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"});
 
 class manifest_reader {
 public:
@@ -121,9 +123,18 @@ private:
     } else if (kind == "RuntimeClass") {
       const auto* overhead = object["overhead"]["podFixed"].json();
       overheads_[object["metadata"]["name"].required_string()] = overhead != nullptr ? *overhead : nullptr;
-    } else if (kind == "Deployment" || kind == "DaemonSet" || kind == "Job" || kind == "CronJob") {
-      result_.unexpanded.push_back(place);
+    } else if (std::ranges::count(workload_kinds, kind) > 0) {
+      warn("only Pods are scheduled, and none are made for workloads", place);
+    } else if (kind == "LimitRange") {
+      warn("the default requests of a LimitRange are not applied", place);
+    } else if (kind == "pod" || kind == "node" || kind == "Pods" || kind == "Nodes") {
+      object["kind"].one_of({"Pod", "Node"});
     }
+  }
+
+  void warn(std::string_view caveat, const std::string& example) {
+    if (std::ranges::none_of(result_.caveats, [&](const auto& line) { return line.starts_with(caveat); }))
+      result_.caveats.push_back(fmt::format("{}; see {}", caveat, example));
   }
 
   void add_pod(const field& object, const std::string& place) {
@@ -132,8 +143,10 @@ private:
     claim(pod_names_, added.full_name(), "appears twice; keep one of the two");
     claim(uids_, added.uid, "has the metadata.uid of another pod; remove the uid");
 
-    // Admission always sets a priority, so a pod that has one has been through it.
     const auto spec = object["spec"];
+    if (added.awaits_node() && added.spec.images.empty())
+      spec["containers"].fail("is missing; give the pod a container");
+    // Admission always sets a priority, so a pod that has one has been through it.
     if (spec["priority"])
       return;
     if (spec["priorityClassName"].text().empty())
@@ -143,10 +156,12 @@ private:
         {path_ + ": " + place, index, json::value(*object.json(), json::storage_ptr{})});
   }
 
-  pod_ptr admit(json::value& object) const {
-    const auto overhead = overheads_.find(field{object}["spec"]["runtimeClassName"].string());
-    if (overhead != overheads_.end())
+  pod_ptr admit(json::value& object) {
+    const auto runtime = field{object}["spec"]["runtimeClassName"].string();
+    if (const auto overhead = overheads_.find(runtime); overhead != overheads_.end())
       object.at("spec").as_object().emplace("overhead", overhead->second);
+    else if (!runtime.empty())
+      warn("a RuntimeClass that is not in the input adds no overhead", quoted(runtime));
     auto admitted = decode_pod(field{object}, rules_);
     const auto name = field{object}["spec"]["priorityClassName"];
     const auto priority = priorities_.find(name.string());

@@ -8,8 +8,8 @@ namespace usher::model {
 struct manifests {
   std::vector<node_ptr> nodes;
   std::vector<pod_ptr> pods;
-  /// Workloads such as `Deployment web`, whose pods are not made from their template.
-  std::vector<std::string> unexpanded;
+  /// What would matter to a real cluster and is not applied here: one line for each kind of thing.
+  std::vector<std::string> caveats;
 };
 
 /// Reads JSON or YAML files of Lists and single objects. JSON lists are read item by item, and may be of any

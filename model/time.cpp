@@ -45,7 +45,8 @@ std::optional<duration> parse_duration(std::string_view text) {
     const auto* unit = std::ranges::find(units, name, [](const auto& each) { return each.first; });
     if (!billionths || unit == units.end() || billionths->units() == INT64_MAX)
       return std::nullopt;
-    total += static_cast<double>(int128{billionths->units()} * unit->second.count() / 1'000'000'000);
+    const auto nanoseconds = int128{billionths->units()} * unit->second.count() / 1'000'000'000;
+    total += static_cast<double>(nanoseconds);
   } while (!text.empty());
   if (total > longest)
     return std::nullopt;

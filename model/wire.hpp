@@ -5,7 +5,6 @@
 #include <boost/pfr/core.hpp>
 
 #include <bit>
-#include <cstring>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -78,7 +77,7 @@ T take(std::string_view& in) {
   if constexpr (std::is_same_v<T, bool>) {
     value = take<std::uint8_t>(in) != 0;
   } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
-    std::memcpy(&value, take_bytes(in, sizeof value).data(), sizeof value);
+    take_bytes(in, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = take_bytes(in, take<std::uint32_t>(in));
   } else if constexpr (is_a<T, std::vector>) {

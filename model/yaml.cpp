@@ -1,7 +1,6 @@
 #include "usher/model/yaml.hpp"
 
 #include "usher/model/json_parser.hpp"
-#include "usher/model/labels.hpp"
 #include "usher/model/text_file.hpp"
 
 #include <boost/json/serialize.hpp>
@@ -19,13 +18,25 @@ bool is_any_of(std::string_view text, std::initializer_list<std::string_view> sp
   return std::ranges::find(spellings, text) != spellings.end();
 }
 
+/// Decimal, octal as `010` or hexadecimal as `0x10`, with any underscores after the start.
+std::optional<std::int64_t> yaml_integer(std::string_view text) {
+  if (text.find_first_of("+-0123456789") != 0)
+    return std::nullopt;
+  std::string digits{text};
+  std::erase(digits, '_');
+  char* end = nullptr;
+  errno = 0;
+  const auto number = std::strtoll(digits.c_str(), &end, 0);
+  return errno == 0 && *end == '\0' ? std::optional<std::int64_t>{number} : std::nullopt;
+}
+
 /// What an unquoted scalar means in YAML 1.1.
 json::value typed(std::string_view text) {
   if (is_any_of(text, {"true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"}))
     return true;
   if (is_any_of(text, {"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"}))
     return false;
-  if (const auto integer = parse_integer(text))
+  if (const auto integer = yaml_integer(text))
     return *integer;
   if (double number = 0; text.find_first_not_of("0123456789+-.eE") == text.npos) {
     const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
@@ -37,6 +48,28 @@ json::value typed(std::string_view text) {
 
 [[noreturn]] void fail_at(const YAML::Mark& mark, std::string_view problem) {
   throw input_error{fmt::format("line {}, column {}: {}", mark.line + 1, mark.column + 1, problem)};
+}
+
+/// yaml-cpp does not know that a carriage return alone ends a line.
+std::string with_line_feeds(std::string text) {
+  for (auto at = text.find('\r'); at != text.npos; at = text.find('\r', at + 1))
+    if (text[at + 1] != '\n')
+      text[at] = '\n';
+  return text;
+}
+
+/// For a syntax error: the usual causes are hard to see, and yaml-cpp's messages do not name them.
+std::string_view likely_remedy(std::string_view text, const YAML::Mark& mark) {
+  const auto end = text.find('\n', mark.pos);
+  const auto lines = '\n' + std::string{text.substr(0, end)};
+  const auto has = [&](std::string_view part) { return lines.find(part) != lines.npos; };
+  if (has("\n```"))
+    return "; remove the lines with ```";
+  if (has("\n\t"))
+    return "; indent with spaces, not tabs";
+  if (has("\u00A0"))
+    return "; replace the no-break spaces with plain ones";
+  return has("\n//") ? "; remove the // comments" : "";
 }
 
 class converter {
@@ -119,7 +152,8 @@ void emit(YAML::Emitter& out, const json::value& value) {
 
 } // namespace
 
-std::vector<json::value> parse_yaml(const std::string& text) {
+std::vector<json::value> parse_yaml(std::string text) {
+  text = with_line_feeds(std::move(text));
   std::vector<json::value> documents;
   try {
     converter reader{text.size()};
@@ -127,7 +161,8 @@ std::vector<json::value> parse_yaml(const std::string& text) {
       if (!document.IsNull())
         documents.push_back(reader.convert(document));
   } catch (const YAML::Exception& error) {
-    fail_at(error.mark, "not valid YAML or JSON: " + error.msg);
+    fail_at(error.mark,
+            fmt::format("not valid YAML or JSON: {}{}", error.msg, likely_remedy(text, error.mark)));
   }
   return documents;
 }
@@ -137,7 +172,7 @@ json::value read_document(const std::string& path) {
   // JSON goes through the YAML parser too, which finds duplicate keys. Only tabs set the two apart.
   if (looks_like_json(text))
     std::ranges::replace(text, '\t', ' ');
-  auto documents = parse_yaml(text);
+  auto documents = parse_yaml(std::move(text));
   if (documents.size() != 1)
     throw input_error{fmt::format("holds {} documents; it needs exactly one", documents.size())};
   return std::move(documents.front());

@@ -9,7 +9,7 @@ namespace usher::model {
 
 /// The documents of a YAML stream, without the empty ones. Scalars get their types as in Kubernetes' own
 /// parser, anchors and merge keys are expanded, and a key that appears twice is an input_error.
-std::vector<boost::json::value> parse_yaml(const std::string& text);
+std::vector<boost::json::value> parse_yaml(std::string text);
 
 /// The one document in a small YAML or JSON file. Errors do not name the file.
 boost::json::value read_document(const std::string& path);

@@ -55,6 +55,10 @@ public:
     return {verdict::skip()};
   }
 
+  bool tied_to_filter() const override {
+    return std::ranges::count(missing_.points, extension_point::filter) > 0;
+  }
+
   event_set retry_on() const override { return checks_placed_pods() ? event::placed_pod_removed : 0; }
 
   bool may_help(const model::pod& pod, const change& what) const override {

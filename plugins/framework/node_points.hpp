@@ -46,6 +46,9 @@ struct pre_filter_result {
 class pre_filter_plugin : public virtual plugin {
 public:
   virtual pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const = 0;
+
+  /// If true, a profile has this PreFilter exactly if it has the plugin's Filter.
+  virtual bool tied_to_filter() const { return false; }
 };
 
 class filter_plugin : public virtual plugin {

@@ -20,7 +20,7 @@ def all_reported(cluster: Cluster) -> bool:
 def main() -> None:
     for stop in signal.SIGTERM, signal.SIGHUP, signal.SIGINT:
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
-    print("Starting etcd and kube-apiserver on loopback. No kubelet runs, so pods are bound but never start.", flush=True)
+    print("Starting etcd and kube-apiserver on loopback. With no kubelet, pods are bound but never run.", flush=True)
     with Cluster() as cluster:
         show(cluster, "create", "-f", "examples/nodes.yaml", "-f", "examples/pods.yaml")
         cluster.spawn("usher", ["build/release/usher", f"--kubeconfig={cluster.scheduler_kubeconfig}",

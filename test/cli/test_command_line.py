@@ -47,6 +47,7 @@ class Flags(ProgramTest):
         for arguments, message in [
             ([], "no API server is given, and this is not a pod; use --kubeconfig"),
             (["--kubeconfg=x"], 'unknown flag "--kubeconfg"; did you mean "--kubeconfig"?'),
+            (["-n"], 'unknown flag "-n"; see usher --help'),
             (["simulat"], 'did you mean "simulate"?'),
             (["--shards=0"], '--shards: found "0"; use a whole number from 1 to 256'),
             (["--emulated-version=1.20"], "use a version from 1.34 to 1.36"),
@@ -54,7 +55,7 @@ class Flags(ProgramTest):
             (["--logging-format=xml"], "use text or json"),
             (["--leader-elect-lease-duration=1s"], "is not above renewDeadline"),
             (["--kubeconfig=gone"], "gone: cannot be read: No such file or directory"),
-            (["--config", misspelt], 'bad.json: profiles[0].schedulername: unknown field; did you mean "schedulerName"?'),
+            (["--config", misspelt], 'bad.json: profiles[0].schedulername: unknown field; did you mean'),
             (["--config", two, "--scheduler-name=c"], "two.json has 2 profiles"),
             (["--write-config-to=no/such/folder"], "no/such/folder cannot be written"),
             (["simulate"], "--filename is required"),

@@ -85,6 +85,10 @@ TEST(a bad configuration is refused with the field and the remedy) {
     {"profiles: [{schedulerName: a}, {schedulerName: a}]", R"(profiles[1].schedulerName: "a" is taken)"},
     {"profiles: [{plugins: {score: {enabled: [{name: NodeAfinity}]}}}]",
      R"(profiles[0].plugins.score.enabled[0]: plugin "NodeAfinity" does not exist; did you mean "NodeAffinity"?)"},
+    {"profiles: [{plugins: {score: {enabled: [{name: NodeResourcesMostAllocated}]}}}]",
+     "set the scoringStrategy"},
+    {"profiles: [{plugins: {score: {enabled: [{name: NodeAffinity, weight: -1}]}}}]",
+     "weight: -1 is out of range"},
     {"profiles: [{plugins: {score: {enabled: [{name: NodePorts}]}}}]",
      R"("NodePorts" does not extend score)"},
     {"profiles: [{plugins: {filter: {enabled: [{name: NodePorts}, {name: NodePorts}]}}}]",
@@ -134,6 +138,7 @@ TEST(the version of a server is clamped to those that usher knows) {
   CHECK_EQUAL(minor_of("minor: '28'"), 34);
   CHECK_EQUAL(minor_of("minor: '99'"), 36);
   CHECK_EQUAL(minor_of("{minor: '36', emulationMinor: '35'}"), 35);
+  CHECK_EQUAL(kube_version::parse("kube=v1.35").minor, 35);
   CHECK_CONTAINS(refusal_of([] { kube_version::parse("1.33"); }), "use a version from 1.34 to 1.36");
 }
 

@@ -58,6 +58,7 @@ TEST(a list is split into the same items wherever the bytes are cut) {
 TEST(YAML scalars and merge keys mean what they do to Kubernetes) {
   CHECK_EQUAL(as_json("[yes, 'yes', 12, '12', 500m, ~, 1.2.3]"),
               R"([true,"yes",12,"12","500m",null,"1.2.3"])");
+  CHECK_EQUAL(as_json("[010, 0x10, 1_000, -0, _1, 0x]"), R"([8,16,1000,0,"_1","0x"])");
   CHECK_EQUAL(as_json("a: &x {p: 1, q: 2}\nb: {<<: *x, q: 3}"), R"({"a":{"p":1,"q":2},"b":{"q":3,"p":1}})");
 }
 
@@ -98,6 +99,7 @@ TEST(a cluster reads the same however it was saved) {
     {"JSON objects in a row", node + '\n' + pod},
     {"YAML", yaml},
     {"YAML with CRLF", replaced(yaml, '\n', "\r\n")},
+    {"YAML with CR", replaced(yaml, '\n', "\r")},
     {"YAML from PowerShell", as_utf16(replaced(yaml, '\n', "\r\n"))},
     {"lists from the API, whose items have no kind",
      fmt::format(R"({{"items": [{}], "kind": "PodList"}}{})",
@@ -117,13 +119,20 @@ TEST(manifests get what admission would give them) {
                             a_pod{"classy"}.spec("priorityClassName: high, runtimeClassName: vm").json() +
                             R"({"kind": "PriorityClass", "metadata": {"name": "high"}, "value": 9}
             {"kind": "PriorityClass", "metadata": {"name": "usual"}, "value": 3, "globalDefault": true}
-            {"kind": "RuntimeClass", "metadata": {"name": "vm"}, "overhead": {"podFixed": {"cpu": "50m"}}}
-            {"kind": "Deployment", "metadata": {"name": "web"}})");
+            {"kind": "RuntimeClass", "metadata": {"name": "vm"}, "overhead": {"podFixed": {"cpu": "50m"}}})");
   CHECK_EQUAL(cluster.pods.at(0)->spec.uses.request.cpu, 2000);
   CHECK_EQUAL(cluster.pods.at(0)->spec.priority, 3);
   CHECK_EQUAL(cluster.pods.at(1)->spec.uses.request.cpu, 50);
   CHECK_EQUAL(cluster.pods.at(1)->spec.priority, 9);
-  CHECK_EQUAL(cluster.unexpanded, {R"(Deployment "web")"});
+}
+
+TEST(what is not applied is not passed over in silence) {
+  const auto caveats = read(a_pod{}.spec("runtimeClassName: vm").json() + R"(
+    {"kind": "Deployment", "metadata": {"name": "web"}} {"kind": "StatefulSet"} {"kind": "LimitRange"} {"kind": "Secret"})")
+                         .caveats;
+  CHECK_EQUAL(caveats, {R"(only Pods are scheduled, and none are made for workloads; see Deployment "web")",
+                        "the default requests of a LimitRange are not applied; see object 4",
+                        R"(a RuntimeClass that is not in the input adds no overhead; see "vm")"});
 }
 
 TEST(a bad manifest is refused with its file and object) {
@@ -134,8 +143,14 @@ TEST(a bad manifest is refused with its file and object) {
     {pod.substr(0, 30), "cluster.yaml: ends in the middle of object 1"},
     {a_pod{"web"}.requests("cpu: lots").json(), R"(cluster.yaml: Pod "web": spec.containers[0].resources)"},
     {a_pod{"web"}.spec("priorityClassName: high").json(), R"(priorityClassName: "high" is not in the input)"},
+    {pod + "== logs ==", R"(found "== logs ==" where a JSON object should start)"},
+    {"kind: pod", R"(kind: "pod" is not supported; use one of Pod, Node)"},
+    {"{kind: Pod, metadata: {name: web}}", "spec: is missing; give the pod a container"},
     {"metadata: {name: web}", "cluster.yaml: object 1: kind: is missing"},
     {"kind: Pod\nkind: Node", R"(cluster.yaml: line 2, column 1: duplicate key "kind")"},
+    {"metadata:\n\tname: web", "indent with spaces, not tabs"},
+    {"kind:\u00A0Pod\nspec: {}", "replace the no-break spaces"},
+    {"```yaml\nkind: Pod\n```", "remove the lines with ```"},
     {"kind: Pod\n  name: [", "cluster.yaml: line 2"},
   };
   for (const auto& row : rows)

@@ -174,6 +174,16 @@ TEST(a hard constraint that usher cannot check keeps the pod pending) {
               "node");
 }
 
+TEST(a constraint is left unchecked only if its filter is off) {
+  const auto decide = [](std::string_view point) {
+    return judge{
+      {a_node{}}, {}, profile_of(fmt::format("plugins: {{{}: {{disabled: [{{name: '*'}}]}}}}", point))}
+      .decide(a_pod{}.spec("topologySpreadConstraints: [{whenUnsatisfiable: DoNotSchedule}]"));
+  };
+  CHECK_CONTAINS(decide("preFilter"), "usher cannot yet check");
+  CHECK_EQUAL(decide("filter"), "node");
+}
+
 TEST(the message counts nodes by reason and sorts as text) {
   std::vector<model::node_ptr> nodes;
   nodes.reserve(12);
