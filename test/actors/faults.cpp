@@ -169,14 +169,14 @@ strings placements(std::uint32_t seed, actors::scheduler_settings settings) {
 
 TEST(no node is overcommitted and no pod is forgotten) {
   std::size_t bindings = 0;
-  for (std::uint32_t seed = 1; seed <= 150; ++seed) {
+  for (std::uint32_t seed = 1; seed <= seeds(150); ++seed) {
     const story told{fmt::format("seed {}", seed)};
     storm weather{seed};
     weather.rage();
     weather.check_that_no_pod_is_forgotten();
     bindings += weather.bindings();
   }
-  CHECK(bindings > 3000);
+  CHECK(bindings > 20 * seeds(150));
 }
 
 TEST(placements are those of the plain loop whatever the shards and the order of messages) {
@@ -188,7 +188,7 @@ TEST(placements are those of the plain loop whatever the shards and the order of
     return plugins::reserve_result{};
   };
   profiles = profile_with({{.reserve = witness}});
-  for (std::uint32_t seed = 1; seed <= 20; ++seed) {
+  for (std::uint32_t seed = 1; seed <= seeds(20); ++seed) {
     const story told{fmt::format("seed {}", seed)};
     const auto wanted =
       placements(seed, {.profiles = profiles, .engine = {.cache_bytes = 0, .scans = false}});

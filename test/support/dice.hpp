@@ -1,11 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <initializer_list>
 #include <iterator>
 #include <random>
+#include <string>
 
 namespace usher::test {
+
+/// How many seeds a test tries: `usual`, unless $SEEDS says otherwise.
+inline std::uint32_t seeds(std::uint32_t usual) {
+  const char* wanted = std::getenv("SEEDS");
+  return wanted != nullptr ? std::stoul(wanted) : usual;
+}
 
 /// Random choices that a seed repeats on every platform.
 class dice {

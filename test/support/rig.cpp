@@ -55,10 +55,12 @@ struct rig::runtime {
     if (!batch)
       return;
     awaiting_sink = true;
-    system.spawn([this, batch](caf::event_based_actor* self) {
-      self->request(sink, caf::infinite, *batch)
-        .then([this](changes_applied) { awaiting_sink = false; }, [](caf::error&) {});
-    });
+    system.spawn(deliver, this, std::move(*batch));
+  }
+
+  static void deliver(caf::event_based_actor* self, runtime* host, const cluster_changes& batch) {
+    self->request(host->sink, caf::infinite, batch)
+      .then([host](changes_applied) { host->awaiting_sink = false; }, [](caf::error&) {});
   }
 };
 

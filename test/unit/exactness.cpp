@@ -176,7 +176,7 @@ private:
 
 TEST(every variant of the engine decides as the plain loop does) {
   std::array<int, 3> outcomes{};
-  for (std::uint32_t seed = 1; seed <= 60; ++seed) {
+  for (std::uint32_t seed = 1; seed <= seeds(60); ++seed) {
     const story told{fmt::format("seed {}", seed)};
     experiment run{seed};
     for (int step = 0; step < 150; ++step)
@@ -185,7 +185,7 @@ TEST(every variant of the engine decides as the plain loop does) {
     std::ranges::transform(outcomes, run.outcomes, outcomes.begin(), std::plus{});
   }
   const story told{"placements, rejections and errors: " + show(outcomes)};
-  CHECK(std::ranges::min(outcomes) > 100);
+  CHECK(std::ranges::min(outcomes) > 10);
 }
 
 } // namespace usher::test

@@ -80,6 +80,17 @@ TEST(columns stay within their budget) {
   CHECK_EQUAL(nodes.calls_for(a_pod{}.spec("priority: 0")), 100);
 }
 
+TEST(the scan tells apart amounts that are the same as doubles) {
+  counted_shard nodes{nullptr};
+  const auto feasible_for = [&](std::string_view bytes) {
+    const auto pod = a_pod{}.requests(fmt::format("memory: '{}'", bytes));
+    return nodes.shard.handle(nodes.request(pod)).answer.value().feasible;
+  };
+  nodes.shard.handle({1, {node_change{nullptr, a_node{"vast"}.offers("memory: 1Ei")}}});
+  CHECK_EQUAL(feasible_for("1152921504606846976"), 1);
+  CHECK_EQUAL(feasible_for("1152921504606846977"), 0);
+}
+
 TEST(a new epoch empties a shard and an old one is not heard) {
   counted_shard nodes{nullptr};
   auto request = nodes.request(a_pod{}, {node_change{nullptr, a_node{"only"}}});
