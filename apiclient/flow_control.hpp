@@ -27,8 +27,7 @@ private:
 };
 
 /// How many requests to have in flight. It grows while answers are prompt, and shrinks when the server
-/// refuses work or when answers take much longer than its best, which means that requests are only queueing
-/// there.
+/// refuses work or when answers take much longer than its best, which means that requests queue there.
 class concurrency_limit {
 public:
   static constexpr std::size_t initial = 8;

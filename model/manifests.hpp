@@ -14,8 +14,7 @@ struct manifests {
 
 /// Reads JSON or YAML files of Lists and single objects. JSON lists are read item by item, and may be of any
 /// length. As an API server would, it fills in requests from limits, priorities from PriorityClasses and
-/// overhead from RuntimeClasses. Other kinds are passed over. Throws an input_error that names file and
-/// object.
+/// overhead from RuntimeClasses. Other kinds are passed over. An input_error names file and object.
 manifests read_manifests(std::span<const std::string> paths, pod_rules rules);
 
 } // namespace usher::model

@@ -13,8 +13,7 @@ namespace usher::actors {
 ///
 /// A bind whose outcome is unknown may still commit. So it is sent again, for as long as its node suits the
 /// pod, until it succeeds or the watch shows what has become of the pod. A later refusal says nothing about
-/// the earlier request. The binding fails only once that has expired, and a read has then shown the pod
-/// unbound.
+/// the earlier request. The binding fails only once that has expired and a read shows the pod unbound.
 class binder {
 public:
   /// An API server abandons a request after a minute, unless it is set otherwise.
@@ -23,6 +22,7 @@ public:
   /// A cycle that has waited is outside the coordinator's window. This many of those may have a write in
   /// flight, so that a new binding never queues behind thousands.
   static constexpr std::size_t resumed_window = 16;
+
   struct outbox {
     std::vector<messages::ticketed_write> writes;
     messages::binder_news news;

@@ -10,8 +10,7 @@ namespace {
 using messages::binding_status;
 using model::event_reason;
 
-/// Pods taken from the queue at once. A more urgent pod that arrives meanwhile waits behind no more than
-/// these.
+/// Pods taken from the queue at once. A more urgent pod that arrives meanwhile waits behind only these.
 constexpr std::size_t pods_a_request = 32;
 constexpr std::size_t change_batch = 256;
 constexpr std::size_t max_unsent = 4096;

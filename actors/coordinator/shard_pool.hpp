@@ -6,8 +6,7 @@ namespace usher::actors {
 
 /// The coordinator's side of the shards: which one has which node, and what each has yet to be told.
 ///
-/// A node's name hashes to a slot, and each slot belongs to a shard. A shard's state is valid under one
-/// epoch.
+/// A node's name hashes to a slot, and each slot belongs to a shard. A shard's state belongs to an epoch.
 class shard_pool {
 public:
   static constexpr std::size_t slots = 4096;

@@ -47,8 +47,7 @@ messages::queue_reply scheduling_queue::exchange(const messages::queue_request& 
   advance(now);
 
   messages::queue_reply reply;
-  // A pod that cuts its back-off short goes alone, so that it is ahead of no active pod that arrives
-  // meanwhile.
+  // A pod that cuts its back-off short goes alone, so that no pod that arrives meanwhile waits for it.
   auto& from = active_.empty() ? early_ : active_;
   const auto wanted = std::min({request.wanted, from.size(), active_.empty() ? 1 : SIZE_MAX});
   while (reply.pods.size() < wanted) {

@@ -29,8 +29,7 @@ public:
   void node_changed(const plugins::node_info& row, const model::node* before) override;
   void row_changed(const plugins::node_info& row) override;
 
-  /// The rows that `target` has missed, or nothing if it has to be filled anew. It counts as current
-  /// afterwards.
+  /// The rows that `target` has missed, or nothing if it has to be filled anew. It then counts as current.
   std::optional<std::span<const plugins::row_id>> catch_up(column& target, bool reads_pods);
 
 private:

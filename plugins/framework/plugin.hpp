@@ -30,8 +30,7 @@ class plugin {
 public:
   virtual ~plugin() = default;
 
-  /// The kinds of change that can make it accept a pod that it rejected. A change to that pod itself always
-  /// counts.
+  /// The kinds of change that can make it accept a pod that it rejected. A change to the pod always counts.
   virtual event_set retry_on() const { return event::any; }
 
   /// Narrows `retry_on`. A needless true costs one attempt; a wrong false strands the pod for minutes.

@@ -37,8 +37,7 @@ public:
     }
   }
 
-  /// The time that passes is enough for every doubt and back-off, and too short for the queue's five-minute
-  /// sweep.
+  /// Two minutes outlast every doubt and back-off, but not the queue's five-minute sweep.
   void check_that_no_pod_is_forgotten() {
     calm_ = true;
     scheduler_.pass(2min);
