@@ -111,8 +111,13 @@ void coordinator::apply(const model::update<model::node>& update) {
 
 bool coordinator::still_suits(plugins::node_info node, const plugins::attempt& plan) const {
   node.remove(plan.pod->uid);
-  return node.node &&
-         filter_node(*settings_.profiles->of(*plan.pod), plan, store_.nodes(), node).verdict.passed();
+  try {
+    return node.node &&
+           filter_node(*settings_.profiles->of(*plan.pod), plan, store_.nodes(), node).verdict.passed();
+  } catch (const std::exception& error) { // A broken filter may cost a shard, but never the coordinator.
+    settings_.log.error("a filter failed on {}: {}", plan.pod->full_name(), error.what());
+    return false;
+  }
 }
 
 void coordinator::apply(const model::update<model::pod>& update) {

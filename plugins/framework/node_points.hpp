@@ -5,7 +5,8 @@
 #include "usher/plugins/framework/simd.hpp"
 
 /// The extension points that choose a node. PreFilter and PreScore run in the coordinator and see every node.
-/// Filter and Score run in the shards, and see only the nodes there.
+/// Filter and Score run in the shards, and see only the nodes there. The coordinator runs Filter too, on
+/// a node that changes while a pod is being bound to it.
 ///
 /// `filter` and `score` define a plugin, and are all that it has to provide. Signatures and scans make it
 /// faster, and must not change an answer.

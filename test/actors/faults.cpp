@@ -41,6 +41,8 @@ public:
   void check_that_no_pod_is_forgotten() {
     calm_ = true;
     scheduler_.pass(2min);
+    if (const story told{"the log " + show(scheduler_.log)}; !CHECK_EQUAL(scheduler_.state(), "running"))
+      return;
     std::vector<model::node_ptr> nodes;
     nodes.reserve(nodes_.size());
     for (const auto& [name, node] : nodes_)
@@ -51,7 +53,6 @@ public:
       CHECK(cluster.rank(pod).feasible.empty());
       CHECK_EQUAL(pod->failure.reason, "Unschedulable");
     }
-    CHECK_EQUAL(scheduler_.state(), "running");
   }
 
   std::size_t bindings() const { return scheduler_.bound().size(); }

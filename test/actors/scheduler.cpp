@@ -155,6 +155,18 @@ TEST(a shard that dies is rebuilt with its nodes and their pods) {
   CHECK_EQUAL(scheduler.state(), "running");
 }
 
+TEST(a filter that throws while a binding is checked again stops nothing) {
+  int crashes = 0;
+  rig scheduler{profile_with({crasher(crashes)})};
+  scheduler.answer = [](const model::write&) { return std::nullopt; };
+  scheduler.edit({{a_node{"n1"}}, {a_pod{}}});
+  crashes = 1;
+  scheduler.edit({.nodes = {a_node{"n1"}.labels("a: b")}});
+  scheduler.release_answers();
+  CHECK_EQUAL(scheduler.log, {"a filter failed on default/pod: a planted fault"});
+  CHECK_EQUAL(scheduler.bound(), {"pod:n1"});
+}
+
 TEST(the scheduler fails rather than limps on) {
   int crashes = 1000;
   const script in_coordinator{.reserve = [](const auto&...) -> plugins::reserve_result {
