@@ -2,6 +2,7 @@
 
     with Cluster() as cluster:
         cluster.api.create({"apiVersion": "v1", "kind": "Node", ...})
+        scheduler = cluster.run_scheduler(["kube-scheduler"])
 
 Programs are looked up in $KUBEBUILDER_ASSETS, then on PATH; control-plane.sh fetches them.
 """
@@ -25,6 +26,11 @@ from typing import Any, TypeVar
 
 Object = dict[str, Any]
 T = TypeVar("T")
+
+CLUSTER_SCOPED = {
+    "Node", "Namespace", "PersistentVolume", "StorageClass", "CSINode", "CSIDriver", "VolumeAttachment",
+    "PriorityClass", "RuntimeClass", "DeviceClass", "ResourceSlice", "ClusterRole", "ClusterRoleBinding",
+}
 
 
 def program(name: str) -> str:
@@ -52,10 +58,12 @@ def wait_until(what: str, condition: Callable[[], T | None], seconds: float = 60
 
 
 def collection_path(obj: Object) -> str:
-    """For a Node, or a namespaced kind of the core group."""
-    if obj["kind"] == "Node":
-        return "/api/v1/nodes"
-    return f"/api/v1/namespaces/{obj['metadata'].get('namespace', 'default')}/{obj['kind'].lower()}s"
+    root = "/api/v1" if obj["apiVersion"] == "v1" else f"/apis/{obj['apiVersion']}"
+    kind = obj["kind"].lower()
+    plural = kind + "es" if kind.endswith("s") else kind[:-1] + "ies" if kind.endswith("y") else kind + "s"
+    if obj["kind"] in CLUSTER_SCOPED:
+        return f"{root}/{plural}"
+    return f"{root}/namespaces/{obj['metadata'].get('namespace', 'default')}/{plural}"
 
 
 def object_path(obj: Object) -> str:
@@ -101,8 +109,8 @@ class Api:
     def create(self, obj: Object) -> Object:
         return dict(self.request("POST", collection_path(obj), obj))
 
-    def patch(self, path: str, change: Object) -> None:
-        self.request("PATCH", path, change, "application/merge-patch+json")
+    def patch(self, path: str, change: Object) -> Object:
+        return dict(self.request("PATCH", path, change, "application/merge-patch+json"))
 
     def delete(self, obj: Object) -> None:
         self.request("DELETE", object_path(obj), {"gracePeriodSeconds": 0})
@@ -193,6 +201,20 @@ class Cluster:
             "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
         }))
         return path
+
+    def run_scheduler(self, argv: Sequence[str], config: Object | None = None,
+                      kubeconfig: Path | None = None) -> subprocess.Popen[bytes]:
+        """Starts any program that takes kube-scheduler's flags, with no rate limit to speak of.
+
+        By default it has kube-scheduler's own rights. Its output goes to scheduler.log.
+        """
+        path = self.dir / "scheduler.json"
+        client = {"kubeconfig": str(kubeconfig or self.scheduler_kubeconfig), "qps": 50000, "burst": 50000}
+        path.write_text(json.dumps({
+            "apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
+            "leaderElection": {"leaderElect": False}, "clientConnection": client, **(config or {}),
+        }))
+        return self.spawn("scheduler", [program(argv[0]), f"--config={path}", "--secure-port=0", *argv[1:]])
 
     def kubectl(self, *arguments: str) -> str:
         """Runs kubectl as an administrator, and returns its output."""
