@@ -9,6 +9,7 @@ Programs are looked up in $KUBEBUILDER_ASSETS, then on PATH; control-plane.sh fe
 
 from __future__ import annotations
 
+import contextlib
 import http.client
 import json
 import os
@@ -20,7 +21,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -114,6 +115,19 @@ class Api:
 
     def delete(self, obj: Object) -> None:
         self.request("DELETE", object_path(obj), {"gracePeriodSeconds": 0})
+
+    def versions_after(self, obj: Object) -> Iterator[Object]:
+        """Yields every version of an object after the given one, and waits for those to come."""
+        query = "watch=1&fieldSelector=metadata.name={name}&resourceVersion={resourceVersion}".format(**obj["metadata"])
+        with contextlib.closing(self.connect()) as connection:
+            connection.request("GET", f"{collection_path(obj)}?{query}", headers=self._auth)
+            response = connection.getresponse()
+            if response.status >= 300:
+                raise ApiError(response.status, response.read().decode())
+            for event in map(json.loads, response):
+                if event["type"] == "ERROR":
+                    raise ApiError(event["object"]["code"], event["object"]["message"])
+                yield event["object"]
 
 
 class Cluster:
