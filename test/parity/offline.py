@@ -1,0 +1,70 @@
+"""Holds `BINARY explain` to the recordings. Needs no API server."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import changes
+import compare
+from corpus import Case, Object, Result, nomination, qualified_name
+
+CONFIG_HEADER = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
+
+
+def write_inputs(folder: Path, case: Case, probe: Object) -> list[str]:
+    """Writes the files for one probe, and returns the arguments that name them."""
+    cluster, config = folder / "cluster.json", folder / "config.json"
+    items = [*changes.objects_at(case, probe), probe["pod"]]
+    cluster.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
+    arguments = ["explain", "--emulated-version=1.34", "-f", str(cluster)]
+    if case["config"] is not None:
+        config.write_text(json.dumps(CONFIG_HEADER | case["config"]))
+        arguments += ["--config", str(config)]
+    return [*arguments, qualified_name(probe["pod"]), "-o", "json"]
+
+
+def judge(case: Case, probe: Object, status: int, answer: Object) -> Iterator[str]:
+    expect = probe["expect"]
+    names = sorted(obj["metadata"]["name"] for obj in changes.objects_at(case, probe) if obj["kind"] == "Node")
+    feasible = [node for node in answer["nodes"] if node["feasible"]]
+    if expect["feasible"] == [nomination(probe["pod"])]:  # kube-scheduler looked at no other node
+        feasible = [node for node in feasible if node["name"] in expect["feasible"]]
+    yield from compare.difference("exit status", 0 if expect["feasible"] else 1, status)
+    yield from compare.difference("pod", qualified_name(probe["pod"]), answer["pod"])
+    yield from compare.difference("nodes listed", names, sorted(node["name"] for node in answer["nodes"]))
+    yield from compare.difference("feasible", expect["feasible"], sorted(node["name"] for node in feasible))
+    for node in feasible:
+        yield from compare.scores(expect, node)
+    yield from compare.choice(expect, answer["node"])
+    yield from compare.message(expect, answer["message"])
+    yield from compare.preemption(expect, answer["preemption"])
+
+
+def explain(command: Sequence[str], case: Case, probe: Object, timeout: float) -> Result:
+    with tempfile.TemporaryDirectory(prefix="parity-") as folder:
+        argv = [*command, *write_inputs(Path(folder), case, probe)]
+        try:
+            done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)
+        except subprocess.TimeoutExpired:
+            return Result(case, probe, [f"no answer in {timeout:g} s"])
+    try:
+        answer = json.loads(done.stdout)
+        declined = done.returncode == 1 and answer["node"] is None and answer["preemption"] is None
+        return Result(case, probe, list(judge(case, probe, done.returncode, answer)), declined)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        stderr = done.stderr.decode(errors="replace").strip()[-400:]
+        return Result(case, probe, [f"unreadable output ({error!r}); exit status {done.returncode}; {stderr}"])
+
+
+def run(command: Sequence[str], cases: list[Case], timeout: float) -> Iterator[Result]:
+    def check(job: tuple[Case, Object]) -> Result:
+        return explain(command, *job, timeout)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        yield from pool.map(check, [(case, probe) for case in cases for probe in case["probes"]])

@@ -1,0 +1,45 @@
+"""A short replay of recorded decisions on a real control plane, with kube-scheduler's own rights."""
+
+import os
+import sys
+import unittest
+
+import corpus
+import verdicts
+from control_plane import Cluster
+from live import Replay
+from stage import APISERVER_FLAGS
+
+TIMEOUT = 60
+
+
+def cases(family):
+    return corpus.read(corpus.DEFAULT_FOLDER, [family])
+
+
+class Live(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.replay = Replay(cls.enterClassContext(Cluster(APISERVER_FLAGS)), [os.environ["USHER"]], TIMEOUT)
+
+    def assert_passes(self, chosen):
+        results = [result for case in chosen for result in self.replay.check(case)]
+        remarks = "\n".join(filter(None, map(verdicts.remark, results)))
+        self.assertEqual(set(map(verdicts.verdict, results)) - {"unsupported"}, {"passed"}, "\n" + remarks)
+        print(verdicts.summary(results), remarks, end=" ", file=sys.stderr)
+
+    def test_preemption(self):
+        self.assert_passes(cases("preemption")[:1])
+
+    def test_nominated(self):
+        self.assert_passes(cases("nominated")[:1])
+
+    def test_sequence(self):
+        self.assert_passes(cases("sequence")[:2])
+
+    def test_a_tampered_expectation_is_reported(self):
+        case = cases("resources")[0]
+        probe = next(each for each in case["probes"] if each["expect"]["feasible"])
+        invented = {"best": ["another"], "preemption": {"node": "another", "victims": ["default/b0"]}}
+        [result] = self.replay.check({**case, "probes": [{**probe, "expect": probe["expect"] | invented}]})
+        self.assertEqual([line.partition(":")[0] for line in result.mismatches], ["node", "victims", "nominations"])
