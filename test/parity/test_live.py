@@ -40,6 +40,6 @@ class Live(unittest.TestCase):
     def test_a_tampered_expectation_is_reported(self):
         case = cases("resources")[0]
         probe = next(each for each in case["probes"] if each["expect"]["feasible"])
-        invented = {"best": ["another"], "preemption": {"node": "another", "victims": ["default/b0"]}}
+        invented = {"best": ["another"], "preemption": {"node": "another", "victims": ["default/absent"]}}
         [result] = self.replay.check({**case, "probes": [{**probe, "expect": probe["expect"] | invented}]})
         self.assertEqual([line.partition(":")[0] for line in result.mismatches], ["node", "victims", "nominations"])
