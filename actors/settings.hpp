@@ -32,7 +32,8 @@ struct scheduler_settings {
   queue_settings queue;
   /// How many bindings may be ready or in flight. No pod is decided while the window is full.
   std::size_t bind_window = 128;
-  /// For simulations: no back-off ends and nothing times out, so a result does not depend on the machine.
+  /// For simulations: no back-off ends, nothing times out, and no pod is decided while victims are being
+  /// evicted. So a result does not depend on the machine.
   bool time_stands_still = false;
   model::logger log;
 };

@@ -23,6 +23,7 @@ messages::binder_actor spawn_binder(caf::actor_system& system, const scheduler_s
                                     const messages::cluster_actor& cluster);
 
 messages::reporter_actor spawn_reporter(caf::actor_system& system, const scheduler_settings& settings,
+                                        const messages::coordinator_actor& coordinator,
                                         const messages::cluster_actor& cluster);
 
 } // namespace usher::actors

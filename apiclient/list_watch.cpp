@@ -4,8 +4,8 @@ namespace usher::apiclient {
 
 using namespace std::chrono_literals;
 
-list_watch::list_watch(std::string path, std::string field_selector, model::logger log, std::uint32_t seed)
-  : path_(std::move(path)), field_selector_(std::move(field_selector)), log_(std::move(log)), random_(seed) {}
+list_watch::list_watch(collection source, model::logger log, std::uint32_t seed)
+  : source_(std::move(source)), log_(std::move(log)), random_(seed) {}
 
 std::string list_watch::next_target(model::instant now) {
   started_at_ = now;
@@ -13,12 +13,12 @@ std::string list_watch::next_target(model::instant now) {
   carried_.clear();
   made_progress_ = false;
 
-  std::string target = path_;
+  std::string target = source_.path;
   const auto add = [&](std::string_view key, std::string_view value) {
     if (!value.empty())
-      target += fmt::format("{}{}={}", target.size() == path_.size() ? '?' : '&', key, escape(value));
+      target += fmt::format("{}{}={}", target.size() == source_.path.size() ? '?' : '&', key, escape(value));
   };
-  add("fieldSelector", field_selector_);
+  add("fieldSelector", source_.field_selector);
   add("continue", continue_);
   add("resourceVersion", continue_.empty() ? version_ : "");
   if (watching_) {
@@ -38,6 +38,8 @@ std::optional<model::duration> list_watch::consume(const response& piece, object
     carried_ += piece.body;
     if (!piece.finished && carried_.size() < (64 << 10))
       return std::nullopt;
+    if (piece.status == 404 && source_.is_optional && !watching_)
+      return count_as_empty(listener);
     const response refusal{.status = piece.status, .body = carried_, .error = piece.error};
     return recover({piece.status, refusal.problem(), piece.retry_after.value_or(0s)}, now);
   }
@@ -73,6 +75,7 @@ std::optional<list_watch::setback> list_watch::read_list(const response& piece, 
     if (continue_.empty()) {
       version_ = metadata["resourceVersion"].required_string();
       watching_ = true;
+      is_unserved_ = false;
       listener.list_finished();
     }
     return std::nullopt;
@@ -122,12 +125,21 @@ std::optional<list_watch::setback> list_watch::read_event(std::string_view line,
   return std::nullopt;
 }
 
+model::duration list_watch::count_as_empty(object_listener& listener) {
+  if (!std::exchange(is_unserved_, true))
+    log_.warning("the API server does not serve {}, so it counts as empty", source_.path);
+  continue_.clear();
+  listener.list_started();
+  listener.list_finished();
+  return 1min;
+}
+
 model::duration list_watch::recover(const setback& cause, model::instant now) {
   failures_ = now - failed_at_ > 2min ? 1 : failures_ + 1;
   failed_at_ = now;
   const auto least = model::back_off(800ms, 30s, failures_);
   const auto delay = std::max(cause.retry_after, least + least * static_cast<int>(random_() % 1000) / 1000);
-  log_.warning("cannot {} {}: {}; trying again in {:.1f} s", watching_ ? "watch" : "list", path_,
+  log_.warning("cannot {} {}: {}; trying again in {:.1f} s", watching_ ? "watch" : "list", source_.path,
                cause.problem, std::chrono::duration<double>{delay}.count());
 
   // 410: our version is too old for the server, and 504: too new, as after a restore from a backup.

@@ -22,12 +22,18 @@ public:
   virtual void garbled(std::string_view problem) = 0;
 };
 
+struct collection {
+  std::string path;
+  std::string field_selector;
+  bool is_optional = false; ///< If the server does not serve it, it counts as empty until it does.
+};
+
 /// Lists a collection, then watches it from the list's version, and lists again when that is too old.
 /// It does no I/O and reads no clock: it says what to GET, and is given the answer piece by piece.
 class list_watch {
 public:
   /// `seed` varies the delays, so that clients do not return in step.
-  list_watch(std::string path, std::string field_selector, model::logger log, std::uint32_t seed);
+  list_watch(collection source, model::logger log, std::uint32_t seed);
 
   /// Begins the next exchange, and returns its path and query.
   std::string next_target(model::instant now);
@@ -48,15 +54,16 @@ private:
   std::optional<setback> read_list(const response& piece, object_listener& listener);
   std::optional<setback> read_watch(const response& piece, object_listener& listener);
   std::optional<setback> read_event(std::string_view line, object_listener& listener);
+  model::duration count_as_empty(object_listener& listener);
   model::duration recover(const setback& cause, model::instant now);
 
-  std::string path_;
-  std::string field_selector_;
+  collection source_;
   model::logger log_;
   std::minstd_rand random_;
   model::json_parser parser_;
 
   bool watching_ = false;
+  bool is_unserved_ = false;
   std::string version_ = "0"; ///< The newest that we have seen. Empty asks for a consistent list.
   std::string continue_;
   unsigned failures_ = 0;

@@ -41,13 +41,33 @@ request encode(const model::mark_unscheduled& what) {
   if (pod.failure.reason.empty())
     condition["lastTransitionTime"] = model::format_time(what.when);
   json::object status;
-  status["conditions"].emplace_array().emplace_back(std::move(condition));
+  if (!what.failure.reason.empty())
+    status["conditions"].emplace_array().emplace_back(std::move(condition));
   if (what.nominated_node != pod.nominated_node)
     status["nominatedNodeName"] =
       what.nominated_node.empty() ? json::value{} : json::value(what.nominated_node);
   const json::value body{{"metadata", {{"uid", pod.uid}, {"resourceVersion", pod.resource_version}}},
                          {"status", std::move(status)}};
   return {"PATCH", path_of(pod) + "/status", json::serialize(body), strategic_merge};
+}
+
+request encode(const model::mark_preempted& what) {
+  json::object status;
+  status["conditions"].emplace_array().emplace_back(json::object{
+    {"type", "DisruptionTarget"},
+    {"status", "True"},
+    {"reason", "PreemptionByScheduler"},
+    {"message", what.by->spec.scheduler_name + ": preempting to accommodate a higher priority pod"},
+    {"observedGeneration", what.pod->generation},
+    {"lastTransitionTime", model::format_time(what.when)}});
+  const json::value body{{"metadata", json::object{{"uid", what.pod->uid}}}, {"status", std::move(status)}};
+  return {"PATCH", path_of(*what.pod) + "/status", json::serialize(body), strategic_merge};
+}
+
+request encode(const model::delete_preempted& what) {
+  const json::value body{
+    {"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", json::object{{"uid", what.pod->uid}}}};
+  return {"DELETE", path_of(*what.pod), json::serialize(body)};
 }
 
 /// The server refuses a note above 1024 bytes.
@@ -71,6 +91,24 @@ json::value series_of(const model::record_event& what) {
   return {{"count", what.count}, {"lastObservedTime", model::format_micro_time(what.last_seen)}};
 }
 
+json::value reference_to(const model::event_subject& pod) {
+  return {{"apiVersion", "v1"}, {"kind", "Pod"},  {"namespace", pod.namespace_name},
+          {"name", pod.name},   {"uid", pod.uid}, {"resourceVersion", pod.resource_version}};
+}
+
+struct event_words {
+  const char* type;
+  const char* reason;
+  const char* action;
+};
+
+/// By model::event_reason.
+constexpr auto words_by_reason = std::to_array<event_words>({
+  {"Normal", "Scheduled", "Binding"},
+  {"Warning", "FailedScheduling", "Scheduling"},
+  {"Normal", "Preempted", "Preempting"},
+});
+
 request encode(const model::record_event& what, std::string_view host) {
   const auto& pod = what.pod;
   const auto events = fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", escape(pod.namespace_name));
@@ -78,24 +116,20 @@ request encode(const model::record_event& what, std::string_view host) {
     return {"PATCH", events + '/' + escape(name_of(what)),
             json::serialize(json::object{{"series", series_of(what)}}), strategic_merge};
 
-  const bool scheduled = what.reason == model::event_reason::scheduled;
+  const auto& words = words_by_reason[static_cast<std::size_t>(what.reason)];
   json::object body{{"apiVersion", "events.k8s.io/v1"},
                     {"kind", "Event"},
                     {"metadata", {{"name", name_of(what)}, {"namespace", pod.namespace_name}}},
                     {"eventTime", model::format_micro_time(what.first_seen)},
-                    {"type", scheduled ? "Normal" : "Warning"},
-                    {"reason", scheduled ? "Scheduled" : "FailedScheduling"},
-                    {"action", scheduled ? "Binding" : "Scheduling"},
+                    {"type", words.type},
+                    {"reason", words.reason},
+                    {"action", words.action},
                     {"note", shortened(what.note)},
                     {"reportingController", pod.scheduler_name},
                     {"reportingInstance", fmt::format("{}-{}", pod.scheduler_name, host).substr(0, 128)},
-                    {"regarding",
-                     {{"apiVersion", "v1"},
-                      {"kind", "Pod"},
-                      {"namespace", pod.namespace_name},
-                      {"name", pod.name},
-                      {"uid", pod.uid},
-                      {"resourceVersion", pod.resource_version}}}};
+                    {"regarding", reference_to(pod)}};
+  if (what.related)
+    body["related"] = reference_to(*what.related);
   if (what.count > 1)
     body["series"] = series_of(what);
   return {"POST", events, json::serialize(body)};

@@ -1,3 +1,4 @@
+#include "usher/actors/coordinator/store.hpp"
 #include "usher/cli/commands.hpp"
 #include "usher/cli/logging.hpp"
 #include "usher/cli/setup.hpp"
@@ -20,7 +21,7 @@ struct explanation {
   plugins::attempt plan;
   plugins::ranking ranking;
   std::string node; ///< Empty if the pod would not be placed.
-  std::string message;
+  plugins::failure failure;
 };
 
 model::pod_ptr find_pod(const model::manifests& cluster, const std::string& typed) {
@@ -34,14 +35,16 @@ model::pod_ptr find_pod(const model::manifests& cluster, const std::string& type
   return *found;
 }
 
-plugins::node_table table_of(const model::manifests& cluster) {
-  plugins::node_table nodes;
-  for (const auto& node : cluster.nodes)
-    nodes.apply(plugins::node_change{nullptr, node});
-  for (const auto& pod : cluster.pods)
-    if (!pod->node_name.empty() && !pod->finished)
-      nodes.apply(plugins::placement_change{pod->node_name, nullptr, pod});
-  return nodes;
+void fill(actors::store& truth, const model::manifests& cluster) {
+  const auto add = [&]<class Object>(const std::vector<std::shared_ptr<const Object>>& objects) {
+    for (const auto& each : objects) {
+      truth.apply(model::update<Object>{nullptr, each});
+      truth.take_changes();
+    }
+  };
+  add(cluster.nodes);
+  add(cluster.pods);
+  add(cluster.objects);
 }
 
 explanation judge(const plugins::profile_set& profiles, const model::pod_ptr& pod,
@@ -54,13 +57,13 @@ explanation judge(const plugins::profile_set& profiles, const model::pod_ptr& po
   result.ranking = plain_loop(*rules, result.plan, nodes);
   const auto& outcome = result.ranking.outcome;
   if (held)
-    result.message = *held;
+    result.failure.message = *held;
   else if (const auto* winner = std::get_if<plugins::candidate>(&outcome))
     result.node = winner->node;
   else if (const auto* why = std::get_if<plugins::diagnosis>(&outcome))
-    result.message = conclude_unschedulable(*rules, result.plan, nodes, *why).message;
+    result.failure = conclude_unschedulable(*rules, result.plan, nodes, *why);
   else
-    result.message = std::get<plugins::attempt_error>(outcome).message;
+    result.failure.message = std::get<plugins::attempt_error>(outcome).message;
   std::ranges::sort(result.ranking.feasible, &plugins::candidate::beats);
   return result;
 }
@@ -81,6 +84,15 @@ json::object to_json(const explanation& what, const plugins::rejected_node& node
           {"reasons", json::array(node.verdict.reasons.begin(), node.verdict.reasons.end())}};
 }
 
+json::value preemption_of(const plugins::failure& why) {
+  if (why.victims.empty())
+    return nullptr;
+  json::array victims;
+  for (const auto& victim : why.victims)
+    victims.emplace_back(victim->full_name());
+  return {{"node", *why.nominated_node}, {"victims", std::move(victims)}};
+}
+
 void print_json(const explanation& what) {
   json::array nodes;
   for (const auto& each : what.ranking.feasible)
@@ -89,15 +101,19 @@ void print_json(const explanation& what) {
     nodes.emplace_back(to_json(what, each));
   const json::object answer{{"pod", what.plan.pod->full_name()},
                             {"node", what.node.empty() ? json::value{} : json::value(what.node)},
-                            {"message", what.message},
+                            {"message", what.failure.message},
                             {"nodes", std::move(nodes)},
-                            {"preemption", nullptr}};
+                            {"preemption", preemption_of(what.failure)}};
   fmt::print("{}\n", json::serialize(answer));
 }
 
 void print_text(const explanation& what) {
-  fmt::print("{} {}\n", printable(what.plan.pod->full_name()),
-             printable(what.node.empty() ? "stays pending: " + what.message : "goes to " + what.node));
+  fmt::print(
+    "{} {}\n", printable(what.plan.pod->full_name()),
+    printable(what.node.empty() ? "stays pending: " + what.failure.message : "goes to " + what.node));
+  for (const auto& victim : what.failure.victims)
+    fmt::print("It would preempt {} on {}\n", printable(victim->full_name()),
+               printable(*what.failure.nominated_node));
   for (const auto& each : what.ranking.feasible)
     fmt::print("  {:<24} {} points\n", printable(each.node), each.total);
   for (const auto& each : what.ranking.rejected)
@@ -108,7 +124,9 @@ void print_text(const explanation& what) {
 
 int explain(const options& given, const model::logger& log) {
   const auto [settings, cluster] = read_offline_input(given, log);
-  const auto result = judge(*settings.profiles, find_pod(cluster, given.pod), table_of(cluster));
+  actors::store truth{settings.profiles};
+  fill(truth, cluster);
+  const auto result = judge(*settings.profiles, find_pod(cluster, given.pod), truth.nodes());
   (given.output_json ? print_json : print_text)(result);
   return result.node.empty() ? fell_short : succeeded;
 }

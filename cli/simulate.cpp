@@ -18,6 +18,7 @@ using seconds = std::chrono::duration<double>;
 struct simulation {
   std::vector<model::pod_ptr> placed;
   std::vector<std::pair<std::string, std::string>> pending; ///< Each pod, and why.
+  std::vector<model::delete_preempted> preempted;
   seconds load{};
   seconds schedule{};
 };
@@ -29,7 +30,8 @@ std::optional<cluster_stock> run_to_rest(const actors::scheduler_settings& setti
   caf::actor_system system{config};
   const caf::scoped_actor self{system};
   const auto cluster = actors::spawn_memory_cluster(system, settings.log);
-  self->send(cluster, edit_cluster{std::move(objects.nodes), std::move(objects.pods)});
+  self->send(cluster,
+             edit_cluster{std::move(objects.nodes), std::move(objects.pods), std::move(objects.objects)});
   const auto scheduler = actors::spawn_scheduler(system, settings, cluster);
 
   std::optional<cluster_stock> stock;
@@ -56,7 +58,11 @@ void print_json(const simulation& result) {
   fmt::print(R"(],"pending":[)");
   for (const char* comma = ""; const auto& [pod, why] : result.pending)
     fmt::print(R"({}{{"pod":{},"message":{}}})", std::exchange(comma, ","), to_json(pod), to_json(why));
-  fmt::print(R"(],"preempted":[],"seconds":{{"load":{:.6f},"schedule":{:.6f}}}}})"
+  fmt::print(R"(],"preempted":[)");
+  for (const char* comma = ""; const auto& [pod, by] : result.preempted)
+    fmt::print(R"({}{{"pod":{},"node":{},"by":{}}})", std::exchange(comma, ","), to_json(pod->full_name()),
+               to_json(pod->node_name), to_json(by->full_name()));
+  fmt::print(R"(],"seconds":{{"load":{:.6f},"schedule":{:.6f}}}}})"
              "\n",
              result.load.count(), result.schedule.count());
 }
@@ -66,7 +72,11 @@ void print_text(const simulation& result) {
     fmt::print("{:<40} {}\n", printable(pod->full_name()), printable(pod->node_name));
   for (const auto& [pod, why] : result.pending)
     fmt::print("{:<40} pending: {}\n", printable(pod), printable(why));
-  fmt::print("{} placed, {} pending\n", result.placed.size(), result.pending.size());
+  for (const auto& [pod, by] : result.preempted)
+    fmt::print("{:<40} preempted on {} by {}\n", printable(pod->full_name()), printable(pod->node_name),
+               printable(by->full_name()));
+  fmt::print("{} placed, {} pending{}\n", result.placed.size(), result.pending.size(),
+             result.preempted.empty() ? "" : fmt::format(", {} preempted", result.preempted.size()));
 }
 
 } // namespace
@@ -76,12 +86,16 @@ int simulate(const options& given, const model::logger& log) {
   const auto started = now();
   auto [settings, objects] = read_offline_input(given, log);
   settings.time_stands_still = true;
+  settings.queue.pop_from_backoff = true; // Or a pod that was woken would never have its turn.
   const auto loaded = now();
   auto stock = run_to_rest(settings, std::move(objects));
   if (!stock)
     throw std::runtime_error{"the simulation failed, for the reason logged above"};
 
-  simulation result{.placed = std::move(stock->bound), .load = loaded - started, .schedule = now() - loaded};
+  simulation result{.placed = std::move(stock->bound),
+                    .preempted = std::move(stock->preempted),
+                    .load = loaded - started,
+                    .schedule = now() - loaded};
   for (const auto& pod : stock->pending)
     result.pending.emplace_back(pod->full_name(),
                                 why_not_queued(*settings.profiles, *pod).value_or(pod->failure.message));

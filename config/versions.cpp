@@ -17,11 +17,14 @@ struct gate {
   std::string_view name;
   int on_from; ///< The first minor version in which it is on by default.
   bool& (*setting)(features&);
+  bool is_stable = false; ///< Then AllAlpha and AllBeta leave it alone.
 };
 
 constexpr auto gates_with_effect = std::to_array<gate>({
   {"PodLevelResources", 34, [](features& f) -> bool& { return f.pods.pod_level_resources; }},
   {"InPlacePodVerticalScaling", 34, [](features& f) -> bool& { return f.pods.in_place_resize; }},
+  {"MatchLabelKeysInPodTopologySpread", 34, [](features& f) -> bool& { return f.pods.spread_label_keys; }},
+  {"DynamicResourceAllocation", 34, [](features& f) -> bool& { return f.dynamic_resources; }, true},
   {"SchedulerPopFromBackoffQ", 34, [](features& f) -> bool& { return f.pop_from_backoff; }},
   {"InPlacePodLevelResourcesVerticalScaling", 36,
    [](features& f) -> bool& { return f.pods.pod_level_resize; }},
@@ -86,10 +89,10 @@ bool has_effect(std::string_view name) {
 
 features features_of(kube_version version, const feature_gates& gates) {
   features result{.score_balance_by_change = version.minor >= 36};
-  for (const auto& [name, on_from, setting] : gates_with_effect) {
+  for (const auto& [name, on_from, setting, is_stable] : gates_with_effect) {
     const bool by_default = version.minor >= on_from;
     auto given = gates.find(name);
-    if (given == gates.end())
+    if (given == gates.end() && !is_stable)
       given = gates.find(by_default ? "AllBeta" : "AllAlpha");
     setting(result) = given == gates.end() ? by_default : given->second;
   }

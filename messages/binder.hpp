@@ -22,9 +22,12 @@ struct binder_orders {
   std::vector<binding_ptr> start;
   std::vector<plugins::wait_signal> signals;
   std::vector<settled_pod> settled;
-  std::vector<model::pod_uid> outdated; ///< Their nodes have gone, or no longer suit them.
+  std::vector<model::pod_uid> outdated;  ///< Their nodes have gone, or no longer suit them.
+  std::vector<model::pod_uid> preempted; ///< Each binding fails, unless its bind has been sent.
 
-  bool empty() const { return start.empty() && signals.empty() && settled.empty() && outdated.empty(); }
+  bool empty() const {
+    return start.empty() && signals.empty() && settled.empty() && outdated.empty() && preempted.empty();
+  }
 };
 
 enum class binding_status : std::uint8_t {

@@ -40,15 +40,18 @@ struct writes_finished {
 struct edit_cluster {
   std::vector<model::node_ptr> nodes;
   std::vector<model::pod_ptr> pods;
+  std::vector<model::object_ptr> objects;
   std::vector<std::string> deleted_nodes;
   std::vector<std::string> deleted_pods; ///< As `namespace/name`.
+  std::vector<model::object_key> deleted_objects;
 };
 
 struct take_stock {};
 
 struct cluster_stock {
-  std::vector<model::pod_ptr> bound;   ///< The pods that a write has bound, in that order.
-  std::vector<model::pod_ptr> pending; ///< In the order of their creation.
+  std::vector<model::pod_ptr> bound;              ///< The pods that a write has bound, in that order.
+  std::vector<model::pod_ptr> pending;            ///< In the order of their creation.
+  std::vector<model::delete_preempted> preempted; ///< With each victim as it last was, in order.
 };
 
 } // namespace usher::messages

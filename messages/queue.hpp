@@ -14,15 +14,16 @@ struct numbered_change {
 
 enum class setback : std::uint8_t {
   rejected,      ///< It waits for a change that helps it.
-  rejected_late, ///< The same, but room had been held for it, so it serves its whole back-off.
+  rejected_late, ///< The same, but it serves its whole back-off: room was held or is being made for it.
   error,         ///< It is tried again after its back-off.
 };
 
 struct returned_pod {
   model::pod_uid uid;
   messages::setback setback = setback::rejected;
-  plugins::plugin_set rejected_by = 0;
-  std::uint64_t judged_at = 0; ///< The last change that its attempt saw. The queue replays the later ones.
+  plugins::blame rejected_by;
+  std::uint64_t judged_at = 0;  ///< The last change that its attempt saw. The queue replays the later ones.
+  plugins::plugin_states notes; ///< From PreFilter, for `plugin::may_help`.
 };
 
 struct queue_request {

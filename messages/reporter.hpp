@@ -2,18 +2,31 @@
 
 #include "usher/model/write.hpp"
 
-/// From the coordinator to the reporter. One batch is outstanding at a time.
+/// Between the coordinator and the reporter. One batch is outstanding at a time.
 namespace usher::messages {
+
+/// Mark the victim, then delete it, and then say so in an Event.
+struct eviction {
+  model::pod_ptr victim;
+  model::pod_ptr preemptor;
+  std::string node;
+};
 
 /// The reporter fills in the times and counts.
 struct reports {
   std::vector<model::record_event> events;
   std::vector<model::mark_unscheduled> conditions;
   std::vector<model::write> writes; ///< What plugins asked for outside a binding cycle.
+  std::vector<eviction> evictions;
 
-  std::size_t size() const { return events.size() + conditions.size() + writes.size(); }
+  std::size_t size() const { return events.size() + conditions.size() + writes.size() + evictions.size(); }
 };
 
 struct reports_taken {};
+
+/// The reporter has given up on these victims. The end of any other eviction shows in the watch.
+struct evictions_failed {
+  std::vector<model::pod_uid> victims;
+};
 
 } // namespace usher::messages

@@ -14,6 +14,7 @@ struct pod_rules {
   bool in_place_resize = true;
   bool pod_level_resize = false;
   bool numeric_tolerations = false;
+  bool spread_label_keys = true;
   /// For manifests that no API server has seen: limits stand in for missing requests, and so on.
   bool apply_defaults = false;
 };
@@ -22,14 +23,19 @@ pod decode_pod(const field& object, const pod_rules& rules);
 
 /// What can be saved of a pod that `decode_pod` refused with `problem`. It never takes less room than the
 /// real pod: if its requests are beyond reading it keeps those of `previous`, and failing that it fills its
-/// node. Throws if not even the pod's identity can be read.
+/// node. If its priority is beyond reading, nothing outranks it. Throws if not even the pod's identity can be
+/// read.
 pod salvage_pod(const field& object, const pod_rules& rules, const pod* previous, std::string problem);
 
 node decode_node(const field& object);
+/// For any other kind.
+object decode_object(const field& source, resource kind);
 
 taint_effect decode_effect(const field& effect);
 label_set decode_labels(const field& mapping);
 label_selector decode_label_selector(const field& selector);
+spread_constraint decode_spread_constraint(const field& source);
+bool decode_may_preempt(const field& policy);
 node_affinity decode_node_affinity(const field& affinity);
 
 } // namespace usher::model

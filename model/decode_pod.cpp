@@ -1,12 +1,13 @@
 #include "usher/model/decode.hpp"
+#include "usher/model/decode_relations.hpp"
 #include "usher/model/decode_request.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
 namespace usher::model {
 namespace {
-
-constexpr std::string_view required_terms = "requiredDuringSchedulingIgnoredDuringExecution";
 
 std::string text_or(const field& source, std::string_view fallback) {
   return std::string{source.text().empty() ? fallback : source.text()};
@@ -32,10 +33,16 @@ void decode_status(const field& object, pod& into) {
   into.generation = object["metadata"]["generation"].integer();
   into.finished = status["phase"].text() == "Succeeded" || status["phase"].text() == "Failed";
   into.nominated_node = status["nominatedNodeName"].string();
-  for (const auto& condition : status["conditions"].items())
-    if (condition["type"].text() == "PodScheduled" && condition["status"].text() == "False")
+  if (const auto start = status["startTime"])
+    into.started_at = start.unix_time();
+  for (const auto& condition : status["conditions"].items()) {
+    const auto type = condition["type"].text();
+    if (type == "PodScheduled" && condition["status"].text() == "False")
       into.failure = {condition["reason"].string(), condition["message"].string(),
                       condition["observedGeneration"].integer()};
+    if (type == "DisruptionTarget" && condition["status"].text() == "True")
+      into.preempted = into.terminating && condition["reason"].text() == "PreemptionByScheduler";
+  }
 }
 
 toleration decode_toleration(const field& source, const pod_rules& rules) {
@@ -64,30 +71,41 @@ void decode_containers(const field& spec, pod_spec& into) {
   }
 }
 
-void decode_volumes(const field& volumes, pod_needs& needs) {
+void decode_disk(const field& volume, std::vector<disk>& into) {
+  if (const auto ebs = volume["awsElasticBlockStore"])
+    into.push_back({"ebs " + ebs["volumeID"].string(), false});
+  if (const auto gce = volume["gcePersistentDisk"])
+    into.push_back({"gce " + gce["pdName"].string(), gce["readOnly"].boolean()});
+  if (const auto iscsi = volume["iscsi"])
+    into.push_back({"iscsi " + iscsi["iqn"].string(), iscsi["readOnly"].boolean()});
+  const auto rbd = volume["rbd"]; // It is the same disk if any one monitor is the same.
+  for (const auto& monitor : rbd["monitors"].strings())
+    into.push_back({fmt::format("rbd {}/{} {}", text_or(rbd["pool"], "rbd"), rbd["image"].text(), monitor),
+                    rbd["readOnly"].boolean()});
+}
+
+void decode_volumes(const field& volumes, pod_spec& into) {
   for (const auto& volume : volumes.items()) {
     const auto has = [&](std::initializer_list<std::string_view> sources) {
       return std::ranges::any_of(sources, [&](auto source) { return static_cast<bool>(volume[source]); });
     };
-    needs.volume_claims |= has({"persistentVolumeClaim", "ephemeral"});
-    needs.exclusive_disks |= has({"awsElasticBlockStore", "gcePersistentDisk", "iscsi", "rbd"});
-    needs.attached_disks |=
+    if (const auto claim = volume["persistentVolumeClaim"])
+      into.claims.push_back(claim["claimName"].string());
+    decode_disk(volume, into.disks);
+    into.needs.volume_claims |= has({"persistentVolumeClaim", "ephemeral"});
+    into.needs.attached_disks |=
       has({"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder", "portworxVolume"});
   }
 }
 
-void decode_pod_affinity(const field& affinity, const std::string& own_namespace, pod_spec& into) {
-  const auto repelling = affinity["podAntiAffinity"][required_terms].items();
-  into.needs.pod_affinity = !repelling.empty() || !affinity["podAffinity"][required_terms].items().empty();
-  for (const auto& term : repelling) {
-    if (!term["labelSelector"])
-      continue;
-    auto namespaces = term["namespaces"].strings();
-    if (term["namespaceSelector"])
-      namespaces.clear();
-    else if (namespaces.empty())
-      namespaces.push_back(own_namespace);
-    into.anti_affinity.push_back({decode_label_selector(term["labelSelector"]), std::move(namespaces)});
+/// Returns whether it succeeded.
+template <class Action>
+bool try_to(Action action) {
+  try {
+    action();
+    return true;
+  } catch (const input_error&) {
+    return false;
   }
 }
 
@@ -101,6 +119,7 @@ pod decode_pod(const field& object, const pod_rules& rules) {
   const auto source = object["spec"];
   auto& spec = result.spec;
   spec.priority = source["priority"].integer_in(INT32_MIN, INT32_MAX);
+  spec.may_preempt = decode_may_preempt(source["preemptionPolicy"]);
   for (const auto& gate : source["schedulingGates"].items())
     spec.gates.push_back(gate["name"].string());
   spec.node_selector = decode_labels(source["nodeSelector"]);
@@ -109,10 +128,8 @@ pod decode_pod(const field& object, const pod_rules& rules) {
     spec.tolerations.push_back(decode_toleration(each, rules));
   decode_request(object, rules, spec);
   decode_containers(source, spec);
-  decode_volumes(source["volumes"], spec.needs);
-  decode_pod_affinity(source["affinity"], result.namespace_name, spec);
-  for (const auto& constraint : source["topologySpreadConstraints"].items())
-    spec.needs.spread |= constraint["whenUnsatisfiable"].text() != "ScheduleAnyway";
+  decode_volumes(source["volumes"], spec);
+  decode_relations(object, rules, result);
   spec.needs.resource_claims = !source["resourceClaims"].items().empty();
   spec.needs.pod_group = source["workloadRef"] || source["schedulingGroup"];
   return result;
@@ -128,13 +145,16 @@ pod salvage_pod(const field& object, const pod_rules& rules, const pod* previous
       result.node_name = previous->node_name;
   }
   result.spec.unreadable = std::move(problem);
-  try {
-    decode_request(object, rules, result.spec);
-  } catch (const input_error&) {
-    if (!known)
-      result.spec.uses.request.pods = boundless;
-  }
+  if (!try_to([&] { decode_request(object, rules, result.spec); }) && !known)
+    result.spec.uses.request.pods = boundless;
+  if (!try_to([&] { result.spec.priority = object["spec"]["priority"].integer_in(INT32_MIN, INT32_MAX); }))
+    result.spec.priority = INT32_MAX;
+  try_to([&] { result.labels = decode_labels(object["metadata"]["labels"]); });
   return result;
+}
+
+bool decode_may_preempt(const field& policy) {
+  return !policy || policy.one_of({"Never", "PreemptLowerPriority"}) == 1;
 }
 
 } // namespace usher::model

@@ -10,18 +10,22 @@ requirement decode_requirement(const field& expression) {
   return {expression["key"].string(), static_cast<selector_operator>(op), expression["values"].strings()};
 }
 
-/// Empty if the requirement is well-formed.
-std::string fault_of_label_requirement(const requirement& wanted) {
+/// Each of these three is empty if the requirement is well-formed.
+std::string fault_of_operands(const requirement& wanted) {
   const auto& [key, op, values] = wanted;
-  if (!is_qualified_name(key))
-    return quoted(key) + " is not a label key";
-  if (const auto bad = std::ranges::find_if_not(values, is_label_value); bad != values.end())
-    return quoted(*bad) + " is not a label value";
   if (op == selector_operator::in || op == selector_operator::not_in)
     return values.empty() ? "In and NotIn need at least one value" : "";
   if (op == selector_operator::exists || op == selector_operator::does_not_exist)
     return values.empty() ? "" : "Exists and DoesNotExist take no values";
   return values.size() == 1 && parse_integer(values.front()) ? "" : "Gt and Lt need exactly one integer";
+}
+
+std::string fault_of_label_requirement(const requirement& wanted) {
+  if (!is_qualified_name(wanted.key))
+    return quoted(wanted.key) + " is not a label key";
+  if (const auto bad = std::ranges::find_if_not(wanted.values, is_label_value); bad != wanted.values.end())
+    return quoted(*bad) + " is not a label value";
+  return fault_of_operands(wanted);
 }
 
 std::string fault_of_field_requirement(const requirement& wanted) {
@@ -58,11 +62,14 @@ label_set decode_labels(const field& mapping) {
 }
 
 label_selector decode_label_selector(const field& selector) {
-  label_selector result;
-  for (auto& [key, value] : decode_labels(selector["matchLabels"]))
-    result.requirements.push_back({std::move(key), selector_operator::in, {std::move(value)}});
-  for (const auto& expression : selector["matchExpressions"].items())
-    result.requirements.push_back(decode_requirement(expression));
+  auto result = label_selector::of(decode_labels(selector["matchLabels"]));
+  for (const auto& expression : selector["matchExpressions"].items()) {
+    expression["operator"].one_of({"In", "NotIn", "Exists", "DoesNotExist"});
+    if (const auto fault =
+          fault_of_operands(result.requirements.emplace_back(decode_requirement(expression)));
+        !fault.empty())
+      expression["values"].fail(fault);
+  }
   return result;
 }
 

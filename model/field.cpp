@@ -170,6 +170,13 @@ quantity field::amount() const {
   return *parsed;
 }
 
+std::int64_t field::unix_time() const {
+  const auto seconds = parse_time(text());
+  if (!seconds)
+    fail(quoted(text()) + " is not a time; write one like 2026-01-02T03:04:05Z");
+  return *seconds;
+}
+
 duration field::time_span(duration fallback) const {
   if (!*this)
     return fallback;

@@ -46,6 +46,8 @@ public:
   /// A quantity that is not negative.
   quantity amount() const;
   duration time_span(duration fallback = {}) const;
+  /// Seconds since 1970.
+  std::int64_t unix_time() const;
   /// The position of the text among `choices`.
   std::size_t one_of(std::initializer_list<std::string_view> choices) const;
 

@@ -17,6 +17,10 @@ struct label {
 /// Sorted by key, so that equal sets compare equal.
 using label_set = std::vector<label>;
 
+inline constexpr std::string_view hostname_label = "kubernetes.io/hostname";
+inline constexpr std::string_view zone_label = "topology.kubernetes.io/zone";
+inline constexpr std::string_view namespace_name_label = "kubernetes.io/metadata.name";
+
 /// Null if the key is absent.
 const std::string* find_label(const label_set& labels, std::string_view key);
 

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace usher::model {
@@ -42,6 +43,8 @@ public:
     if (default_priority_)
       for (const auto index : without_priority_)
         result_.pods[index] = with_priority(*result_.pods[index], *default_priority_);
+    for (const auto& each : result_.pods)
+      imply_namespace(each->namespace_name);
     return std::move(result_);
   }
 
@@ -53,9 +56,27 @@ private:
     json::value object;
   };
 
-  static pod_ptr with_priority(pod changed, std::int32_t priority) {
-    changed.spec.priority = priority;
+  struct priority_class {
+    std::int32_t value = 0;
+    bool may_preempt = true;
+  };
+
+  static pod_ptr with_priority(pod changed, priority_class priority) {
+    changed.spec.priority = priority.value;
+    changed.spec.may_preempt &= priority.may_preempt;
     return std::make_shared<const pod>(std::move(changed));
+  }
+
+  /// A later one replaces an earlier one, as when both are applied.
+  void put(object value) {
+    const auto [entry, is_new] = positions_.try_emplace(value.key, result_.objects.size());
+    (is_new ? result_.objects.emplace_back() : result_.objects[entry->second]) =
+      std::make_shared<const object>(std::move(value));
+  }
+
+  void imply_namespace(const std::string& name) {
+    if (object_key key{resource::namespaces, "", name}; !positions_.contains(key))
+      put({std::move(key), namespace_labels{{{std::string{namespace_name_label}, name}}}});
   }
 
   void read_json(text_file& file) {
@@ -116,20 +137,26 @@ private:
     } else if (kind == "Pod") {
       add_pod(object, place);
     } else if (kind == "PriorityClass") {
-      const auto value = object["value"].integer_in(INT32_MIN, INT32_MAX);
+      const priority_class value{object["value"].integer_in(INT32_MIN, INT32_MAX),
+                                 decode_may_preempt(object["preemptionPolicy"])};
       priorities_[object["metadata"]["name"].required_string()] = value;
       if (object["globalDefault"].boolean())
         default_priority_ = value;
     } else if (kind == "RuntimeClass") {
       const auto* overhead = object["overhead"]["podFixed"].json();
       overheads_[object["metadata"]["name"].required_string()] = overhead != nullptr ? *overhead : nullptr;
-    } else if (std::ranges::count(workload_kinds, kind) > 0) {
-      warn("only Pods are scheduled, and none are made for workloads", place);
+    } else if (const auto watched = resource_named(object["apiVersion"].text(), kind)) {
+      put(decode_object(object, *watched));
     } else if (kind == "LimitRange") {
       warn("the default requests of a LimitRange are not applied", place);
     } else if (kind == "pod" || kind == "node" || kind == "Pods" || kind == "Nodes") {
       object["kind"].one_of({"Pod", "Node"});
     }
+    // What has a status comes from a cluster, where the controllers have done their part.
+    if (std::ranges::count(workload_kinds, kind) > 0 && !object["status"]["observedGeneration"])
+      warn("only Pods are scheduled, and none are made for workloads", place);
+    if (kind == "PodDisruptionBudget" && !object["status"]["disruptionsAllowed"])
+      warn("a PodDisruptionBudget with no status.disruptionsAllowed allows none", place);
   }
 
   void warn(std::string_view caveat, const std::string& example) {
@@ -167,7 +194,8 @@ private:
     const auto priority = priorities_.find(name.string());
     if (priority == priorities_.end() && !name.text().empty())
       name.fail(quoted(name.text()) + " is not in the input; add that PriorityClass, or set spec.priority");
-    return with_priority(std::move(admitted), priority == priorities_.end() ? 0 : priority->second);
+    return with_priority(std::move(admitted),
+                         priority == priorities_.end() ? priority_class{} : priority->second);
   }
 
   static void claim(std::unordered_set<std::string>& taken, const std::string& name, const char* problem) {
@@ -182,9 +210,10 @@ private:
   std::size_t position_ = 0;
   bool saw_list_ = false;
   std::unordered_set<std::string> node_names_, pod_names_, uids_;
-  std::map<std::string, std::int32_t> priorities_{{"system-cluster-critical", 2'000'000'000},
-                                                  {"system-node-critical", 2'000'001'000}};
-  std::optional<std::int32_t> default_priority_;
+  std::unordered_map<object_key, std::size_t> positions_; ///< In `result_.objects`.
+  std::map<std::string, priority_class> priorities_{{"system-cluster-critical", {2'000'000'000}},
+                                                    {"system-node-critical", {2'000'001'000}}};
+  std::optional<priority_class> default_priority_;
   std::map<std::string, json::value> overheads_;
   std::vector<unadmitted_pod> awaiting_admission_;
   std::vector<std::size_t> without_priority_;

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "usher/model/object.hpp"
+#include "usher/model/pod_relations.hpp"
 #include "usher/model/resources.hpp"
-#include "usher/model/selector.hpp"
 #include "usher/model/taint.hpp"
 
 #include <memory>
@@ -34,19 +35,16 @@ struct footprint {
   bool operator==(const footprint&) const = default;
 };
 
-/// The pods that one required anti-affinity term selects.
-struct repelled_pods {
-  label_selector selector;
-  std::vector<std::string> namespaces; ///< Empty if the term selects namespaces by label.
-  bool operator==(const repelled_pods&) const = default;
+/// An inline volume that pods on one node cannot always share.
+struct disk {
+  std::string id;
+  bool is_shareable = false; ///< Two uses of a disk clash unless both have this.
+  bool operator==(const disk&) const = default;
 };
 
 /// Hard constraints that are known only by their presence.
 struct pod_needs {
-  bool spread = false;
-  bool pod_affinity = false;
   bool volume_claims = false;
-  bool exclusive_disks = false;
   bool attached_disks = false;
   bool resource_claims = false;
   bool node_features = false;
@@ -58,6 +56,7 @@ struct pod_needs {
 struct pod_spec {
   std::string scheduler_name = "default-scheduler";
   std::int32_t priority = 0;
+  bool may_preempt = true;
   std::vector<std::string> gates;
   label_set node_selector;
   node_affinity affinity;
@@ -65,7 +64,11 @@ struct pod_spec {
   std::vector<std::string> images; ///< One for each container and init container, with a tag.
   footprint uses;
   resources scored_request; ///< Padded, and without pod-level requests: see `request_of`.
-  std::vector<repelled_pods> anti_affinity;
+  std::vector<spread_constraint> spread;
+  std::vector<affinity_term> affinity_terms;
+  std::optional<object_key> controller; ///< Only a workload, which default spreading goes by.
+  std::vector<std::string> claims;      ///< Of its `persistentVolumeClaim` volumes.
+  std::vector<disk> disks;
   pod_needs needs;
   std::string unreadable; ///< Why the pod could not be decoded. Only `uses` can be trusted then.
   bool operator==(const pod_spec&) const = default;
@@ -88,7 +91,9 @@ struct pod {
   std::int64_t generation = 0;
   label_set labels;
   bool terminating = false;
-  bool finished = false; ///< Its phase is Succeeded or Failed.
+  bool preempted = false;              ///< It is terminating, because a scheduler has preempted it.
+  bool finished = false;               ///< Its phase is Succeeded or Failed.
+  std::int64_t started_at = INT64_MAX; ///< In seconds since 1970. One that has not started is the youngest.
   std::string node_name;
   std::string nominated_node;
   scheduling_failure failure;

@@ -28,6 +28,13 @@ bool requirement::admits(const std::string* value) const {
   return number && bound && (op == selector_operator::greater_than ? *number > *bound : *number < *bound);
 }
 
+label_selector label_selector::of(label_set pairs) {
+  label_selector result;
+  for (auto& [key, value] : pairs)
+    result.requirements.push_back({std::move(key), selector_operator::in, {std::move(value)}});
+  return result;
+}
+
 bool label_selector::matches(const label_set& labels) const {
   return std::ranges::all_of(
     requirements, [&](const requirement& each) { return each.admits(find_label(labels, each.key)); });

@@ -22,6 +22,9 @@ struct requirement {
 struct label_selector {
   std::vector<requirement> requirements;
 
+  /// Selects what has every one of these pairs.
+  static label_selector of(label_set pairs);
+
   bool matches(const label_set& labels) const;
   bool operator==(const label_selector&) const = default;
 };

@@ -40,4 +40,11 @@ bool tolerates(std::span<const toleration> tolerations, const taint& mark) {
   });
 }
 
+bool keeps_off(std::span<const taint> taints, std::span<const toleration> tolerations) {
+  return std::ranges::any_of(taints, [&](const taint& mark) {
+    return (mark.effect == taint_effect::no_schedule || mark.effect == taint_effect::no_execute) &&
+           !tolerates(tolerations, mark);
+  });
+}
+
 } // namespace usher::model

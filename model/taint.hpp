@@ -28,5 +28,7 @@ struct toleration {
 };
 
 bool tolerates(std::span<const toleration> tolerations, const taint& mark);
+/// Whether there is a NoSchedule or NoExecute taint that is not tolerated.
+bool keeps_off(std::span<const taint> taints, std::span<const toleration> tolerations);
 
 } // namespace usher::model

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <ctime>
 
 namespace usher::model {
@@ -62,6 +63,19 @@ std::string format_duration(duration span) {
   return (span >= 1h ? fmt::format("{}h", span / 1h) : "") +
          (span >= 1min ? fmt::format("{}m", span % 1h / 1min) : "") +
          fmt::format("{:.11g}s", in(span % 1min, 1s));
+}
+
+std::optional<std::int64_t> parse_time(std::string_view text) {
+  const std::string terminated{text};
+  std::tm parts{};
+  const char* rest = strptime(terminated.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
+  if (rest != nullptr && *rest == '.')
+    rest += 1 + std::strspn(rest + 1, "0123456789");
+  rest = rest == nullptr ? nullptr : strptime(rest, "%z", &parts);
+  if (rest == nullptr || *rest != '\0')
+    return std::nullopt;
+  const auto offset = parts.tm_gmtoff;
+  return timegm(&parts) - offset;
 }
 
 std::string format_time(timestamp when) {

@@ -17,6 +17,8 @@ using timestamp = std::chrono::system_clock::time_point;
 std::optional<duration> parse_duration(std::string_view text);
 std::string format_duration(duration span);
 
+/// Seconds since 1970, from RFC 3339: `2026-01-02T03:04:05Z`, also with a fraction or an offset.
+std::optional<std::int64_t> parse_time(std::string_view text);
 /// `2026-01-02T03:04:05Z`
 std::string format_time(timestamp when);
 /// `2026-01-02T03:04:05.000000Z`

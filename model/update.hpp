@@ -17,10 +17,6 @@ struct update {
   const Object& latest() const { return after ? *after : *before; }
 };
 
-using object_update = std::variant<update<node>, update<pod>>;
-
-/// The kinds of object that are watched.
-enum class resource : std::uint8_t { nodes, pods };
-inline constexpr std::size_t resource_count = 2;
+using object_update = std::variant<update<node>, update<pod>, update<object>>;
 
 } // namespace usher::model

@@ -22,12 +22,25 @@ struct confirm_unbound {
 /// Sets `PodScheduled` to False. Applies only to this version of the pod, so it cannot undo a binding.
 struct mark_unscheduled {
   pod_ptr pod;
-  scheduling_failure failure;
+  scheduling_failure failure; ///< With no reason, only the nomination is written.
   std::string nominated_node;
   timestamp when;
 };
 
-enum class event_reason : std::uint8_t { scheduled, failed_scheduling };
+/// Sets `DisruptionTarget` to True. Applies only to the pod with this uid.
+struct mark_preempted {
+  pod_ptr pod;
+  pod_ptr by;
+  timestamp when;
+};
+
+/// Deletes the pod with this uid, after its own grace period.
+struct delete_preempted {
+  pod_ptr pod;
+  pod_ptr by;
+};
+
+enum class event_reason : std::uint8_t { scheduled, failed_scheduling, preempted };
 
 /// As much of a pod as an Event needs. Events can queue up for long, and should not keep whole pods alive.
 struct event_subject {
@@ -35,7 +48,7 @@ struct event_subject {
   std::string name;
   pod_uid uid;
   std::string resource_version;
-  std::string scheduler_name;
+  std::string scheduler_name; ///< Of the profile that reports the Event.
 
   static event_subject of(const pod& source) {
     return {source.namespace_name, source.name, source.uid, source.resource_version,
@@ -52,6 +65,7 @@ struct record_event {
   timestamp last_seen;
   std::int32_t count = 1;
   bool exists = false; ///< Whether it has been created already.
+  std::shared_ptr<const event_subject> related;
 };
 
 /// Any other request, for plugins.
@@ -62,7 +76,8 @@ struct api_call {
   std::string content_type = "application/json";
 };
 
-using write = std::variant<bind_pod, confirm_unbound, mark_unscheduled, record_event, api_call>;
+using write = std::variant<bind_pod, confirm_unbound, mark_unscheduled, mark_preempted, delete_preempted,
+                           record_event, api_call>;
 
 struct write_result {
   int status = 0;       ///< The HTTP status, or 0 if there was no answer.

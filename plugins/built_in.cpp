@@ -1,6 +1,7 @@
 #include "usher/plugins/built_in.hpp"
 
 #include "usher/plugins/default_binder.hpp"
+#include "usher/plugins/dynamic_resources.hpp"
 #include "usher/plugins/image_locality.hpp"
 #include "usher/plugins/node_affinity.hpp"
 #include "usher/plugins/node_name.hpp"
@@ -8,10 +9,14 @@
 #include "usher/plugins/node_resources/balanced_allocation.hpp"
 #include "usher/plugins/node_resources/fit.hpp"
 #include "usher/plugins/node_unschedulable.hpp"
+#include "usher/plugins/pod_affinity/inter_pod_affinity.hpp"
+#include "usher/plugins/preemption/default_preemption.hpp"
 #include "usher/plugins/priority_sort.hpp"
 #include "usher/plugins/scheduling_gates.hpp"
 #include "usher/plugins/stand_ins.hpp"
 #include "usher/plugins/taint_toleration.hpp"
+#include "usher/plugins/topology_spread/pod_topology_spread.hpp"
+#include "usher/plugins/volume_restrictions.hpp"
 
 namespace usher::plugins {
 
@@ -26,14 +31,14 @@ registry built_in_plugins(const features& enabled) {
     describe<node_affinity>(2),
     describe<node_ports>(0),
     describe<node_resources_fit>(1),
-    stand_in_for("VolumeRestrictions", 0),
+    describe<volume_restrictions>(0),
     stand_in_for("NodeVolumeLimits", 0),
     stand_in_for("VolumeBinding", 0),
     stand_in_for("VolumeZone", 0),
-    stand_in_for("PodTopologySpread", 2),
-    stand_in_for("InterPodAffinity", 2),
-    stand_in_for("DynamicResources", 0),
-    stand_in_for("DefaultPreemption", 0),
+    describe<pod_topology_spread>(2),
+    describe<inter_pod_affinity>(2),
+    describe<dynamic_resources>(unweighted_if(enabled.dynamic_resources)),
+    describe<default_preemption>(0),
     describe<balanced_allocation>(1),
     describe<image_locality>(1),
     describe<default_binder>(0),

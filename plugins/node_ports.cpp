@@ -28,9 +28,9 @@ std::optional<signature> node_ports::filter_signature(const model::pod& pod, con
   return signature::with_pods(pod.spec.uses.ports);
 }
 
-bool node_ports::may_help(const model::pod& pod, const change& what) const {
+bool node_ports::may_help(const rejection& earlier, const change& what) const {
   const auto* removal = std::get_if<placement_change>(&what);
-  return removal == nullptr || clash(pod.spec.uses, removal->before->spec.uses);
+  return removal == nullptr || clash(earlier.pod.spec.uses, removal->before->spec.uses);
 }
 
 } // namespace usher::plugins

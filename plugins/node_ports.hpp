@@ -15,7 +15,7 @@ public:
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
 
   event_set retry_on() const override { return event::node_added | event::placed_pod_removed; }
-  bool may_help(const model::pod& pod, const change& what) const override;
+  bool may_help(const rejection& earlier, const change& what) const override;
 };
 
 } // namespace usher::plugins

@@ -5,11 +5,9 @@ namespace usher::plugins {
 using model::taint_effect;
 
 verdict taint_toleration::filter(const subject& who, const node_info& node) const {
-  for (const auto& mark : node.node->taints)
-    if ((mark.effect == taint_effect::no_schedule || mark.effect == taint_effect::no_execute) &&
-        !model::tolerates(who.pod.spec.tolerations, mark))
-      return verdict::unresolvable("node(s) had untolerated taint(s)");
-  return {};
+  return model::keeps_off(node.node->taints, who.pod.spec.tolerations)
+           ? verdict::unresolvable("node(s) had untolerated taint(s)")
+           : verdict{};
 }
 
 points taint_toleration::score(const subject& who, const node_info& node) const {

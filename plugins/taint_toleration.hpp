@@ -22,8 +22,8 @@ public:
   }
 
   event_set retry_on() const override { return event::node_added | event::node_updated; }
-  bool may_help(const model::pod& pod, const change& what) const override {
-    return node_came_to_pass(pod, what);
+  bool may_help(const rejection& earlier, const change& what) const override {
+    return node_came_to_pass(earlier.pod, what);
   }
   std::vector<extension_point> idle_points() const override { return {extension_point::pre_score}; }
 };

@@ -19,8 +19,8 @@ endfunction()
 usher_tests(unit)
 usher_tests(actors)
 
-# Tests of the program from outside. Those in e2e/ need a real control plane.
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" cli/test_*.py e2e/test_*.py)
+# Tests of the program from outside. Those in e2e/, and parity/live, need a real control plane.
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
 set(python_path "${PROJECT_SOURCE_DIR}/scripts/lib:${CMAKE_CURRENT_SOURCE_DIR}/support")
 foreach(module IN LISTS modules)
   string(REGEX REPLACE "test_(.*)\\.py" "\\1" name "${module}")

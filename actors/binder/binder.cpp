@@ -43,6 +43,12 @@ void binder::receive(const messages::binder_orders& orders, model::instant now) 
   for (const auto& uid : orders.outdated)
     if (const auto found = cycles_.find(uid); found != cycles_.end())
       found->second.outdated = true;
+  for (const auto& uid : orders.preempted) {
+    if (const auto found = cycles_.find(uid); found != cycles_.end() && !found->second.bind) {
+      found->second.doomed = {.message = plugins::none_available(1, "1 preempted"), .nominated_node = ""};
+      drive(found->second, now);
+    }
+  }
 }
 
 void binder::receive(const messages::writes_finished& finished, model::instant now) {

@@ -14,6 +14,7 @@ constexpr std::size_t max_batch = 1024;
 
 using node_update = model::update<model::node>;
 using pod_update = model::update<model::pod>;
+using other_update = model::update<model::object>;
 
 model::write_result already_assigned(const model::pod& pod) {
   return {409, fmt::format(R"(pod {} is already assigned to node "{}")", pod.name, pod.node_name)};
@@ -24,6 +25,8 @@ model::write_result already_assigned(const model::pod& pod) {
 void memory_cluster::edit(const messages::edit_cluster& edits) {
   for (const auto& node : edits.nodes)
     untaken_.emplace_back(node_update{std::exchange(nodes_[node->name], node), node});
+  for (const auto& object : edits.objects)
+    untaken_.emplace_back(other_update{std::exchange(objects_[object->key], object), object});
   for (const auto& pod : edits.pods)
     put(pod);
   for (const auto& name : edits.deleted_nodes)
@@ -32,6 +35,9 @@ void memory_cluster::edit(const messages::edit_cluster& edits) {
   for (const auto& name : edits.deleted_pods)
     if (const auto gone = pods_.extract(name))
       untaken_.emplace_back(pod_update{gone.mapped().pod, nullptr});
+  for (const auto& key : edits.deleted_objects)
+    if (const auto gone = objects_.extract(key))
+      untaken_.emplace_back(other_update{gone.mapped(), nullptr});
 }
 
 model::write_result memory_cluster::apply(const model::write& what) {
@@ -39,6 +45,7 @@ model::write_result memory_cluster::apply(const model::write& what) {
     model::overloaded{[&](const model::bind_pod& binding) { return bind(binding); },
                       [&](const model::confirm_unbound& question) { return confirm(question); },
                       [&](const model::mark_unscheduled& status) { return mark(status); },
+                      [&](const model::delete_preempted& deletion) { return evict(deletion); },
                       [](const auto& /*other*/) { return model::write_result{201}; }},
     what);
 }
@@ -76,9 +83,18 @@ model::write_result memory_cluster::mark(const model::mark_unscheduled& what) {
     return std::get<model::write_result>(found);
   if (pod->resource_version != what.pod->resource_version)
     return {409, "the object has been modified"};
-  pod->failure = what.failure;
+  if (!what.failure.reason.empty())
+    pod->failure = what.failure;
   pod->nominated_node = what.nominated_node;
   put_new_version(std::move(*pod));
+  return {200};
+}
+
+model::write_result memory_cluster::evict(const model::delete_preempted& what) {
+  if (const auto found = look_up(*what.pod); std::holds_alternative<model::write_result>(found))
+    return std::get<model::write_result>(found);
+  preempted_.push_back({pods_.at(what.pod->full_name()).pod, what.by});
+  edit({.deleted_pods = {what.pod->full_name()}});
   return {200};
 }
 
@@ -123,7 +139,7 @@ messages::cluster_stock memory_cluster::stock() const {
     if (stored.pod->awaits_node())
       waiting.push_back(&stored);
   std::ranges::sort(waiting, {}, &stored_pod::created);
-  messages::cluster_stock result{.bound = bound_};
+  messages::cluster_stock result{.bound = bound_, .preempted = preempted_};
   for (const auto* stored : waiting)
     result.pending.push_back(stored->pod);
   return result;

@@ -7,8 +7,9 @@
 
 namespace usher::actors {
 
-/// Nodes and pods in memory, with the API server's answers to the writes that a scheduler makes. Events and
-/// plugins' own calls are accepted and not kept. It has one subscriber, which sees changes in the order made.
+/// Objects in memory, with the API server's answers to the writes that a scheduler makes. Events and
+/// plugins' own calls are accepted and not kept. A pod that is deleted is gone at once. It has one
+/// subscriber, which sees changes in the order made.
 class memory_cluster {
 public:
   void edit(const messages::edit_cluster& edits);
@@ -28,6 +29,7 @@ private:
   model::write_result bind(const model::bind_pod& what);
   model::write_result confirm(const model::confirm_unbound& what) const;
   model::write_result mark(const model::mark_unscheduled& what);
+  model::write_result evict(const model::delete_preempted& what);
   void put(model::pod_ptr pod);
   void put_new_version(model::pod changed);
   /// The present version of the pod, or a refusal.
@@ -35,7 +37,9 @@ private:
 
   std::unordered_map<std::string, model::node_ptr> nodes_;
   std::unordered_map<std::string, stored_pod> pods_;
+  std::unordered_map<model::object_key, model::object_ptr> objects_;
   std::vector<model::pod_ptr> bound_;
+  std::vector<model::delete_preempted> preempted_;
   std::deque<model::object_update> untaken_;
   std::uint64_t version_ = 0;
   bool listed_ = false;

@@ -6,21 +6,34 @@
 
 namespace usher::actors {
 
-/// Sees to it that a pod's status ends up showing its last failure.
+/// Sees to it that a pod's status ends up showing its last failure and its nomination.
 ///
 /// A status write names one version of the pod, so it is refused if the pod has changed meanwhile. But then
 /// the watch brings that change, and the write is made again for the new version.
 class condition_tracker {
 public:
-  /// These two return the write that is needed, if one is.
-  std::optional<model::mark_unscheduled> want(const model::pod_ptr& pod, model::scheduling_failure failure,
+  /// These two return the write that is needed, if one is. What is absent stays as it is.
+  std::optional<model::mark_unscheduled> want(const model::pod_ptr& pod,
+                                              std::optional<model::scheduling_failure> failure,
                                               std::optional<std::string> nominated_node);
   std::optional<model::mark_unscheduled> observe(const model::pod_ptr& pod);
 
   void forget(const model::pod_uid& uid) { unconfirmed_.erase(uid); }
 
+  /// Whether the pod's status has yet to show a nomination that was made or ended here.
+  bool is_nomination_under_way(const model::pod_uid& uid) const;
+  bool empty() const { return unconfirmed_.empty(); }
+
 private:
-  std::unordered_map<model::pod_uid, model::mark_unscheduled> unconfirmed_;
+  struct wish {
+    std::optional<model::scheduling_failure> failure;
+    std::optional<std::string> nominated_node;
+
+    /// Nothing if the pod shows it.
+    std::optional<model::mark_unscheduled> write_for(const model::pod_ptr& pod) const;
+  };
+
+  std::unordered_map<model::pod_uid, wish> unconfirmed_;
 };
 
 } // namespace usher::actors

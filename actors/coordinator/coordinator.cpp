@@ -1,6 +1,7 @@
 #include "usher/actors/coordinator/coordinator.hpp"
 
 #include "usher/model/overloaded.hpp"
+#include "usher/plugins/framework/filter_node.hpp"
 
 #include <algorithm>
 
@@ -66,8 +67,13 @@ coordinator::outbox coordinator::advance() {
 }
 
 bool coordinator::is_idle() const {
-  const bool has_pods = !listed_.all() || !batches_.empty() || awaiting_queue_ || !handed_out_.empty();
+  const bool has_pods = !listed_.all() || !batches_.empty() || awaiting_queue_ || !handed_out_.empty() ||
+                        !evictions_.empty() || !conditions_.empty();
   return (stopping_ || !has_pods) && !decision_ && in_window_ == 0 && !awaiting_reporter_;
+}
+
+bool coordinator::may_decide() const {
+  return listed_.all() && !stopping_ && (!settings_.time_stands_still || evictions_.empty());
 }
 
 bool coordinator::is_congested() const {
@@ -99,36 +105,42 @@ void coordinator::apply(const messages::cluster_changes& batch) {
 }
 
 void coordinator::apply(const model::update<model::node>& update) {
-  const auto* row = bindings_.empty() ? nullptr : store_.nodes().find(update.latest().name);
-  auto hosted = row != nullptr ? *row : plugins::node_info{};
-  store_.apply(update);
-  hosted.node = update.after;
-  for (const auto& placed : hosted.pods)
-    if (const auto found = bindings_.find(placed.pod->uid);
-        found != bindings_.end() && !still_suits(hosted, *found->second.plan))
+  if (update.after)
+    store_.apply(update);
+  const auto& row = *store_.nodes().find(update.latest().name);
+  for (const auto& placed : row.pods)
+    if (bindings_.contains(placed.pod->uid) && !(update.after && still_suits(row, placed)))
       to_binder_.outdated.push_back(placed.pod->uid);
+  if (!update.after) {
+    end_nominations(row, std::nullopt);
+    store_.apply(update);
+  }
 }
 
-bool coordinator::still_suits(plugins::node_info node, const plugins::attempt& plan) const {
-  node.remove(plan.pod->uid);
+bool coordinator::still_suits(const plugins::node_info& node, const plugins::placed_pod& held) const {
   try {
-    return node.node &&
-           filter_node(*settings_.profiles->of(*plan.pod), plan, store_.nodes(), node).verdict.passed();
+    const auto& rules = *settings_.profiles->of(*held.pod);
+    const auto plan = prepare(rules, held.pod, store_.nodes());
+    const auto* own_hold = &held;
+    return plan.refusal.passed() &&
+           plugins::trial{rules, plan, store_.nodes(), node, {&own_hold, 1}}.filter().verdict.passed();
   } catch (const std::exception& error) { // A broken filter may cost a shard, but never the coordinator.
-    settings_.log.error("a filter failed on {}: {}", plan.pod->full_name(), error.what());
+    settings_.log.error("a filter failed on {}: {}", held.pod->full_name(), error.what());
     return false;
   }
 }
 
 void coordinator::apply(const model::update<model::pod>& update) {
-  store_.apply(update);
   const auto& pod = update.latest();
+  store_.apply(update, conditions_.is_nomination_under_way(pod.uid));
   if (update.after && pod.awaits_node()) {
     if (auto write = conditions_.observe(update.after))
       to_reporter_.conditions.push_back(std::move(*write));
     return;
   }
   conditions_.forget(pod.uid);
+  if (const bool is_gone = !store_.find(pod.uid); is_gone || pod.terminating)
+    settle_victim(pod.uid, is_gone ? eviction_ledger::fate::gone : eviction_ledger::fate::terminating);
   if (bindings_.contains(pod.uid))
     to_binder_.settled.push_back({pod.uid, pod.node_name});
   if (!update.before && pod.terminating && pod.node_name.empty() && settings_.profiles->of(pod) != nullptr)
@@ -146,18 +158,23 @@ void coordinator::apply(const messages::binding_update& update) {
   case binding_status::unanswered:
     if (const auto latest = store_.pending(pod.uid))
       report(latest, update.failure);
+    record.is_in_doubt = true;
+    evict(update.binding->plan->pod, record.node);
     return;
   case binding_status::bound:
     settings_.log.info(2, "bound {} to {}", pod.full_name(), update.binding->node);
     to_reporter_.events.push_back(
       event_about(pod, event_reason::scheduled,
                   fmt::format("Successfully assigned {} to {}", pod.full_name(), update.binding->node)));
+    if (!record.is_in_doubt)
+      evict(update.binding->plan->pod, record.node);
     break;
   case binding_status::failed:
     carry_out(unreserve(*settings_.profiles->of(pod), *update.binding));
     store_.release(pod.uid);
-    publish_changes();
-    fail(pod, update.failure, record.judged_at, true);
+    fail(*update.binding->plan, update.failure, record.judged_at);
+    settle_victim(pod.uid,
+                  store_.pending(pod.uid) ? eviction_ledger::fate::gone : eviction_ledger::fate::spared);
     break;
   }
   bindings_.erase(pod.uid);
@@ -177,7 +194,7 @@ void coordinator::start_decision() {
   if (!may_decide() || in_window_ >= settings_.bind_window || is_congested())
     return;
   for (; !handed_out_.empty() && !decision_; handed_out_.pop_front()) {
-    if (auto pod = store_.pending(handed_out_.front())) {
+    if (auto pod = store_.to_decide(handed_out_.front())) {
       const auto& rules = *settings_.profiles->of(*pod);
       decision_.emplace(
         rules, std::make_shared<const plugins::attempt>(prepare(rules, std::move(pod), store_.nodes())),
@@ -188,17 +205,17 @@ void coordinator::start_decision() {
 
 void coordinator::conclude(const plugins::attempt_ptr& plan, plugins::outcome result) {
   const auto& rules = *settings_.profiles->of(*plan->pod);
-  const auto give_up = [&](const plugins::failure& why) {
-    fail(*plan->pod, why, store_.last_change(), false);
-  };
-  std::visit(
-    model::overloaded{
-      [&](plugins::candidate& winner) {
-        place(rules, {plan, std::move(winner.node), std::move(winner.choices)});
-      },
-      [&](plugins::diagnosis& why) { give_up(conclude_unschedulable(rules, *plan, store_.nodes(), why)); },
-      [&](plugins::attempt_error& error) { give_up(plugins::failure::error(std::move(error.message))); }},
-    result);
+
+  std::visit(model::overloaded{[&](plugins::candidate& winner) {
+                                 place(rules, {plan, std::move(winner.node), std::move(winner.choices)});
+                               },
+                               [&](plugins::diagnosis& why) {
+                                 fail(*plan, conclude_unschedulable(rules, *plan, store_.nodes(), why));
+                               },
+                               [&](plugins::attempt_error& error) {
+                                 fail(*plan, plugins::failure::error(std::move(error.message)));
+                               }},
+             result);
 }
 
 void coordinator::place(const plugins::profile& rules, plugins::binding chosen) {
@@ -208,7 +225,7 @@ void coordinator::place(const plugins::profile& rules, plugins::binding chosen) 
   carry_out(std::move(asked));
   if (refusal) {
     carry_out(unreserve(rules, chosen));
-    fail(pod, *refusal, store_.last_change(), false);
+    fail(*chosen.plan, *refusal);
     return;
   }
 
@@ -216,7 +233,7 @@ void coordinator::place(const plugins::profile& rules, plugins::binding chosen) 
   reservations.reserve(chosen.reserved.entries.size());
   for (const auto& [plugin, value] : chosen.reserved.entries)
     reservations.push_back({rules.name_of(plugin), value});
-  bindings_[pod.uid] = {chosen.plan, store_.last_change()};
+  bindings_[pod.uid] = {chosen.node, store_.last_change()};
   ++in_window_;
   conditions_.forget(pod.uid);
   store_.hold(pod.uid, chosen.node, std::move(reservations));
@@ -224,16 +241,29 @@ void coordinator::place(const plugins::profile& rules, plugins::binding chosen) 
   to_binder_.start.push_back(std::make_shared<const plugins::binding>(std::move(chosen)));
 }
 
-void coordinator::fail(const model::pod& judged, const plugins::failure& why, std::uint64_t judged_at,
-                       bool had_hold) {
+void coordinator::fail(const plugins::attempt& plan, const plugins::failure& why,
+                       std::optional<std::uint64_t> held_since) {
   using messages::setback;
   carry_out(why.effects);
-  const auto latest = store_.pending(judged.uid);
+  if (why.nominated_node)
+    store_.nominate(plan.pod->uid, *why.nominated_node);
+  publish_changes();
+  const auto latest = store_.pending(plan.pod->uid);
   if (!latest)
     return;
-  const auto kind = why.is_error ? setback::error : had_hold ? setback::rejected_late : setback::rejected;
-  to_queue_.returned.push_back({judged.uid, kind, why.rejected_by, judged_at});
   report(latest, why);
+  // A binding that no plugin has ended was preempted, and no hint would wake its pod.
+  const bool needs_no_change = why.is_error || (held_since && why.rejected_by.plugins == 0);
+  messages::returned_pod returned{latest->uid,
+                                  needs_no_change ? setback::error
+                                  : held_since    ? setback::rejected_late
+                                                  : setback::rejected,
+                                  why.rejected_by, held_since.value_or(store_.last_change()),
+                                  plan.filter_notes};
+  if (why.victims.empty())
+    to_queue_.returned.push_back(std::move(returned));
+  else
+    preempt(latest, why, std::move(returned));
 }
 
 void coordinator::report(const model::pod_ptr& pod, const plugins::failure& why) {
@@ -242,9 +272,11 @@ void coordinator::report(const model::pod_ptr& pod, const plugins::failure& why)
   else
     settings_.log.info(2, "no node for {}: {}", pod->full_name(), why.message);
   to_reporter_.events.push_back(event_about(*pod, event_reason::failed_scheduling, why.message));
-  if (auto write = conditions_.want(
-        pod, {why.is_error ? "SchedulerError" : "Unschedulable", why.message, pod->generation},
-        why.nominated_node))
+  if (auto write =
+        conditions_.want(pod,
+                         model::scheduling_failure{why.is_error ? "SchedulerError" : "Unschedulable",
+                                                   why.message, pod->generation},
+                         why.nominated_node))
     to_reporter_.conditions.push_back(std::move(*write));
 }
 

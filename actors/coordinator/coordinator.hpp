@@ -2,6 +2,7 @@
 
 #include "usher/actors/coordinator/condition_tracker.hpp"
 #include "usher/actors/coordinator/decision.hpp"
+#include "usher/actors/coordinator/eviction_ledger.hpp"
 #include "usher/actors/coordinator/store.hpp"
 #include "usher/actors/settings.hpp"
 #include "usher/messages/binder.hpp"
@@ -34,6 +35,7 @@ public:
   void receive(plugins::wait_signal signal) { to_binder_.signals.push_back(std::move(signal)); }
   void receive(messages::pods_ready /*nudge*/) { queue_has_pods_ = true; }
   void receive(messages::reports_taken /*receipt*/) { awaiting_reporter_ = false; }
+  void receive(const messages::evictions_failed& news);
   void receive(messages::queue_reply reply);
   void receive(std::size_t shard, messages::shard_reply reply);
   void rebuild_shard(std::size_t shard) { shards_.rebuild(shard, store_.nodes()); }
@@ -45,27 +47,38 @@ public:
 
 private:
   struct binding_record {
-    plugins::attempt_ptr plan;
+    std::string node;
     std::uint64_t judged_at = 0;
     bool in_window = true;
+    bool is_in_doubt = false;
   };
 
   void apply(const messages::cluster_changes& batch);
   void apply(const model::update<model::node>& update);
   void apply(const model::update<model::pod>& update);
+  void apply(const model::update<model::object>& update) { store_.apply(update); }
   void apply(const messages::binding_update& update);
-  /// `node` has the pod's own hold on it.
-  bool still_suits(plugins::node_info node, const plugins::attempt& plan) const;
+  /// Whether the pod that holds this room would pass the node's filters now.
+  bool still_suits(const plugins::node_info& node, const plugins::placed_pod& held) const;
   void publish_changes();
 
   void start_decision();
   void conclude(const plugins::attempt_ptr& plan, plugins::outcome result);
   void place(const plugins::profile& rules, plugins::binding chosen);
-  void fail(const model::pod& judged, const plugins::failure& why, std::uint64_t judged_at, bool had_hold);
+  /// `held_since` is the last change that the attempt saw, if room was held for the pod.
+  void fail(const plugins::attempt& plan, const plugins::failure& why,
+            std::optional<std::uint64_t> held_since = {});
   void report(const model::pod_ptr& pod, const plugins::failure& why);
   void carry_out(plugins::effects asked);
 
-  bool may_decide() const { return listed_.all() && !stopping_; }
+  // These are in preemption.cpp.
+  void preempt(const model::pod_ptr& pod, const plugins::failure& why, messages::returned_pod afterwards);
+  void end_nominations(const plugins::node_info& node, std::optional<std::int32_t> below_priority);
+  /// Does nothing unless the pod is a victim.
+  void evict(const model::pod_ptr& victim, const std::string& node);
+  void settle_victim(const model::pod_uid& victim, eviction_ledger::fate outcome);
+
+  bool may_decide() const;
   bool is_congested() const;
   std::optional<messages::queue_request> next_queue_request();
 
@@ -74,6 +87,7 @@ private:
   shard_pool shards_;
   basis_memory bases_;
   condition_tracker conditions_;
+  eviction_ledger evictions_;
   std::bitset<model::resource_count> listed_;
   bool stopping_ = false;
 

@@ -28,9 +28,13 @@ std::size_t shard_pool::shard_of(std::string_view node) const {
 
 void shard_pool::route(const plugins::change& what) {
   if (const auto* node = std::get_if<plugins::node_change>(&what))
-    shards_[shard_of((node->after ? node->after : node->before)->name)].untold.push_back(what);
+    shards_[shard_of(node->name())].untold.push_back(what);
   else if (const auto* placed = std::get_if<plugins::placement_change>(&what))
     shards_[shard_of(placed->node)].untold.push_back(what);
+  else if (const auto* object = std::get_if<plugins::object_change>(&what);
+           object != nullptr && plugins::is_read_in_shards(object->key().kind))
+    for (auto& peer : shards_)
+      peer.untold.push_back(what);
 }
 
 void shard_pool::rebuild(std::size_t shard, const plugins::node_table& truth) {
@@ -42,7 +46,13 @@ void shard_pool::rebuild(std::size_t shard, const plugins::node_table& truth) {
       fresh.untold.emplace_back(plugins::node_change{nullptr, row.node, row.last_chosen});
     for (const auto& [pod, reservations] : row.pods)
       fresh.untold.emplace_back(plugins::placement_change{name, nullptr, pod, 0, reservations});
+    for (const auto& pod : row.nominees)
+      fresh.untold.emplace_back(plugins::placement_change{.node = name, .after = pod, .is_nomination = true});
   });
+  for (std::size_t kind = 0; kind < model::resource_count; ++kind)
+    if (plugins::is_read_in_shards(static_cast<model::resource>(kind)))
+      for (const auto& [key, object] : truth.objects_of(static_cast<model::resource>(kind)))
+        fresh.untold.emplace_back(plugins::object_change{nullptr, object});
 }
 
 std::optional<messages::shard_request> shard_pool::next_request(std::size_t shard,

@@ -16,7 +16,7 @@ public:
   std::size_t size() const { return shards_.size(); }
   std::size_t shard_of(std::string_view node) const;
 
-  /// Keeps a change for the shard that it concerns, if any.
+  /// Keeps a change for the shards that it concerns, if any.
   void route(const plugins::change& what);
 
   /// Starts a new epoch for a shard that has lost its state. Its next request carries all of its nodes, and

@@ -8,7 +8,11 @@ void store::apply(const model::update<model::node>& update) {
   emit(plugins::node_change{update.before, update.after});
 }
 
-void store::apply(const model::update<model::pod>& update) {
+void store::apply(const model::update<model::object>& update) {
+  emit(plugins::object_change{update.before, update.after});
+}
+
+void store::apply(const model::update<model::pod>& update, bool status_lags) {
   const auto& latest = update.latest();
   const auto slot = pods_.try_emplace(latest.uid).first;
   const record before = std::exchange(slot->second, {});
@@ -16,7 +20,7 @@ void store::apply(const model::update<model::pod>& update) {
   if (update.after && !latest.node_name.empty() && !latest.finished)
     after = {update.after};
   else if (update.after && latest.awaits_node() && profiles_->of(latest) != nullptr)
-    after = {update.after, before.held_on};
+    after = {update.after, before.held_on, before.nominated_to};
 
   const auto& from = before.charged_to();
   const auto& to = after.charged_to();
@@ -24,17 +28,38 @@ void store::apply(const model::update<model::pod>& update) {
     emit(placement_change{from, before.pod, to == from ? after.pod : nullptr});
   if (!to.empty() && to != from)
     emit(placement_change{to, nullptr, after.pod});
+  if (const auto& node = before.nominated_to;
+      !node.empty() && node != to &&
+      (!after.is_pending() || plugins::differ_for_plugins(*before.pod, *after.pod)))
+    emit_nomination(node, before.pod, after.is_pending() ? after.pod : nullptr);
   if (before.is_pending() || after.is_pending())
     emit(plugins::pending_change{before.is_pending() ? before.pod : nullptr,
                                  after.is_pending() ? after.pod : nullptr});
   if (!after.pod)
     pods_.erase(slot);
+  else if (after.is_pending() && !status_lags)
+    nominate(latest.uid, latest.nominated_node);
+}
+
+void store::nominate(const model::pod_uid& uid, const std::string& node) {
+  const auto found = pods_.find(uid);
+  if (found == pods_.end())
+    return;
+  auto& [pod, held_on, nominated_to] = found->second;
+  if (!found->second.is_pending() || !held_on.empty() || !pod->spec.gates.empty() || nominated_to == node)
+    return;
+  if (const auto before = std::exchange(nominated_to, node); !before.empty())
+    emit_nomination(before, pod, nullptr);
+  if (!node.empty())
+    emit_nomination(node, nullptr, pod);
 }
 
 void store::hold(const model::pod_uid& uid, const std::string& node,
                  std::vector<plugins::reservation> reservations) {
   auto& held = pods_.at(uid);
-  held.held_on = node;
+  if (held.nominated_to != node)
+    nominate(uid, "");
+  held = {held.pod, node};
   emit(placement_change{node, nullptr, held.pod, last_change_ + 1, std::move(reservations)});
 }
 
@@ -46,6 +71,25 @@ void store::release(const model::pod_uid& uid) {
 model::pod_ptr store::pending(const model::pod_uid& uid) const {
   const auto found = pods_.find(uid);
   return found != pods_.end() && found->second.is_pending() ? found->second.pod : nullptr;
+}
+
+model::pod_ptr store::to_decide(const model::pod_uid& uid) const {
+  auto pod = pending(uid);
+  if (!pod || pod->nominated_node == pods_.at(uid).nominated_to)
+    return pod;
+  auto changed = std::make_shared<model::pod>(*pod);
+  changed->nominated_node = pods_.at(uid).nominated_to;
+  return changed;
+}
+
+model::pod_ptr store::find(const model::pod_uid& uid) const {
+  const auto found = pods_.find(uid);
+  return found == pods_.end() ? nullptr : found->second.pod;
+}
+
+void store::emit_nomination(const std::string& node, model::pod_ptr before, model::pod_ptr after) {
+  emit(placement_change{
+    .node = node, .before = std::move(before), .after = std::move(after), .is_nomination = true});
 }
 
 void store::emit(plugins::change what) {

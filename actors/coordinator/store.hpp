@@ -6,16 +6,23 @@
 
 namespace usher::actors {
 
-/// The one source of truth: every node, every pod that takes room or waits for us, and the room that is held.
-/// It numbers each change that it makes, and the shards and the queue learn of nothing in any other way.
+/// The one source of truth: every node and object, every pod that takes room or waits for us, the room that
+/// is held, and the nominations. It numbers each change that it makes, and the shards and the queue learn of
+/// nothing in any other way.
 ///
-/// A hold lasts until the watch shows the pod bound, gone or being deleted unbound, or until `release`.
+/// A hold lasts until the watch shows the pod bound, gone or being deleted unbound, or until `release`. A
+/// pod has a hold or a nomination, never both.
 class store {
 public:
   explicit store(plugins::profiles_ptr profiles) : profiles_(std::move(profiles)) {}
 
   void apply(const model::update<model::node>& update);
-  void apply(const model::update<model::pod>& update);
+  void apply(const model::update<model::object>& update);
+  /// The pod is nominated as its status says, unless `status_lags`.
+  void apply(const model::update<model::pod>& update, bool status_lags = false);
+
+  /// An empty name ends the nomination. It does nothing to a pod that is gated, holds room or is not pending.
+  void nominate(const model::pod_uid& uid, const std::string& node);
 
   /// The pod must be pending, with no hold.
   void hold(const model::pod_uid& uid, const std::string& node,
@@ -25,6 +32,10 @@ public:
 
   /// The newest version of a pod that waits for us, whether or not room is held for it. Otherwise null.
   model::pod_ptr pending(const model::pod_uid& uid) const;
+  /// The same with the nomination that it has here, which its status may not show yet.
+  model::pod_ptr to_decide(const model::pod_uid& uid) const;
+  /// The newest version of a pod that is pending or takes room. Otherwise null.
+  model::pod_ptr find(const model::pod_uid& uid) const;
   const plugins::node_table& nodes() const { return nodes_; }
 
   std::uint64_t last_change() const { return last_change_; }
@@ -34,12 +45,14 @@ private:
   struct record {
     model::pod_ptr pod;
     std::string held_on;
+    std::string nominated_to;
 
     bool is_pending() const { return pod && pod->node_name.empty(); }
     const std::string& charged_to() const { return !pod || is_pending() ? held_on : pod->node_name; }
   };
 
   void emit(plugins::change what);
+  void emit_nomination(const std::string& node, model::pod_ptr before, model::pod_ptr after);
 
   plugins::profiles_ptr profiles_;
   plugins::node_table nodes_;

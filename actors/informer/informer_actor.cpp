@@ -25,10 +25,13 @@ struct informer_state {
 };
 
 std::unique_ptr<apiclient::list_watch> source_of(model::resource kind, const model::logger& log) {
+  const auto& [api_version, name, plural] = names_of(kind);
   const bool pods = kind == model::resource::pods;
-  return std::make_unique<apiclient::list_watch>(pods ? "/api/v1/pods" : "/api/v1/nodes",
-                                                 pods ? "status.phase!=Succeeded,status.phase!=Failed" : "",
-                                                 log, std::random_device{}());
+  return std::make_unique<apiclient::list_watch>(
+    apiclient::collection{fmt::format("/{}/{}/{}", api_version == "v1" ? "api" : "apis", api_version, plural),
+                          pods ? "status.phase!=Succeeded,status.phase!=Failed" : "",
+                          !pods && kind != model::resource::nodes},
+    log, std::random_device{}());
 }
 
 informer_actor::behavior_type serve_informer(informer_actor::stateful_pointer<informer_state> self,

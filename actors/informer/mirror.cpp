@@ -1,5 +1,6 @@
 #include "usher/actors/informer/mirror.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace usher::actors {
@@ -7,27 +8,37 @@ namespace {
 
 using model::field;
 using model::input_error;
+using model::resource;
 
-struct node_traits {
-  using object = model::node;
-  static constexpr auto kind = model::resource::nodes;
-  static constexpr std::string_view noun = "node";
+/// For what is simply replaced by its next version.
+template <class Object>
+struct plain_traits {
+  using object = Object;
 
-  static object decode(const field& source, const model::pod_rules& /*rules*/) { return decode_node(source); }
   static std::optional<object> salvage(const field&, const model::pod_rules&, const object*, const char*) {
     return std::nullopt;
   }
   static bool is_same_object(const object& /*a*/, const object& /*b*/) { return true; }
   static bool is_news(const object& before, object& after) { return before != after; }
-  static bool takes_room(const object& /*node*/) { return false; }
+  static bool takes_room(const object& /*any*/) { return false; }
+};
+
+struct node_traits : plain_traits<model::node> {
+  static object decode(const field& source, resource /*kind*/, const model::pod_rules& /*rules*/) {
+    return decode_node(source);
+  }
+};
+
+struct other_traits : plain_traits<model::object> {
+  static object decode(const field& source, resource kind, const model::pod_rules& /*rules*/) {
+    return decode_object(source, kind);
+  }
 };
 
 struct pod_traits {
   using object = model::pod;
-  static constexpr auto kind = model::resource::pods;
-  static constexpr std::string_view noun = "pod";
 
-  static object decode(const field& source, const model::pod_rules& rules) {
+  static object decode(const field& source, resource /*kind*/, const model::pod_rules& rules) {
     return decode_pod(source, rules);
   }
   static std::optional<object> salvage(const field& source, const model::pod_rules& rules,
@@ -51,7 +62,8 @@ struct pod_traits {
 template <class Traits>
 class typed_mirror final : public mirror {
 public:
-  typed_mirror(const model::pod_rules& rules, model::logger log) : rules_(rules), log_(std::move(log)) {}
+  typed_mirror(resource kind, const model::pod_rules& rules, model::logger log)
+    : kind_(kind), rules_(rules), log_(std::move(log)) {}
 
   messages::cluster_changes take_changes() override { return std::exchange(changes_, {}); }
 
@@ -68,7 +80,7 @@ public:
         announce(current, nullptr);
       return gone;
     });
-    changes_.listed.set(static_cast<std::size_t>(Traits::kind));
+    changes_.listed.set(static_cast<std::size_t>(kind_));
   }
 
   void stored(const field& source) override {
@@ -97,7 +109,7 @@ public:
 
   void garbled(std::string_view problem) override {
     list_is_whole_ = false;
-    log_.error("passing over a {} that cannot be read: {}", Traits::noun, problem);
+    log_.error("passing over a {} that cannot be read: {}", noun(), problem);
   }
 
 private:
@@ -109,6 +121,12 @@ private:
     std::uint32_t listed_in = 0;
   };
 
+  std::string noun() const {
+    std::string text{names_of(kind_).kind};
+    std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+    return text;
+  }
+
   static std::string key_of(const field& source) {
     const auto space = source["metadata"]["namespace"].string();
     return (space.empty() ? "" : space + '/') + source["metadata"]["name"].required_string();
@@ -116,9 +134,9 @@ private:
 
   std::optional<object> decode(const field& source, const std::string& key, const object* previous) const {
     try {
-      return Traits::decode(source, rules_);
+      return Traits::decode(source, kind_, rules_);
     } catch (const input_error& error) {
-      log_.error("cannot read the {} {}: {}", Traits::noun, key, error.what());
+      log_.error("cannot read the {} {}: {}", noun(), key, error.what());
       return Traits::salvage(source, rules_, previous, error.what());
     }
   }
@@ -127,6 +145,7 @@ private:
     changes_.updates.emplace_back(model::update<object>{std::move(before), std::move(after)});
   }
 
+  resource kind_;
   model::pod_rules rules_;
   model::logger log_;
   std::unordered_map<std::string, record> objects_;
@@ -138,9 +157,11 @@ private:
 } // namespace
 
 std::unique_ptr<mirror> mirror::of(model::resource kind, const model::pod_rules& rules, model::logger log) {
-  if (kind == model::resource::nodes)
-    return std::make_unique<typed_mirror<node_traits>>(rules, std::move(log));
-  return std::make_unique<typed_mirror<pod_traits>>(rules, std::move(log));
+  if (kind == resource::nodes)
+    return std::make_unique<typed_mirror<node_traits>>(kind, rules, std::move(log));
+  if (kind == resource::pods)
+    return std::make_unique<typed_mirror<pod_traits>>(kind, rules, std::move(log));
+  return std::make_unique<typed_mirror<other_traits>>(kind, rules, std::move(log));
 }
 
 } // namespace usher::actors

@@ -11,14 +11,20 @@ using plugins::event_set;
 /// A pod that returns from further back than this is simply tried again.
 constexpr std::size_t max_recent_changes = 1024;
 
+/// On its nominated node these wake a pod whoever rejected it, as they can end its wait for victims there.
+constexpr event_set nominee_events = plugins::event::node_updated | plugins::event::placed_pod_removed;
+
 template <class Visitor>
 void for_each_plugin(const plugins::profile& rules, plugins::plugin_set members, Visitor visit) {
   for (; members != 0; members &= members - 1)
-    visit(*rules.instances[std::countr_zero(members)].plugin);
+    visit(static_cast<plugins::plugin_id>(std::countr_zero(members)),
+          *rules.instances[std::countr_zero(members)].plugin);
 }
 
-/// Whether the change is to the pod itself, and one that a plugin could notice.
+/// Whether the change is to the pod itself or its nomination, and one that a plugin could notice.
 bool alters(const plugins::change& what, const model::pod& pod) {
+  if (const auto* placed = std::get_if<plugins::placement_change>(&what))
+    return placed->is_nomination && placed->pod().uid == pod.uid;
   const auto* update = std::get_if<plugins::pending_change>(&what);
   return update != nullptr && update->before && update->after && update->after->uid == pod.uid &&
          plugins::differ_for_plugins(*update->before, *update->after);
@@ -84,6 +90,20 @@ void scheduling_queue::apply(const plugins::change& what, model::instant now) {
   }
   if (const auto* pending = std::get_if<plugins::pending_change>(&what))
     update(*pending, now);
+  else if (const auto* placed = std::get_if<plugins::placement_change>(&what))
+    follow_nomination(*placed, now);
+}
+
+void scheduling_queue::follow_nomination(const plugins::placement_change& what, model::instant now) {
+  const auto found = pods_.find(what.pod().uid);
+  if (found == pods_.end())
+    return;
+  auto& pod = found->second;
+  pod.nominated_node = what.is_nomination && what.after ? what.node : "";
+  if (what.is_nomination && pod.where == place::unschedulable) {
+    withdraw(pod);
+    admit(pod, now);
+  }
 }
 
 void scheduling_queue::update(const plugins::pending_change& what, model::instant now) {
@@ -122,7 +142,7 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
   pod.backoff_until = now + model::back_off(settings_.initial_backoff, settings_.max_backoff,
                                             is_error ? pod.errors : pod.rejections);
   pod.may_pop_early = settings_.pop_from_backoff && returned.setback == setback::rejected;
-  block(pod, returned.rejected_by);
+  block(pod, returned.rejected_by, returned.notes);
   if (is_error || missed_help(pod, returned.judged_at))
     admit(pod, now);
   else
@@ -142,22 +162,32 @@ void scheduling_queue::forget_old_changes() {
     forgotten_to_ = recent_.front().number;
 }
 
-void scheduling_queue::block(entry& pod, plugins::plugin_set blockers) {
+void scheduling_queue::block(entry& pod, plugins::blame blockers, plugins::plugin_states notes) {
   pod.blockers = blockers;
+  pod.notes = std::move(notes);
   // No plugin has rejected a pod if there were no nodes to reject.
-  pod.listens_to = blockers == 0 ? plugins::event::node_added : 0;
-  for_each_plugin(*pod.rules, blockers, [&](const auto& plugin) { pod.listens_to |= plugin.retry_on(); });
+  pod.listens_to = blockers.plugins == 0 ? plugins::event::node_added : 0;
+  pod.listens_to |= pod.nominated_node.empty() ? 0 : nominee_events;
+  for_each_plugin(*pod.rules, blockers.plugins,
+                  [&](auto /*id*/, const auto& plugin) { pod.listens_to |= plugin.retry_on(); });
 }
 
 bool scheduling_queue::helps(const entry& pod, const plugins::change& what, event_set kind) {
   if ((pod.listens_to & kind) == 0)
     return false;
   const auto* placed = std::get_if<plugins::placement_change>(&what);
-  if (placed != nullptr && (placed->after ? placed->after : placed->before)->uid == pod.item.pod->uid)
-    return false; // Its own hold.
-  bool helped = pod.blockers == 0;
-  for_each_plugin(*pod.rules, pod.blockers, [&](const auto& plugin) {
-    helped = helped || ((plugin.retry_on() & kind) != 0 && plugin.may_help(*pod.item.pod, what));
+  if (placed != nullptr && placed->pod().uid == pod.item.pod->uid)
+    return false; // Its own hold or nomination.
+  if (placed != nullptr && placed->is_nomination && placed->pod().spec.priority < pod.item.pod->spec.priority)
+    return false;
+  if ((kind & nominee_events) != 0 &&
+      (placed != nullptr ? placed->node : std::get<plugins::node_change>(what).name()) == pod.nominated_node)
+    return true;
+  bool helped = pod.blockers.plugins == 0 && kind == plugins::event::node_added;
+  for_each_plugin(*pod.rules, pod.blockers.plugins, [&](plugins::plugin_id id, const auto& plugin) {
+    const plugins::rejection earlier{*pod.item.pod, pod.notes[id],
+                                     (pod.blockers.curable & plugins::just(id)) != 0};
+    helped = helped || ((plugin.retry_on() & kind) != 0 && plugin.may_help(earlier, what));
   });
   return helped;
 }
@@ -165,7 +195,7 @@ bool scheduling_queue::helps(const entry& pod, const plugins::change& what, even
 void scheduling_queue::admit(entry& pod, model::instant now) {
   for (const auto& gate : pod.rules->pre_enqueue) {
     if (!gate->pre_enqueue(*pod.item.pod).passed()) {
-      block(pod, plugins::just(gate.id));
+      block(pod, {plugins::just(gate.id), plugins::just(gate.id)}, {});
       enter(pod, place::gated);
       return;
     }

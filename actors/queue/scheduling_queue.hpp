@@ -37,7 +37,9 @@ private:
     plugins::queued_pod item;
     const plugins::profile* rules = nullptr;
     place where = place::out;
-    plugins::plugin_set blockers = 0; ///< The plugins that rejected or gated it.
+    plugins::blame blockers; ///< The plugins that rejected or gated it.
+    plugins::plugin_states notes;
+    std::string nominated_node;
     plugins::event_set listens_to = 0;
     unsigned rejections = 0;
     unsigned errors = 0; ///< Since the last rejection.
@@ -53,6 +55,7 @@ private:
 
   void apply(const plugins::change& what, model::instant now);
   void update(const plugins::pending_change& what, model::instant now);
+  void follow_nomination(const plugins::placement_change& what, model::instant now);
   void take_back(const messages::returned_pod& returned, model::instant now);
   bool missed_help(const entry& pod, std::uint64_t judged_at) const;
   void forget_old_changes();
@@ -65,7 +68,7 @@ private:
   std::optional<model::instant> deadline_of(const entry& pod) const;
   void tally(const entry& pod, int step);
 
-  static void block(entry& pod, plugins::plugin_set blockers);
+  static void block(entry& pod, plugins::blame blockers, plugins::plugin_states notes);
   static bool helps(const entry& pod, const plugins::change& what, plugins::event_set kind);
 
   plugins::profiles_ptr profiles_;

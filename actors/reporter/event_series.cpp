@@ -22,7 +22,7 @@ void event_series::series::write(model::instant now, std::vector<model::record_e
 
 void event_series::observe(model::record_event event, model::instant now,
                            std::vector<model::record_event>& due) {
-  if (event.reason == model::event_reason::scheduled) {
+  if (event.reason != model::event_reason::failed_scheduling) {
     due.push_back(std::move(event));
     return;
   }

@@ -2,12 +2,16 @@
 
 #include "usher/model/overloaded.hpp"
 
+#include <algorithm>
+
 namespace usher::actors {
 namespace {
 
 using namespace std::chrono_literals;
 
 constexpr unsigned max_tries = 12;
+/// Fewer, as the preemptor waits meanwhile, and the choice of victims goes stale.
+constexpr unsigned max_eviction_tries = 4;
 /// While this many writes wait for another try the server is in trouble, and nothing more is sent.
 constexpr std::size_t max_retries = 256;
 
@@ -39,8 +43,16 @@ void reporter::receive(messages::reports batch, model::timestamp wall_time, mode
   }
   for (auto& write : batch.writes)
     enqueue(job{std::move(write)});
+  for (auto& each : batch.evictions)
+    enqueue(job{model::mark_preempted{each.victim, each.preemptor, wall_time}, 0,
+                std::make_shared<const messages::eviction>(each)});
+  record(std::move(batch.events), wall_time, now);
+}
+
+void reporter::record(std::vector<model::record_event> events, model::timestamp wall_time,
+                      model::instant now) {
   std::vector<model::record_event> due;
-  for (auto& event : batch.events) {
+  for (auto& event : events) {
     // The time is part of the name, and `kubectl describe` sorts by it.
     event.first_seen = event.last_seen = last_stamp_ = std::max(wall_time, last_stamp_ + 1us);
     series_.observe(std::move(event), now, due);
@@ -48,22 +60,51 @@ void reporter::receive(messages::reports batch, model::timestamp wall_time, mode
   enqueue(std::move(due));
 }
 
-void reporter::receive(const messages::writes_finished& finished, model::instant now) {
+messages::evictions_failed reporter::receive(const messages::writes_finished& finished,
+                                             model::timestamp wall_time, model::instant now) {
+  messages::evictions_failed failed;
   for (const auto& [ticket, result] : finished.results) {
     auto work = std::move(in_flight_.at(ticket));
     in_flight_.erase(ticket);
     --line_of(work).in_flight;
-    const bool may_retry = work.tries < max_tries;
-    if (may_retry && switch_verb(work.write, result.status))
+    const bool may_retry = work.tries < (work.eviction ? max_eviction_tries : max_tries);
+    if (result.succeeded()) {
+      if (work.eviction)
+        take_next_step(std::move(work), wall_time, now);
+    } else if (may_retry && switch_verb(work.write, result.status)) {
       enqueue(std::move(work));
-    else if (may_retry && result.transient())
+    } else if (may_retry && result.transient()) {
       retries_.emplace(now + model::back_off(200ms, 10s, work.tries), std::move(work));
-    else if (result.status == 404 ||
-             result.status == 409) // The pod is gone or has changed, which is routine.
-      log_.info(3, "did not write {}: {}", describe(work.write), result.message);
-    else if (!result.succeeded())
-      log_.error("cannot write {}: {}", describe(work.write), result.message);
+    } else {
+      if (work.eviction && result.status != 404)
+        failed.victims.push_back(work.eviction->victim->uid);
+      if (result.status == 404 || result.status == 409) // The pod is gone or has changed, which is routine.
+        log_.info(3, "did not write {}: {}", describe(work.write), result.message);
+      else
+        log_.error("cannot write {}: {}", describe(work.write), result.message);
+    }
   }
+  return failed;
+}
+
+void reporter::take_next_step(job done, model::timestamp wall_time, model::instant now) {
+  const auto& [victim, preemptor, node] = *done.eviction;
+  if (std::holds_alternative<model::mark_preempted>(done.write)) {
+    // It goes first, so that the earliest preemptor gets its room before the latest one's victims are marked.
+    auto& waiting = line_of(done).waiting;
+    const auto is_deletion = [](const job& each) {
+      return std::holds_alternative<model::delete_preempted>(each.write);
+    };
+    waiting.insert(std::ranges::find_if_not(waiting, is_deletion),
+                   {model::delete_preempted{victim, preemptor}, 0, done.eviction});
+    return;
+  }
+  log_.info(2, "preempted {} on {} for {}", victim->full_name(), node, preemptor->full_name());
+  model::record_event event{model::event_subject::of(*victim), model::event_reason::preempted,
+                            fmt::format("Preempted by pod {} on node {}", preemptor->uid, node)};
+  event.pod.scheduler_name = preemptor->spec.scheduler_name;
+  event.related = std::make_shared<const model::event_subject>(model::event_subject::of(*preemptor));
+  record({std::move(event)}, wall_time, now);
 }
 
 std::vector<messages::ticketed_write> reporter::advance(model::instant now) {

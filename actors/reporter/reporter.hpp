@@ -11,8 +11,9 @@
 
 namespace usher::actors {
 
-/// Writes conditions, Events and plugins' loose writes, a few at a time, and repeats those that fail for a
-/// passing reason. Conditions never wait behind Events. Only a pod's newest condition waits at all.
+/// Writes conditions, evictions, Events and plugins' loose writes, a few at a time, and repeats those that
+/// fail for a passing reason. Conditions, evictions and Events never wait behind each other. Only a pod's
+/// newest condition waits at all.
 class reporter {
 public:
   /// Beyond this many unwritten Events the oldest are dropped.
@@ -21,7 +22,8 @@ public:
   explicit reporter(model::logger log) : log_(std::move(log)) {}
 
   void receive(messages::reports batch, model::timestamp wall_time, model::instant now);
-  void receive(const messages::writes_finished& finished, model::instant now);
+  [[nodiscard]] messages::evictions_failed receive(const messages::writes_finished& finished,
+                                                   model::timestamp wall_time, model::instant now);
 
   /// The writes to send now.
   [[nodiscard]] std::vector<messages::ticketed_write> advance(model::instant now);
@@ -33,6 +35,7 @@ private:
   struct job {
     model::write write;
     unsigned tries = 0;
+    std::shared_ptr<const messages::eviction> eviction; ///< Set if the write is a step of one.
   };
 
   struct line {
@@ -42,14 +45,16 @@ private:
   };
 
   line& line_of(const job& work) {
-    return lines_[std::holds_alternative<model::record_event>(work.write) ? 1 : 0];
+    return lines_[std::holds_alternative<model::record_event>(work.write) ? 1 : work.eviction ? 2 : 0];
   }
+  void take_next_step(job done, model::timestamp wall_time, model::instant now);
+  void record(std::vector<model::record_event> events, model::timestamp wall_time, model::instant now);
   void enqueue(job work);
   void enqueue(std::vector<model::record_event> events);
 
   model::logger log_;
   event_series series_;
-  std::array<line, 2> lines_{line{.window = 16}, line{.window = 64}};
+  std::array<line, 3> lines_{line{.window = 16}, line{.window = 64}, line{.window = 32}};
   std::unordered_map<model::pod_uid, job*> waiting_conditions_;
   std::unordered_map<messages::ticket, job> in_flight_;
   std::multimap<model::instant, job> retries_;

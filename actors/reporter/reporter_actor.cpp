@@ -16,6 +16,7 @@ struct reporter_state {
 
 reporter_actor::behavior_type serve_reporter(reporter_actor::stateful_pointer<reporter_state> self,
                                              const scheduler_settings& settings,
+                                             const coordinator_actor& coordinator,
                                              const cluster_actor& cluster) {
   log_exceptions(self, settings.log);
   auto& desk = self->state.reporter.emplace(settings.log);
@@ -28,8 +29,10 @@ reporter_actor::behavior_type serve_reporter(reporter_actor::stateful_pointer<re
       self->state.waiters.release();
   };
   return {
-    [&desk, &clock, flush](const writes_finished& finished) {
-      desk.receive(finished, clock.now());
+    [self, &desk, &clock, flush, coordinator](const writes_finished& finished) {
+      if (auto failed = desk.receive(finished, std::chrono::system_clock::now(), clock.now());
+          !failed.victims.empty())
+        self->send(coordinator, std::move(failed));
       flush();
     },
     [&desk, &clock, flush](reports& batch) {
@@ -49,8 +52,8 @@ reporter_actor::behavior_type serve_reporter(reporter_actor::stateful_pointer<re
 } // namespace
 
 reporter_actor spawn_reporter(caf::actor_system& system, const scheduler_settings& settings,
-                              const cluster_actor& cluster) {
-  return system.spawn(serve_reporter, settings, cluster);
+                              const coordinator_actor& coordinator, const cluster_actor& cluster) {
+  return system.spawn(serve_reporter, settings, coordinator, cluster);
 }
 
 } // namespace usher::actors

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/plugins/framework/node_points.hpp"
+#include "usher/plugins/framework/filter_node.hpp"
 
 #include <list>
 #include <unordered_set>
@@ -9,12 +9,11 @@ namespace usher::actors {
 
 /// One rule's answers for every row of a shard, for all pods of one signature.
 struct column {
-  /// A filter's cell is one of these two, or two more than a position in `verdicts`.
-  static constexpr std::uint8_t passed = 0;
-  static constexpr std::uint8_t rejected = 1; ///< The rule has not been asked why.
+  /// A filter's cell is a `filter_cell`, or else this much more than a position in `outcomes`.
+  static constexpr std::size_t first_outcome = plugins::filter_cell::last_kind + 1;
 
   std::vector<std::uint8_t> cells;
-  std::vector<plugins::verdict> verdicts;
+  std::vector<plugins::filter_outcome> outcomes;
   bool has_errors = false;
 
   std::vector<plugins::points> raw; ///< A score's cells.

@@ -16,7 +16,9 @@ void mark_rejected(instruction_set set, std::span<std::uint8_t> marks, mark_span
 
 std::size_t count_feasible(instruction_set set, mark_span marks);
 
-plugins::score_range range_of(instruction_set set, mark_span marks, std::span<const points> scores);
+/// Over the feasible rows whose score is at least `from`.
+plugins::score_range range_of(instruction_set set, mark_span marks, std::span<const points> scores,
+                              points from = INT32_MIN);
 
 /// 0 for a feasible row, and for any other a total that cannot win.
 void start_totals(instruction_set set, mark_span marks, std::span<std::int64_t> totals);

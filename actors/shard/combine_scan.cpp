@@ -25,12 +25,13 @@ std::size_t count_feasible(instruction_set set, mark_span marks) {
   });
 }
 
-plugins::score_range range_of(instruction_set set, mark_span marks, std::span<const points> scores) {
-  return vectorised(set, [marks, scores] {
+plugins::score_range range_of(instruction_set set, mark_span marks, std::span<const points> scores,
+                              points from) {
+  return vectorised(set, [marks, scores, from] {
     points lowest = INT32_MAX;
     points highest = INT32_MIN;
     for (std::size_t i = 0; i < marks.size(); ++i) {
-      const points keep = -static_cast<points>(marks[i] == 0);
+      const points keep = -static_cast<points>(marks[i] == 0) & -static_cast<points>(scores[i] >= from);
       lowest = std::min(lowest, (scores[i] & keep) | (INT32_MAX & ~keep));
       highest = std::max(highest, (scores[i] & keep) | (INT32_MIN & ~keep));
     }

@@ -1,6 +1,7 @@
 #include "usher/actors/shard/filter_pass.hpp"
 
 #include "usher/actors/shard/combine.hpp"
+#include "usher/actors/shard/nominee_rows.hpp"
 #include "usher/actors/shard/row_order.hpp"
 
 #include <algorithm>
@@ -9,34 +10,53 @@
 namespace usher::actors {
 namespace {
 
+using plugins::filter_outcome;
 using plugins::node_info;
-using plugins::verdict;
+namespace filter_cell = plugins::filter_cell;
 
-constexpr std::size_t first_verdict = column::rejected + 1;
 constexpr std::size_t cell_values = 256;
 
+/// One filter, or else all of them with the nominees of each node on it.
 struct filter_rule {
   static constexpr std::size_t cell_bytes = 1;
 
-  const plugins::enabled<plugins::filter_plugin>& plugin;
-  plugins::subject who;
-  plugins::instruction_set instructions;
+  const workbench& bench;
+  const plugins::profile& rules;
+  const plugins::attempt& plan;
+  const plugins::enabled<plugins::filter_plugin>* plugin;
+  bool has_signature;
 
-  const void* identity() const { return &plugin; }
-  void resize(column& target) const { target.cells.resize(who.nodes.rows().size()); }
-  bool scan(column& target) const { return plugin->filter_scan(who, instructions, target.cells); }
+  const void* identity() const { return plugin; }
+  void resize(column& target) const { target.cells.resize(bench.nodes.rows().size()); }
+  plugins::subject who() const { return {*plan.pod, plan.filter_notes[plugin->id], bench.nodes}; }
+
+  filter_outcome ask(const node_info& node) const {
+    return plugin != nullptr ? filter_outcome{(*plugin)->filter(who(), node), plugin->id}
+                             : filter_with_nominees(rules, plan, bench.nodes, node);
+  }
+
+  bool scan(column& target) const {
+    if (plugin != nullptr)
+      return (*plugin)->filter_scan(who(), bench.settings.instructions, target.cells);
+    std::ranges::fill(target.cells, filter_cell::passed);
+    for (const auto row : bench.nodes.index<nominee_rows>().all())
+      if (has_signature || bench.marks[row] == 0)
+        judge(target, bench.nodes.rows()[row]);
+    return true;
+  }
 
   void judge(column& target, const node_info& node) const {
-    auto answer = plugin->filter(who, node);
-    if (answer.passed()) {
-      target.cells[node.row] = column::passed;
+    auto answer = ask(node);
+    if (answer.verdict.passed()) {
+      target.cells[node.row] = filter_cell::passed;
       return;
     }
-    target.has_errors |= answer.is_error();
-    const auto cell = first_verdict + (std::ranges::find(target.verdicts, answer) - target.verdicts.begin());
-    target.cells[node.row] = cell < cell_values ? static_cast<std::uint8_t>(cell) : column::rejected;
-    if (cell < cell_values && cell - first_verdict == target.verdicts.size())
-      target.verdicts.push_back(std::move(answer));
+    auto& known = target.outcomes;
+    target.has_errors |= answer.verdict.is_error();
+    const auto cell = column::first_outcome + (std::ranges::find(known, answer) - known.begin());
+    target.cells[node.row] = cell < cell_values ? static_cast<std::uint8_t>(cell) : filter_cell::rejected;
+    if (cell < cell_values && cell - column::first_outcome == known.size())
+      known.push_back(std::move(answer));
   }
 };
 
@@ -66,30 +86,26 @@ public:
 
   /// Returns the error that ends the attempt, if there is one.
   std::string run() {
-    stages_.reserve(plan_.filters.size());
-    for (const auto& active : plan_.filters) {
-      const auto& plugin = rules_.filter[active.position];
-      const filter_rule rule{
-        plugin, {*plan_.pod, plan_.filter_notes[plugin.id], bench_.nodes}, bench_.settings.instructions};
-      auto& answers = bench_.column_for(rule, active.signature ? &*active.signature : nullptr);
-      stages_.push_back({rule, answers});
-      const auto mark = static_cast<std::uint8_t>(stages_.size());
-      combine::mark_rejected(rule.instructions, bench_.marks, answers.cells, mark);
-      if (!answers.has_errors)
-        continue;
-      for (const auto& node : bench_.nodes.rows())
-        if (bench_.marks[node.row] == mark && verdict_on(node).is_error())
-          return plugins::filter_error(rules_.name_of(plugin.id), verdict_on(node));
+    std::string error;
+    stages_.reserve(plan_.filters.size() + 1);
+    if (!bench_.nodes.index<nominee_rows>().all().empty()) {
+      // A pod does not make way for itself, so one that is nominated has answers of its own.
+      const auto signature = plan_.pod->nominated_node.empty() ? joint_filter_signature(plan_) : std::nullopt;
+      error = run_stage(nullptr, signature);
     }
-    return {};
+    for (const auto& active : plan_.filters)
+      if (error.empty())
+        error = run_stage(&rules_.filter[active.position], active.signature);
+    return error;
   }
 
   plugins::diagnosis diagnose() {
-    plugins::diagnosis result;
-    if (plan_.only_nodes)
-      result.count(narrowing_verdict(rules_, plan_), plan_.narrowed_by, bench_.nodes.node_count() - judged_);
-
-    std::vector<std::array<std::uint32_t, cell_values>> counts(stages_.size());
+    struct rejected_alike {
+      filter_outcome outcome;
+      std::uint64_t nodes = 0;
+    };
+    std::vector<rejected_alike> groups(1);
+    std::vector<std::array<std::uint32_t, cell_values>> group_of_cell(stages_.size());
     std::vector<const node_info*> curable;
     const auto rows = bench_.nodes.rows();
     for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -97,17 +113,23 @@ public:
         continue;
       const std::size_t at = bench_.marks[row] - 1;
       const auto& [rule, answers] = stages_[at];
-      if (answers.cells[row] == column::rejected)
+      if (answers.cells[row] == filter_cell::rejected)
         rule.judge(answers, rows[row]);
-      if (answers.cells[row] == column::rejected) // The column has run out of numbers for verdicts.
-        result.count(verdict_on(rows[row]), plugins::just(rule.plugin.id), 1);
-      ++counts[at][answers.cells[row]];
-      if (!rules_.post_filter.empty() && verdict_on(rows[row]).code == plugins::code::unschedulable)
+      auto& group = group_of_cell[at][answers.cells[row]];
+      if (group == 0 || answers.cells[row] == filter_cell::rejected) { // The column may be out of numbers.
+        group = static_cast<std::uint32_t>(groups.size());
+        groups.push_back({outcome_on(rows[row])});
+      }
+      ++groups[group].nodes;
+      if (groups[group].outcome.verdict.code == plugins::code::unschedulable)
         curable.push_back(&rows[row]);
     }
-    for (std::size_t at = 0; at < stages_.size(); ++at)
-      for (auto cell = first_verdict; const auto& each : stages_[at].answers.verdicts)
-        result.count(each, plugins::just(stages_[at].rule.plugin.id), counts[at][cell++]);
+
+    plugins::diagnosis result;
+    if (plan_.only_nodes)
+      result.count(narrowing_verdict(rules_, plan_), plan_.narrowed_by, bench_.nodes.node_count() - judged_);
+    for (const auto& [outcome, nodes] : groups)
+      result.count(outcome.verdict, plugins::just(outcome.plugin), nodes);
     result.findings = search_nodes(rules_, plan_, bench_.nodes, curable);
     return result;
   }
@@ -118,12 +140,27 @@ private:
     column& answers;
   };
 
-  /// For a rejected node. The result is valid until the next call.
-  const verdict& verdict_on(const node_info& node) {
+  std::string run_stage(const plugins::enabled<plugins::filter_plugin>* plugin,
+                        const std::optional<plugins::signature>& signature) {
+    const filter_rule rule{bench_, rules_, plan_, plugin, signature.has_value()};
+    auto& answers = bench_.column_for(rule, signature ? &*signature : nullptr);
+    stages_.push_back({rule, answers});
+    const auto mark = static_cast<std::uint8_t>(stages_.size());
+    combine::mark_rejected(bench_.settings.instructions, bench_.marks, answers.cells, mark);
+    if (!answers.has_errors)
+      return {};
+    for (const auto& node : bench_.nodes.rows())
+      if (bench_.marks[node.row] == mark)
+        if (const auto [verdict, by] = outcome_on(node); verdict.is_error())
+          return plugins::filter_error(rules_.name_of(by), verdict);
+    return {};
+  }
+
+  /// For a rejected node.
+  filter_outcome outcome_on(const node_info& node) const {
     const auto& [rule, answers] = stages_[bench_.marks[node.row] - 1];
     const auto cell = answers.cells[node.row];
-    return cell >= first_verdict ? answers.verdicts[cell - first_verdict]
-                                 : unnumbered_ = rule.plugin->filter(rule.who, node);
+    return cell >= column::first_outcome ? answers.outcomes[cell - column::first_outcome] : rule.ask(node);
   }
 
   workbench& bench_;
@@ -131,7 +168,6 @@ private:
   const plugins::attempt& plan_;
   std::vector<stage> stages_;
   std::size_t judged_ = 0;
-  verdict unnumbered_;
 };
 
 /// PreFilter's verdict stands for every node.

@@ -67,9 +67,11 @@ private:
 
   std::vector<const node_info*> feasible_nodes() const {
     std::vector<const node_info*> nodes;
-    for (const auto& row : bench_.nodes.rows())
-      if (bench_.marks[row.row] == 0)
-        nodes.push_back(&row);
+    nodes.reserve(reply_.feasible);
+    const auto rows = bench_.nodes.rows();
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      if (bench_.marks[row] == 0)
+        nodes.push_back(&rows[row]);
     return nodes;
   }
 
@@ -95,10 +97,13 @@ private:
     auto scores = raw_scores(stage);
     auto range = combine::range_of(set_, bench_.marks, scores);
     if (plugin->normalizes() == normalization::by_range) {
+      const bool has_unscored = range.lowest == plugins::no_score;
+      if (has_unscored)
+        range = combine::range_of(set_, bench_.marks, scores, plugins::no_score + 1);
       auto& overall = reply_.used.ranges[stage] = reply_.own.ranges[stage] = range;
       if (expected_)
         overall.cover(expected_->ranges[stage]);
-      if (range.lowest == range.highest) {
+      if (range.lowest == range.highest && !has_unscored) {
         range.lowest = range.highest = plugin->normalize(range.lowest, overall);
       } else {
         scores = normalize(plugin, scores, range, overall);
@@ -126,8 +131,9 @@ private:
     bench_.normalized.resize(raw.size());
     for (std::size_t row = 0; row < raw.size(); ++row)
       if (bench_.marks[row] == 0)
-        bench_.normalized[row] =
-          by_value.empty() ? plugin->normalize(raw[row], overall) : by_value[raw[row] - own.lowest];
+        bench_.normalized[row] = raw[row] == plugins::no_score ? 0
+                                 : by_value.empty()            ? plugin->normalize(raw[row], overall)
+                                                               : by_value[raw[row] - own.lowest];
     return bench_.normalized;
   }
 

@@ -46,7 +46,7 @@ column& workbench::column_for(const Rule& rule, const plugins::signature* signat
   const auto missed =
     remembered != nullptr ? nodes.index<change_log>().catch_up(target, signature->reads_pods) : std::nullopt;
   if (!missed) {
-    target.verdicts.clear();
+    target.outcomes.clear();
     target.has_errors = false;
   }
   if (settings.scans && (!missed || missed->size() * scan_advantage > rows.size()) && rule.scan(target))

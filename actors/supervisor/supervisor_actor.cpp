@@ -44,7 +44,7 @@ void start_children(self_pointer self, const scheduler_settings& settings, const
   const auto& coordinator = self->state.coordinator = watched(self, spawn_coordinator(system, settings));
   auto& peers = self->state.peers = {watched(self, spawn_queue(system, settings, coordinator)),
                                      watched(self, spawn_binder(system, settings, coordinator, cluster)),
-                                     watched(self, spawn_reporter(system, settings, cluster))};
+                                     watched(self, spawn_reporter(system, settings, coordinator, cluster))};
   while (peers.shards.size() < settings.shards)
     peers.shards.push_back(watched(self, spawn_shard(system, settings)));
   self->state.restarts.resize(settings.shards);

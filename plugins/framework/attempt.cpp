@@ -83,6 +83,10 @@ attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& clus
   auto skipped = run_pre_filter(rules, plan, cluster);
   if (plan.refusal.code > code::unschedulable)
     return plan;
+  // kube-scheduler filters the nominated node before it looks at the narrowed set.
+  if (const auto& nominated = plan.pod->nominated_node; plan.only_nodes && !nominated.empty())
+    if (auto& names = *plan.only_nodes; !std::ranges::binary_search(names, nominated))
+      names.insert(std::ranges::lower_bound(names, nominated), nominated);
   plan.filters.reserve(rules.filter.size());
   for (std::size_t i = 0; i < rules.filter.size(); ++i)
     if (const auto& each = rules.filter[i]; (skipped & just(each.id)) == 0)
@@ -103,16 +107,6 @@ attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& clus
 verdict narrowing_verdict(const profile& rules, const attempt& plan) {
   return verdict::unresolvable(
     fmt::format("node(s) didn't satisfy plugin(s) [{}]", names_of(rules, plan.narrowed_by)));
-}
-
-filter_outcome filter_node(const profile& rules, const attempt& plan, const node_table& nodes,
-                           const node_info& node) {
-  for (const auto& active : plan.filters) {
-    const auto& each = rules.filter[active.position];
-    if (auto answer = each->filter({*plan.pod, plan.filter_notes[each.id], nodes}, node); !answer.passed())
-      return {std::move(answer), each.id};
-  }
-  return {};
 }
 
 plugin_states choose_on(const profile& rules, const attempt& plan, const node_table& nodes,

@@ -32,15 +32,6 @@ attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& clus
 /// Why the nodes outside `only_nodes` do not fit.
 verdict narrowing_verdict(const profile& rules, const attempt& plan);
 
-/// The first filter that rejects a node, and its verdict.
-struct filter_outcome {
-  plugins::verdict verdict;
-  plugin_id plugin = 0;
-};
-
-filter_outcome filter_node(const profile& rules, const attempt& plan, const node_table& nodes,
-                           const node_info& node);
-
 /// What each filter would use on a node that passed.
 plugin_states choose_on(const profile& rules, const attempt& plan, const node_table& nodes,
                         const node_info& node);

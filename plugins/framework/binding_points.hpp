@@ -33,12 +33,16 @@ struct post_filter_result {
   plugins::verdict verdict;
   std::optional<std::string> nominated_node; ///< Empty clears the pod's nomination, and absent keeps it.
   plugins::effects effects;
+  /// Pods of `nominated_node` to evict. Less important pods then lose their nominations to that node, and
+  /// this pod is not tried again until the watch shows every victim on its way out.
+  std::vector<model::pod_ptr> victims;
+  blame rejected_by; ///< The filters that spoiled the search. What satisfies them wakes the pod too.
 };
 
 class post_filter_plugin : public virtual plugin {
 public:
   /// Runs in each shard that has nodes whose verdict evictions might change, on those. With `plan` and
-  /// `rules` it can filter a copy of a node again, through `filter_node`.
+  /// `rules` it can filter a node again without some of its pods, as a `trial`.
   virtual state search(const profile& /*rules*/, const attempt& /*plan*/, const node_table& /*nodes*/,
                        std::span<const node_info* const> /*curable*/) const {
     return {};

@@ -11,6 +11,8 @@ struct node_change {
   model::node_ptr before;
   model::node_ptr after;
   std::uint64_t last_chosen = 0; ///< Set only when a shard is rebuilt.
+
+  const std::string& name() const { return (after ? after : before)->name; }
 };
 
 /// What a Reserve plugin holds for a pod. It has a name, as pods of every profile share the nodes.
@@ -19,13 +21,18 @@ struct reservation {
   state value;
 };
 
-/// A pod that takes room on a node, whether it is bound there or the room is held for it.
+/// A pod that takes room on a node: it is bound there, or the room is held for it, or it is nominated.
 struct placement_change {
   std::string node;
   model::pod_ptr before;
   model::pod_ptr after;
   std::uint64_t chosen_at = 0; ///< For a new hold, the number of this change.
   std::vector<reservation> reservations;
+  /// A nominated pod takes its room only from pods of its own priority or lower. Placing it on the same node
+  /// ends its nomination, with no change of its own.
+  bool is_nomination = false;
+
+  const model::pod& pod() const { return after ? *after : *before; }
 };
 
 /// A pod that waits for this scheduler.
@@ -34,7 +41,14 @@ struct pending_change {
   model::pod_ptr after;
 };
 
-using change = std::variant<node_change, placement_change, pending_change>;
+struct object_change {
+  model::object_ptr before;
+  model::object_ptr after;
+
+  const model::object_key& key() const { return (after ? after : before)->key; }
+};
+
+using change = std::variant<node_change, placement_change, pending_change, object_change>;
 
 /// The kinds of change, as bits.
 using event_set = std::uint16_t;
@@ -47,7 +61,11 @@ inline constexpr event_set placed_pod_added = 1 << 3;
 inline constexpr event_set placed_pod_updated = 1 << 4;
 inline constexpr event_set placed_pod_removed = 1 << 5;
 inline constexpr event_set pending_pod_added = 1 << 6;
-inline constexpr std::size_t kinds = 7;
+inline constexpr event_set object_changed = 1 << 7;
+inline constexpr std::size_t kinds = 8;
+
+inline constexpr event_set any_node = node_added | node_updated | node_removed;
+inline constexpr event_set any_placed_pod = placed_pod_added | placed_pod_updated | placed_pod_removed;
 inline constexpr event_set any = (1 << kinds) - 1;
 } // namespace event
 
@@ -65,7 +83,9 @@ inline event_set event_of(const change& what) {
       return differ_for_plugins(*placed->before, *placed->after) ? event::placed_pod_updated : 0;
     return placed->after ? event::placed_pod_added : event::placed_pod_removed;
   }
-  return std::get<pending_change>(what).before ? 0 : event::pending_pod_added;
+  if (const auto* pending = std::get_if<pending_change>(&what))
+    return pending->before ? 0 : event::pending_pod_added;
+  return event::object_changed;
 }
 
 } // namespace usher::plugins

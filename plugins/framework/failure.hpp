@@ -8,9 +8,10 @@ namespace usher::plugins {
 struct failure {
   bool is_error = false;
   std::string message; ///< For the FailedScheduling Event and the PodScheduled condition.
-  plugin_set rejected_by = 0;
+  blame rejected_by;
   std::optional<std::string> nominated_node; ///< Empty clears the pod's nomination, and absent keeps it.
   plugins::effects effects;
+  std::vector<model::pod_ptr> victims; ///< To be evicted from `nominated_node`.
 
   static failure error(std::string message) {
     return {.is_error = true, .message = std::move(message), .nominated_node = ""};

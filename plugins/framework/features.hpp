@@ -8,6 +8,7 @@ namespace usher::plugins {
 struct features {
   model::pod_rules pods;
   bool pop_from_backoff = true;
+  bool dynamic_resources = true;
   bool score_balance_by_change = false;
   bool node_declared_features = false;
   bool gang_scheduling = false;

@@ -12,12 +12,20 @@
 /// faster, and must not change an answer.
 namespace usher::plugins {
 
+/// How the node that a filter is asked about differs from its row in the table. Its `pods` and `used` show
+/// the difference already, but a rule that counts pods across nodes has to adjust its counts.
+struct what_if {
+  std::span<const model::pod* const> removed; ///< Would-be victims of preemption.
+  std::span<const model::pod* const> added;   ///< Nominees.
+};
+
 /// The pod that is being placed, as one plugin sees it.
 struct subject {
   const model::pod& pod;
   const state& note;              ///< From the plugin's PreFilter for `filter`, and its PreScore for `score`.
   const node_table& nodes;        ///< The table that the node is in.
   const state& survey = no_state; ///< See `score_plugin::survey`.
+  plugins::what_if what_if;
 };
 
 /// Everything that a rule reads besides the one node. Pods with equal signatures share remembered answers.
@@ -48,9 +56,19 @@ class pre_filter_plugin : public virtual plugin {
 public:
   virtual pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const = 0;
 
-  /// If true, a profile has this PreFilter exactly if it has the plugin's Filter.
-  virtual bool tied_to_filter() const { return false; }
+  /// If true, a profile that has the plugin's Filter gets its PreFilter too.
+  virtual bool filter_needs_note() const { return false; }
 };
+
+/// What `filter_scan` says of a row.
+namespace filter_cell {
+inline constexpr std::uint8_t passed = 0;
+inline constexpr std::uint8_t rejected = 1;
+/// Rows that are rejected with the same one of these numbers have the same verdict, so `filter` is asked why
+/// only once for all of them.
+inline constexpr std::uint8_t first_kind = 2;
+inline constexpr std::uint8_t last_kind = 127;
+} // namespace filter_cell
 
 class filter_plugin : public virtual plugin {
 public:
@@ -61,7 +79,7 @@ public:
     return std::nullopt;
   }
 
-  /// Filters every row at once: 0 where the pod fits, 1 where it is rejected. Returns false to decline.
+  /// Gives every row its `filter_cell` at once. Returns false to decline.
   virtual bool filter_scan(const subject& /*who*/, instruction_set /*set*/,
                            std::span<std::uint8_t> /*rejected*/) const {
     return false;
@@ -91,6 +109,8 @@ public:
 
 using points = std::int32_t;
 inline constexpr points max_points = 100;
+/// A raw score that is left out of the range of a plugin that normalises `by_range`. The node gets 0.
+inline constexpr points no_score = INT32_MIN;
 
 /// The lowest and highest raw score among the nodes that fit.
 struct score_range {

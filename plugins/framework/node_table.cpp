@@ -12,6 +12,10 @@ void charge(model::footprint& total, const model::footprint& part) {
   total.ports.insert(total.ports.end(), part.ports.begin(), part.ports.end());
 }
 
+void end_nomination(node_info& row, const model::pod_uid& uid) {
+  std::erase_if(row.nominees, [&](const auto& nominee) { return nominee->uid == uid; });
+}
+
 } // namespace
 
 void node_info::add(placed_pod placed) {
@@ -36,7 +40,15 @@ void node_table::apply(const change& what) {
   if (const auto* node = std::get_if<node_change>(&what))
     update(*node);
   else if (const auto* placed = std::get_if<placement_change>(&what))
-    update(*placed);
+    placed->is_nomination ? update_nominee(*placed) : update(*placed);
+  else if (const auto* object = std::get_if<object_change>(&what))
+    update(*object);
+}
+
+const model::object* node_table::find(const model::object_key& key) const {
+  const auto& objects = objects_of(key.kind);
+  const auto found = objects.find(key);
+  return found == objects.end() ? nullptr : found->second.get();
 }
 
 const node_info* node_table::find(const std::string& name) const {
@@ -53,7 +65,7 @@ void node_table::notify(const node_info& row, Hook hook) {
 }
 
 void node_table::update(const node_change& what) {
-  const auto& name = (what.after ? what.after : what.before)->name;
+  const auto& name = what.name();
   auto& row = row_for(name);
   const auto before = std::exchange(row.node, what.after);
   node_count_ = node_count_ + (row.node ? 1 : 0) - (before ? 1 : 0);
@@ -71,12 +83,33 @@ void node_table::update(const placement_change& what) {
     placed = std::move(removed);
   }
   if (what.after) {
+    end_nomination(row, what.after->uid);
     placed.pod = what.after;
     row.add(std::move(placed));
     row.last_chosen = std::max(row.last_chosen, what.chosen_at);
     notify(row, [&](table_index& index) { index.pod_added(row, row.pods.back()); });
   }
   release_if_unused(what.node, row);
+}
+
+void node_table::update_nominee(const placement_change& what) {
+  auto& row = row_for(what.node);
+  end_nomination(row, what.pod().uid);
+  if (what.after)
+    row.nominees.push_back(what.after);
+  notify(row, [](table_index&) {});
+  release_if_unused(what.node, row);
+}
+
+void node_table::update(const object_change& what) {
+  auto& objects = objects_[static_cast<std::size_t>(what.key().kind)];
+  // Indexes get the very object that they saw before, even if the change has crossed from another process.
+  const object_change own{std::exchange(objects[what.key()], what.after), what.after};
+  if (!what.after)
+    objects.erase(what.key());
+  if (own.before || own.after)
+    for (const auto& [type, index] : indexes_)
+      index->object_changed(own);
 }
 
 node_info& node_table::row_for(const std::string& name) {
@@ -92,7 +125,7 @@ node_info& node_table::row_for(const std::string& name) {
 }
 
 void node_table::release_if_unused(const std::string& name, const node_info& row) {
-  if (!row.node && row.pods.empty()) {
+  if (!row.node && row.pods.empty() && row.nominees.empty()) {
     free_rows_.push_back(row.row);
     by_name_.erase(name);
   }
@@ -105,6 +138,9 @@ table_index& node_table::adopt(std::type_index type, std::unique_ptr<table_index
       index->pod_added(row, placed);
     index->row_changed(row);
   }
+  for (const auto& objects : objects_)
+    for (const auto& [key, object] : objects)
+      index->object_changed({nullptr, object});
   return *indexes_.emplace_back(type, std::move(index)).second;
 }
 

@@ -23,6 +23,8 @@ struct node_info {
   std::vector<placed_pod> pods;
   model::footprint used{.request = {}}; ///< The sum over `pods`.
   std::uint64_t last_chosen = 0;        ///< The number of the last hold here, or 0.
+  std::vector<model::pod_ptr>
+    nominees; ///< The pending pods that are nominated to it. They are not in `used`.
 
   void add(placed_pod placed);
   /// Returns what it removed, which has no pod if the uid is not here.
@@ -37,12 +39,15 @@ public:
   virtual void node_changed(const node_info& /*row*/, const model::node* /*before*/) {}
   virtual void pod_added(const node_info& /*row*/, const placed_pod& /*pod*/) {}
   virtual void pod_removed(const node_info& /*row*/, const placed_pod& /*pod*/) {}
-  /// Follows each of the other three.
+  /// Follows each of those three, and any change to the nominees.
   virtual void row_changed(const node_info& /*row*/) {}
+  virtual void object_changed(const object_change& /*what*/) {}
 };
 
-/// Nodes and their pods. The coordinator has a table of every node, and each shard one of its own nodes.
-/// A node keeps its row for as long as it or any of its pods exists.
+/// Nodes, their pods, and the other objects that rules read. The coordinator has a table of everything. Each
+/// shard has one of its own nodes, with the objects that `is_read_in_shards`.
+///
+/// A node keeps its row for as long as it, or any pod or nominee of it, exists.
 class node_table {
 public:
   void apply(const change& what);
@@ -51,6 +56,10 @@ public:
   /// Null unless the Node exists.
   const node_info* find(const std::string& name) const;
   std::size_t node_count() const { return node_count_; }
+
+  /// Null if there is none.
+  const model::object* find(const model::object_key& key) const;
+  const auto& objects_of(model::resource kind) const { return objects_[static_cast<std::size_t>(kind)]; }
 
   /// Calls `visit(name, row)` for every row in use, including those whose Node is absent.
   template <class Visitor>
@@ -72,6 +81,8 @@ public:
 private:
   void update(const node_change& what);
   void update(const placement_change& what);
+  void update(const object_change& what);
+  void update_nominee(const placement_change& what);
   node_info& row_for(const std::string& name);
   void release_if_unused(const std::string& name, const node_info& row);
   table_index& adopt(std::type_index type, std::unique_ptr<table_index> index) const;
@@ -82,7 +93,13 @@ private:
   std::vector<row_id> free_rows_;
   std::unordered_map<std::string, row_id> by_name_;
   std::size_t node_count_ = 0;
+  std::array<std::unordered_map<model::object_key, model::object_ptr>, model::resource_count> objects_;
   mutable std::vector<std::pair<std::type_index, std::unique_ptr<table_index>>> indexes_;
 };
+
+/// Victims are searched for in the shards. Other objects are read by PreFilter and PreScore.
+constexpr bool is_read_in_shards(model::resource kind) {
+  return kind == model::resource::disruption_budgets;
+}
 
 } // namespace usher::plugins

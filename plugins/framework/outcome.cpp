@@ -1,5 +1,7 @@
 #include "usher/plugins/framework/outcome.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace usher::plugins {
@@ -19,9 +21,10 @@ void normalize(const score_plugin& rule, const model::pod& pod, std::span<node_s
   } else if (rule.normalizes() == normalization::by_range) {
     score_range range;
     for (const auto& each : scores)
-      range.cover({each.score, each.score});
+      if (each.score != no_score)
+        range.cover({each.score, each.score});
     for (auto& each : scores)
-      each.score = rule.normalize(each.score, range);
+      each.score = each.score == no_score ? 0 : rule.normalize(each.score, range);
   }
 }
 
@@ -34,17 +37,30 @@ bool candidate::beats(const candidate& other) const {
 void diagnosis::count(const verdict& rejection, plugin_set plugins, std::uint64_t nodes) {
   if (nodes == 0)
     return;
-  rejected_by |= plugins;
+  rejected_by.add({plugins, rejection.code == code::unschedulable ? plugins : 0});
   for (const auto& reason : rejection.reasons)
     add_reason(reasons, reason, nodes);
 }
 
 void diagnosis::merge(const diagnosis& other) {
-  rejected_by |= other.rejected_by;
+  rejected_by.add(other.rejected_by);
   for (const auto& [reason, nodes] : other.reasons)
     add_reason(reasons, reason, nodes);
   for (const auto& [plugin, value] : other.findings.entries)
     findings.set(plugin, value);
+}
+
+std::string diagnosis::tally() const {
+  std::vector<std::string> parts;
+  parts.reserve(reasons.size());
+  for (const auto& [reason, nodes] : reasons)
+    parts.push_back(fmt::format("{} {}", nodes, reason));
+  std::ranges::sort(parts); // As text, so "10 x" precedes "2 y".
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string none_available(std::size_t nodes, const std::string& body) {
+  return fmt::format("0/{} nodes are available:{}", nodes, body.empty() ? "" : ' ' + body + '.');
 }
 
 plugin_states search_nodes(const profile& rules, const attempt& plan, const node_table& nodes,

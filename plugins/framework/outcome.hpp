@@ -24,12 +24,17 @@ struct diagnosis {
   };
 
   std::vector<reason_count> reasons; ///< Sorted by reason.
-  plugin_set rejected_by = 0;
+  blame rejected_by;
   plugin_states findings; ///< Of `post_filter_plugin::search`; a plugin has one entry for each shard.
 
   void count(const verdict& rejection, plugin_set plugins, std::uint64_t nodes);
   void merge(const diagnosis& other);
+  /// `3 Insufficient cpu, 1 …`, in kube-scheduler's order.
+  std::string tally() const;
 };
+
+/// `0/<nodes> nodes are available: <body>.`
+std::string none_available(std::size_t nodes, const std::string& body);
 
 struct attempt_error {
   std::string message;

@@ -1,5 +1,7 @@
 #include "usher/plugins/framework/plain_loop.hpp"
 
+#include "usher/plugins/framework/filter_node.hpp"
+
 #include <algorithm>
 
 namespace usher::plugins {

@@ -20,6 +20,13 @@ enum class extension_point : std::uint8_t {
   post_bind,
 };
 
+/// What a plugin knew of a pod when it last turned it away.
+struct rejection {
+  const model::pod& pod;
+  const state& note = no_state; ///< From its PreFilter.
+  bool is_curable = true;       ///< False if all its verdicts were `unresolvable`.
+};
+
 /// A plugin derives from the interface of each point that it extends: see queue_points.hpp, node_points.hpp
 /// and binding_points.hpp.
 ///
@@ -30,11 +37,12 @@ class plugin {
 public:
   virtual ~plugin() = default;
 
-  /// The kinds of change that can make it accept a pod that it rejected. A change to the pod always counts.
+  /// The kinds of change that can make it accept a pod that it rejected. A change to the pod always
+  /// counts, and so does one to the node that it is nominated to.
   virtual event_set retry_on() const { return event::any; }
 
   /// Narrows `retry_on`. A needless true costs one attempt; a wrong false strands the pod for minutes.
-  virtual bool may_help(const model::pod& /*rejected*/, const change& /*what*/) const { return true; }
+  virtual bool may_help(const rejection& /*earlier*/, const change& /*what*/) const { return true; }
 
   /// Points at which a profile may name it although it has nothing to do there, so that files written for
   /// kube-scheduler's plugin of the same name stay valid.

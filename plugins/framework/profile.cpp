@@ -28,18 +28,14 @@ bool profile::extends(plugin_id id, extension_point point) const {
 }
 
 void profile::enable(plugin_id id, extension_point point, std::int32_t weight) {
-  const auto* checker = dynamic_cast<const pre_filter_plugin*>(instances[id].plugin.get());
-  if (checker != nullptr && checker->tied_to_filter()) {
-    if (point == extension_point::pre_filter)
-      return;
-    if (point == extension_point::filter)
-      pre_filter.push_back({checker, id});
-  }
   with_list(*this, point, [&]<class Interface>(std::vector<enabled<Interface>>& list) {
     const auto* typed = dynamic_cast<const Interface*>(instances[id].plugin.get());
     if (typed != nullptr && std::ranges::find(list, id, &enabled<Interface>::id) == list.end())
       list.push_back({typed, id, weight});
   });
+  const auto* checker = dynamic_cast<const pre_filter_plugin*>(instances[id].plugin.get());
+  if (point == extension_point::filter && checker != nullptr && checker->filter_needs_note())
+    enable(id, extension_point::pre_filter, weight);
   const auto* preparer = dynamic_cast<const pre_score_plugin*>(instances[id].plugin.get());
   if (point == extension_point::score && preparer != nullptr && preparer->score_needs_note())
     enable(id, extension_point::pre_score, weight);

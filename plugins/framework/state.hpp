@@ -89,6 +89,14 @@ constexpr plugin_set just(plugin_id id) {
   return plugin_set{1} << id;
 }
 
+/// The plugins that turned a pod away, and so decide what wakes it.
+struct blame {
+  plugin_set plugins = 0;
+  plugin_set curable = 0; ///< Those among them that said `unschedulable` at least once.
+
+  void add(blame more) { *this = {plugins | more.plugins, curable | more.curable}; }
+};
+
 /// At most one state for each plugin of a profile.
 struct plugin_states {
   struct entry {

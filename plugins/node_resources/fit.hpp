@@ -34,7 +34,7 @@ public:
   event_set retry_on() const override {
     return event::node_added | event::node_updated | event::placed_pod_updated | event::placed_pod_removed;
   }
-  bool may_help(const model::pod& pod, const change& what) const override;
+  bool may_help(const rejection& earlier, const change& what) const override;
 
   std::vector<extension_point> idle_points() const override {
     return {extension_point::pre_filter, extension_point::pre_score};

@@ -110,23 +110,34 @@ verdict node_resources_fit::filter(const subject& who, const node_info& node) co
 
 bool node_resources_fit::filter_scan(const subject& who, instruction_set set,
                                      std::span<std::uint8_t> rejected) const {
-  std::ranges::fill(rejected, 0);
+  // A cell has a bit for "unresolvable", and one for each resource that is short, as far as the bits go.
+  constexpr std::uint8_t never_bit = 2;
+  unsigned next_bit = 4;
+  std::ranges::fill(rejected, filter_cell::passed);
   std::vector<row_id> oversized;
   for_each_request(who.pod, [&](std::string_view resource, std::int64_t amount) {
+    const std::uint8_t bit =
+      next_bit <= filter_cell::last_kind ? std::exchange(next_bit, 2 * next_bit) : filter_cell::rejected;
+    const std::uint8_t never = resource == "pods" ? 0 : never_bit;
     const auto* column = resource_columns::of(who.nodes, resource);
     if (column == nullptr) {
-      std::ranges::fill(rejected, 1);
+      for (auto& cell : rejected)
+        cell |= bit | never;
       return;
     }
     oversized.insert(oversized.end(), column->oversized.begin(), column->oversized.end());
-    vectorised(set, [rejected, wanted = static_cast<double>(amount), requested = column->requested.data(),
-                     allocatable = column->allocatable.data()] {
+    vectorised(set, [rejected, bit, never, wanted = static_cast<double>(amount),
+                     requested = column->requested.data(), allocatable = column->allocatable.data()] {
       for (std::size_t i = 0; i < rejected.size(); ++i)
-        rejected[i] |= lacks_room(wanted, requested[i], allocatable[i]) ? 1 : 0;
+        rejected[i] |= (lacks_room(wanted, requested[i], allocatable[i]) ? bit : 0) |
+                       (wanted > allocatable[i] ? never : 0);
     });
   });
+  if (next_bit > filter_cell::last_kind)
+    for (auto& cell : rejected)
+      cell = (cell & filter_cell::rejected) != 0 ? filter_cell::rejected : cell;
   for (const auto row : oversized)
-    rejected[row] = filter(who, who.nodes.rows()[row]).passed() ? 0 : 1;
+    rejected[row] = filter(who, who.nodes.rows()[row]).passed() ? filter_cell::passed : filter_cell::rejected;
   return true;
 }
 
@@ -168,7 +179,8 @@ std::optional<signature> node_resources_fit::score_signature(const model::pod& p
   return signature::with_pods(scored_.amounts_in(pod.spec.scored_request));
 }
 
-bool node_resources_fit::may_help(const model::pod& pod, const change& what) const {
+bool node_resources_fit::may_help(const rejection& earlier, const change& what) const {
+  const auto& pod = earlier.pod;
   bool gained = false;
   bool fits_alone = true;
   if (const auto* node = std::get_if<node_change>(&what)) {
@@ -176,7 +188,7 @@ bool node_resources_fit::may_help(const model::pod& pod, const change& what) con
       gained |= !node->before || node->after->allocatable[resource] > node->before->allocatable[resource];
       fits_alone &= amount <= node->after->allocatable[resource];
     });
-  } else {
+  } else if (earlier.is_curable) {
     const auto& placed = std::get<placement_change>(what);
     for_each_request(pod, [&](std::string_view resource, std::int64_t /*amount*/) {
       gained |= !placed.after ||

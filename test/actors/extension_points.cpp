@@ -117,8 +117,8 @@ TEST(PreFilter can narrow the nodes or turn its Filter off) {
       .filter = [](const subject&, const node_info&) { return verdict::unschedulable("no"); }}})};
   scheduler.edit(two_nodes({a_pod{"skipped"}, a_pod{"narrowed"}}));
   CHECK_EQUAL(scheduler.bound(), {"skipped:n1"});
-  CHECK_EQUAL(scheduler.condition_of("narrowed"),
-              "0/2 nodes are available: 1 no, 1 node(s) didn't satisfy plugin(s) [Scripted].");
+  CHECK_CONTAINS(scheduler.condition_of("narrowed"),
+                 "0/2 nodes are available: 1 no, 1 node(s) didn't satisfy plugin(s) [Scripted].");
 }
 
 TEST(PostFilter searches the shards and can nominate a node) {
@@ -210,7 +210,7 @@ TEST(a pod that waits at Permit holds its room until it is allowed) {
   scheduler.edit(rivals());
   scheduler.signal({"first", "SomeoneElse"});
   CHECK_EQUAL(scheduler.bound(), {});
-  CHECK_EQUAL(scheduler.condition_of("second"), "0/1 nodes are available: 1 Insufficient cpu.");
+  CHECK_CONTAINS(scheduler.condition_of("second"), "0/1 nodes are available: 1 Insufficient cpu.");
   scheduler.signal({"first", "Doorman"});
   CHECK_EQUAL(scheduler.bound(), {"first:n1"});
   CHECK_EQUAL(scheduler.calls, {});

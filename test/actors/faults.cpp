@@ -43,14 +43,11 @@ public:
     scheduler_.pass(2min);
     if (const story told{"the log " + show(scheduler_.log)}; !CHECK_EQUAL(scheduler_.state(), "running"))
       return;
-    std::vector<model::node_ptr> nodes;
-    nodes.reserve(nodes_.size());
-    for (const auto& [name, node] : nodes_)
-      nodes.push_back(node);
-    const judge cluster{nodes, placed()};
+    const judge cluster{scheduler_.as_watched(), profile_of()};
     for (const auto& pod : scheduler_.cluster.stock().pending) {
       const story told{pod->name};
-      CHECK(cluster.rank(pod).feasible.empty());
+      if (CHECK_EQUAL(cluster.fitting(pod), ""))
+        CHECK_EQUAL(cluster.preemption(pod), "none");
       CHECK_EQUAL(pod->failure.reason, "Unschedulable");
     }
   }
@@ -72,20 +69,23 @@ private:
     auto& cluster = scheduler_.cluster;
     const auto node = fmt::format("n{}", roll_.below(node_names));
     const auto pod = fmt::format("p{}", roll_.below(60));
-    const auto kind = roll_.below(10);
-    if (kind < 2) {
+    const auto kind = roll_.below(11);
+    if (kind == 10) {
+      cluster.edit({.objects = {random_object(roll_)}});
+    } else if (kind < 2) {
       // A node never shrinks, as then it could be overcommitted through no fault of the scheduler's.
       auto changed = *random_node(roll_, node);
       changed.allocatable = sizes_.try_emplace(node, changed.allocatable).first->second;
-      cluster.edit({.nodes = {nodes_[node] = std::make_shared<const model::node>(std::move(changed))}});
+      cluster.edit({.nodes = {std::make_shared<const model::node>(std::move(changed))}});
     } else if (kind < 3) {
-      nodes_.erase(node);
+
       cluster.edit({.deleted_nodes = {node}});
     } else if (kind < 5) {
       uids_.erase(pod);
       cluster.edit({.deleted_pods = {"default/" + pod}});
     } else { // It may replace a pod of the same name.
       auto fresh = random_pod(roll_, pod, node_names);
+      fresh.namespace_name = "default";
       fresh.uid = uids_[pod] = fmt::format("uid-{}", ++pods_made_);
       cluster.edit({.pods = {std::make_shared<const model::pod>(std::move(fresh))}});
     }
@@ -127,14 +127,16 @@ private:
   }
 
   std::vector<model::pod_ptr> placed() const {
-    auto pods = scheduler_.cluster.stock().bound;
+    auto [pods, pending, preempted] = scheduler_.cluster.stock();
+    for (const auto& each : preempted)
+      std::erase(pods, each.pod);
     std::erase_if(
       pods, [&](const auto& pod) { return !uids_.contains(pod->name) || uids_.at(pod->name) != pod->uid; });
     return pods;
   }
 
   dice roll_;
-  std::map<std::string, model::node_ptr> nodes_;
+
   std::map<std::string, model::resources> sizes_;
   std::map<std::string, model::pod_uid> uids_; ///< Of the pods that exist.
   std::vector<model::bind_pod> late_;
@@ -144,15 +146,18 @@ private:
   rig scheduler_;
 };
 
-/// Feeds waves of nodes and pods to a scheduler, and returns where the pods went.
+/// Feeds waves of nodes and pods to a scheduler, and returns where the pods went and which were preempted.
 strings placements(std::uint32_t seed, actors::scheduler_settings settings) {
   dice roll{seed};
   dice order{seed + static_cast<std::uint32_t>(settings.shards)};
+  settings.time_stands_still = true;
   rig scheduler{std::move(settings)};
   for (int wave = 0; wave < 5; ++wave) {
     messages::edit_cluster edits;
     for (int i = 0; i < 6; ++i)
       edits.nodes.push_back(random_node(roll, fmt::format("n{}", roll.below(20))));
+    for (int i = 0; i < 4; ++i)
+      edits.objects.push_back(random_object(roll));
     for (int i = 0; i < 40; ++i)
       edits.pods.push_back(
         std::make_shared<model::pod>(random_pod(roll, fmt::format("p{}", 40 * wave + i), 20)));
@@ -162,7 +167,9 @@ strings placements(std::uint32_t seed, actors::scheduler_settings settings) {
     while (scheduler.step(order.below(100))) {
     }
   }
-  return scheduler.bound();
+  auto result = scheduler.bound();
+  std::ranges::copy(scheduler.preempted(), std::back_inserter(result));
+  return result;
 }
 
 } // namespace
@@ -192,7 +199,7 @@ TEST(placements are those of the plain loop whatever the shards and the order of
     const story told{fmt::format("seed {}", seed)};
     const auto wanted =
       placements(seed, {.profiles = profiles, .engine = {.cache_bytes = 0, .scans = false}});
-    CHECK(wanted.size() > 50);
+    CHECK(wanted.size() > 30);
     for (const std::size_t shards : {1, 2, 7})
       CHECK_EQUAL(placements(seed, {profiles, shards}), wanted);
   }

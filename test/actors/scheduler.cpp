@@ -41,7 +41,7 @@ TEST(no pod is decided before every placed pod is known) {
   pods.push_back(a_pod{"late"}.on("n1").requests("cpu: 3"));
   rig scheduler{profile_of()};
   scheduler.edit({{a_node{"n1"}}, pods});
-  CHECK_EQUAL(scheduler.condition_of("early"), "0/1 nodes are available: 1 Insufficient cpu.");
+  CHECK_CONTAINS(scheduler.condition_of("early"), "0/1 nodes are available: 1 Insufficient cpu.");
 }
 
 TEST(decisions run ahead of bindings as far as the window allows) {
@@ -133,6 +133,26 @@ TEST(a pod that arrives before any node is placed on the first) {
   CHECK_EQUAL(scheduler.bound(), {"pod:n1"});
 }
 
+TEST(sidecars take ports and room as other containers do) {
+  const auto with_sidecar = [](std::string_view name, std::string_view fields) {
+    return a_pod{name}.spec(fmt::format("initContainers: [{{restartPolicy: Always, {}}}]", fields));
+  };
+  rig scheduler{profile_of()};
+  scheduler.edit({{a_node{"n1"}},
+                  {with_sidecar("heavy", "resources: {requests: {cpu: 3}}").on("n1"),
+                   with_sidecar("first", "ports: [{hostPort: 80}]"),
+                   with_sidecar("second", "ports: [{hostPort: 80}]"), a_pod{"large"}.requests("cpu: 2")}});
+  CHECK_EQUAL(scheduler.bound(), {"first:n1"});
+  CHECK_CONTAINS(scheduler.condition_of("second"), "didn't have free ports");
+  CHECK_CONTAINS(scheduler.condition_of("large"), "Insufficient cpu");
+
+  rig scoring{profile_of()};
+  scoring.edit({{a_node{"n1"}, a_node{"n2"}},
+                {with_sidecar("heavy", "resources: {requests: {cpu: 3}}").on("n1"),
+                 a_pod{"light"}.requests("cpu: 1").on("n2"), a_pod{}}});
+  CHECK_EQUAL(scoring.bound(), {"pod:n2"});
+}
+
 TEST(a pod that cannot be read stays pending with the reason) {
   const document broken{a_pod{}.spec("tolerations: 5").json()};
   rig scheduler{profile_of()};
@@ -150,7 +170,7 @@ TEST(a shard that dies is rebuilt with its nodes and their pods) {
   crashes = 3;
   scheduler.edit({.pods = {pods[2], pods[3]}});
   CHECK_EQUAL(scheduler.bound(), {"p0:n1", "p1:n2", "p2:n3"});
-  CHECK_EQUAL(scheduler.condition_of("p3"), "0/3 nodes are available: 3 Insufficient cpu.");
+  CHECK_CONTAINS(scheduler.condition_of("p3"), "0/3 nodes are available: 3 Insufficient cpu.");
   CHECK_EQUAL(std::ranges::count(scheduler.log, "usher.shard failed: a planted fault"), 3);
   CHECK_EQUAL(scheduler.state(), "running");
 }

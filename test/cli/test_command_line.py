@@ -101,10 +101,24 @@ class Simulate(ProgramTest):
             self.assertEqual(list(answer.pop("seconds")), ["load", "schedule"])
             self.assertEqual(answer, {
                 "placements": [{"pod": "default/high", "node": "n1"}, {"pod": "default/low", "node": "n1"}],
-                "pending": [{"pod": "default/big", "message": "0/1 nodes are available: 1 Insufficient cpu."},
+                "pending": [{"pod": "default/big", "message": (
+                                "0/1 nodes are available: 1 Insufficient cpu. no new claims to deallocate, preemption: "
+                                "0/1 nodes are available: 1 No preemption victims found for incoming pod.")},
                             {"pod": "default/gated", "message": "waiting for scheduling gates: [wait]"},
                             {"pod": "default/foreign", "message": 'no profile has the schedulerName "other"'}],
                 "preempted": []})
+
+    def test_victims_are_listed_and_their_preemptors_placed(self):
+        file = self.cluster(a_node("n1"), a_node("n2"), a_pod("low", "3", nodeName="n1", priority=1),
+                            a_pod("lowest", "3", nodeName="n2"), a_pod("a", "4", priority=5),
+                            a_pod("b", "4", priority=5), a_pod("filler", "1"))
+        for flag in "--shards=1", "--shards=7", "--feature-gates=SchedulerPopFromBackoffQ=false":
+            answer = json.loads(self.usher("simulate", "-f", file, flag, "-o", "json", status=1).stdout)
+            self.assertEqual(answer["preempted"], [{"pod": "default/lowest", "node": "n2", "by": "default/a"},
+                                                   {"pod": "default/low", "node": "n1", "by": "default/b"}])
+            self.assertEqual(answer["placements"], [{"pod": "default/a", "node": "n2"},
+                                                    {"pod": "default/b", "node": "n1"}])
+        self.assertIn("2 placed, 1 pending, 2 preempted\n", self.usher("simulate", "-f", file, status=1).stdout)
 
     def test_the_configuration_applies(self):
         file = self.cluster(a_node("n1"), a_node("n2"), a_pod("a", "1"), a_pod("b", "1"))
@@ -132,8 +146,14 @@ class Explain(ProgramTest):
 
     def test_a_pod_that_does_not_fit(self):
         answer = json.loads(self.explain("5", "web", status=1).stdout)
-        self.assertEqual((answer["node"], answer["message"]),
-                         (None, "0/2 nodes are available: 1 Insufficient cpu, 1 node(s) were unschedulable."))
+        self.assertEqual((answer["node"], answer["message"]), (
+            None, "0/2 nodes are available: 1 Insufficient cpu, 1 node(s) were unschedulable. no new claims to "
+                  "deallocate, preemption: 0/2 nodes are available: 2 Preemption is not helpful for scheduling."))
+
+    def test_a_pod_that_would_preempt(self):
+        file = self.cluster(a_node("n1"), a_pod("old", "3", nodeName="n1"), a_pod("web", "2", priority=1))
+        text = self.usher("explain", "-f", file, "web", status=1).stdout
+        self.assertIn("\nIt would preempt default/old on n1\n", text)
 
     def test_a_pod_that_is_not_there(self):
         self.assertIn('the pod "prod/web" is not in the input', self.explain("1", "prod/web", status=2).stderr)

@@ -10,6 +10,10 @@ from objects import a_configuration
 USHER = os.environ["USHER"]
 
 
+def without(mapping, *keys):
+    return {key: value for key, value in mapping.items() if key not in keys}
+
+
 class ClusterTest(unittest.TestCase):
     apiserver_flags = ()
 

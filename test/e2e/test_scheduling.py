@@ -5,12 +5,8 @@ import json
 import subprocess
 
 from control_plane import ApiError, object_path, program
-from harness import USHER, ClusterTest
+from harness import USHER, ClusterTest, without
 from objects import a_node, a_pod
-
-
-def without(mapping, *keys):
-    return {key: value for key, value in mapping.items() if key not in keys}
 
 
 class Scheduling(ClusterTest):
@@ -23,15 +19,13 @@ class Scheduling(ClusterTest):
         text = self.cluster.kubectl("describe", "pod", "web")
         self.assertRegex(text, r"PodScheduled +True")
         self.assertRegex(text, r"Warning +FailedScheduling +\S+ +default-scheduler +0/1 nodes are available: "
-                               r"1 Insufficient cpu\.\n +Normal +Scheduled +\S+ +default-scheduler +"
+                               r"1 Insufficient cpu\. .*\n +Normal +Scheduled +\S+ +default-scheduler +"
                                r"Successfully assigned default/web to large\n")
 
     def test_events_and_conditions_are_those_of_kube_scheduler(self):
-        no_post_filter = {"postFilter": {"disabled": [{"name": "*"}]}}
         self.create(a_node("n1"))
         self.start(profiles=[{"schedulerName": "ours"}])
-        self.start(program=program("kube-scheduler"), kubeconfig=self.cluster.kubeconfig,
-                   profiles=[{"schedulerName": "peer", "plugins": no_post_filter}])
+        self.start(program=program("kube-scheduler"), profiles=[{"schedulerName": "peer"}])
 
         def story(scheduler):
             self.create(a_pod(f"{scheduler}-fits", schedulerName=scheduler),
@@ -123,7 +117,8 @@ class Scheduling(ClusterTest):
             return str(error)
 
     def test_a_constraint_that_cannot_be_checked_is_named(self):
-        volume = {"name": "data", "persistentVolumeClaim": {"claimName": "data"}}
+        volume = {"name": "data", "ephemeral": {"volumeClaimTemplate": {"spec": {
+            "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}}}
         self.create(a_node("n1"), a_pod("db", volumes=[volume]))
         self.start()
         self.assertIn("usher cannot yet check persistent volume claims", self.refusal_of("db")["message"])

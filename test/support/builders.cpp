@@ -29,13 +29,17 @@ std::string under(std::string_view key, std::string_view fields) {
   return fmt::format("{}: {{{}}}", key, fields);
 }
 
+std::string required(std::string_view term) {
+  return fmt::format("requiredDuringSchedulingIgnoredDuringExecution: [{{{}}}]", term);
+}
+
 } // namespace
 
 document::document(std::string_view text)
   : value_(std::make_shared<json::value>(model::parse_yaml(std::string{text}).at(0))) {}
 
 a_pod::a_pod(std::string_view name)
-  : layers_{under("kind: Pod, metadata", fmt::format("name: {0}, uid: {0}, resourceVersion: '1'", name))},
+  : layers_{under("kind: Pod, metadata", fmt::format("name: '{0}', uid: '{0}', resourceVersion: '1'", name))},
     container_layers_{"name: main, image: app"} {}
 
 a_pod a_pod::with(std::string_view fields) const {
@@ -60,6 +64,38 @@ a_pod a_pod::requests(std::string_view amounts) const {
 
 a_pod a_pod::on(std::string_view node) const {
   return spec(fmt::format("nodeName: {}", node));
+}
+
+a_pod a_pod::labels(std::string_view pairs) const {
+  return with(under("metadata", under("labels", pairs)));
+}
+
+a_pod a_pod::in(std::string_view namespace_name) const {
+  return with(under("metadata", fmt::format("namespace: {}", namespace_name)));
+}
+
+a_pod a_pod::priority(std::int32_t value) const {
+  return spec(fmt::format("priority: {}", value));
+}
+
+a_pod a_pod::nominated_to(std::string_view node) const {
+  return with(under("status", fmt::format("nominatedNodeName: {}", node)));
+}
+
+a_pod a_pod::terminating() const {
+  return with("metadata: {deletionTimestamp: '2030-01-01T00:00:00Z'}");
+}
+
+a_pod a_pod::spreads(std::string_view constraint) const {
+  return spec(fmt::format("topologySpreadConstraints: [{{{}}}]", constraint));
+}
+
+a_pod a_pod::needs(std::string_view term) const {
+  return spec(under("affinity", under("podAffinity", required(term))));
+}
+
+a_pod a_pod::avoids(std::string_view term) const {
+  return spec(under("affinity", under("podAntiAffinity", required(term))));
 }
 
 std::string a_pod::json() const {
@@ -102,6 +138,12 @@ std::string a_node::json() const {
 
 a_node::operator model::node_ptr() const {
   return std::make_shared<const model::node>(decode_node(document{json()}.root()));
+}
+
+model::object_ptr an_object(std::string_view kind, std::string_view name, std::string_view fields) {
+  const auto source = flatten({under("metadata", fmt::format("name: {}", name)), std::string{fields}});
+  return std::make_shared<const model::object>(
+    decode_object(model::field{source}, model::resource_named("", kind).value()));
 }
 
 } // namespace usher::test

@@ -31,6 +31,15 @@ public:
   a_pod container(std::string_view fields) const;
   a_pod requests(std::string_view amounts) const;
   a_pod on(std::string_view node) const;
+  a_pod labels(std::string_view pairs) const;
+  a_pod in(std::string_view namespace_name) const;
+  a_pod priority(std::int32_t value) const;
+  a_pod nominated_to(std::string_view node) const;
+  a_pod terminating() const;
+  /// These take one term or constraint, or several as `…}, {…`.
+  a_pod spreads(std::string_view constraint) const;
+  a_pod needs(std::string_view term) const;
+  a_pod avoids(std::string_view term) const;
 
   std::string json() const;
   model::pod_ptr decoded(const model::pod_rules& rules = {}) const;
@@ -57,5 +66,8 @@ public:
 private:
   std::vector<std::string> layers_;
 };
+
+/// Of any other kind that is watched, in the namespace `default`.
+model::object_ptr an_object(std::string_view kind, std::string_view name, std::string_view fields = {});
 
 } // namespace usher::test

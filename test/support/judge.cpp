@@ -1,18 +1,35 @@
 #include "usher/support/judge.hpp"
 
-#include "usher/plugins/framework/failure.hpp"
+#include <fmt/format.h>
 
 namespace usher::test {
 
 using namespace plugins;
 
-judge::judge(const std::vector<model::node_ptr>& nodes, const std::vector<model::pod_ptr>& placed,
-             profiles_ptr profiles)
+judge::judge(const std::vector<model::node_ptr>& nodes, const std::vector<model::pod_ptr>& pods,
+             profiles_ptr profiles, const std::vector<model::object_ptr>& objects)
   : profiles_(std::move(profiles)) {
   for (const auto& node : nodes)
     table_.apply(node_change{nullptr, node});
-  for (const auto& pod : placed)
-    table_.apply(placement_change{pod->node_name, nullptr, pod});
+  for (const auto& pod : pods)
+    table_.apply(placement_change{
+      .node = pod->node_name + pod->nominated_node, .after = pod, .is_nomination = pod->node_name.empty()});
+  for (const auto& object : objects)
+    table_.apply(object_change{nullptr, object});
+}
+
+judge::judge(const node_table& original, profiles_ptr profiles) : profiles_(std::move(profiles)) {
+  original.for_each_named([&](const std::string& name, const node_info& row) {
+    if (row.node)
+      table_.apply(node_change{nullptr, row.node, row.last_chosen});
+    for (const auto& placed : row.pods)
+      table_.apply(placement_change{name, nullptr, placed.pod});
+    for (const auto& pod : row.nominees)
+      table_.apply(placement_change{.node = name, .after = pod, .is_nomination = true});
+  });
+  for (std::size_t kind = 0; kind < model::resource_count; ++kind)
+    for (const auto& [key, object] : original.objects_of(static_cast<model::resource>(kind)))
+      table_.apply(object_change{nullptr, object});
 }
 
 ranking judge::rank(const model::pod_ptr& pod) const {
@@ -21,13 +38,32 @@ ranking judge::rank(const model::pod_ptr& pod) const {
 }
 
 std::string judge::decide(const model::pod_ptr& pod) const {
-  const auto& rules = profiles_->all.front();
   const auto result = rank(pod).outcome;
   if (const auto* winner = std::get_if<candidate>(&result))
     return winner->node;
-  if (const auto* why = std::get_if<diagnosis>(&result))
-    return conclude_unschedulable(rules, prepare(rules, pod, table_), table_, *why).message;
-  return std::get<attempt_error>(result).message;
+  const auto* error = std::get_if<attempt_error>(&result);
+  return error != nullptr ? error->message : failure_of(pod).message;
+}
+
+std::string judge::fitting(const model::pod_ptr& pod) const {
+  std::vector<std::string> names;
+  for (const auto& each : rank(pod).feasible)
+    names.push_back(each.node);
+  return fmt::to_string(fmt::join(names, " "));
+}
+
+failure judge::failure_of(const model::pod_ptr& pod) const {
+  const auto& rules = profiles_->all.front();
+  return conclude_unschedulable(rules, prepare(rules, pod, table_), table_,
+                                std::get<diagnosis>(rank(pod).outcome));
+}
+
+std::string judge::preemption(const model::pod_ptr& pod) const {
+  const auto why = failure_of(pod);
+  auto text = why.victims.empty() ? "none" : *why.nominated_node + ':';
+  for (const auto& victim : why.victims)
+    text += ' ' + victim->name;
+  return text;
 }
 
 std::string judge::objection(const model::pod_ptr& pod) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/plugins/framework/failure.hpp"
 #include "usher/plugins/framework/plain_loop.hpp"
 #include "usher/support/builders.hpp"
 #include "usher/support/profiles.hpp"
@@ -9,13 +10,26 @@ namespace usher::test {
 /// Asks the plain loop about pods, on a cluster that does not change.
 class judge {
 public:
-  explicit judge(const std::vector<model::node_ptr>& nodes, const std::vector<model::pod_ptr>& placed = {},
-                 plugins::profiles_ptr profiles = profile_of());
+  /// Each pod is bound or nominated.
+  explicit judge(const std::vector<model::node_ptr>& nodes, const std::vector<model::pod_ptr>& pods = {},
+                 plugins::profiles_ptr profiles = profile_of(),
+                 const std::vector<model::object_ptr>& objects = {});
+  /// Copies what the table holds, but none of its indexes, so that all counts are made afresh.
+  judge(const plugins::node_table& original, plugins::profiles_ptr profiles);
+
+  const plugins::node_table& table() const { return table_; }
 
   plugins::ranking rank(const model::pod_ptr& pod) const;
 
   /// The chosen node, or the message for the user.
   std::string decide(const model::pod_ptr& pod) const;
+
+  /// The names of the nodes that fit, with spaces between them.
+  std::string fitting(const model::pod_ptr& pod) const;
+
+  /// As `node: victim victim`, or "none". The pod must fit nowhere.
+  std::string preemption(const model::pod_ptr& pod) const;
+  plugins::failure failure_of(const model::pod_ptr& pod) const;
 
   /// Why the first rejected node is, or "fits".
   std::string objection(const model::pod_ptr& pod) const;

@@ -11,5 +11,9 @@ def a_pod(name, cpu="0", **spec):
     return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": {"containers": [container], **spec}}
 
 
+def labelled(target, **labels):
+    return {**target, "metadata": {**target["metadata"], "labels": labels}}
+
+
 def a_configuration(**fields):
     return {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", **fields}

@@ -43,6 +43,56 @@ void add_requests(dice& roll, pod_spec& into) {
     into.uses.ports.push_back({roll.one_of({"", "10.0.0.1", "10.0.0.2"}), 80});
 }
 
+std::string random_namespace(dice& roll) {
+  return roll.one_of({"default", "default", "default", "team"});
+}
+
+std::string random_app(dice& roll) {
+  return roll.one_of({"web", "web", "db", "cache"});
+}
+
+std::string random_key(dice& roll) {
+  return std::string{
+    roll.one_of<std::string_view>({hostname_label, hostname_label, zone_label, zone_label, "rack"})};
+}
+
+label_selector random_selector(dice& roll) {
+  using enum selector_operator;
+  label_selector result;
+  if (!roll.one_in(5))
+    result.requirements.push_back(
+      {"app", roll.one_in(6) ? not_in : in, {random_app(roll), random_app(roll)}});
+  if (roll.one_in(5))
+    result.requirements.push_back({"tier", roll.one_of({exists, does_not_exist})});
+  return result;
+}
+
+affinity_term random_affinity_term(dice& roll, const pod& owner) {
+  affinity_term term{roll.one_in(2),   roll.one_in(2),        0,
+                     random_key(roll), random_selector(roll), {owner.namespace_name}};
+  term.weight = term.is_required ? 0 : roll.one_of({1, 50});
+  if (roll.one_in(3)) {
+    term.namespaces.resize(roll.below(2));
+    term.namespace_selector = roll.one_in(4) ? label_selector{} : label_selector::of({{"env", "prod"}});
+  }
+  return term;
+}
+
+void add_relations(dice& roll, pod& into) {
+  auto& spec = into.spec;
+  while (roll.one_in(3))
+    spec.spread.push_back({random_key(roll), 1 + roll.below(2), roll.one_of({1, 1, 4}), roll.one_in(2),
+                           roll.one_in(2), roll.one_in(2), random_selector(roll)});
+  while (roll.one_in(3))
+    spec.affinity_terms.push_back(random_affinity_term(roll, into));
+  if (roll.one_in(2))
+    spec.controller = {resource::replica_sets, into.namespace_name, random_app(roll)};
+  if (roll.one_in(20))
+    spec.claims.emplace_back("data");
+  if (roll.one_in(20))
+    spec.disks.push_back({"disk", roll.one_in(2)});
+}
+
 } // namespace
 
 node_ptr random_node(dice& roll, const std::string& name) {
@@ -51,6 +101,12 @@ node_ptr random_node(dice& roll, const std::string& name) {
     result.labels.push_back({"disk", "ssd"});
   result.labels.push_back({"rank", std::to_string(roll.below(4))});
   result.labels.push_back({"zone", numbered("z", roll.below(3))});
+  if (!roll.one_in(12))
+    result.labels.push_back({std::string{hostname_label}, roll.one_in(12) ? "twin" : name});
+  if (!roll.one_in(6))
+    result.labels.push_back({std::string{zone_label}, roll.one_of({"a", "a", "b", "b", "c", ""})});
+  if (!roll.one_in(6))
+    result.labels.push_back({"rack", numbered("r", roll.below(12))});
   while (roll.one_in(4))
     result.taints.push_back({numbered("t", roll.below(3)), "", random_effect(roll)});
   result.allocatable = {.pods = roll.one_of({3, 10, 110, 110}),
@@ -68,7 +124,8 @@ node_ptr random_node(dice& roll, const std::string& name) {
 pod random_pod(dice& roll, const std::string& name, int node_names) {
   pod result{.name = name, .uid = name, .resource_version = "1"};
   auto& spec = result.spec;
-  spec.priority = roll.one_of({0, 0, 0, 10});
+  spec.priority = roll.one_of({0, 0, 0, 5, 10});
+  spec.may_preempt = !roll.one_in(8);
   spec.images.push_back(numbered("image:", roll.below(5)));
   add_requests(roll, spec);
   while (roll.one_in(3))
@@ -85,7 +142,41 @@ pod random_pod(dice& roll, const std::string& name, int node_names) {
     spec.affinity.preferred.push_back({roll.one_of({1, 30, 100}), random_term(roll)});
   if (roll.one_in(15))
     result.nominated_node = numbered("n", roll.below(node_names));
-  return result;
+  result.namespace_name = random_namespace(roll);
+  result.started_at = roll.one_of<std::int64_t>({1, 2, INT64_MAX});
+  add_relations(roll, result);
+  return relabelled(roll, std::move(result));
+}
+
+pod relabelled(dice& roll, pod pod) {
+  pod.labels.clear();
+  if (!roll.one_in(10))
+    pod.labels.push_back({"app", random_app(roll)});
+  if (roll.one_in(3))
+    pod.labels.push_back({"tier", "front"});
+  return pod;
+}
+
+object_ptr random_object(dice& roll) {
+  const auto make = [&]() -> object {
+    const auto space = random_namespace(roll);
+    const auto app = random_app(roll);
+    switch (roll.below(6)) {
+    case 0:
+      return {{resource::services, space, app},
+              workload{label_selector::of({roll.one_of<label>({{"app", app}, {"tier", "front"}})})}};
+    case 1:
+      return {{resource::replica_sets, space, app}, workload{random_selector(roll)}};
+    case 2:
+      return {{resource::disruption_budgets, space, app},
+              disruption_budget{random_selector(roll), roll.below(3)}};
+    case 3:
+      return {{resource::volume_claims, space, "data"}, volume_claim{!roll.one_in(4)}};
+    default:
+      return {{resource::namespaces, "", space}, namespace_labels{{{"env", roll.one_of({"prod", "dev"})}}}};
+    }
+  };
+  return std::make_shared<const object>(make());
 }
 
 } // namespace usher::test

@@ -4,7 +4,7 @@
 #include "usher/model/pod.hpp"
 #include "usher/support/dice.hpp"
 
-/// Nodes and pods that use every node-local rule. They draw from few values, so that ties and equal
+/// Objects that use every rule. They draw from few values, so that ties and equal
 /// signatures are common, and now and then have an amount too large for a double.
 namespace usher::test {
 
@@ -12,5 +12,11 @@ model::node_ptr random_node(dice& roll, const std::string& name);
 
 /// A pending pod. `node_names` is how many nodes there may be, which are called n0, n1 and so on.
 model::pod random_pod(dice& roll, const std::string& name, int node_names);
+
+/// The same pod with other labels.
+model::pod relabelled(dice& roll, model::pod pod);
+
+/// A namespace, Service, ReplicaSet, budget or claim. It is often a new version of an earlier one.
+model::object_ptr random_object(dice& roll);
 
 } // namespace usher::test

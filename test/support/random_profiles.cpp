@@ -100,6 +100,12 @@ script faulty() {
 
 } // namespace
 
+const char* random_spread_defaults(dice& roll) {
+  return roll.one_in(2) ? "defaultingType: System" : R"(defaultingType: List, defaultConstraints: [
+    {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule},
+    {maxSkew: 2, topologyKey: rack, whenUnsatisfiable: ScheduleAnyway}])";
+}
+
 profiles_ptr random_profile(dice& roll) {
   const auto resources = [&](int weight) {
     return fmt::format("resources: [{{name: cpu, weight: {}}}, {{name: memory}}{}]", weight,
@@ -111,12 +117,16 @@ profiles_ptr random_profile(dice& roll) {
      "{utilization: 70, score: 10}, {utilization: 100, score: 3}]}"});
   const auto fit_resources = resources(1 + roll.below(3));
   const auto balanced_resources = resources(1);
-  const auto fields =
-    fmt::format(R"(
+  const auto* spread_defaults = random_spread_defaults(roll);
+  const auto hard_weight = roll.one_of({0, 1, 100});
+  const auto fields = fmt::format(R"(
     plugins: {{multiPoint: {{enabled: [{{name: NodeResourcesFit, weight: {}}}]}}}},
     pluginConfig: [{{name: NodeResourcesFit, args: {{scoringStrategy: {{{}, {}}}}}}},
-                   {{name: NodeResourcesBalancedAllocation, args: {{{}}}}}])",
-                roll.one_of({1, 1, 5, 100'000'000}), strategy, fit_resources, balanced_resources);
+                   {{name: NodeResourcesBalancedAllocation, args: {{{}}}}},
+                   {{name: PodTopologySpread, args: {{{}}}}},
+                   {{name: InterPodAffinity, args: {{hardPodAffinityWeight: {}}}}}])",
+                                  roll.one_of({1, 1, 5, 100'000'000}), strategy, fit_resources,
+                                  balanced_resources, spread_defaults, hard_weight);
   std::vector<script> outside;
   for (const auto make : {surveyor, ranker, picky, faulty})
     if (roll.one_in(4))

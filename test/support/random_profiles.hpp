@@ -9,4 +9,7 @@ namespace usher::test {
 /// surveys, normalising by all scores, choices, searches, errors and rules with no signature.
 plugins::profiles_ptr random_profile(dice& roll);
 
+/// PodTopologySpread's args.
+const char* random_spread_defaults(dice& roll);
+
 } // namespace usher::test

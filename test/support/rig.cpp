@@ -1,5 +1,6 @@
 #include "usher/support/rig.hpp"
 
+#include "usher/actors/coordinator/store.hpp"
 #include "usher/actors/spawn.hpp"
 
 #include <caf/actor_system.hpp>
@@ -23,6 +24,7 @@ struct deterministic_config : caf::actor_system_config {
 
 struct rig::runtime {
   rig& owner;
+  usher::actors::store watched;
   deterministic_config config;
   caf::actor_system system{config};
   caf::scheduler::test_coordinator& actors =
@@ -54,6 +56,9 @@ struct rig::runtime {
     auto batch = sink && !awaiting_sink ? owner.cluster.take_changes() : std::nullopt;
     if (!batch)
       return;
+    for (const auto& update : batch->updates)
+      std::visit([&](const auto& each) { watched.apply(each); }, update);
+    watched.take_changes();
     awaiting_sink = true;
     system.spawn(deliver, this, std::move(*batch));
   }
@@ -64,7 +69,8 @@ struct rig::runtime {
   }
 };
 
-rig::rig(actors::scheduler_settings settings) : runtime_(new runtime{*this}) {
+rig::rig(actors::scheduler_settings settings)
+  : runtime_(new runtime{*this, actors::store{settings.profiles}}) {
   auto& run = *runtime_;
   settings.log = {[this](auto, int, auto line) { log.emplace_back(line); }, 0};
   run.server = run.system.spawn(
@@ -140,6 +146,24 @@ std::string rig::condition_of(std::string_view pod) const {
     if (each->name == pod)
       return each->failure.message;
   return "not pending";
+}
+
+std::string rig::nomination_of(std::string_view pod) const {
+  for (const auto& each : cluster.stock().pending)
+    if (each->name == pod)
+      return each->nominated_node;
+  return "not pending";
+}
+
+strings rig::preempted() const {
+  strings result;
+  for (const auto& [victim, by] : cluster.stock().preempted)
+    result.push_back(victim->name + ':' + by->name);
+  return result;
+}
+
+const plugins::node_table& rig::as_watched() const {
+  return runtime_->watched.nodes();
 }
 
 const std::string& rig::state() const {

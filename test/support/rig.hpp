@@ -35,6 +35,12 @@ public:
   strings bound() const;
   /// The message in a pending pod's condition.
   std::string condition_of(std::string_view pod) const;
+  /// The node that a pending pod's status names.
+  std::string nomination_of(std::string_view pod) const;
+  /// As `victim:preemptor`, in the order of deletion.
+  strings preempted() const;
+  /// The cluster as the watch has shown it so far, without the room that the scheduler holds.
+  const plugins::node_table& as_watched() const;
   /// "running", "stopped" or "failed".
   const std::string& state() const;
 

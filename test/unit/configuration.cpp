@@ -40,18 +40,21 @@ TEST(plugin choices are laid over the defaults) {
   const std::string taints = "TaintToleration=3";
   const std::string affinity = "NodeAffinity=2";
   const std::string fit = "NodeResourcesFit=1";
+  const std::string spread = "PodTopologySpread=2";
+  const std::string pods = "InterPodAffinity=2";
   const std::string balance = "NodeResourcesBalancedAllocation=1";
   const std::string images = "ImageLocality=1";
   const std::vector<std::pair<std::string, strings>> rows{
-    {"", {taints, affinity, fit, balance, images}},
+    {"", {taints, affinity, fit, spread, pods, balance, images}},
     {"multiPoint: {enabled: [{name: NodeAffinity, weight: 7}]}",
-     {taints, "NodeAffinity=7", fit, balance, images}},
-    {"multiPoint: {enabled: [{name: NodeAffinity}]}", {taints, "NodeAffinity=1", fit, balance, images}},
-    {"multiPoint: {disabled: [{name: ImageLocality}]}", {taints, affinity, fit, balance}},
+     {taints, "NodeAffinity=7", fit, spread, pods, balance, images}},
+    {"multiPoint: {enabled: [{name: NodeAffinity}]}",
+     {taints, "NodeAffinity=1", fit, spread, pods, balance, images}},
+    {"multiPoint: {disabled: [{name: ImageLocality}]}", {taints, affinity, fit, spread, pods, balance}},
     {"multiPoint: {disabled: [{name: NodeAffinity}], enabled: [{name: NodeAffinity, weight: 2}]}",
-     {taints, fit, balance, images, affinity}},
+     {taints, fit, spread, pods, balance, images, affinity}},
     {"score: {enabled: [{name: ImageLocality, weight: 5}]}",
-     {"ImageLocality=5", taints, affinity, fit, balance}},
+     {"ImageLocality=5", taints, affinity, fit, spread, pods, balance}},
     {"score: {disabled: [{name: '*'}], enabled: [{name: NodeResourcesFit}]}", {fit}},
     {"multiPoint: {disabled: [{name: '*'}], enabled: [{name: PrioritySort}, {name: DefaultBinder}]}", {}},
   };
@@ -71,6 +74,9 @@ TEST(a pod goes to the profile that it names) {
 TEST(a bad configuration is refused with the field and the remedy) {
   const auto args = [](std::string_view plugin, std::string_view fields) {
     return fmt::format("profiles: [{{pluginConfig: [{{name: {}, args: {{{}}}}}]}}]", plugin, fields);
+  };
+  const auto spreading = [&](const std::string& list) {
+    return args("PodTopologySpread", "defaultingType: List, defaultConstraints: [" + list + "]");
   };
   const std::vector<std::pair<std::string, std::string>> rows{
     {"profile: []", R"(profile: unknown field; did you mean "profiles"?)"},
@@ -103,9 +109,15 @@ TEST(a bad configuration is refused with the field and the remedy) {
     {args("NodeResourcesBalancedAllocation", "resources: [{name: cpu, weight: 2}]"),
      "weight: 2 is out of range"},
     {args("InterPodAffinity", "hardPodAffinityWeight: 101"), "hardPodAffinityWeight: 101 is out of range"},
-    {args("PodTopologySpread", "defaultingType: List, defaultConstraints: [{maxSkew: 1, topologyKey: zone, "
-                               "whenUnsatisfiable: DoNotSchedule}]"),
-     "usher cannot yet check a default DoNotSchedule constraint"},
+    {spreading("{maxSkew: 0, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}"),
+     "maxSkew: 0 is out of range"},
+    {spreading("{maxSkew: 1, topologyKey: a b, whenUnsatisfiable: DoNotSchedule}"), "is not a label key"},
+    {spreading("{labelSelector: {}}"), "labelSelector: is worked out for each pod"},
+    {spreading("&one {maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}, *one"),
+     "defaultConstraints[1]: has the topologyKey"},
+    {args("InterPodAffinity", "hardPodAffinityWeight: 101"), "101 is out of range"},
+    {args("DefaultPreemption", "minCandidateNodesPercentage: 0, minCandidateNodesAbsolute: 0"),
+     "raise one of them"},
   };
   for (const auto& row : rows)
     CHECK_CONTAINS(refusal_of([&] { build(row.first); }), row.second);
@@ -126,7 +138,7 @@ TEST(a written configuration reads back as the same) {
   CHECK_CONTAINS(written, "type: MostAllocated");
 
   const auto profiles = build_profiles(again, known, {});
-  CHECK_EQUAL(profiles->all.at(0).score.size(), 4);
+  CHECK_EQUAL(profiles->all.at(0).score.size(), 6);
   CHECK_EQUAL(profiles->all.at(0).score.at(0).weight, 9);
 }
 

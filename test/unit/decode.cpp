@@ -118,6 +118,21 @@ TEST(a pod that cannot be read never takes less room than it might need) {
               model::boundless);
 }
 
+TEST(a pod that cannot be read is no easier to preempt or to overlook) {
+  const auto odd = a_pod{}.on("n1").labels("app: db").spec("tolerations: 5");
+  CHECK_EQUAL(salvaged(odd.priority(7), nullptr).spec.priority, 7);
+  CHECK_EQUAL(salvaged(odd.spec("priority: high"), nullptr).spec.priority, INT32_MAX);
+  CHECK_EQUAL(salvaged(odd, nullptr).labels, {{"app", "db"}});
+}
+
+TEST(a start time may have a fraction and an offset) {
+  for (const auto* text : {"1970-01-02T00:00:00Z", "1970-01-02T00:00:00.999Z", "1970-01-02T01:30:00+01:30"})
+    CHECK_EQUAL(model::parse_time(text), 86400);
+  for (const auto* text :
+       {"", "1970-01-02", "1970-01-02T00:00:00", "1970-13-02T00:00:00Z", "1970-01-02T00:00:00Zz"})
+    CHECK_EQUAL(model::parse_time(text), std::nullopt);
+}
+
 TEST(a heartbeat does not change a node) {
   const model::node_ptr quiet = a_node{};
   const model::node_ptr beating =

@@ -1,11 +1,11 @@
 // Shards, caches and vector code change the speed and never the choice. Every variant of the engine is given
-// the same random stream of changes and pods, and has to agree with the plain loop at each step.
+// the same random stream of changes and pods, and has to agree with the plain loop at each step. The
+// plain loop gets a new table each time, so that no count that has been kept up can vouch for itself.
 
 #include "usher/actors/coordinator/decision.hpp"
 #include "usher/actors/shard/engine.hpp"
 #include "usher/model/overloaded.hpp"
-#include "usher/plugins/framework/failure.hpp"
-#include "usher/plugins/framework/plain_loop.hpp"
+#include "usher/support/judge.hpp"
 #include "usher/support/random_objects.hpp"
 #include "usher/support/random_profiles.hpp"
 #include "usher/support/test.hpp"
@@ -24,6 +24,13 @@ Message through_bytes(const Message& message) {
   Message read;
   CHECK(from_bytes(to_bytes(message), read));
   return read;
+}
+
+std::string summary_of(const failure& why) {
+  auto text = why.message + show(why.rejected_by) + show(why.nominated_node);
+  for (const auto& victim : why.victims)
+    text += ' ' + victim->uid;
+  return text;
 }
 
 /// A pool of shards, without the actors.
@@ -75,24 +82,34 @@ public:
     }
     for (int i = 0; i < node_names_; ++i)
       change_node();
+    for (int i = 0; i < 12; ++i)
+      change_object();
   }
 
   /// Returns false at the first disagreement.
   bool step() {
     if (roll_.one_in(6))
       change_node();
-    if (roll_.one_in(5))
+    if (roll_.one_in(3))
       change_placed_pod();
+    if (roll_.one_in(8))
+      change_object();
+    if (roll_.one_in(8))
+      change_nomination();
     if (roll_.one_in(60)) // More than the change log keeps.
       for (int i = roll_.one_of({30, 700}); i > 0; --i)
         change_node();
     if (roll_.one_in(40))
       for (const auto shard = roll_.below(7); auto& each : variants_)
         each.pool.rebuild(shard % each.pool.size(), table_);
-    return schedule(next_pod());
+    if (nominees_.empty() || !roll_.one_in(6))
+      return schedule(next_pod());
+    const auto nominee = nominees_.front();
+    return schedule(nominee);
   }
 
   std::array<int, std::variant_size_v<outcome>> outcomes{};
+  int preemptions = 0;
 
 private:
   void apply(const change& what) {
@@ -108,16 +125,56 @@ private:
                       row != nullptr && roll_.one_in(3) ? nullptr : random_node(roll_, name)});
   }
 
-  /// It is resized or deleted.
+  void change_object() {
+    const auto object = random_object(roll_);
+    apply(roll_.one_in(4) ? object_change{object, nullptr} : object_change{nullptr, object});
+  }
+
+  /// It is replaced, relabelled, told to stop, deleted, or created again on some other node.
   void change_placed_pod() {
     if (placed_.empty())
       return;
-    auto& [uid, last] = roll_.element_of(placed_);
-    last = {last.node, last.after,
-            roll_.one_in(3) ? std::make_shared<model::pod>(random_pod(roll_, uid, node_names_)) : nullptr};
-    apply(last);
-    if (!last.after)
-      placed_.erase(std::string{uid});
+    auto [node, pod] = roll_.element_of(placed_).second;
+    auto changed = roll_.one_in(3) ? random_pod(roll_, pod->uid, node_names_) : relabelled(roll_, *pod);
+    changed.terminating = roll_.one_in(3);
+    changed.preempted = changed.terminating && roll_.one_in(2);
+    const auto after = std::make_shared<const model::pod>(std::move(changed));
+    if (roll_.one_in(2)) {
+      place({node, pod, after});
+      return;
+    }
+    place({node, pod, nullptr});
+    if (roll_.one_in(2))
+      place({fmt::format("n{}", roll_.below(node_names_)), nullptr, after});
+  }
+
+  void place(const placement_change& what) {
+    apply(what);
+    if (what.after)
+      placed_[what.after->uid] = {what.node, what.after};
+    else
+      placed_.erase(what.before->uid);
+  }
+
+  void nominate(model::pod pod, const std::string& node) {
+    pod.nominated_node = node;
+    apply(
+      placement_change{.node = node,
+                       .after = nominees_.emplace_back(std::make_shared<const model::pod>(std::move(pod))),
+                       .is_nomination = true});
+  }
+
+  void end_first_nomination() {
+    apply(placement_change{
+      .node = nominees_.front()->nominated_node, .before = nominees_.front(), .is_nomination = true});
+    nominees_.pop_front();
+  }
+
+  void change_nomination() {
+    if (nominees_.empty() || roll_.one_in(2))
+      nominate(*next_pod(), fmt::format("n{}", roll_.below(node_names_)));
+    else
+      end_first_nomination();
   }
 
   /// Most pods are replicas of an earlier one.
@@ -133,22 +190,20 @@ private:
   bool schedule(const model::pod_ptr& pod) {
     const auto& rules = profiles_->all.front();
     const auto plan = std::make_shared<const attempt>(prepare(rules, pod, table_));
-    const auto reference = plain_loop(rules, *plan, table_);
+    const auto reference = judge{table_, profiles_}.rank(pod);
     // A node that is nominated or unopposed wins whatever its score.
     const bool contested =
       pod->nominated_node.empty() && reference.feasible.size() > 1 && !needs_all_scores(rules, *plan);
     const auto describe = [&](const outcome& result) {
-      return std::visit(model::overloaded{[&](const candidate& winner) {
-                                            return show(strings{winner.node,
-                                                                contested ? show(winner.total) : "",
-                                                                model::wire::encode(winner.choices)});
-                                          },
-                                          [&](const diagnosis& why) {
-                                            return conclude_unschedulable(rules, *plan, table_, why).message +
-                                                   show(why.rejected_by);
-                                          },
-                                          [](const attempt_error& error) { return error.message; }},
-                        result);
+      return std::visit(
+        model::overloaded{
+          [&](const candidate& winner) {
+            return show(
+              strings{winner.node, contested ? show(winner.total) : "", model::wire::encode(winner.choices)});
+          },
+          [&](const diagnosis& why) { return summary_of(conclude_unschedulable(rules, *plan, table_, why)); },
+          [](const attempt_error& error) { return error.message; }},
+        result);
     };
     const auto wanted = describe(reference.outcome);
     for (auto& each : variants_)
@@ -157,9 +212,23 @@ private:
         return false;
 
     ++outcomes[reference.outcome.index()];
+    if (!nominees_.empty() && nominees_.front() == pod)
+      end_first_nomination();
     if (const auto* winner = std::get_if<candidate>(&reference.outcome))
-      apply(placed_[pod->uid] = {winner->node, nullptr, pod, pods_});
+      place({winner->node, nullptr, pod, ++holds_});
+    else if (const auto* why = std::get_if<diagnosis>(&reference.outcome))
+      preempt(*pod, conclude_unschedulable(rules, *plan, table_, *why));
     return true;
+  }
+
+  void preempt(const model::pod& pod, const failure& why) {
+    if (why.victims.empty())
+      return;
+    ++preemptions;
+    nominate(pod, *why.nominated_node);
+    for (const auto& victim : why.victims)
+      if (roll_.one_in(2))
+        place({*why.nominated_node, victim, nullptr});
   }
 
   dice roll_;
@@ -168,7 +237,9 @@ private:
   std::deque<variant> variants_;
   node_table table_;
   std::vector<model::pod> templates_;
-  std::map<model::pod_uid, placement_change> placed_;
+  std::map<model::pod_uid, std::pair<std::string, model::pod_ptr>> placed_;
+  std::deque<model::pod_ptr> nominees_;
+  std::uint64_t holds_ = 0;
   std::uint64_t pods_ = 0;
 };
 
@@ -176,6 +247,7 @@ private:
 
 TEST(every variant of the engine decides as the plain loop does) {
   std::array<int, 3> outcomes{};
+  int preemptions = 0;
   for (std::uint32_t seed = 1; seed <= seeds(60); ++seed) {
     const story told{fmt::format("seed {}", seed)};
     experiment run{seed};
@@ -183,9 +255,11 @@ TEST(every variant of the engine decides as the plain loop does) {
       if (!run.step())
         return;
     std::ranges::transform(outcomes, run.outcomes, outcomes.begin(), std::plus{});
+    preemptions += run.preemptions;
   }
   const story told{"placements, rejections and errors: " + show(outcomes)};
   CHECK(std::ranges::min(outcomes) > 10);
+  CHECK(preemptions > 100);
 }
 
 } // namespace usher::test

@@ -115,24 +115,43 @@ TEST(a cluster reads the same however it was saved) {
 }
 
 TEST(manifests get what admission would give them) {
-  const auto cluster = read(a_pod{"limited"}.container("resources: {limits: {cpu: 2}}").json() +
-                            a_pod{"classy"}.spec("priorityClassName: high, runtimeClassName: vm").json() +
-                            R"({"kind": "PriorityClass", "metadata": {"name": "high"}, "value": 9}
+  const auto cluster =
+    read(a_pod{"limited"}.container("resources: {limits: {cpu: 2}}").json() +
+         a_pod{"classy"}.spec("priorityClassName: high, runtimeClassName: vm").json() +
+         R"({"kind": "PriorityClass", "metadata": {"name": "high"}, "value": 9, "preemptionPolicy": "Never"}
             {"kind": "PriorityClass", "metadata": {"name": "usual"}, "value": 3, "globalDefault": true}
             {"kind": "RuntimeClass", "metadata": {"name": "vm"}, "overhead": {"podFixed": {"cpu": "50m"}}})");
   CHECK_EQUAL(cluster.pods.at(0)->spec.uses.request.cpu, 2000);
   CHECK_EQUAL(cluster.pods.at(0)->spec.priority, 3);
   CHECK_EQUAL(cluster.pods.at(1)->spec.uses.request.cpu, 50);
   CHECK_EQUAL(cluster.pods.at(1)->spec.priority, 9);
+  CHECK(cluster.pods.at(0)->spec.may_preempt && !cluster.pods.at(1)->spec.may_preempt);
+}
+
+TEST(other objects are read as if applied in order and every pod has a namespace) {
+  const auto objects = read(a_pod{"a"}.in("team").json() + a_pod{"b"}.json() + R"(
+    {"kind": "Namespace", "metadata": {"name": "team"}}
+    {"kind": "Namespace", "metadata": {"name": "team", "labels": {"env": "prod"}}}
+    {"kind": "Service", "apiVersion": "serving.knative.dev/v1", "metadata": {"name": "web"}})")
+                         .objects;
+  CHECK_EQUAL(objects.size(), 2);
+  CHECK_EQUAL(objects.at(0)->as<model::namespace_labels>().labels,
+              {{"env", "prod"}, {"kubernetes.io/metadata.name", "team"}});
+  CHECK_EQUAL(objects.at(1)->as<model::namespace_labels>().labels,
+              {{"kubernetes.io/metadata.name", "default"}});
 }
 
 TEST(what is not applied is not passed over in silence) {
   const auto caveats = read(a_pod{}.spec("runtimeClassName: vm").json() + R"(
-    {"kind": "Deployment", "metadata": {"name": "web"}} {"kind": "StatefulSet"} {"kind": "LimitRange"} {"kind": "Secret"})")
+    {"kind": "Deployment", "metadata": {"name": "web"}} {"kind": "Job"} {"kind": "LimitRange"} {"kind": "Secret"}
+    {"kind": "PodDisruptionBudget", "metadata": {"name": "web"}})")
                          .caveats;
-  CHECK_EQUAL(caveats, {R"(only Pods are scheduled, and none are made for workloads; see Deployment "web")",
-                        "the default requests of a LimitRange are not applied; see object 4",
-                        R"(a RuntimeClass that is not in the input adds no overhead; see "vm")"});
+  CHECK_EQUAL(
+    caveats,
+    {R"(only Pods are scheduled, and none are made for workloads; see Deployment "web")",
+     "the default requests of a LimitRange are not applied; see object 4",
+     R"(a PodDisruptionBudget with no status.disruptionsAllowed allows none; see PodDisruptionBudget "web")",
+     R"(a RuntimeClass that is not in the input adds no overhead; see "vm")"});
 }
 
 TEST(a bad manifest is refused with its file and object) {

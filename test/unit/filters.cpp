@@ -153,35 +153,57 @@ TEST(a vast pod that leaves frees exactly its own room) {
   CHECK_EQUAL(node.used.request.memory, 1024);
 }
 
-TEST(a hard constraint that usher cannot check keeps the pod pending) {
-  const std::string apart = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
-                            "[{labelSelector: {matchLabels: {app: db}}}]}}";
-  const judge cluster{{a_node{}}, {a_pod{"old"}.on("node").spec(apart)}};
+TEST(VolumeRestrictions lets pods share a disk only where its kind allows) {
+  const auto mounting = [](std::string_view volume) {
+    return a_pod{}.spec(fmt::format("volumes: [{{{}}}]", volume));
+  };
+  const std::string taken = "node(s) had no available disk";
+  const auto holder = a_pod{"holder"}.on("node").spec(R"(volumes: [
+    {awsElasticBlockStore: {volumeID: a, readOnly: true}}, {gcePersistentDisk: {pdName: a, readOnly: true}},
+    {iscsi: {iqn: a}}, {rbd: {image: a, monitors: [m1, m2]}}])");
+  check(judge{{a_node{}}, {holder}, profile_of("plugins: {filter: {disabled: [{name: NodeVolumeLimits}]}}")},
+        {{"EBS is never shared", mounting("awsElasticBlockStore: {volumeID: a, readOnly: true}"), taken},
+         {"another volume", mounting("awsElasticBlockStore: {volumeID: b}"), "fits"},
+         {"both read", mounting("gcePersistentDisk: {pdName: a, readOnly: true}"), "fits"},
+         {"the newcomer writes", mounting("gcePersistentDisk: {pdName: a}"), taken},
+         {"the holder writes", mounting("iscsi: {iqn: a, readOnly: true}"), taken},
+         {"one monitor in common", mounting("rbd: {pool: rbd, image: a, monitors: [m2, m3]}"), taken},
+         {"none in common", mounting("rbd: {image: a, monitors: [m3]}"), "fits"},
+         {"another pool", mounting("rbd: {pool: other, image: a, monitors: [m1]}"), "fits"}});
+}
+
+TEST(a hard constraint that usher cannot check keeps the pod pending and evicts nothing) {
+  const judge cluster{{a_node{}}, {a_pod{"low"}.on("node").spec("priority: -1").requests("cpu: 4")}};
   const std::vector<std::pair<a_pod, std::string>> rows{
-    {a_pod{}.spec("topologySpreadConstraints: [{whenUnsatisfiable: DoNotSchedule}]"), "(PodTopologySpread)"},
-    {a_pod{}.spec(apart), "(InterPodAffinity)"},
-    {a_pod{}.with("metadata: {labels: {app: db}}"), "the required anti-affinity of a placed pod"},
-    {a_pod{}.spec("volumes: [{persistentVolumeClaim: {claimName: data}}]"), "(VolumeBinding)"},
-    {a_pod{}.spec("volumes: [{iscsi: {}}]"), "(VolumeRestrictions)"},
-    {a_pod{}.spec("resourceClaims: [{name: gpu}]"), "(DynamicResources)"},
+    {a_pod{}.spec("volumes: [{ephemeral: {}}]"), "persistent volume claims (VolumeBinding)"},
+    {a_pod{}.spec("volumes: [{cinder: {}}]"), "volume attachment limits (NodeVolumeLimits)"},
+    {a_pod{}.spec("resourceClaims: [{name: gpu}]"), "resource claims (DynamicResources)"},
   };
   for (const auto& [pod, reason] : rows) {
-    CHECK_CONTAINS(cluster.decide(pod), "0/1 nodes are available: usher cannot yet check ");
-    CHECK_CONTAINS(cluster.decide(pod), reason);
+    CHECK_CONTAINS(cluster.decide(pod), "1 node(s) were passed over, as usher cannot yet check " + reason);
+    CHECK_EQUAL(cluster.preemption(pod.requests("cpu: 1")), "none");
   }
-  CHECK_EQUAL(cluster.decide(a_pod{}.spec("topologySpreadConstraints: [{whenUnsatisfiable: ScheduleAnyway}], "
-                                          "volumes: [{emptyDir: {}}, {projected: {}}]")),
-              "node");
+  CHECK_EQUAL(cluster.decide(a_pod{}.spec("volumes: [{emptyDir: {}}, {projected: {}}]")), "node");
 }
 
 TEST(a constraint is left unchecked only if its filter is off) {
-  const auto decide = [](std::string_view point) {
+  const auto objection = [](std::string_view point, std::string_view constraint) {
     return judge{
       {a_node{}}, {}, profile_of(fmt::format("plugins: {{{}: {{disabled: [{{name: '*'}}]}}}}", point))}
-      .decide(a_pod{}.spec("topologySpreadConstraints: [{whenUnsatisfiable: DoNotSchedule}]"));
+      .objection(a_pod{}.spec(constraint));
   };
-  CHECK_CONTAINS(decide("preFilter"), "usher cannot yet check");
-  CHECK_EQUAL(decide("filter"), "node");
+  for (const auto* constraint :
+       {"volumes: [{ephemeral: {}}]", "resourceClaims: [{name: gpu}]",
+        "topologySpreadConstraints: [{maxSkew: 1, topologyKey: absent, whenUnsatisfiable: DoNotSchedule}]"}) {
+    const story told{constraint};
+    CHECK(objection("preFilter", constraint) != "fits");
+    CHECK_EQUAL(objection("filter", constraint), "fits");
+  }
+}
+
+TEST(after a refusal by PreFilter the message ends as that of kube-scheduler does) {
+  CHECK_EQUAL(judge{{a_node{}}}.decide(a_pod{}.spec("volumes: [{persistentVolumeClaim: {claimName: data}}]")),
+              R"(0/1 nodes are available: persistentvolumeclaim "data" not found. not found)");
 }
 
 TEST(the message counts nodes by reason and sorts as text) {
@@ -190,7 +212,9 @@ TEST(the message counts nodes by reason and sorts as text) {
   for (int i = 0; i < 12; ++i)
     nodes.push_back(a_node{fmt::format("n{}", i)}.spec(i < 2 ? "unschedulable: true" : ""));
   CHECK_EQUAL(judge{nodes}.decide(a_pod{}.requests("cpu: 5")),
-              "0/12 nodes are available: 10 Insufficient cpu, 2 node(s) were unschedulable.");
+              "0/12 nodes are available: 10 Insufficient cpu, 2 node(s) were unschedulable. no new claims to "
+              "deallocate, "
+              "preemption: 0/12 nodes are available: 12 Preemption is not helpful for scheduling.");
   CHECK_EQUAL(judge{{}}.decide(a_pod{}), "no nodes available to schedule pods");
 }
 

@@ -24,6 +24,8 @@ std::string event(std::string_view type, std::string_view subject) {
 
 class session final : apiclient::object_listener {
 public:
+  explicit session(bool is_optional = false) : source_{{"/pods", "a!=b", is_optional}, {}, 1} {}
+
   std::string target() { return source_.next_target(now); }
 
   /// The server sends a whole answer, a byte at a time. Returns the delay before the next exchange.
@@ -57,7 +59,7 @@ private:
   }
   void garbled(std::string_view /*problem*/) override { heard.emplace_back("?"); }
 
-  apiclient::list_watch source_{"/pods", "a!=b", {}, 1};
+  apiclient::list_watch source_;
 };
 
 } // namespace
@@ -84,6 +86,23 @@ TEST(a watch resumes from the last event or bookmark) {
   pods.serve(event("MODIFIED", object("b", "21")) + R"({"type":"MODI)", {.status = 200, .error = "reset"});
   CHECK_EQUAL(pods.heard, {"+a", "-a", "+b"});
   CHECK_CONTAINS(pods.target(), "resourceVersion=21&watch=true");
+}
+
+TEST(an optional collection that is not served counts as empty until it is) {
+  session needed;
+  needed.target();
+  needed.serve("", {.status = 404});
+  CHECK_EQUAL(needed.heard, {});
+
+  session optional{true};
+  optional.target();
+  optional.serve("", {.status = 403});
+  CHECK_EQUAL(optional.heard, {});
+  optional.target();
+  CHECK_EQUAL(optional.serve("", {.status = 404}), 1min);
+  optional.target();
+  optional.serve(list(object("a")));
+  CHECK_EQUAL(optional.heard, {"[", "]", "[", "+a", "]"});
 }
 
 TEST(one garbled item or event stops nothing) {

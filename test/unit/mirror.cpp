@@ -21,7 +21,11 @@ struct collection {
     for (const auto& update : copy->take_changes().updates)
       std::visit(
         [&](const auto& u) {
-          result.push_back((!u.before ? '+' : u.after ? '~' : '-') + u.latest().name);
+          result.emplace_back(1, !u.before ? '+' : u.after ? '~' : '-');
+          if constexpr (requires { u.latest().key; })
+            result.back() += u.latest().key.name;
+          else
+            result.back() += u.latest().name;
         },
         update);
     return result;

@@ -34,7 +34,7 @@ struct line {
   void give_back(const std::string& uid, setback kind, std::string_view plugin = "NodeResourcesFit") {
     const auto& all = profiles->all[0].instances;
     const auto id = std::ranges::find(all, plugin, &plugins::profile::instance::name) - all.begin();
-    queue.exchange({.returned = {{uid, kind, plugins::just(id), judged_at}}}, now);
+    queue.exchange({.returned = {{uid, kind, {plugins::just(id), plugins::just(id)}, judged_at}}}, now);
   }
 };
 

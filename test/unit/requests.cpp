@@ -23,6 +23,17 @@ TEST(a status patch applies to one version of one pod) {
   CHECK_EQUAL(body.root()["status"]["conditions"].items().at(0)["message"].text(), "no room");
 }
 
+TEST(an eviction names the uid of its victim and leaves it its own grace period) {
+  const auto victim = a_pod{"web"}.with("metadata: {uid: u1}");
+  const document patch{request_for(model::mark_preempted{victim, a_pod{}}, "host").body};
+  CHECK_EQUAL(patch.root()["metadata"]["uid"].text(), "u1");
+  const auto call = request_for(model::delete_preempted{victim, a_pod{}}, "host");
+  const document options{call.body};
+  CHECK_EQUAL(call.method + ' ' + call.path, "DELETE /api/v1/namespaces/default/pods/web");
+  CHECK_EQUAL(options.root()["preconditions"]["uid"].text(), "u1");
+  CHECK(!options.root()["gracePeriodSeconds"]);
+}
+
 TEST(only a read that shows no node confirms that a pod is unbound) {
   CHECK_EQUAL(request_for(model::confirm_unbound{a_pod{"web"}}, "host").path,
               "/api/v1/namespaces/default/pods/web");

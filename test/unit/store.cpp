@@ -59,6 +59,29 @@ TEST(a hold lasts until the watch shows what became of the pod) {
   }
 }
 
+TEST(a nomination follows the status unless that lags and ends with a hold) {
+  auto books = holding();
+  const auto nominees = [&] {
+    return std::pair{books.nodes().find("n1")->nominees.size(), books.nodes().find("n2")->nominees.size()};
+  };
+  const auto pod = a_pod{"pod"};
+  books.apply(pod_update{nullptr, pod.nominated_to("n1").spec("schedulingGates: [{name: a}]")});
+  CHECK_EQUAL(nominees(), {0, 0});
+  books.apply(pod_update{pod, pod.nominated_to("n1")});
+  CHECK_EQUAL(nominees(), {1, 0});
+  books.nominate("pod", "n2");
+  books.apply(pod_update{pod, pod.nominated_to("n1")}, true);
+  CHECK_EQUAL(nominees(), {0, 1});
+  CHECK_EQUAL(books.to_decide("pod")->nominated_node, "n2");
+  for (const auto* node : {"n1", "n2"}) {
+    books.nominate("pod", "n2");
+    books.hold("pod", node, {});
+    books.apply(pod_update{pod, pod.nominated_to("n2")});
+    CHECK_EQUAL(nominees(), {0, 0});
+    books.release("pod");
+  }
+}
+
 TEST(pods keep their room while their node is away) {
   auto books = holding();
   books.apply(node_update{a_node{"n1"}, nullptr});

@@ -1,0 +1,57 @@
+// The coordinator's part in a preemption: from the victims that PostFilter has named until they are leaving.
+
+#include "usher/actors/coordinator/coordinator.hpp"
+
+namespace usher::actors {
+
+void coordinator::preempt(const model::pod_ptr& pod, const plugins::failure& why,
+                          messages::returned_pod afterwards) {
+  const auto& node = *why.nominated_node;
+  if (const auto* row = store_.nodes().find(node))
+    end_nominations(*row, pod->spec.priority);
+  publish_changes();
+
+  std::vector<model::pod_ptr> staying;
+  for (const auto& victim : why.victims)
+    if (auto latest = store_.find(victim->uid); latest && !latest->terminating)
+      staying.push_back(std::move(latest));
+  if (staying.empty()) {
+    to_queue_.returned.push_back(std::move(afterwards));
+    return;
+  }
+  for (const auto& victim : evictions_.open(pod, std::move(afterwards), staying)) {
+    // A victim that is not bound yet is only deleted if its binding can no longer be called off.
+    if (const auto binding = bindings_.find(victim->uid);
+        binding != bindings_.end() && !binding->second.is_in_doubt)
+      to_binder_.preempted.push_back(victim->uid);
+    else
+      evict(victim, node);
+  }
+}
+
+void coordinator::end_nominations(const plugins::node_info& node,
+                                  std::optional<std::int32_t> below_priority) {
+  for (const auto& nominee : std::vector{node.nominees}) {
+    if (below_priority && nominee->spec.priority >= *below_priority)
+      continue;
+    store_.nominate(nominee->uid, "");
+    if (auto write = conditions_.want(store_.pending(nominee->uid), std::nullopt, ""))
+      to_reporter_.conditions.push_back(std::move(*write));
+  }
+}
+
+void coordinator::evict(const model::pod_ptr& victim, const std::string& node) {
+  if (auto preemptor = evictions_.preemptor_of(victim->uid))
+    to_reporter_.evictions.push_back({victim, std::move(preemptor), node});
+}
+
+void coordinator::receive(const messages::evictions_failed& news) {
+  for (const auto& victim : news.victims)
+    settle_victim(victim, eviction_ledger::fate::spared);
+}
+
+void coordinator::settle_victim(const model::pod_uid& victim, eviction_ledger::fate outcome) {
+  std::ranges::move(evictions_.settle(victim, outcome), std::back_inserter(to_queue_.returned));
+}
+
+} // namespace usher::actors

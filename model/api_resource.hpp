@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace usher::model {
+
+/// The kinds of object that are watched.
+enum class resource : std::uint8_t {
+  nodes,
+  pods,
+  namespaces,
+  services,
+  replication_controllers,
+  replica_sets,
+  stateful_sets,
+  disruption_budgets,
+  volume_claims,
+};
+
+/// What the API calls a resource.
+struct resource_names {
+  std::string_view api_version;
+  std::string_view kind;
+  std::string_view plural;
+};
+
+inline constexpr auto all_resources = std::to_array<resource_names>({
+  {"v1", "Node", "nodes"},
+  {"v1", "Pod", "pods"},
+  {"v1", "Namespace", "namespaces"},
+  {"v1", "Service", "services"},
+  {"v1", "ReplicationController", "replicationcontrollers"},
+  {"apps/v1", "ReplicaSet", "replicasets"},
+  {"apps/v1", "StatefulSet", "statefulsets"},
+  {"policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"},
+  {"v1", "PersistentVolumeClaim", "persistentvolumeclaims"},
+});
+inline constexpr std::size_t resource_count = all_resources.size();
+
+constexpr const resource_names& names_of(resource kind) {
+  return all_resources[static_cast<std::size_t>(kind)];
+}
+
+/// An empty `api_version` stands for any, as the items of a typed list have none.
+constexpr std::optional<resource> resource_named(std::string_view api_version, std::string_view kind) {
+  for (std::size_t i = 0; i < resource_count; ++i)
+    if (all_resources[i].kind == kind && (api_version.empty() || api_version == all_resources[i].api_version))
+      return static_cast<resource>(i);
+  return std::nullopt;
+}
+
+} // namespace usher::model

@@ -1,0 +1,102 @@
+#include "usher/plugins/census/domain_counts.hpp"
+#include "usher/plugins/census/pod_census.hpp"
+
+namespace usher::plugins {
+namespace {
+
+/// kube-scheduler 1.34 (`updateWithPod`) adjusts its spread counts for each selected pod that it takes off a
+/// node or puts on it, even for one that it had not counted.
+std::int32_t supposed_share_in(const pod_group& group, const model::pod& pod) {
+  const auto* query = std::get_if<pod_query>(&group);
+  return query == nullptr ? share_in(group, pod) : query->selects(pod) ? 1 : 0;
+}
+
+} // namespace
+
+domain_counts domain_counts::of(pod_group group, node_scope scope, const domain_tally& tally) {
+  const auto& domains = tally.nodes().domains();
+  domain_counts result{std::move(group), std::move(scope), {}, domains.has_lone_domains()};
+  if (tally.total() == 0)
+    return result;
+  // Where nodes without the label are counted at all, they count as having an empty value.
+  const auto unlabelled = tally[no_domain];
+  const auto blank = domains.find("");
+  if (blank != no_domain && unlabelled + tally[blank] > 0)
+    result.shared.push_back({"", unlabelled + tally[blank]});
+  for (const auto& [value, id] : domains.shared())
+    if (id != blank && tally[id] > 0)
+      result.shared.push_back({value, tally[id]});
+  return result;
+}
+
+domain_counts domain_counts::by_node(pod_group group, std::string topology_key) {
+  return {std::move(group), {std::move(topology_key)}, {}, true};
+}
+
+std::int32_t domain_counts::around(const node_table& nodes, const node_info& node) const {
+  const auto* value = domain_of(*node.node);
+  if (value == nullptr)
+    return 0;
+  const auto listed = std::ranges::lower_bound(shared, *value, {}, &shared_domain::value);
+  if (listed != shared.end() && listed->value == *value)
+    return listed->pods;
+  std::int32_t pods = 0;
+  if (has_lone_domains && scope.admits(*node.node))
+    for (const auto& placed : nodes.rows()[node.row].pods)
+      pods += share_in(group, *placed.pod);
+  return pods;
+}
+
+domain_counts::column domain_counts::scan(const node_table& nodes, instruction_set set) const {
+  auto& census = nodes.index<pod_census>();
+  const auto rows = nodes.rows().size();
+  auto& domains = census.topology_of(nodes, scope.topology_key);
+  column result{std::vector<std::int32_t>(rows), domains.domains_of(rows)};
+  const std::span pods = result.pods;
+  const auto* ids = result.domains.data();
+
+  if (has_lone_domains) {
+    census.by_row(nodes, group).copy_to(pods);
+    vectorised(set, [pods, ids, admitted = census.territory_of(nodes, scope).admitted(rows).data()] {
+      for (std::size_t i = 0; i < pods.size(); ++i)
+        pods[i] *= admitted[i] * static_cast<std::int32_t>(ids[i] != no_domain);
+    });
+  }
+  if (!shared.empty()) {
+    std::vector<std::int32_t> by_id(domains.id_limit());
+    for (const auto& [value, count] : shared)
+      by_id[domains.find(value)] = count;
+    by_id[no_domain] = 0;
+    // A domain has at least the pods of any one of its nodes.
+    for (std::size_t i = 0; i < rows; ++i)
+      pods[i] = std::max(pods[i], by_id[ids[i]]);
+  }
+  return result;
+}
+
+std::int32_t domain_counts::shift(const what_if& difference, const model::node& node) const {
+  std::int32_t pods = 0;
+  for (const auto* pod : difference.added)
+    pods += supposed_share_in(group, *pod);
+  for (const auto* pod : difference.removed)
+    pods -= supposed_share_in(group, *pod);
+  return pods != 0 && scope.admits(node) ? pods : 0;
+}
+
+std::int32_t domain_counts::shift(const placement_change& what) const {
+  const auto difference = [&](auto share) {
+    return (what.after ? share(group, *what.after) : 0) - (what.before ? share(group, *what.before) : 0);
+  };
+  const auto counted = difference(share_in);
+  return counted != 0 ? counted : difference(supposed_share_in);
+}
+
+bool domain_counts::is_redrawn_by(const node_change& what) const {
+  const auto place = [&](const model::node_ptr& node) {
+    const auto* value = node ? domain_of(*node) : nullptr;
+    return value == nullptr ? std::nullopt : std::optional{std::pair{*value, scope.admits(*node)}};
+  };
+  return place(what.before) != place(what.after);
+}
+
+} // namespace usher::plugins

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+namespace usher::plugins {
+
+/// Values that are made on demand, and kept for as long as they are asked for. Their addresses are stable.
+template <class Value>
+class fading_map {
+public:
+  /// `make` returns the value if it is not there.
+  template <class Make>
+  Value& get(std::string key, Make make) {
+    auto found = slots_.find(key);
+    if (found == slots_.end())
+      found = slots_.emplace(std::move(key), slot{make()}).first;
+    found->second.was_asked_for = true;
+    return found->second.value;
+  }
+
+  /// Drops what has not been asked for since the last sweep, after showing it to `farewell`.
+  template <class Farewell>
+  void sweep(Farewell farewell) {
+    for (auto each = slots_.begin(); each != slots_.end();) {
+      const bool stays = std::exchange(each->second.was_asked_for, false);
+      if (!stays)
+        farewell(each->second.value);
+      each = stays ? std::next(each) : slots_.erase(each);
+    }
+  }
+
+  void sweep() {
+    sweep([](const Value&) {});
+  }
+
+  template <class Visitor>
+  void for_each(Visitor visit) {
+    for (auto& [key, each] : slots_)
+      visit(each.value);
+  }
+
+  std::size_t size() const { return slots_.size(); }
+
+private:
+  struct slot {
+    Value value;
+    bool was_asked_for = false;
+  };
+
+  std::unordered_map<std::string, slot> slots_;
+};
+
+} // namespace usher::plugins

@@ -1,0 +1,87 @@
+#include "usher/plugins/census/topology.hpp"
+
+#include <algorithm>
+
+namespace usher::plugins {
+
+topology::topology(std::string key, std::span<const node_info> rows) : key_(std::move(key)) {
+  for (const auto& row : rows)
+    update(row);
+}
+
+void topology::update(const node_info& row) {
+  by_row_.resize(std::max<std::size_t>(by_row_.size(), row.row + 1));
+  const auto* value = row.node ? find_label(row.node->labels, key_) : nullptr;
+  leave(std::exchange(by_row_[row.row], value != nullptr ? join(*value) : no_domain));
+}
+
+std::span<const domain_id> topology::domains_of(std::size_t rows) {
+  by_row_.resize(rows);
+  return by_row_;
+}
+
+domain_id topology::find(const std::string& value) const {
+  const auto found = ids_.find(value);
+  return found == ids_.end() ? no_domain : found->second;
+}
+
+domain_id topology::join(const std::string& value) {
+  auto& id = ids_[value];
+  if (id == no_domain && free_ids_.empty()) {
+    id = static_cast<domain_id>(domains_.size());
+    domains_.push_back({value});
+  } else if (id == no_domain) {
+    id = free_ids_.back();
+    free_ids_.pop_back();
+    domains_[id] = {value};
+  }
+  if (++domains_[id].nodes == 2)
+    shared_.emplace(value, id);
+  return id;
+}
+
+void topology::leave(domain_id id) {
+  if (id == no_domain)
+    return;
+  auto& [value, nodes] = domains_[id];
+  if (--nodes == 1) {
+    shared_.erase(value);
+  } else if (nodes == 0) {
+    ids_.erase(value);
+    free_ids_.push_back(id);
+  }
+}
+
+bool node_scope::admits(const model::node& node) const {
+  return std::ranges::all_of(needed_keys, [&](const auto& key) { return find_label(node.labels, key); }) &&
+         has_labels(node.labels, node_selector) && affinity.allows(node) &&
+         !(tolerations && keeps_off(node.taints, *tolerations));
+}
+
+territory::territory(node_scope scope, const topology& domains, std::span<const node_info> rows)
+  : scope_(std::move(scope)), domains_(&domains) {
+  for (const auto& row : rows)
+    enter(row);
+}
+
+void territory::leave(row_id row) {
+  if (!admits(row))
+    return;
+  admitted_[row] = 0;
+  nodes_by_domain_.add(domains_->domain_of(row), -1);
+}
+
+void territory::enter(const node_info& row) {
+  if (!row.node || !scope_.admits(*row.node))
+    return;
+  admitted_.resize(std::max<std::size_t>(admitted_.size(), row.row + 1));
+  admitted_[row.row] = 1;
+  nodes_by_domain_.add(domains_->domain_of(row.row), 1);
+}
+
+std::span<const std::uint8_t> territory::admitted(std::size_t rows) {
+  admitted_.resize(rows);
+  return admitted_;
+}
+
+} // namespace usher::plugins

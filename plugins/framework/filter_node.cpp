@@ -1,0 +1,98 @@
+#include "usher/plugins/framework/filter_node.hpp"
+
+#include <algorithm>
+
+namespace usher::plugins {
+namespace {
+
+struct filter_run {
+  const profile& rules;
+  const attempt& plan;
+  const node_table& nodes;
+  std::span<const model::pod* const> removed;
+  bool only_pods_changed = false; ///< Since the node last passed, so most filters need not be asked again.
+
+  filter_outcome once(const node_info& node, std::span<const model::pod* const> added = {}) const {
+    for (const auto& [position, signature] : plan.filters) {
+      if (only_pods_changed && signature && !signature->reads_pods)
+        continue;
+      const auto& each = rules.filter[position];
+      const subject who{*plan.pod, plan.filter_notes[each.id], nodes, no_state, {removed, added}};
+      if (auto answer = each->filter(who, node); !answer.passed())
+        return {std::move(answer), each.id};
+    }
+    return {};
+  }
+
+  filter_outcome with_nominees(const node_info& node) const {
+    std::vector<const model::pod*> added;
+    std::optional<node_info> crowded;
+    for (const auto& nominee : node.nominees) {
+      if (nominee->spec.priority >= plan.pod->spec.priority && nominee->uid != plan.pod->uid) {
+        (crowded ? *crowded : crowded.emplace(node)).add({nominee});
+        added.push_back(nominee.get());
+      }
+    }
+    return crowded ? once(*crowded, added) : filter_outcome{};
+  }
+
+  /// A nominee may never arrive, so the pod must not depend on it either.
+  filter_outcome twice(const node_info& node) const {
+    auto outcome = with_nominees(node);
+    return outcome.verdict.passed() ? once(node) : outcome;
+  }
+};
+
+} // namespace
+
+filter_outcome filter_node(const profile& rules, const attempt& plan, const node_table& nodes,
+                           const node_info& node) {
+  return filter_run{rules, plan, nodes}.twice(node);
+}
+
+filter_outcome filter_with_nominees(const profile& rules, const attempt& plan, const node_table& nodes,
+                                    const node_info& node) {
+  return filter_run{rules, plan, nodes}.with_nominees(node);
+}
+
+std::optional<signature> joint_filter_signature(const attempt& plan) {
+  if (!std::ranges::all_of(plan.filters, [](const stage& each) { return each.signature.has_value(); }))
+    return std::nullopt;
+  return signature::with_pods(plan.pod->spec.scheduler_name, plan.pod->spec.priority, plan.filters);
+}
+
+trial::trial(const profile& rules, const attempt& plan, const node_table& nodes, const node_info& node,
+             std::span<const placed_pod* const> leaving)
+  : rules_(rules), plan_(plan), nodes_(nodes), node_{.row = node.row,
+                                                     .node = node.node,
+                                                     .last_chosen = node.last_chosen,
+                                                     .nominees = node.nominees} {
+  std::vector<bool> leaves(node.pods.size());
+  removed_.reserve(leaving.size());
+  for (const auto* placed : leaving) {
+    leaves[placed - node.pods.data()] = true;
+    removed_.push_back(placed->pod.get());
+  }
+  node_.pods.reserve(node.pods.size());
+  for (std::size_t i = 0; i < node.pods.size(); ++i)
+    if (!leaves[i])
+      node_.add(node.pods[i]);
+}
+
+filter_outcome trial::filter() const {
+  return filter_run{rules_, plan_, nodes_, removed_}.twice(node_);
+}
+
+bool trial::try_to_keep(const placed_pod& placed) {
+  auto used_without = node_.used;
+  node_.add(placed);
+  std::erase(removed_, placed.pod.get());
+  if (filter_run{rules_, plan_, nodes_, removed_, true}.twice(node_).verdict.passed())
+    return true;
+  node_.pods.pop_back();
+  node_.used = std::move(used_without);
+  removed_.push_back(placed.pod.get());
+  return false;
+}
+
+} // namespace usher::plugins

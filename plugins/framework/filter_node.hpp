@@ -1,0 +1,48 @@
+#pragma once
+
+#include "usher/plugins/framework/attempt.hpp"
+
+/// Running an attempt's filters on one node, as it is or as it might be.
+namespace usher::plugins {
+
+/// The first filter that rejects a node, and its verdict.
+struct filter_outcome {
+  plugins::verdict verdict;
+  plugin_id plugin = 0;
+  bool operator==(const filter_outcome&) const = default;
+};
+
+/// If the node has nominees that the pod has to make way for, it must pass with them there, and then without.
+filter_outcome filter_node(const profile& rules, const attempt& plan, const node_table& nodes,
+                           const node_info& node);
+
+/// The first of those two passes. A node with no such nominee passes it.
+filter_outcome filter_with_nominees(const profile& rules, const attempt& plan, const node_table& nodes,
+                                    const node_info& node);
+
+/// All that the filters together read of the pod, if each one has a signature. Pods with the same one get
+/// the same outcome on any node but those that they are nominated to.
+std::optional<signature> joint_filter_signature(const attempt& plan);
+
+/// A copy of one node with some of its pods gone.
+class trial {
+public:
+  /// `leaving` point into `node.pods`.
+  trial(const profile& rules, const attempt& plan, const node_table& nodes, const node_info& node,
+        std::span<const placed_pod* const> leaving);
+
+  /// As `filter_node`.
+  filter_outcome filter() const;
+
+  /// Lets one of the leaving pods stay if the node still passes with it. It must have passed `filter`.
+  bool try_to_keep(const placed_pod& placed);
+
+private:
+  const profile& rules_;
+  const attempt& plan_;
+  const node_table& nodes_;
+  node_info node_;
+  std::vector<const model::pod*> removed_;
+};
+
+} // namespace usher::plugins

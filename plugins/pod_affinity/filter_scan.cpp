@@ -1,0 +1,178 @@
+#include "usher/plugins/census/pod_census.hpp"
+#include "usher/plugins/pod_affinity/inter_pod_affinity.hpp"
+#include "usher/plugins/pod_affinity/terms.hpp"
+
+#include <functional>
+
+namespace usher::plugins {
+namespace {
+
+using model::affinity_term;
+
+struct requirements {
+  /// One for each required affinity term. They all count the same pods: those that match every such term.
+  std::vector<domain_counts> wanted;
+  /// Set if the pod is one of those itself: their number, summed over the terms. At 0 it may go first.
+  std::optional<std::int32_t> others_like_it;
+  std::vector<domain_counts> avoided;   ///< By its own anti-affinity.
+  std::vector<domain_counts> repelling; ///< By theirs.
+  model::label_set namespace_labels;
+};
+
+constexpr std::uint8_t lacks_company = filter_cell::first_kind;
+constexpr std::uint8_t near_avoided = lacks_company + 1;
+constexpr std::uint8_t near_repelling = lacks_company + 2;
+
+bool is_repelled_by(const affinity_term& term, const model::pod& pod, const requirements& note) {
+  return term.is_required && term.repels && applies_to(term, pod, note.namespace_labels);
+}
+
+void count_wanted(const model::pod& pod, const node_table& cluster, requirements& into) {
+  const auto attracts = [](const affinity_term& term) { return term.is_required && !term.repels; };
+  pod_query by_all{.any_namespace = true};
+  for (const auto& term : pod.spec.affinity_terms)
+    if (attracts(term))
+      by_all = intersection(std::move(by_all), query_of(term, cluster));
+  std::int32_t total = 0;
+  for (const auto& term : pod.spec.affinity_terms) {
+    if (attracts(term)) {
+      auto found = count_around(by_all, term.topology_key, cluster);
+      into.wanted.push_back(std::move(found.counts));
+      total += found.total;
+    }
+  }
+  if (by_all.selects(pod))
+    into.others_like_it = total;
+}
+
+bool has_company(const subject& who, const node_info& node, const requirements& note) {
+  bool in_every_domain = true;
+  auto others = note.others_like_it;
+  for (const auto& each : note.wanted) {
+    if (each.domain_of(*node.node) == nullptr)
+      return false;
+    const auto shift = each.shift(who.what_if, *node.node);
+    in_every_domain = in_every_domain && each.around(who.nodes, node) + shift > 0;
+    if (others)
+      *others += shift;
+  }
+  return in_every_domain || others == 0;
+}
+
+bool is_near(const subject& who, const node_info& node, std::span<const domain_counts> groups) {
+  return std::ranges::any_of(groups, [&](const domain_counts& each) {
+    return each.around(who.nodes, node) + each.shift(who.what_if, *node.node) > 0;
+  });
+}
+
+/// A nominee may bring a term that no placed pod has.
+bool is_repelled_by_nominee(const subject& who, const model::node& node, const requirements& note) {
+  for (const auto* nominee : who.what_if.added)
+    for (const auto& term : nominee->spec.affinity_terms)
+      if (is_repelled_by(term, who.pod, note) && find_label(node.labels, term.topology_key) != nullptr)
+        return true;
+  return false;
+}
+
+bool namespace_may_help(const model::pod& pod, const object_change& what) {
+  if (what.key().kind != model::resource::namespaces)
+    return false;
+  const auto comes_or_goes = [&](const affinity_term& term) {
+    const auto selects = [&](const model::object_ptr& version) {
+      return version && term.namespace_selector->matches(version->as<model::namespace_labels>().labels);
+    };
+    return term.is_required && term.namespace_selector && selects(what.before) != selects(what.after);
+  };
+  // Placed pods select this pod's namespace by its labels too.
+  return what.key().name == pod.namespace_name || std::ranges::any_of(pod.spec.affinity_terms, comes_or_goes);
+}
+
+bool node_may_help(const requirements& note, const node_change& what) {
+  const auto is_redrawn = [&](const domain_counts& each) { return each.is_redrawn_by(what); };
+  return !what.before || std::ranges::any_of(note.wanted, is_redrawn) ||
+         std::ranges::any_of(note.avoided, is_redrawn) || std::ranges::any_of(note.repelling, is_redrawn);
+}
+
+bool pod_may_help(const model::pod& pod, const requirements& note, const placement_change& what) {
+  const auto repels = [&](const model::pod_ptr& other) {
+    return other && std::ranges::any_of(other->spec.affinity_terms,
+                                        [&](const auto& term) { return is_repelled_by(term, pod, note); });
+  };
+  const auto company = note.wanted.empty() ? 0 : note.wanted.front().shift(what);
+  return company > 0 || (company < 0 && note.others_like_it) ||
+         std::ranges::any_of(note.avoided, [&](const auto& each) { return each.shift(what) < 0; }) ||
+         (repels(what.before) &&
+          !(what.after && what.after->spec.affinity_terms == what.before->spec.affinity_terms));
+}
+
+} // namespace
+
+pre_filter_result inter_pod_affinity::pre_filter(const model::pod& pod, const node_table& cluster) const {
+  requirements note;
+  const auto& namespace_labels = labels_of_namespace(pod.namespace_name, cluster);
+  count_wanted(pod, cluster, note);
+  for (const auto& term : pod.spec.affinity_terms)
+    if (term.is_required && term.repels)
+      note.avoided.push_back(count_around(query_of(term, cluster), term.topology_key, cluster).counts);
+  for (const auto* term : cluster.index<pod_census>().terms_about(pod, namespace_labels))
+    if (term->is_required && term->repels)
+      if (auto [counts, total] = count_around(*term, term->topology_key, cluster); total > 0)
+        note.repelling.push_back(std::move(counts));
+  if (note.wanted.empty() && note.avoided.empty() && note.repelling.empty())
+    return {verdict::skip()};
+  note.namespace_labels = namespace_labels;
+  return {.note = state::of(std::move(note))};
+}
+
+verdict inter_pod_affinity::filter(const subject& who, const node_info& node) const {
+  const auto& note = who.note.as<requirements>();
+  if (!has_company(who, node, note))
+    return verdict::unresolvable("node(s) didn't match pod affinity rules");
+  if (is_near(who, node, note.avoided))
+    return verdict::unschedulable("node(s) didn't match pod anti-affinity rules");
+  if (is_near(who, node, note.repelling) || is_repelled_by_nominee(who, *node.node, note))
+    return verdict::unschedulable("node(s) didn't satisfy existing pods anti-affinity rules");
+  return {};
+}
+
+bool inter_pod_affinity::filter_scan(const subject& who, instruction_set set,
+                                     std::span<std::uint8_t> rejected) const {
+  const auto& note = who.note.as<requirements>();
+  const auto reject = [&](std::span<const domain_counts> groups, std::uint8_t kind, auto fails) {
+    for (const auto& each : groups) {
+      const auto column = each.scan(who.nodes, set);
+      vectorised(set, [rejected, kind, fails, pods = column.pods.data(), domains = column.domains.data()] {
+        for (std::size_t i = 0; i < rejected.size(); ++i) {
+          const std::uint8_t cell = fails(pods[i], domains[i]) ? kind : filter_cell::passed;
+          rejected[i] = rejected[i] != filter_cell::passed ? rejected[i] : cell;
+        }
+      });
+    }
+  };
+  const auto has_any = [](std::int32_t pods, domain_id /*domain*/) { return pods > 0; };
+  std::ranges::fill(rejected, filter_cell::passed);
+  if (note.others_like_it == 0)
+    reject(note.wanted, lacks_company,
+           [](std::int32_t /*pods*/, domain_id domain) { return domain == no_domain; });
+  else
+    reject(note.wanted, lacks_company, std::not_fn(has_any));
+  reject(note.avoided, near_avoided, has_any);
+  reject(note.repelling, near_repelling, has_any);
+  return true;
+}
+
+std::optional<signature> inter_pod_affinity::filter_signature(const model::pod& pod,
+                                                              const state& note) const {
+  return signature::with_pods(note, pod.namespace_name, pod.labels);
+}
+
+bool inter_pod_affinity::may_help(const rejection& earlier, const change& what) const {
+  if (const auto* object = std::get_if<object_change>(&what))
+    return namespace_may_help(earlier.pod, *object);
+  const auto& note = earlier.note.as<requirements>();
+  if (const auto* node = std::get_if<node_change>(&what))
+    return node_may_help(note, *node);
+  return pod_may_help(earlier.pod, note, std::get<placement_change>(what));
+}
+
+} // namespace usher::plugins

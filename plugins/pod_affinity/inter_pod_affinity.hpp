@@ -1,0 +1,47 @@
+#pragma once
+
+#include "usher/plugins/framework/features.hpp"
+#include "usher/plugins/framework/node_points.hpp"
+
+namespace usher::plugins {
+
+/// Draws a pod to the domains of some pods and keeps it from those of others, by its own terms and by the
+/// terms of placed pods. Required terms filter (filter_scan.cpp), and preferred ones score (score_scan.cpp).
+class inter_pod_affinity final : public pre_filter_plugin,
+                                 public filter_plugin,
+                                 public pre_score_plugin,
+                                 public score_plugin {
+public:
+  static constexpr std::string_view name = "InterPodAffinity";
+  static constexpr std::string_view default_args =
+    R"({"hardPodAffinityWeight": 1, "ignorePreferredTermsOfExistingPods": false})";
+
+  inter_pod_affinity(const model::field& args, const features& enabled);
+
+  pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
+  bool filter_needs_note() const override { return true; }
+  /// Checks the pod's affinity, then its anti-affinity, and then the anti-affinity of placed pods.
+  verdict filter(const subject& who, const node_info& node) const override;
+  std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+  bool filter_scan(const subject& who, instruction_set set, std::span<std::uint8_t> rejected) const override;
+
+  pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
+  bool score_needs_note() const override { return true; }
+  /// A term's weight for each pod in the node's domain that it links with this one; negative if it repels.
+  points score(const subject& who, const node_info& node) const override;
+  std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
+  bool score_scan(const subject& who, instruction_set set, std::span<points> raw) const override;
+  normalization normalizes() const override { return normalization::by_range; }
+  points normalize(points raw, score_range range) const override;
+
+  event_set retry_on() const override {
+    return event::any_node | event::any_placed_pod | event::object_changed;
+  }
+  bool may_help(const rejection& earlier, const change& what) const override;
+
+private:
+  std::int32_t hard_affinity_weight_; ///< What a placed pod's required affinity to this pod scores.
+  bool scores_only_with_own_terms_;
+};
+
+} // namespace usher::plugins

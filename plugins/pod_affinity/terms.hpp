@@ -1,0 +1,24 @@
+#pragma once
+
+#include "usher/plugins/census/domain_counts.hpp"
+
+/// From affinity terms to counts of placed pods.
+namespace usher::plugins {
+
+/// Empty for a namespace that is not known.
+const model::label_set& labels_of_namespace(const std::string& name, const node_table& cluster);
+
+/// The pods that a term of the incoming pod selects.
+pod_query query_of(const model::affinity_term& term, const node_table& cluster);
+
+/// The pods that both select.
+pod_query intersection(pod_query a, const pod_query& b);
+
+struct term_counts {
+  domain_counts counts;
+  std::int32_t total = 0; ///< On all nodes that have the key.
+};
+
+term_counts count_around(pod_group group, const std::string& topology_key, const node_table& cluster);
+
+} // namespace usher::plugins

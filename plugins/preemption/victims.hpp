@@ -1,0 +1,30 @@
+#pragma once
+
+#include "usher/plugins/framework/filter_node.hpp"
+
+namespace usher::plugins {
+
+/// What evicting a set of pods costs. The members are in the order in which they decide, and lower is better.
+struct harm {
+  std::int32_t budget_violations = 0;
+  std::int32_t top_priority = 0;
+  std::int64_t priority_sum = 0; ///< Each one is raised by 2³¹, so that no victim lowers it.
+  std::uint64_t victims = 0;
+  std::int64_t seniority = 0; ///< Minus the start of the oldest victim of the top priority.
+
+  std::strong_ordering operator<=>(const harm&) const = default;
+};
+
+/// How one node could be made to fit a pod, or why it cannot.
+struct eviction_option {
+  filter_outcome obstacle;             ///< What is left with every less important pod gone.
+  std::vector<model::pod_ptr> victims; ///< The most important comes first. Empty if there is an obstacle.
+  plugins::harm harm;
+};
+
+/// Takes every pod of lower priority off the node, and lets each one stay that can. Those whose eviction
+/// would violate a disruption budget get the first chance, and otherwise the more important ones.
+eviction_option select_victims(const profile& rules, const attempt& plan, const node_table& nodes,
+                               const node_info& node);
+
+} // namespace usher::plugins

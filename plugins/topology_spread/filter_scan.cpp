@@ -1,0 +1,92 @@
+#include "usher/plugins/census/domain_counts.hpp"
+#include "usher/plugins/census/pod_census.hpp"
+#include "usher/plugins/topology_spread/pod_topology_spread.hpp"
+
+namespace usher::plugins {
+namespace {
+
+struct hard_constraint {
+  domain_counts counts;
+  /// How far a domain may be above the emptiest before the pod arrives.
+  std::int32_t leeway = 0;
+  /// Absent while there are fewer domains than `minDomains`. The emptiest then counts as having no pod.
+  std::optional<lowest_counts> lowest;
+
+  std::int32_t emptiest() const { return lowest ? lowest->first : 0; }
+
+  /// The emptiest count, if one domain were to go from `before` to `after`.
+  std::int32_t emptiest_after(std::int32_t before, std::int32_t after) const {
+    if (!lowest || before == after)
+      return emptiest();
+    return std::min(after, before == lowest->first ? lowest->second : lowest->first);
+  }
+};
+
+using hard_constraints = std::vector<hard_constraint>;
+
+constexpr std::uint8_t lacks_label = filter_cell::first_kind;
+constexpr std::uint8_t too_skewed = lacks_label + 1;
+
+} // namespace
+
+pre_filter_result pod_topology_spread::pre_filter(const model::pod& pod, const node_table& cluster) const {
+  hard_constraints constraints;
+  for (auto& rule : constraints_.rules_for(pod, spread_constraints::kind::hard, cluster)) {
+    const auto leeway = rule.max_skew - (rule.pods.selects(pod) ? 1 : 0);
+    pod_group group = std::move(rule.pods);
+    const auto& tally = cluster.index<pod_census>().by_domain(cluster, group, rule.nodes);
+    const bool has_enough = std::cmp_greater_equal(tally.nodes().domain_count(), rule.min_domains);
+    constraints.push_back({domain_counts::of(std::move(group), std::move(rule.nodes), tally), leeway,
+                           has_enough ? std::optional{tally.lowest()} : std::nullopt});
+  }
+  if (constraints.empty())
+    return {verdict::skip()};
+  return {.note = state::of(std::move(constraints))};
+}
+
+verdict pod_topology_spread::filter(const subject& who, const node_info& node) const {
+  for (const auto& each : who.note.as<hard_constraints>()) {
+    if (each.counts.domain_of(*node.node) == nullptr)
+      return verdict::unresolvable(
+        "node(s) didn't match pod topology spread constraints (missing required label)");
+    const auto present = each.counts.around(who.nodes, node);
+    const auto supposed = present + each.counts.shift(who.what_if, *node.node);
+    if (supposed - each.emptiest_after(present, supposed) > each.leeway)
+      return verdict::unschedulable("node(s) didn't match pod topology spread constraints");
+  }
+  return {};
+}
+
+bool pod_topology_spread::filter_scan(const subject& who, instruction_set set,
+                                      std::span<std::uint8_t> rejected) const {
+  std::ranges::fill(rejected, filter_cell::passed);
+  for (const auto& each : who.note.as<hard_constraints>()) {
+    const auto column = each.counts.scan(who.nodes, set);
+    vectorised(set, [rejected, pods = column.pods.data(), domains = column.domains.data(),
+                     emptiest = each.emptiest(), leeway = each.leeway] {
+      for (std::size_t i = 0; i < rejected.size(); ++i) {
+        const std::uint8_t by_count = pods[i] - emptiest > leeway ? too_skewed : filter_cell::passed;
+        const std::uint8_t cell = domains[i] == no_domain ? lacks_label : by_count;
+        rejected[i] = rejected[i] != filter_cell::passed ? rejected[i] : cell;
+      }
+    });
+  }
+  return true;
+}
+
+std::optional<signature> pod_topology_spread::filter_signature(const model::pod& /*pod*/,
+                                                               const state& note) const {
+  return signature::with_pods(note);
+}
+
+bool pod_topology_spread::may_help(const rejection& earlier, const change& what) const {
+  if (const auto* object = std::get_if<object_change>(&what))
+    return spread_constraints::depends_on(earlier.pod, *object);
+  const auto* node = std::get_if<node_change>(&what);
+  return std::ranges::any_of(earlier.note.as<hard_constraints>(), [&](const hard_constraint& each) {
+    return node != nullptr ? each.counts.is_redrawn_by(*node)
+                           : each.counts.shift(std::get<placement_change>(what)) != 0;
+  });
+}
+
+} // namespace usher::plugins

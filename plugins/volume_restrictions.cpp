@@ -1,0 +1,109 @@
+#include "usher/plugins/volume_restrictions.hpp"
+
+#include <algorithm>
+
+namespace usher::plugins {
+namespace {
+
+using model::object_key;
+
+object_key key_of(const model::pod& user, const std::string& claim) {
+  return {model::resource::volume_claims, user.namespace_name, claim};
+}
+
+/// How often the pods on existing nodes mount each claim.
+class claim_uses final : public table_index {
+public:
+  std::int32_t of(const object_key& claim) const {
+    const auto found = uses_.find(claim);
+    return found == uses_.end() ? 0 : found->second;
+  }
+
+  void row_changed(const node_info& row) override {
+    by_row_.resize(std::max<std::size_t>(by_row_.size(), row.row + 1));
+    for (const auto& claim : std::exchange(by_row_[row.row], {}))
+      if (--uses_[claim] == 0)
+        uses_.erase(claim);
+    if (row.node)
+      for (const auto& placed : row.pods)
+        for (const auto& claim : placed.pod->spec.claims)
+          ++uses_[by_row_[row.row].emplace_back(key_of(*placed.pod, claim))];
+  }
+
+private:
+  std::unordered_map<object_key, std::int32_t> uses_;
+  std::vector<std::vector<object_key>> by_row_;
+};
+
+/// The pod's ReadWriteOncePod claims.
+struct exclusive_claims {
+  std::vector<object_key> keys;
+  std::int32_t uses = 0; ///< By other pods.
+
+  std::int32_t uses_by(std::span<const model::pod* const> pods) const {
+    std::int32_t count = 0;
+    for (const auto* pod : pods)
+      for (const auto& claim : pod->spec.claims)
+        count += static_cast<std::int32_t>(std::ranges::count(keys, key_of(*pod, claim)));
+    return count;
+  }
+};
+
+bool disks_clash(const model::pod& a, const model::pod& b) {
+  for (const auto& ours : a.spec.disks)
+    for (const auto& theirs : b.spec.disks)
+      if (ours.id == theirs.id && !(ours.is_shareable && theirs.is_shareable))
+        return true;
+  return false;
+}
+
+} // namespace
+
+pre_filter_result volume_restrictions::pre_filter(const model::pod& pod, const node_table& cluster) const {
+  exclusive_claims note;
+  for (const auto& wanted : pod.spec.claims) {
+    const auto* claim = cluster.find(key_of(pod, wanted));
+    if (claim == nullptr)
+      return {verdict::unresolvable("persistentvolumeclaim \"" + wanted + "\" not found")};
+    if (claim->as<model::volume_claim>().is_exclusive) {
+      note.keys.push_back(claim->key);
+      note.uses += cluster.index<claim_uses>().of(claim->key);
+    }
+  }
+  if (pod.spec.disks.empty() && note.uses == 0)
+    return {verdict::skip()};
+  return {.note = state::of(std::move(note))};
+}
+
+verdict volume_restrictions::filter(const subject& who, const node_info& node) const {
+  if (!who.pod.spec.disks.empty() &&
+      std::ranges::any_of(node.pods, [&](const placed_pod& each) { return disks_clash(who.pod, *each.pod); }))
+    return verdict::unschedulable("node(s) had no available disk");
+  const auto& claims = who.note.as<exclusive_claims>();
+  if (claims.uses + claims.uses_by(who.what_if.added) > claims.uses_by(who.what_if.removed))
+    return verdict::unschedulable(
+      "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access "
+      "mode already in-use by another pod");
+  return {};
+}
+
+std::optional<signature> volume_restrictions::filter_signature(const model::pod& pod,
+                                                               const state& note) const {
+  return signature::with_pods(pod.spec.disks, note);
+}
+
+bool volume_restrictions::may_help(const rejection& earlier, const change& what) const {
+  const auto& pod = earlier.pod;
+  if (const auto* object = std::get_if<object_change>(&what))
+    return std::ranges::any_of(pod.spec.claims,
+                               [&](const auto& claim) { return key_of(pod, claim) == object->key(); });
+  if (earlier.note.empty()) // A claim is missing.
+    return false;
+  const auto& claims = earlier.note.as<exclusive_claims>();
+  if (const auto* node = std::get_if<node_change>(&what))
+    return node->after ? claims.uses == 0 : claims.uses > 0;
+  const auto* gone = std::get<placement_change>(what).before.get();
+  return disks_clash(pod, *gone) || claims.uses_by({&gone, 1}) > 0;
+}
+
+} // namespace usher::plugins
