@@ -91,7 +91,7 @@ void reporter::take_next_step(job done, model::timestamp wall_time, model::insta
   const auto& [victim, preemptor, node] = *done.eviction;
   if (std::holds_alternative<model::mark_preempted>(done.write)) {
     // It goes first, so that the earliest preemptor gets its room before the latest one's victims are marked.
-    auto& waiting = line_of(done).waiting;
+    auto& waiting = evictions_.waiting;
     const auto is_deletion = [](const job& each) {
       return std::holds_alternative<model::delete_preempted>(each.write);
     };
@@ -113,20 +113,25 @@ std::vector<messages::ticketed_write> reporter::advance(model::instant now) {
   enqueue(std::move(due));
   // A retry is older than any condition that waits for the same pod, so it must not replace that.
   for (; !retries_.empty() && retries_.begin()->first <= now; retries_.erase(retries_.begin()))
-    line_of(retries_.begin()->second).waiting.push_front(std::move(retries_.begin()->second));
+    queue_of(retries_.begin()->second).push_front(std::move(retries_.begin()->second));
 
   std::vector<messages::ticketed_write> writes;
-  for (auto& [window, in_flight, waiting] : lines_) {
-    for (; in_flight < window && !waiting.empty() && retries_.size() < max_retries; waiting.pop_front()) {
-      auto& work = waiting.front();
+  const auto send = [&](line& from, std::deque<job>& queue) {
+    for (; from.in_flight < from.window && !queue.empty() && retries_.size() < max_retries;
+         queue.pop_front()) {
+      auto& work = queue.front();
       if (const auto* condition = std::get_if<model::mark_unscheduled>(&work.write);
           condition && work.tries == 0)
         waiting_conditions_.erase(condition->pod->uid);
       ++work.tries;
-      ++in_flight;
+      ++from.in_flight;
       writes.push_back({++tickets_, work.write});
       in_flight_.emplace(tickets_, std::move(work));
     }
+  };
+  for (auto* each : {&conditions_, &evictions_, &events_}) {
+    send(*each, each->waiting);
+    send(*each, each->yielding);
   }
   return writes;
 }
@@ -136,8 +141,20 @@ std::optional<model::instant> reporter::next_deadline() const {
   return retries_.empty() ? sweep : std::min(retries_.begin()->first, sweep.value_or(model::instant::max()));
 }
 
+reporter::line& reporter::line_of(const job& work) {
+  return std::holds_alternative<model::record_event>(work.write) ? events_
+         : work.eviction                                         ? evictions_
+                                                                 : conditions_;
+}
+
+std::deque<reporter::job>& reporter::queue_of(const job& work) {
+  const auto* event = std::get_if<model::record_event>(&work.write);
+  const bool yields = event != nullptr && event->reason == model::event_reason::failed_scheduling;
+  return yields ? events_.yielding : line_of(work).waiting;
+}
+
 void reporter::enqueue(job work) {
-  auto& waiting = line_of(work).waiting;
+  auto& waiting = queue_of(work);
   const auto* condition = std::get_if<model::mark_unscheduled>(&work.write);
   if (condition == nullptr) {
     waiting.push_back(std::move(work));
@@ -152,9 +169,11 @@ void reporter::enqueue(job work) {
 void reporter::enqueue(std::vector<model::record_event> events) {
   for (auto& event : events)
     enqueue(job{std::move(event)});
-  for (auto& waiting = lines_[1].waiting; waiting.size() > max_waiting_events; waiting.pop_front())
+  while (events_.waiting.size() + events_.yielding.size() > max_waiting_events) {
+    (events_.yielding.empty() ? events_.waiting : events_.yielding).pop_front();
     if (dropped_++ % 10'000 == 0)
       log_.warning("Events arise faster than they can be written; {} dropped so far", dropped_);
+  }
 }
 
 } // namespace usher::actors

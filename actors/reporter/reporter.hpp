@@ -5,18 +5,19 @@
 #include "usher/messages/reporter.hpp"
 #include "usher/model/logger.hpp"
 
-#include <array>
 #include <deque>
 #include <map>
 
 namespace usher::actors {
 
 /// Writes conditions, evictions, Events and plugins' loose writes, a few at a time, and repeats those that
-/// fail for a passing reason. Conditions, evictions and Events never wait behind each other. Only a pod's
-/// newest condition waits at all.
+/// fail for a passing reason. Only a pod's newest condition waits at all.
+///
+/// Conditions, evictions and Events never wait behind each other. A FailedScheduling Event yields to the
+/// other Events, since it says what the pod's condition already does, and thousands of pods may keep failing.
 class reporter {
 public:
-  /// Beyond this many unwritten Events the oldest are dropped.
+  /// Beyond this many unwritten Events the oldest are dropped, FailedScheduling first.
   static constexpr std::size_t max_waiting_events = 100'000;
 
   explicit reporter(model::logger log) : log_(std::move(log)) {}
@@ -42,11 +43,11 @@ private:
     std::size_t window = 0;
     std::size_t in_flight = 0;
     std::deque<job> waiting;
+    std::deque<job> yielding;
   };
 
-  line& line_of(const job& work) {
-    return lines_[std::holds_alternative<model::record_event>(work.write) ? 1 : work.eviction ? 2 : 0];
-  }
+  line& line_of(const job& work);
+  std::deque<job>& queue_of(const job& work);
   void take_next_step(job done, model::timestamp wall_time, model::instant now);
   void record(std::vector<model::record_event> events, model::timestamp wall_time, model::instant now);
   void enqueue(job work);
@@ -54,7 +55,9 @@ private:
 
   model::logger log_;
   event_series series_;
-  std::array<line, 3> lines_{line{.window = 16}, line{.window = 64}, line{.window = 32}};
+  line conditions_{.window = 16}; ///< And loose writes.
+  line evictions_{.window = 32};
+  line events_{.window = 64};
   std::unordered_map<model::pod_uid, job*> waiting_conditions_;
   std::unordered_map<messages::ticket, job> in_flight_;
   std::multimap<model::instant, job> retries_;

@@ -55,6 +55,12 @@ TEST(another message is another Event) {
   CHECK_EQUAL(events.written(), {"create full x1", "create tainted x1"});
 }
 
+TEST(failures yield to other Events) {
+  desk events;
+  events.report({.events = {failed("full"), {{.uid = "other"}, model::event_reason::scheduled, "placed"}}});
+  CHECK_EQUAL(events.written(), {"create placed x1", "create full x1"});
+}
+
 TEST(an Event that has expired is created again) {
   desk events;
   events.report({.events = {failed("full")}});
