@@ -23,6 +23,9 @@ struct queue_settings {
   model::duration max_parked = 5min;
   /// Whether a rejected pod may cut its back-off short while no other pod is ready.
   bool pop_from_backoff = true;
+  /// Each such attempt that fails delays the next by this, once a second's worth have been made. So hopeless
+  /// pods that keep being woken cannot take a whole core.
+  model::duration early_failure_cost = 5ms;
 };
 
 struct scheduler_settings {
@@ -32,8 +35,8 @@ struct scheduler_settings {
   queue_settings queue;
   /// How many bindings may be ready or in flight. No pod is decided while the window is full.
   std::size_t bind_window = 128;
-  /// For simulations: no back-off ends, nothing times out, and no pod is decided while victims are being
-  /// evicted. So a result does not depend on the machine.
+  /// For simulations: no back-off ends, nothing times out, and a preemptor is placed before the next pod
+  /// is decided. So a result does not depend on the machine.
   bool time_stands_still = false;
   model::logger log;
 };

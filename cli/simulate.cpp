@@ -86,7 +86,7 @@ int simulate(const options& given, const model::logger& log) {
   const auto started = now();
   auto [settings, objects] = read_offline_input(given, log);
   settings.time_stands_still = true;
-  settings.queue.pop_from_backoff = true; // Or a pod that was woken would never have its turn.
+
   const auto loaded = now();
   auto stock = run_to_rest(settings, std::move(objects));
   if (!stock)

@@ -51,7 +51,7 @@ struct take_stock {};
 struct cluster_stock {
   std::vector<model::pod_ptr> bound;              ///< The pods that a write has bound, in that order.
   std::vector<model::pod_ptr> pending;            ///< In the order of their creation.
-  std::vector<model::delete_preempted> preempted; ///< With each victim as it last was, in order.
+  std::vector<model::delete_preempted> preempted; ///< In order, but one preemptor's victims by name.
 };
 
 } // namespace usher::messages

@@ -56,7 +56,7 @@ using reporter_actor = writer_actor::extend<caf::replies_to<reports>::with<repor
 using coordinator_actor =
   change_sink::extend<caf::reacts_to<connect_peers>, caf::reacts_to<shard_replaced>,
                       caf::reacts_to<pods_ready>, caf::reacts_to<binder_news>,
-                      caf::reacts_to<evictions_failed>, caf::reacts_to<plugins::wait_signal>,
+                      caf::reacts_to<evictions_ended>, caf::reacts_to<plugins::wait_signal>,
                       caf::reacts_to<stop_deciding>, caf::replies_to<await_idle>::with<idle>>;
 
 /// A whole scheduler, as its supervisor presents it. It exits with an error if it cannot go on.
@@ -128,5 +128,5 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::binder_orders)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::binder_news)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::reports)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::reports_taken)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::evictions_failed)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::evictions_ended)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::plugins::wait_signal)

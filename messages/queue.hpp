@@ -13,9 +13,11 @@ struct numbered_change {
 };
 
 enum class setback : std::uint8_t {
-  rejected,      ///< It waits for a change that helps it.
-  rejected_late, ///< The same, but it serves its whole back-off: room was held or is being made for it.
-  error,         ///< It is tried again after its back-off.
+  none,           ///< It has made room for itself, and is ready again.
+  rejected,       ///< It waits for a change that helps it.
+  awaits_victims, ///< The same, but if it is helped by their starting to stop, it serves its whole back-off.
+  rejected_late,  ///< The same, but room had been held for it, so it serves its whole back-off in any case.
+  error,          ///< It is tried again after its back-off.
 };
 
 struct returned_pod {

@@ -24,9 +24,12 @@ struct reports {
 
 struct reports_taken {};
 
-/// The reporter has given up on these victims. The end of any other eviction shows in the watch.
-struct evictions_failed {
-  std::vector<model::pod_uid> victims;
+/// The ends of evictions that the watch may not show.
+struct evictions_ended {
+  std::vector<model::pod_uid> spared; ///< The reporter has given up on these victims.
+  std::vector<model::pod_uid> marked; ///< These were terminating already.
+
+  bool empty() const { return spared.empty() && marked.empty(); }
 };
 
 } // namespace usher::messages

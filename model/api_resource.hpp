@@ -44,7 +44,7 @@ constexpr const resource_names& names_of(resource kind) {
   return all_resources[static_cast<std::size_t>(kind)];
 }
 
-/// An empty `api_version` stands for any, as the items of a typed list have none.
+/// An empty `api_version` stands for any.
 constexpr std::optional<resource> resource_named(std::string_view api_version, std::string_view kind) {
   for (std::size_t i = 0; i < resource_count; ++i)
     if (all_resources[i].kind == kind && (api_version.empty() || api_version == all_resources[i].api_version))

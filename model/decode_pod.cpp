@@ -150,6 +150,8 @@ pod salvage_pod(const field& object, const pod_rules& rules, const pod* previous
   if (!try_to([&] { result.spec.priority = object["spec"]["priority"].integer_in(INT32_MIN, INT32_MAX); }))
     result.spec.priority = INT32_MAX;
   try_to([&] { result.labels = decode_labels(object["metadata"]["labels"]); });
+  if (!known)
+    try_to([&] { decode_relations(object, rules, result); });
   return result;
 }
 

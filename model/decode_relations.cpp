@@ -39,7 +39,7 @@ affinity_term decode_term(const field& source, const pod_rules& rules, const pod
   std::ranges::sort(term.namespaces);
   if (term.namespaces.empty() && !term.namespace_selector)
     term.namespaces.push_back(owner.namespace_name);
-  if (term.selector && rules.apply_defaults)
+  if (term.selector && rules.apply_defaults && owner.resource_version.empty())
     fold_as_the_server_would(source, owner, *term.selector);
   return term;
 }

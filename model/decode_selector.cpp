@@ -62,6 +62,7 @@ label_set decode_labels(const field& mapping) {
 }
 
 label_selector decode_label_selector(const field& selector) {
+  selector.allow_only({"matchLabels", "matchExpressions"}); // Bare pairs would read as selecting everything.
   auto result = label_selector::of(decode_labels(selector["matchLabels"]));
   for (const auto& expression : selector["matchExpressions"].items()) {
     expression["operator"].one_of({"In", "NotIn", "Exists", "DoesNotExist"});

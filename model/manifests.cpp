@@ -19,6 +19,15 @@ constexpr std::size_t max_yaml_bytes = 256 << 20;
 constexpr auto workload_kinds = std::to_array<std::string_view>(
   {"CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"});
 
+/// Any version of the right API group will do, but not a namesake from another.
+std::optional<resource> watched_kind(std::string_view api_version, std::string_view kind) {
+  const auto group_of = [](std::string_view version) { return version.substr(0, version.find('/') + 1); };
+  const auto found = resource_named("", kind);
+  const bool fits =
+    found && (api_version.empty() || group_of(api_version) == group_of(names_of(*found).api_version));
+  return fits ? found : std::nullopt;
+}
+
 class manifest_reader {
 public:
   explicit manifest_reader(const pod_rules& rules) : rules_(rules) {}
@@ -145,7 +154,7 @@ private:
     } else if (kind == "RuntimeClass") {
       const auto* overhead = object["overhead"]["podFixed"].json();
       overheads_[object["metadata"]["name"].required_string()] = overhead != nullptr ? *overhead : nullptr;
-    } else if (const auto watched = resource_named(object["apiVersion"].text(), kind)) {
+    } else if (const auto watched = watched_kind(object["apiVersion"].text(), kind)) {
       put(decode_object(object, *watched));
     } else if (kind == "LimitRange") {
       warn("the default requests of a LimitRange are not applied", place);

@@ -5,6 +5,25 @@
 #include <algorithm>
 
 namespace usher::model {
+namespace {
+
+using name_list = std::vector<std::string>;
+
+/// The only names that a term can match, if it lists any.
+std::optional<name_list> names_in(const node_selector_term& term) {
+  std::optional<name_list> names;
+  for (const auto& wanted : term.names) {
+    if (wanted.key != "metadata.name" || wanted.op != selector_operator::in)
+      continue;
+    if (names)
+      std::erase_if(*names, [&](const std::string& name) { return !wanted.admits(&name); });
+    else
+      names = wanted.values;
+  }
+  return names;
+}
+
+} // namespace
 
 bool requirement::admits(const std::string* value) const {
   const auto listed = [&] { return value != nullptr && std::ranges::find(values, *value) != values.end(); };
@@ -50,6 +69,19 @@ bool node_selector_term::matches(const node& candidate) const {
 bool node_affinity::allows(const node& candidate) const {
   return !required ||
          std::ranges::any_of(*required, [&](const auto& term) { return term.matches(candidate); });
+}
+
+std::optional<name_list> node_affinity::named_nodes() const {
+  if (!required || required->empty())
+    return std::nullopt;
+  name_list all;
+  for (const auto& term : *required) {
+    const auto names = names_in(term);
+    if (!names)
+      return std::nullopt;
+    all.insert(all.end(), names->begin(), names->end());
+  }
+  return all;
 }
 
 std::int32_t node_affinity::preference_for(const node& candidate) const {

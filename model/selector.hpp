@@ -51,6 +51,8 @@ struct node_affinity {
   std::vector<preferred_term> preferred;
 
   bool allows(const node& candidate) const;
+  /// If every required term names its nodes, as in a DaemonSet's pod: the only names that can be allowed.
+  std::optional<std::vector<std::string>> named_nodes() const;
   /// The sum of the weights of the preferred terms that match.
   std::int32_t preference_for(const node& candidate) const;
   bool operator==(const node_affinity&) const = default;

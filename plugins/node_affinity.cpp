@@ -1,11 +1,7 @@
 #include "usher/plugins/node_affinity.hpp"
 
-#include <algorithm>
-
 namespace usher::plugins {
 namespace {
-
-using name_list = std::vector<std::string>;
 
 constexpr std::string_view required_key = "requiredDuringSchedulingIgnoredDuringExecution";
 constexpr std::string_view preferred_key = "preferredDuringSchedulingIgnoredDuringExecution";
@@ -33,20 +29,6 @@ model::node_affinity read_added_affinity(const model::field& source) {
   return affinity;
 }
 
-/// The only names that a term can match, if it lists any.
-std::optional<name_list> names_in(const model::node_selector_term& term) {
-  std::optional<name_list> names;
-  for (const auto& wanted : term.names) {
-    if (wanted.key != "metadata.name" || wanted.op != model::selector_operator::in)
-      continue;
-    if (names)
-      std::erase_if(*names, [&](const std::string& name) { return !wanted.admits(&name); });
-    else
-      names = wanted.values;
-  }
-  return names;
-}
-
 } // namespace
 
 node_affinity::node_affinity(const model::field& args, const features& /*enabled*/) {
@@ -55,20 +37,10 @@ node_affinity::node_affinity(const model::field& args, const features& /*enabled
 }
 
 pre_filter_result node_affinity::pre_filter(const model::pod& pod, const node_table& /*cluster*/) const {
-  const auto& required = pod.spec.affinity.required;
-  if (!required && !added_.required && pod.spec.node_selector.empty())
+  if (!pod.spec.affinity.required && !added_.required && pod.spec.node_selector.empty())
     return {verdict::skip()};
-  if (!required || required->empty())
-    return {};
-
-  name_list candidates;
-  for (const auto& term : *required) {
-    const auto names = names_in(term);
-    if (!names)
-      return {};
-    candidates.insert(candidates.end(), names->begin(), names->end());
-  }
-  if (candidates.empty())
+  auto candidates = pod.spec.affinity.named_nodes();
+  if (candidates && candidates->empty())
     return {verdict::unresolvable("pod affinity terms conflict")};
   return {.only_nodes = std::move(candidates)};
 }

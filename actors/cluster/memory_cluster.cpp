@@ -93,9 +93,29 @@ model::write_result memory_cluster::mark(const model::mark_unscheduled& what) {
 model::write_result memory_cluster::evict(const model::delete_preempted& what) {
   if (const auto found = look_up(*what.pod); std::holds_alternative<model::write_result>(found))
     return std::get<model::write_result>(found);
-  preempted_.push_back({pods_.at(what.pod->full_name()).pod, what.by});
-  edit({.deleted_pods = {what.pod->full_name()}});
+  const model::delete_preempted deletion{pods_.at(what.pod->full_name()).pod, what.by};
+  auto place = preempted_.end(); // One preemptor's deletions race each other.
+  while (place != preempted_.begin() && place[-1].by->uid == what.by->uid &&
+         place[-1].pod->full_name() > what.pod->full_name())
+    --place;
+  preempted_.insert(place, deletion);
+  edit({.objects = budgets_without(*deletion.pod), .deleted_pods = {what.pod->full_name()}});
   return {200};
+}
+
+std::vector<model::object_ptr> memory_cluster::budgets_without(const model::pod& victim) const {
+  std::vector<model::object_ptr> changed;
+  for (const auto& [key, object] : objects_) {
+    const auto* budget = std::get_if<model::disruption_budget>(&object->content);
+    if (budget == nullptr || budget->disruptions_allowed <= 0 || victim.terminating ||
+        key.namespace_name != victim.namespace_name || !budget->selector.matches(victim.labels) ||
+        std::ranges::binary_search(budget->disrupted_pods, victim.name))
+      continue;
+    auto charged = *budget;
+    --charged.disruptions_allowed;
+    changed.push_back(std::make_shared<const model::object>(model::object{key, std::move(charged)}));
+  }
+  return changed;
 }
 
 std::variant<model::pod, model::write_result> memory_cluster::look_up(const model::pod& named) const {

@@ -8,8 +8,8 @@
 namespace usher::actors {
 
 /// Objects in memory, with the API server's answers to the writes that a scheduler makes. Events and
-/// plugins' own calls are accepted and not kept. A pod that is deleted is gone at once. It has one
-/// subscriber, which sees changes in the order made.
+/// plugins' own calls are accepted and not kept. A victim is gone at once, and is deducted from its budgets.
+/// It has one subscriber, which sees changes in the order made.
 class memory_cluster {
 public:
   void edit(const messages::edit_cluster& edits);
@@ -30,6 +30,7 @@ private:
   model::write_result confirm(const model::confirm_unbound& what) const;
   model::write_result mark(const model::mark_unscheduled& what);
   model::write_result evict(const model::delete_preempted& what);
+  std::vector<model::object_ptr> budgets_without(const model::pod& victim) const;
   void put(model::pod_ptr pod);
   void put_new_version(model::pod changed);
   /// The present version of the pod, or a refusal.

@@ -120,7 +120,7 @@ void coordinator::apply(const model::update<model::node>& update) {
 bool coordinator::still_suits(const plugins::node_info& node, const plugins::placed_pod& held) const {
   try {
     const auto& rules = *settings_.profiles->of(*held.pod);
-    const auto plan = prepare(rules, held.pod, store_.nodes());
+    const auto plan = prepare_to_filter(rules, held.pod, store_.nodes());
     const auto* own_hold = &held;
     return plan.refusal.passed() &&
            plugins::trial{rules, plan, store_.nodes(), node, {&own_hold, 1}}.filter().verdict.passed();
@@ -139,8 +139,10 @@ void coordinator::apply(const model::update<model::pod>& update) {
     return;
   }
   conditions_.forget(pod.uid);
+  evictions_.close(pod.uid);
   if (const bool is_gone = !store_.find(pod.uid); is_gone || pod.terminating)
-    settle_victim(pod.uid, is_gone ? eviction_ledger::fate::gone : eviction_ledger::fate::terminating);
+    settle_victim(pod.uid,
+                  is_gone ? eviction_ledger::fate::off_the_node : eviction_ledger::fate::terminating);
   if (bindings_.contains(pod.uid))
     to_binder_.settled.push_back({pod.uid, pod.node_name});
   if (!update.before && pod.terminating && pod.node_name.empty() && settings_.profiles->of(pod) != nullptr)
@@ -159,7 +161,7 @@ void coordinator::apply(const messages::binding_update& update) {
     if (const auto latest = store_.pending(pod.uid))
       report(latest, update.failure);
     record.is_in_doubt = true;
-    evict(update.binding->plan->pod, record.node);
+    evict_if_victim(update.binding->plan->pod, record.node);
     return;
   case binding_status::bound:
     settings_.log.info(2, "bound {} to {}", pod.full_name(), update.binding->node);
@@ -167,14 +169,14 @@ void coordinator::apply(const messages::binding_update& update) {
       event_about(pod, event_reason::scheduled,
                   fmt::format("Successfully assigned {} to {}", pod.full_name(), update.binding->node)));
     if (!record.is_in_doubt)
-      evict(update.binding->plan->pod, record.node);
+      evict_if_victim(update.binding->plan->pod, record.node);
     break;
   case binding_status::failed:
     carry_out(unreserve(*settings_.profiles->of(pod), *update.binding));
     store_.release(pod.uid);
     fail(*update.binding->plan, update.failure, record.judged_at);
-    settle_victim(pod.uid,
-                  store_.pending(pod.uid) ? eviction_ledger::fate::gone : eviction_ledger::fate::spared);
+    settle_victim(pod.uid, store_.pending(pod.uid) ? eviction_ledger::fate::off_the_node
+                                                   : eviction_ledger::fate::spared);
     break;
   }
   bindings_.erase(pod.uid);

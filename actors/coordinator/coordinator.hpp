@@ -35,7 +35,7 @@ public:
   void receive(plugins::wait_signal signal) { to_binder_.signals.push_back(std::move(signal)); }
   void receive(messages::pods_ready /*nudge*/) { queue_has_pods_ = true; }
   void receive(messages::reports_taken /*receipt*/) { awaiting_reporter_ = false; }
-  void receive(const messages::evictions_failed& news);
+  void receive(const messages::evictions_ended& news);
   void receive(messages::queue_reply reply);
   void receive(std::size_t shard, messages::shard_reply reply);
   void rebuild_shard(std::size_t shard) { shards_.rebuild(shard, store_.nodes()); }
@@ -74,8 +74,7 @@ private:
   // These are in preemption.cpp.
   void preempt(const model::pod_ptr& pod, const plugins::failure& why, messages::returned_pod afterwards);
   void end_nominations(const plugins::node_info& node, std::optional<std::int32_t> below_priority);
-  /// Does nothing unless the pod is a victim.
-  void evict(const model::pod_ptr& victim, const std::string& node);
+  void evict_if_victim(const model::pod_ptr& pod, const std::string& node);
   void settle_victim(const model::pod_uid& victim, eviction_ledger::fate outcome);
 
   bool may_decide() const;

@@ -76,7 +76,7 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
     },
     [post](pods_ready nudge) { post.deliver(nudge); },
     [post](binder_news& news) { post.deliver(std::move(news)); },
-    [post](evictions_failed& news) { post.deliver(std::move(news)); },
+    [post](evictions_ended& news) { post.deliver(std::move(news)); },
     [post](plugins::wait_signal& signal) { post.deliver(std::move(signal)); },
     [&cycle](stop_deciding) { cycle.stop_deciding(); },
     [self, post](await_idle) {

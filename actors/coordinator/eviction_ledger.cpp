@@ -1,16 +1,26 @@
 #include "usher/actors/coordinator/eviction_ledger.hpp"
 
 namespace usher::actors {
+namespace {
 
 using messages::setback;
+using fate = eviction_ledger::fate;
+
+setback setback_after(fate worst) {
+  return worst == fate::off_the_node  ? setback::none
+         : worst == fate::terminating ? setback::awaits_victims
+                                      : setback::error;
+}
+
+} // namespace
 
 std::vector<model::pod_ptr> eviction_ledger::open(const model::pod_ptr& preemptor,
                                                   messages::returned_pod afterwards,
                                                   std::span<const model::pod_ptr> victims) {
-  preemptors_[preemptor->uid] = {std::move(afterwards), victims.size()};
+  auto& opened = preemptors_[preemptor->uid] = {std::move(afterwards)};
   std::vector<model::pod_ptr> fresh;
   for (const auto& victim : victims) {
-    auto& waiting = victims_[victim->uid];
+    auto& waiting = victims_[opened.victims.emplace_back(victim->uid)];
     if (waiting.empty())
       fresh.push_back(victim);
     waiting.push_back(preemptor);
@@ -29,17 +39,27 @@ std::vector<messages::returned_pod> eviction_ledger::settle(const model::pod_uid
   if (!entry)
     return released;
   for (const auto& preemptor : entry.mapped()) {
-    auto& [afterwards, victims] = preemptors_.at(preemptor->uid);
-    // A victim that is still there needs time to stop, and one that was spared calls for a new search.
-    if (outcome != fate::gone)
-      afterwards.setback =
-        std::max(afterwards.setback, outcome == fate::spared ? setback::error : setback::rejected_late);
-    if (--victims == 0) {
-      released.push_back(std::move(afterwards));
+    auto& [afterwards, victims, worst] = preemptors_.at(preemptor->uid);
+    std::erase(victims, victim);
+    worst = std::max(worst, outcome);
+    if (victims.empty()) {
+      released.emplace_back(std::move(afterwards)).setback = setback_after(worst);
       preemptors_.erase(preemptor->uid);
     }
   }
   return released;
+}
+
+void eviction_ledger::close(const model::pod_uid& preemptor) {
+  const auto entry = preemptors_.extract(preemptor);
+  if (!entry)
+    return;
+  for (const auto& victim : entry.mapped().victims) {
+    auto& waiting = victims_.at(victim);
+    std::erase_if(waiting, [&](const model::pod_ptr& each) { return each->uid == preemptor; });
+    if (waiting.empty())
+      victims_.erase(victim);
+  }
 }
 
 } // namespace usher::actors

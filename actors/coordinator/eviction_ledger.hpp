@@ -13,10 +13,15 @@ namespace usher::actors {
 /// preemption and could evict a second set of pods.
 class eviction_ledger {
 public:
-  enum class fate : std::uint8_t { gone, terminating, spared };
+  /// Ordered from the best for the preemptor to the worst.
+  enum class fate : std::uint8_t {
+    off_the_node,
+    terminating,
+    spared,
+  };
 
   /// Returns the victims that nobody was evicting yet. `afterwards` is how the preemptor goes back to the
-  /// queue.
+  /// queue, but for its setback.
   std::vector<model::pod_ptr> open(const model::pod_ptr& preemptor, messages::returned_pod afterwards,
                                    std::span<const model::pod_ptr> victims);
 
@@ -26,12 +31,16 @@ public:
   /// Returns the preemptors that this was the last victim of. Any other pod is ignored.
   std::vector<messages::returned_pod> settle(const model::pod_uid& victim, fate outcome);
 
+  /// For a pod that no longer needs room. Any other pod is ignored.
+  void close(const model::pod_uid& preemptor);
+
   bool empty() const { return victims_.empty(); }
 
 private:
   struct wait {
     messages::returned_pod afterwards;
-    std::size_t victims = 0;
+    std::vector<model::pod_uid> victims;
+    fate worst = fate::off_the_node;
   };
 
   std::unordered_map<model::pod_uid, std::vector<model::pod_ptr>> victims_; ///< Each with its preemptors.

@@ -11,9 +11,11 @@ void coordinator::preempt(const model::pod_ptr& pod, const plugins::failure& why
     end_nominations(*row, pod->spec.priority);
   publish_changes();
 
+  // A victim that is terminating for another reason is marked all the same, since the mark is what tells the
+  // preemptor to wait. One that has the mark goes by itself, unless time stands still.
   std::vector<model::pod_ptr> staying;
   for (const auto& victim : why.victims)
-    if (auto latest = store_.find(victim->uid); latest && !latest->terminating)
+    if (auto latest = store_.find(victim->uid); latest && (!latest->preempted || settings_.time_stands_still))
       staying.push_back(std::move(latest));
   if (staying.empty()) {
     to_queue_.returned.push_back(std::move(afterwards));
@@ -25,7 +27,7 @@ void coordinator::preempt(const model::pod_ptr& pod, const plugins::failure& why
         binding != bindings_.end() && !binding->second.is_in_doubt)
       to_binder_.preempted.push_back(victim->uid);
     else
-      evict(victim, node);
+      evict_if_victim(victim, node);
   }
 }
 
@@ -40,18 +42,26 @@ void coordinator::end_nominations(const plugins::node_info& node,
   }
 }
 
-void coordinator::evict(const model::pod_ptr& victim, const std::string& node) {
-  if (auto preemptor = evictions_.preemptor_of(victim->uid))
-    to_reporter_.evictions.push_back({victim, std::move(preemptor), node});
+void coordinator::evict_if_victim(const model::pod_ptr& pod, const std::string& node) {
+  if (auto preemptor = evictions_.preemptor_of(pod->uid))
+    to_reporter_.evictions.push_back({pod, std::move(preemptor), node});
 }
 
-void coordinator::receive(const messages::evictions_failed& news) {
-  for (const auto& victim : news.victims)
+void coordinator::receive(const messages::evictions_ended& news) {
+  for (const auto& victim : news.spared)
     settle_victim(victim, eviction_ledger::fate::spared);
+  if (!settings_.time_stands_still) // Or else they are gone, as the watch is about to show.
+    for (const auto& victim : news.marked)
+      settle_victim(victim, eviction_ledger::fate::terminating);
 }
 
 void coordinator::settle_victim(const model::pod_uid& victim, eviction_ledger::fate outcome) {
-  std::ranges::move(evictions_.settle(victim, outcome), std::back_inserter(to_queue_.returned));
+  for (auto& preemptor : evictions_.settle(victim, outcome)) {
+    if (settings_.time_stands_still && preemptor.setback == messages::setback::none)
+      handed_out_.push_front(preemptor.uid); // It is still its turn.
+    else
+      to_queue_.returned.push_back(std::move(preemptor));
+  }
 }
 
 } // namespace usher::actors

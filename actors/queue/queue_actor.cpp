@@ -17,7 +17,12 @@ queue_actor::behavior_type serve_queue(queue_actor::stateful_pointer<queue_state
                                        const scheduler_settings& settings,
                                        const coordinator_actor& coordinator) {
   log_exceptions(self, settings.log);
-  auto& queue = self->state.queue.emplace(settings.profiles, settings.queue);
+  auto tuning = settings.queue;
+  if (settings.time_stands_still) { // Or a pod that was woken would never have its turn.
+    tuning.pop_from_backoff = true;
+    tuning.early_failure_cost = {};
+  }
+  auto& queue = self->state.queue.emplace(settings.profiles, tuning);
   auto& clock = self->state.clock.emplace(self, settings.time_stands_still);
   return {
     [&queue, &clock](const queue_request& request) {

@@ -15,10 +15,9 @@ constexpr std::size_t max_recent_changes = 1024;
 constexpr event_set nominee_events = plugins::event::node_updated | plugins::event::placed_pod_removed;
 
 template <class Visitor>
-void for_each_plugin(const plugins::profile& rules, plugins::plugin_set members, Visitor visit) {
-  for (; members != 0; members &= members - 1)
-    visit(static_cast<plugins::plugin_id>(std::countr_zero(members)),
-          *rules.instances[std::countr_zero(members)].plugin);
+void for_each_bit(std::uint64_t bits, Visitor visit) {
+  for (; bits != 0; bits &= bits - 1)
+    visit(static_cast<std::uint8_t>(std::countr_zero(bits)));
 }
 
 /// Whether the change is to the pod itself or its nomination, and one that a plugin could notice.
@@ -54,7 +53,7 @@ messages::queue_reply scheduling_queue::exchange(const messages::queue_request& 
 
   messages::queue_reply reply;
   // A pod that cuts its back-off short goes alone, so that no pod that arrives meanwhile waits for it.
-  auto& from = active_.empty() ? early_ : active_;
+  auto& from = active_.empty() && !early_is_paused_ ? early_ : active_;
   const auto wanted = std::min({request.wanted, from.size(), active_.empty() ? 1 : SIZE_MAX});
   while (reply.pods.size() < wanted) {
     auto& next = **from.begin();
@@ -66,6 +65,7 @@ messages::queue_reply scheduling_queue::exchange(const messages::queue_request& 
 }
 
 void scheduling_queue::advance(model::instant now) {
+  early_is_paused_ = early_from_ > now;
   while (!deadlines_.empty() && deadlines_.begin()->first.first <= now) {
     auto& due = *deadlines_.begin()->second;
     withdraw(due);
@@ -74,13 +74,16 @@ void scheduling_queue::advance(model::instant now) {
 }
 
 std::optional<model::instant> scheduling_queue::next_deadline() const {
-  return deadlines_.empty() ? std::nullopt : std::optional{deadlines_.begin()->first.first};
+  if (deadlines_.empty())
+    return std::nullopt;
+  const auto soonest = deadlines_.begin()->first.first;
+  return early_is_paused_ && !early_.empty() ? std::min(soonest, early_from_) : soonest;
 }
 
 void scheduling_queue::apply(const plugins::change& what, model::instant now) {
-  if (const auto kind = plugins::event_of(what); kind != 0 && listeners_[std::countr_zero(kind)] > 0) {
+  if (const auto kind = plugins::event_of(what); kind != 0) {
     std::vector<entry*> woken;
-    for (const auto& [ticket, pod] : parked_)
+    for (const auto& [ticket, pod] : listeners_[std::countr_zero(kind)])
       if (helps(*pod, what, kind))
         woken.push_back(pod);
     for (auto* pod : woken) {
@@ -110,7 +113,7 @@ void scheduling_queue::update(const plugins::pending_change& what, model::instan
   if (!what.before) {
     auto& pod =
       pods_[what.after->uid] = {.item = {what.after, ++tickets_}, .rules = profiles_->of(*what.after)};
-    tally(pod, 1);
+    ++count_of(place::out);
     admit(pod, now);
     return;
   }
@@ -118,7 +121,7 @@ void scheduling_queue::update(const plugins::pending_change& what, model::instan
   const auto was = pod.where;
   withdraw(pod);
   if (!what.after) {
-    tally(pod, -1);
+    --count_of(place::out);
     pods_.erase(what.before->uid);
     return;
   }
@@ -134,6 +137,13 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
   if (found == pods_.end())
     return;
   auto& pod = found->second;
+  if (returned.setback == setback::none) {
+    pod.backoff_until = now;
+    admit(pod, now);
+    return;
+  }
+  if (pod.backoff_until > now)
+    early_from_ = std::max(early_from_, now - 1s) + settings_.early_failure_cost;
   const bool is_error = returned.setback == setback::error;
   pod.errors = is_error ? pod.errors + 1 : 0;
   pod.rejections += is_error ? 0 : 1;
@@ -141,9 +151,12 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
   pod.failed_at = now;
   pod.backoff_until = now + model::back_off(settings_.initial_backoff, settings_.max_backoff,
                                             is_error ? pod.errors : pod.rejections);
-  pod.may_pop_early = settings_.pop_from_backoff && returned.setback == setback::rejected;
   block(pod, returned.rejected_by, returned.notes);
-  if (is_error || missed_help(pod, returned.judged_at))
+  const bool is_woken = is_error || missed_help(pod, returned.judged_at);
+  pod.may_pop_early =
+    settings_.pop_from_backoff &&
+    (returned.setback == setback::rejected || (returned.setback == setback::awaits_victims && !is_woken));
+  if (is_woken)
     admit(pod, now);
   else
     enter(pod, place::unschedulable);
@@ -168,8 +181,9 @@ void scheduling_queue::block(entry& pod, plugins::blame blockers, plugins::plugi
   // No plugin has rejected a pod if there were no nodes to reject.
   pod.listens_to = blockers.plugins == 0 ? plugins::event::node_added : 0;
   pod.listens_to |= pod.nominated_node.empty() ? 0 : nominee_events;
-  for_each_plugin(*pod.rules, blockers.plugins,
-                  [&](auto /*id*/, const auto& plugin) { pod.listens_to |= plugin.retry_on(); });
+  for_each_bit(blockers.plugins, [&](plugins::plugin_id id) {
+    pod.listens_to |= pod.rules->instances[id].plugin->retry_on() & plugins::event::any;
+  });
 }
 
 bool scheduling_queue::helps(const entry& pod, const plugins::change& what, event_set kind) {
@@ -184,7 +198,8 @@ bool scheduling_queue::helps(const entry& pod, const plugins::change& what, even
       (placed != nullptr ? placed->node : std::get<plugins::node_change>(what).name()) == pod.nominated_node)
     return true;
   bool helped = pod.blockers.plugins == 0 && kind == plugins::event::node_added;
-  for_each_plugin(*pod.rules, pod.blockers.plugins, [&](plugins::plugin_id id, const auto& plugin) {
+  for_each_bit(pod.blockers.plugins, [&](plugins::plugin_id id) {
+    const auto& plugin = *pod.rules->instances[id].plugin;
     const plugins::rejection earlier{*pod.item.pod, pod.notes[id],
                                      (pod.blockers.curable & plugins::just(id)) != 0};
     helped = helped || ((plugin.retry_on() & kind) != 0 && plugin.may_help(earlier, what));
@@ -204,15 +219,14 @@ void scheduling_queue::admit(entry& pod, model::instant now) {
 }
 
 void scheduling_queue::enter(entry& pod, place where) {
-  tally(pod, -1);
-  pod.where = where;
-  tally(pod, 1);
+  --count_of(std::exchange(pod.where, where));
+  ++count_of(where);
   if (where == place::active)
     active_.insert(&pod);
   else if (where == place::backoff && pod.may_pop_early)
     early_.insert(&pod);
   else if (where == place::unschedulable || where == place::gated)
-    parked_.emplace(pod.item.ticket, &pod);
+    for_each_bit(pod.listens_to, [&](auto kind) { listeners_[kind].emplace(pod.item.ticket, &pod); });
   if (const auto deadline = deadline_of(pod))
     deadlines_.emplace(std::pair{*deadline, pod.item.ticket}, &pod);
 }
@@ -223,7 +237,7 @@ void scheduling_queue::withdraw(entry& pod) {
   else if (pod.where == place::backoff)
     early_.erase(&pod);
   else if (pod.where != place::out)
-    parked_.erase(pod.item.ticket);
+    for_each_bit(pod.listens_to, [&](auto kind) { listeners_[kind].erase(pod.item.ticket); });
   if (const auto deadline = deadline_of(pod))
     deadlines_.erase({*deadline, pod.item.ticket});
   enter(pod, place::out);
@@ -235,13 +249,6 @@ std::optional<model::instant> scheduling_queue::deadline_of(const entry& pod) co
   if (pod.where == place::unschedulable)
     return std::max(pod.failed_at + settings_.max_parked, pod.backoff_until);
   return std::nullopt;
-}
-
-void scheduling_queue::tally(const entry& pod, int step) {
-  counts_[static_cast<std::size_t>(pod.where)] += step;
-  if (pod.where == place::unschedulable || pod.where == place::gated)
-    for (event_set kinds = pod.listens_to & plugins::event::any; kinds != 0; kinds &= kinds - 1)
-      listeners_[std::countr_zero(kinds)] += step;
 }
 
 } // namespace usher::actors

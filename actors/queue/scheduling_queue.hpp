@@ -29,7 +29,7 @@ public:
   void advance(model::instant now);
   std::optional<model::instant> next_deadline() const;
 
-  bool has_ready() const { return !active_.empty() || !early_.empty(); }
+  bool has_ready() const { return !active_.empty() || (!early_.empty() && !early_is_paused_); }
   std::size_t count(place where) const { return counts_[static_cast<std::size_t>(where)]; }
 
 private:
@@ -66,7 +66,7 @@ private:
   /// Leaves it out.
   void withdraw(entry& pod);
   std::optional<model::instant> deadline_of(const entry& pod) const;
-  void tally(const entry& pod, int step);
+  std::size_t& count_of(place where) { return counts_[static_cast<std::size_t>(where)]; }
 
   static void block(entry& pod, plugins::blame blockers, plugins::plugin_states notes);
   static bool helps(const entry& pod, const plugins::change& what, plugins::event_set kind);
@@ -77,11 +77,13 @@ private:
   std::uint64_t tickets_ = 0;
 
   std::set<entry*, queue_order> active_;
-  std::set<entry*, queue_order> early_;    ///< Those in back-off that may be taken when nothing is active.
-  std::map<std::uint64_t, entry*> parked_; ///< The unschedulable and the gated, by ticket.
+  std::set<entry*, queue_order> early_; ///< Those in back-off that may be taken when nothing is active.
+  /// The unschedulable and the gated, by the kind of change that they listen to and then by ticket.
+  std::array<std::map<std::uint64_t, entry*>, plugins::event::kinds> listeners_;
   std::map<std::pair<model::instant, std::uint64_t>, entry*> deadlines_;
+  model::instant early_from_ = model::instant::min(); ///< No pod is taken early before this.
+  bool early_is_paused_ = false;
   std::array<std::size_t, 5> counts_{};
-  std::array<std::size_t, plugins::event::kinds> listeners_{}; ///< Parked pods, by the kind of change.
 
   std::deque<messages::numbered_change> recent_; ///< For the pods that are out.
   std::uint64_t forgotten_to_ = 0;

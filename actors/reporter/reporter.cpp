@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 constexpr unsigned max_tries = 12;
 /// Fewer, as the preemptor waits meanwhile, and the choice of victims goes stale.
 constexpr unsigned max_eviction_tries = 4;
-/// While this many writes wait for another try the server is in trouble, and nothing more is sent.
+/// While this many writes of a line wait for another try the server is in trouble, and no more are sent.
 constexpr std::size_t max_retries = 256;
 
 std::string describe(const model::write& what) {
@@ -60,9 +60,9 @@ void reporter::record(std::vector<model::record_event> events, model::timestamp 
   enqueue(std::move(due));
 }
 
-messages::evictions_failed reporter::receive(const messages::writes_finished& finished,
-                                             model::timestamp wall_time, model::instant now) {
-  messages::evictions_failed failed;
+messages::evictions_ended reporter::receive(const messages::writes_finished& finished,
+                                            model::timestamp wall_time, model::instant now) {
+  messages::evictions_ended ended;
   for (const auto& [ticket, result] : finished.results) {
     auto work = std::move(in_flight_.at(ticket));
     in_flight_.erase(ticket);
@@ -70,24 +70,26 @@ messages::evictions_failed reporter::receive(const messages::writes_finished& fi
     const bool may_retry = work.tries < (work.eviction ? max_eviction_tries : max_tries);
     if (result.succeeded()) {
       if (work.eviction)
-        take_next_step(std::move(work), wall_time, now);
+        take_next_step(work, wall_time, now, ended);
     } else if (may_retry && switch_verb(work.write, result.status)) {
       enqueue(std::move(work));
     } else if (may_retry && result.transient()) {
+      ++line_of(work).retrying;
       retries_.emplace(now + model::back_off(200ms, 10s, work.tries), std::move(work));
     } else {
       if (work.eviction && result.status != 404)
-        failed.victims.push_back(work.eviction->victim->uid);
+        ended.spared.push_back(work.eviction->victim->uid);
       if (result.status == 404 || result.status == 409) // The pod is gone or has changed, which is routine.
         log_.info(3, "did not write {}: {}", describe(work.write), result.message);
       else
         log_.error("cannot write {}: {}", describe(work.write), result.message);
     }
   }
-  return failed;
+  return ended;
 }
 
-void reporter::take_next_step(job done, model::timestamp wall_time, model::instant now) {
+void reporter::take_next_step(const job& done, model::timestamp wall_time, model::instant now,
+                              messages::evictions_ended& ended) {
   const auto& [victim, preemptor, node] = *done.eviction;
   if (std::holds_alternative<model::mark_preempted>(done.write)) {
     // It goes first, so that the earliest preemptor gets its room before the latest one's victims are marked.
@@ -99,6 +101,8 @@ void reporter::take_next_step(job done, model::timestamp wall_time, model::insta
                    {model::delete_preempted{victim, preemptor}, 0, done.eviction});
     return;
   }
+  if (victim->terminating)
+    ended.marked.push_back(victim->uid);
   log_.info(2, "preempted {} on {} for {}", victim->full_name(), node, preemptor->full_name());
   model::record_event event{model::event_subject::of(*victim), model::event_reason::preempted,
                             fmt::format("Preempted by pod {} on node {}", preemptor->uid, node)};
@@ -112,13 +116,15 @@ std::vector<messages::ticketed_write> reporter::advance(model::instant now) {
   series_.sweep(now, due);
   enqueue(std::move(due));
   // A retry is older than any condition that waits for the same pod, so it must not replace that.
-  for (; !retries_.empty() && retries_.begin()->first <= now; retries_.erase(retries_.begin()))
-    queue_of(retries_.begin()->second).push_front(std::move(retries_.begin()->second));
+  for (; !retries_.empty() && retries_.begin()->first <= now; retries_.erase(retries_.begin())) {
+    auto& work = retries_.begin()->second;
+    --line_of(work).retrying;
+    queue_of(work).push_front(std::move(work));
+  }
 
   std::vector<messages::ticketed_write> writes;
   const auto send = [&](line& from, std::deque<job>& queue) {
-    for (; from.in_flight < from.window && !queue.empty() && retries_.size() < max_retries;
-         queue.pop_front()) {
+    for (; from.in_flight < from.window && !queue.empty() && from.retrying < max_retries; queue.pop_front()) {
       auto& work = queue.front();
       if (const auto* condition = std::get_if<model::mark_unscheduled>(&work.write);
           condition && work.tries == 0)

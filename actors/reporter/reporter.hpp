@@ -23,8 +23,8 @@ public:
   explicit reporter(model::logger log) : log_(std::move(log)) {}
 
   void receive(messages::reports batch, model::timestamp wall_time, model::instant now);
-  [[nodiscard]] messages::evictions_failed receive(const messages::writes_finished& finished,
-                                                   model::timestamp wall_time, model::instant now);
+  [[nodiscard]] messages::evictions_ended receive(const messages::writes_finished& finished,
+                                                  model::timestamp wall_time, model::instant now);
 
   /// The writes to send now.
   [[nodiscard]] std::vector<messages::ticketed_write> advance(model::instant now);
@@ -42,13 +42,15 @@ private:
   struct line {
     std::size_t window = 0;
     std::size_t in_flight = 0;
+    std::size_t retrying = 0;
     std::deque<job> waiting;
     std::deque<job> yielding;
   };
 
   line& line_of(const job& work);
   std::deque<job>& queue_of(const job& work);
-  void take_next_step(job done, model::timestamp wall_time, model::instant now);
+  void take_next_step(const job& done, model::timestamp wall_time, model::instant now,
+                      messages::evictions_ended& ended);
   void record(std::vector<model::record_event> events, model::timestamp wall_time, model::instant now);
   void enqueue(job work);
   void enqueue(std::vector<model::record_event> events);

@@ -30,9 +30,8 @@ reporter_actor::behavior_type serve_reporter(reporter_actor::stateful_pointer<re
   };
   return {
     [self, &desk, &clock, flush, coordinator](const writes_finished& finished) {
-      if (auto failed = desk.receive(finished, std::chrono::system_clock::now(), clock.now());
-          !failed.victims.empty())
-        self->send(coordinator, std::move(failed));
+      if (auto ended = desk.receive(finished, std::chrono::system_clock::now(), clock.now()); !ended.empty())
+        self->send(coordinator, std::move(ended));
       flush();
     },
     [&desk, &clock, flush](reports& batch) {

@@ -1,8 +1,8 @@
 #include "usher/actors/shard/filter_pass.hpp"
 
 #include "usher/actors/shard/combine.hpp"
-#include "usher/actors/shard/nominee_rows.hpp"
 #include "usher/actors/shard/row_order.hpp"
+#include "usher/plugins/framework/nominee_rows.hpp"
 
 #include <algorithm>
 #include <array>
@@ -12,6 +12,7 @@ namespace {
 
 using plugins::filter_outcome;
 using plugins::node_info;
+using plugins::nominee_rows;
 namespace filter_cell = plugins::filter_cell;
 
 constexpr std::size_t cell_values = 256;
@@ -66,10 +67,11 @@ public:
     : bench_(bench), rules_(rules), plan_(plan) {}
 
   void start(const std::optional<std::string>& only_node) {
+    bench_.open_rows = 0;
     const auto open = [&](const std::string& name) {
       if (const auto* node = bench_.nodes.find(name); node != nullptr && (!only_node || name == *only_node)) {
         bench_.marks[node->row] = 0;
-        ++judged_;
+        ++bench_.open_rows;
       }
     };
     if (plan_.only_nodes || only_node)
@@ -80,7 +82,7 @@ public:
       open(*only_node);
     } else {
       bench_.marks = bench_.nodes.index<row_order>().first_marks();
-      judged_ = bench_.nodes.node_count();
+      bench_.open_rows = bench_.nodes.node_count();
     }
   }
 
@@ -127,7 +129,8 @@ public:
 
     plugins::diagnosis result;
     if (plan_.only_nodes)
-      result.count(narrowing_verdict(rules_, plan_), plan_.narrowed_by, bench_.nodes.node_count() - judged_);
+      result.count(narrowing_verdict(rules_, plan_), plan_.narrowed_by,
+                   bench_.nodes.node_count() - bench_.open_rows);
     for (const auto& [outcome, nodes] : groups)
       result.count(outcome.verdict, plugins::just(outcome.plugin), nodes);
     result.findings = search_nodes(rules_, plan_, bench_.nodes, curable);
@@ -167,7 +170,6 @@ private:
   const plugins::profile& rules_;
   const plugins::attempt& plan_;
   std::vector<stage> stages_;
-  std::size_t judged_ = 0;
 };
 
 /// PreFilter's verdict stands for every node.
@@ -204,6 +206,7 @@ void run_filters(workbench& bench, const plugins::profile& rules, const messages
   reply.feasible = combine::count_feasible(bench.settings.instructions, bench.marks);
   if (reply.feasible == 0 && asked.diagnose)
     reply.diagnosis = pass.diagnose();
+  bench.open_rows = reply.feasible;
 }
 
 } // namespace usher::actors

@@ -17,6 +17,7 @@ struct workbench {
 
   /// By row: 0 while it is feasible, or one more than the stage that rejected it, or `row_order::left_out`.
   std::vector<std::uint8_t> marks;
+  std::size_t open_rows = 0; ///< How many were feasible when the pass began.
   std::vector<std::int64_t> totals;
   std::vector<plugins::points> normalized;
   std::deque<column> scratch; ///< For the rules whose answers are not remembered.
@@ -49,7 +50,8 @@ column& workbench::column_for(const Rule& rule, const plugins::signature* signat
     target.outcomes.clear();
     target.has_errors = false;
   }
-  if (settings.scans && (!missed || missed->size() * scan_advantage > rows.size()) && rule.scan(target))
+  const auto to_judge = missed ? missed->size() : remembered != nullptr ? rows.size() : open_rows;
+  if (settings.scans && to_judge * scan_advantage > rows.size() && rule.scan(target))
     return target;
 
   if (missed) {

@@ -22,8 +22,6 @@ struct domain_counts {
   std::vector<shared_domain> shared; ///< Sorted, and without those that have no such pod.
   bool has_lone_domains = false;
 
-  /// `tally` is the coordinator's for this group and scope.
-  static domain_counts of(pod_group group, node_scope scope, const domain_tally& tally);
   /// Takes each node with the label as a domain of its own, whatever its value.
   static domain_counts by_node(pod_group group, std::string topology_key);
 
@@ -48,5 +46,16 @@ struct domain_counts {
   /// Whether the change moves a node into, out of or between the domains.
   bool is_redrawn_by(const node_change& what) const;
 };
+
+/// The counts, and what only the coordinator can know about them.
+struct domain_report {
+  domain_counts counts;
+  std::int32_t total = 0;
+  std::size_t domains = 0; ///< Those without such a pod too.
+  lowest_counts lowest;
+};
+
+/// `cluster` has every node.
+domain_report count_by_domain(const node_table& cluster, pod_group group, node_scope scope);
 
 } // namespace usher::plugins

@@ -11,22 +11,47 @@ std::int32_t supposed_share_in(const pod_group& group, const model::pod& pod) {
   return query == nullptr ? share_in(group, pod) : query->selects(pod) ? 1 : 0;
 }
 
-} // namespace
-
-domain_counts domain_counts::of(pod_group group, node_scope scope, const domain_tally& tally) {
-  const auto& domains = tally.nodes().domains();
-  domain_counts result{std::move(group), std::move(scope), {}, domains.has_lone_domains()};
+std::vector<domain_counts::shared_domain> shared_counts(const domain_tally& tally) {
+  std::vector<domain_counts::shared_domain> result;
   if (tally.total() == 0)
     return result;
   // Where nodes without the label are counted at all, they count as having an empty value.
-  const auto unlabelled = tally[no_domain];
+  const auto& domains = tally.nodes().domains();
   const auto blank = domains.find("");
-  if (blank != no_domain && unlabelled + tally[blank] > 0)
-    result.shared.push_back({"", unlabelled + tally[blank]});
+  if (blank != no_domain && tally[no_domain] + tally[blank] > 0)
+    result.push_back({"", tally[no_domain] + tally[blank]});
   for (const auto& [value, id] : domains.shared())
     if (id != blank && tally[id] > 0)
-      result.shared.push_back({value, tally[id]});
+      result.push_back({value, tally[id]});
   return result;
+}
+
+} // namespace
+
+domain_report count_by_domain(const node_table& cluster, pod_group group, node_scope scope) {
+  const auto report = [&](const domain_tally& tally) {
+    return domain_report{
+      {std::move(group), std::move(scope), shared_counts(tally), tally.nodes().domains().has_lone_domains()},
+      tally.total(),
+      tally.nodes().domain_count(),
+      tally.lowest()};
+  };
+  auto& census = cluster.index<pod_census>();
+  const auto names = scope.affinity.named_nodes();
+  if (!names)
+    return report(census.by_domain(cluster, group, scope));
+
+  // Each pod of a DaemonSet has a scope of its own, which is not worth keeping up.
+  const auto& by_row = census.by_row(cluster, group);
+  territory named{scope, census.topology_of(cluster, scope.topology_key), {}};
+  domain_tally tally{named, {}};
+  for (const auto& name : *names) {
+    if (const auto* node = cluster.find(name); node != nullptr && !named.admits(node->row)) {
+      named.enter(*node);
+      tally.add(node->row, by_row[node->row]);
+    }
+  }
+  return report(tally);
 }
 
 domain_counts domain_counts::by_node(pod_group group, std::string topology_key) {

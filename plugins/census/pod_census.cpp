@@ -13,6 +13,11 @@ pod_query widest_query(const affinity_term& term) {
   return {term.namespaces, term.namespace_selector.has_value(), *term.selector};
 }
 
+/// What has an entry for every row ages the census faster, which bounds the memory of a generation.
+std::size_t weight_of_column(const node_table& nodes) {
+  return 1 + nodes.rows().size() / 256;
+}
+
 } // namespace
 
 // -- Questions ----------------------------------------------------------------------------------------------
@@ -33,14 +38,14 @@ const domain_tally& pod_census::by_domain(const node_table& nodes, const pod_gro
 territory& pod_census::territory_of(const node_table& nodes, const node_scope& scope) {
   const auto& domains = topology_of(nodes, scope.topology_key);
   return territories_.get(encode(scope), [&] {
-    ++age_;
+    age_ += weight_of_column(nodes);
     return territory{scope, domains, nodes.rows()};
   });
 }
 
 topology& pod_census::topology_of(const node_table& nodes, const std::string& key) {
   return topologies_.get(key, [&] {
-    ++age_;
+    age_ += weight_of_column(nodes);
     return topology{key, nodes.rows()};
   });
 }

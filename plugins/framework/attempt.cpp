@@ -73,14 +73,14 @@ plugin_set run_pre_score(const profile& rules, attempt& plan, const node_table& 
 
 } // namespace
 
-attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& cluster) {
+attempt prepare_to_filter(const profile& rules, model::pod_ptr pod, const node_table& cluster) {
   attempt plan{.pod = std::move(pod)};
   if (const auto& problem = plan.pod->spec.unreadable; !problem.empty()) {
     plan.refusal = verdict::unresolvable("usher cannot read this pod: " + problem);
     return plan;
   }
 
-  auto skipped = run_pre_filter(rules, plan, cluster);
+  const auto skipped = run_pre_filter(rules, plan, cluster);
   if (plan.refusal.code > code::unschedulable)
     return plan;
   // kube-scheduler filters the nominated node before it looks at the narrowed set.
@@ -92,10 +92,14 @@ attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& clus
     if (const auto& each = rules.filter[i]; (skipped & just(each.id)) == 0)
       plan.filters.push_back(
         {static_cast<std::uint8_t>(i), each->filter_signature(*plan.pod, plan.filter_notes[each.id])});
+  return plan;
+}
+
+attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& cluster) {
+  auto plan = prepare_to_filter(rules, std::move(pod), cluster);
   if (!plan.refusal.passed())
     return plan;
-
-  skipped = run_pre_score(rules, plan, cluster);
+  const auto skipped = run_pre_score(rules, plan, cluster);
   plan.scores.reserve(rules.score.size());
   for (std::size_t i = 0; i < rules.score.size(); ++i)
     if (const auto& each = rules.score[i]; (skipped & just(each.id)) == 0)

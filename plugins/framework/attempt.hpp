@@ -26,6 +26,8 @@ struct attempt {
 
 using attempt_ptr = std::shared_ptr<const attempt>;
 
+/// Runs PreFilter, so that nodes can be filtered but not scored.
+attempt prepare_to_filter(const profile& rules, model::pod_ptr pod, const node_table& cluster);
 /// Runs PreFilter and PreScore.
 attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& cluster);
 

@@ -11,7 +11,7 @@ std::string run_post_filter(const profile& rules, const attempt& plan, const nod
   verdict collected;
   for (const auto& each : rules.post_filter) {
     std::vector<state> findings;
-    for (const auto& [plugin, value] : why.findings.entries)
+    for (const auto& [plugin, value] : why.findings)
       if (plugin == each.id)
         findings.push_back(value);
     auto result = each->post_filter({*plan.pod, plan.filter_notes[each.id], cluster}, findings);

@@ -46,8 +46,7 @@ void diagnosis::merge(const diagnosis& other) {
   rejected_by.add(other.rejected_by);
   for (const auto& [reason, nodes] : other.reasons)
     add_reason(reasons, reason, nodes);
-  for (const auto& [plugin, value] : other.findings.entries)
-    findings.set(plugin, value);
+  findings.insert(findings.end(), other.findings.begin(), other.findings.end());
 }
 
 std::string diagnosis::tally() const {
@@ -63,13 +62,14 @@ std::string none_available(std::size_t nodes, const std::string& body) {
   return fmt::format("0/{} nodes are available:{}", nodes, body.empty() ? "" : ' ' + body + '.');
 }
 
-plugin_states search_nodes(const profile& rules, const attempt& plan, const node_table& nodes,
-                           std::span<const node_info* const> curable) {
-  plugin_states findings;
+search_findings search_nodes(const profile& rules, const attempt& plan, const node_table& nodes,
+                             std::span<const node_info* const> curable) {
+  search_findings findings;
   if (curable.empty())
     return findings;
   for (const auto& each : rules.post_filter)
-    findings.set(each.id, each->search(rules, plan, nodes, curable));
+    if (auto found = each->search(rules, plan, nodes, curable); !found.empty())
+      findings.push_back({each.id, std::move(found)});
   return findings;
 }
 

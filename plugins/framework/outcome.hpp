@@ -16,6 +16,9 @@ struct candidate {
   bool beats(const candidate& other) const;
 };
 
+/// The results of `post_filter_plugin::search`. A plugin has up to one for each shard.
+using search_findings = std::vector<plugin_states::entry>;
+
 /// Why no node fits. Each shard makes one for its own nodes.
 struct diagnosis {
   struct reason_count {
@@ -25,7 +28,7 @@ struct diagnosis {
 
   std::vector<reason_count> reasons; ///< Sorted by reason.
   blame rejected_by;
-  plugin_states findings; ///< Of `post_filter_plugin::search`; a plugin has one entry for each shard.
+  search_findings findings;
 
   void count(const verdict& rejection, plugin_set plugins, std::uint64_t nodes);
   void merge(const diagnosis& other);
@@ -43,8 +46,8 @@ struct attempt_error {
 using outcome = std::variant<candidate, diagnosis, attempt_error>;
 
 /// Runs each PostFilter plugin's `search`.
-plugin_states search_nodes(const profile& rules, const attempt& plan, const node_table& nodes,
-                           std::span<const node_info* const> curable);
+search_findings search_nodes(const profile& rules, const attempt& plan, const node_table& nodes,
+                             std::span<const node_info* const> curable);
 
 /// Whether some plugin of the attempt normalises by all scores.
 bool needs_all_scores(const profile& rules, const attempt& plan);

@@ -1,4 +1,5 @@
 #include "usher/plugins/census/pod_census.hpp"
+#include "usher/plugins/framework/nominee_rows.hpp"
 #include "usher/plugins/pod_affinity/inter_pod_affinity.hpp"
 #include "usher/plugins/pod_affinity/terms.hpp"
 
@@ -15,16 +16,15 @@ struct requirements {
   /// Set if the pod is one of those itself: their number, summed over the terms. At 0 it may go first.
   std::optional<std::int32_t> others_like_it;
   std::vector<domain_counts> avoided;   ///< By its own anti-affinity.
-  std::vector<domain_counts> repelling; ///< By theirs.
-  model::label_set namespace_labels;
+  std::vector<domain_counts> repelling; ///< By that of placed or nominated pods.
 };
 
 constexpr std::uint8_t lacks_company = filter_cell::first_kind;
 constexpr std::uint8_t near_avoided = lacks_company + 1;
 constexpr std::uint8_t near_repelling = lacks_company + 2;
 
-bool is_repelled_by(const affinity_term& term, const model::pod& pod, const requirements& note) {
-  return term.is_required && term.repels && applies_to(term, pod, note.namespace_labels);
+bool forbids(const affinity_term& term) {
+  return term.is_required && term.repels;
 }
 
 void count_wanted(const model::pod& pod, const node_table& cluster, requirements& into) {
@@ -43,6 +43,22 @@ void count_wanted(const model::pod& pod, const node_table& cluster, requirements
   }
   if (by_all.selects(pod))
     into.others_like_it = total;
+}
+
+/// A nominee may bring a term that no placed pod has. It counts nowhere, until the nominee is put on its
+/// node.
+void add_terms_of_nominees(const model::pod& pod, const node_table& cluster,
+                           std::vector<domain_counts>& into) {
+  const auto& namespace_labels = labels_of_namespace(pod.namespace_name, cluster);
+  const auto is_known = [&](const affinity_term& term) {
+    return std::ranges::any_of(
+      into, [&](const domain_counts& each) { return std::get<affinity_term>(each.group) == term; });
+  };
+  for (const auto row : cluster.index<nominee_rows>().all())
+    for (const auto& nominee : cluster.rows()[row].nominees)
+      for (const auto& term : nominee->spec.affinity_terms)
+        if (forbids(term) && applies_to(term, pod, namespace_labels) && !is_known(term))
+          into.push_back(count_around(term, term.topology_key, cluster).counts);
 }
 
 bool has_company(const subject& who, const node_info& node, const requirements& note) {
@@ -65,15 +81,6 @@ bool is_near(const subject& who, const node_info& node, std::span<const domain_c
   });
 }
 
-/// A nominee may bring a term that no placed pod has.
-bool is_repelled_by_nominee(const subject& who, const model::node& node, const requirements& note) {
-  for (const auto* nominee : who.what_if.added)
-    for (const auto& term : nominee->spec.affinity_terms)
-      if (is_repelled_by(term, who.pod, note) && find_label(node.labels, term.topology_key) != nullptr)
-        return true;
-  return false;
-}
-
 bool namespace_may_help(const model::pod& pod, const object_change& what) {
   if (what.key().kind != model::resource::namespaces)
     return false;
@@ -93,34 +100,30 @@ bool node_may_help(const requirements& note, const node_change& what) {
          std::ranges::any_of(note.avoided, is_redrawn) || std::ranges::any_of(note.repelling, is_redrawn);
 }
 
-bool pod_may_help(const model::pod& pod, const requirements& note, const placement_change& what) {
-  const auto repels = [&](const model::pod_ptr& other) {
-    return other && std::ranges::any_of(other->spec.affinity_terms,
-                                        [&](const auto& term) { return is_repelled_by(term, pod, note); });
-  };
+bool pod_may_help(const requirements& note, const placement_change& what) {
+  const auto shrinks = [&](const domain_counts& each) { return each.shift(what) < 0; };
   const auto company = note.wanted.empty() ? 0 : note.wanted.front().shift(what);
-  return company > 0 || (company < 0 && note.others_like_it) ||
-         std::ranges::any_of(note.avoided, [&](const auto& each) { return each.shift(what) < 0; }) ||
-         (repels(what.before) &&
-          !(what.after && what.after->spec.affinity_terms == what.before->spec.affinity_terms));
+  return company > 0 || (company < 0 && note.others_like_it) || std::ranges::any_of(note.avoided, shrinks) ||
+         std::ranges::any_of(note.repelling, shrinks);
 }
 
 } // namespace
 
 pre_filter_result inter_pod_affinity::pre_filter(const model::pod& pod, const node_table& cluster) const {
   requirements note;
-  const auto& namespace_labels = labels_of_namespace(pod.namespace_name, cluster);
   count_wanted(pod, cluster, note);
   for (const auto& term : pod.spec.affinity_terms)
-    if (term.is_required && term.repels)
+    if (forbids(term))
       note.avoided.push_back(count_around(query_of(term, cluster), term.topology_key, cluster).counts);
-  for (const auto* term : cluster.index<pod_census>().terms_about(pod, namespace_labels))
-    if (term->is_required && term->repels)
-      if (auto [counts, total] = count_around(*term, term->topology_key, cluster); total > 0)
-        note.repelling.push_back(std::move(counts));
+  for (const auto* term :
+       cluster.index<pod_census>().terms_about(pod, labels_of_namespace(pod.namespace_name, cluster)))
+    if (forbids(*term))
+      if (auto found = count_around(*term, term->topology_key, cluster); found.total > 0)
+        note.repelling.push_back(std::move(found.counts));
+  // kube-scheduler 1.34 decides to skip before it has looked at any nominee.
   if (note.wanted.empty() && note.avoided.empty() && note.repelling.empty())
     return {verdict::skip()};
-  note.namespace_labels = namespace_labels;
+  add_terms_of_nominees(pod, cluster, note.repelling);
   return {.note = state::of(std::move(note))};
 }
 
@@ -130,7 +133,7 @@ verdict inter_pod_affinity::filter(const subject& who, const node_info& node) co
     return verdict::unresolvable("node(s) didn't match pod affinity rules");
   if (is_near(who, node, note.avoided))
     return verdict::unschedulable("node(s) didn't match pod anti-affinity rules");
-  if (is_near(who, node, note.repelling) || is_repelled_by_nominee(who, *node.node, note))
+  if (is_near(who, node, note.repelling))
     return verdict::unschedulable("node(s) didn't satisfy existing pods anti-affinity rules");
   return {};
 }
@@ -161,9 +164,9 @@ bool inter_pod_affinity::filter_scan(const subject& who, instruction_set set,
   return true;
 }
 
-std::optional<signature> inter_pod_affinity::filter_signature(const model::pod& pod,
+std::optional<signature> inter_pod_affinity::filter_signature(const model::pod& /*pod*/,
                                                               const state& note) const {
-  return signature::with_pods(note, pod.namespace_name, pod.labels);
+  return signature::with_pods(note);
 }
 
 bool inter_pod_affinity::may_help(const rejection& earlier, const change& what) const {
@@ -172,7 +175,7 @@ bool inter_pod_affinity::may_help(const rejection& earlier, const change& what) 
   const auto& note = earlier.note.as<requirements>();
   if (const auto* node = std::get_if<node_change>(&what))
     return node_may_help(note, *node);
-  return pod_may_help(earlier.pod, note, std::get<placement_change>(what));
+  return pod_may_help(note, std::get<placement_change>(what));
 }
 
 } // namespace usher::plugins

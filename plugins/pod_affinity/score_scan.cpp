@@ -33,8 +33,8 @@ pre_score_result inter_pod_affinity::pre_score(const model::pod& pod, const node
     return {verdict::skip()};
   pulls note;
   const auto add = [&](pod_group group, const affinity_term& term, std::int32_t weight) {
-    if (auto [counts, total] = count_around(std::move(group), term.topology_key, cluster); total > 0)
-      note.push_back({std::move(counts), term.repels ? -weight : weight});
+    if (auto found = count_around(std::move(group), term.topology_key, cluster); found.total > 0)
+      note.push_back({std::move(found.counts), term.repels ? -weight : weight});
   };
   for (const auto& term : pod.spec.affinity_terms)
     if (!term.is_required)

@@ -1,6 +1,6 @@
 #include "usher/plugins/pod_affinity/terms.hpp"
 
-#include "usher/plugins/census/pod_census.hpp"
+#include <algorithm>
 
 namespace usher::plugins {
 
@@ -40,10 +40,8 @@ pod_query intersection(pod_query a, const pod_query& b) {
   return a;
 }
 
-term_counts count_around(pod_group group, const std::string& topology_key, const node_table& cluster) {
-  node_scope scope{topology_key, {topology_key}};
-  const auto& tally = cluster.index<pod_census>().by_domain(cluster, group, scope);
-  return {domain_counts::of(std::move(group), std::move(scope), tally), tally.total()};
+domain_report count_around(pod_group group, const std::string& topology_key, const node_table& cluster) {
+  return count_by_domain(cluster, std::move(group), {topology_key, {topology_key}});
 }
 
 } // namespace usher::plugins

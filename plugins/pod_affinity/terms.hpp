@@ -14,11 +14,7 @@ pod_query query_of(const model::affinity_term& term, const node_table& cluster);
 /// The pods that both select.
 pod_query intersection(pod_query a, const pod_query& b);
 
-struct term_counts {
-  domain_counts counts;
-  std::int32_t total = 0; ///< On all nodes that have the key.
-};
-
-term_counts count_around(pod_group group, const std::string& topology_key, const node_table& cluster);
+/// On all nodes that have the key.
+domain_report count_around(pod_group group, const std::string& topology_key, const node_table& cluster);
 
 } // namespace usher::plugins

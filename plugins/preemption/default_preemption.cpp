@@ -34,51 +34,80 @@ bool awaits_victims(const model::pod& pod, const node_info* nominated,
          });
 }
 
-finding weigh_nodes(const profile& rules, const attempt& plan, const node_table& nodes,
-                    std::span<const node_info* const> curable) {
-  auto& memory = nodes.index<option_memory>();
-  std::vector<const node_info*> outranked;
-  std::ranges::copy_if(curable, std::back_inserter(outranked), [&](const node_info* node) {
-    return memory.has_pod_below(node->row, plan.pod->spec.priority);
-  });
-  finding found{.nodes = curable.size()};
-  found.obstacles.count(verdict::unresolvable("No preemption victims found for incoming pod"), 0,
-                        curable.size() - outranked.size());
-  if (outranked.empty())
+/// The search among one shard's nodes.
+class node_search {
+public:
+  node_search(const profile& rules, const attempt& plan, const node_table& nodes)
+    : rules_(rules), plan_(plan), nodes_(nodes), memory_(nodes.index<option_memory>()) {}
+
+  finding run(std::span<const node_info* const> curable) {
+    std::vector<const node_info*> outranked;
+    std::ranges::copy_if(curable, std::back_inserter(outranked), [&](const node_info* node) {
+      return memory_.least_harm_on(node->row).top_priority < plan_.pod->spec.priority;
+    });
+    finding found{.nodes = curable.size()};
+    found.obstacles.count(verdict::unresolvable("No preemption victims found for incoming pod"), 0,
+                          curable.size() - outranked.size());
+    if (outranked.empty())
+      return found;
+
+    const auto signature = plan_.refusal.passed() ? joint_filter_signature(plan_) : std::nullopt;
+    options_ = signature ? &memory_.column_for(*signature) : &unremembered_;
+    options_->resize(nodes_.rows().size());
+    forget_nominated_node();
+    found.best = best_of(outranked);
+    if (!found.best)
+      count_obstacles(outranked, found.obstacles);
+    forget_nominated_node();
     return found;
-
-  option_memory::column unremembered;
-  const auto signature = plan.refusal.passed() ? joint_filter_signature(plan) : std::nullopt;
-  auto& options = signature ? memory.column_for(*signature) : unremembered;
-  options.resize(nodes.rows().size());
-  // The node that the pod is nominated to looks different to it than to its like.
-  const auto* nominated = nodes.find(plan.pod->nominated_node);
-  const auto forget_nominated = [&] {
-    if (nominated != nullptr)
-      options[nominated->row].reset();
-  };
-  const auto rank = [&](const node_info* node) {
-    return std::tie(options[node->row]->harm, node->last_chosen, node->node->name);
-  };
-
-  forget_nominated();
-  const node_info* best = nullptr;
-  for (const auto* node : outranked) {
-    auto& option = options[node->row];
-    if (!option)
-      option = std::make_unique<const eviction_option>(select_victims(rules, plan, nodes, *node));
-    if (!option->victims.empty() && (best == nullptr || rank(node) < rank(best)))
-      best = node;
   }
-  if (best != nullptr)
-    found.best = {options[best->row]->harm, best->last_chosen, best->node->name, options[best->row]->victims};
-  else
-    for (const auto* node : outranked)
-      found.obstacles.count(options[node->row]->obstacle.verdict, just(options[node->row]->obstacle.plugin),
-                            1);
-  forget_nominated();
-  return found;
-}
+
+private:
+  /// A node is searched only if it could beat the best so far, and the most promising one goes first.
+  std::optional<target> best_of(std::span<const node_info* const> candidates) {
+    const auto hope = [&](const node_info* node) {
+      return std::tie(memory_.least_harm_on(node->row), node->last_chosen, node->node->name);
+    };
+    std::optional<target> best;
+    const auto consider = [&](const node_info* node) {
+      if (best && best->rank() < hope(node))
+        return;
+      const auto& option = option_on(*node);
+      if (!option.victims.empty() &&
+          (!best || std::tie(option.harm, node->last_chosen, node->node->name) < best->rank()))
+        best = {option.harm, node->last_chosen, node->node->name, option.victims};
+    };
+    consider(std::ranges::min(candidates, {}, hope));
+    std::ranges::for_each(candidates, consider);
+    return best;
+  }
+
+  void count_obstacles(std::span<const node_info* const> candidates, diagnosis& into) {
+    for (const auto* node : candidates) {
+      const auto& [verdict, plugin] = option_on(*node).obstacle;
+      into.count(verdict, plan_.refusal.passed() ? just(plugin) : plan_.refused_by, 1);
+    }
+  }
+
+  const eviction_option& option_on(const node_info& node) {
+    if (!(*options_)[node.row])
+      memory_.remember(*options_, node.row, select_victims(rules_, plan_, nodes_, node));
+    return *(*options_)[node.row];
+  }
+
+  /// That node looks different to the pod than to its like, which have to make way for it there.
+  void forget_nominated_node() {
+    if (const auto* nominated = nodes_.find(plan_.pod->nominated_node))
+      (*options_)[nominated->row].reset();
+  }
+
+  const profile& rules_;
+  const attempt& plan_;
+  const node_table& nodes_;
+  option_memory& memory_;
+  option_memory::column unremembered_;
+  option_memory::column* options_ = nullptr;
+};
 
 post_filter_result refusal(const std::string& reason) {
   return {verdict::unschedulable("preemption: " + reason)};
@@ -100,7 +129,7 @@ state default_preemption::search(const profile& rules, const attempt& plan, cons
     return {};
   if (awaits_victims(pod, nodes.find(pod.nominated_node), curable))
     return state::of(finding{.awaits_victims = true});
-  return state::of(weigh_nodes(rules, plan, nodes, curable));
+  return state::of(node_search{rules, plan, nodes}.run(curable));
 }
 
 post_filter_result default_preemption::post_filter(const subject& who,

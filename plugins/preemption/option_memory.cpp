@@ -5,7 +5,9 @@
 namespace usher::plugins {
 namespace {
 
-constexpr std::size_t max_columns = 8;
+constexpr std::size_t max_options = 1 << 18;
+constexpr std::size_t least_columns = 4;
+constexpr std::size_t most_columns = 64;
 
 } // namespace
 
@@ -15,24 +17,39 @@ option_memory::column& option_memory::column_for(const signature& preemptors) {
     columns_.splice(columns_.begin(), columns_, found);
   else
     columns_.emplace_front(preemptors.bytes, column{});
-  if (columns_.size() > max_columns)
+  while (columns_.size() > std::clamp(max_options / least_harms_.size(), least_columns, most_columns))
     columns_.pop_back();
   return columns_.front().second;
 }
 
-void option_memory::row_changed(const node_info& row) {
-  lowest_priorities_.resize(std::max<std::size_t>(lowest_priorities_.size(), row.row + 1));
-  auto& lowest = lowest_priorities_[row.row] = INT32_MAX;
-  for (const auto& placed : row.pods)
-    lowest = std::min(lowest, placed.pod->spec.priority);
+void option_memory::remember(column& options, row_id row, eviction_option option) {
+  for (const auto* budget : std::exchange(option.budgets, {}))
+    rows_by_budget_[budget].insert(row);
+  options[row] = std::make_unique<const eviction_option>(std::move(option));
+}
+
+void option_memory::forget(row_id row) {
   for (auto& [preemptors, options] : columns_)
-    if (row.row < options.size())
-      options[row.row].reset();
+    if (row < options.size())
+      options[row].reset();
+}
+
+void option_memory::row_changed(const node_info& row) {
+  least_harms_.resize(std::max<std::size_t>(least_harms_.size(), row.row + 1));
+  least_harms_[row.row] = least_harm(row);
+  forget(row.row);
 }
 
 void option_memory::object_changed(const object_change& what) {
-  if (what.key().kind == model::resource::disruption_budgets)
-    columns_.clear();
+  if (what.key().kind != model::resource::disruption_budgets)
+    return;
+  if (const auto covered = rows_by_budget_.extract(what.before.get()))
+    std::ranges::for_each(covered.mapped(), [&](row_id row) { forget(row); });
+  const auto selector_of = [](const model::object_ptr& budget) -> auto& {
+    return budget->as<model::disruption_budget>().selector;
+  };
+  if (what.after && !(what.before && selector_of(what.before) == selector_of(what.after)))
+    columns_.clear(); // It may cover pods anywhere.
 }
 
 } // namespace usher::plugins

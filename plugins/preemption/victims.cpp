@@ -24,7 +24,8 @@ pod_list outranked_pods(const node_info& node, std::int32_t priority) {
 }
 
 /// Charges each pod in turn to its budgets, and moves those that overdraw one to the front. Returns how many.
-std::size_t put_violations_first(pod_list& pods, const budgets& index) {
+std::size_t put_violations_first(pod_list& pods, const budgets& index,
+                                 std::vector<const model::object*>& charged) {
   std::unordered_map<const model::object*, std::int32_t> spent;
   pod_list violating;
   pod_list others;
@@ -33,13 +34,24 @@ std::size_t put_violations_first(pod_list& pods, const budgets& index) {
     bool violates = false;
     for (const auto* object : index.selecting(pod)) {
       const auto& budget = object->as<model::disruption_budget>();
+      auto& used = spent[object];
       if (!pod.labels.empty() && !std::ranges::binary_search(budget.disrupted_pods, pod.name))
-        violates |= ++spent[object] > budget.disruptions_allowed;
+        violates |= ++used > budget.disruptions_allowed;
     }
     (violates ? violating : others).push_back(placed);
   }
+  for (const auto& [object, used] : spent)
+    charged.push_back(object);
   std::ranges::copy(others, std::ranges::copy(violating, pods.begin()).out);
   return violating.size();
+}
+
+/// The most important victim comes first.
+harm harm_of(std::span<const model::pod_ptr> victims, std::int32_t violations) {
+  std::int64_t sum = 0;
+  for (const auto& victim : victims)
+    sum += std::int64_t{victim->spec.priority} - INT32_MIN;
+  return {violations, victims.front()->spec.priority, sum, victims.size(), -victims.front()->started_at};
 }
 
 } // namespace
@@ -52,23 +64,28 @@ eviction_option select_victims(const profile& rules, const attempt& plan, const 
   if (!result.obstacle.verdict.passed())
     return result;
 
-  auto& [obstacle, victims, harm] = result;
-  const auto violating = put_violations_first(pods, nodes.index<budgets>());
+  auto& [obstacle, victims, harm, charged] = result;
+  const auto violating = put_violations_first(pods, nodes.index<budgets>(), charged);
+  std::int32_t violations = 0;
   for (std::size_t i = 0; i < pods.size(); ++i) {
-    if (without.try_to_keep(*pods[i]))
-      continue;
-    victims.push_back(pods[i]->pod);
-    harm.budget_violations += i < violating ? 1 : 0;
-    harm.priority_sum += std::int64_t{victims.back()->spec.priority} - INT32_MIN;
+    if (!without.try_to_keep(*pods[i])) {
+      victims.push_back(pods[i]->pod);
+      violations += i < violating ? 1 : 0;
+    }
   }
   if (victims.empty()) // A PreFilter has turned the pod away, for a reason that no filter sees.
     return {{plan.refusal}};
   std::ranges::sort(
     victims, is_more_important, [](const model::pod_ptr& each) -> auto& { return *each; });
-  harm.top_priority = victims.front()->spec.priority;
-  harm.victims = victims.size();
-  harm.seniority = -victims.front()->started_at;
+  harm = harm_of(victims, violations);
   return result;
+}
+
+harm least_harm(const node_info& node) {
+  harm least{.top_priority = INT32_MAX};
+  for (const auto& placed : node.pods)
+    least = std::min(least, harm_of({&placed.pod, 1}, 0));
+  return least;
 }
 
 } // namespace usher::plugins

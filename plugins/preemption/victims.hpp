@@ -20,7 +20,12 @@ struct eviction_option {
   filter_outcome obstacle;             ///< What is left with every less important pod gone.
   std::vector<model::pod_ptr> victims; ///< The most important comes first. Empty if there is an obstacle.
   plugins::harm harm;
+  std::vector<const model::object*>
+    budgets; ///< Those that cover a pod that might have gone, in the table that was searched.
 };
+
+/// No set of the node's pods does less harm than this.
+harm least_harm(const node_info& node);
 
 /// Takes every pod of lower priority off the node, and lets each one stay that can. Those whose eviction
 /// would violate a disruption budget get the first chance, and otherwise the more important ones.

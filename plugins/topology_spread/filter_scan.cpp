@@ -1,6 +1,7 @@
 #include "usher/plugins/census/domain_counts.hpp"
-#include "usher/plugins/census/pod_census.hpp"
 #include "usher/plugins/topology_spread/pod_topology_spread.hpp"
+
+#include <algorithm>
 
 namespace usher::plugins {
 namespace {
@@ -33,11 +34,10 @@ pre_filter_result pod_topology_spread::pre_filter(const model::pod& pod, const n
   hard_constraints constraints;
   for (auto& rule : constraints_.rules_for(pod, spread_constraints::kind::hard, cluster)) {
     const auto leeway = rule.max_skew - (rule.pods.selects(pod) ? 1 : 0);
-    pod_group group = std::move(rule.pods);
-    const auto& tally = cluster.index<pod_census>().by_domain(cluster, group, rule.nodes);
-    const bool has_enough = std::cmp_greater_equal(tally.nodes().domain_count(), rule.min_domains);
-    constraints.push_back({domain_counts::of(std::move(group), std::move(rule.nodes), tally), leeway,
-                           has_enough ? std::optional{tally.lowest()} : std::nullopt});
+    auto found = count_by_domain(cluster, std::move(rule.pods), std::move(rule.nodes));
+    const bool has_enough = std::cmp_greater_equal(found.domains, rule.min_domains);
+    constraints.push_back(
+      {std::move(found.counts), leeway, has_enough ? std::optional{found.lowest} : std::nullopt});
   }
   if (constraints.empty())
     return {verdict::skip()};

@@ -51,13 +51,11 @@ pre_score_result pod_topology_spread::pre_score(const model::pod& pod, const nod
   soft_constraints note;
   for (auto& rule : constraints_.rules_for(pod, spread_constraints::kind::soft, cluster)) {
     note.needs_every_key = !rule.nodes.needed_keys.empty();
-    pod_group group = std::move(rule.pods);
-    if (rule.nodes.topology_key == model::hostname_label) {
-      note.all.push_back({domain_counts::by_node(std::move(group), rule.nodes.topology_key), rule.max_skew});
-    } else {
-      const auto& tally = cluster.index<pod_census>().by_domain(cluster, group, rule.nodes);
-      note.all.push_back({domain_counts::of(std::move(group), std::move(rule.nodes), tally), rule.max_skew});
-    }
+    auto& [pods, nodes, max_skew, min_domains] = rule;
+    note.all.push_back({nodes.topology_key == model::hostname_label
+                          ? domain_counts::by_node(std::move(pods), nodes.topology_key)
+                          : count_by_domain(cluster, std::move(pods), std::move(nodes)).counts,
+                        max_skew});
   }
   if (note.all.empty())
     return {verdict::skip()};

@@ -64,6 +64,22 @@ TEST(the room that is made goes to the preemptor) {
   CHECK_EQUAL(scheduler.deleted, {"half"});
 }
 
+TEST(a victim that was terminating already is marked so that its preemptor waits for it) {
+  graceful scheduler;
+  scheduler.edit({{a_node{"n1"}}, {whole("leaving", 5).on("n1").terminating(), whole("high", 9)}});
+  scheduler.edit({{a_node{"n2"}}, {whole("cheaper", 0).on("n2")}});
+  scheduler.pass(30s);
+  CHECK_EQUAL(scheduler.deleted, {"leaving"});
+  CHECK_CONTAINS(scheduler.condition_of("high"), "not eligible due to a terminating pod");
+}
+
+TEST(a preemptor that waits for its victims takes a new node at once) {
+  graceful scheduler;
+  scheduler.edit({{a_node{"n1"}}, {whole("low", 0).on("n1"), whole("high", 9), whole("rival", 0)}});
+  scheduler.edit({{a_node{"n2"}}});
+  CHECK_EQUAL(scheduler.bound(), {"high:n2"});
+}
+
 TEST(a nomination in the status holds its room after a restart) {
   graceful scheduler;
   const auto victim = a_pod{"half"}.requests("cpu: 2").on("n1").terminating().with(
@@ -158,6 +174,33 @@ TEST(a victim that waits at Permit is sent back rather than deleted) {
   scheduler.edit({{a_node{"n2"}}});
   scheduler.pass(2s);
   CHECK_EQUAL(scheduler.bound(), {"high:n1", "low:n2"});
+}
+
+TEST(a victim is not evicted for a preemptor that has gone meanwhile) {
+  rig scheduler{profile_of()};
+  scheduler.answer = [&](const model::write& what) {
+    return std::holds_alternative<model::bind_pod>(what) ? answer{} : scheduler.cluster.apply(what);
+  };
+  scheduler.edit({{a_node{"n1"}}, {whole("low", 0)}});
+  scheduler.edit({.pods = {whole("high", 9)}});
+  scheduler.edit({.deleted_pods = {"default/high"}});
+  scheduler.release_answers();
+  CHECK_EQUAL(scheduler.bound(), {"low:n1"});
+  CHECK_EQUAL(scheduler.preempted(), {});
+}
+
+TEST(in a simulation a preemptor keeps its turn and its victims go and count against their budget) {
+  const auto about_db = "labelSelector: {matchLabels: {app: db}}, topologyKey: zone";
+  rig scheduler{{.profiles = profile_of(), .time_stands_still = true}};
+  scheduler.edit(
+    {{a_node{"n1"}.labels("zone: a"), a_node{"n2"}.labels("zone: a"), a_node{"n3"}, a_node{"n4"}},
+     {whole("first", 0).on("n1").labels("app: web"), whole("second", 1).on("n2").labels("app: web"),
+      whole("leaving", 2).on("n3").terminating(), whole("last", 3).on("n4"), whole("a", 9).avoids(about_db),
+      whole("b", 9), a_pod{"db"}.labels("app: db").spec("nodeSelector: {zone: a}")},
+     {an_object("PodDisruptionBudget", "web",
+                "spec: {selector: {matchLabels: {app: web}}}, status: {disruptionsAllowed: 1}")}});
+  CHECK_EQUAL(scheduler.preempted(), {"first:a", "leaving:b"});
+  CHECK_EQUAL(scheduler.bound(), {"a:n1", "b:n3"});
 }
 
 TEST(a victim whose bind is under way is deleted once that is known to have succeeded or is in doubt) {

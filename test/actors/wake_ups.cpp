@@ -158,6 +158,26 @@ TEST(a pod is placed as soon as its cure comes) {
   }
 }
 
+TEST(hopeless pods that keep being woken get a bounded number of attempts and hold up no other) {
+  int attempts = 0;
+  const auto count = [&](const model::pod&, const plugins::node_table&) {
+    ++attempts;
+    return plugins::pre_filter_result{};
+  };
+  edit_cluster start{{host("n1")}, {db().on("n1").requests("cpu: 1").priority(9)}};
+  for (int i = 0; i < 300; ++i)
+    start.pods.push_back(a_pod{fmt::format("p{}", i)}.requests("cpu: 4").priority(9));
+  rig scheduler{profile_with({{.pre_filter = count}})};
+  scheduler.edit(start);
+  for (std::size_t tenths = 1; tenths <= 100; ++tenths) {
+    scheduler.edit({.pods = {a_pod{"small"}}});
+    CHECK_EQUAL(scheduler.bound().size(), tenths);
+    scheduler.edit({.deleted_pods = {"default/small"}});
+    scheduler.pass(100ms);
+  }
+  CHECK(attempts > 2000 && attempts < 4000); // Of 30,000 wake-ups.
+}
+
 TEST(changes that cannot help cost a hopeless pod no attempt) {
   int attempts = 0;
   const auto count = [&](const model::pod& pod, const plugins::node_table&) {

@@ -59,9 +59,11 @@ class Preemption(ClusterTest):
         cls.cluster.api.create({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass",
                                 "metadata": {"name": "high"}, "value": 9})
 
-    def preempt(self, node, **spec):
-        """Half fills a node, and waits until a pod that needs all of it has evicted that one."""
+    def half_fill(self, node):
         self.create(labelled(a_node(node), host=node), a_pod(f"{node}-low", "2", nodeName=node))
+
+    def preempt(self, node, **spec):
+        """Waits until a pod that needs all of the node has evicted the one that is there."""
         urgent = a_pod(f"{node}-high", "4", priorityClassName="high", nodeSelector={"host": node}, **spec)
         self.wait_until("admission knows the class", lambda: self.try_to_create(urgent))
         self.wait_until("the victim is terminating", lambda: "deletionTimestamp" in self.pod(f"{node}-low")["metadata"])
@@ -75,13 +77,17 @@ class Preemption(ClusterTest):
                 raise
 
     def test_the_writes_are_those_of_kube_scheduler(self):
-        self.start(profiles=[{"schedulerName": "ours"}])
-        self.start(program=program("kube-scheduler"), profiles=[{"schedulerName": "peer"}])
-
-        def story(name):
+        def story(name, already_terminating, **how):
+            self.empty_cluster()
+            self.half_fill(name)
+            if already_terminating:
+                self.cluster.api.request("DELETE", object_path(a_pod(f"{name}-low")), {"gracePeriodSeconds": 600})
+            scheduler = self.start(profiles=[{"schedulerName": name}], **how)
             self.preempt(name, schedulerName=name)
+            event = self.events_of(f"{name}-low")[0]
+            scheduler.terminate()
+            scheduler.wait()
             victim, preemptor = self.pod(f"{name}-low"), self.pod(f"{name}-high")
-            [event] = self.events_of(f"{name}-low")
             for side in "regarding", "related":
                 del event[side]["resourceVersion"]
             text = json.dumps([without(event, "metadata", "eventTime"), preemptor["status"]["nominatedNodeName"],
@@ -89,9 +95,13 @@ class Preemption(ClusterTest):
                                victim["metadata"]["deletionGracePeriodSeconds"]])
             return json.loads(text.replace(victim["metadata"]["uid"], "VICTIM")
                               .replace(preemptor["metadata"]["uid"], "PREEMPTOR").replace(name, "NAME"))
-        self.assertEqual(story("ours"), story("peer"))
+        for terminating in False, True:
+            with self.subTest(terminating=terminating):
+                self.assertEqual(story("ours", terminating),
+                                 story("peer", terminating, program=program("kube-scheduler")))
 
     def test_the_room_is_held_across_a_restart(self):
+        self.half_fill("n1")
         usher = self.start()
         self.preempt("n1")
         self.stop(usher)
@@ -104,6 +114,7 @@ class Preemption(ClusterTest):
         self.assertEqual(self.nodes_of_pods(), [None, "n1", None])
 
     def test_a_nomination_ends_with_its_node(self):
+        self.half_fill("n1")
         self.start()
         self.preempt("n1")
         self.create(a_node("n2"))

@@ -1,3 +1,4 @@
+#include "usher/plugins/census/domain_counts.hpp"
 #include "usher/plugins/census/pod_census.hpp"
 #include "usher/support/builders.hpp"
 #include "usher/support/dice.hpp"
@@ -89,6 +90,19 @@ TEST(questions alone cannot make the census grow for ever) {
   for (std::size_t i = 0; i < 4 * pod_census::generation; ++i)
     here.count(app(std::to_string(i)));
   CHECK(here.census.size() < 2 * pod_census::generation + 10);
+}
+
+TEST(no counts are kept for the scope of one pod of a DaemonSet) {
+  office here;
+  here.table.apply(placement_change{"node", nullptr, a_pod{}.labels("app: agent")});
+  for (int i = 0; i < 100; ++i) {
+    const model::requirement named{
+      "metadata.name", model::selector_operator::in, {i == 50 ? "node" : std::to_string(i)}};
+    node_scope scope{"zone"};
+    scope.affinity.required = {{.names = {named}}, {.names = {named}}};
+    CHECK_EQUAL(count_by_domain(here.table, app("agent"), scope).total, i == 50 ? 1 : 0);
+  }
+  CHECK_EQUAL(here.census.size(), 2);
 }
 
 TEST(a term is kept for as long as a placed pod carries it) {

@@ -132,12 +132,14 @@ TEST(other objects are read as if applied in order and every pod has a namespace
   const auto objects = read(a_pod{"a"}.in("team").json() + a_pod{"b"}.json() + R"(
     {"kind": "Namespace", "metadata": {"name": "team"}}
     {"kind": "Namespace", "metadata": {"name": "team", "labels": {"env": "prod"}}}
-    {"kind": "Service", "apiVersion": "serving.knative.dev/v1", "metadata": {"name": "web"}})")
+    {"kind": "Service", "apiVersion": "serving.knative.dev/v1", "metadata": {"name": "web"}}
+    {"kind": "PodDisruptionBudget", "apiVersion": "policy/v1beta1", "metadata": {"name": "web"}})")
                          .objects;
-  CHECK_EQUAL(objects.size(), 2);
+  CHECK_EQUAL(objects.size(), 3);
+  CHECK_EQUAL(objects.at(1)->key.kind, model::resource::disruption_budgets);
   CHECK_EQUAL(objects.at(0)->as<model::namespace_labels>().labels,
               {{"env", "prod"}, {"kubernetes.io/metadata.name", "team"}});
-  CHECK_EQUAL(objects.at(1)->as<model::namespace_labels>().labels,
+  CHECK_EQUAL(objects.at(2)->as<model::namespace_labels>().labels,
               {{"kubernetes.io/metadata.name", "default"}});
 }
 

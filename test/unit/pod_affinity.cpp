@@ -128,10 +128,18 @@ TEST(the terms of both sides add up to the score) {
               {100, 90, 28, 0});
 }
 
+TEST(a selector of bare pairs is refused rather than read as selecting everything) {
+  CHECK_CONTAINS(refusal_of([] { a_pod{}.avoids("topologyKey: zone, labelSelector: {app: db}").decoded(); }),
+                 "labelSelector.app: unknown field");
+}
+
 TEST(label keys are folded into a term only if no API server has done it) {
-  const auto selector = [](std::string_view term, bool is_manifest) {
-    const auto pod =
-      a_pod{}.labels("rev: '2', team: a").avoids(term).decoded({.apply_defaults = is_manifest});
+  const auto selector = [](std::string_view term, bool is_new) {
+    const auto pod = a_pod{}
+                       .labels("rev: '2', team: a")
+                       .avoids(term)
+                       .with(is_new ? "metadata: {resourceVersion: null}" : "")
+                       .decoded({.apply_defaults = true});
     return show(pod->spec.affinity_terms.at(0).selector->requirements);
   };
   const auto fresh =

@@ -30,7 +30,7 @@ struct desk {
           fmt::format("{} {} x{}", event->exists ? "patch" : "create", event->note, event->count));
       else
         result.push_back("condition " + std::get<model::mark_unscheduled>(write).failure.message);
-      CHECK(reporter.receive({{{ticket, {status}}}}, {}, now).victims.empty());
+      CHECK(reporter.receive({{{ticket, {status}}}}, {}, now).empty());
     }
     return result;
   }

@@ -91,14 +91,17 @@ TEST(the scan tells apart amounts that are the same as doubles) {
   CHECK_EQUAL(feasible_for("1152921504606846977"), 0);
 }
 
-TEST(a second preemptor of a kind searches only the nodes that have changed) {
+TEST(a preemptor searches only the nodes that have changed and could win) {
   counted_shard engine{by_priority};
   std::vector<plugins::change> residents;
   for (int i = 10; i < 100; ++i)
     residents.emplace_back(
-      placement_change{fmt::format("n{}", i), nullptr, a_pod{std::to_string(i)}.requests("cpu: 4")});
-  const auto calls_for = [&](std::vector<plugins::change> changes) {
-    auto request = engine.request(a_pod{}.requests("cpu: 1").priority(9), std::move(changes));
+      placement_change{fmt::format("n{}", i), nullptr, a_pod{std::to_string(i)}.requests("cpu: 2")});
+  for (int i = 10; i < 100; ++i)
+    residents.emplace_back(
+      placement_change{fmt::format("n{}", i), nullptr, a_pod{std::to_string(-i)}.requests("cpu: 2")});
+  const auto calls_for = [&](std::vector<plugins::change> changes, std::string_view requests = "cpu: 4") {
+    auto request = engine.request(a_pod{}.requests(requests).priority(9), std::move(changes));
     request.question->diagnose = true;
     engine.shard.handle(request);
     return std::exchange(engine.calls, 0);
@@ -106,6 +109,8 @@ TEST(a second preemptor of a kind searches only the nodes that have changed) {
   CHECK_EQUAL(calls_for(residents), 90);
   calls_for({}); // The filter's own column is filled now.
   CHECK_EQUAL(calls_for({placement_change{"n10", nullptr, a_pod{"new"}}}), 1);
+  // With one victim enough, the first node that is searched cannot be beaten.
+  CHECK_EQUAL(calls_for({}, "cpu: 1"), 1);
 }
 
 TEST(a new epoch empties a shard and an old one is not heard) {

@@ -4,22 +4,22 @@
 
 #include <set>
 
-namespace usher::actors {
+namespace usher::plugins {
 
 /// The rows of the nodes that some pod is nominated to.
-class nominee_rows final : public plugins::table_index {
+class nominee_rows final : public table_index {
 public:
-  void row_changed(const plugins::node_info& row) override {
+  void row_changed(const node_info& row) override {
     if (row.node && !row.nominees.empty())
       rows_.insert(row.row);
     else
       rows_.erase(row.row);
   }
 
-  const std::set<plugins::row_id>& all() const { return rows_; }
+  const std::set<row_id>& all() const { return rows_; }
 
 private:
-  std::set<plugins::row_id> rows_;
+  std::set<row_id> rows_;
 };
 
-} // namespace usher::actors
+} // namespace usher::plugins
