@@ -5,6 +5,7 @@
 #include "usher/model/text_file.hpp"
 #include "usher/model/yaml.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <fmt/core.h>
 
 #include <map>
@@ -26,6 +27,14 @@ std::optional<resource> watched_kind(std::string_view api_version, std::string_v
   const bool fits =
     found && (api_version.empty() || group_of(api_version) == group_of(names_of(*found).api_version));
   return fits ? found : std::nullopt;
+}
+
+/// The watched kind that was meant by a spelling such as `namespace` or `Pods`.
+std::optional<std::string_view> meant_kind(std::string_view api_version, std::string_view spelling) {
+  for (const auto& names : all_resources)
+    if (boost::iequals(spelling, names.kind) || boost::iequals(spelling, names.plural))
+      return watched_kind(api_version, names.kind) ? std::optional{names.kind} : std::nullopt;
+  return std::nullopt;
 }
 
 class manifest_reader {
@@ -158,8 +167,8 @@ private:
       put(decode_object(object, *watched));
     } else if (kind == "LimitRange") {
       warn("the default requests of a LimitRange are not applied", place);
-    } else if (kind == "pod" || kind == "node" || kind == "Pods" || kind == "Nodes") {
-      object["kind"].one_of({"Pod", "Node"});
+    } else if (const auto meant = meant_kind(object["apiVersion"].text(), kind)) {
+      object["kind"].fail(fmt::format("{} is not a kind; write {}", quoted(kind), *meant));
     }
     // What has a status comes from a cluster, where the controllers have done their part.
     if (std::ranges::count(workload_kinds, kind) > 0 && !object["status"]["observedGeneration"])
