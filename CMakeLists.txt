@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(usher VERSION 0.1.0 DESCRIPTION "A Kubernetes scheduler on CAF actors" LANGUAGES CXX)
 
 option(USHER_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(USHER_JEMALLOC "Link the program with jemalloc, which is quicker than glibc's allocator" ON)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Toolchain)
@@ -27,6 +28,10 @@ target_compile_definitions(usher_cli PRIVATE USHER_VERSION="${PROJECT_VERSION}")
 
 add_executable(usher cli/main.cpp)
 target_link_libraries(usher PRIVATE usher::cli usher_options)
+if(USHER_JEMALLOC)
+  find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
+  target_link_libraries(usher PRIVATE "${JEMALLOC_LIBRARY}")
+endif()
 
 if(USHER_TESTS)
   enable_testing()

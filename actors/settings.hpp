@@ -9,9 +9,9 @@ using namespace std::chrono_literals;
 
 /// None of these changes a decision.
 struct engine_settings {
-  /// For remembered columns, in each shard. 0 remembers nothing.
+  /// For remembered columns, over all shards. 0 remembers nothing.
   std::size_t cache_bytes = 64 << 20;
-  /// Whether plugins' scans stand in for their per-node rules.
+  /// Whether plugins' scanners stand in for their per-node rules.
   bool scans = true;
   plugins::instruction_set instructions = plugins::best_instruction_set();
 };
@@ -31,6 +31,10 @@ struct queue_settings {
 struct scheduler_settings {
   plugins::profiles_ptr profiles;
   std::size_t shards = 1;
+  /// If set, `shards` is only the limit, and the coordinator uses as many as the work is worth.
+  bool adapts_shards = false;
+  /// Whether each shard but the first runs on a thread of its own, rather than on the actor system's.
+  bool has_shard_threads = false;
   engine_settings engine;
   queue_settings queue;
   /// How many bindings may be ready or in flight. No pod is decided while the window is full.

@@ -13,7 +13,8 @@ messages::scheduler_actor spawn_scheduler(caf::actor_system& system, const sched
 
 messages::coordinator_actor spawn_coordinator(caf::actor_system& system, const scheduler_settings& settings);
 
-messages::shard_actor spawn_shard(caf::actor_system& system, const scheduler_settings& settings);
+messages::shard_actor spawn_shard(caf::actor_system& system, const scheduler_settings& settings,
+                                  std::size_t index);
 
 messages::queue_actor spawn_queue(caf::actor_system& system, const scheduler_settings& settings,
                                   const messages::coordinator_actor& coordinator);

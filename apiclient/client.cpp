@@ -27,7 +27,7 @@ class client::loop {
 public:
   loop(endpoint server, client_options options)
     : server_(std::move(server)), options_(std::move(options)), connector_(io_, server_),
-      dispatcher_(options_.rate), thread_([this] { io_.run(); }) {}
+      dispatcher_(options_.rate), thread_([this] { run(); }) {}
 
   ~loop() {
     io_.stop();
@@ -37,6 +37,10 @@ public:
   void post(std::function<void()> task) { asio::post(io_, std::move(task)); }
 
   void submit(job work) {
+    work.on_result = [this, on_result = std::move(work.on_result)](model::write_result result,
+                                                                   std::string body) mutable {
+      results_.push_back({std::move(on_result), std::move(result), std::move(body)});
+    };
     dispatcher_.submit(std::move(work));
     pump();
   }
@@ -54,6 +58,24 @@ private:
     std::shared_ptr<connection> line;
     model::instant since;
   };
+
+  struct finished_job {
+    result_handler on_result;
+    model::write_result result;
+    std::string body;
+  };
+
+  /// Waking up costs more than reading an answer does, here and in whoever is told. So under load the thread
+  /// lets answers pile up for a moment, and then hands them over together.
+  void run() {
+    while (io_.run_one() > 0) {
+      io_.poll();
+      for (auto& [on_result, result, body] : results_)
+        on_result(std::move(result), std::move(body));
+      results_.clear();
+      std::this_thread::sleep_for(dispatcher_.nap());
+    }
+  }
 
   void pump() {
     while (auto work = dispatcher_.next(now()))
@@ -135,6 +157,7 @@ private:
   connector connector_;
   dispatcher dispatcher_;
   std::deque<idle_connection> idle_; ///< The most recently used is last.
+  std::vector<finished_job> results_;
   model::instant token_read_at_ = now();
   model::instant next_complaint_;
   std::thread thread_;

@@ -306,6 +306,9 @@ std::shared_ptr<asio::ssl::context> make_tls_context(const endpoint& server) {
     }
   };
   SSL_CTX_set_min_proto_version(tls->native_handle(), TLS1_2_VERSION);
+  // Go's order. A handshake that starts with P-384, as some builds of OpenSSL do, costs three times as much.
+  if (SSL_CTX_set1_groups_list(tls->native_handle(), "X25519:P-256:P-384:P-521") != 1)
+    ERR_clear_error(); // A FIPS provider has no X25519, and keeps its own list.
   // As in Go, whatever is given as the authority is trusted, even if it is not a root.
   X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(tls->native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
   tls->set_verify_mode(server.skip_verification ? asio::ssl::verify_none : asio::ssl::verify_peer);

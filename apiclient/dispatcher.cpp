@@ -42,6 +42,7 @@ std::optional<job> dispatcher::next(model::instant now) {
 
 void dispatcher::finish(job work, response answer, model::instant now) {
   --lane_of(work).in_flight;
+  usual_latency_ += (now - work.sent_at - usual_latency_) / 16;
   if (answer.status == 0 || answer.status == 429 || answer.status == 503 || answer.status == 504)
     limit_.overloaded(work.sent_at, now);
   else
@@ -56,6 +57,13 @@ void dispatcher::finish(job work, response answer, model::instant now) {
   if (!result.succeeded())
     result = {answer.status, answer.problem(), work.maybe_applied};
   work.on_result(std::move(result), std::move(answer.body));
+}
+
+model::duration dispatcher::nap() const {
+  constexpr std::size_t many = 8;
+  return lanes_[0].in_flight + lanes_[1].in_flight < many
+           ? 0s
+           : std::min<model::duration>(usual_latency_ / 6, 10ms);
 }
 
 std::optional<model::instant> dispatcher::wake_at() const {

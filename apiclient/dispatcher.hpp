@@ -42,6 +42,9 @@ public:
   /// When `next` may have more, if no job is submitted or finished before. Ask once `next` has no more.
   std::optional<model::instant> wake_at() const;
 
+  /// How long answers may lie unread without slowing the requests much. 0 unless many are in flight.
+  model::duration nap() const;
+
   std::size_t concurrency() const { return limit_.current(); }
 
 private:
@@ -57,6 +60,7 @@ private:
   std::array<queue, 2> lanes_;
   std::multimap<model::instant, job> postponed_;
   concurrency_limit limit_;
+  model::duration usual_latency_{};
 };
 
 } // namespace usher::apiclient

@@ -157,7 +157,8 @@ private:
         [this](const auto& text) { result_.emulated_version = config::kube_version::parse(text); });
     add(app, "--feature-gates", "GATE=BOOL,...", "Kubernetes feature gates",
         [this](const auto& text) { config::parse_feature_gates(text, result_.feature_gates); });
-    add(app, "--shards", "N", "How many actors filter and score, each its share of the nodes (1)",
+    add(app, "--shards", "N",
+        "How many actors filter and score, each its share of the nodes; by default as many as pay",
         [this](const auto& text) { result_.shards = to_integer(text, 1, max_shards); });
     add_value(app, "-v,--v", "LEVEL", "How much to log: 2 shows decisions, and 6 requests",
               result_.verbosity);

@@ -17,7 +17,7 @@ struct options {
   std::string scheduler_name;
   std::optional<config::kube_version> emulated_version;
   config::feature_gates feature_gates;
-  std::size_t shards = 1;
+  std::optional<std::size_t> shards;
   int verbosity = 0;
   bool log_json = false;
 

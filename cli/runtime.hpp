@@ -4,10 +4,10 @@
 
 namespace usher::cli {
 
-/// Sets CAF up for a scheduler with this many shards.
+/// Sets CAF up for a scheduler whose shards, but for the first, have threads of their own.
 class runtime_config : public caf::actor_system_config {
 public:
-  explicit runtime_config(std::size_t shards);
+  runtime_config();
 };
 
 } // namespace usher::cli

@@ -50,7 +50,7 @@ std::string host_name() {
 
 int serve(const actors::scheduler_settings& settings, const actors::api_access& access,
           const doorbell& bell) {
-  runtime_config config{settings.shards};
+  runtime_config config;
   caf::actor_system system{config};
   const caf::scoped_actor self{system};
   const auto cluster = spawn_api_cluster(system, access, host_name());

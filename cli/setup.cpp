@@ -3,7 +3,25 @@
 #include "usher/config/profiles.hpp"
 #include "usher/plugins/built_in.hpp"
 
+#include <fstream>
+#include <sched.h>
+
 namespace usher::cli {
+namespace {
+
+constexpr std::size_t most_shards_by_default = 16;
+
+/// The cores that this process may run on, within its container's CPU limit.
+std::size_t usable_cores() {
+  cpu_set_t allowed{};
+  std::size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+  std::ifstream limit{"/sys/fs/cgroup/cpu.max"};
+  if (std::size_t quota = 0, period = 0; limit >> quota >> period && period > 0)
+    cores = std::min(cores, quota / period);
+  return std::max<std::size_t>(1, cores);
+}
+
+} // namespace
 
 config::configuration configuration_of(const options& given, const model::logger& log) {
   const bool has_file = !given.config_file.empty();
@@ -37,8 +55,9 @@ actors::scheduler_settings settings_of(const options& given, const config::confi
                                        const plugins::features& enabled, const model::logger& log) {
   return {
     .profiles = build_profiles(config, plugins::built_in_plugins(enabled), enabled),
-    .shards = given.shards,
-    .engine = {.cache_bytes = actors::engine_settings{}.cache_bytes / given.shards},
+    .shards = given.shards ? *given.shards : std::min(usable_cores(), most_shards_by_default),
+    .adapts_shards = !given.shards,
+    .has_shard_threads = true,
     .queue = {config.pod_initial_backoff, config.pod_max_backoff, given.max_parked, enabled.pop_from_backoff},
     .log = log};
 }

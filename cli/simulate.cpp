@@ -26,7 +26,7 @@ struct simulation {
 /// Runs the actors on the in-memory cluster until nothing more happens. Nothing if one of them fails.
 std::optional<cluster_stock> run_to_rest(const actors::scheduler_settings& settings,
                                          model::manifests objects) {
-  runtime_config config{settings.shards};
+  runtime_config config;
   caf::actor_system system{config};
   const caf::scoped_actor self{system};
   const auto cluster = actors::spawn_memory_cluster(system, settings.log);

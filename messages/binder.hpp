@@ -25,9 +25,9 @@ struct binder_orders {
   std::vector<model::pod_uid> outdated;  ///< Their nodes have gone, or no longer suit them.
   std::vector<model::pod_uid> preempted; ///< Each binding fails, unless its bind has been sent.
 
-  bool empty() const {
-    return start.empty() && signals.empty() && settled.empty() && outdated.empty() && preempted.empty();
-  }
+  /// Whether it changes the course of bindings that are under way.
+  bool is_pressing() const { return !signals.empty() || !outdated.empty() || !preempted.empty(); }
+  bool empty() const { return start.empty() && settled.empty() && !is_pressing(); }
 };
 
 enum class binding_status : std::uint8_t {

@@ -39,11 +39,13 @@ struct shard_request {
   std::uint64_t epoch = 0;
   std::vector<plugins::change> changes;
   std::optional<messages::question> question;
+  std::uint32_t shards = 1; ///< How many share the budget for columns in this epoch.
 };
 
 struct shard_reply {
   std::uint64_t epoch = 0; ///< That of the request.
   std::optional<messages::answer> answer;
+  std::int64_t busy_nanoseconds = 0;
 };
 
 std::string to_bytes(const shard_request& message);

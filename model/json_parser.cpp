@@ -5,33 +5,59 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstring>
 
 namespace usher::model {
 namespace json = boost::json;
 namespace {
 
+/// Calls `visit(position)` for each bracket outside strings, while that returns true.
+template <class Visitor>
+void for_each_bracket(std::string_view text, std::size_t from, Visitor visit) {
+  for (auto at = from; at < text.size(); ++at) {
+    if (text[at] == '"') {
+      while (++at < text.size() && text[at] != '"')
+        at += text[at] == '\\' ? 1 : 0;
+    } else if (const auto folded = text[at] | 0x20; (folded == '{' || folded == '}') && !visit(at)) {
+      return;
+    }
+  }
+}
+
+int step_of(char bracket) {
+  return bracket == '{' || bracket == '[' ? 1 : -1;
+}
+
+/// The managedFields of an object are up to half of its bytes and most of its values.
+std::string_view without_managed_fields(std::string_view text, std::string& storage) {
+  constexpr std::string_view key = R"("managedFields":[)"; // Inside a string, its quotes would be escaped.
+  const auto* found = static_cast<const char*>(memmem(text.data(), text.size(), key.data(), key.size()));
+  if (found == nullptr)
+    return text;
+  const auto start = found - text.data() + key.size();
+  auto end = start;
+  int depth = 1;
+  for_each_bracket(text, start, [&](std::size_t at) { return (depth += step_of(text[end = at])) > 0; });
+  return depth > 0 ? text : storage.assign(text, 0, start).append(text, end);
+}
+
 std::string without_opaque_parts(std::string_view text) {
   std::string kept;
+  std::size_t kept_to = 0;
   std::size_t depth = 0;
   std::size_t cut_from = 0; // The depth of the part that is being left out, if one is.
-  bool in_string = false;
-  bool escaped = false;
-  for (const char c : text) {
-    const bool opens = !in_string && (c == '{' || c == '[');
-    const bool closes = !in_string && (c == '}' || c == ']');
-    in_string ^= c == '"' && !escaped;
-    escaped = c == '\\' && !escaped;
-    depth += opens ? 1 : 0;
-    if (opens && cut_from == 0 && (depth > max_nesting || kept.ends_with(R"("fieldsV1":)"))) {
+  for_each_bracket(text, 0, [&](std::size_t at) {
+    if (step_of(text[at]) < 0) {
+      if (depth-- == cut_from && std::exchange(cut_from, 0) != 0)
+        kept_to = at + 1;
+    } else if (++depth;
+               cut_from == 0 && (depth > max_nesting || text.substr(0, at).ends_with(R"("fieldsV1":)"))) {
       cut_from = depth;
-      kept += "null";
+      kept.append(text, kept_to, at - kept_to).append("null");
     }
-    if (cut_from == 0)
-      kept += c;
-    if (closes && depth-- == cut_from)
-      cut_from = 0;
-  }
-  return kept;
+    return true;
+  });
+  return cut_from == 0 ? kept.append(text, kept_to) : kept;
 }
 
 } // namespace
@@ -64,6 +90,8 @@ field json_parser::parse(std::string_view text) {
 }
 
 field json_parser::parse_leniently(std::string_view text) {
+  std::string storage;
+  text = without_managed_fields(text, storage);
   try {
     return parse(text);
   } catch (const input_error&) {

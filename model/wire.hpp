@@ -103,6 +103,8 @@ T take(std::string_view& in) {
 template <class... Values>
 std::string encode(const Values&... values) {
   std::string out;
+  if constexpr ((std::is_class_v<Values> || ...))
+    out.reserve(111); // Most signatures and keys then need one allocation.
   (put(out, values), ...);
   return out;
 }

@@ -47,6 +47,81 @@ private:
 /// The pod's images that some node has, each with its worth.
 using wanted_images = std::vector<model::cached_image>;
 
+points score_of(std::int64_t worth, const model::pod& pod) {
+  const auto most_bytes = most_bytes_a_container * std::ssize(pod.spec.images);
+  return static_cast<points>(max_points * (std::clamp(worth, least_bytes, most_bytes) - least_bytes) /
+                             (most_bytes - least_bytes));
+}
+
+/// Which rows have each image.
+class image_rows final : public table_index {
+public:
+  void node_changed(const node_info& row, const model::node* before) override {
+    if (before != nullptr && row.node && before->images == row.node->images)
+      return;
+    if (before != nullptr)
+      for (const auto& image : before->images)
+        if (auto& rows = rows_[image.name]; rows.erase(std::ranges::lower_bound(rows, row.row)), rows.empty())
+          rows_.erase(image.name);
+    if (row.node)
+      for (const auto& image : row.node->images) {
+        auto& rows = rows_[image.name];
+        rows.insert(std::ranges::lower_bound(rows, row.row), row.row);
+      }
+  }
+
+  /// Sorted.
+  std::span<const row_id> with(const std::string& image) const {
+    const auto found = rows_.find(image);
+    return found == rows_.end() ? std::span<const row_id>{} : found->second;
+  }
+
+private:
+  std::unordered_map<std::string, std::vector<row_id>> rows_;
+};
+
+class image_scanner final : public scanner {
+public:
+  explicit image_scanner(const subject& who) : who_(who) {
+    for (const auto& [image, worth] : who.note.as<wanted_images>())
+      images_.push_back({who.nodes.index<image_rows>().with(image), worth});
+  }
+
+  score_range bounds(block rows) const override {
+    std::int64_t everywhere = 0;
+    std::int64_t anywhere = 0;
+    for (const auto& each : images_) {
+      const auto holders = each.holders_in(rows).size();
+      anywhere = model::saturating_add(anywhere, holders > 0 ? each.worth : 0);
+      everywhere =
+        model::saturating_add(everywhere, holders == who_.nodes.present().count(rows) ? each.worth : 0);
+    }
+    return {score_of(everywhere, who_.pod), score_of(anywhere, who_.pod)};
+  }
+
+  void read(leaf_id leaf, row_mask wanted, leaf_values& scores) const override {
+    std::array<std::int64_t, leaf_rows> worths{};
+    for (const auto& each : images_)
+      for (const auto row : each.holders_in({0, leaf}))
+        worths[row % leaf_rows] = model::saturating_add(worths[row % leaf_rows], each.worth);
+    for_each_bit(wanted, [&](std::uint32_t i) { scores[i] = score_of(worths[i], who_.pod); });
+  }
+
+private:
+  struct held_image {
+    std::span<const row_id> holders;
+    std::int64_t worth = 0;
+
+    std::span<const row_id> holders_in(block rows) const {
+      return {std::ranges::lower_bound(holders, rows.first_row()),
+              std::ranges::lower_bound(holders, rows.end_row())};
+    }
+  };
+
+  const subject& who_;
+  std::vector<held_image> images_;
+};
+
 } // namespace
 
 pre_score_result image_locality::pre_score(const model::pod& pod, const node_table& cluster) const {
@@ -65,9 +140,11 @@ points image_locality::score(const subject& who, const node_info& node) const {
   for (const auto& [image, worth] : who.note.as<wanted_images>())
     if (std::ranges::binary_search(node.node->images, image, {}, &model::cached_image::name))
       present = model::saturating_add(present, worth);
-  const auto most_bytes = most_bytes_a_container * std::ssize(who.pod.spec.images);
-  return static_cast<points>(max_points * (std::clamp(present, least_bytes, most_bytes) - least_bytes) /
-                             (most_bytes - least_bytes));
+  return score_of(present, who.pod);
+}
+
+scanner_ptr image_locality::score_scanner(const subject& who, instruction_set /*set*/) const {
+  return std::make_unique<image_scanner>(who);
 }
 
 std::optional<signature> image_locality::score_signature(const model::pod& pod, const state& note) const {

@@ -18,6 +18,7 @@ public:
 
   points score(const subject& who, const node_info& node) const override;
   std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
+  scanner_ptr score_scanner(const subject& who, instruction_set set) const override;
 };
 
 } // namespace usher::plugins

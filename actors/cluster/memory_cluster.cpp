@@ -20,9 +20,21 @@ model::write_result already_assigned(const model::pod& pod) {
   return {409, fmt::format(R"(pod {} is already assigned to node "{}")", pod.name, pod.node_name)};
 }
 
+template <class Map>
+std::optional<typename Map::mapped_type> take(Map& from, const std::string& name) {
+  const auto found = from.find(name);
+  if (found == from.end())
+    return std::nullopt;
+  auto value = std::move(found->second);
+  from.erase(found);
+  return value;
+}
+
 } // namespace
 
 void memory_cluster::edit(const messages::edit_cluster& edits) {
+  nodes_.reserve(nodes_.size() + edits.nodes.size());
+  pods_.reserve(pods_.size() + edits.pods.size());
   for (const auto& node : edits.nodes)
     untaken_.emplace_back(node_update{std::exchange(nodes_[node->name], node), node});
   for (const auto& object : edits.objects)
@@ -30,11 +42,11 @@ void memory_cluster::edit(const messages::edit_cluster& edits) {
   for (const auto& pod : edits.pods)
     put(pod);
   for (const auto& name : edits.deleted_nodes)
-    if (const auto gone = nodes_.extract(name))
-      untaken_.emplace_back(node_update{gone.mapped(), nullptr});
+    if (const auto gone = take(nodes_, name))
+      untaken_.emplace_back(node_update{*gone, nullptr});
   for (const auto& name : edits.deleted_pods)
-    if (const auto gone = pods_.extract(name))
-      untaken_.emplace_back(pod_update{gone.mapped().pod, nullptr});
+    if (const auto gone = take(pods_, name))
+      untaken_.emplace_back(pod_update{gone->pod, nullptr});
   for (const auto& key : edits.deleted_objects)
     if (const auto gone = objects_.extract(key))
       untaken_.emplace_back(other_update{gone.mapped(), nullptr});

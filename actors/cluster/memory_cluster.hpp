@@ -2,6 +2,8 @@
 
 #include "usher/messages/cluster.hpp"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <deque>
 #include <unordered_map>
 
@@ -36,8 +38,8 @@ private:
   /// The present version of the pod, or a refusal.
   std::variant<model::pod, model::write_result> look_up(const model::pod& named) const;
 
-  std::unordered_map<std::string, model::node_ptr> nodes_;
-  std::unordered_map<std::string, stored_pod> pods_;
+  boost::unordered_flat_map<std::string, model::node_ptr> nodes_;
+  boost::unordered_flat_map<std::string, stored_pod> pods_;
   std::unordered_map<model::object_key, model::object_ptr> objects_;
   std::vector<model::pod_ptr> bound_;
   std::vector<model::delete_preempted> preempted_;

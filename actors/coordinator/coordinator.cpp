@@ -11,8 +11,11 @@ namespace {
 using messages::binding_status;
 using model::event_reason;
 
-/// Pods taken from the queue at once. A more urgent pod that arrives meanwhile waits behind only these.
+/// Pods are taken from the queue a batch at a time, once the binder's window has room for them all. So a more
+/// urgent pod that arrives waits behind one window at most.
 constexpr std::size_t pods_a_request = 32;
+/// While decisions follow each other, the binder is told of this many at once.
+constexpr std::size_t bindings_a_message = 16;
 constexpr std::size_t change_batch = 256;
 constexpr std::size_t max_unsent = 4096;
 
@@ -23,7 +26,12 @@ model::record_event event_about(const model::pod& pod, event_reason reason, std:
 } // namespace
 
 coordinator::coordinator(scheduler_settings settings)
-  : settings_(std::move(settings)), store_(settings_.profiles), shards_(settings_.shards) {}
+  : settings_(std::move(settings)), store_(settings_.profiles), shards_(settings_.shards) {
+  if (settings_.adapts_shards) {
+    governor_.emplace(settings_.shards);
+    shards_.resize(1, store_.nodes());
+  }
+}
 
 void coordinator::receive(messages::queue_reply reply) {
   awaiting_queue_ = false;
@@ -34,10 +42,12 @@ void coordinator::receive(messages::queue_reply reply) {
 void coordinator::receive(std::size_t shard, messages::shard_reply reply) {
   if (!shards_.accept(shard, reply) || !reply.answer || !decision_)
     return;
+  shard_work_ += model::duration{reply.busy_nanoseconds};
   if (auto result = decision_->record(shard, std::move(*reply.answer))) {
     const auto plan = decision_->plan();
     decision_.reset();
     conclude(plan, std::move(*result));
+    adapt_shards();
   }
 }
 
@@ -54,11 +64,12 @@ coordinator::outbox coordinator::advance() {
     start_decision();
   }
 
-  for (std::size_t shard = 0; shard < shards_.size(); ++shard)
+  for (std::size_t shard = 0; shard < shards_.capacity(); ++shard)
     if (auto request = shards_.next_request(shard, decision_ ? decision_->question_for(shard) : nullptr))
       out.shards.emplace_back(shard, std::move(*request));
   out.queue = next_queue_request();
-  out.binder = std::exchange(to_binder_, {});
+  if (!decision_ || to_binder_.start.size() >= bindings_a_message || to_binder_.is_pressing())
+    out.binder = std::exchange(to_binder_, {});
   if (!awaiting_reporter_ && to_reporter_.size() > 0) {
     awaiting_reporter_ = true;
     out.reporter = std::exchange(to_reporter_, {});
@@ -83,11 +94,13 @@ bool coordinator::is_congested() const {
 
 std::optional<messages::queue_request> coordinator::next_queue_request() {
   const auto unsent = to_queue_.changes.size() + to_queue_.returned.size();
-  const bool wants_pods = may_decide() && !decision_ && handed_out_.empty();
+  const auto batch = std::clamp<std::size_t>(settings_.bind_window / 4, 1, pods_a_request);
+  const bool wants_pods =
+    may_decide() && !decision_ && handed_out_.empty() && in_window_ + batch <= settings_.bind_window;
   if (awaiting_queue_ || (wants_pods ? !queue_has_pods_ && unsent == 0 : unsent < change_batch))
     return std::nullopt;
   awaiting_queue_ = true;
-  to_queue_.wanted = wants_pods ? std::min(pods_a_request, settings_.bind_window) : 0;
+  to_queue_.wanted = wants_pods ? batch : 0;
   return std::exchange(to_queue_, {});
 }
 
@@ -203,6 +216,17 @@ void coordinator::start_decision() {
         shards_, bases_);
     }
   }
+}
+
+void coordinator::adapt_shards() {
+  const auto work = std::exchange(shard_work_, {});
+  if (!governor_)
+    return;
+  const auto wanted = governor_->after_decision(work, store_.nodes().node_count() + store_.pod_count());
+  if (wanted == shards_.size())
+    return;
+  settings_.log.info(1, "dividing the nodes among {} shard(s)", wanted);
+  shards_.resize(wanted, store_.nodes());
 }
 
 void coordinator::conclude(const plugins::attempt_ptr& plan, plugins::outcome result) {

@@ -3,6 +3,7 @@
 #include "usher/actors/coordinator/condition_tracker.hpp"
 #include "usher/actors/coordinator/decision.hpp"
 #include "usher/actors/coordinator/eviction_ledger.hpp"
+#include "usher/actors/coordinator/shard_governor.hpp"
 #include "usher/actors/coordinator/store.hpp"
 #include "usher/actors/settings.hpp"
 #include "usher/messages/binder.hpp"
@@ -63,6 +64,7 @@ private:
   void publish_changes();
 
   void start_decision();
+  void adapt_shards();
   void conclude(const plugins::attempt_ptr& plan, plugins::outcome result);
   void place(const plugins::profile& rules, plugins::binding chosen);
   /// `held_since` is the last change that the attempt saw, if room was held for the pod.
@@ -84,6 +86,8 @@ private:
   scheduler_settings settings_;
   store store_;
   shard_pool shards_;
+  std::optional<shard_governor> governor_;
+  model::duration shard_work_{}; ///< For the decision under way.
   basis_memory bases_;
   condition_tracker conditions_;
   eviction_ledger evictions_;

@@ -13,13 +13,14 @@ constexpr std::size_t max_remembered_bases = 4096;
 /// The first repeat settles the surveys, and the second the ranges that depend on them.
 constexpr unsigned max_repeats = 2;
 
+/// Where a plugin has no signature, pods with the same labels are likeliest to be alike.
 std::string basis_key(const plugins::profile& rules, const plugins::attempt& plan) {
   auto key = model::wire::encode(rules.scheduler_name);
   for (const auto& [position, signature] : plan.scores) {
     model::wire::put(key, position);
     if (const auto& plugin = rules.score[position];
         plugin->surveys() || plugin->normalizes() == plugins::normalization::by_range)
-      model::wire::put(key, signature);
+      signature ? model::wire::put(key, signature) : model::wire::put(key, plan.pod->labels);
   }
   return key;
 }
@@ -39,8 +40,7 @@ decision::decision(const plugins::profile& rules, plugins::attempt_ptr plan, con
 }
 
 const messages::question* decision::question_for(std::size_t shard) const {
-  const auto& asked = questions_[shard];
-  return asked ? &*asked : nullptr;
+  return shard < questions_.size() && questions_[shard] ? &*questions_[shard] : nullptr;
 }
 
 std::optional<outcome> decision::record(std::size_t shard, messages::answer reply) {

@@ -17,13 +17,16 @@ std::uint64_t stable_hash(std::string_view text) {
 
 } // namespace
 
-shard_pool::shard_pool(std::size_t shards) : owners_(slots), shards_(shards) {
-  for (std::size_t slot = 0; slot < slots; ++slot)
-    owners_[slot] = static_cast<std::uint16_t>(slot % shards);
+shard_pool::shard_pool(std::size_t shards) : shards_(shards), in_use_(shards) {}
+
+void shard_pool::resize(std::size_t shards, const plugins::node_table& truth) {
+  const auto concerned = std::max(shards, std::exchange(in_use_, shards));
+  for (std::size_t shard = 0; shard < concerned; ++shard)
+    rebuild(shard, truth);
 }
 
 std::size_t shard_pool::shard_of(std::string_view node) const {
-  return owners_[stable_hash(node) % slots];
+  return stable_hash(node) % slots % in_use_;
 }
 
 void shard_pool::route(const plugins::change& what) {
@@ -33,12 +36,14 @@ void shard_pool::route(const plugins::change& what) {
     shards_[shard_of(placed->node)].untold.push_back(what);
   else if (const auto* object = std::get_if<plugins::object_change>(&what);
            object != nullptr && plugins::is_read_in_shards(object->key().kind))
-    for (auto& peer : shards_)
+    for (auto& peer : std::span{shards_}.first(in_use_))
       peer.untold.push_back(what);
 }
 
 void shard_pool::rebuild(std::size_t shard, const plugins::node_table& truth) {
-  auto& fresh = shards_[shard] = {.epoch = ++last_epoch_};
+  auto& fresh = shards_[shard] = {.epoch = ++last_epoch_, .is_to_be_emptied = shard >= in_use_};
+  if (fresh.is_to_be_emptied)
+    return;
   truth.for_each_named([&](const std::string& name, const plugins::node_info& row) {
     if (shard_of(name) != shard)
       return;
@@ -58,11 +63,13 @@ void shard_pool::rebuild(std::size_t shard, const plugins::node_table& truth) {
 std::optional<messages::shard_request> shard_pool::next_request(std::size_t shard,
                                                                 const messages::question* asked) {
   auto& peer = shards_[shard];
-  if (peer.busy || (asked == nullptr && peer.untold.size() < change_batch))
+  if (peer.busy || (asked == nullptr && peer.untold.size() < change_batch && !peer.is_to_be_emptied))
     return std::nullopt;
   peer.busy = true;
+  peer.is_to_be_emptied = false;
   return messages::shard_request{peer.epoch, std::exchange(peer.untold, {}),
-                                 asked != nullptr ? std::optional{*asked} : std::nullopt};
+                                 asked != nullptr ? std::optional{*asked} : std::nullopt,
+                                 static_cast<std::uint32_t>(in_use_)};
 }
 
 bool shard_pool::accept(std::size_t shard, const messages::shard_reply& reply) {

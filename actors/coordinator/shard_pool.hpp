@@ -11,9 +11,14 @@ class shard_pool {
 public:
   static constexpr std::size_t slots = 4096;
 
+  /// All of them are in use at first.
   explicit shard_pool(std::size_t shards);
 
-  std::size_t size() const { return shards_.size(); }
+  std::size_t capacity() const { return shards_.size(); }
+  /// How many are in use: those with the lowest numbers.
+  std::size_t size() const { return in_use_; }
+  /// Deals the slots out anew, and rebuilds the shards. Those that fall out of use are emptied.
+  void resize(std::size_t shards, const plugins::node_table& truth);
   std::size_t shard_of(std::string_view node) const;
 
   /// Keeps a change for the shards that it concerns, if any.
@@ -36,10 +41,11 @@ private:
     std::uint64_t epoch = 1;
     std::vector<plugins::change> untold;
     bool busy = false;
+    bool is_to_be_emptied = false;
   };
 
-  std::vector<std::uint16_t> owners_; ///< By slot.
   std::vector<link> shards_;
+  std::size_t in_use_;
   std::uint64_t last_epoch_ = 1;
 };
 

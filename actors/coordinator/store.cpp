@@ -25,7 +25,10 @@ void store::apply(const model::update<model::pod>& update, bool status_lags) {
   const auto& from = before.charged_to();
   const auto& to = after.charged_to();
   if (!from.empty())
-    emit(placement_change{from, before.pod, to == from ? after.pod : nullptr});
+    emit(placement_change{.node = from,
+                          .before = before.pod,
+                          .after = to == from ? after.pod : nullptr,
+                          .is_cosmetic = to == from && plugins::look_alike(*before.pod, *after.pod)});
   if (!to.empty() && to != from)
     emit(placement_change{to, nullptr, after.pod});
   if (const auto& node = before.nominated_to;
@@ -37,7 +40,7 @@ void store::apply(const model::update<model::pod>& update, bool status_lags) {
                                  after.is_pending() ? after.pod : nullptr});
   if (!after.pod)
     pods_.erase(slot);
-  else if (after.is_pending() && !status_lags)
+  else if (after.is_pending() && !status_lags && after.nominated_to != latest.nominated_node)
     nominate(latest.uid, latest.nominated_node);
 }
 
@@ -57,7 +60,7 @@ void store::nominate(const model::pod_uid& uid, const std::string& node) {
 void store::hold(const model::pod_uid& uid, const std::string& node,
                  std::vector<plugins::reservation> reservations) {
   auto& held = pods_.at(uid);
-  if (held.nominated_to != node)
+  if (!held.nominated_to.empty() && held.nominated_to != node)
     nominate(uid, "");
   held = {held.pod, node};
   emit(placement_change{node, nullptr, held.pod, last_change_ + 1, std::move(reservations)});
@@ -74,11 +77,14 @@ model::pod_ptr store::pending(const model::pod_uid& uid) const {
 }
 
 model::pod_ptr store::to_decide(const model::pod_uid& uid) const {
-  auto pod = pending(uid);
-  if (!pod || pod->nominated_node == pods_.at(uid).nominated_to)
+  const auto found = pods_.find(uid);
+  if (found == pods_.end() || !found->second.is_pending())
+    return nullptr;
+  const auto& [pod, held_on, nominated_to] = found->second;
+  if (pod->nominated_node == nominated_to)
     return pod;
   auto changed = std::make_shared<model::pod>(*pod);
-  changed->nominated_node = pods_.at(uid).nominated_to;
+  changed->nominated_node = nominated_to;
   return changed;
 }
 

@@ -37,6 +37,7 @@ public:
   /// The newest version of a pod that is pending or takes room. Otherwise null.
   model::pod_ptr find(const model::pod_uid& uid) const;
   const plugins::node_table& nodes() const { return nodes_; }
+  std::size_t pod_count() const { return pods_.size(); }
 
   std::uint64_t last_change() const { return last_change_; }
   std::vector<messages::numbered_change> take_changes() { return std::exchange(changes_, {}); }
@@ -56,7 +57,7 @@ private:
 
   plugins::profiles_ptr profiles_;
   plugins::node_table nodes_;
-  std::unordered_map<model::pod_uid, record> pods_;
+  boost::unordered_flat_map<model::pod_uid, record> pods_;
   std::uint64_t last_change_ = 0;
   std::vector<messages::numbered_change> changes_;
 };

@@ -25,8 +25,8 @@ queue_actor::behavior_type serve_queue(queue_actor::stateful_pointer<queue_state
   auto& queue = self->state.queue.emplace(settings.profiles, tuning);
   auto& clock = self->state.clock.emplace(self, settings.time_stands_still);
   return {
-    [&queue, &clock](const queue_request& request) {
-      auto reply = queue.exchange(request, clock.now());
+    [&queue, &clock](queue_request& request) {
+      auto reply = queue.exchange(std::move(request), clock.now());
       clock.ring_at(queue.next_deadline());
       return reply;
     },

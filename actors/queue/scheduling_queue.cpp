@@ -7,18 +7,13 @@ namespace {
 
 using messages::setback;
 using plugins::event_set;
+using plugins::for_each_bit;
 
 /// A pod that returns from further back than this is simply tried again.
 constexpr std::size_t max_recent_changes = 1024;
 
 /// On its nominated node these wake a pod whoever rejected it, as they can end its wait for victims there.
 constexpr event_set nominee_events = plugins::event::node_updated | plugins::event::placed_pod_removed;
-
-template <class Visitor>
-void for_each_bit(std::uint64_t bits, Visitor visit) {
-  for (; bits != 0; bits &= bits - 1)
-    visit(static_cast<std::uint8_t>(std::countr_zero(bits)));
-}
 
 /// Whether the change is to the pod itself or its nomination, and one that a plugin could notice.
 bool alters(const plugins::change& what, const model::pod& pod) {
@@ -40,11 +35,11 @@ scheduling_queue::scheduling_queue(plugins::profiles_ptr profiles, const queue_s
   : profiles_(std::move(profiles)), settings_(settings),
     active_(queue_order{profiles_->all.front().queue_sort.front().plugin}), early_(active_.key_comp()) {}
 
-messages::queue_reply scheduling_queue::exchange(const messages::queue_request& request, model::instant now) {
-  for (const auto& each : request.changes) {
+messages::queue_reply scheduling_queue::exchange(messages::queue_request request, model::instant now) {
+  for (auto& each : request.changes) {
     apply(each.change, now);
     if (count(place::out) > 0)
-      recent_.push_back(each);
+      recent_.push_back(std::move(each));
   }
   for (const auto& returned : request.returned)
     take_back(returned, now);
@@ -101,7 +96,7 @@ void scheduling_queue::follow_nomination(const plugins::placement_change& what, 
   const auto found = pods_.find(what.pod().uid);
   if (found == pods_.end())
     return;
-  auto& pod = found->second;
+  auto& pod = *found->second;
   pod.nominated_node = what.is_nomination && what.after ? what.node : "";
   if (what.is_nomination && pod.where == place::unschedulable) {
     withdraw(pod);
@@ -111,13 +106,13 @@ void scheduling_queue::follow_nomination(const plugins::placement_change& what, 
 
 void scheduling_queue::update(const plugins::pending_change& what, model::instant now) {
   if (!what.before) {
-    auto& pod =
-      pods_[what.after->uid] = {.item = {what.after, ++tickets_}, .rules = profiles_->of(*what.after)};
+    auto& pod = *(pods_[what.after->uid] = std::make_unique<entry>(
+                    entry{.item = {what.after, ++tickets_}, .rules = profiles_->of(*what.after)}));
     ++count_of(place::out);
     admit(pod, now);
     return;
   }
-  auto& pod = pods_.at(what.before->uid);
+  auto& pod = *pods_.at(what.before->uid);
   const auto was = pod.where;
   withdraw(pod);
   if (!what.after) {
@@ -136,7 +131,7 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
   const auto found = pods_.find(returned.uid);
   if (found == pods_.end())
     return;
-  auto& pod = found->second;
+  auto& pod = *found->second;
   if (returned.setback == setback::none) {
     pod.backoff_until = now;
     admit(pod, now);
@@ -222,7 +217,7 @@ void scheduling_queue::enter(entry& pod, place where) {
   --count_of(std::exchange(pod.where, where));
   ++count_of(where);
   if (where == place::active)
-    active_.insert(&pod);
+    active_.insert(active_.end(), &pod); // Most pods go last, and leave from the front.
   else if (where == place::backoff && pod.may_pop_early)
     early_.insert(&pod);
   else if (where == place::unschedulable || where == place::gated)
@@ -233,7 +228,7 @@ void scheduling_queue::enter(entry& pod, place where) {
 
 void scheduling_queue::withdraw(entry& pod) {
   if (pod.where == place::active)
-    active_.erase(&pod);
+    active_.erase(*active_.begin() == &pod ? active_.begin() : active_.find(&pod));
   else if (pod.where == place::backoff)
     early_.erase(&pod);
   else if (pod.where != place::out)

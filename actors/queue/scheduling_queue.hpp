@@ -23,7 +23,7 @@ public:
 
   scheduling_queue(plugins::profiles_ptr profiles, const queue_settings& settings);
 
-  messages::queue_reply exchange(const messages::queue_request& request, model::instant now);
+  messages::queue_reply exchange(messages::queue_request request, model::instant now);
 
   /// Moves the pods whose time has come.
   void advance(model::instant now);
@@ -73,7 +73,7 @@ private:
 
   plugins::profiles_ptr profiles_;
   queue_settings settings_;
-  std::unordered_map<model::pod_uid, entry> pods_;
+  boost::unordered_flat_map<model::pod_uid, std::unique_ptr<entry>> pods_;
   std::uint64_t tickets_ = 0;
 
   std::set<entry*, queue_order> active_;

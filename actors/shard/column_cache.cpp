@@ -4,7 +4,7 @@ namespace usher::actors {
 namespace {
 
 constexpr std::size_t max_seen_once = 1 << 15;
-constexpr std::size_t bookkeeping_bytes = 512;
+constexpr std::size_t bookkeeping_bytes = 768;
 
 } // namespace
 
@@ -38,7 +38,7 @@ std::optional<std::span<const plugins::row_id>> change_log::catch_up(column& tar
   return std::span{log.rows}.subspan(*from - log.dropped);
 }
 
-column* column_cache::find(const void* rule, std::string_view signature, std::size_t bytes) {
+column* column_cache::find(const void* rule, std::string_view signature) {
   if (budget_ == 0)
     return nullptr;
   key_.clear();
@@ -55,10 +55,18 @@ column* column_cache::find(const void* rule, std::string_view signature, std::si
     by_use_.push_front({key_});
     by_key_.emplace(by_use_.front().key, by_use_.begin());
   }
+  return &by_use_.front().column;
+}
+
+void column_cache::weigh_latest() {
   auto& used = by_use_.front();
-  bytes += key_.size() + bookkeeping_bytes;
+  const auto bytes = used.column.bytes() + used.key.size() + bookkeeping_bytes;
   bytes_ += bytes - std::exchange(used.bytes, bytes);
-  return &used.column;
+}
+
+void column_cache::outdate() {
+  for (auto& each : by_use_)
+    each.column.current_to.reset();
 }
 
 void column_cache::trim() {

@@ -1,26 +1,12 @@
 #pragma once
 
-#include "usher/plugins/framework/filter_node.hpp"
+#include "usher/actors/shard/column.hpp"
+
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include <list>
-#include <unordered_set>
 
 namespace usher::actors {
-
-/// One rule's answers for every row of a shard, for all pods of one signature.
-struct column {
-  /// A filter's cell is a `filter_cell`, or else this much more than a position in `outcomes`.
-  static constexpr std::size_t first_outcome = plugins::filter_cell::last_kind + 1;
-
-  std::vector<std::uint8_t> cells;
-  std::vector<plugins::filter_outcome> outcomes;
-  bool has_errors = false;
-
-  std::vector<plugins::points> raw; ///< A score's cells.
-
-  /// The position in the change log up to which it is current. Absent if it has never been filled.
-  std::optional<std::uint64_t> current_to;
-};
 
 /// The rows that changed, in order. Only the recent past is kept.
 class change_log final : public plugins::table_index {
@@ -52,8 +38,12 @@ public:
 
   /// Null the first time that a key is seen, so that pods which resemble no other displace nothing.
   /// A column stays valid until `trim`.
-  column* find(const void* rule, std::string_view signature, std::size_t bytes);
+  column* find(const void* rule, std::string_view signature);
+  /// Takes note of the size of the column that was found last.
+  void weigh_latest();
   void trim();
+  /// Each column is filled anew when it is next used.
+  void outdate();
 
   std::size_t bytes() const { return bytes_; }
 
@@ -67,8 +57,8 @@ private:
   std::size_t budget_;
   std::size_t bytes_ = 0;
   std::list<entry> by_use_; ///< The most recent is first.
-  std::unordered_map<std::string_view, std::list<entry>::iterator> by_key_;
-  std::unordered_set<std::size_t> seen_once_;
+  boost::unordered_flat_map<std::string_view, std::list<entry>::iterator> by_key_;
+  boost::unordered_flat_set<std::size_t> seen_once_;
   std::string key_;
 };
 

@@ -8,10 +8,13 @@ namespace usher::actors {
 messages::shard_reply engine::handle(const messages::shard_request& request) {
   if (request.epoch < epoch_)
     return {request.epoch};
-  if (std::exchange(epoch_, request.epoch) < request.epoch)
-    bench_ = workbench{bench_.settings};
+  if (std::exchange(epoch_, request.epoch) < request.epoch) {
+    auto own = settings_;
+    own.cache_bytes /= std::max(request.shards, 1U);
+    bench_ = workbench{own};
+  }
   for (const auto& change : request.changes)
-    bench_.nodes.apply(change);
+    bench_.apply(change);
   if (!request.question)
     return {epoch_};
   return {epoch_, answer(*request.question)};
@@ -19,14 +22,14 @@ messages::shard_reply engine::handle(const messages::shard_request& request) {
 
 messages::answer engine::answer(const messages::question& asked) {
   messages::answer reply;
-  if (bench_.nodes.node_count() == 0)
+  if (bench_.nodes().node_count() == 0)
     return reply;
   const auto& rules = *profiles_->of(*asked.plan->pod);
+  bench_.begin();
   run_filters(bench_, rules, asked, reply);
   if (reply.feasible > 0)
     run_scores(bench_, rules, asked, reply);
-  bench_.scratch_in_use = 0;
-  bench_.cache.trim();
+  bench_.end();
   return reply;
 }
 

@@ -9,17 +9,18 @@ namespace usher::actors {
 class engine {
 public:
   engine(plugins::profiles_ptr profiles, const engine_settings& settings)
-    : profiles_(std::move(profiles)), bench_(settings) {}
+    : profiles_(std::move(profiles)), settings_(settings), bench_(settings) {}
 
   /// A request of an older epoch changes nothing, and gets no answer.
   messages::shard_reply handle(const messages::shard_request& request);
 
-  std::size_t cached_bytes() const { return bench_.cache.bytes(); }
+  std::size_t cached_bytes() const { return bench_.cached_bytes(); }
 
 private:
   messages::answer answer(const messages::question& asked);
 
   plugins::profiles_ptr profiles_;
+  engine_settings settings_;
   std::uint64_t epoch_ = 0;
   workbench bench_;
 };

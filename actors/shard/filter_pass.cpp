@@ -1,175 +1,253 @@
 #include "usher/actors/shard/filter_pass.hpp"
 
-#include "usher/actors/shard/combine.hpp"
-#include "usher/actors/shard/row_order.hpp"
+#include "usher/actors/shard/leaf_loops.hpp"
 #include "usher/plugins/framework/nominee_rows.hpp"
-
-#include <algorithm>
-#include <array>
 
 namespace usher::actors {
 namespace {
 
+using plugins::block;
 using plugins::filter_outcome;
+using plugins::leaf_rows;
 using plugins::node_info;
 using plugins::nominee_rows;
+using plugins::points;
+using plugins::row_id;
+using plugins::row_set;
 namespace filter_cell = plugins::filter_cell;
 
-constexpr std::size_t cell_values = 256;
+/// One step of filtering. Its column keeps the verdicts too, as far as the numbers go.
+class filter_rule : public rule {
+public:
+  virtual filter_outcome ask(const node_info& node) const = 0;
 
-/// One filter, or else all of them with the nominees of each node on it.
-struct filter_rule {
-  static constexpr std::size_t cell_bytes = 1;
-
-  const workbench& bench;
-  const plugins::profile& rules;
-  const plugins::attempt& plan;
-  const plugins::enabled<plugins::filter_plugin>* plugin;
-  bool has_signature;
-
-  const void* identity() const { return plugin; }
-  void resize(column& target) const { target.cells.resize(bench.nodes.rows().size()); }
-  plugins::subject who() const { return {*plan.pod, plan.filter_notes[plugin->id], bench.nodes}; }
-
-  filter_outcome ask(const node_info& node) const {
-    return plugin != nullptr ? filter_outcome{(*plugin)->filter(who(), node), plugin->id}
-                             : filter_with_nominees(rules, plan, bench.nodes, node);
-  }
-
-  bool scan(column& target) const {
-    if (plugin != nullptr)
-      return (*plugin)->filter_scan(who(), bench.settings.instructions, target.cells);
-    std::ranges::fill(target.cells, filter_cell::passed);
-    for (const auto row : bench.nodes.index<nominee_rows>().all())
-      if (has_signature || bench.marks[row] == 0)
-        judge(target, bench.nodes.rows()[row]);
-    return true;
-  }
-
-  void judge(column& target, const node_info& node) const {
+  void judge(column& target, const node_info& node) const override {
     auto answer = ask(node);
     if (answer.verdict.passed()) {
-      target.cells[node.row] = filter_cell::passed;
+      target.set(node.row, filter_cell::passed);
       return;
     }
     auto& known = target.outcomes;
     target.has_errors |= answer.verdict.is_error();
-    const auto cell = column::first_outcome + (std::ranges::find(known, answer) - known.begin());
-    target.cells[node.row] = cell < cell_values ? static_cast<std::uint8_t>(cell) : filter_cell::rejected;
-    if (cell < cell_values && cell - column::first_outcome == known.size())
+    const auto position = static_cast<std::size_t>(std::ranges::find(known, answer) - known.begin());
+    const auto cell = column::first_outcome + position;
+    target.set(node.row, cell < column::cell_values ? static_cast<points>(cell) : filter_cell::rejected);
+    if (cell < column::cell_values && position == known.size())
       known.push_back(std::move(answer));
   }
+
+  /// For a node that has been given this cell.
+  filter_outcome outcome_of(points cell, const node_info& node) const {
+    return std::cmp_less(cell, column::first_outcome) ? ask(node)
+                                                      : cells.written->outcomes[cell - column::first_outcome];
+  }
+
+  answers cells;
+};
+
+class plugin_rule final : public filter_rule {
+public:
+  plugin_rule(const plugins::enabled<plugins::filter_plugin>& plugin, const plugins::attempt& plan,
+              const plugins::node_table& nodes)
+    : plugin_(plugin), who_{*plan.pod, plan.filter_notes[plugin.id], nodes} {}
+
+  const void* identity() const override { return &plugin_; }
+  plugins::scanner_ptr scanner(plugins::instruction_set set) const override {
+    return plugin_->filter_scanner(who_, set);
+  }
+  filter_outcome ask(const node_info& node) const override {
+    return {plugin_->filter(who_, node), plugin_.id};
+  }
+
+private:
+  const plugins::enabled<plugins::filter_plugin>& plugin_;
+  plugins::subject who_;
+};
+
+/// All the filters, with the nominees of each node on it.
+class nominee_rule final : public filter_rule {
+public:
+  nominee_rule(const plugins::profile& rules, const plugins::attempt& plan, const plugins::node_table& nodes)
+    : rules_(rules), plan_(plan), nodes_(nodes) {}
+
+  const void* identity() const override { return nullptr; }
+  plugins::scanner_ptr scanner(plugins::instruction_set /*set*/) const override { return nullptr; }
+  filter_outcome ask(const node_info& node) const override {
+    return filter_with_nominees(rules_, plan_, nodes_, node);
+  }
+
+  void judge_all(column& target, const plugins::node_table& nodes, const row_set& rows) const override {
+    for (const auto row : nodes.index<nominee_rows>().all())
+      if (rows.contains(row))
+        judge(target, nodes.rows()[row]);
+  }
+
+private:
+  const plugins::profile& rules_;
+  const plugins::attempt& plan_;
+  const plugins::node_table& nodes_;
+};
+
+/// Counts the nodes that one step rejects, and asks why only once for all that have the same cell.
+class rejection_tally {
+public:
+  rejection_tally(const filter_rule& step, const workbench& bench, std::vector<const node_info*>& curable)
+    : step_(step), open_(bench.open_rows()), rows_(bench.nodes().rows()), curable_(curable) {}
+
+  void add_to(plugins::diagnosis& result) {
+    open_.descend(open_.root(), [this](block rows) { return enter(rows); });
+    for (const auto& [outcome, nodes] : groups_)
+      result.count(outcome.verdict, plugins::just(outcome.plugin), nodes);
+  }
+
+private:
+  struct group {
+    filter_outcome outcome;
+    std::uint64_t nodes = 0;
+
+    bool is_curable() const { return outcome.verdict.code == plugins::code::unschedulable; }
+  };
+
+  bool enter(block rows) {
+    const auto range = step_.cells->bounds(rows);
+    if (range.highest == filter_cell::passed)
+      return false;
+    if (range.is_single() && range.lowest != filter_cell::rejected) {
+      auto& alike = group_of(range.lowest, open_.first_in(rows));
+      alike.nodes += open_.count(rows);
+      if (alike.is_curable())
+        open_.for_each_in(rows, [&](row_id row) { curable_.push_back(&rows_[row]); });
+      return false;
+    }
+    if (rows.is_leaf())
+      count_rows(rows);
+    return true;
+  }
+
+  void count_rows(block leaf) {
+    plugins::leaf_values cells;
+    step_.cells->read(leaf.index, open_.mask(leaf.index), cells);
+    open_.for_each_in(leaf, [&](row_id row) {
+      if (cells[row % leaf_rows] == filter_cell::passed)
+        return;
+      auto& alike = group_of(cells[row % leaf_rows], row);
+      ++alike.nodes;
+      if (alike.is_curable())
+        curable_.push_back(&rows_[row]);
+    });
+  }
+
+  group& group_of(points cell, row_id example) {
+    if (group_of_cell_[cell] == 0 || cell == filter_cell::rejected) {
+      groups_.push_back({step_.outcome_of(cell, rows_[example])});
+      group_of_cell_[cell] = static_cast<std::uint32_t>(groups_.size());
+    }
+    return groups_[group_of_cell_[cell] - 1];
+  }
+
+  const filter_rule& step_;
+  const row_set& open_;
+  std::span<const node_info> rows_;
+  std::vector<const node_info*>& curable_;
+  std::vector<group> groups_;
+  std::array<std::uint32_t, column::cell_values> group_of_cell_{}; ///< One more than a position in `groups_`.
 };
 
 class filter_pass {
 public:
-  filter_pass(workbench& bench, const plugins::profile& rules, const plugins::attempt& plan)
-    : bench_(bench), rules_(rules), plan_(plan) {}
-
-  void start(const std::optional<std::string>& only_node) {
-    bench_.open_rows = 0;
-    const auto open = [&](const std::string& name) {
-      if (const auto* node = bench_.nodes.find(name); node != nullptr && (!only_node || name == *only_node)) {
-        bench_.marks[node->row] = 0;
-        ++bench_.open_rows;
-      }
-    };
-    if (plan_.only_nodes || only_node)
-      bench_.marks.assign(bench_.nodes.rows().size(), row_order::left_out);
-    if (plan_.only_nodes) {
-      std::ranges::for_each(*plan_.only_nodes, open);
-    } else if (only_node) {
-      open(*only_node);
-    } else {
-      bench_.marks = bench_.nodes.index<row_order>().first_marks();
-      bench_.open_rows = bench_.nodes.node_count();
-    }
-  }
+  filter_pass(workbench& bench, const plugins::profile& rules, const messages::question& asked)
+    : bench_(bench), nodes_(bench.nodes()), rules_(rules), plan_(*asked.plan), only_node_(asked.only_node) {}
 
   /// Returns the error that ends the attempt, if there is one.
   std::string run() {
-    std::string error;
-    stages_.reserve(plan_.filters.size() + 1);
-    if (!bench_.nodes.index<nominee_rows>().all().empty()) {
+    open();
+    if (!nodes_.index<nominee_rows>().all().empty()) {
       // A pod does not make way for itself, so one that is nominated has answers of its own.
       const auto signature = plan_.pod->nominated_node.empty() ? joint_filter_signature(plan_) : std::nullopt;
-      error = run_stage(nullptr, signature);
+      run_step(with_nominees_.emplace(rules_, plan_, nodes_), signature);
     }
-    for (const auto& active : plan_.filters)
-      if (error.empty())
-        error = run_stage(&rules_.filter[active.position], active.signature);
-    return error;
+    steps_.reserve(plan_.filters.size());
+    for (const auto& [position, signature] : plan_.filters)
+      if (error_.empty() && bench_.open_rows().size() > 0)
+        run_step(steps_.emplace_back(rules_.filter[position], plan_, nodes_), signature);
+    return error_;
   }
 
+  /// Goes through the steps of `run` again, this time counting.
   plugins::diagnosis diagnose() {
-    struct rejected_alike {
-      filter_outcome outcome;
-      std::uint64_t nodes = 0;
-    };
-    std::vector<rejected_alike> groups(1);
-    std::vector<std::array<std::uint32_t, cell_values>> group_of_cell(stages_.size());
-    std::vector<const node_info*> curable;
-    const auto rows = bench_.nodes.rows();
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (bench_.marks[row] == row_order::left_out)
-        continue;
-      const std::size_t at = bench_.marks[row] - 1;
-      const auto& [rule, answers] = stages_[at];
-      if (answers.cells[row] == filter_cell::rejected)
-        rule.judge(answers, rows[row]);
-      auto& group = group_of_cell[at][answers.cells[row]];
-      if (group == 0 || answers.cells[row] == filter_cell::rejected) { // The column may be out of numbers.
-        group = static_cast<std::uint32_t>(groups.size());
-        groups.push_back({outcome_on(rows[row])});
-      }
-      ++groups[group].nodes;
-      if (groups[group].outcome.verdict.code == plugins::code::unschedulable)
-        curable.push_back(&rows[row]);
-    }
-
+    open();
     plugins::diagnosis result;
     if (plan_.only_nodes)
       result.count(narrowing_verdict(rules_, plan_), plan_.narrowed_by,
-                   bench_.nodes.node_count() - bench_.open_rows);
-    for (const auto& [outcome, nodes] : groups)
-      result.count(outcome.verdict, plugins::just(outcome.plugin), nodes);
-    result.findings = search_nodes(rules_, plan_, bench_.nodes, curable);
+                   nodes_.node_count() - bench_.open_rows().size());
+    std::vector<const node_info*> curable;
+    const auto count = [&](const filter_rule& step) {
+      rejection_tally{step, bench_, curable}.add_to(result);
+      close_rejected(step);
+    };
+    if (with_nominees_)
+      count(*with_nominees_);
+    std::ranges::for_each(steps_, count);
+    result.findings = search_nodes(rules_, plan_, nodes_, curable);
     return result;
   }
 
 private:
-  struct stage {
-    filter_rule rule;
-    column& answers;
-  };
-
-  std::string run_stage(const plugins::enabled<plugins::filter_plugin>* plugin,
-                        const std::optional<plugins::signature>& signature) {
-    const filter_rule rule{bench_, rules_, plan_, plugin, signature.has_value()};
-    auto& answers = bench_.column_for(rule, signature ? &*signature : nullptr);
-    stages_.push_back({rule, answers});
-    const auto mark = static_cast<std::uint8_t>(stages_.size());
-    combine::mark_rejected(bench_.settings.instructions, bench_.marks, answers.cells, mark);
-    if (!answers.has_errors)
-      return {};
-    for (const auto& node : bench_.nodes.rows())
-      if (bench_.marks[node.row] == mark)
-        if (const auto [verdict, by] = outcome_on(node); verdict.is_error())
-          return plugins::filter_error(rules_.name_of(by), verdict);
-    return {};
+  void open() {
+    bench_.open_all();
+    if (!plan_.only_nodes && !only_node_)
+      return;
+    auto& rows = bench_.narrow() = row_set{nodes_.present().leaves()};
+    for (const auto& name : plan_.only_nodes ? std::span{*plan_.only_nodes} : std::span{&*only_node_, 1})
+      if (const auto* node = nodes_.find(name); node != nullptr && (!only_node_ || name == *only_node_))
+        rows.insert(node->row);
   }
 
-  /// For a rejected node.
-  filter_outcome outcome_on(const node_info& node) const {
-    const auto& [rule, answers] = stages_[bench_.marks[node.row] - 1];
-    const auto cell = answers.cells[node.row];
-    return cell >= column::first_outcome ? answers.outcomes[cell - column::first_outcome] : rule.ask(node);
+  void run_step(filter_rule& step, const std::optional<plugins::signature>& signature) {
+    step.cells = bench_.answers_of(step, signature ? &*signature : nullptr);
+    if (step.cells.written != nullptr && step.cells.written->has_errors)
+      find_error(step);
+    close_rejected(step);
+  }
+
+  void close_rejected(const filter_rule& step) {
+    const auto root = nodes_.present().root();
+    if (bench_.open_rows().size() == 0 || step.cells->bounds(root).highest == filter_cell::passed)
+      return;
+    auto& open = bench_.narrow();
+    plugins::leaf_values cells{};
+    open.descend(root, [&](block rows) {
+      const auto range = step.cells->bounds(rows);
+      if (range.lowest != filter_cell::passed) {
+        open.erase(rows);
+        return false;
+      }
+      if (range.highest != filter_cell::passed && rows.is_leaf()) {
+        step.cells->read(rows.index, open.mask(rows.index), cells);
+        open.erase(rows.index, nonzero_rows(bench_.settings().instructions, cells));
+      }
+      return range.highest != filter_cell::passed;
+    });
+  }
+
+  void find_error(const filter_rule& step) {
+    plugins::leaf_values cells;
+    bench_.open_rows().for_each([&](row_id row) {
+      step.cells->read(plugins::leaf_of(row), plugins::bit_of(row), cells);
+      if (const auto cell = cells[row % leaf_rows]; cell != filter_cell::passed && error_.empty())
+        if (const auto [verdict, by] = step.outcome_of(cell, nodes_.rows()[row]); verdict.is_error())
+          error_ = plugins::filter_error(rules_.name_of(by), verdict);
+    });
   }
 
   workbench& bench_;
+  const plugins::node_table& nodes_;
   const plugins::profile& rules_;
   const plugins::attempt& plan_;
-  std::vector<stage> stages_;
+  const std::optional<std::string>& only_node_;
+  std::optional<nominee_rule> with_nominees_;
+  std::vector<plugin_rule> steps_;
+  std::string error_;
 };
 
 /// PreFilter's verdict stands for every node.
@@ -179,9 +257,7 @@ plugins::diagnosis diagnose_refusal(const plugins::node_table& nodes, const plug
   result.count(plan.refusal, plan.refused_by, nodes.node_count());
   std::vector<const node_info*> curable;
   if (plan.refusal.code == plugins::code::unschedulable)
-    for (const auto& row : nodes.rows())
-      if (row.node)
-        curable.push_back(&row);
+    nodes.present().for_each([&](row_id row) { curable.push_back(&nodes.rows()[row]); });
   result.findings = search_nodes(rules, plan, nodes, curable);
   return result;
 }
@@ -195,18 +271,16 @@ void run_filters(workbench& bench, const plugins::profile& rules, const messages
     if (plan.refusal.is_error())
       reply.filter_error = plan.refusal.message();
     else if (asked.diagnose)
-      reply.diagnosis = diagnose_refusal(bench.nodes, rules, plan);
+      reply.diagnosis = diagnose_refusal(bench.nodes(), rules, plan);
     return;
   }
-  filter_pass pass{bench, rules, plan};
-  pass.start(asked.only_node);
+  filter_pass pass{bench, rules, asked};
   reply.filter_error = pass.run();
   if (!reply.filter_error.empty())
     return;
-  reply.feasible = combine::count_feasible(bench.settings.instructions, bench.marks);
+  reply.feasible = bench.open_rows().size();
   if (reply.feasible == 0 && asked.diagnose)
     reply.diagnosis = pass.diagnose();
-  bench.open_rows = reply.feasible;
 }
 
 } // namespace usher::actors

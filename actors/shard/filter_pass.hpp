@@ -5,7 +5,7 @@
 
 namespace usher::actors {
 
-/// Runs the filters, and leaves the result in `bench.marks`. Sets the answer's count, error and diagnosis.
+/// Runs the filters, and leaves the feasible rows open. Sets the answer's count, error and diagnosis.
 void run_filters(workbench& bench, const plugins::profile& rules, const messages::question& asked,
                  messages::answer& reply);
 

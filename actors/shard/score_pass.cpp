@@ -1,65 +1,74 @@
 #include "usher/actors/shard/score_pass.hpp"
 
-#include "usher/actors/shard/combine.hpp"
-#include "usher/actors/shard/row_order.hpp"
-
-#include <algorithm>
+#include "usher/actors/shard/block_search.hpp"
 
 namespace usher::actors {
 namespace {
 
 using plugins::node_info;
-using plugins::normalization;
-using plugins::points;
+using plugins::row_id;
 using plugins::score_range;
 using scorer = plugins::enabled<plugins::score_plugin>;
 
-struct score_rule {
-  static constexpr std::size_t cell_bytes = sizeof(points);
+struct score_rule final : rule {
+  score_rule(const scorer& each, const plugins::subject& pod) : plugin(each), who(pod) {}
+
+  const void* identity() const override { return &plugin; }
+  plugins::scanner_ptr scanner(plugins::instruction_set set) const override {
+    return plugin->score_scanner(who, set);
+  }
+  void judge(column& target, const node_info& node) const override {
+    target.set(node.row, plugin->score(who, node));
+  }
 
   const scorer& plugin;
   plugins::subject who;
-  plugins::instruction_set instructions;
-
-  const void* identity() const { return &plugin; }
-  void resize(column& target) const { target.raw.resize(who.nodes.rows().size()); }
-  bool scan(column& target) const { return plugin->score_scan(who, instructions, target.raw); }
-  void judge(column& target, const node_info& node) const { target.raw[node.row] = plugin->score(who, node); }
 };
+
+bool is_valid(score_range scores) {
+  return scores.lowest >= 0 && scores.highest <= plugins::max_points;
+}
 
 class score_pass {
 public:
   score_pass(workbench& bench, const plugins::profile& rules, const messages::question& asked,
              messages::answer& reply)
-    : bench_(bench), rules_(rules), plan_(*asked.plan), expected_(asked.expected), reply_(reply),
-      set_(bench.settings.instructions) {
+    : bench_(bench), nodes_(bench.nodes()), feasible_(bench.open_rows()), rules_(rules), plan_(*asked.plan),
+      expected_(asked.expected), reply_(reply), set_(bench.settings().instructions) {
     reply_.own.ranges.resize(plan_.scores.size());
     reply_.own.surveys.resize(plan_.scores.size());
     reply_.used = reply_.own;
+    judges_.reserve(plan_.scores.size());
+    terms_.reserve(plan_.scores.size());
   }
 
   void gather() {
-    const auto nodes = feasible_nodes();
-    for (const auto* node : nodes)
+    for (const auto* node : feasible_nodes())
       reply_.candidates.push_back({.node = node->node->name, .last_chosen = node->last_chosen});
+    plugins::leaf_values values;
     for (std::size_t stage = 0; stage < plan_.scores.size(); ++stage) {
-      const auto raw = raw_scores(stage);
-      for (std::size_t i = 0; i < nodes.size(); ++i)
-        reply_.candidates[i].scores.push_back(raw[nodes[i]->row]);
+      const auto& raw = raw_scores(stage);
+      auto next = reply_.candidates.begin();
+      for (plugins::leaf_id leaf = 0; leaf < feasible_.leaves(); ++leaf) {
+        if (const auto rows = feasible_.mask(leaf); rows != 0) {
+          raw.read(leaf, rows, values);
+          plugins::for_each_bit(rows, [&](std::uint32_t i) { (next++)->scores.push_back(values[i]); });
+        }
+      }
     }
   }
 
   void pick_best() {
-    bench_.totals.resize(bench_.marks.size());
-    combine::start_totals(set_, bench_.marks, bench_.totals);
     for (std::size_t stage = 0; stage < plan_.scores.size(); ++stage)
-      add_to_totals(stage);
-    const auto rows = bench_.nodes.rows();
-    const auto row = combine::best_row(set_, bench_.totals, bench_.nodes.index<row_order>().turns(rows));
-    reply_.candidates.push_back({.node = rows[row].node->name,
-                                 .last_chosen = rows[row].last_chosen,
-                                 .total = bench_.totals[row] + common_points_,
-                                 .choices = choose_on(rules_, plan_, bench_.nodes, rows[row])});
+      plugin_at(stage)->normalizes() == plugins::normalization::by_range ? add_normalized(stage)
+                                                                         : add_raw(stage);
+    const auto [row, total, leaves_read] = find_best(terms_, feasible_, plugins::row_order::of(nodes_), set_);
+    bench_.note_leaves_read(leaves_read);
+    const auto& winner = nodes_.rows()[row];
+    reply_.candidates.push_back({.node = winner.node->name,
+                                 .last_chosen = winner.last_chosen,
+                                 .total = total + common_points_,
+                                 .choices = choose_on(rules_, plan_, nodes_, winner)});
   }
 
 private:
@@ -67,82 +76,79 @@ private:
 
   std::vector<const node_info*> feasible_nodes() const {
     std::vector<const node_info*> nodes;
-    nodes.reserve(reply_.feasible);
-    const auto rows = bench_.nodes.rows();
-    for (std::size_t row = 0; row < rows.size(); ++row)
-      if (bench_.marks[row] == 0)
-        nodes.push_back(&rows[row]);
+    nodes.reserve(feasible_.size());
+    feasible_.for_each([&](row_id row) { nodes.push_back(&nodes_.rows()[row]); });
     return nodes;
   }
 
-  std::span<const points> raw_scores(std::size_t stage) {
+  const plugins::scanner& raw_scores(std::size_t stage) {
     const auto& plugin = plugin_at(stage);
     auto& survey = reply_.used.surveys[stage];
-    const score_rule rule{plugin, {*plan_.pod, plan_.score_notes[plugin.id], bench_.nodes, survey}, set_};
+    const auto& judge = judges_.emplace_back(
+      plugin, plugins::subject{*plan_.pod, plan_.score_notes[plugin.id], nodes_, survey});
     const auto& signature = plan_.scores[stage].signature;
     if (!plugin->surveys())
-      return bench_.column_for(rule, signature ? &*signature : nullptr).raw;
+      return *bench_.answers_of(judge, signature ? &*signature : nullptr).source;
 
-    reply_.own.surveys[stage] = plugin->survey(rule.who, feasible_nodes());
+    auto& own = reply_.own.surveys[stage];
+    if (bench_.settings().scans)
+      own = plugin->survey_blocks(judge.who, feasible_);
+    if (own.empty())
+      own = plugin->survey(judge.who, feasible_nodes());
     survey = (expected_ ? *expected_ : reply_.own).surveys[stage];
-    if (!signature)
-      return bench_.column_for(rule, nullptr).raw;
-    const plugins::signature with_survey{model::wire::encode(signature->bytes, survey),
-                                         signature->reads_pods};
-    return bench_.column_for(rule, &with_survey).raw;
+    auto with_survey = signature;
+    if (with_survey)
+      model::wire::put(with_survey->bytes, survey);
+    return *bench_.answers_of(judge, with_survey ? &*with_survey : nullptr).source;
   }
 
-  void add_to_totals(std::size_t stage) {
+  void add_raw(std::size_t stage) {
+    const auto& raw = raw_scores(stage);
+    auto range = raw.bounds(feasible_.root());
+    if (!is_valid(range))
+      range = find_range(raw, feasible_, INT32_MIN, set_);
+    add(stage, range, {raw, plugin_at(stage).weight}, true);
+  }
+
+  void add_normalized(std::size_t stage) {
     const auto& plugin = plugin_at(stage);
-    auto scores = raw_scores(stage);
-    auto range = combine::range_of(set_, bench_.marks, scores);
-    if (plugin->normalizes() == normalization::by_range) {
-      const bool has_unscored = range.lowest == plugins::no_score;
-      if (has_unscored)
-        range = combine::range_of(set_, bench_.marks, scores, plugins::no_score + 1);
-      auto& overall = reply_.used.ranges[stage] = reply_.own.ranges[stage] = range;
-      if (expected_)
-        overall.cover(expected_->ranges[stage]);
-      if (range.lowest == range.highest && !has_unscored) {
-        range.lowest = range.highest = plugin->normalize(range.lowest, overall);
-      } else {
-        scores = normalize(plugin, scores, range, overall);
-        range = combine::range_of(set_, bench_.marks, scores);
-      }
-    }
+    const auto& raw = raw_scores(stage);
+    const auto own = reply_.own.ranges[stage] = find_range(raw, feasible_, plugins::no_score + 1, set_);
+    auto& overall = reply_.used.ranges[stage] = own;
+    if (expected_)
+      overall.cover(expected_->ranges[stage]);
 
-    if (range.lowest < 0 || range.highest > plugins::max_points) {
-      if (reply_.score_error.empty())
-        reply_.score_error = plugins::score_out_of_range(rules_.name_of(plugin.id)).message;
-    } else if (range.lowest == range.highest) {
-      common_points_ += std::int64_t{plugin.weight} * range.lowest;
-    } else {
-      combine::add_scores(set_, bench_.marks, scores, plugin.weight, bench_.totals);
-    }
+    auto range =
+      raw.bounds(feasible_.root()).lowest == plugins::no_score ? score_range::only(0) : score_range{};
+    if (own.lowest <= own.highest)
+      for (const auto end : {own.lowest, own.highest})
+        range.cover(score_range::only(plugin->normalize(end, overall)));
+    add(stage, range, {raw, plugin.weight, *plugin.plugin, own, overall}, false);
   }
 
-  /// Raw scores mostly take few values, and then the plugin is asked once for each value, not for each node.
-  std::span<const points> normalize(const scorer& plugin, std::span<const points> raw, score_range own,
-                                    score_range overall) {
-    std::vector<points> by_value;
-    if (const auto width = std::int64_t{own.highest} - own.lowest; std::cmp_less(width, reply_.feasible))
-      for (points offset = 0; offset <= width; ++offset)
-        by_value.push_back(plugin->normalize(own.lowest + offset, overall));
-    bench_.normalized.resize(raw.size());
-    for (std::size_t row = 0; row < raw.size(); ++row)
-      if (bench_.marks[row] == 0)
-        bench_.normalized[row] = raw[row] == plugins::no_score ? 0
-                                 : by_value.empty()            ? plugin->normalize(raw[row], overall)
-                                                               : by_value[raw[row] - own.lowest];
-    return bench_.normalized;
+  /// `range` covers the normalised scores of the feasible rows.
+  void add(std::size_t stage, score_range range, const score_term& term, bool is_cheap) {
+    if (!is_valid(range)) {
+      if (reply_.score_error.empty())
+        reply_.score_error = plugins::score_out_of_range(rules_.name_of(plugin_at(stage).id)).message;
+    } else if (range.is_single()) {
+      common_points_ += std::int64_t{term.weight()} * range.lowest;
+    } else {
+      terms_.insert(is_cheap ? terms_.begin() + cheap_terms_++ : terms_.end(), term);
+    }
   }
 
   workbench& bench_;
+  const plugins::node_table& nodes_;
+  const plugins::row_set& feasible_;
   const plugins::profile& rules_;
   const plugins::attempt& plan_;
   const std::optional<messages::score_basis>& expected_;
   messages::answer& reply_;
   plugins::instruction_set set_;
+  std::vector<score_rule> judges_;
+  std::vector<score_term> terms_; ///< Those that need no normalising come first.
+  std::ptrdiff_t cheap_terms_ = 0;
   std::int64_t common_points_ = 0; ///< From the plugins that give every feasible node the same.
 };
 
@@ -153,7 +159,7 @@ void run_scores(workbench& bench, const plugins::profile& rules, const messages:
   if (asked.only_node) { // It wins unscored.
     reply.candidates.push_back(
       {.node = *asked.only_node,
-       .choices = choose_on(rules, *asked.plan, bench.nodes, *bench.nodes.find(*asked.only_node))});
+       .choices = choose_on(rules, *asked.plan, bench.nodes(), *bench.nodes().find(*asked.only_node))});
     return;
   }
   score_pass pass{bench, rules, asked, reply};

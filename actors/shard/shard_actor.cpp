@@ -16,12 +16,19 @@ shard_actor::behavior_type serve_shard(shard_actor::stateful_pointer<shard_state
                                        const scheduler_settings& settings) {
   log_exceptions(self, settings.log);
   auto& shard = self->state.engine.emplace(settings.profiles, settings.engine);
-  return {[&shard](const shard_request& request) { return shard.handle(request); }};
+  return {[self, &shard](const shard_request& request) {
+    const auto started = self->clock().now();
+    auto reply = shard.handle(request);
+    reply.busy_nanoseconds = model::duration{self->clock().now() - started}.count();
+    return reply;
+  }};
 }
 
 } // namespace
 
-shard_actor spawn_shard(caf::actor_system& system, const scheduler_settings& settings) {
+shard_actor spawn_shard(caf::actor_system& system, const scheduler_settings& settings, std::size_t index) {
+  if (settings.has_shard_threads && index > 0)
+    return system.spawn<caf::detached>(serve_shard, settings);
   return system.spawn(serve_shard, settings);
 }
 

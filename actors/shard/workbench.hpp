@@ -2,68 +2,76 @@
 
 #include "usher/actors/settings.hpp"
 #include "usher/actors/shard/column_cache.hpp"
+#include "usher/actors/shard/row_grouping.hpp"
 
 #include <deque>
 
 namespace usher::actors {
 
-/// A shard's nodes, its remembered columns, and the arrays that each attempt reuses.
-struct workbench {
-  explicit workbench(const engine_settings& tuning) : settings(tuning), cache(tuning.cache_bytes) {}
+/// A filter or a score, as it applies to the pod at hand.
+class rule {
+public:
+  virtual ~rule() = default;
 
-  engine_settings settings;
-  plugins::node_table nodes;
-  column_cache cache;
-
-  /// By row: 0 while it is feasible, or one more than the stage that rejected it, or `row_order::left_out`.
-  std::vector<std::uint8_t> marks;
-  std::size_t open_rows = 0; ///< How many were feasible when the pass began.
-  std::vector<std::int64_t> totals;
-  std::vector<plugins::points> normalized;
-  std::deque<column> scratch; ///< For the rules whose answers are not remembered.
-  std::size_t scratch_in_use = 0;
-
-  /// A column that is right for at least every feasible row.
-  ///
-  /// `Rule` has `identity()`, `cell_bytes`, `resize(column)`, `judge(column, node)` and `scan(column)`.
-  /// `signature` is null if the answers cannot be remembered.
-  template <class Rule>
-  column& column_for(const Rule& rule, const plugins::signature* signature);
+  /// The same for all pods.
+  virtual const void* identity() const = 0;
+  /// Null if it has none.
+  virtual plugins::scanner_ptr scanner(plugins::instruction_set set) const = 0;
+  /// Writes the per-node rule's answer.
+  virtual void judge(column& target, const plugins::node_info& node) const = 0;
+  /// The same for each of the rows, in a column that has just been cleared.
+  virtual void judge_all(column& target, const plugins::node_table& nodes,
+                         const plugins::row_set& rows) const;
 };
 
-template <class Rule>
-column& workbench::column_for(const Rule& rule, const plugins::signature* signature) {
-  // About how many rows a scan covers in the time that the per-node rule takes for one.
-  constexpr std::size_t scan_advantage = 32;
-  const auto rows = nodes.rows();
-  auto* remembered = signature != nullptr
-                       ? cache.find(rule.identity(), signature->bytes, rows.size() * Rule::cell_bytes)
-                       : nullptr;
-  if (remembered == nullptr && scratch_in_use == scratch.size())
-    scratch.emplace_back();
-  auto& target = remembered != nullptr ? *remembered : scratch[scratch_in_use++];
-  rule.resize(target);
+/// Where an attempt gets a rule's answers from.
+struct answers {
+  const plugins::scanner* source = nullptr;
+  const column* written = nullptr; ///< The source, if that is a column.
 
-  const auto missed =
-    remembered != nullptr ? nodes.index<change_log>().catch_up(target, signature->reads_pods) : std::nullopt;
-  if (!missed) {
-    target.outcomes.clear();
-    target.has_errors = false;
-  }
-  const auto to_judge = missed ? missed->size() : remembered != nullptr ? rows.size() : open_rows;
-  if (settings.scans && to_judge * scan_advantage > rows.size() && rule.scan(target))
-    return target;
+  const plugins::scanner* operator->() const { return source; }
+};
 
-  if (missed) {
-    for (const auto row : *missed)
-      if (rows[row].node)
-        rule.judge(target, rows[row]);
-  } else {
-    for (std::size_t row = 0; row < rows.size(); ++row)
-      if (remembered != nullptr ? rows[row].node != nullptr : marks[row] == 0)
-        rule.judge(target, rows[row]);
-  }
-  return target;
-}
+/// A shard's nodes, its remembered columns, and what an attempt works on.
+class workbench {
+public:
+  explicit workbench(const engine_settings& settings) : settings_(settings), cache_(settings.cache_bytes) {}
+
+  void apply(const plugins::change& what);
+  const plugins::node_table& nodes() const { return nodes_; }
+  const engine_settings& settings() const { return settings_; }
+  std::size_t cached_bytes() const { return cache_.bytes(); }
+
+  /// An attempt lies between these two, and no change may.
+  void begin();
+  void end();
+  void note_leaves_read(std::size_t leaves) { regrouping_.note_leaves_read(is_stranger_ ? leaves : 0); }
+
+  /// The rows that are still feasible.
+  const plugins::row_set& open_rows() const { return is_narrowed_ ? narrowed_ : nodes_.present(); }
+  void open_all() { is_narrowed_ = false; }
+  /// The same rows, for changing. After this an earlier result of `open_rows` no longer follows them.
+  plugins::row_set& narrow();
+
+  /// Right for at least the open rows, while the rule lives and until `end`. `signature` is null if the
+  /// answers cannot be remembered.
+  answers answers_of(const rule& judge, const plugins::signature* signature);
+
+private:
+  void catch_up(column& target, const rule& judge, plugins::scanner_ptr scanner, bool reads_pods);
+  plugins::scanner_ptr scanner_of(const rule& judge) const;
+
+  engine_settings settings_;
+  plugins::node_table nodes_;
+  column_cache cache_;
+  regrouping_schedule regrouping_;
+
+  plugins::row_set narrowed_;
+  bool is_narrowed_ = false;
+  bool is_stranger_ = false; ///< Whether some answers that depend on placed pods could have been remembered.
+  std::vector<plugins::scanner_ptr> scanners_;
+  std::deque<column> scratch_; ///< For the rules that have neither a scanner nor a remembered column.
+  std::size_t scratch_in_use_ = 0;
+};
 
 } // namespace usher::actors

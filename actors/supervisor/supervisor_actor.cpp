@@ -46,7 +46,7 @@ void start_children(self_pointer self, const scheduler_settings& settings, const
                                      watched(self, spawn_binder(system, settings, coordinator, cluster)),
                                      watched(self, spawn_reporter(system, settings, coordinator, cluster))};
   while (peers.shards.size() < settings.shards)
-    peers.shards.push_back(watched(self, spawn_shard(system, settings)));
+    peers.shards.push_back(watched(self, spawn_shard(system, settings, peers.shards.size())));
   self->state.restarts.resize(settings.shards);
   self->send(coordinator, peers);
   self->send(watched(self, cluster), subscribe{coordinator});
@@ -64,7 +64,7 @@ void on_death(self_pointer self, const scheduler_settings& settings, const caf::
     return;
   }
   settings.log.warning("shard {} has ended; rebuilding it", index);
-  *dead = watched(self, spawn_shard(self->system(), settings));
+  *dead = watched(self, spawn_shard(self->system(), settings, index));
   self->send(self->state.coordinator, shard_replaced{index, *dead});
 }
 

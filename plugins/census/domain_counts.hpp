@@ -32,12 +32,6 @@ struct domain_counts {
 
   /// The count in the node's domain as `nodes` has it, or 0 if it has no domain.
   std::int32_t around(const node_table& nodes, const node_info& node) const;
-  /// The same for every row. `domains` says which have none.
-  struct column {
-    std::vector<std::int32_t> pods;
-    std::span<const domain_id> domains;
-  };
-  column scan(const node_table& nodes, instruction_set set) const;
 
   /// What has to be added to `around` for a node that is not as the table has it.
   std::int32_t shift(const what_if& difference, const model::node& node) const;

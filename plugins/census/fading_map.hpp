@@ -1,7 +1,9 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include <memory>
 #include <string>
-#include <unordered_map>
 
 namespace usher::plugins {
 
@@ -14,20 +16,20 @@ public:
   Value& get(std::string key, Make make) {
     auto found = slots_.find(key);
     if (found == slots_.end())
-      found = slots_.emplace(std::move(key), slot{make()}).first;
-    found->second.was_asked_for = true;
-    return found->second.value;
+      found = slots_.emplace(std::move(key), std::make_unique<slot>(slot{make()})).first;
+    found->second->was_asked_for = true;
+    return found->second->value;
   }
 
   /// Drops what has not been asked for since the last sweep, after showing it to `farewell`.
   template <class Farewell>
   void sweep(Farewell farewell) {
-    for (auto each = slots_.begin(); each != slots_.end();) {
-      const bool stays = std::exchange(each->second.was_asked_for, false);
+    erase_if(slots_, [&](const auto& each) {
+      const bool stays = std::exchange(each.second->was_asked_for, false);
       if (!stays)
-        farewell(each->second.value);
-      each = stays ? std::next(each) : slots_.erase(each);
-    }
+        farewell(each.second->value);
+      return !stays;
+    });
   }
 
   void sweep() {
@@ -37,7 +39,7 @@ public:
   template <class Visitor>
   void for_each(Visitor visit) {
     for (auto& [key, each] : slots_)
-      visit(each.value);
+      visit(each->value);
   }
 
   std::size_t size() const { return slots_.size(); }
@@ -48,7 +50,7 @@ private:
     bool was_asked_for = false;
   };
 
-  std::unordered_map<std::string, slot> slots_;
+  boost::unordered_flat_map<std::string, std::unique_ptr<slot>> slots_;
 };
 
 } // namespace usher::plugins

@@ -2,6 +2,8 @@
 
 #include "usher/plugins/census/pod_group.hpp"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <algorithm>
 #include <set>
 #include <span>
@@ -60,7 +62,7 @@ public:
   }
 
 private:
-  std::unordered_map<std::size_t, std::set<Item*>> items_;
+  boost::unordered_flat_map<std::size_t, std::set<Item*>> items_;
 };
 
 /// Finds the items whose queries may select a pod. Each item is filed under its emptiest cover, so that a

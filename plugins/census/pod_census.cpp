@@ -24,7 +24,18 @@ std::size_t weight_of_column(const node_table& nodes) {
 
 const sparse_counts& pod_census::by_row(const node_table& nodes, const pod_group& group) {
   sweep_if_due();
-  return tally_of(nodes, group).by_row;
+  return tally_of(nodes, group).by_row.pods;
+}
+
+const pod_census::row_counts& pod_census::by_block(const node_table& nodes, const pod_group& group) {
+  sweep_if_due();
+  auto& counts = tally_of(nodes, group).by_row;
+  counts.summaries.refresh(nodes.present().leaves(), [&](leaf_id leaf) {
+    std::array<std::int32_t, leaf_rows> pods;
+    counts.pods.copy_to(pods, leaf * leaf_rows);
+    return extent_over(whole_leaf, [&](std::uint32_t i) { return pods[i]; });
+  });
+  return counts;
 }
 
 const domain_tally& pod_census::by_domain(const node_table& nodes, const pod_group& group,
@@ -32,7 +43,7 @@ const domain_tally& pod_census::by_domain(const node_table& nodes, const pod_gro
   sweep_if_due();
   auto& counts = tally_of(nodes, group);
   const auto& admitted = territory_of(nodes, scope);
-  return counts.by_scope.get(encode(scope), [&] { return domain_tally{admitted, counts.by_row}; });
+  return counts.by_scope.get(encode(scope), [&] { return domain_tally{admitted, counts.by_row.pods}; });
 }
 
 territory& pod_census::territory_of(const node_table& nodes, const node_scope& scope) {
@@ -58,7 +69,7 @@ pod_census::tally& pod_census::tally_of(const node_table& nodes, const pod_group
   const auto& query = std::get<pod_query>(group);
   const auto known = queries_.size();
   auto& counts = queries_.get(encode(query), [&] {
-    return tally{group, nodes.index<cohorts>().count_by_row(query)};
+    return tally{group, {nodes.index<cohorts>().count_by_row(query)}};
   });
   if (queries_.size() > known) {
     ++age_;
@@ -103,7 +114,8 @@ void pod_census::count(row_id row, const model::pod& pod, std::int32_t step) {
   ++age_;
   sweep_if_due();
   for_each_tally(pod, [&](tally& counts) {
-    counts.by_row.add(row, step);
+    counts.by_row.pods.add(row, step);
+    counts.by_row.summaries.touch(row);
     counts.add_to_domains(row, step);
   });
 }
@@ -124,7 +136,7 @@ void pod_census::pod_removed(const node_info& row, const placed_pod& placed) {
   count(row.row, *placed.pod, -1);
   for (const auto& term : placed.pod->spec.affinity_terms) {
     if (const auto entry = terms_.find(encode(term));
-        entry != terms_.end() && entry->second.by_row.size() == 0) {
+        entry != terms_.end() && entry->second.by_row.pods.size() == 0) {
       terms_by_label_.remove(&*entry);
       terms_.erase(entry);
     }
@@ -148,7 +160,7 @@ void pod_census::node_changed(const node_info& row, const model::node* before) {
 }
 
 void pod_census::sweep_if_due() {
-  if (age_ < generation + rows_)
+  if (age_ < generation + rows_ || pins_ > 0)
     return;
   age_ = 0;
   queries_.sweep([&](tally& counts) { queries_by_label_.remove(&counts); });

@@ -11,14 +11,35 @@ namespace usher::plugins {
 ///
 /// A query is counted from when it is first asked about, and an affinity term for as long as a placed pod
 /// carries it. What has not been asked about for a whole generation of changes is dropped. So a result stays
-/// valid until the table changes, or until thousands of other questions have been asked.
+/// valid until the table changes, or until thousands of other questions have been asked without a `pin`.
 class pod_census final : public table_index {
 public:
   /// How many pods have to come or go, or new counts be made, in a generation. Each row adds one more.
   static constexpr std::size_t generation = 1 << 14;
 
+  /// Nothing is dropped while one of these lives.
+  class pin {
+  public:
+    explicit pin(pod_census& census) : census_(census) {
+      census_.sweep_if_due();
+      ++census_.pins_;
+    }
+    pin(const pin&) = delete;
+    ~pin() { --census_.pins_; }
+
+  private:
+    pod_census& census_;
+  };
+
+  struct row_counts {
+    sparse_counts pods;
+    block_summaries<extent<std::int32_t>> summaries;
+  };
+
   /// `nodes` is the table that this is an index of.
   const sparse_counts& by_row(const node_table& nodes, const pod_group& group);
+  /// The same, with the summaries brought up to date.
+  const row_counts& by_block(const node_table& nodes, const pod_group& group);
   const domain_tally& by_domain(const node_table& nodes, const pod_group& group, const node_scope& scope);
   territory& territory_of(const node_table& nodes, const node_scope& scope);
   topology& topology_of(const node_table& nodes, const std::string& key);
@@ -37,7 +58,7 @@ public:
 private:
   struct tally {
     pod_group group;
-    sparse_counts by_row;
+    row_counts by_row;
     fading_map<domain_tally> by_scope;
 
     void add_to_domains(row_id row, std::int32_t pods);
@@ -61,6 +82,7 @@ private:
   fading_map<topology> topologies_;
   std::size_t age_ = 0;
   std::size_t rows_ = 0;
+  std::size_t pins_ = 0;
 };
 
 } // namespace usher::plugins

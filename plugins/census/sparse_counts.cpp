@@ -42,11 +42,12 @@ std::int32_t sparse_counts::add_to_list(std::uint32_t index, std::int32_t step) 
   return count;
 }
 
-void sparse_counts::copy_to(std::span<std::int32_t> out) const {
-  const auto copied = std::copy_n(array_.begin(), std::min(array_.size(), out.size()), out.begin());
-  std::fill(copied, out.end(), 0);
-  for (const auto [index, count] : list_)
-    out[index] = count;
+void sparse_counts::copy_to(std::span<std::int32_t> out, std::uint32_t first) const {
+  const auto from = std::span{array_}.subspan(std::min<std::size_t>(first, array_.size()));
+  std::fill(std::copy_n(from.begin(), std::min(from.size(), out.size()), out.begin()), out.end(), 0);
+  for (auto at = std::ranges::lower_bound(list_, first, {}, &entry::index);
+       at != list_.end() && at->index - first < out.size(); ++at)
+    out[at->index - first] = at->count;
 }
 
 } // namespace usher::plugins

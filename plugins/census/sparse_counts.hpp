@@ -16,8 +16,8 @@ public:
   /// How many counts are not zero.
   std::size_t size() const { return size_; }
 
-  /// `out` has to reach beyond every index with a count.
-  void copy_to(std::span<std::int32_t> out) const;
+  /// The counts of the indices from `first` on.
+  void copy_to(std::span<std::int32_t> out, std::uint32_t first = 0) const;
 
   /// Calls `visit(index, count)` for each count that is not zero.
   template <class Visitor>

@@ -13,11 +13,15 @@ void topology::update(const node_info& row) {
   by_row_.resize(std::max<std::size_t>(by_row_.size(), row.row + 1));
   const auto* value = row.node ? find_label(row.node->labels, key_) : nullptr;
   leave(std::exchange(by_row_[row.row], value != nullptr ? join(*value) : no_domain));
+  summaries_.touch(row.row);
 }
 
-std::span<const domain_id> topology::domains_of(std::size_t rows) {
-  by_row_.resize(rows);
-  return by_row_;
+const block_summaries<extent<domain_id>>& topology::summarise(const row_set& present) {
+  by_row_.resize(present.leaves() * leaf_rows);
+  summaries_.refresh(present.leaves(), [&](leaf_id leaf) {
+    return extent_over(present.mask(leaf), [ids = domains_in(leaf)](std::uint32_t i) { return ids[i]; });
+  });
+  return summaries_;
 }
 
 domain_id topology::find(const std::string& value) const {
@@ -67,20 +71,19 @@ territory::territory(node_scope scope, const topology& domains, std::span<const 
 void territory::leave(row_id row) {
   if (!admits(row))
     return;
-  admitted_[row] = 0;
+  admitted_.erase(row);
   nodes_by_domain_.add(domains_->domain_of(row), -1);
 }
 
 void territory::enter(const node_info& row) {
   if (!row.node || !scope_.admits(*row.node))
     return;
-  admitted_.resize(std::max<std::size_t>(admitted_.size(), row.row + 1));
-  admitted_[row.row] = 1;
+  admitted_.insert(row.row);
   nodes_by_domain_.add(domains_->domain_of(row.row), 1);
 }
 
-std::span<const std::uint8_t> territory::admitted(std::size_t rows) {
-  admitted_.resize(rows);
+const row_set& territory::admitted(std::size_t leaves) {
+  admitted_.grow(leaves);
   return admitted_;
 }
 

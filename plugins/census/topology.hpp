@@ -21,7 +21,9 @@ public:
   void update(const node_info& row);
 
   domain_id domain_of(row_id row) const { return row < by_row_.size() ? by_row_[row] : no_domain; }
-  std::span<const domain_id> domains_of(std::size_t rows);
+  /// The ids of the nodes in each block. Call this before `domains_in`.
+  const block_summaries<extent<domain_id>>& summarise(const row_set& present);
+  const domain_id* domains_in(leaf_id leaf) const { return &by_row_[leaf * leaf_rows]; }
   /// `no_domain` if no node has that value.
   domain_id find(const std::string& value) const;
   /// Empty for `no_domain`.
@@ -45,9 +47,10 @@ private:
 
   std::string key_;
   std::vector<domain_id> by_row_;
+  block_summaries<extent<domain_id>> summaries_;
   std::vector<domain> domains_{1};
   std::vector<domain_id> free_ids_;
-  std::unordered_map<std::string, domain_id> ids_;
+  boost::unordered_flat_map<std::string, domain_id> ids_;
   std::map<std::string, domain_id> shared_;
 };
 
@@ -72,15 +75,15 @@ public:
   void enter(const node_info& row);
 
   const topology& domains() const { return *domains_; }
-  bool admits(row_id row) const { return row < admitted_.size() && admitted_[row] != 0; }
-  std::span<const std::uint8_t> admitted(std::size_t rows);
+  bool admits(row_id row) const { return admitted_.contains(row); }
+  const row_set& admitted(std::size_t leaves);
   /// How many domains have a node that is admitted.
   std::size_t domain_count() const { return nodes_by_domain_.size(); }
 
 private:
   node_scope scope_;
   const topology* domains_;
-  std::vector<std::uint8_t> admitted_;
+  row_set admitted_;
   sparse_counts nodes_by_domain_;
 };
 

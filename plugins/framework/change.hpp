@@ -31,6 +31,8 @@ struct placement_change {
   /// A nominated pod takes its room only from pods of its own priority or lower. Placing it on the same node
   /// ends its nomination, with no change of its own.
   bool is_nomination = false;
+  /// Set if no rule can tell the two versions apart, as when the watch confirms a hold.
+  bool is_cosmetic = false;
 
   const model::pod& pod() const { return after ? *after : *before; }
 };
@@ -74,13 +76,19 @@ inline bool differ_for_plugins(const model::pod& a, const model::pod& b) {
   return a.terminating != b.terminating || a.labels != b.labels || a.spec != b.spec;
 }
 
+inline bool look_alike(const model::pod& a, const model::pod& b) {
+  return a.started_at == b.started_at && a.preempted == b.preempted && !differ_for_plugins(a, b);
+}
+
 /// One bit, or none for a change that cannot help any other pod.
 inline event_set event_of(const change& what) {
   if (const auto* node = std::get_if<node_change>(&what))
     return !node->before ? event::node_added : node->after ? event::node_updated : event::node_removed;
   if (const auto* placed = std::get_if<placement_change>(&what)) {
     if (placed->before && placed->after)
-      return differ_for_plugins(*placed->before, *placed->after) ? event::placed_pod_updated : 0;
+      return !placed->is_cosmetic && differ_for_plugins(*placed->before, *placed->after)
+               ? event::placed_pod_updated
+               : 0;
     return placed->after ? event::placed_pod_added : event::placed_pod_removed;
   }
   if (const auto* pending = std::get_if<pending_change>(&what))

@@ -2,13 +2,13 @@
 
 #include "usher/plugins/framework/node_table.hpp"
 #include "usher/plugins/framework/plugin.hpp"
-#include "usher/plugins/framework/simd.hpp"
+#include "usher/plugins/framework/scanner.hpp"
 
 /// The extension points that choose a node. PreFilter and PreScore run in the coordinator and see every node.
 /// Filter and Score run in the shards, and see only the nodes there. The coordinator runs Filter too, on
 /// a node that changes while a pod is being bound to it.
 ///
-/// `filter` and `score` define a plugin, and are all that it has to provide. Signatures and scans make it
+/// `filter` and `score` define a plugin, and are all that it has to provide. Signatures and scanners make it
 /// faster, and must not change an answer.
 namespace usher::plugins {
 
@@ -32,6 +32,7 @@ struct subject {
 struct signature {
   std::string bytes;
   bool reads_pods = false;
+  bool is_fleeting = false;
 
   /// For a rule that reads only `node_info::node`.
   template <class... Parts>
@@ -43,6 +44,12 @@ struct signature {
   template <class... Parts>
   static signature with_pods(const Parts&... parts) {
     return {model::wire::encode(parts...), true};
+  }
+
+  /// The same for one that most placements change, so that answers are not worth a column of their own.
+  template <class... Parts>
+  static signature fleeting(const Parts&... parts) {
+    return {model::wire::encode(parts...), true, true};
   }
 };
 
@@ -60,7 +67,7 @@ public:
   virtual bool filter_needs_note() const { return false; }
 };
 
-/// What `filter_scan` says of a row.
+/// What a filter's scanner says of a row.
 namespace filter_cell {
 inline constexpr std::uint8_t passed = 0;
 inline constexpr std::uint8_t rejected = 1;
@@ -79,10 +86,9 @@ public:
     return std::nullopt;
   }
 
-  /// Gives every row its `filter_cell` at once. Returns false to decline.
-  virtual bool filter_scan(const subject& /*who*/, instruction_set /*set*/,
-                           std::span<std::uint8_t> /*rejected*/) const {
-    return false;
+  /// Gives each row its `filter_cell`. Null to decline.
+  virtual scanner_ptr filter_scanner(const subject& /*who*/, instruction_set /*set*/) const {
+    return nullptr;
   }
 
   /// What the pod would use on a node that passed, such as volumes or devices. Reserve gets the winner's.
@@ -107,21 +113,9 @@ public:
   virtual bool score_needs_note() const { return false; }
 };
 
-using points = std::int32_t;
 inline constexpr points max_points = 100;
 /// A raw score that is left out of the range of a plugin that normalises `by_range`. The node gets 0.
 inline constexpr points no_score = INT32_MIN;
-
-/// The lowest and highest raw score among the nodes that fit.
-struct score_range {
-  points lowest = INT32_MAX;
-  points highest = INT32_MIN;
-
-  void cover(score_range other) {
-    *this = {std::min(lowest, other.lowest), std::max(highest, other.highest)};
-  }
-  bool operator==(const score_range&) const = default;
-};
 
 /// 100 for the highest raw score, and the others in proportion.
 constexpr points scale_to_max(points raw, score_range range) {
@@ -150,12 +144,12 @@ public:
     return std::nullopt;
   }
 
-  /// Scores every row at once. Returns false to decline.
-  virtual bool score_scan(const subject& /*who*/, instruction_set /*set*/, std::span<points> /*raw*/) const {
-    return false;
-  }
+  /// Gives each row its raw score. Null to decline.
+  virtual scanner_ptr score_scanner(const subject& /*who*/, instruction_set /*set*/) const { return nullptr; }
 
   virtual normalization normalizes() const { return normalization::none; }
+  /// `range` is that of the nodes that fit. Within it the result has to rise with `raw`, or else fall with
+  /// it.
   virtual points normalize(points raw, score_range /*range*/) const { return raw; }
   /// The scores are those of the nodes that fit, by name.
   virtual void normalize_all(const model::pod& /*pod*/, std::span<node_score> /*scores*/) const {}
@@ -167,6 +161,8 @@ public:
   virtual state survey(const subject& /*who*/, std::span<const node_info* const> /*feasible*/) const {
     return {};
   }
+  /// The same by blocks. Empty to decline.
+  virtual state survey_blocks(const subject& /*who*/, const row_set& /*feasible*/) const { return {}; }
   virtual state merge_surveys(const state& a, const state& /*b*/) const { return a; }
 };
 

@@ -16,6 +16,13 @@ void end_nomination(node_info& row, const model::pod_uid& uid) {
   std::erase_if(row.nominees, [&](const auto& nominee) { return nominee->uid == uid; });
 }
 
+/// The latest is looked at first, as it is the likeliest to change.
+std::vector<placed_pod>::iterator position_of(std::vector<placed_pod>& pods, const model::pod_uid& uid) {
+  const auto found =
+    std::find_if(pods.rbegin(), pods.rend(), [&](const auto& each) { return each.pod->uid == uid; });
+  return found == pods.rend() ? pods.end() : std::prev(found.base());
+}
+
 } // namespace
 
 void node_info::add(placed_pod placed) {
@@ -24,7 +31,7 @@ void node_info::add(placed_pod placed) {
 }
 
 placed_pod node_info::remove(const model::pod_uid& uid) {
-  const auto found = std::ranges::find_if(pods, [&](const placed_pod& each) { return each.pod->uid == uid; });
+  const auto found = position_of(pods, uid);
   if (found == pods.end())
     return {};
   auto removed = std::move(*found);
@@ -56,6 +63,22 @@ const node_info* node_table::find(const std::string& name) const {
   return found != by_name_.end() && rows_[found->second].node ? &rows_[found->second] : nullptr;
 }
 
+void node_table::renumber(std::span<const row_id> order) {
+  auto old_rows = std::exchange(rows_, {});
+  rows_.reserve(order.size());
+  present_ = row_set{leaves_for(order.size())};
+  std::vector<row_id> renumbered(old_rows.size());
+  for (const auto old : order) {
+    renumbered[old] = old_rows[old].row = static_cast<row_id>(rows_.size());
+    if (const auto& row = rows_.emplace_back(std::move(old_rows[old])); row.node)
+      present_.insert(row.row);
+  }
+  for (auto& [name, row] : by_name_)
+    row = renumbered[row];
+  free_rows_.clear();
+  indexes_.clear();
+}
+
 template <class Hook>
 void node_table::notify(const node_info& row, Hook hook) {
   for (const auto& [type, index] : indexes_) {
@@ -68,7 +91,7 @@ void node_table::update(const node_change& what) {
   const auto& name = what.name();
   auto& row = row_for(name);
   const auto before = std::exchange(row.node, what.after);
-  node_count_ = node_count_ + (row.node ? 1 : 0) - (before ? 1 : 0);
+  row.node ? present_.insert(row.row) : present_.erase(row.row);
   if (!before)
     row.last_chosen = what.last_chosen;
   notify(row, [&](table_index& index) { index.node_changed(row, before.get()); });
@@ -77,6 +100,11 @@ void node_table::update(const node_change& what) {
 
 void node_table::update(const placement_change& what) {
   auto& row = row_for(what.node);
+  if (const auto same = what.is_cosmetic ? position_of(row.pods, what.before->uid) : row.pods.end();
+      same != row.pods.end()) {
+    same->pod = what.after;
+    return;
+  }
   placed_pod placed{.reservations = what.reservations};
   if (auto removed = what.before ? row.remove(what.before->uid) : placed_pod{}; removed.pod) {
     notify(row, [&](table_index& index) { index.pod_removed(row, removed); });
@@ -117,6 +145,7 @@ node_info& node_table::row_for(const std::string& name) {
   if (is_new && free_rows_.empty()) {
     entry->second = static_cast<row_id>(rows_.size());
     rows_.push_back({.row = entry->second});
+    present_.grow(leaves_for(rows_.size()));
   } else if (is_new) {
     entry->second = free_rows_.back();
     free_rows_.pop_back();
@@ -125,13 +154,13 @@ node_info& node_table::row_for(const std::string& name) {
 }
 
 void node_table::release_if_unused(const std::string& name, const node_info& row) {
-  if (!row.node && row.pods.empty() && row.nominees.empty()) {
+  if (!row.is_in_use()) {
     free_rows_.push_back(row.row);
     by_name_.erase(name);
   }
 }
 
-table_index& node_table::adopt(std::type_index type, std::unique_ptr<table_index> index) const {
+table_index& node_table::adopt(const void* type, std::unique_ptr<table_index> index) const {
   for (const auto& row : rows_) {
     index->node_changed(row, nullptr);
     for (const auto& placed : row.pods)

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "usher/plugins/framework/change.hpp"
+#include "usher/plugins/framework/row_set.hpp"
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include <span>
-#include <typeindex>
 #include <unordered_map>
 
 namespace usher::plugins {
-
-using row_id = std::uint32_t;
 
 struct placed_pod {
   model::pod_ptr pod;
@@ -26,13 +26,15 @@ struct node_info {
   std::vector<model::pod_ptr>
     nominees; ///< The pending pods that are nominated to it. They are not in `used`.
 
+  bool is_in_use() const { return node || !pods.empty() || !nominees.empty(); }
   void add(placed_pod placed);
   /// Returns what it removed, which has no pod if the uid is not here.
   placed_pod remove(const model::pod_uid& uid);
 };
 
 /// Something derived from a node_table and kept in step with it, so that a decision need not scan pods.
-/// Each hook runs after the row has changed. An updated pod is removed and then added.
+/// Each hook runs after the row has changed. An updated pod is removed and then added, unless the
+/// change `is_cosmetic`. No hook runs for that, so an index that keeps a pod has to share in owning it.
 class table_index {
 public:
   virtual ~table_index() = default;
@@ -47,7 +49,7 @@ public:
 /// Nodes, their pods, and the other objects that rules read. The coordinator has a table of everything. Each
 /// shard has one of its own nodes, with the objects that `is_read_in_shards`.
 ///
-/// A node keeps its row for as long as it, or any pod or nominee of it, exists.
+/// A node keeps its row for as long as it, or any pod or nominee of it, exists, or until `renumber`.
 class node_table {
 public:
   void apply(const change& what);
@@ -55,7 +57,12 @@ public:
   std::span<const node_info> rows() const { return rows_; }
   /// Null unless the Node exists.
   const node_info* find(const std::string& name) const;
-  std::size_t node_count() const { return node_count_; }
+  /// The rows whose Node exists. It has a leaf for every row.
+  const row_set& present() const { return present_; }
+  std::size_t node_count() const { return present_.size(); }
+
+  /// Puts the rows in this order, which has to name each one that is in use. It drops every index.
+  void renumber(std::span<const row_id> order);
 
   /// Null if there is none.
   const model::object* find(const model::object_key& key) const;
@@ -72,10 +79,11 @@ public:
   /// a table belongs to one actor, whereas a plugin is shared.
   template <class Index>
   Index& index() const {
+    static char tag = 0; // Its address stands for the type. Comparing typeids would compare their names.
     for (const auto& [type, index] : indexes_)
-      if (type == typeid(Index))
+      if (type == &tag)
         return static_cast<Index&>(*index);
-    return static_cast<Index&>(adopt(typeid(Index), std::make_unique<Index>()));
+    return static_cast<Index&>(adopt(&tag, std::make_unique<Index>()));
   }
 
 private:
@@ -85,16 +93,16 @@ private:
   void update_nominee(const placement_change& what);
   node_info& row_for(const std::string& name);
   void release_if_unused(const std::string& name, const node_info& row);
-  table_index& adopt(std::type_index type, std::unique_ptr<table_index> index) const;
+  table_index& adopt(const void* type, std::unique_ptr<table_index> index) const;
   template <class Hook>
   void notify(const node_info& row, Hook hook);
 
   std::vector<node_info> rows_;
   std::vector<row_id> free_rows_;
-  std::unordered_map<std::string, row_id> by_name_;
-  std::size_t node_count_ = 0;
+  boost::unordered_flat_map<std::string, row_id> by_name_;
+  row_set present_;
   std::array<std::unordered_map<model::object_key, model::object_ptr>, model::resource_count> objects_;
-  mutable std::vector<std::pair<std::type_index, std::unique_ptr<table_index>>> indexes_;
+  mutable std::vector<std::pair<const void*, std::unique_ptr<table_index>>> indexes_;
 };
 
 /// Victims are searched for in the shards. Other objects are read by PreFilter and PreScore.

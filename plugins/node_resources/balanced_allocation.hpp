@@ -21,7 +21,7 @@ public:
   points score(const subject& who, const node_info& node) const override;
   std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
   /// Declines unless exactly two resources count.
-  bool score_scan(const subject& who, instruction_set set, std::span<points> raw) const override;
+  scanner_ptr score_scanner(const subject& who, instruction_set set) const override;
 
 private:
   scored_resources scored_;

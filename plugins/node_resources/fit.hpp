@@ -25,11 +25,11 @@ public:
   /// Names every shortfall. It is unresolvable if the pod would not fit even on the empty node.
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
-  bool filter_scan(const subject& who, instruction_set set, std::span<std::uint8_t> rejected) const override;
+  scanner_ptr filter_scanner(const subject& who, instruction_set set) const override;
 
   points score(const subject& who, const node_info& node) const override;
   std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
-  bool score_scan(const subject& who, instruction_set set, std::span<points> raw) const override;
+  scanner_ptr score_scanner(const subject& who, instruction_set set) const override;
 
   event_set retry_on() const override {
     return event::node_added | event::node_updated | event::placed_pod_updated | event::placed_pod_removed;

@@ -1,24 +1,26 @@
 #include "usher/plugins/node_resources/fit.hpp"
 
-#include <algorithm>
+#include <boost/container/small_vector.hpp>
 
 namespace usher::plugins {
 namespace {
 
 using strategy = node_resources_fit::strategy;
 
-// The formulas take 128-bit integers from the per-node rule, and doubles from the scan. The two agree: below
-// 2^53 a double holds every integer, and the quotient of two of them truncates to the right one.
+// The formulas take 128-bit integers from the per-node rule, and doubles from the scanners. The two agree:
+// below 2^53 a double holds every integer, and the quotient of two of them truncates to the right one.
 
 template <class Number>
-bool lacks_room(Number wanted, Number requested, Number allocatable) {
-  return wanted > allocatable - requested;
+bool lacks_room(Number wanted, Number free) {
+  return wanted > free;
 }
 
 /// Σ weight·points and Σ weight, over the resources of one node.
 struct weighted_sum {
   points sum = 0;
   points weights = 0;
+
+  void operator+=(weighted_sum more) { *this = {sum + more.sum, weights + more.weights}; }
 };
 
 template <strategy Strategy, class Number>
@@ -50,33 +52,113 @@ auto with_strategy(strategy chosen, Use use) {
   return use.template operator()<strategy::requested_to_capacity_ratio>();
 }
 
+/// A cell has a bit for "unresolvable", and one for each resource that is short.
+class room_scanner final : public scanner {
+public:
+  explicit room_scanner(instruction_set set) : set_(set) {}
+
+  /// False if the cell has no bit left. `column` is null if no node offers the resource.
+  bool add(const resource_column* column, std::int64_t amount, bool is_count) {
+    const points short_bit = std::exchange(next_bit_, 2 * next_bit_);
+    if (column == nullptr)
+      everywhere_ |= short_bit | never_bit;
+    else
+      requests_.push_back({column, static_cast<double>(amount), short_bit, is_count ? 0 : never_bit});
+    return short_bit <= filter_cell::last_kind;
+  }
+
+  score_range bounds(block rows) const override {
+    auto cells = score_range::only(everywhere_);
+    for (const auto& each : requests_) {
+      const auto& has = each.column->summaries[rows];
+      cells.lowest |= each.bits(has.free.highest, has.allocatable.highest);
+      cells.highest |= each.bits(has.free.lowest, has.allocatable.lowest);
+    }
+    return cells;
+  }
+
+  void read(leaf_id leaf, row_mask wanted, leaf_values& cells) const override {
+    cells.fill(everywhere_);
+    for (const auto& each : requests_)
+      for_rows(set_, wanted, [each, &cells, &has = each.column->leaves[leaf]](std::size_t i) {
+        cells[i] |= each.bits(has.allocatable[i] - has.requested[i], has.allocatable[i]);
+      });
+  }
+
+private:
+  static constexpr points never_bit = filter_cell::first_kind;
+
+  struct request {
+    const resource_column* column;
+    double amount;
+    points if_short;
+    points if_never;
+
+    points bits(double free, double allocatable) const {
+      return (-static_cast<points>(lacks_room(amount, free)) & if_short) |
+             (-static_cast<points>(lacks_room(amount, allocatable)) & if_never);
+    }
+  };
+
+  instruction_set set_;
+  boost::container::small_vector<request, 5> requests_;
+  points everywhere_ = filter_cell::passed;
+  points next_bit_ = 2 * never_bit;
+};
+
 struct scanned_resource {
   const resource_column* column;
   double amount;
   points weight;
 };
 
+using scanned_resources = boost::container::small_vector<scanned_resource, 4>;
+
 template <strategy Strategy>
-void scan_scores(std::span<const scanned_resource> resources, const node_resources_fit::shape& shape,
-                 std::span<points> raw) {
-  constexpr std::size_t block = 256; // Keeps the partial sums in the first-level cache.
-  for (std::size_t first = 0; first < raw.size(); first += block) {
-    const auto count = std::min(block, raw.size() - first);
-    std::array<points, block> sums{};
-    std::array<points, block> weights{};
-    for (const auto [column, amount, weight] : resources) {
-      const double* padded = &column->padded[first];
-      const double* allocatable = &column->allocatable[first];
-      for (std::size_t i = 0; i < count; ++i) {
-        const auto part = rate<Strategy>(padded[i] + amount, allocatable[i], weight, shape);
-        sums[i] += part.sum;
-        weights[i] += part.weights;
-      }
+class fullness_scanner final : public scanner {
+public:
+  fullness_scanner(const scanned_resources& resources, const node_resources_fit::shape& shape,
+                   instruction_set set)
+    : resources_(resources.begin(), resources.end()), shape_(shape), set_(set) {}
+
+  score_range bounds(block rows) const override {
+    weighted_sum emptiest;
+    weighted_sum fullest;
+    bool has_one_answer = true;
+    for (const auto [column, amount, weight] : resources_) {
+      const auto& [allocatable, requested, padded, free] = column->summaries[rows];
+      if (allocatable.lowest == 0 && allocatable.highest > 0) // The nodes differ in their weights.
+        return {0, max_points};
+      emptiest += rate<Strategy>(padded.lowest + amount, allocatable.highest, weight, shape_);
+      fullest += rate<Strategy>(padded.highest + amount, allocatable.lowest, weight, shape_);
+      has_one_answer &= padded.is_single() && allocatable.is_single();
     }
-    for (std::size_t i = 0; i < count; ++i)
-      raw[first + i] = mean<Strategy>({sums[i], weights[i]});
+    if (Strategy == strategy::requested_to_capacity_ratio && !has_one_answer) // A shape may go up and down.
+      return {0, max_points};
+    auto scores = score_range::only(mean<Strategy>(emptiest));
+    scores.cover(score_range::only(mean<Strategy>(fullest)));
+    return scores;
   }
-}
+
+  void read(leaf_id leaf, row_mask wanted, leaf_values& scores) const override {
+    leaf_values weights;
+    for_rows(set_, wanted, [&](std::size_t i) { scores[i] = weights[i] = 0; });
+    for (const auto each : resources_)
+      for_rows(set_, wanted,
+               [each, &shape = shape_, &scores, &weights, &has = each.column->leaves[leaf]](std::size_t i) {
+                 const auto part =
+                   rate<Strategy>(has.padded[i] + each.amount, has.allocatable[i], each.weight, shape);
+                 scores[i] += part.sum;
+                 weights[i] += part.weights;
+               });
+    for_rows(set_, wanted, [&](std::size_t i) { scores[i] = mean<Strategy>({scores[i], weights[i]}); });
+  }
+
+private:
+  scanned_resources resources_;
+  const node_resources_fit::shape& shape_;
+  instruction_set set_;
+};
 
 } // namespace
 
@@ -98,7 +180,7 @@ verdict node_resources_fit::filter(const subject& who, const node_info& node) co
   verdict result;
   for_each_request(who.pod, [&](std::string_view resource, std::int64_t amount) {
     const auto allocatable = node.node->allocatable[resource];
-    if (!lacks_room(amount, node.used.request[resource], allocatable))
+    if (!lacks_room(amount, allocatable - node.used.request[resource]))
       return;
     const bool is_count = resource == "pods";
     result.reasons.push_back(is_count ? "Too many pods" : "Insufficient " + std::string{resource});
@@ -108,65 +190,48 @@ verdict node_resources_fit::filter(const subject& who, const node_info& node) co
   return result;
 }
 
-bool node_resources_fit::filter_scan(const subject& who, instruction_set set,
-                                     std::span<std::uint8_t> rejected) const {
-  // A cell has a bit for "unresolvable", and one for each resource that is short, as far as the bits go.
-  constexpr std::uint8_t never_bit = 2;
-  unsigned next_bit = 4;
-  std::ranges::fill(rejected, filter_cell::passed);
-  std::vector<row_id> oversized;
+scanner_ptr node_resources_fit::filter_scanner(const subject& who, instruction_set set) const {
+  auto room = std::make_unique<room_scanner>(set);
+  std::set<row_id> oversized;
+  bool has_bits = true;
   for_each_request(who.pod, [&](std::string_view resource, std::int64_t amount) {
-    const std::uint8_t bit =
-      next_bit <= filter_cell::last_kind ? std::exchange(next_bit, 2 * next_bit) : filter_cell::rejected;
-    const std::uint8_t never = resource == "pods" ? 0 : never_bit;
     const auto* column = resource_columns::of(who.nodes, resource);
-    if (column == nullptr) {
-      for (auto& cell : rejected)
-        cell |= bit | never;
-      return;
-    }
-    oversized.insert(oversized.end(), column->oversized.begin(), column->oversized.end());
-    vectorised(set, [rejected, bit, never, wanted = static_cast<double>(amount),
-                     requested = column->requested.data(), allocatable = column->allocatable.data()] {
-      for (std::size_t i = 0; i < rejected.size(); ++i)
-        rejected[i] |= (lacks_room(wanted, requested[i], allocatable[i]) ? bit : 0) |
-                       (wanted > allocatable[i] ? never : 0);
-    });
+    has_bits = has_bits && room->add(column, amount, resource == "pods");
+    if (column != nullptr)
+      oversized.insert(column->oversized.begin(), column->oversized.end());
   });
-  if (next_bit > filter_cell::last_kind)
-    for (auto& cell : rejected)
-      cell = (cell & filter_cell::rejected) != 0 ? filter_cell::rejected : cell;
-  for (const auto row : oversized)
-    rejected[row] = filter(who, who.nodes.rows()[row]).passed() ? filter_cell::passed : filter_cell::rejected;
-  return true;
+  if (!has_bits)
+    return nullptr;
+  return except_for(std::move(oversized), std::move(room), [this, &who](row_id row) {
+    return filter(who, who.nodes.rows()[row]).passed() ? filter_cell::passed : filter_cell::rejected;
+  });
 }
 
 points node_resources_fit::score(const subject& who, const node_info& node) const {
   return with_strategy(strategy_, [&]<strategy Strategy>() {
     weighted_sum total;
     scored_.for_each(who.pod.spec.scored_request, [&](const scored_resources::demand& wanted) {
-      const auto part =
-        rate<Strategy, model::int128>(model::int128{padded_use(node, wanted.name)} + wanted.amount,
-                                      node.node->allocatable[wanted.name], wanted.weight, shape_);
-      total = {total.sum + part.sum, total.weights + part.weights};
+      total += rate<Strategy, model::int128>(model::int128{padded_use(node, wanted.name)} + wanted.amount,
+                                             node.node->allocatable[wanted.name], wanted.weight, shape_);
     });
     return mean<Strategy>(total);
   });
 }
 
-bool node_resources_fit::score_scan(const subject& who, instruction_set set, std::span<points> raw) const {
-  std::vector<scanned_resource> resources;
+scanner_ptr node_resources_fit::score_scanner(const subject& who, instruction_set set) const {
+  scanned_resources resources;
+  std::set<row_id> oversized;
   scored_.for_each(who.pod.spec.scored_request, [&](const scored_resources::demand& wanted) {
-    if (const auto* column = resource_columns::of(who.nodes, wanted.name))
+    if (const auto* column = resource_columns::of(who.nodes, wanted.name)) {
       resources.push_back({column, static_cast<double>(wanted.amount), wanted.weight});
+      oversized.insert(column->oversized.begin(), column->oversized.end());
+    }
   });
-  with_strategy(strategy_, [&]<strategy Strategy>() {
-    vectorised(set, [&] { scan_scores<Strategy>(resources, shape_, raw); });
+  auto fullness = with_strategy(strategy_, [&]<strategy Strategy>() -> scanner_ptr {
+    return std::make_unique<fullness_scanner<Strategy>>(resources, shape_, set);
   });
-  for (const auto& each : resources)
-    for (const auto row : each.column->oversized)
-      raw[row] = score(who, who.nodes.rows()[row]);
-  return true;
+  return except_for(std::move(oversized), std::move(fullness),
+                    [this, &who](row_id row) { return score(who, who.nodes.rows()[row]); });
 }
 
 std::optional<signature> node_resources_fit::filter_signature(const model::pod& pod,

@@ -6,7 +6,7 @@
 namespace usher::plugins {
 
 /// Draws a pod to the domains of some pods and keeps it from those of others, by its own terms and by the
-/// terms of placed pods. Required terms filter (filter_scan.cpp), and preferred ones score (score_scan.cpp).
+/// terms of placed pods. Required terms filter (filter.cpp), and preferred ones score (score_scan.cpp).
 class inter_pod_affinity final : public pre_filter_plugin,
                                  public filter_plugin,
                                  public pre_score_plugin,
@@ -23,14 +23,13 @@ public:
   /// Checks the pod's affinity, then its anti-affinity, and then the anti-affinity of placed pods.
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
-  bool filter_scan(const subject& who, instruction_set set, std::span<std::uint8_t> rejected) const override;
+  scanner_ptr filter_scanner(const subject& who, instruction_set set) const override;
 
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
   bool score_needs_note() const override { return true; }
   /// A term's weight for each pod in the node's domain that it links with this one; negative if it repels.
   points score(const subject& who, const node_info& node) const override;
-  std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
-  bool score_scan(const subject& who, instruction_set set, std::span<points> raw) const override;
+  scanner_ptr score_scanner(const subject& who, instruction_set set) const override;
   normalization normalizes() const override { return normalization::by_range; }
   points normalize(points raw, score_range range) const override;
 

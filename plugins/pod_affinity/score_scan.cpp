@@ -1,4 +1,4 @@
-#include "usher/plugins/census/pod_census.hpp"
+#include "usher/plugins/census/count_scanner.hpp"
 #include "usher/plugins/pod_affinity/inter_pod_affinity.hpp"
 #include "usher/plugins/pod_affinity/terms.hpp"
 
@@ -18,6 +18,44 @@ points bounded(double sum) {
   constexpr double limit = INT32_MAX;
   return static_cast<points>(sum > limit ? limit : sum < -limit ? -limit : sum);
 }
+
+class pull_scanner final : public scanner {
+public:
+  pull_scanner(const subject& who, instruction_set set)
+    : pulls_(who.note.as<pulls>()), counts_(who.nodes, set), set_(set) {
+    for (const auto& each : pulls_)
+      counts_.add(each.counts);
+  }
+
+  score_range bounds(block rows) const override {
+    auto sums = extent<double>::only(0);
+    for (std::size_t at = 0; at < pulls_.size(); ++at) {
+      const auto pods = counts_[at].bounds(rows);
+      const auto [least, most] =
+        std::minmax({force(pods.lowest, pulls_[at].weight), force(pods.highest, pulls_[at].weight)});
+      sums = {sums.lowest + least, sums.highest + most};
+    }
+    return {bounded(sums.lowest), bounded(sums.highest)};
+  }
+
+  void read(leaf_id leaf, row_mask wanted, leaf_values& scores) const override {
+    std::array<double, leaf_rows> sums;
+    for_rows(set_, wanted, [&](std::size_t i) { sums[i] = 0; });
+    for (std::size_t at = 0; at < pulls_.size(); ++at) {
+      counts_[at].read(leaf, scores);
+      for_rows(set_, wanted,
+               [&, weight = pulls_[at].weight](std::size_t i) { sums[i] += force(scores[i], weight); });
+    }
+    for_rows(set_, wanted, [&](std::size_t i) { scores[i] = bounded(sums[i]); });
+  }
+
+private:
+  static double force(points pods, double weight) { return weight * (pods > 0 ? pods : 0); }
+
+  const pulls& pulls_;
+  count_readers counts_;
+  instruction_set set_;
+};
 
 } // namespace
 
@@ -58,26 +96,8 @@ points inter_pod_affinity::score(const subject& who, const node_info& node) cons
   return bounded(sum);
 }
 
-bool inter_pod_affinity::score_scan(const subject& who, instruction_set set, std::span<points> raw) const {
-  std::vector<double> storage(raw.size());
-  const std::span sums = storage;
-  for (const auto& each : who.note.as<pulls>()) {
-    const auto column = each.counts.scan(who.nodes, set);
-    vectorised(set, [sums, pods = column.pods.data(), weight = static_cast<double>(each.weight)] {
-      for (std::size_t i = 0; i < sums.size(); ++i)
-        sums[i] += weight * pods[i];
-    });
-  }
-  vectorised(set, [sums, raw] {
-    for (std::size_t i = 0; i < raw.size(); ++i)
-      raw[i] = bounded(sums[i]);
-  });
-  return true;
-}
-
-std::optional<signature> inter_pod_affinity::score_signature(const model::pod& /*pod*/,
-                                                             const state& note) const {
-  return signature::with_pods(note);
+scanner_ptr inter_pod_affinity::score_scanner(const subject& who, instruction_set set) const {
+  return std::make_unique<pull_scanner>(who, set);
 }
 
 points inter_pod_affinity::normalize(points raw, score_range range) const {

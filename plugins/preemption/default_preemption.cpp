@@ -1,6 +1,7 @@
 #include "usher/plugins/preemption/default_preemption.hpp"
 
 #include "usher/plugins/framework/outcome.hpp"
+#include "usher/plugins/framework/row_order.hpp"
 #include "usher/plugins/preemption/option_memory.hpp"
 
 #include <algorithm>
@@ -65,21 +66,28 @@ public:
 private:
   /// A node is searched only if it could beat the best so far, and the most promising one goes first.
   std::optional<target> best_of(std::span<const node_info* const> candidates) {
+    const auto& order = row_order::of(nodes_);
+    using standing = std::pair<harm, row_order::turn>;
     const auto hope = [&](const node_info* node) {
-      return std::tie(memory_.least_harm_on(node->row), node->last_chosen, node->node->name);
+      return standing{memory_.least_harm_on(node->row), order.turn_of(node->row)};
     };
-    std::optional<target> best;
+    const node_info* best = nullptr;
+    standing to_beat;
     const auto consider = [&](const node_info* node) {
-      if (best && best->rank() < hope(node))
+      if (best != nullptr && to_beat < hope(node))
         return;
       const auto& option = option_on(*node);
-      if (!option.victims.empty() &&
-          (!best || std::tie(option.harm, node->last_chosen, node->node->name) < best->rank()))
-        best = {option.harm, node->last_chosen, node->node->name, option.victims};
+      if (const standing own{option.harm, order.turn_of(node->row)};
+          !option.victims.empty() && (best == nullptr || own < to_beat)) {
+        best = node;
+        to_beat = own;
+      }
     };
     consider(std::ranges::min(candidates, {}, hope));
     std::ranges::for_each(candidates, consider);
-    return best;
+    if (best == nullptr)
+      return std::nullopt;
+    return target{to_beat.first, best->last_chosen, best->node->name, option_on(*best).victims};
   }
 
   void count_obstacles(std::span<const node_info* const> candidates, diagnosis& into) {

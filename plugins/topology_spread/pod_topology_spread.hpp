@@ -7,7 +7,7 @@
 namespace usher::plugins {
 
 /// Keeps like pods evenly spread over zones, hosts or any other node label. `DoNotSchedule` constraints
-/// filter (filter_scan.cpp), and `ScheduleAnyway` ones score (score_scan.cpp).
+/// filter (filter.cpp), and `ScheduleAnyway` ones score (score_scan.cpp).
 class pod_topology_spread final : public pre_filter_plugin,
                                   public filter_plugin,
                                   public pre_score_plugin,
@@ -23,18 +23,18 @@ public:
   /// With the pod there, the node's domain may have at most `maxSkew` more such pods than the emptiest.
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
-  bool filter_scan(const subject& who, instruction_set set, std::span<std::uint8_t> rejected) const override;
+  scanner_ptr filter_scanner(const subject& who, instruction_set set) const override;
 
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
   bool score_needs_note() const override { return true; }
   /// Finds over how many domains the feasible nodes are spread. A constraint with more of them weighs more.
   state survey(const subject& who, std::span<const node_info* const> feasible) const override;
+  state survey_blocks(const subject& who, const row_set& feasible) const override;
   state merge_surveys(const state& a, const state& b) const override;
   bool surveys() const override { return true; }
   /// The weighted number of such pods around the node, so lower is better.
   points score(const subject& who, const node_info& node) const override;
-  std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
-  bool score_scan(const subject& who, instruction_set set, std::span<points> raw) const override;
+  scanner_ptr score_scanner(const subject& who, instruction_set set) const override;
   normalization normalizes() const override { return normalization::by_range; }
   points normalize(points raw, score_range range) const override;
 

@@ -1,5 +1,4 @@
-#include "usher/plugins/census/domain_counts.hpp"
-#include "usher/plugins/census/pod_census.hpp"
+#include "usher/plugins/census/count_scanner.hpp"
 #include "usher/plugins/topology_spread/pod_topology_spread.hpp"
 
 #include <cmath>
@@ -40,10 +39,134 @@ points rounded(double sum) {
   return whole + (bounded - whole >= 0.5 ? 1 : 0);
 }
 
-void sort_uniquely(std::vector<std::string>& values) {
-  std::ranges::sort(values);
+template <class List>
+void sort_uniquely(List& values) {
+  std::sort(values.begin(), values.end());
   values.erase(std::unique(values.begin(), values.end()), values.end());
 }
+
+class spread_scanner final : public scanner {
+public:
+  spread_scanner(const subject& who, instruction_set set) : counts_(who.nodes, set), set_(set) {
+    const auto& note = who.note.as<soft_constraints>();
+    for (std::size_t at = 0; at < note.all.size(); ++at) {
+      counts_.add(note.all[at].counts);
+      terms_.push_back({who.survey.as<feasible_domains>().weight_of(note, at), note.all[at].max_skew,
+                        note.needs_every_key ? set_aside : 0});
+    }
+  }
+
+  score_range bounds(block rows) const override {
+    auto sums = extent<double>::only(0);
+    for (std::size_t at = 0; at < terms_.size(); ++at) {
+      const auto pods = counts_[at].bounds(rows);
+      sums = {sums.lowest + terms_[at].of(pods.lowest), sums.highest + terms_[at].of(pods.highest)};
+    }
+    return {score_of(sums.lowest), score_of(sums.highest)};
+  }
+
+  void read(leaf_id leaf, row_mask wanted, leaf_values& scores) const override {
+    std::array<double, leaf_rows> sums;
+    for_rows(set_, wanted, [&](std::size_t i) { sums[i] = 0; });
+    for (std::size_t at = 0; at < terms_.size(); ++at) {
+      counts_[at].read(leaf, scores);
+      for_rows(set_, wanted, [&, each = terms_[at]](std::size_t i) { sums[i] += each.of(scores[i]); });
+    }
+    for_rows(set_, wanted, [&](std::size_t i) { scores[i] = score_of(sums[i]); });
+  }
+
+private:
+  /// No other term can bring such a sum back above zero.
+  static constexpr double set_aside = -1e300;
+
+  struct term {
+    double weight;
+    std::int32_t max_skew;
+    double without_domain;
+
+    double of(points pods) const {
+      const auto with_domain = cost(pods, weight, max_skew);
+      return pods != count_reader::without_domain ? with_domain : without_domain;
+    }
+  };
+
+  static points score_of(double sum) {
+    const auto score = rounded(sum > 0 ? sum : 0);
+    return sum < 0 ? no_score : score;
+  }
+
+  count_readers counts_;
+  boost::container::small_vector<term, 2> terms_;
+  instruction_set set_;
+};
+
+/// Finds the domains of the feasible nodes. A block that is all in one domain counts as a whole.
+class block_survey {
+public:
+  block_survey(const subject& who, const row_set& feasible)
+    : note_(who.note.as<soft_constraints>()), feasible_(feasible), pin_(who.nodes.index<pod_census>()) {
+    for (const auto& each : note_.all) {
+      auto& domains = who.nodes.index<pod_census>().topology_of(who.nodes, each.counts.scope.topology_key);
+      keys_.push_back({&domains, &domains.summarise(who.nodes.present()), !each.is_by_host()});
+    }
+  }
+
+  feasible_domains run() {
+    feasible_.descend(feasible_.root(), [this](block rows) { return enter(rows); });
+    feasible_domains found{nodes_};
+    for (auto& each : keys_) {
+      sort_uniquely(each.seen);
+      auto& values = found.values.emplace_back();
+      for (const auto id : each.seen)
+        values.push_back(each.domains->value_of(id));
+      sort_uniquely(values);
+    }
+    return found;
+  }
+
+private:
+  struct key {
+    const topology* domains;
+    const block_summaries<extent<domain_id>>* ids;
+    bool is_listed;
+    std::vector<domain_id> seen;
+
+    void note(domain_id id) {
+      if (is_listed && (seen.empty() || seen.back() != id))
+        seen.push_back(id);
+    }
+  };
+
+  bool enter(block rows) {
+    const auto is_alike = [&](const key& each) {
+      const auto ids = (*each.ids)[rows];
+      return ids.is_single() || (!each.is_listed && (!note_.needs_every_key || ids.lowest != no_domain));
+    };
+    if (std::ranges::all_of(keys_, is_alike))
+      add(feasible_.count(rows), [&](const key& each) { return (*each.ids)[rows].lowest; });
+    else if (rows.is_leaf())
+      feasible_.for_each_in(
+        rows, [&](row_id row) { add(1, [&](const key& each) { return each.domains->domain_of(row); }); });
+    else
+      return true;
+    return false;
+  }
+
+  template <class Domain>
+  void add(std::size_t nodes, Domain domain) {
+    if (note_.needs_every_key && std::ranges::count(keys_, no_domain, domain) > 0)
+      return;
+    nodes_ += nodes;
+    for (auto& each : keys_)
+      each.note(domain(each));
+  }
+
+  const soft_constraints& note_;
+  const row_set& feasible_;
+  pod_census::pin pin_;
+  boost::container::small_vector<key, 2> keys_;
+  std::uint64_t nodes_ = 0;
+};
 
 } // namespace
 
@@ -64,32 +187,23 @@ pre_score_result pod_topology_spread::pre_score(const model::pod& pod, const nod
 
 state pod_topology_spread::survey(const subject& who, std::span<const node_info* const> feasible) const {
   const auto& [constraints, needs_every_key] = who.note.as<soft_constraints>();
-  const auto topology_of = [&](const soft_constraint& each) -> const topology& {
-    return who.nodes.index<pod_census>().topology_of(who.nodes, each.counts.scope.topology_key);
-  };
-  std::vector<row_id> rows(feasible.size());
-  std::ranges::transform(feasible, rows.begin(),
-                         [first = who.nodes.rows().data()](const node_info* node) { return node - first; });
-  if (needs_every_key)
-    for (const auto& each : constraints)
-      std::erase_if(
-        rows, [&domains = topology_of(each)](row_id row) { return domains.domain_of(row) == no_domain; });
-
-  feasible_domains found{rows.size()};
-  for (const auto& each : constraints) {
-    auto& values = found.values.emplace_back();
-    if (each.is_by_host())
+  feasible_domains found{.values = decltype(found.values)(constraints.size())};
+  for (const auto* row : feasible) {
+    const auto domain = [&](const soft_constraint& each) { return each.counts.domain_of(*row->node); };
+    if (needs_every_key && std::ranges::count(constraints, nullptr, domain) > 0)
       continue;
-    const auto& domains = topology_of(each);
-    std::vector<std::uint8_t> seen(domains.id_limit());
-    for (const auto row : rows)
-      seen[domains.domain_of(row)] = 1;
-    for (domain_id id = 0; id < seen.size(); ++id)
-      if (seen[id] != 0)
-        values.push_back(domains.value_of(id));
-    sort_uniquely(values);
+    ++found.nodes;
+    for (std::size_t i = 0; i < constraints.size(); ++i)
+      if (const auto* value = domain(constraints[i]); !constraints[i].is_by_host())
+        found.values[i].push_back(value != nullptr ? *value : "");
   }
+  for (auto& values : found.values)
+    sort_uniquely(values);
   return state::of(std::move(found));
+}
+
+state pod_topology_spread::survey_blocks(const subject& who, const row_set& feasible) const {
+  return state::of(block_survey{who, feasible}.run());
 }
 
 state pod_topology_spread::merge_surveys(const state& a, const state& b) const {
@@ -117,36 +231,8 @@ points pod_topology_spread::score(const subject& who, const node_info& node) con
   return rounded(sum);
 }
 
-bool pod_topology_spread::score_scan(const subject& who, instruction_set set, std::span<points> raw) const {
-  const auto& note = who.note.as<soft_constraints>();
-  // A node that is set aside is told by a sum that no constraint can bring back above zero.
-  const double without_key = note.needs_every_key ? -1e300 : 0;
-  std::vector<double> storage(raw.size());
-  auto* sums = storage.data();
-  for (std::size_t at = 0; at < note.all.size(); ++at) {
-    const auto column = note.all[at].counts.scan(who.nodes, set);
-    vectorised(set, [sums, without_key, rows = raw.size(), pods = column.pods.data(),
-                     domains = column.domains.data(),
-                     weight = who.survey.as<feasible_domains>().weight_of(note, at),
-                     max_skew = note.all[at].max_skew] {
-      for (std::size_t i = 0; i < rows; ++i) {
-        const auto with_key = cost(pods[i], weight, max_skew);
-        sums[i] += domains[i] != no_domain ? with_key : without_key;
-      }
-    });
-  }
-  vectorised(set, [sums, raw] {
-    for (std::size_t i = 0; i < raw.size(); ++i) {
-      const auto score = rounded(sums[i] > 0 ? sums[i] : 0);
-      raw[i] = sums[i] < 0 ? no_score : score;
-    }
-  });
-  return true;
-}
-
-std::optional<signature> pod_topology_spread::score_signature(const model::pod& /*pod*/,
-                                                              const state& note) const {
-  return signature::with_pods(note);
+scanner_ptr pod_topology_spread::score_scanner(const subject& who, instruction_set set) const {
+  return std::make_unique<spread_scanner>(who, set);
 }
 
 points pod_topology_spread::normalize(points raw, score_range range) const {

@@ -1,4 +1,4 @@
-#include "usher/plugins/census/domain_counts.hpp"
+#include "usher/plugins/census/count_scanner.hpp"
 #include "usher/plugins/topology_spread/pod_topology_spread.hpp"
 
 #include <algorithm>
@@ -57,26 +57,19 @@ verdict pod_topology_spread::filter(const subject& who, const node_info& node) c
   return {};
 }
 
-bool pod_topology_spread::filter_scan(const subject& who, instruction_set set,
-                                      std::span<std::uint8_t> rejected) const {
-  std::ranges::fill(rejected, filter_cell::passed);
+scanner_ptr pod_topology_spread::filter_scanner(const subject& who, instruction_set set) const {
+  auto checks = std::make_unique<count_filter>(who.nodes, set);
   for (const auto& each : who.note.as<hard_constraints>()) {
-    const auto column = each.counts.scan(who.nodes, set);
-    vectorised(set, [rejected, pods = column.pods.data(), domains = column.domains.data(),
-                     emptiest = each.emptiest(), leeway = each.leeway] {
-      for (std::size_t i = 0; i < rejected.size(); ++i) {
-        const std::uint8_t by_count = pods[i] - emptiest > leeway ? too_skewed : filter_cell::passed;
-        const std::uint8_t cell = domains[i] == no_domain ? lacks_label : by_count;
-        rejected[i] = rejected[i] != filter_cell::passed ? rejected[i] : cell;
-      }
-    });
+    const auto most = std::min<std::int64_t>(std::int64_t{each.emptiest()} + each.leeway, INT32_MAX);
+    checks->add(each.counts,
+                {.limit = static_cast<points>(most), .without_domain = lacks_label, .above = too_skewed});
   }
-  return true;
+  return checks;
 }
 
 std::optional<signature> pod_topology_spread::filter_signature(const model::pod& /*pod*/,
                                                                const state& note) const {
-  return signature::with_pods(note);
+  return signature::fleeting(note);
 }
 
 bool pod_topology_spread::may_help(const rejection& earlier, const change& what) const {

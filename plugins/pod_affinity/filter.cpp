@@ -1,9 +1,7 @@
-#include "usher/plugins/census/pod_census.hpp"
+#include "usher/plugins/census/count_scanner.hpp"
 #include "usher/plugins/framework/nominee_rows.hpp"
 #include "usher/plugins/pod_affinity/inter_pod_affinity.hpp"
 #include "usher/plugins/pod_affinity/terms.hpp"
-
-#include <functional>
 
 namespace usher::plugins {
 namespace {
@@ -138,35 +136,22 @@ verdict inter_pod_affinity::filter(const subject& who, const node_info& node) co
   return {};
 }
 
-bool inter_pod_affinity::filter_scan(const subject& who, instruction_set set,
-                                     std::span<std::uint8_t> rejected) const {
+scanner_ptr inter_pod_affinity::filter_scanner(const subject& who, instruction_set set) const {
   const auto& note = who.note.as<requirements>();
-  const auto reject = [&](std::span<const domain_counts> groups, std::uint8_t kind, auto fails) {
-    for (const auto& each : groups) {
-      const auto column = each.scan(who.nodes, set);
-      vectorised(set, [rejected, kind, fails, pods = column.pods.data(), domains = column.domains.data()] {
-        for (std::size_t i = 0; i < rejected.size(); ++i) {
-          const std::uint8_t cell = fails(pods[i], domains[i]) ? kind : filter_cell::passed;
-          rejected[i] = rejected[i] != filter_cell::passed ? rejected[i] : cell;
-        }
-      });
-    }
-  };
-  const auto has_any = [](std::int32_t pods, domain_id /*domain*/) { return pods > 0; };
-  std::ranges::fill(rejected, filter_cell::passed);
-  if (note.others_like_it == 0)
-    reject(note.wanted, lacks_company,
-           [](std::int32_t /*pods*/, domain_id domain) { return domain == no_domain; });
-  else
-    reject(note.wanted, lacks_company, std::not_fn(has_any));
-  reject(note.avoided, near_avoided, has_any);
-  reject(note.repelling, near_repelling, has_any);
-  return true;
+  auto checks = std::make_unique<count_filter>(who.nodes, set);
+  for (const auto& each : note.wanted)
+    checks->add(each, {.without_domain = lacks_company,
+                       .within = note.others_like_it == 0 ? filter_cell::passed : lacks_company});
+  for (const auto& each : note.avoided)
+    checks->add(each, {.above = near_avoided});
+  for (const auto& each : note.repelling)
+    checks->add(each, {.above = near_repelling});
+  return checks;
 }
 
 std::optional<signature> inter_pod_affinity::filter_signature(const model::pod& /*pod*/,
                                                               const state& note) const {
-  return signature::with_pods(note);
+  return signature::fleeting(note);
 }
 
 bool inter_pod_affinity::may_help(const rejection& earlier, const change& what) const {

@@ -1,4 +1,5 @@
 #include "usher/plugins/census/domain_counts.hpp"
+
 #include "usher/plugins/census/pod_census.hpp"
 
 namespace usher::plugins {
@@ -70,33 +71,6 @@ std::int32_t domain_counts::around(const node_table& nodes, const node_info& nod
     for (const auto& placed : nodes.rows()[node.row].pods)
       pods += share_in(group, *placed.pod);
   return pods;
-}
-
-domain_counts::column domain_counts::scan(const node_table& nodes, instruction_set set) const {
-  auto& census = nodes.index<pod_census>();
-  const auto rows = nodes.rows().size();
-  auto& domains = census.topology_of(nodes, scope.topology_key);
-  column result{std::vector<std::int32_t>(rows), domains.domains_of(rows)};
-  const std::span pods = result.pods;
-  const auto* ids = result.domains.data();
-
-  if (has_lone_domains) {
-    census.by_row(nodes, group).copy_to(pods);
-    vectorised(set, [pods, ids, admitted = census.territory_of(nodes, scope).admitted(rows).data()] {
-      for (std::size_t i = 0; i < pods.size(); ++i)
-        pods[i] *= admitted[i] * static_cast<std::int32_t>(ids[i] != no_domain);
-    });
-  }
-  if (!shared.empty()) {
-    std::vector<std::int32_t> by_id(domains.id_limit());
-    for (const auto& [value, count] : shared)
-      by_id[domains.find(value)] = count;
-    by_id[no_domain] = 0;
-    // A domain has at least the pods of any one of its nodes.
-    for (std::size_t i = 0; i < rows; ++i)
-      pods[i] = std::max(pods[i], by_id[ids[i]]);
-  }
-  return result;
 }
 
 std::int32_t domain_counts::shift(const what_if& difference, const model::node& node) const {

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "usher/plugins/framework/node_points.hpp"
+#include "usher/plugins/framework/row_order.hpp"
+
+/// Branch and bound over the tree of blocks. A block's children are tried in the order of their promise, and
+/// one whose bounds cannot improve on what has been found is passed over. `rows` is never empty.
+namespace usher::actors {
+
+/// The exact range of the rows' scores, leaving out those below `from`.
+plugins::score_range find_range(const plugins::scanner& scores, const plugins::row_set& rows,
+                                plugins::points from, plugins::instruction_set set);
+
+/// One plugin's part in the totals.
+class score_term {
+public:
+  /// For raw scores that are within 0 to 100 on the feasible rows.
+  score_term(const plugins::scanner& raw, std::int32_t weight);
+  /// For those that are normalised. `own` is their range on the feasible rows, and `overall` in all shards.
+  score_term(const plugins::scanner& raw, std::int32_t weight, const plugins::score_plugin& plugin,
+             plugins::score_range own, plugins::score_range overall);
+
+  std::int32_t weight() const { return weight_; }
+  /// These two are normalised, and speak of feasible rows only.
+  plugins::score_range bounds(plugins::block rows) const;
+  void read(plugins::leaf_id leaf, plugins::row_mask wanted, plugins::leaf_values& scores) const;
+
+private:
+  plugins::points normalized(plugins::points raw) const;
+
+  const plugins::scanner* raw_;
+  std::int32_t weight_;
+  const plugins::score_plugin* plugin_ = nullptr;
+  plugins::score_range own_{0, plugins::max_points};
+  plugins::score_range overall_;
+  /// Raw scores mostly take few values, and then the plugin is asked once for each. -1 until it has been.
+  mutable std::array<std::int8_t, 128> known_;
+};
+
+struct best_row {
+  plugins::row_id row = 0;
+  std::int64_t total = -1;
+  std::size_t leaves_read = 0;
+};
+
+/// The row with the highest total, and among those the first in turn. The cheapest terms should come first.
+best_row find_best(std::span<const score_term> terms, const plugins::row_set& rows,
+                   const plugins::row_order& order, plugins::instruction_set set);
+
+} // namespace usher::actors

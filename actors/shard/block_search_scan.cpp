@@ -1,0 +1,209 @@
+#include "usher/actors/shard/block_search.hpp"
+#include "usher/actors/shard/leaf_loops.hpp"
+
+namespace usher::actors {
+namespace {
+
+using plugins::block;
+using plugins::instruction_set;
+using plugins::leaf_id;
+using plugins::leaf_values;
+using plugins::no_score;
+using plugins::points;
+using plugins::row_order;
+using plugins::row_set;
+using plugins::score_range;
+
+/// `Goal` has `hope(block)`, the best that a block could hold; `is_worth(hope)`; and `read(leaf)`.
+template <class Goal>
+void search(const row_set& rows, block within, Goal& goal) {
+  if (within.is_leaf()) {
+    goal.read(within.index);
+    return;
+  }
+  struct branch {
+    decltype(goal.hope(within)) hope;
+    block rows;
+  };
+  std::array<branch, block::fan_out> branches;
+  auto end = branches.begin();
+  rows.for_each_child(within, [&](block child) {
+    if (const auto hope = goal.hope(child); goal.is_worth(hope))
+      *end++ = {hope, child};
+  });
+  while (end != branches.begin()) {
+    auto& next = *std::ranges::max_element(branches.begin(), end, {}, &branch::hope);
+    if (!goal.is_worth(next.hope))
+      return;
+    search(rows, std::exchange(next, *--end).rows, goal);
+  }
+}
+
+/// Widens `found` at one end. It notes the other end of each leaf too, which shortens the second search.
+struct range_goal {
+  const plugins::scanner& scores;
+  const row_set& rows;
+  points from;
+  instruction_set set;
+  bool seeks_highest = true;
+  score_range found;
+  leaf_values values{};
+
+  std::int64_t end_of(score_range range) const {
+    return seeks_highest ? range.highest : -std::int64_t{range.lowest};
+  }
+
+  std::int64_t hope(block any) const {
+    const auto range = scores.bounds(any);
+    return range.highest < from ? INT64_MIN : end_of({std::max(range.lowest, from), range.highest});
+  }
+
+  bool is_worth(std::int64_t hope) const {
+    return found.lowest > found.highest ? hope != INT64_MIN : hope > end_of(found);
+  }
+
+  void read(leaf_id leaf) {
+    scores.read(leaf, rows.mask(leaf), values);
+    found.cover(range_of(set, rows.mask(leaf), values, from));
+  }
+};
+
+class total_goal {
+public:
+  /// Greater is better.
+  struct standing {
+    std::int64_t total = -1;
+    row_order::turn turn = INT64_MAX;
+
+    auto operator<=>(const standing& other) const {
+      return std::tie(total, other.turn) <=> std::tie(other.total, turn);
+    }
+    bool operator==(const standing&) const = default;
+  };
+
+  total_goal(std::span<const score_term> terms, const row_set& rows, const row_order& order,
+             instruction_set set)
+    : terms_(terms), rows_(rows), order_(order), margins_(set), scores_(terms.size()),
+      bounds_(terms.size() * block::fan_out) {}
+
+  standing hope(block any) {
+    auto* bounds = bounds_of(any.index);
+    for (std::size_t i = 0; i < terms_.size(); ++i)
+      bounds[i] = terms_[i].bounds(any);
+    return {highest_total(bounds), order_.first_in(any)};
+  }
+
+  bool is_worth(standing hope) const { return hope > best_; }
+
+  /// Each term is read only for the rows that the terms before it have left in the running.
+  void read(leaf_id leaf) {
+    const auto* turns = order_.turns_in(leaf);
+    const auto* bounds = bounds_of(leaf);
+    const auto highest = highest_total(bounds);
+    auto running = rows_.mask(leaf) & margins_.start(highest - best_.total, turns, best_.turn);
+    ++leaves_read_;
+    for (std::size_t i = 0; i < terms_.size() && running != 0; ++i) {
+      if (bounds[i].is_single())
+        continue;
+      terms_[i].read(leaf, running, scores_[i]);
+      running &= margins_.deduct(terms_[i].weight(), bounds[i].highest, scores_[i]);
+    }
+    plugins::for_each_bit(running, [&](std::uint32_t at) {
+      standing own{highest, turns[at]};
+      for (std::size_t i = 0; i < terms_.size(); ++i)
+        if (!bounds[i].is_single())
+          own.total -= std::int64_t{terms_[i].weight()} * (bounds[i].highest - scores_[i][at]);
+      if (own > best_) {
+        best_ = own;
+        row_ = leaf * plugins::leaf_rows + at;
+      }
+    });
+  }
+
+  best_row result() const { return {row_, best_.total, leaves_read_}; }
+
+private:
+  /// Siblings are hoped for together, and leaves are read before any other block is. So theirs are still
+  /// here.
+  score_range* bounds_of(std::uint32_t index) {
+    return bounds_.data() + index % block::fan_out * terms_.size();
+  }
+
+  std::int64_t highest_total(const score_range* bounds) const {
+    std::int64_t total = 0;
+    for (std::size_t i = 0; i < terms_.size(); ++i)
+      total += std::int64_t{terms_[i].weight()} * bounds[i].highest;
+    return total;
+  }
+
+  std::span<const score_term> terms_;
+  const row_set& rows_;
+  const row_order& order_;
+  leaf_margins margins_;
+  std::vector<leaf_values> scores_; ///< By term.
+  std::vector<score_range> bounds_;
+  std::size_t leaves_read_ = 0;
+  standing best_;
+  plugins::row_id row_ = 0;
+};
+
+} // namespace
+
+score_range find_range(const plugins::scanner& scores, const row_set& rows, points from,
+                       instruction_set set) {
+  if (const auto all = scores.bounds(rows.root()); all.is_single())
+    return all.lowest < from ? score_range{} : all;
+  range_goal goal{scores, rows, from, set};
+  search(rows, rows.root(), goal);
+  goal.seeks_highest = false;
+  search(rows, rows.root(), goal);
+  return goal.found;
+}
+
+best_row find_best(std::span<const score_term> terms, const row_set& rows, const row_order& order,
+                   instruction_set set) {
+  total_goal goal{terms, rows, order, set};
+  if (rows.root().is_leaf())
+    goal.hope(rows.root());
+  search(rows, rows.root(), goal);
+  return goal.result();
+}
+
+score_term::score_term(const plugins::scanner& raw, std::int32_t weight) : raw_(&raw), weight_(weight) {}
+
+score_term::score_term(const plugins::scanner& raw, std::int32_t weight, const plugins::score_plugin& plugin,
+                       score_range own, score_range overall)
+  : raw_(&raw), weight_(weight), plugin_(&plugin), own_(own), overall_(overall) {
+  known_.fill(-1);
+}
+
+score_range score_term::bounds(block rows) const {
+  const auto raw = raw_->bounds(rows);
+  const score_range scored{std::max(raw.lowest, own_.lowest), std::min(raw.highest, own_.highest)};
+  if (plugin_ == nullptr)
+    return scored;
+  auto result = raw.lowest == no_score ? score_range::only(0) : score_range{};
+  if (scored.lowest <= scored.highest) {
+    result.cover(score_range::only(normalized(scored.lowest)));
+    result.cover(score_range::only(normalized(scored.highest)));
+  }
+  return result;
+}
+
+void score_term::read(leaf_id leaf, plugins::row_mask wanted, leaf_values& scores) const {
+  raw_->read(leaf, wanted, scores);
+  if (plugin_ != nullptr)
+    plugins::for_each_bit(
+      wanted, [&](std::uint32_t i) { scores[i] = scores[i] == no_score ? 0 : normalized(scores[i]); });
+}
+
+points score_term::normalized(points raw) const {
+  const auto offset = static_cast<std::size_t>(std::int64_t{raw} - own_.lowest);
+  if (offset >= known_.size())
+    return plugin_->normalize(raw, overall_);
+  if (known_[offset] < 0)
+    known_[offset] = static_cast<std::int8_t>(plugin_->normalize(raw, overall_));
+  return static_cast<std::uint8_t>(known_[offset]);
+}
+
+} // namespace usher::actors

@@ -1,0 +1,107 @@
+#include "usher/actors/shard/workbench.hpp"
+
+namespace usher::actors {
+
+using plugins::leaf_id;
+using plugins::row_id;
+
+void rule::judge_all(column& target, const plugins::node_table& nodes, const plugins::row_set& rows) const {
+  rows.for_each([&](row_id row) { judge(target, nodes.rows()[row]); });
+}
+
+void workbench::apply(const plugins::change& what) {
+  regrouping_.note(what);
+  nodes_.apply(what);
+}
+
+void workbench::begin() {
+  if (regrouping_.is_due(nodes_.node_count())) {
+    regrouping_.restart();
+    nodes_.renumber(grouped_rows(nodes_));
+    cache_.outdate();
+  }
+  open_all();
+  is_stranger_ = false;
+}
+
+void workbench::end() {
+  scanners_.clear();
+  scratch_in_use_ = 0;
+  cache_.trim();
+}
+
+plugins::row_set& workbench::narrow() {
+  if (!std::exchange(is_narrowed_, true))
+    narrowed_ = nodes_.present();
+  return narrowed_;
+}
+
+answers workbench::answers_of(const rule& judge, const plugins::signature* signature) {
+  const auto use = [&](plugins::scanner_ptr scanner) {
+    return answers{scanners_.emplace_back(std::move(scanner)).get()};
+  };
+  const bool is_lasting = signature != nullptr && !signature->is_fleeting;
+  // Every placement outdates a column that reads pods. There is no need for one while all rows are alike.
+  auto scanner = is_lasting && !signature->reads_pods ? nullptr : scanner_of(judge);
+  if (scanner && scanner->bounds(nodes_.present().root()).is_single())
+    return use(std::move(scanner));
+  if (auto* remembered = is_lasting ? cache_.find(judge.identity(), signature->bytes) : nullptr) {
+    catch_up(*remembered, judge, std::move(scanner), signature->reads_pods);
+    cache_.weigh_latest();
+    return {remembered, remembered};
+  }
+  is_stranger_ |= is_lasting && scanner;
+  if (is_lasting && !signature->reads_pods)
+    scanner = scanner_of(judge);
+  if (scanner)
+    return use(std::move(scanner));
+
+  if (scratch_in_use_ == scratch_.size())
+    scratch_.emplace_back();
+  auto& target = scratch_[scratch_in_use_++];
+  target.clear(open_rows().leaves());
+  judge.judge_all(target, nodes_, open_rows());
+  target.summarise(open_rows());
+  return {&target, &target};
+}
+
+void workbench::catch_up(column& target, const rule& judge, plugins::scanner_ptr scanner, bool reads_pods) {
+  // About how many single rows a scanner reads in the time that it takes for a whole leaf.
+  constexpr std::size_t rows_a_leaf = 6;
+  const auto& present = nodes_.present();
+  const auto missed = nodes_.index<change_log>().catch_up(target, reads_pods);
+  if (!scanner && !(missed && missed->empty()))
+    scanner = scanner_of(judge);
+  plugins::leaf_values values{};
+
+  if (missed && !(scanner && missed->size() > rows_a_leaf * present.leaves())) {
+    target.grow(present.leaves());
+    for (const auto row : *missed) {
+      if (!present.contains(row))
+        continue;
+      if (!scanner) {
+        judge.judge(target, nodes_.rows()[row]);
+        continue;
+      }
+      scanner->read(plugins::leaf_of(row), plugins::bit_of(row), values);
+      target.set(row, values[row % plugins::leaf_rows]);
+    }
+  } else {
+    target.clear(present.leaves());
+    if (!scanner)
+      judge.judge_all(target, nodes_, present);
+    for (leaf_id leaf = 0; scanner && leaf < present.leaves(); ++leaf) {
+      if (const auto rows = present.mask(leaf); rows != 0) {
+        scanner->read(leaf, rows, values);
+        target.set(leaf, rows, values);
+      }
+    }
+  }
+  target.summarise(present);
+}
+
+plugins::scanner_ptr workbench::scanner_of(const rule& judge) const {
+  return settings_.scans ? judge.scanner(settings_.instructions) : nullptr;
+}
+
+} // namespace usher::actors
