@@ -50,7 +50,11 @@ public:
       std::exchange(line, nullptr)->close();
     if (!line)
       line = connector_.open();
-    line->stream(format({"GET", std::move(target)}), options_.silence_limit, std::move(on_piece));
+    line->stream(format({"GET", std::move(target)}), options_.silence_limit,
+                 [this, on_piece = std::move(on_piece)](response piece) {
+                   is_stream_behind_ |= piece.body.size() >= connection::read_ahead;
+                   on_piece(std::move(piece));
+                 });
   }
 
 private:
@@ -68,12 +72,15 @@ private:
   /// Waking up costs more than reading an answer does, here and in whoever is told. So under load the thread
   /// lets answers pile up for a moment, and then hands them over together.
   void run() {
+    constexpr int most_at_once = 1000;
     while (io_.run_one() > 0) {
-      io_.poll();
+      for (int handled = 0; handled < most_at_once && io_.poll_one() > 0;)
+        ++handled;
       for (auto& [on_result, result, body] : results_)
         on_result(std::move(result), std::move(body));
       results_.clear();
-      std::this_thread::sleep_for(dispatcher_.nap());
+      if (!std::exchange(is_stream_behind_, false))
+        std::this_thread::sleep_for(dispatcher_.nap());
     }
   }
 
@@ -158,6 +165,7 @@ private:
   dispatcher dispatcher_;
   std::deque<idle_connection> idle_; ///< The most recently used is last.
   std::vector<finished_job> results_;
+  bool is_stream_behind_ = false;
   model::instant token_read_at_ = now();
   model::instant next_complaint_;
   std::thread thread_;

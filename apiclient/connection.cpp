@@ -24,7 +24,6 @@ using boost::system::error_code;
 using namespace std::chrono_literals;
 
 constexpr std::size_t read_size = 16 << 10; // One TLS record.
-constexpr std::size_t read_ahead = 128 << 10;
 constexpr auto connect_limit = 10s;
 constexpr auto longest_retry_after = 600;
 

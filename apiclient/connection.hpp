@@ -20,6 +20,8 @@ namespace usher::apiclient {
 class connection {
 public:
   using handler = std::function<void(response)>;
+  /// A stream stops reading once it holds this many bytes.
+  static constexpr std::size_t read_ahead = 128 << 10;
 
   virtual ~connection() = default;
 

@@ -11,6 +11,10 @@ namespace usher::model {
 namespace json = boost::json;
 namespace {
 
+bool is_bracket(char c) {
+  return c == '{' || c == '}' || c == '[' || c == ']';
+}
+
 /// Calls `visit(position)` for each bracket outside strings, while that returns true.
 template <class Visitor>
 void for_each_bracket(std::string_view text, std::size_t from, Visitor visit) {
@@ -18,7 +22,7 @@ void for_each_bracket(std::string_view text, std::size_t from, Visitor visit) {
     if (text[at] == '"') {
       while (++at < text.size() && text[at] != '"')
         at += text[at] == '\\' ? 1 : 0;
-    } else if (const auto folded = text[at] | 0x20; (folded == '{' || folded == '}') && !visit(at)) {
+    } else if (is_bracket(text[at]) && !visit(at)) {
       return;
     }
   }
@@ -37,7 +41,11 @@ std::string_view without_managed_fields(std::string_view text, std::string& stor
   const auto start = found - text.data() + key.size();
   auto end = start;
   int depth = 1;
-  for_each_bracket(text, start, [&](std::size_t at) { return (depth += step_of(text[end = at])) > 0; });
+  for_each_bracket(text, start, [&](std::size_t at) {
+    end = at;
+    depth += step_of(text[at]);
+    return depth > 0;
+  });
   return depth > 0 ? text : storage.assign(text, 0, start).append(text, end);
 }
 
@@ -48,10 +56,15 @@ std::string without_opaque_parts(std::string_view text) {
   std::size_t cut_from = 0; // The depth of the part that is being left out, if one is.
   for_each_bracket(text, 0, [&](std::size_t at) {
     if (step_of(text[at]) < 0) {
-      if (depth-- == cut_from && std::exchange(cut_from, 0) != 0)
+      if (cut_from != 0 && depth == cut_from) {
+        cut_from = 0;
         kept_to = at + 1;
-    } else if (++depth;
-               cut_from == 0 && (depth > max_nesting || text.substr(0, at).ends_with(R"("fieldsV1":)"))) {
+      }
+      --depth;
+      return true;
+    }
+    ++depth;
+    if (cut_from == 0 && (depth > max_nesting || text.substr(0, at).ends_with(R"("fieldsV1":)"))) {
       cut_from = depth;
       kept.append(text, kept_to, at - kept_to).append("null");
     }

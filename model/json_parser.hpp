@@ -17,8 +17,8 @@ public:
   /// The result is valid until the next call. Throws an input_error.
   field parse(std::string_view text);
 
-  /// For what an API server sends, whose `managedFields` are left unread. It stores some parts of an object
-  /// as its clients wrote them, so if the text does not parse, it is tried again with null for each
+  /// For what an API server sends, whose first `managedFields` are left unread. It stores some parts of an
+  /// object as its clients wrote them, so if the text does not parse, it is tried again with null for each
   /// `fieldsV1` and for whatever is too deep.
   field parse_leniently(std::string_view text);
 

@@ -18,6 +18,8 @@ public:
   logger() = default;
   logger(sink output, int verbosity) : sink_(std::move(output)), verbosity_(verbosity) {}
 
+  int verbosity() const { return verbosity_; }
+
   template <class... Args>
   void info(int verbosity, fmt::format_string<Args...> format, Args&&... args) const {
     write(severity::info, verbosity, format, fmt::make_format_args(args...));

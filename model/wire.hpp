@@ -104,7 +104,7 @@ template <class... Values>
 std::string encode(const Values&... values) {
   std::string out;
   if constexpr ((std::is_class_v<Values> || ...))
-    out.reserve(111); // Most signatures and keys then need one allocation.
+    out.reserve(112 - 1); // An allocator's size class, less the null. Most signatures and keys fit.
   (put(out, values), ...);
   return out;
 }

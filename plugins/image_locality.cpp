@@ -60,9 +60,12 @@ public:
     if (before != nullptr && row.node && before->images == row.node->images)
       return;
     if (before != nullptr)
-      for (const auto& image : before->images)
-        if (auto& rows = rows_[image.name]; rows.erase(std::ranges::lower_bound(rows, row.row)), rows.empty())
+      for (const auto& image : before->images) {
+        auto& rows = rows_[image.name];
+        rows.erase(std::ranges::lower_bound(rows, row.row));
+        if (rows.empty())
           rows_.erase(image.name);
+      }
     if (row.node)
       for (const auto& image : row.node->images) {
         auto& rows = rows_[image.name];

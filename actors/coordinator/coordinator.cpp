@@ -14,8 +14,9 @@ using model::event_reason;
 /// Pods are taken from the queue a batch at a time, once the binder's window has room for them all. So a more
 /// urgent pod that arrives waits behind one window at most.
 constexpr std::size_t pods_a_request = 32;
-/// While decisions follow each other, the binder is told of this many at once.
+/// While decisions follow each other, the binder is told of this many at once, unless they take too long.
 constexpr std::size_t bindings_a_message = 16;
+constexpr model::duration longest_between_orders = 2ms;
 constexpr std::size_t change_batch = 256;
 constexpr std::size_t max_unsent = 4096;
 
@@ -43,6 +44,7 @@ void coordinator::receive(std::size_t shard, messages::shard_reply reply) {
   if (!shards_.accept(shard, reply) || !reply.answer || !decision_)
     return;
   shard_work_ += model::duration{reply.busy_nanoseconds};
+  work_since_orders_ += model::duration{reply.busy_nanoseconds};
   if (auto result = decision_->record(shard, std::move(*reply.answer))) {
     const auto plan = decision_->plan();
     decision_.reset();
@@ -68,8 +70,11 @@ coordinator::outbox coordinator::advance() {
     if (auto request = shards_.next_request(shard, decision_ ? decision_->question_for(shard) : nullptr))
       out.shards.emplace_back(shard, std::move(*request));
   out.queue = next_queue_request();
-  if (!decision_ || to_binder_.start.size() >= bindings_a_message || to_binder_.is_pressing())
+  if (!decision_ || to_binder_.start.size() >= bindings_a_message || to_binder_.is_pressing() ||
+      work_since_orders_ >= longest_between_orders) {
     out.binder = std::exchange(to_binder_, {});
+    work_since_orders_ = {};
+  }
   if (!awaiting_reporter_ && to_reporter_.size() > 0) {
     awaiting_reporter_ = true;
     out.reporter = std::exchange(to_reporter_, {});
@@ -227,6 +232,7 @@ void coordinator::adapt_shards() {
     return;
   settings_.log.info(1, "dividing the nodes among {} shard(s)", wanted);
   shards_.resize(wanted, store_.nodes());
+  work_since_orders_ = longest_between_orders; // The next decision will wait for the rebuild.
 }
 
 void coordinator::conclude(const plugins::attempt_ptr& plan, plugins::outcome result) {

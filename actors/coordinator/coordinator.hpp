@@ -106,6 +106,7 @@ private:
   bool awaiting_queue_ = false;
   bool queue_has_pods_ = false;
   messages::binder_orders to_binder_;
+  model::duration work_since_orders_{};
   messages::reports to_reporter_;
   bool awaiting_reporter_ = false;
 };

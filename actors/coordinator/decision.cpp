@@ -18,8 +18,10 @@ std::string basis_key(const plugins::profile& rules, const plugins::attempt& pla
   auto key = model::wire::encode(rules.scheduler_name);
   for (const auto& [position, signature] : plan.scores) {
     model::wire::put(key, position);
-    if (const auto& plugin = rules.score[position];
-        plugin->surveys() || plugin->normalizes() == plugins::normalization::by_range)
+    const auto& plugin = rules.score[position];
+    if (plugin->surveys())
+      model::wire::put(key, plugin->survey_key(plan.score_notes[plugin.id]));
+    if (plugin->surveys() || plugin->normalizes() == plugins::normalization::by_range)
       signature ? model::wire::put(key, signature) : model::wire::put(key, plan.pod->labels);
   }
   return key;

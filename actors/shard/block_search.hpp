@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/plugins/framework/node_points.hpp"
+#include "usher/actors/shard/column.hpp"
 #include "usher/plugins/framework/row_order.hpp"
 
 /// Branch and bound over the tree of blocks. A block's children are tried in the order of their promise, and
@@ -14,13 +14,16 @@ plugins::score_range find_range(const plugins::scanner& scores, const plugins::r
 /// One plugin's part in the totals.
 class score_term {
 public:
-  /// For raw scores that are within 0 to 100 on the feasible rows.
-  score_term(const plugins::scanner& raw, std::int32_t weight);
+  /// For raw scores that need no normalising. `own` covers those of the feasible rows, and is within 0 to
+  /// 255.
+  score_term(answers raw, std::int32_t weight, plugins::score_range own);
   /// For those that are normalised. `own` is their range on the feasible rows, and `overall` in all shards.
-  score_term(const plugins::scanner& raw, std::int32_t weight, const plugins::score_plugin& plugin,
-             plugins::score_range own, plugins::score_range overall);
+  score_term(answers raw, std::int32_t weight, const plugins::score_plugin& plugin, plugins::score_range own,
+             plugins::score_range overall);
 
   std::int32_t weight() const { return weight_; }
+  /// Whether its scores have to be both worked out and normalised.
+  bool is_costly() const { return plugin_ != nullptr && raw_.written == nullptr; }
   /// These two are normalised, and speak of feasible rows only.
   plugins::score_range bounds(plugins::block rows) const;
   void read(plugins::leaf_id leaf, plugins::row_mask wanted, plugins::leaf_values& scores) const;
@@ -28,10 +31,10 @@ public:
 private:
   plugins::points normalized(plugins::points raw) const;
 
-  const plugins::scanner* raw_;
+  answers raw_;
   std::int32_t weight_;
   const plugins::score_plugin* plugin_ = nullptr;
-  plugins::score_range own_{0, plugins::max_points};
+  plugins::score_range own_;
   plugins::score_range overall_;
   /// Raw scores mostly take few values, and then the plugin is asked once for each. -1 until it has been.
   mutable std::array<std::int8_t, 128> known_;

@@ -84,12 +84,20 @@ public:
   total_goal(std::span<const score_term> terms, const row_set& rows, const row_order& order,
              instruction_set set)
     : terms_(terms), rows_(rows), order_(order), margins_(set), scores_(terms.size()),
-      bounds_(terms.size() * block::fan_out) {}
-
-  standing hope(block any) {
-    auto* bounds = bounds_of(any.index);
+      bounds_((rows.root().level + 1) * block::fan_out * terms.size()) {
     for (std::size_t i = 0; i < terms_.size(); ++i)
-      bounds[i] = terms_[i].bounds(any);
+      bounds_of(rows.root())[i] = terms_[i].bounds(rows.root());
+  }
+
+  /// A block takes over its parent's bounds where those are exact. So does a leaf for a costly term, as most
+  /// leaves are ruled out by the others.
+  standing hope(block any) {
+    const auto* inherited = bounds_of(any.parent());
+    auto* bounds = bounds_of(any);
+    for (std::size_t i = 0; i < terms_.size(); ++i)
+      bounds[i] = inherited[i].is_single() || (any.is_leaf() && terms_[i].is_costly())
+                    ? inherited[i]
+                    : terms_[i].bounds(any);
     return {highest_total(bounds), order_.first_in(any)};
   }
 
@@ -98,7 +106,7 @@ public:
   /// Each term is read only for the rows that the terms before it have left in the running.
   void read(leaf_id leaf) {
     const auto* turns = order_.turns_in(leaf);
-    const auto* bounds = bounds_of(leaf);
+    const auto* bounds = bounds_of({0, leaf});
     const auto highest = highest_total(bounds);
     auto running = rows_.mask(leaf) & margins_.start(highest - best_.total, turns, best_.turn);
     ++leaves_read_;
@@ -123,10 +131,9 @@ public:
   best_row result() const { return {row_, best_.total, leaves_read_}; }
 
 private:
-  /// Siblings are hoped for together, and leaves are read before any other block is. So theirs are still
-  /// here.
-  score_range* bounds_of(std::uint32_t index) {
-    return bounds_.data() + index % block::fan_out * terms_.size();
+  /// The search goes depth first, so only one set of siblings on each level is in use.
+  score_range* bounds_of(block any) {
+    return bounds_.data() + (any.level * block::fan_out + any.index % block::fan_out) * terms_.size();
   }
 
   std::int64_t highest_total(const score_range* bounds) const {
@@ -163,17 +170,16 @@ score_range find_range(const plugins::scanner& scores, const row_set& rows, poin
 best_row find_best(std::span<const score_term> terms, const row_set& rows, const row_order& order,
                    instruction_set set) {
   total_goal goal{terms, rows, order, set};
-  if (rows.root().is_leaf())
-    goal.hope(rows.root());
   search(rows, rows.root(), goal);
   return goal.result();
 }
 
-score_term::score_term(const plugins::scanner& raw, std::int32_t weight) : raw_(&raw), weight_(weight) {}
+score_term::score_term(answers raw, std::int32_t weight, score_range own)
+  : raw_(raw), weight_(weight), own_(own) {}
 
-score_term::score_term(const plugins::scanner& raw, std::int32_t weight, const plugins::score_plugin& plugin,
-                       score_range own, score_range overall)
-  : raw_(&raw), weight_(weight), plugin_(&plugin), own_(own), overall_(overall) {
+score_term::score_term(answers raw, std::int32_t weight, const plugins::score_plugin& plugin, score_range own,
+                       score_range overall)
+  : raw_(raw), weight_(weight), plugin_(&plugin), own_(own), overall_(overall) {
   known_.fill(-1);
 }
 

@@ -22,6 +22,8 @@ public:
   plugins::score_range bounds(plugins::block rows) const override { return summaries_[rows]; }
   void read(plugins::leaf_id leaf, plugins::row_mask wanted, plugins::leaf_values& answers) const override;
 
+  /// Null if some answer needs more than a byte.
+  const plugins::leaf_bytes* narrow() const { return wide_.empty() ? narrow_.data() : nullptr; }
   std::size_t bytes() const;
 
   std::vector<plugins::filter_outcome> outcomes;
@@ -32,9 +34,17 @@ public:
 private:
   void widen();
 
-  std::vector<std::array<std::uint8_t, plugins::leaf_rows>> narrow_; ///< Only one of these two is in use.
+  std::vector<plugins::leaf_bytes> narrow_; ///< Only one of these two is in use.
   std::vector<plugins::leaf_values> wide_;
   plugins::block_summaries<plugins::score_range> summaries_;
+};
+
+/// Where an attempt gets a rule's answers from.
+struct answers {
+  const plugins::scanner* source = nullptr;
+  const column* written = nullptr; ///< The source, if that is a column.
+
+  const plugins::scanner* operator->() const { return source; }
 };
 
 } // namespace usher::actors

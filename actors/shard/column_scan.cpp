@@ -21,6 +21,7 @@ void column::grow(std::size_t leaves) {
 }
 
 void column::widen() {
+  wide_.reserve(narrow_.size());
   for (const auto& leaf : std::exchange(narrow_, {}))
     std::ranges::copy(leaf, wide_.emplace_back().begin());
 }
@@ -68,7 +69,9 @@ void column::read(leaf_id leaf, row_mask /*wanted*/, leaf_values& answers) const
 
 std::size_t column::bytes() const {
   constexpr std::size_t summary_bytes = 16;
-  return narrow_.size() * (leaf_rows + summary_bytes) + wide_.size() * (sizeof(leaf_values) + summary_bytes);
+  constexpr std::size_t outcome_bytes = 160; // With a usual reason.
+  return narrow_.capacity() * (leaf_rows + summary_bytes) +
+         wide_.capacity() * (sizeof(leaf_values) + summary_bytes) + outcomes.size() * outcome_bytes;
 }
 
 } // namespace usher::actors

@@ -20,6 +20,7 @@ public:
   /// These two return the rows that still can. A row whose turn comes after `rival_turn` needs one more
   /// point.
   plugins::row_mask start(std::int64_t lead, const std::int64_t* turns, std::int64_t rival_turn);
+  /// No score of those rows is above `bound`, or more than 255 below it.
   plugins::row_mask deduct(std::int32_t weight, plugins::points bound, const plugins::leaf_values& scores);
 
 private:

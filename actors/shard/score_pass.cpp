@@ -1,6 +1,7 @@
 #include "usher/actors/shard/score_pass.hpp"
 
 #include "usher/actors/shard/block_search.hpp"
+#include "usher/actors/shard/column_sum.hpp"
 
 namespace usher::actors {
 namespace {
@@ -34,7 +35,7 @@ public:
   score_pass(workbench& bench, const plugins::profile& rules, const messages::question& asked,
              messages::answer& reply)
     : bench_(bench), nodes_(bench.nodes()), feasible_(bench.open_rows()), rules_(rules), plan_(*asked.plan),
-      expected_(asked.expected), reply_(reply), set_(bench.settings().instructions) {
+      expected_(asked.expected), reply_(reply), set_(bench.settings().instructions), written_(set_) {
     reply_.own.ranges.resize(plan_.scores.size());
     reply_.own.surveys.resize(plan_.scores.size());
     reply_.used = reply_.own;
@@ -47,11 +48,11 @@ public:
       reply_.candidates.push_back({.node = node->node->name, .last_chosen = node->last_chosen});
     plugins::leaf_values values;
     for (std::size_t stage = 0; stage < plan_.scores.size(); ++stage) {
-      const auto& raw = raw_scores(stage);
+      const auto raw = raw_scores(stage);
       auto next = reply_.candidates.begin();
       for (plugins::leaf_id leaf = 0; leaf < feasible_.leaves(); ++leaf) {
         if (const auto rows = feasible_.mask(leaf); rows != 0) {
-          raw.read(leaf, rows, values);
+          raw->read(leaf, rows, values);
           plugins::for_each_bit(rows, [&](std::uint32_t i) { (next++)->scores.push_back(values[i]); });
         }
       }
@@ -62,6 +63,8 @@ public:
     for (std::size_t stage = 0; stage < plan_.scores.size(); ++stage)
       plugin_at(stage)->normalizes() == plugins::normalization::by_range ? add_normalized(stage)
                                                                          : add_raw(stage);
+    if (!written_.empty())
+      terms_.insert(terms_.begin(), {{&written_}, 1, written_.bounds(feasible_.root())});
     const auto [row, total, leaves_read] = find_best(terms_, feasible_, plugins::row_order::of(nodes_), set_);
     bench_.note_leaves_read(leaves_read);
     const auto& winner = nodes_.rows()[row];
@@ -81,14 +84,14 @@ private:
     return nodes;
   }
 
-  const plugins::scanner& raw_scores(std::size_t stage) {
+  answers raw_scores(std::size_t stage) {
     const auto& plugin = plugin_at(stage);
     auto& survey = reply_.used.surveys[stage];
     const auto& judge = judges_.emplace_back(
       plugin, plugins::subject{*plan_.pod, plan_.score_notes[plugin.id], nodes_, survey});
     const auto& signature = plan_.scores[stage].signature;
     if (!plugin->surveys())
-      return *bench_.answers_of(judge, signature ? &*signature : nullptr).source;
+      return bench_.answers_of(judge, signature ? &*signature : nullptr);
 
     auto& own = reply_.own.surveys[stage];
     if (bench_.settings().scans)
@@ -99,43 +102,50 @@ private:
     auto with_survey = signature;
     if (with_survey)
       model::wire::put(with_survey->bytes, survey);
-    return *bench_.answers_of(judge, with_survey ? &*with_survey : nullptr).source;
+    return bench_.answers_of(judge, with_survey ? &*with_survey : nullptr);
   }
 
   void add_raw(std::size_t stage) {
-    const auto& raw = raw_scores(stage);
-    auto range = raw.bounds(feasible_.root());
+    const auto raw = raw_scores(stage);
+    auto range = raw->bounds(feasible_.root());
     if (!is_valid(range))
-      range = find_range(raw, feasible_, INT32_MIN, set_);
-    add(stage, range, {raw, plugin_at(stage).weight}, true);
+      range = find_range(*raw.source, feasible_, INT32_MIN, set_);
+    const auto weight = plugin_at(stage).weight;
+    if (!differs(stage, range))
+      return;
+    const bool is_summed =
+      raw.written != nullptr && written_.try_to_add(*raw.written, weight, feasible_.root());
+    if (!is_summed)
+      terms_.insert(terms_.begin() + plain_terms_++, {raw, weight, range});
   }
 
   void add_normalized(std::size_t stage) {
     const auto& plugin = plugin_at(stage);
-    const auto& raw = raw_scores(stage);
-    const auto own = reply_.own.ranges[stage] = find_range(raw, feasible_, plugins::no_score + 1, set_);
+    const auto raw = raw_scores(stage);
+    const auto own = reply_.own.ranges[stage] =
+      find_range(*raw.source, feasible_, plugins::no_score + 1, set_);
     auto& overall = reply_.used.ranges[stage] = own;
     if (expected_)
       overall.cover(expected_->ranges[stage]);
 
     auto range =
-      raw.bounds(feasible_.root()).lowest == plugins::no_score ? score_range::only(0) : score_range{};
+      raw->bounds(feasible_.root()).lowest == plugins::no_score ? score_range::only(0) : score_range{};
     if (own.lowest <= own.highest)
       for (const auto end : {own.lowest, own.highest})
         range.cover(score_range::only(plugin->normalize(end, overall)));
-    add(stage, range, {raw, plugin.weight, *plugin.plugin, own, overall}, false);
+    if (differs(stage, range))
+      terms_.emplace_back(raw, plugin.weight, *plugin.plugin, own, overall);
   }
 
-  /// `range` covers the normalised scores of the feasible rows.
-  void add(std::size_t stage, score_range range, const score_term& term, bool is_cheap) {
-    if (!is_valid(range)) {
-      if (reply_.score_error.empty())
-        reply_.score_error = plugins::score_out_of_range(rules_.name_of(plugin_at(stage).id)).message;
-    } else if (range.is_single()) {
-      common_points_ += std::int64_t{term.weight()} * range.lowest;
-    } else {
-      terms_.insert(is_cheap ? terms_.begin() + cheap_terms_++ : terms_.end(), term);
-    }
+  /// Whether the plugin can tell the feasible rows apart, given a range that covers their normalised scores.
+  /// If not, that is dealt with here.
+  bool differs(std::size_t stage, score_range range) {
+    const auto& plugin = plugin_at(stage);
+    if (!is_valid(range) && reply_.score_error.empty())
+      reply_.score_error = plugins::score_out_of_range(rules_.name_of(plugin.id)).message;
+    if (range.is_single())
+      common_points_ += std::int64_t{plugin.weight} * range.lowest;
+    return is_valid(range) && !range.is_single();
   }
 
   workbench& bench_;
@@ -146,9 +156,10 @@ private:
   const std::optional<messages::score_basis>& expected_;
   messages::answer& reply_;
   plugins::instruction_set set_;
+  column_sum written_;
   std::vector<score_rule> judges_;
   std::vector<score_term> terms_; ///< Those that need no normalising come first.
-  std::ptrdiff_t cheap_terms_ = 0;
+  std::ptrdiff_t plain_terms_ = 0;
   std::int64_t common_points_ = 0; ///< From the plugins that give every feasible node the same.
 };
 

@@ -21,7 +21,7 @@ void workbench::begin() {
     cache_.outdate();
   }
   open_all();
-  is_stranger_ = false;
+  lacks_a_column_ = false;
 }
 
 void workbench::end() {
@@ -37,25 +37,28 @@ plugins::row_set& workbench::narrow() {
 }
 
 answers workbench::answers_of(const rule& judge, const plugins::signature* signature) {
-  const auto use = [&](plugins::scanner_ptr scanner) {
-    return answers{scanners_.emplace_back(std::move(scanner)).get()};
-  };
-  const bool is_lasting = signature != nullptr && !signature->is_fleeting;
-  // Every placement outdates a column that reads pods. There is no need for one while all rows are alike.
-  auto scanner = is_lasting && !signature->reads_pods ? nullptr : scanner_of(judge);
-  if (scanner && scanner->bounds(nodes_.present().root()).is_single())
-    return use(std::move(scanner));
-  if (auto* remembered = is_lasting ? cache_.find(judge.identity(), signature->bytes) : nullptr) {
+  if (signature == nullptr || signature->is_fleeting)
+    return work_out(judge, scanner_of(judge));
+
+  plugins::scanner_ptr scanner; // Not made until it is needed, as most columns are up to date.
+  if (signature->reads_pods) {
+    // Every placement outdates such a column. There is no need for one while all rows are alike.
+    scanner = scanner_of(judge);
+    if (scanner && scanner->bounds(nodes_.present().root()).is_single())
+      return work_out(judge, std::move(scanner));
+  }
+  if (auto* remembered = cache_.find(judge.identity(), signature->bytes)) {
     catch_up(*remembered, judge, std::move(scanner), signature->reads_pods);
     cache_.weigh_latest();
     return {remembered, remembered};
   }
-  is_stranger_ |= is_lasting && scanner;
-  if (is_lasting && !signature->reads_pods)
-    scanner = scanner_of(judge);
-  if (scanner)
-    return use(std::move(scanner));
+  lacks_a_column_ |= scanner != nullptr;
+  return work_out(judge, signature->reads_pods ? std::move(scanner) : scanner_of(judge));
+}
 
+answers workbench::work_out(const rule& judge, plugins::scanner_ptr scanner) {
+  if (scanner)
+    return {scanners_.emplace_back(std::move(scanner)).get()};
   if (scratch_in_use_ == scratch_.size())
     scratch_.emplace_back();
   auto& target = scratch_[scratch_in_use_++];
@@ -66,15 +69,13 @@ answers workbench::answers_of(const rule& judge, const plugins::signature* signa
 }
 
 void workbench::catch_up(column& target, const rule& judge, plugins::scanner_ptr scanner, bool reads_pods) {
-  // About how many single rows a scanner reads in the time that it takes for a whole leaf.
-  constexpr std::size_t rows_a_leaf = 6;
   const auto& present = nodes_.present();
   const auto missed = nodes_.index<change_log>().catch_up(target, reads_pods);
   if (!scanner && !(missed && missed->empty()))
     scanner = scanner_of(judge);
   plugins::leaf_values values{};
 
-  if (missed && !(scanner && missed->size() > rows_a_leaf * present.leaves())) {
+  if (missed && !(scanner && missed->size() > plugins::rows_worth_a_leaf * present.leaves())) {
     target.grow(present.leaves());
     for (const auto row : *missed) {
       if (!present.contains(row))

@@ -24,14 +24,6 @@ public:
                          const plugins::row_set& rows) const;
 };
 
-/// Where an attempt gets a rule's answers from.
-struct answers {
-  const plugins::scanner* source = nullptr;
-  const column* written = nullptr; ///< The source, if that is a column.
-
-  const plugins::scanner* operator->() const { return source; }
-};
-
 /// A shard's nodes, its remembered columns, and what an attempt works on.
 class workbench {
 public:
@@ -45,7 +37,7 @@ public:
   /// An attempt lies between these two, and no change may.
   void begin();
   void end();
-  void note_leaves_read(std::size_t leaves) { regrouping_.note_leaves_read(is_stranger_ ? leaves : 0); }
+  void note_leaves_read(std::size_t leaves) { regrouping_.note_leaves_read(lacks_a_column_ ? leaves : 0); }
 
   /// The rows that are still feasible.
   const plugins::row_set& open_rows() const { return is_narrowed_ ? narrowed_ : nodes_.present(); }
@@ -58,6 +50,8 @@ public:
   answers answers_of(const rule& judge, const plugins::signature* signature);
 
 private:
+  /// By the scanner if there is one, and else node by node.
+  answers work_out(const rule& judge, plugins::scanner_ptr scanner);
   void catch_up(column& target, const rule& judge, plugins::scanner_ptr scanner, bool reads_pods);
   plugins::scanner_ptr scanner_of(const rule& judge) const;
 
@@ -68,7 +62,7 @@ private:
 
   plugins::row_set narrowed_;
   bool is_narrowed_ = false;
-  bool is_stranger_ = false; ///< Whether some answers that depend on placed pods could have been remembered.
+  bool lacks_a_column_ = false; ///< Whether a rule that reads pods is scanned, as its signature is new.
   std::vector<plugins::scanner_ptr> scanners_;
   std::deque<column> scratch_; ///< For the rules that have neither a scanner nor a remembered column.
   std::size_t scratch_in_use_ = 0;

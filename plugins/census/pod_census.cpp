@@ -18,6 +18,11 @@ std::size_t weight_of_column(const node_table& nodes) {
   return 1 + nodes.rows().size() / 256;
 }
 
+/// The same for what has an entry for every block.
+std::size_t weight_of_summaries(const node_table& nodes) {
+  return nodes.present().leaves() / 16;
+}
+
 } // namespace
 
 // -- Questions ----------------------------------------------------------------------------------------------
@@ -30,6 +35,8 @@ const sparse_counts& pod_census::by_row(const node_table& nodes, const pod_group
 const pod_census::row_counts& pod_census::by_block(const node_table& nodes, const pod_group& group) {
   sweep_if_due();
   auto& counts = tally_of(nodes, group).by_row;
+  if (counts.summaries.empty())
+    age_ += weight_of_summaries(nodes);
   counts.summaries.refresh(nodes.present().leaves(), [&](leaf_id leaf) {
     std::array<std::int32_t, leaf_rows> pods;
     counts.pods.copy_to(pods, leaf * leaf_rows);

@@ -81,8 +81,9 @@ class block_array {
 public:
   /// Values that were there stay, and the others get the default.
   void resize(std::size_t leaves) {
-    for (top_ = 0; levels_[top_].resize(leaves), leaves > 1; ++top_)
-      leaves = (leaves + block::fan_out - 1) / block::fan_out;
+    levels_[0].resize(leaves);
+    for (top_ = 0; levels_[top_].size() > 1; ++top_)
+      levels_[top_ + 1].resize((levels_[top_].size() + block::fan_out - 1) / block::fan_out);
   }
 
   std::size_t leaves() const { return levels_[0].size(); }
@@ -127,6 +128,7 @@ public:
   }
 
   void touch_all() { is_stale_.clear(); }
+  bool empty() const { return summaries_.leaves() == 0; }
 
   /// Calls `summarise(leaf)` for each leaf that is new or has been touched.
   template <class Summarise>
@@ -139,8 +141,11 @@ public:
         continue;
       is_stale_[leaf] = false;
       block at{0, leaf};
-      for (bool moved = store(at, summarise(leaf)); moved && !summaries_.is_root(at); moved = fold(at))
+      bool has_changed = store(at, summarise(leaf));
+      while (has_changed && !summaries_.is_root(at)) {
         at = at.parent();
+        has_changed = fold(at);
+      }
     }
     stale_.clear();
     if (known == leaves)

@@ -164,6 +164,8 @@ public:
   /// The same by blocks. Empty to decline.
   virtual state survey_blocks(const subject& /*who*/, const row_set& /*feasible*/) const { return {}; }
   virtual state merge_surveys(const state& a, const state& /*b*/) const { return a; }
+  /// To save a round, `score` may first be shown the survey of an earlier pod that had the same key.
+  virtual std::string survey_key(const state& note) const { return model::wire::encode(note); }
 };
 
 } // namespace usher::plugins

@@ -20,14 +20,29 @@ void write_row(resource_column& column, const node_info& row) {
     column.oversized.erase(row.row);
 }
 
+using amounts = std::array<double, leaf_rows>;
+
+/// Compilers vectorise the minimum of two arrays of doubles, but not that of one.
+extent<double> extent_of(const amounts& values, row_mask rows) {
+  if (rows != whole_leaf)
+    return extent_over(rows, [&](std::uint32_t i) { return values[i]; });
+  constexpr std::size_t lanes = 4;
+  std::array<double, lanes> lowest{values[0], values[1], values[2], values[3]};
+  auto highest = lowest;
+  for (std::size_t first = lanes; first < leaf_rows; first += lanes) {
+    for (std::size_t i = 0; i < lanes; ++i) {
+      lowest[i] = lowest[i] < values[first + i] ? lowest[i] : values[first + i];
+      highest[i] = highest[i] > values[first + i] ? highest[i] : values[first + i];
+    }
+  }
+  return {std::ranges::min(lowest), std::ranges::max(highest)};
+}
+
 resource_column::summary summarise(const resource_column::leaf& leaf, row_mask present) {
-  resource_column::summary all;
-  for_each_bit(present, [&](std::uint32_t i) {
-    const auto only = extent<double>::only;
-    all.cover({only(leaf.allocatable[i]), only(leaf.requested[i]), only(leaf.padded[i]),
-               only(leaf.allocatable[i] - leaf.requested[i])});
-  });
-  return all;
+  amounts free;
+  std::ranges::transform(leaf.allocatable, leaf.requested, free.begin(), std::minus{});
+  return {extent_of(leaf.allocatable, present), extent_of(leaf.requested, present),
+          extent_of(leaf.padded, present), extent_of(free, present)};
 }
 
 class patched_scanner final : public scanner {

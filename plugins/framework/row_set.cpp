@@ -9,8 +9,8 @@ void row_set::grow(std::size_t leaves) {
   auto above = root();
   masks_.resize(leaves);
   counts_.resize(leaves);
-  while (!counts_.is_root(above))
-    counts_[above = above.parent()] = rows;
+  for (; !counts_.is_root(above); above = above.parent())
+    counts_[above.parent()] = rows;
 }
 
 void row_set::insert(row_id row) {
@@ -51,8 +51,9 @@ row_id row_set::first_in(block any) const {
 }
 
 void row_set::add(block from, std::int64_t rows) {
-  for (counts_[from] += rows; !counts_.is_root(from); counts_[from] += rows)
-    from = from.parent();
+  for (; !counts_.is_root(from); from = from.parent())
+    counts_[from] += rows;
+  counts_[from] += rows;
 }
 
 } // namespace usher::plugins

@@ -10,6 +10,7 @@ namespace usher::plugins {
 using points = std::int32_t;
 using score_range = extent<points>;
 using leaf_values = std::array<points, leaf_rows>;
+using leaf_bytes = std::array<std::uint8_t, leaf_rows>;
 
 /// One rule's answers for one pod, many rows at a time: raw scores, or a filter's `filter_cell`s. It lives
 /// for one attempt. Meanwhile its table does not change, and the `subject` that it was made for stays valid.
@@ -27,12 +28,15 @@ public:
 
 using scanner_ptr = std::unique_ptr<const scanner>;
 
+/// About how many single rows a scanner reads in the time that it takes for a whole leaf.
+inline constexpr std::size_t rows_worth_a_leaf = 6;
+
 /// Calls `body(position)` for the `wanted` rows of a leaf, or for all rows if vector instructions make that
 /// quicker. See `vectorised` for how to write it.
 template <class Body>
 void for_rows(instruction_set set, row_mask wanted, Body body) {
   auto beyond_a_few = wanted;
-  for (int i = 0; i < 6; ++i)
+  for (std::size_t i = 0; i < rows_worth_a_leaf; ++i)
     beyond_a_few &= beyond_a_few - 1;
   if (beyond_a_few == 0) {
     for_each_bit(wanted, body);

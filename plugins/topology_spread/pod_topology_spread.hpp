@@ -31,6 +31,7 @@ public:
   state survey(const subject& who, std::span<const node_info* const> feasible) const override;
   state survey_blocks(const subject& who, const row_set& feasible) const override;
   state merge_surveys(const state& a, const state& b) const override;
+  std::string survey_key(const state& note) const override;
   bool surveys() const override { return true; }
   /// The weighted number of such pods around the node, so lower is better.
   points score(const subject& who, const node_info& node) const override;

@@ -132,7 +132,7 @@ private:
     std::vector<domain_id> seen;
 
     void note(domain_id id) {
-      if (is_listed && (seen.empty() || seen.back() != id))
+      if (seen.empty() || seen.back() != id)
         seen.push_back(id);
     }
   };
@@ -143,22 +143,35 @@ private:
       return ids.is_single() || (!each.is_listed && (!note_.needs_every_key || ids.lowest != no_domain));
     };
     if (std::ranges::all_of(keys_, is_alike))
-      add(feasible_.count(rows), [&](const key& each) { return (*each.ids)[rows].lowest; });
+      add_alike(rows);
     else if (rows.is_leaf())
-      feasible_.for_each_in(
-        rows, [&](row_id row) { add(1, [&](const key& each) { return each.domains->domain_of(row); }); });
+      add_each(rows.index);
     else
       return true;
     return false;
   }
 
-  template <class Domain>
-  void add(std::size_t nodes, Domain domain) {
+  void add_alike(block rows) {
+    const auto domain = [&](const key& each) { return (*each.ids)[rows].lowest; };
     if (note_.needs_every_key && std::ranges::count(keys_, no_domain, domain) > 0)
       return;
-    nodes_ += nodes;
+    nodes_ += feasible_.count(rows);
     for (auto& each : keys_)
-      each.note(domain(each));
+      if (each.is_listed)
+        each.note(domain(each));
+  }
+
+  void add_each(leaf_id leaf) {
+    auto rows = feasible_.mask(leaf);
+    for (const auto& each : keys_)
+      if (note_.needs_every_key && (*each.ids)[{0, leaf}].lowest == no_domain)
+        for_each_bit(rows, [&](std::uint32_t i) {
+          rows &= each.domains->domains_in(leaf)[i] == no_domain ? ~bit_of(i) : whole_leaf;
+        });
+    nodes_ += std::popcount(rows);
+    for (auto& each : keys_)
+      if (each.is_listed)
+        for_each_bit(rows, [&, ids = each.domains->domains_in(leaf)](std::uint32_t i) { each.note(ids[i]); });
   }
 
   const soft_constraints& note_;
@@ -215,6 +228,13 @@ state pod_topology_spread::merge_surveys(const state& a, const state& b) const {
     sort_uniquely(merged.values[i]);
   }
   return state::of(std::move(merged));
+}
+
+std::string pod_topology_spread::survey_key(const state& note) const {
+  std::string key;
+  for (const auto& each : note.as<soft_constraints>().all)
+    model::wire::put(key, each.counts.scope.topology_key);
+  return key;
 }
 
 points pod_topology_spread::score(const subject& who, const node_info& node) const {

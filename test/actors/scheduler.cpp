@@ -53,12 +53,53 @@ TEST(decisions run ahead of bindings as far as the window allows) {
   };
   scheduler.edit({{a_node{"n1"}}, replicas(100)});
   CHECK_EQUAL(unanswered, 8);
-
-  scheduler.edit({.pods = {a_pod{"urgent"}.spec("priority: 9")}});
   scheduler.release_answers();
-  const auto bound = scheduler.bound();
-  CHECK_EQUAL(bound.size(), 101);
-  CHECK(std::ranges::find(bound, "urgent:n1") - bound.begin() <= 16);
+  CHECK_EQUAL(scheduler.bound().size(), 100);
+}
+
+TEST(an urgent pod waits behind one window at most) {
+  constexpr std::ptrdiff_t window = 128;
+  for (const int answered : {0, 1, 31, 33, 500}) {
+    const story told{fmt::format("after {} bindings", answered)};
+    rig scheduler{{.profiles = profile_of(), .bind_window = window}};
+    int bindings = 0;
+    scheduler.answer = [&](const model::write& what) -> std::optional<model::write_result> {
+      if (std::holds_alternative<model::bind_pod>(what) && ++bindings > answered)
+        return std::nullopt;
+      return scheduler.cluster.apply(what);
+    };
+    scheduler.edit({{a_node{"n1"}.offers("pods: 5000")}, replicas(1000)});
+    scheduler.edit({.pods = {a_pod{"urgent"}.priority(9)}});
+    scheduler.release_answers();
+    const auto bound = scheduler.bound();
+    CHECK(std::ranges::find(bound, "urgent:n1") - bound.begin() <= answered + window);
+  }
+}
+
+TEST(costly decisions are shared out and cheap ones are not) {
+  auto cost = 1ms;
+  std::optional<rig> scheduler;
+  const script slow{.filter = [&](const auto&...) {
+    scheduler->spend(cost);
+    return plugins::verdict{};
+  }};
+  scheduler.emplace(actors::scheduler_settings{
+    .profiles = profile_of("plugins: {score: {disabled: [{name: '*'}]}}", registry_of({slow})),
+    .shards = 2,
+    .adapts_shards = true,
+    .log = {nullptr, 1}});
+  const auto pods = replicas(80);
+  scheduler->edit(
+    {{a_node{"n0"}, a_node{"n1"}, a_node{"n2"}, a_node{"n3"}}, {pods.begin(), pods.begin() + 40}});
+  CHECK_EQUAL(scheduler->log.back(), "dividing the nodes among 2 shard(s)");
+  cost = 0ms;
+  scheduler->edit({.pods = {pods.begin() + 40, pods.end()}});
+  CHECK_EQUAL(scheduler->log.back(), "dividing the nodes among 1 shard(s)");
+
+  strings in_turn;
+  for (std::size_t i = 0; i < pods.size(); ++i)
+    in_turn.push_back(fmt::format("p{}:n{}", i, i % 4));
+  CHECK_EQUAL(scheduler->bound(), in_turn);
 }
 
 TEST(binds that are sent again leave room for new ones) {
@@ -222,6 +263,25 @@ TEST(shutting down waits no longer than five seconds) {
   scheduler.shut_down();
   scheduler.pass(5s);
   CHECK_EQUAL(scheduler.state(), "stopped");
+}
+
+TEST(a binding does not wait for slow decisions that follow it) {
+  std::optional<rig> scheduler;
+  int decided = 0;
+  int decided_before_the_bind = 0;
+  const script slow{.filter = [&](const plugins::subject& who, const auto&) {
+    scheduler->spend(5ms);
+    ++decided;
+    return who.pod.name == "p0" ? plugins::verdict{} : plugins::verdict::unresolvable("no");
+  }};
+  scheduler.emplace(profile_with({slow}));
+  scheduler->answer = [&](const model::write& what) {
+    if (std::holds_alternative<model::bind_pod>(what))
+      decided_before_the_bind = decided;
+    return scheduler->cluster.apply(what);
+  };
+  scheduler->edit({{a_node{}}, replicas(30)});
+  CHECK(decided_before_the_bind > 0 && decided_before_the_bind < 5);
 }
 
 } // namespace usher::test

@@ -28,6 +28,12 @@ node_selector_term random_term(dice& roll) {
                                                 {"rank", greater_than, {"1"}}})}}};
 }
 
+void set_requests(const amounts& wanted, pod_spec& into) {
+  auto [request, padded, scored] = request_of({.containers = {{container_role::main, wanted}}});
+  into.uses = {request, padded};
+  into.scored_request = scored;
+}
+
 void add_requests(dice& roll, pod_spec& into) {
   amounts wanted;
   if (!roll.one_in(6))
@@ -36,9 +42,7 @@ void add_requests(dice& roll, pod_spec& into) {
     wanted["memory"] = quantity::of_units(roll.one_in(40) ? vast : mebi * roll.one_of({128, 333, 1024}));
   if (roll.one_in(8))
     wanted[gpu] = quantity::of_units(1);
-  auto [request, padded, scored] = request_of({.containers = {{container_role::main, wanted}}});
-  into.uses = {request, padded};
-  into.scored_request = scored;
+  set_requests(wanted, into);
   if (roll.one_in(8))
     into.uses.ports.push_back({roll.one_of({"", "10.0.0.1", "10.0.0.2"}), 80});
 }
@@ -121,6 +125,15 @@ node_ptr random_node(dice& roll, const std::string& name) {
   return std::make_shared<const node>(std::move(result));
 }
 
+node_ptr twin_of(const node& original, const std::string& name) {
+  auto twin = original;
+  twin.name = name;
+  for (auto& [key, value] : twin.labels)
+    if (key == hostname_label)
+      value = name;
+  return std::make_shared<const node>(std::move(twin));
+}
+
 pod random_pod(dice& roll, const std::string& name, int node_names) {
   pod result{.name = name, .uid = name, .resource_version = "1"};
   auto& spec = result.spec;
@@ -154,6 +167,14 @@ pod relabelled(dice& roll, pod pod) {
     pod.labels.push_back({"app", random_app(roll)});
   if (roll.one_in(3))
     pod.labels.push_back({"tier", "front"});
+  return pod;
+}
+
+pod resized(dice& roll, pod pod) {
+  amounts wanted;
+  wanted["cpu"] = quantity::of_milli(1 + roll.below(900));
+  wanted["memory"] = quantity::of_units(1 + roll.below(1500 * mebi));
+  set_requests(wanted, pod.spec);
   return pod;
 }
 

@@ -72,7 +72,7 @@ struct rig::runtime {
 rig::rig(actors::scheduler_settings settings)
   : runtime_(new runtime{*this, actors::store{settings.profiles}}) {
   auto& run = *runtime_;
-  settings.log = {[this](auto, int, auto line) { log.emplace_back(line); }, 0};
+  settings.log = {[this](auto, int, auto line) { log.emplace_back(line); }, settings.log.verbosity()};
   run.server = run.system.spawn(
     [](cluster_actor::pointer /*self*/, runtime* host) -> cluster_actor::behavior_type {
       return {[host](const subscribe& request) { host->sink = request.sink; },
@@ -110,6 +110,10 @@ void rig::pass(model::duration span) {
     runtime_->actors.advance_time(std::min<model::duration>(span, 100ms));
     settle();
   }
+}
+
+void rig::spend(model::duration span) {
+  runtime_->actors.clock().current_time += span;
 }
 
 void rig::edit(const edit_cluster& edits) {

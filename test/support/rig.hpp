@@ -23,6 +23,8 @@ public:
   void settle();
   /// Moves the clock, settling at each tenth of a second.
   void pass(model::duration span);
+  /// Moves it from inside an actor, whose work then seems to take that long.
+  void spend(model::duration span);
 
   /// These settle afterwards.
   void edit(const messages::edit_cluster& edits);
@@ -49,7 +51,7 @@ public:
   std::function<std::optional<model::write_result>(const model::write&)> answer;
   strings events; ///< The notes of the Events that were sent.
   strings calls;  ///< The paths of plugins' own writes.
-  strings log;
+  strings log;    ///< At the verbosity of the settings' logger.
 
 private:
   struct runtime;

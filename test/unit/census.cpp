@@ -1,7 +1,7 @@
 #include "usher/plugins/census/domain_counts.hpp"
 #include "usher/plugins/census/pod_census.hpp"
 #include "usher/support/builders.hpp"
-#include "usher/support/dice.hpp"
+#include "usher/support/random_objects.hpp"
 #include "usher/support/test.hpp"
 
 #include <fmt/core.h>
@@ -90,6 +90,16 @@ TEST(questions alone cannot make the census grow for ever) {
   for (std::size_t i = 0; i < 4 * pod_census::generation; ++i)
     here.count(app(std::to_string(i)));
   CHECK(here.census.size() < 2 * pod_census::generation + 10);
+}
+
+TEST(summaries of a large table age the census faster) {
+  office here;
+  const model::node_ptr breed = a_node{};
+  for (int i = 0; i < 20'000; ++i)
+    here.table.apply(node_change{nullptr, twin_of(*breed, std::to_string(i))});
+  for (std::size_t i = 0; i < 10'000; ++i)
+    here.census.by_block(here.table, app(std::to_string(i)));
+  CHECK(here.census.size() < 4000);
 }
 
 TEST(no counts are kept for the scope of one pod of a DaemonSet) {

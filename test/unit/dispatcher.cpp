@@ -155,4 +155,21 @@ TEST(a failure says whether the write may have been applied) {
   }
 }
 
+TEST(answers lie unread only while many requests are in flight) {
+  desk open;
+  open.submit(10'000);
+  for (int i = 0; i < 10; ++i)
+    open.round(answer(201), 12ms);
+  CHECK_EQUAL(open.requests.nap(), 0s);
+  auto sent = open.send();
+  CHECK(open.requests.nap() > 1ms && open.requests.nap() <= 2ms);
+
+  open.now += 1min;
+  for (; sent.size() > 8; sent.pop_back())
+    open.requests.finish(std::move(sent.back()), answer(201), open.now);
+  CHECK_EQUAL(open.requests.nap(), 10ms);
+  open.requests.finish(std::move(sent.back()), answer(201), open.now);
+  CHECK_EQUAL(open.requests.nap(), 0s);
+}
+
 } // namespace usher::test

@@ -47,7 +47,7 @@ public:
 
   outcome decide(const profile& rules, const attempt_ptr& plan) {
     actors::decision rounds{rules, plan, pool, bases_};
-    for (std::size_t shard = 0;; shard = (shard + 1) % pool.size()) {
+    for (std::size_t shard = 0;; shard = (shard + 1) % pool.capacity()) {
       const auto request = pool.next_request(shard, rounds.question_for(shard));
       if (!request)
         continue;
@@ -68,20 +68,15 @@ private:
   actors::basis_memory bases_;
 };
 
+enum class cluster_kind : std::uint8_t {
+  motley, ///< Up to a few hundred nodes, each of its own kind.
+  herd,   ///< Enough for blocks within blocks, and so alike that most blocks are passed over.
+};
+
 class experiment {
 public:
-  explicit experiment(std::uint32_t seed)
-    : roll_(seed), profiles_(random_profile(roll_)), node_names_(roll_.one_of({3, 12, 12, 40, 40, 330})) {
-    for (const std::size_t shards : {1, 2, 7}) {
-      for (const std::size_t cache_bytes : {0, 6000, 64 << 20}) {
-        variants_.emplace_back(profiles_, shards, actors::engine_settings{cache_bytes, false}, false);
-        for (const auto set : {instruction_set::portable, best_instruction_set()})
-          variants_.emplace_back(profiles_, shards, actors::engine_settings{cache_bytes, true, set}, false);
-      }
-      variants_.emplace_back(profiles_, shards, actors::engine_settings{}, true);
-    }
-    for (int i = 0; i < node_names_; ++i)
-      change_node();
+  experiment(std::uint32_t seed, cluster_kind kind) : roll_(seed), profiles_(random_profile(roll_)) {
+    kind == cluster_kind::motley ? set_up_motley() : set_up_herd();
     for (int i = 0; i < 12; ++i)
       change_object();
   }
@@ -102,6 +97,9 @@ public:
     if (roll_.one_in(40))
       for (const auto shard = roll_.below(7); auto& each : variants_)
         each.pool.rebuild(shard % each.pool.size(), table_);
+    if (roll_.one_in(100))
+      for (const auto shards = roll_.below(7); auto& each : variants_)
+        each.pool.resize(1 + shards % each.pool.capacity(), table_);
     if (nominees_.empty() || !roll_.one_in(6))
       return schedule(next_pod());
     const auto nominee = nominees_.front();
@@ -112,6 +110,38 @@ public:
   int preemptions = 0;
 
 private:
+  void set_up_motley() {
+    node_names_ = roll_.one_of({3, 12, 12, 40, 40, 330});
+    for (const std::size_t shards : {1, 2, 7}) {
+      for (const std::size_t cache_bytes : {0, 6000, 64 << 20}) {
+        variants_.emplace_back(profiles_, shards, actors::engine_settings{cache_bytes, false}, false);
+        for (const auto set : {instruction_set::portable, best_instruction_set()})
+          variants_.emplace_back(profiles_, shards, actors::engine_settings{cache_bytes, true, set}, false);
+      }
+      variants_.emplace_back(profiles_, shards, actors::engine_settings{}, true);
+    }
+    for (int i = 0; i < node_names_; ++i)
+      change_node();
+  }
+
+  void set_up_herd() {
+    node_names_ = 600 + roll_.below(700);
+    for (const std::size_t cache_bytes : {0, 64 << 20})
+      for (const auto& [shards, set] : {std::pair{1, best_instruction_set()}, {2, instruction_set::portable}})
+        variants_.emplace_back(profiles_, shards, actors::engine_settings{cache_bytes, true, set}, false);
+    for (int i = roll_.one_of({1, 3, 8}); i > 0; --i)
+      breeds_.push_back(random_node(roll_, "breed"));
+    for (int i = 0; i < node_names_; ++i)
+      apply(node_change{nullptr, new_node(fmt::format("n{}", i))});
+    for (int i = roll_.one_of({0, 300, 1500}); i > 0; --i)
+      place({fmt::format("n{}", roll_.below(node_names_)), nullptr, next_pod()});
+  }
+
+  model::node_ptr new_node(const std::string& name) {
+    return breeds_.empty() || roll_.one_in(400) ? random_node(roll_, name)
+                                                : twin_of(*roll_.element_of(breeds_), name);
+  }
+
   void apply(const change& what) {
     table_.apply(what);
     for (auto& each : variants_)
@@ -122,7 +152,7 @@ private:
     const auto name = fmt::format("n{}", roll_.below(node_names_));
     const auto* row = table_.find(name);
     apply(node_change{row != nullptr ? row->node : nullptr,
-                      row != nullptr && roll_.one_in(3) ? nullptr : random_node(roll_, name)});
+                      row != nullptr && roll_.one_in(3) ? nullptr : new_node(name)});
   }
 
   void change_object() {
@@ -130,11 +160,18 @@ private:
     apply(roll_.one_in(4) ? object_change{object, nullptr} : object_change{nullptr, object});
   }
 
-  /// It is replaced, relabelled, told to stop, deleted, or created again on some other node.
+  /// It is confirmed, replaced, relabelled, told to stop, deleted, or created again on some other node.
   void change_placed_pod() {
     if (placed_.empty())
       return;
     auto [node, pod] = roll_.element_of(placed_).second;
+    if (roll_.one_in(4)) {
+      place({.node = node,
+             .before = pod,
+             .after = std::make_shared<const model::pod>(*pod),
+             .is_cosmetic = true});
+      return;
+    }
     auto changed = roll_.one_in(3) ? random_pod(roll_, pod->uid, node_names_) : relabelled(roll_, *pod);
     changed.terminating = roll_.one_in(3);
     changed.preempted = changed.terminating && roll_.one_in(2);
@@ -180,9 +217,11 @@ private:
   /// Most pods are replicas of an earlier one.
   model::pod_ptr next_pod() {
     const auto name = fmt::format("p{}", ++pods_);
-    if (templates_.empty() || roll_.one_in(5))
+    if (templates_.empty() || roll_.one_in(breeds_.empty() ? 5 : 5 * templates_.size()))
       templates_.push_back(random_pod(roll_, name, node_names_));
     auto pod = roll_.element_of(templates_);
+    if (!breeds_.empty() && roll_.one_in(3))
+      pod = resized(roll_, std::move(pod));
     pod.name = pod.uid = name;
     return std::make_shared<const model::pod>(std::move(pod));
   }
@@ -233,7 +272,8 @@ private:
 
   dice roll_;
   profiles_ptr profiles_;
-  int node_names_;
+  int node_names_ = 0;
+  std::vector<model::node_ptr> breeds_; ///< Of a herd.
   std::deque<variant> variants_;
   node_table table_;
   std::vector<model::pod> templates_;
@@ -243,23 +283,39 @@ private:
   std::uint64_t pods_ = 0;
 };
 
+struct tally {
+  std::array<int, 3> outcomes{};
+  int preemptions = 0;
+};
+
+/// It stops at the first disagreement.
+tally run_experiments(cluster_kind kind, std::uint32_t seeds) {
+  tally all;
+  for (std::uint32_t seed = 1; seed <= seeds; ++seed) {
+    const story told{fmt::format("seed {}", seed)};
+    experiment run{seed, kind};
+    for (int step = 0; step < 150; ++step)
+      if (!run.step())
+        return all;
+    std::ranges::transform(all.outcomes, run.outcomes, all.outcomes.begin(), std::plus{});
+    all.preemptions += run.preemptions;
+  }
+  return all;
+}
+
 } // namespace
 
 TEST(every variant of the engine decides as the plain loop does) {
-  std::array<int, 3> outcomes{};
-  int preemptions = 0;
-  for (std::uint32_t seed = 1; seed <= seeds(60); ++seed) {
-    const story told{fmt::format("seed {}", seed)};
-    experiment run{seed};
-    for (int step = 0; step < 150; ++step)
-      if (!run.step())
-        return;
-    std::ranges::transform(outcomes, run.outcomes, outcomes.begin(), std::plus{});
-    preemptions += run.preemptions;
-  }
+  const auto [outcomes, preemptions] = run_experiments(cluster_kind::motley, seeds(60));
   const story told{"placements, rejections and errors: " + show(outcomes)};
   CHECK(std::ranges::min(outcomes) > 10);
   CHECK(preemptions > 100);
+}
+
+TEST(so it does where most blocks are passed over) {
+  const auto outcomes = run_experiments(cluster_kind::herd, seeds(25)).outcomes;
+  const story told{"placements, rejections and errors: " + show(outcomes)};
+  CHECK(outcomes[0] > 500);
 }
 
 } // namespace usher::test

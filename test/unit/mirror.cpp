@@ -94,4 +94,13 @@ TEST(a node counts as gone while it is unreadable) {
   CHECK_EQUAL(nodes.log.size(), 1);
 }
 
+TEST(a heartbeat goes no further than the informer) {
+  const collection nodes{model::resource::nodes};
+  nodes.store(a_node{"n1"});
+  nodes.changes();
+  nodes.store(a_node{"n1"}.with(R"(metadata: {resourceVersion: '2'},
+    status: {conditions: [{type: Ready, status: 'True', lastHeartbeatTime: '2026-01-01T00:00:10Z'}]})"));
+  CHECK_EQUAL(nodes.changes(), {});
+}
+
 } // namespace usher::test

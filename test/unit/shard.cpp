@@ -1,4 +1,4 @@
-#include "usher/actors/coordinator/shard_pool.hpp"
+#include "usher/actors/coordinator/decision.hpp"
 #include "usher/actors/shard/engine.hpp"
 #include "usher/support/builders.hpp"
 #include "usher/support/profiles.hpp"
@@ -124,6 +124,29 @@ TEST(a new epoch empties a shard and an old one is not heard) {
   pool.rebuild(0, {});
   CHECK(!pool.accept(0, {.epoch = 1}));
   CHECK(pool.accept(0, {.epoch = 2}));
+}
+
+TEST(a survey is a first guess only for pods with the same kind of constraints) {
+  counted_shard nodes{nullptr};
+  nodes.shard.handle({1, {node_change{nullptr, a_node{"racked"}.labels("rack: r, zone: z")}}});
+  const actors::shard_pool pool{2};
+  actors::basis_memory bases;
+  const auto starts_with_a_guess = [&](std::string_view constraints) {
+    actors::decision rounds{nodes.profiles->all[0],
+                            nodes.request(a_pod{}.spreads(constraints)).question->plan, pool, bases};
+    const bool has_guess = rounds.question_for(0)->expected.has_value();
+    for (std::size_t shard = 0;; shard = 1 - shard)
+      if (const auto* asked = rounds.question_for(shard);
+          asked != nullptr && rounds.record(shard, nodes.shard.handle({1, {}, *asked}).answer.value()))
+        return has_guess;
+  };
+  const auto by = [](std::string_view key) {
+    return fmt::format("maxSkew: 1, topologyKey: {}, whenUnsatisfiable: ScheduleAnyway, labelSelector: {{}}",
+                       key);
+  };
+  CHECK(!starts_with_a_guess(by("rack")));
+  CHECK(starts_with_a_guess(by("rack")));
+  CHECK(!starts_with_a_guess(by("rack") + "}, {" + by("zone")));
 }
 
 TEST(nodes spread evenly over shards) {

@@ -1,0 +1,40 @@
+#include "usher/model/json_parser.hpp"
+
+#include "usher/support/test.hpp"
+
+#include <fmt/core.h>
+
+namespace usher::test {
+
+TEST(managed fields are left unread and what follows them is not) {
+  const std::vector<std::pair<std::string, std::string>> rows{
+    {"none", ""},
+    {"nested", R"({"fieldsV1":{"f:a":{"f:b":[{}]}}},{"manager":"x"})"},
+    {"brackets in a key", R"({"fieldsV1":{"k:{\"name\":\"]}\"}":{}}})"},
+    {"a backslash before a quote", R"({"manager":"a\\","operation":"]"})"},
+    {"not JSON", R"({"fieldsV1":{1e999999:}})"}};
+  model::json_parser parser;
+  for (const auto& [name, fields] : rows) {
+    const story told{name};
+    const auto text =
+      fmt::format(R"({{"metadata":{{"managedFields":[{}],"name":"web"}},"kind":"Pod"}})", fields);
+    const auto object = parser.parse_leniently(text);
+    CHECK(object["metadata"]["managedFields"].items().empty());
+    CHECK_EQUAL(object["metadata"]["name"].string(), "web");
+    CHECK_EQUAL(object["kind"].string(), "Pod");
+  }
+}
+
+TEST(a string that speaks of managed fields stays whole) {
+  model::json_parser parser;
+  CHECK_EQUAL(parser.parse_leniently(R"({"note":"{\"managedFields\":[1]}"})")["note"].string(),
+              R"({"managedFields":[1]})");
+}
+
+TEST(an object that ends within its managed fields is refused) {
+  model::json_parser parser;
+  CHECK_CONTAINS(refusal_of([&] { parser.parse_leniently(R"({"metadata":{"managedFields":[{"a":"]}}")"); }),
+                 "not valid JSON");
+}
+
+} // namespace usher::test
