@@ -17,10 +17,13 @@ int dispatch(const options& given) {
 
 } // namespace
 
-int run(const std::vector<std::string>& arguments) {
+int run(const std::vector<std::string>& arguments, plugins::registry more_plugins) {
   try {
-    const auto given = parse_options(arguments);
-    return given ? dispatch(*given) : succeeded;
+    auto given = parse_options(arguments);
+    if (!given)
+      return succeeded;
+    given->more_plugins = std::move(more_plugins);
+    return dispatch(*given);
   } catch (const std::exception& error) {
     fmt::print(stderr, "usher: {}\n", printable(error.what()));
     return bad_input;

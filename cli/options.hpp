@@ -2,6 +2,7 @@
 
 #include "usher/config/configuration.hpp"
 #include "usher/config/versions.hpp"
+#include "usher/plugins/framework/registry.hpp"
 
 #include <functional>
 
@@ -20,6 +21,7 @@ struct options {
   std::optional<std::size_t> shards;
   int verbosity = 0;
   bool log_json = false;
+  plugins::registry more_plugins; ///< From the program, not from a flag.
 
   // The scheduler.
   std::string master;

@@ -5,7 +5,6 @@
 #include "usher/cli/runtime.hpp"
 #include "usher/cli/setup.hpp"
 #include "usher/config/format.hpp"
-#include "usher/plugins/built_in.hpp"
 #include "usher/plugins/stand_ins.hpp"
 
 #include <caf/actor_system.hpp>
@@ -19,9 +18,9 @@ namespace usher::cli {
 namespace {
 
 void write_config(const std::string& path, const config::configuration& config,
-                  const plugins::features& enabled) {
+                  const plugins::registry& plugins) {
   std::ofstream file{path};
-  file << format_configuration(config, plugins::built_in_plugins(enabled)) << std::flush;
+  file << format_configuration(config, plugins) << std::flush;
   if (!file)
     throw model::input_error{fmt::format("--write-config-to: {} cannot be written: {}", path,
                                          std::generic_category().message(errno))};
@@ -76,7 +75,8 @@ int schedule(const options& given, const model::logger& log) {
               log); // A bad profile is reported before the server is needed.
   if (!given.write_config_to.empty()) {
     // With no server to ask, the oldest release gives a file that is valid for all of them.
-    write_config(given.write_config_to, config, features_of(given, {config::kube_version::oldest}));
+    write_config(given.write_config_to, config,
+                 plugins_of(given, features_of(given, {config::kube_version::oldest})));
     return succeeded;
   }
 

@@ -51,10 +51,16 @@ plugins::features features_of(const options& given, config::kube_version fallbac
   return config::features_of(given.emulated_version.value_or(fallback), given.feature_gates);
 }
 
+plugins::registry plugins_of(const options& given, const plugins::features& enabled) {
+  auto all = plugins::built_in_plugins(enabled);
+  all.insert(all.end(), given.more_plugins.begin(), given.more_plugins.end());
+  return all;
+}
+
 actors::scheduler_settings settings_of(const options& given, const config::configuration& config,
                                        const plugins::features& enabled, const model::logger& log) {
   return {
-    .profiles = build_profiles(config, plugins::built_in_plugins(enabled), enabled),
+    .profiles = build_profiles(config, plugins_of(given, enabled), enabled),
     .shards = given.shards ? *given.shards : std::min(usable_cores(), most_shards_by_default),
     .adapts_shards = !given.shards,
     .has_shard_threads = true,

@@ -13,6 +13,8 @@ config::configuration configuration_of(const options& given, const model::logger
 /// For --emulated-version if it is given, and otherwise for `fallback`.
 plugins::features features_of(const options& given, config::kube_version fallback = {});
 
+plugins::registry plugins_of(const options& given, const plugins::features& enabled);
+
 actors::scheduler_settings settings_of(const options& given, const config::configuration& config,
                                        const plugins::features& enabled, const model::logger& log);
 

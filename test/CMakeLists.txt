@@ -19,6 +19,9 @@ endfunction()
 usher_tests(unit)
 usher_tests(actors)
 
+add_executable(costly_usher bench/costly_usher.cpp)
+target_link_libraries(costly_usher PRIVATE usher::cli usher_options)
+
 # Tests of the program from outside. Those in e2e/, and parity/live, need a real control plane.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
 set(python_path "${PROJECT_SOURCE_DIR}/scripts/lib:${CMAKE_CURRENT_SOURCE_DIR}/support")

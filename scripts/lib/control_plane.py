@@ -131,10 +131,10 @@ class Api:
 
 
 class Cluster:
-    """Owns its processes and its folder, and removes both on exit."""
+    """Owns its processes and its folder, and removes both on exit. `in_memory` keeps the disk out of timings."""
 
-    def __init__(self, apiserver_flags: Sequence[str] = ()) -> None:
-        self.dir = Path(tempfile.mkdtemp(prefix="usher-"))
+    def __init__(self, apiserver_flags: Sequence[str] = (), in_memory: bool = False) -> None:
+        self.dir = Path(tempfile.mkdtemp(prefix="usher-", dir="/dev/shm" if in_memory else None))
         self.port = free_port()
         self.ca_file = self.dir / "certs/apiserver.crt"
         self.admin_token = secrets.token_hex(16)
