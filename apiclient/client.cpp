@@ -205,10 +205,8 @@ client::client(endpoint server, client_options options)
 
 client::~client() = default;
 
-void client::send(request call, lane priority, result_handler on_result) {
-  loop_->post([owner = loop_.get(), work = job{std::move(call), priority, std::move(on_result)}]() mutable {
-    owner->submit(std::move(work));
-  });
+void client::send(job work) {
+  loop_->post([owner = loop_.get(), work = std::move(work)]() mutable { owner->submit(std::move(work)); });
 }
 
 std::unique_ptr<stream> client::open_stream(std::function<void(response)> on_piece) {

@@ -34,7 +34,7 @@ public:
   /// Drops the requests under way, without calling their handlers.
   ~client();
 
-  void send(request call, lane priority, result_handler on_result);
+  void send(job work);
   /// The stream must not outlive the client.
   std::unique_ptr<stream> open_stream(std::function<void(response)> on_piece);
 

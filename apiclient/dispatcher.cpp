@@ -1,5 +1,7 @@
 #include "usher/apiclient/dispatcher.hpp"
 
+#include <algorithm>
+
 namespace usher::apiclient {
 namespace {
 
@@ -14,6 +16,13 @@ std::optional<model::duration> retry_delay(const response& answer, unsigned trie
 }
 
 } // namespace
+
+void dispatcher::submit(job work) {
+  auto& waiting = lane_of(work).waiting;
+  const auto first_outranked = std::ranges::find_if(
+    waiting, [&](const job& other) { return other.priority && other.priority < work.priority; });
+  waiting.insert(first_outranked, std::move(work));
+}
 
 bool dispatcher::has_room(const queue& from) const {
   return from.in_flight == 0 || lanes_[0].in_flight + lanes_[1].in_flight < limit_.current();

@@ -21,6 +21,8 @@ struct job {
   apiclient::request request;
   apiclient::lane lane = lane::urgent;
   result_handler on_result;
+  /// For a bind, its pod's. It goes ahead of the waiting binds of less important pods.
+  std::optional<std::int32_t> priority;
   unsigned tries = 0;
   bool maybe_applied = false;
   model::instant sent_at;
@@ -35,7 +37,7 @@ public:
 
   explicit dispatcher(rate_limit limit) : lanes_{queue{token_bucket{limit}}, queue{token_bucket{limit}}} {}
 
-  void submit(job work) { lane_of(work).waiting.push_back(std::move(work)); }
+  void submit(job work);
   /// A job to send now, which has to come back through `finish`.
   std::optional<job> next(model::instant now);
   void finish(job work, response answer, model::instant now);

@@ -61,10 +61,11 @@ std::optional<config::kube_version> ask_version(apiclient::client& client, const
   for (unsigned failures = 1;; ++failures) {
     const auto promise = std::make_shared<std::promise<std::pair<model::write_result, std::string>>>();
     auto future = promise->get_future();
-    client.send({"GET", "/version"}, apiclient::lane::urgent, [promise, &bell](auto result, auto body) {
+    const auto on_result = [promise, &bell](auto result, auto body) {
       promise->set_value({std::move(result), std::move(body)});
       bell.ring();
-    });
+    };
+    client.send({.request = {"GET", "/version"}, .on_result = on_result});
     if (bell.wait() == doorbell::caller::signal)
       return std::nullopt;
     const auto [result, body] = future.get();

@@ -16,13 +16,16 @@ void submit(apiclient::client& client, const ticketed_write& each, const writer_
             std::string_view host) {
   const bool is_event = std::holds_alternative<model::record_event>(each.write);
   const bool is_read = std::holds_alternative<model::confirm_unbound>(each.write);
-  client.send(apiclient::request_for(each.write, host),
-              is_event ? apiclient::lane::events : apiclient::lane::urgent,
-              [writer, ticket = each.ticket, is_read](model::write_result result, const std::string& body) {
-                if (is_read)
-                  result = apiclient::check_unbound(std::move(result), body);
-                caf::anon_send(writer, writes_finished{{{ticket, std::move(result)}}});
-              });
+  const auto* bind = std::get_if<model::bind_pod>(&each.write);
+  auto answer = [writer, ticket = each.ticket, is_read](model::write_result result, const std::string& body) {
+    if (is_read)
+      result = apiclient::check_unbound(std::move(result), body);
+    caf::anon_send(writer, writes_finished{{{ticket, std::move(result)}}});
+  };
+  client.send({.request = apiclient::request_for(each.write, host),
+               .lane = is_event ? apiclient::lane::events : apiclient::lane::urgent,
+               .on_result = std::move(answer),
+               .priority = bind != nullptr ? std::optional{bind->pod->spec.priority} : std::nullopt});
 }
 
 cluster_actor::behavior_type serve_api_cluster(cluster_actor::stateful_pointer<api_cluster_state> self,

@@ -148,10 +148,11 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
                                             is_error ? pod.errors : pod.rejections);
   block(pod, returned.rejected_by, returned.notes);
   const bool is_woken = is_error || missed_help(pod, returned.judged_at);
-  pod.may_pop_early =
-    settings_.pop_from_backoff &&
-    (returned.setback == setback::rejected || (returned.setback == setback::awaits_victims && !is_woken));
-  if (is_woken)
+  const bool awaits_victims = returned.setback == setback::awaits_victims;
+  pod.may_pop_early = settings_.pop_from_backoff && (returned.setback == setback::rejected || awaits_victims);
+  // What has woken a preemptor so far is mostly that its victims began to stop, which is no reason to hurry.
+  pod.is_owed_a_try = is_woken && awaits_victims;
+  if (is_woken && !awaits_victims)
     admit(pod, now);
   else
     enter(pod, place::unschedulable);
@@ -239,7 +240,7 @@ void scheduling_queue::withdraw(entry& pod) {
 }
 
 std::optional<model::instant> scheduling_queue::deadline_of(const entry& pod) const {
-  if (pod.where == place::backoff)
+  if (pod.where == place::backoff || (pod.where == place::unschedulable && pod.is_owed_a_try))
     return pod.backoff_until;
   if (pod.where == place::unschedulable)
     return std::max(pod.failed_at + settings_.max_parked, pod.backoff_until);

@@ -44,6 +44,7 @@ private:
     unsigned rejections = 0;
     unsigned errors = 0; ///< Since the last rejection.
     bool may_pop_early = false;
+    bool is_owed_a_try = false; ///< At the end of its back-off, if nothing wakes it sooner.
     model::instant failed_at;
     model::instant backoff_until;
   };

@@ -78,6 +78,18 @@ TEST(Events yield to bindings but are not starved) {
   CHECK_EQUAL(std::ranges::count(sent, lane::events, &job::lane), 1);
 }
 
+TEST(a bind goes ahead of those of less important pods) {
+  desk busy;
+  const std::vector<std::pair<std::string, std::optional<int>>> arrivals{
+    {"condition", {}}, {"low", -5}, {"eviction", {}}, {"plain", 0}, {"high", 9}, {"second plain", 0}};
+  for (const auto& [name, priority] : arrivals)
+    busy.requests.submit({.request = {.path = name}, .priority = priority});
+  strings order;
+  for (const auto& work : busy.send())
+    order.push_back(work.request.path);
+  CHECK_EQUAL(order, {"condition", "high", "plain", "second plain", "low", "eviction"});
+}
+
 TEST(with no qps concurrency grows until the server refuses) {
   desk open;
   open.submit(10'000);

@@ -196,4 +196,20 @@ TEST(a deleted pod leaves no trace wherever it was) {
   CHECK(!pods.queue.next_deadline());
 }
 
+TEST(a preemptor is ready once its last victim is gone or its back off ends) {
+  for (const bool is_gone : {true, false}) {
+    line pods;
+    pods.add(a_pod{}.requests("cpu: 3"));
+    pods.take();
+    pods.tell(placement_change{"node", a_pod{"first"}.requests("cpu: 2"), nullptr});
+    pods.give_back("pod", setback::awaits_victims);
+    CHECK_EQUAL(pods.take(), {});
+    if (is_gone)
+      pods.tell(placement_change{"node", a_pod{"last"}.requests("cpu: 2"), nullptr});
+    else
+      pods.now += 1s;
+    CHECK_EQUAL(pods.take(), {"pod"});
+  }
+}
+
 } // namespace usher::test
