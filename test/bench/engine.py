@@ -21,9 +21,10 @@ LARGEST = {"basic": 1_000_000, "replicas": 1_000_000, "mixed": 100_000, "unique"
 SIZES = (5000, 20_000, 100_000, 1_000_000)
 
 Build = Callable[[int, int], Workload]
+Command = Sequence[str | Path]
 
 
-def _simulate(file: Path, pods: int, command: Sequence[str | Path]) -> Figures:
+def _simulate(file: Path, pods: int, command: Command) -> Figures:
     peak = file.with_suffix(".peak")
     run = subprocess.run(["time", "--quiet", "--format=%M", f"--output={peak}", *command, "-f", file, "-o", "json"],
                          capture_output=True, text=True)
@@ -36,8 +37,7 @@ def _simulate(file: Path, pods: int, command: Sequence[str | Path]) -> Figures:
     return {**seconds, "us_per_pod": seconds["schedule"] * 1e6 / pods, "peak_mib": int(peak.read_text()) / 1024}
 
 
-def _measure(plan: Plan, build: Build, nodes: int, pods: int, commands: Sequence[Sequence[str | Path]] = ()
-             ) -> list[Figures]:
+def _measure(plan: Plan, build: Build, nodes: int, pods: int, commands: Sequence[Command] = ()) -> list[Figures]:
     file = plan.scratch / "workload.json"
     state.dump(build(nodes, pods), file)
     return plan.medians(partial(_simulate, file, pods), commands or [[plan.usher, "simulate"]])
@@ -88,9 +88,12 @@ def growth_rows(plan: Plan) -> Iterator[list[str]]:
     """A run with next to no pending pods shows what it takes to take the cluster in."""
     yield ["mixed, with", "µs a pod", "Less taking the cluster in", "Peak memory, MiB"]
     nodes, pods = plan.size(STANDARD_NODES), plan.size(PODS)
-    for title, build in [
-            *((f"{count:,} placed pods", partial(crowded, placed=count)) for count in map(plan.size, (15_000, 150_000))),
-            *((f"{count:,} templates", partial(mixed, apps=count, own_requests=True)) for count in (200, 2000))]:
+    builds: dict[str, Build] = {}
+    for count in map(plan.size, (15_000, 150_000)):
+        builds[f"{count:,} placed pods"] = partial(crowded, placed=count)
+    for count in 200, 2000:
+        builds[f"{count:,} templates"] = partial(mixed, apps=count, own_requests=True)
+    for title, build in builds.items():
         (full,), (empty,) = _measure(plan, build, nodes, pods), _measure(plan, build, nodes, 1)
         yield [title, f"{full['us_per_pod']:.0f}", f"{(full['schedule'] - empty['schedule']) * 1e6 / pods:.0f}",
                f"{full['peak_mib']:,.0f}"]

@@ -20,7 +20,7 @@ def image(app: str) -> str:
 
 def node(name: str, labels: Labels, cpus: int, gibibytes: int, cached_apps: Iterable[str]) -> Object:
     result = builders.node(name, {"kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64",
-                                 "topology.kubernetes.io/region": "region-1", **labels}, str(cpus), f"{gibibytes}Gi")
+                                  "topology.kubernetes.io/region": "region-1", **labels}, str(cpus), f"{gibibytes}Gi")
     status = result["status"]
     status["capacity"]["ephemeral-storage"] = "100Gi"
     status["allocatable"].update(

@@ -70,8 +70,9 @@ def _replica_set(rank: int, replicas: int, own_requests: bool) -> Object:
     template = lifelike.template(app, labels, millicpu, mebibytes + (rank // len(REQUESTS) if own_requests else 0),
                                  sidecar=rank % 3 == 0, init=rank % 5 == 1)
     template["spec"].update(_constraints(rank))
-    return builders.resource("apps/v1", "ReplicaSet", f"{app}-{selector['pod-template-hash']}", {"namespace": "default"},
-                            spec={"replicas": replicas, "selector": {"matchLabels": selector}, "template": template})
+    spec = {"replicas": replicas, "selector": {"matchLabels": selector}, "template": template}
+    name = f"{app}-{selector['pod-template-hash']}"
+    return builders.resource("apps/v1", "ReplicaSet", name, {"namespace": "default"}, spec=spec)
 
 
 def _replica(prefix: str, owner: Object, placement: Object) -> Object:

@@ -85,7 +85,8 @@ def _in_a_burst(plan: Plan, scheduler: str) -> Figures:
         early = state.count(cluster.api, trial.EVENTS)
         trial.await_events(cluster, pods + 1)
         bound = _version(cluster.api.get(object_path(urgent)))
-        return {"overtakers": sum(created < _version(pod) < bound for pod in state.list_all(cluster.api, "/api/v1/pods")),
+        bindings = map(_version, state.list_all(cluster.api, "/api/v1/pods"))
+        return {"overtakers": sum(created < version < bound for version in bindings),
                 "unwritten": pods + 1 - early, "lost": pods + 1 - state.count(cluster.api, trial.EVENTS)}
 
 

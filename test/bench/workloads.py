@@ -45,7 +45,7 @@ def replicas(nodes: int, pods: int) -> Workload:
     """`basic` in three zones, owned by one ReplicaSet, so that default spreading applies."""
     template = {"metadata": {"labels": GROUP}, "spec": builders.pod("template")["spec"]}
     owner = builders.resource("apps/v1", "ReplicaSet", "web", {"namespace": NEW},
-                             spec={"replicas": pods, "selector": {"matchLabels": GROUP}, "template": template})
+                              spec={"replicas": pods, "selector": {"matchLabels": GROUP}, "template": template})
     owned = {"ownerReferences": [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web",
                                   "uid": owner["metadata"]["uid"], "controller": True}]}
     workload = _uniform(nodes, pods, nodes // 5, ZONES, GROUP, plain_residents=True)
@@ -116,7 +116,7 @@ def unique(nodes: int, pods: int) -> Workload:
     workload = _uniform(nodes, pods, nodes // 5, ZONES)
     workload.pending = (
         builders.pod(f"pod-{i:07}", {"app": f"app-{i}", f"shard-{i % 97}": str(i)},
-                    cpu=f"{20 + i * 37 % 151}m", memory=f"{(64 + i * 53 % 701) * 1024 + i // 701}Ki")
+                     cpu=f"{20 + i * 37 % 151}m", memory=f"{(64 + i * 53 % 701) * 1024 + i // 701}Ki")
         for i in range(pods))
     return workload
 
