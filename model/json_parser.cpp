@@ -1,5 +1,7 @@
 #include "usher/model/json_parser.hpp"
 
+#include "usher/model/bracket_matcher.hpp"
+
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parser.hpp>
 #include <fmt/core.h>
@@ -11,25 +13,12 @@ namespace usher::model {
 namespace json = boost::json;
 namespace {
 
-bool is_bracket(char c) {
-  return c == '{' || c == '}' || c == '[' || c == ']';
-}
-
-/// Calls `visit(position)` for each bracket outside strings, while that returns true.
-template <class Visitor>
-void for_each_bracket(std::string_view text, std::size_t from, Visitor visit) {
-  for (auto at = from; at < text.size(); ++at) {
-    if (text[at] == '"') {
-      while (++at < text.size() && text[at] != '"')
-        at += text[at] == '\\' ? 1 : 0;
-    } else if (is_bracket(text[at]) && !visit(at)) {
-      return;
-    }
-  }
-}
-
-int step_of(char bracket) {
-  return bracket == '{' || bracket == '[' ? 1 : -1;
+/// Where the object or array ends whose opening bracket is just before `from`, or npos.
+std::size_t closing_bracket(std::string_view text, std::size_t from) {
+  bracket_matcher matcher;
+  matcher.open();
+  const auto size = matcher.feed(text.substr(from));
+  return matcher.is_open() ? text.npos : from + size - 1;
 }
 
 /// The managedFields of an object are up to half of its bytes and most of its values.
@@ -39,38 +28,32 @@ std::string_view without_managed_fields(std::string_view text, std::string& stor
   if (found == nullptr)
     return text;
   const auto start = found - text.data() + key.size();
-  auto end = start;
-  int depth = 1;
-  for_each_bracket(text, start, [&](std::size_t at) {
-    end = at;
-    depth += step_of(text[at]);
-    return depth > 0;
-  });
-  return depth > 0 ? text : storage.assign(text, 0, start).append(text, end);
+  const auto end = closing_bracket(text, start);
+  return end == text.npos ? text : storage.assign(text, 0, start).append(text, end);
 }
 
 std::string without_opaque_parts(std::string_view text) {
   std::string kept;
   std::size_t kept_to = 0;
   std::size_t depth = 0;
-  std::size_t cut_from = 0; // The depth of the part that is being left out, if one is.
-  for_each_bracket(text, 0, [&](std::size_t at) {
-    if (step_of(text[at]) < 0) {
-      if (cut_from != 0 && depth == cut_from) {
-        cut_from = 0;
-        kept_to = at + 1;
-      }
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') {
+      while (++at < text.size() && text[at] != '"')
+        at += text[at] == '\\' ? 1 : 0;
+    } else if (text[at] == '}' || text[at] == ']') {
       --depth;
-      return true;
-    }
-    ++depth;
-    if (cut_from == 0 && (depth > max_nesting || text.substr(0, at).ends_with(R"("fieldsV1":)"))) {
-      cut_from = depth;
+    } else if (text[at] != '{' && text[at] != '[') {
+      continue;
+    } else if (depth < max_nesting && !text.substr(0, at).ends_with(R"("fieldsV1":)")) {
+      ++depth;
+    } else {
       kept.append(text, kept_to, at - kept_to).append("null");
+      if (at = closing_bracket(text, at + 1); at == text.npos)
+        return kept;
+      kept_to = at + 1;
     }
-    return true;
-  });
-  return cut_from == 0 ? kept.append(text, kept_to) : kept;
+  }
+  return kept.append(text, kept_to);
 }
 
 } // namespace

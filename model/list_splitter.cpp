@@ -30,12 +30,15 @@ std::string_view list_splitter::feed(std::string_view bytes, const item_handler&
     kept = end;
     return part;
   };
-  for (std::size_t at = in_string_ ? skip_string(bytes, 0) : 0; at < bytes.size();) {
+  for (std::size_t at = in_string_ ? skip_string(bytes, 0) : deeper_.feed(bytes); at < bytes.size();) {
     const char byte = bytes[at++];
     if (byte == '"') {
       at = skip_string(bytes, at);
     } else if (byte == '{' || byte == '[') {
-      if (++depth_ == items_depth && byte == '[') {
+      if (depth_ == items_depth) {
+        deeper_.open();
+        at += deeper_.feed(bytes.substr(at));
+      } else if (++depth_ == items_depth && byte == '[') {
         keep(take_until(at));
         in_items_ = at_items_key();
       }

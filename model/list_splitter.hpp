@@ -1,5 +1,7 @@
 #pragma once
 
+#include "usher/model/bracket_matcher.hpp"
+
 #include <cstddef>
 #include <functional>
 #include <string>
@@ -32,7 +34,8 @@ private:
   void finish_item(std::string_view tail, const item_handler& on_item);
 
   std::string envelope_;
-  std::string item_; ///< The start of an item that continues in the next bytes.
+  std::string item_;       ///< The start of an item that continues in the next bytes.
+  bracket_matcher deeper_; ///< For what is nested more deeply than the items.
   std::size_t depth_ = 0;
   bool in_items_ = false;
   bool in_string_ = false;
