@@ -17,8 +17,8 @@ namespace usher::actors {
 /// other Events, since it says what the pod's condition already does, and thousands of pods may keep failing.
 class reporter {
 public:
-  /// Beyond this many unwritten Events the oldest are dropped, FailedScheduling first. Nearly all of a burst's
-  /// Events wait for its end, so this is above the 150,000 pods that Kubernetes supports.
+  /// Beyond this many unwritten Events the oldest are dropped, FailedScheduling first. Nearly all of a
+  /// burst's Events wait for its end, so this is above the 150,000 pods that Kubernetes supports.
   static constexpr std::size_t max_waiting_events = 200'000;
 
   explicit reporter(model::logger log) : log_(std::move(log)) {}
