@@ -15,13 +15,33 @@ std::optional<model::duration> retry_delay(const response& answer, unsigned trie
   return answer.status >= 500 ? answer.retry_after : std::nullopt;
 }
 
+/// Moves the job at `place` towards `end`, if it is a bind, for as long as `trade` swaps it with the next
+/// bind. Other writes keep their places.
+template <class Iterator>
+void move_among_binds(Iterator place, const Iterator& end, auto trade) {
+  for (auto other = std::next(place); place->priority && other != end; ++other) {
+    if (!other->priority)
+      continue;
+    if (!trade(*place, *other))
+      return;
+    place = other;
+  }
+}
+
+bool overtake(job& behind, job& ahead) {
+  if (behind.priority <= ahead.priority || ahead.times_overtaken == dispatcher::max_overtakers)
+    return false;
+  ++ahead.times_overtaken;
+  std::swap(behind, ahead);
+  return true;
+}
+
 } // namespace
 
 void dispatcher::submit(job work) {
   auto& waiting = lane_of(work).waiting;
-  const auto first_outranked = std::ranges::find_if(
-    waiting, [&](const job& other) { return other.priority && other.priority < work.priority; });
-  waiting.insert(first_outranked, std::move(work));
+  waiting.push_back(std::move(work));
+  move_among_binds(waiting.rbegin(), waiting.rend(), overtake);
 }
 
 bool dispatcher::has_room(const queue& from) const {
@@ -32,7 +52,10 @@ std::optional<job> dispatcher::next(model::instant now) {
   // The latest goes back first, so that they regain their order at the head of the line.
   for (auto due = postponed_.upper_bound(now); due != postponed_.begin();) {
     --due;
-    lane_of(due->second).waiting.push_front(std::move(due->second));
+    auto& waiting = lane_of(due->second).waiting;
+    waiting.push_front(std::move(due->second));
+    move_among_binds(waiting.begin(), waiting.end(),
+                     [](job& retry, job& later) { return overtake(later, retry); });
     due = postponed_.erase(due);
   }
   for (auto& from : lanes_) {

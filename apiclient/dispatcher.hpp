@@ -21,8 +21,9 @@ struct job {
   apiclient::request request;
   apiclient::lane lane = lane::urgent;
   result_handler on_result;
-  /// For a bind, its pod's. It goes ahead of the waiting binds of less important pods.
+  /// For a bind, its pod's. It trades places with the waiting binds of less important pods.
   std::optional<std::int32_t> priority;
+  unsigned times_overtaken = 0;
   unsigned tries = 0;
   bool maybe_applied = false;
   model::instant sent_at;
@@ -34,6 +35,9 @@ struct job {
 class dispatcher {
 public:
   static constexpr unsigned max_tries = 11;
+  /// A bind does not wait out a whole burst of more important pods: a preemptor may be waiting for its
+  /// answer.
+  static constexpr unsigned max_overtakers = 128;
 
   explicit dispatcher(rate_limit limit) : lanes_{queue{token_bucket{limit}}, queue{token_bucket{limit}}} {}
 

@@ -25,11 +25,22 @@ struct desk {
         {{}, priority, [this](auto result, const auto&) { results.push_back(std::move(result)); }});
   }
 
+  void submit(std::string path, std::optional<int> priority) {
+    requests.submit({{.path = std::move(path)}, lane::urgent, [](auto, const auto&) {}, priority});
+  }
+
   std::vector<job> send() {
     std::vector<job> sent;
     while (auto work = requests.next(now))
       sent.push_back(std::move(*work));
     return sent;
+  }
+
+  strings send_paths() {
+    strings paths;
+    for (const auto& work : send())
+      paths.push_back(work.request.path);
+    return paths;
   }
 
   /// Sends all that may go, and answers it after `latency`. Returns how many that were.
@@ -78,16 +89,36 @@ TEST(Events yield to bindings but are not starved) {
   CHECK_EQUAL(std::ranges::count(sent, lane::events, &job::lane), 1);
 }
 
-TEST(a bind goes ahead of those of less important pods) {
+TEST(a bind goes ahead of those of less important pods and other writes keep their places) {
   desk busy;
   const std::vector<std::pair<std::string, std::optional<int>>> arrivals{
     {"condition", {}}, {"low", -5}, {"eviction", {}}, {"plain", 0}, {"high", 9}, {"second plain", 0}};
   for (const auto& [name, priority] : arrivals)
-    busy.requests.submit({.request = {.path = name}, .priority = priority});
-  strings order;
-  for (const auto& work : busy.send())
-    order.push_back(work.request.path);
-  CHECK_EQUAL(order, {"condition", "high", "plain", "second plain", "low", "eviction"});
+    busy.submit(name, priority);
+  CHECK_EQUAL(busy.send_paths(), {"condition", "high", "eviction", "plain", "second plain", "low"});
+}
+
+TEST(a repeated bind goes ahead of its equals only) {
+  desk busy;
+  busy.submit("repeated", 0);
+  busy.round(answer(429, 1s));
+  busy.submit("equal", 0);
+  busy.submit("high", 9);
+  busy.now += 1s;
+  CHECK_EQUAL(busy.send_paths(), {"high", "repeated", "equal"});
+}
+
+TEST(a bind does not wait out a burst of more important pods) {
+  desk busy;
+  busy.submit("low", 0);
+  for (int i = 0; i < 1'000; ++i)
+    busy.submit("high", 9);
+  std::size_t sent_before = 0;
+  for (auto work = busy.requests.next(busy.now); work && work->request.path != "low"; ++sent_before) {
+    busy.requests.finish(std::move(*work), answer(201), busy.now);
+    work = busy.requests.next(busy.now);
+  }
+  CHECK_EQUAL(sent_before, dispatcher::max_overtakers);
 }
 
 TEST(with no qps concurrency grows until the server refuses) {
