@@ -38,7 +38,7 @@ std::string without_opaque_parts(std::string_view text) {
   std::size_t depth = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '"') {
-      while (++at < text.size() && text[at] != '"')
+      for (++at; at < text.size() && text[at] != '"'; ++at)
         at += text[at] == '\\' ? 1 : 0;
     } else if (text[at] == '}' || text[at] == ']') {
       --depth;

@@ -146,8 +146,11 @@ TEST(every scanner reads and bounds what its rule says) {
         const auto& rule = rules.score[stage.position];
         state survey;
         const subject who{*plan.pod, plan.score_notes[rule.id], table, survey};
-        if (rule->surveys() && (survey = rule->survey_blocks(who, table.present())).empty())
-          continue;
+        if (rule->surveys()) {
+          survey = rule->survey_blocks(who, table.present());
+          if (survey.empty())
+            continue;
+        }
         check("score " + rules.name_of(rule.id), rule->score_scanner(who, set),
               [&](row_id row, points score) { return rule->score(who, table.rows()[row]) == score; });
       }

@@ -26,7 +26,7 @@ struct desk {
   }
 
   void submit(std::string path, std::optional<int> priority) {
-    requests.submit({{.path = std::move(path)}, lane::urgent, [](auto, const auto&) {}, priority});
+    requests.submit({{.path = std::move(path)}, lane::urgent, [](const auto&, const auto&) {}, priority});
   }
 
   std::vector<job> send() {
