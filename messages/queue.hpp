@@ -15,7 +15,7 @@ struct numbered_change {
 enum class setback : std::uint8_t {
   none,           ///< It has made room for itself, and is ready again.
   rejected,       ///< It waits for a change that helps it.
-  awaits_victims, ///< The same, but only a change that is yet to come cuts its back-off short.
+  awaits_victims, ///< The same, but only a later change, and to no victim, cuts its back-off short.
   rejected_late,  ///< The same, but room had been held for it, so it serves its whole back-off in any case.
   error,          ///< It is tried again after its back-off.
 };
@@ -31,6 +31,7 @@ struct returned_pod {
 struct queue_request {
   std::vector<numbered_change> changes;
   std::vector<returned_pod> returned;
+  std::vector<model::pod_uid> cleared; ///< Nominees whose node has just lost its last victim.
   std::size_t wanted = 0;
 };
 

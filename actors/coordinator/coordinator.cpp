@@ -158,9 +158,12 @@ void coordinator::apply(const model::update<model::pod>& update) {
   }
   conditions_.forget(pod.uid);
   evictions_.close(pod.uid);
-  if (const bool is_gone = !store_.find(pod.uid); is_gone || pod.terminating)
-    settle_victim(pod.uid,
-                  is_gone ? eviction_ledger::fate::off_the_node : eviction_ledger::fate::terminating);
+  if (!store_.find(pod.uid)) {
+    settle_victim(pod.uid, eviction_ledger::fate::off_the_node);
+    call_nominees(pod.node_name);
+  } else if (pod.terminating) {
+    settle_victim(pod.uid, eviction_ledger::fate::terminating);
+  }
   if (bindings_.contains(pod.uid))
     to_binder_.settled.push_back({pod.uid, pod.node_name});
   if (!update.before && pod.terminating && pod.node_name.empty() && settings_.profiles->of(pod) != nullptr)

@@ -78,6 +78,7 @@ private:
   void end_nominations(const plugins::node_info& node, std::optional<std::int32_t> below_priority);
   void evict_if_victim(const model::pod_ptr& pod, const std::string& node);
   void settle_victim(const model::pod_uid& victim, eviction_ledger::fate outcome);
+  void call_nominees(const std::string& node);
 
   bool may_decide() const;
   bool is_congested() const;

@@ -34,6 +34,7 @@ public:
   /// For a pod that no longer needs room. Any other pod is ignored.
   void close(const model::pod_uid& preemptor);
 
+  bool holds_back(const model::pod_uid& preemptor) const { return preemptors_.contains(preemptor); }
   bool empty() const { return victims_.empty(); }
 
 private:

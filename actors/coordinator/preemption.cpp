@@ -1,6 +1,8 @@
-// The coordinator's part in a preemption: from the victims that PostFilter has named until they are leaving.
+// The coordinator's part in a preemption: from the victims that PostFilter has named until they are gone.
 
 #include "usher/actors/coordinator/coordinator.hpp"
+
+#include <algorithm>
 
 namespace usher::actors {
 
@@ -62,6 +64,17 @@ void coordinator::settle_victim(const model::pod_uid& victim, eviction_ledger::f
     else
       to_queue_.returned.push_back(std::move(preemptor));
   }
+}
+
+/// After a pod has left the node. A try while a victim is still there would only add a failure to write.
+void coordinator::call_nominees(const std::string& node) {
+  const auto* row = store_.nodes().find(node);
+  if (row == nullptr || row->nominees.empty() ||
+      std::ranges::any_of(row->pods, [](const auto& each) { return each.pod->preempted; }))
+    return;
+  for (const auto& nominee : row->nominees)
+    if (!evictions_.holds_back(nominee->uid))
+      to_queue_.cleared.push_back(nominee->uid);
 }
 
 } // namespace usher::actors

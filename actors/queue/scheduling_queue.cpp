@@ -24,6 +24,11 @@ bool alters(const plugins::change& what, const model::pod& pod) {
          plugins::differ_for_plugins(*update->before, *update->after);
 }
 
+bool is_about_a_victim(const plugins::change& what) {
+  const auto* placed = std::get_if<plugins::placement_change>(&what);
+  return placed != nullptr && placed->pod().preempted;
+}
+
 } // namespace
 
 bool scheduling_queue::queue_order::operator()(const entry* a, const entry* b) const {
@@ -43,6 +48,8 @@ messages::queue_reply scheduling_queue::exchange(messages::queue_request request
   }
   for (const auto& returned : request.returned)
     take_back(returned, now);
+  for (const auto& nominee : request.cleared)
+    end_backoff(nominee, now);
   forget_old_changes();
   advance(now);
 
@@ -83,7 +90,12 @@ void scheduling_queue::apply(const plugins::change& what, model::instant now) {
         woken.push_back(pod);
     for (auto* pod : woken) {
       withdraw(*pod);
-      admit(*pod, now);
+      // The room of another's victim is spoken for, and that of its own is too small until it is `cleared`.
+      pod->is_owed_a_try = pod->awaits_victims && is_about_a_victim(what);
+      if (pod->is_owed_a_try)
+        enter(*pod, place::unschedulable);
+      else
+        admit(*pod, now);
     }
   }
   if (const auto* pending = std::get_if<plugins::pending_change>(&what))
@@ -148,14 +160,27 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
                                             is_error ? pod.errors : pod.rejections);
   block(pod, returned.rejected_by, returned.notes);
   const bool is_woken = is_error || missed_help(pod, returned.judged_at);
-  const bool awaits_victims = returned.setback == setback::awaits_victims;
-  pod.may_pop_early = settings_.pop_from_backoff && (returned.setback == setback::rejected || awaits_victims);
+  pod.awaits_victims = returned.setback == setback::awaits_victims;
+  pod.may_pop_early =
+    settings_.pop_from_backoff && (returned.setback == setback::rejected || pod.awaits_victims);
   // What has woken a preemptor so far is mostly that its victims began to stop, which is no reason to hurry.
-  pod.is_owed_a_try = is_woken && awaits_victims;
-  if (is_woken && !awaits_victims)
+  pod.is_owed_a_try = is_woken && pod.awaits_victims;
+  if (is_woken && !pod.awaits_victims)
     admit(pod, now);
   else
     enter(pod, place::unschedulable);
+}
+
+void scheduling_queue::end_backoff(const model::pod_uid& uid, model::instant now) {
+  const auto found = pods_.find(uid);
+  if (found == pods_.end())
+    return;
+  auto& pod = *found->second;
+  if (pod.errors > 0 || (pod.where != place::backoff && pod.where != place::unschedulable))
+    return;
+  withdraw(pod);
+  pod.backoff_until = now;
+  admit(pod, now);
 }
 
 bool scheduling_queue::missed_help(const entry& pod, std::uint64_t judged_at) const {
@@ -204,6 +229,7 @@ bool scheduling_queue::helps(const entry& pod, const plugins::change& what, even
 }
 
 void scheduling_queue::admit(entry& pod, model::instant now) {
+  pod.awaits_victims = false;
   for (const auto& gate : pod.rules->pre_enqueue) {
     if (!gate->pre_enqueue(*pod.item.pod).passed()) {
       block(pod, {plugins::just(gate.id), plugins::just(gate.id)}, {});

@@ -44,6 +44,7 @@ private:
     unsigned rejections = 0;
     unsigned errors = 0; ///< Since the last rejection.
     bool may_pop_early = false;
+    bool awaits_victims = false;
     bool is_owed_a_try = false; ///< At the end of its back-off, if nothing wakes it sooner.
     model::instant failed_at;
     model::instant backoff_until;
@@ -58,6 +59,8 @@ private:
   void update(const plugins::pending_change& what, model::instant now);
   void follow_nomination(const plugins::placement_change& what, model::instant now);
   void take_back(const messages::returned_pod& returned, model::instant now);
+  /// Does not spare a pod the back-off of an error.
+  void end_backoff(const model::pod_uid& uid, model::instant now);
   bool missed_help(const entry& pod, std::uint64_t judged_at) const;
   void forget_old_changes();
 

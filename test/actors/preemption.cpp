@@ -80,6 +80,37 @@ TEST(a preemptor that waits for its victims takes a new node at once) {
   CHECK_EQUAL(scheduler.bound(), {"high:n2"});
 }
 
+TEST(a preemptor is not tried as victims go until its own last is gone) {
+  graceful scheduler;
+  const auto half = [](std::string_view name) { return a_pod{name}.requests("cpu: 2").on("n1"); };
+  scheduler.edit(
+    {{a_node{"n1"}, a_node{"n2"}},
+     {half("first"), half("last"), whole("other", 1).on("n2"), whole("high", 9), whole("rival", 9)}});
+  CHECK_EQUAL(scheduler.nomination_of("high"), "n1");
+  const auto condition = scheduler.condition_of("high");
+  scheduler.edit({.deleted_pods = {"default/other"}});
+  scheduler.edit({.deleted_pods = {"default/first"}});
+  CHECK_EQUAL(scheduler.bound(), {"rival:n2"});
+  CHECK_EQUAL(scheduler.condition_of("high"), condition);
+  scheduler.edit({.deleted_pods = {"default/last"}});
+  CHECK_EQUAL(scheduler.bound(), {"rival:n2", "high:n1"});
+}
+
+TEST(a preemptor takes the room that the victim of another leaves over) {
+  graceful scheduler;
+  const auto half = [](std::string_view name) { return a_pod{name}.requests("cpu: 2").priority(9); };
+  scheduler.edit(
+    {{a_node{"n1"}, a_node{"n2"}},
+     {a_pod{"slow"}.requests("cpu: 3").on("n1"), a_pod{"stays"}.requests("cpu: 1").priority(10).on("n1"),
+      whole("quick", 1).on("n2"), half("a"), half("b")}});
+  CHECK_EQUAL(scheduler.nomination_of("a"), "n1");
+  CHECK_EQUAL(scheduler.nomination_of("b"), "n2");
+  scheduler.edit({.deleted_pods = {"default/quick"}});
+  CHECK_EQUAL(scheduler.bound(), {"b:n2"});
+  scheduler.pass(1s);
+  CHECK_EQUAL(scheduler.bound(), {"b:n2", "a:n2"});
+}
+
 TEST(a nomination in the status holds its room after a restart) {
   graceful scheduler;
   const auto victim = a_pod{"half"}.requests("cpu: 2").on("n1").terminating().with(

@@ -196,7 +196,7 @@ TEST(a deleted pod leaves no trace wherever it was) {
   CHECK(!pods.queue.next_deadline());
 }
 
-TEST(a preemptor is ready once its last victim is gone or its back off ends) {
+TEST(a preemptor is ready once it is cleared or its back off ends) {
   for (const bool is_gone : {true, false}) {
     line pods;
     pods.add(a_pod{}.requests("cpu: 3"));
@@ -205,11 +205,20 @@ TEST(a preemptor is ready once its last victim is gone or its back off ends) {
     pods.give_back("pod", setback::awaits_victims);
     CHECK_EQUAL(pods.take(), {});
     if (is_gone)
-      pods.tell(placement_change{"node", a_pod{"last"}.requests("cpu: 2"), nullptr});
+      pods.queue.exchange({.cleared = {"unknown", "pod"}}, pods.now);
     else
       pods.now += 1s;
     CHECK_EQUAL(pods.take(), {"pod"});
   }
+}
+
+TEST(being cleared does not end the back off of an error) {
+  line pods;
+  pods.add(a_pod{});
+  pods.take();
+  pods.give_back("pod", setback::error);
+  pods.queue.exchange({.cleared = {"pod"}}, pods.now);
+  CHECK_EQUAL(pods.take(), {});
 }
 
 } // namespace usher::test
