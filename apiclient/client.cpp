@@ -2,6 +2,7 @@
 
 #include "usher/apiclient/connection.hpp"
 #include "usher/model/input_error.hpp"
+#include "usher/model/metrics.hpp"
 
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
@@ -50,11 +51,31 @@ public:
       std::exchange(line, nullptr)->close();
     if (!line)
       line = connector_.open();
-    line->stream(format({"GET", std::move(target)}), options_.silence_limit,
-                 [this, on_piece = std::move(on_piece)](response piece) {
-                   is_stream_behind_ |= piece.body.size() >= connection::read_ahead;
-                   on_piece(std::move(piece));
-                 });
+    line->stream(
+      [this, target = std::move(target)] {
+        return format({"GET", target});
+      },
+      options_.silence_limit,
+      [this, on_piece = std::move(on_piece), is_counted = std::make_shared<bool>()](response piece) {
+        if (!std::exchange(*is_counted, true))
+          count("GET", piece.status);
+        is_stream_behind_ |= piece.body.size() >= connection::read_ahead;
+        on_piece(std::move(piece));
+      });
+  }
+
+  void set_permit(model::write_permit permit) { permit_ = permit; }
+
+  void set_rate(rate_limit rate) {
+    dispatcher_.set_rate(rate);
+    pump();
+  }
+
+  model::readings measure() const {
+    auto result = readings_;
+    result.add(model::metrics::concurrency_limit, {}, dispatcher_.concurrency());
+    result.of(model::metrics::writes_fenced);
+    return result;
   }
 
 private:
@@ -98,25 +119,55 @@ private:
   }
 
   void send(job work) {
+    if (!is_permitted(work)) {
+      finish(nullptr, std::move(work), {.withheld = true});
+      return;
+    }
     const auto line = take_connection();
-    auto bytes = format(work.request);
+    const auto shared = std::make_shared<job>(std::move(work));
     // The connection lives while it waits, so its own handler need not own it.
-    line->exchange(std::move(bytes), options_.request_limit,
-                   [this, weak = std::weak_ptr{line}, work = std::move(work)](response answer) mutable {
-                     finish(weak.lock(), std::move(work), std::move(answer));
+    line->exchange([this, shared] { return compose(*shared); }, shared->limit,
+                   [this, weak = std::weak_ptr{line}, shared](response answer) {
+                     finish(weak.lock(), std::move(*shared), std::move(answer));
+                     pump();
                    });
+  }
+
+  bool is_permitted(const job& work) const {
+    return work.lane == lane::express || permit_.allows(work.lane == lane::events, now());
+  }
+
+  /// The permit is checked again, as connecting takes time and the process may have been frozen meanwhile.
+  std::optional<std::string> compose(const job& work) {
+    std::string query;
+    if (work.lane == lane::urgent && permit_.lease_ends < now() + work.limit)
+      query = fmt::format("{}timeout={}ms", work.request.path.find('?') == query.npos ? '?' : '&',
+                          (std::max(permit_.lease_ends, now()) - now()) / 1ms + 1);
+    auto bytes = format(work.request, query);
+    return is_permitted(work) ? std::optional{std::move(bytes)} : std::nullopt;
   }
 
   void finish(std::shared_ptr<connection> line, job work, response answer) {
     options_.log.info(6, "{} {}: {} {}", work.request.method, work.request.path, answer.status, answer.error);
-    if (!answer.sent && now() >= next_complaint_) {
+    if (answer.withheld) {
+      readings_.add(model::metrics::writes_fenced, {}, 1);
+    } else {
+      count(work.request.method, answer.status);
+      readings_.of(model::metrics::request_duration, {authority_, work.request.method})
+        .observe(now() - work.sent_at);
+    }
+    if (!answer.sent && !answer.withheld && now() >= next_complaint_) {
       next_complaint_ = now() + 5s;
       options_.log.warning("cannot reach the API server: {}", answer.error);
     }
-    if (line->reusable())
+    if (line && line->reusable())
       idle_.push_back({std::move(line), now()});
     dispatcher_.finish(std::move(work), std::move(answer), now());
-    pump();
+  }
+
+  void count(const std::string& method, int status) {
+    readings_.add(model::metrics::requests,
+                  {status == 0 ? "<error>" : std::to_string(status), authority_, method}, 1);
   }
 
   std::shared_ptr<connection> take_connection() {
@@ -133,10 +184,10 @@ private:
     return connector_.open();
   }
 
-  std::string format(const request& call) {
+  std::string format(const request& call, std::string_view more_query = {}) {
     auto bytes =
-      fmt::format("{} {}{} HTTP/1.1\r\nHost: {}\r\nUser-Agent: {}\r\nAccept: application/json\r\n",
-                  call.method, server_.path_prefix, call.path, server_.authority(), options_.user_agent);
+      fmt::format("{} {}{}{} HTTP/1.1\r\nHost: {}\r\nUser-Agent: {}\r\nAccept: application/json\r\n",
+                  call.method, server_.path_prefix, call.path, more_query, authority_, options_.user_agent);
     if (server_.tls && !token().empty()) // A token never travels in the clear.
       bytes += fmt::format("Authorization: Bearer {}\r\n", server_.token);
     if (call.method != "GET")
@@ -157,12 +208,15 @@ private:
   }
 
   endpoint server_;
+  std::string authority_ = server_.authority();
   client_options options_;
   asio::io_context io_{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running_{io_.get_executor()};
   asio::steady_timer timer_{io_};
   connector connector_;
   dispatcher dispatcher_;
+  model::write_permit permit_;
+  model::readings readings_;
   std::deque<idle_connection> idle_; ///< The most recently used is last.
   std::vector<finished_job> results_;
   bool is_stream_behind_ = false;
@@ -207,6 +261,18 @@ client::~client() = default;
 
 void client::send(job work) {
   loop_->post([owner = loop_.get(), work = std::move(work)]() mutable { owner->submit(std::move(work)); });
+}
+
+void client::set_permit(model::write_permit permit) {
+  loop_->post([owner = loop_.get(), permit] { owner->set_permit(permit); });
+}
+
+void client::set_rate(rate_limit rate) {
+  loop_->post([owner = loop_.get(), rate] { owner->set_rate(rate); });
+}
+
+void client::measure(std::function<void(model::readings)> on_readings) {
+  loop_->post([owner = loop_.get(), on_readings = std::move(on_readings)] { on_readings(owner->measure()); });
 }
 
 std::unique_ptr<stream> client::open_stream(std::function<void(response)> on_piece) {

@@ -3,13 +3,13 @@
 #include "usher/apiclient/dispatcher.hpp"
 #include "usher/apiclient/endpoint.hpp"
 #include "usher/model/logger.hpp"
+#include "usher/model/readings.hpp"
 
 namespace usher::apiclient {
 
 struct client_options {
   rate_limit rate;
   std::string user_agent = "usher";
-  model::duration request_limit = std::chrono::seconds{30};
   /// A healthy watch gets a bookmark about once a minute.
   model::duration silence_limit = std::chrono::seconds{150};
   model::logger log;
@@ -35,6 +35,10 @@ public:
   ~client();
 
   void send(job work);
+  /// The permit is checked as each request is put on the wire, however long that has waited.
+  void set_permit(model::write_permit permit);
+  void set_rate(rate_limit rate);
+  void measure(std::function<void(model::readings)> on_readings);
   /// The stream must not outlive the client.
   std::unique_ptr<stream> open_stream(std::function<void(response)> on_piece);
 

@@ -74,12 +74,12 @@ public:
       tls_.emplace(socket_, *tls);
   }
 
-  void exchange(std::string bytes, model::duration limit, handler on_response) override {
-    begin(std::move(bytes), limit, std::move(on_response), false);
+  void exchange(composer compose, model::duration limit, handler on_response) override {
+    begin(std::move(compose), limit, std::move(on_response), false);
   }
 
-  void stream(std::string bytes, model::duration limit, handler on_piece) override {
-    begin(std::move(bytes), limit, std::move(on_piece), true);
+  void stream(composer compose, model::duration limit, handler on_piece) override {
+    begin(std::move(compose), limit, std::move(on_piece), true);
   }
 
   void resume() override {
@@ -118,8 +118,8 @@ private:
     };
   }
 
-  void begin(std::string bytes, model::duration limit, handler on_answer, bool streaming) {
-    request_ = std::move(bytes);
+  void begin(composer compose, model::duration limit, handler on_answer, bool streaming) {
+    compose_ = std::move(compose);
     limit_ = limit;
     handler_ = std::move(on_answer);
     streaming_ = streaming;
@@ -160,6 +160,13 @@ private:
   }
 
   void send() {
+    auto bytes = std::exchange(compose_, nullptr)();
+    if (!bytes) {
+      answer_.withheld = true;
+      fail("writing to", "the request was withheld");
+      return;
+    }
+    request_ = std::move(*bytes);
     set_deadline(limit_);
     answer_.sent = true;
     auto on_written = then("writing to", [this](std::size_t) { read(); });
@@ -284,6 +291,7 @@ private:
   bool closed_ = false;
 
   // Of the exchange under way.
+  composer compose_;
   std::string request_;
   model::duration limit_{};
   handler handler_;

@@ -20,17 +20,19 @@ namespace usher::apiclient {
 class connection {
 public:
   using handler = std::function<void(response)>;
+  /// Gives the bytes of a request at the moment that they can be sent, or nothing to withhold it.
+  using composer = std::function<std::optional<std::string>()>;
   /// A stream stops reading once it holds this many bytes.
   static constexpr std::size_t read_ahead = 128 << 10;
 
   virtual ~connection() = default;
 
-  /// Sends the bytes of a request, and calls `on_response` once, within `limit`.
-  virtual void exchange(std::string bytes, model::duration limit, handler on_response) = 0;
+  /// Sends a request, and calls `on_response` once, within `limit`.
+  virtual void exchange(composer compose, model::duration limit, handler on_response) = 0;
 
   /// Calls `on_piece` when part of the answer is there, and once more after each `resume`. Meanwhile it reads
   /// only a little ahead. The exchange fails if the server is silent for `limit`.
-  virtual void stream(std::string bytes, model::duration limit, handler on_piece) = 0;
+  virtual void stream(composer compose, model::duration limit, handler on_piece) = 0;
   virtual void resume() = 0;
 
   /// Whether it is between exchanges, and the server has not hung up.

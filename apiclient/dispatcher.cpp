@@ -38,7 +38,16 @@ bool overtake(job& behind, job& ahead) {
 
 } // namespace
 
+void dispatcher::set_rate(rate_limit limit) {
+  for (auto& each : lanes_)
+    each.tokens = token_bucket{limit};
+}
+
 void dispatcher::submit(job work) {
+  if (work.lane == lane::express) {
+    express_.push_back(std::move(work));
+    return;
+  }
   auto& waiting = lane_of(work).waiting;
   waiting.push_back(std::move(work));
   move_among_binds(waiting.rbegin(), waiting.rend(), overtake);
@@ -49,6 +58,12 @@ bool dispatcher::has_room(const queue& from) const {
 }
 
 std::optional<job> dispatcher::next(model::instant now) {
+  if (!express_.empty()) {
+    auto work = std::move(express_.front());
+    express_.pop_front();
+    work.sent_at = now;
+    return work;
+  }
   // The latest goes back first, so that they regain their order at the head of the line.
   for (auto due = postponed_.upper_bound(now); due != postponed_.begin();) {
     --due;
@@ -73,22 +88,31 @@ std::optional<job> dispatcher::next(model::instant now) {
 }
 
 void dispatcher::finish(job work, response answer, model::instant now) {
-  --lane_of(work).in_flight;
+  work.maybe_applied |= answer.leaves_doubt();
+  if (work.lane != lane::express)
+    --lane_of(work).in_flight;
+  if (work.lane != lane::express && !answer.withheld) {
+    learn_from(work, answer, now);
+    if (const auto delay = retry_delay(answer, work.tries); delay && work.tries < max_tries) {
+      postponed_.emplace(now + *delay, std::move(work));
+      return;
+    }
+  }
+  auto result = answer.withheld ? model::write_result::without_permit() : model::write_result{answer.status};
+  if (!result.succeeded()) {
+    result.unknown = work.maybe_applied;
+    if (!answer.withheld)
+      result.message = answer.problem();
+  }
+  work.on_result(std::move(result), std::move(answer.body));
+}
+
+void dispatcher::learn_from(const job& work, const response& answer, model::instant now) {
   usual_latency_ += (now - work.sent_at - usual_latency_) / 16;
   if (answer.status == 0 || answer.status == 429 || answer.status == 503 || answer.status == 504)
     limit_.overloaded(work.sent_at, now);
   else
     limit_.answered(work.sent_at, now);
-
-  work.maybe_applied |= answer.leaves_doubt();
-  if (const auto delay = retry_delay(answer, work.tries); delay && work.tries < max_tries) {
-    postponed_.emplace(now + *delay, std::move(work));
-    return;
-  }
-  model::write_result result{.status = answer.status};
-  if (!result.succeeded())
-    result = {answer.status, answer.problem(), work.maybe_applied};
-  work.on_result(std::move(result), std::move(answer.body));
 }
 
 model::duration dispatcher::nap() const {

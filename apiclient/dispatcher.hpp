@@ -10,9 +10,12 @@
 
 namespace usher::apiclient {
 
-/// Each lane has a rate limit of its own, as in kube-scheduler. Events yield to everything else, except that
-/// one of them may always be in flight.
-enum class lane : std::uint8_t { urgent, events };
+/// The first two have a rate limit each, as in kube-scheduler, and need the client's write permit.
+enum class lane : std::uint8_t {
+  urgent,
+  events,  ///< These yield to the urgent ones, except that one may always be in flight.
+  express, ///< Sent at once and never repeated, as for the Lease. The sender bounds their number.
+};
 
 /// `body` is that of the last answer.
 using result_handler = std::function<void(model::write_result, std::string body)>;
@@ -23,6 +26,7 @@ struct job {
   result_handler on_result;
   /// For a bind, its pod's. It trades places with the waiting binds of less important pods.
   std::optional<std::int32_t> priority;
+  model::duration limit = std::chrono::seconds{30}; ///< For each try.
   unsigned times_overtaken = 0;
   unsigned tries = 0;
   bool maybe_applied = false;
@@ -41,6 +45,7 @@ public:
 
   explicit dispatcher(rate_limit limit) : lanes_{queue{token_bucket{limit}}, queue{token_bucket{limit}}} {}
 
+  void set_rate(rate_limit limit);
   void submit(job work);
   /// A job to send now, which has to come back through `finish`.
   std::optional<job> next(model::instant now);
@@ -62,8 +67,10 @@ private:
 
   queue& lane_of(const job& work) { return lanes_[static_cast<std::size_t>(work.lane)]; }
   bool has_room(const queue& from) const;
+  void learn_from(const job& work, const response& answer, model::instant now);
 
   std::array<queue, 2> lanes_;
+  std::deque<job> express_;
   std::multimap<model::instant, job> postponed_;
   concurrency_limit limit_;
   model::duration usual_latency_{};

@@ -12,8 +12,9 @@ struct response {
   std::optional<std::chrono::seconds> retry_after;
   std::string body;
   bool finished = false;
-  std::string error; ///< Set if the exchange broke off, which also finishes it.
-  bool sent = false; ///< Whether any of the request may have reached the server.
+  std::string error;     ///< Set if the exchange broke off, which also finishes it.
+  bool sent = false;     ///< Whether any of the request may have reached the server.
+  bool withheld = false; ///< The sender thought better of it.
 
   bool ok() const { return error.empty() && status >= 200 && status < 300; }
   /// For a write that failed: whether it may have been applied all the same, or may yet be.

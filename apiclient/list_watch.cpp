@@ -7,6 +7,12 @@ using namespace std::chrono_literals;
 list_watch::list_watch(collection source, model::logger log, std::uint32_t seed)
   : source_(std::move(source)), log_(std::move(log)), random_(seed) {}
 
+void list_watch::start_afresh() {
+  watching_ = false;
+  version_.clear();
+  continue_.clear();
+}
+
 std::string list_watch::next_target(model::instant now) {
   started_at_ = now;
   splitter_ = {};

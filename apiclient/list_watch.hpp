@@ -35,6 +35,10 @@ public:
   /// `seed` varies the delays, so that clients do not return in step.
   list_watch(collection source, model::logger log, std::uint32_t seed);
 
+  /// Abandons the exchange under way. The next list is a consistent read, where otherwise the first may come
+  /// from a cache that lags.
+  void start_afresh();
+
   /// Begins the next exchange, and returns its path and query.
   std::string next_target(model::instant now);
 

@@ -127,6 +127,7 @@ pod decode_pod(const field& object, const pod_rules& rules) {
   for (const auto& each : source["tolerations"].items())
     spec.tolerations.push_back(decode_toleration(each, rules));
   decode_request(object, rules, spec);
+  result.limits = decode_limits(source, rules);
   decode_containers(source, spec);
   decode_volumes(source["volumes"], spec);
   decode_relations(object, rules, result);

@@ -107,4 +107,24 @@ void decode_request(const field& object, const pod_rules& rules, pod_spec& into)
   request_reader{object, rules}.read(into);
 }
 
+resources decode_limits(const field& spec, const pod_rules& rules) {
+  std::vector<container_request> containers;
+  const auto add = [&](const field& container, container_role role) {
+    if (const auto limits = container["resources"]["limits"])
+      containers.push_back({role, decode_amounts(limits)});
+  };
+  for (const auto& container : spec["containers"].items())
+    add(container, container_role::main);
+  for (const auto& container : spec["initContainers"].items())
+    add(container,
+        container["restartPolicy"].text() == "Always" ? container_role::sidecar : container_role::init);
+  auto total = rules.pod_level_resources ? decode_amounts(spec["resources"]["limits"]) : amounts{};
+  total.fill_from(peak_of(containers));
+  const auto overhead = decode_amounts(spec["overhead"]);
+  for (const auto& [name, amount] : overhead.entries())
+    if (total.contains(name)) // What has no limit gets none by the overhead.
+      total[name] += amount;
+  return total.rounded();
+}
+
 } // namespace usher::model

@@ -98,6 +98,7 @@ struct pod {
   std::string nominated_node;
   scheduling_failure failure;
   pod_spec spec;
+  resources limits; ///< Only for metrics.
 
   std::string full_name() const { return namespace_name + '/' + name; }
   /// Whether some scheduler still has to find it a node.

@@ -56,8 +56,12 @@ std::string text_file::read_all(std::size_t limit) {
 }
 
 std::string text_file::read_bytes() {
-  std::string bytes(std::feof(file_.get()) != 0 ? 0 : piece_size, '\0');
-  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file_.get()));
+  std::string bytes; // It grows by steps, since small files are read again and again.
+  for (std::size_t size = 4096; size <= piece_size && std::feof(file_.get()) == 0; size *= 8) {
+    const auto filled = bytes.size();
+    bytes.resize(size);
+    bytes.resize(filled + std::fread(&bytes[filled], 1, size - filled, file_.get()));
+  }
   if (std::ferror(file_.get()) != 0)
     fail_to_read();
   return bytes;

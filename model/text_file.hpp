@@ -7,6 +7,9 @@
 
 namespace usher::model {
 
+/// For a configuration, a kubeconfig, a certificate or a token.
+inline constexpr std::size_t max_small_file_bytes = 4 << 20;
+
 /// Reads a file as UTF-8 with no byte order mark, even if it was saved as UTF-16. The path `-` is standard
 /// input. Failures are input_errors that do not name the file.
 class text_file {

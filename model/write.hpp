@@ -80,13 +80,30 @@ using write = std::variant<bind_pod, confirm_unbound, mark_unscheduled, mark_pre
                            record_event, api_call>;
 
 struct write_result {
-  int status = 0;       ///< The HTTP status, or 0 if there was no answer.
-  std::string message;  ///< Why it failed.
-  bool unknown = false; ///< It failed as far as we saw, but it may have been applied, or may still be.
+  int status = 0;        ///< The HTTP status, or 0 if there was no answer.
+  std::string message;   ///< Why it failed.
+  bool unknown = false;  ///< It failed as far as we saw, but it may have been applied, or may still be.
+  bool withheld = false; ///< It was not sent, for want of a `write_permit`.
+
+  static write_result without_permit() {
+    return {.message = "usher does not hold the Lease", .withheld = true};
+  }
 
   bool succeeded() const { return status >= 200 && status < 300; }
   /// Whether the same write might succeed later.
-  bool transient() const { return status == 0 || status == 429 || status >= 500; }
+  bool transient() const { return !withheld && (status == 0 || status == 429 || status >= 500); }
+};
+
+/// Until when a scheduler may write. The default is for one that elects no leader.
+struct write_permit {
+  instant until = instant::max();
+  /// From then on another may lead, so the server is told to abandon a write that it has not finished.
+  instant lease_ends = instant::max();
+  /// After the Lease has been given up. Events decide nothing, and the next leader would not write them.
+  bool only_events = false;
+
+  static write_permit none() { return {instant::min(), instant::min()}; }
+  bool allows(bool is_event, instant now) const { return now < until && (is_event || !only_events); }
 };
 
 } // namespace usher::model

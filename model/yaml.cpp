@@ -168,7 +168,10 @@ std::vector<json::value> parse_yaml(std::string text) {
 }
 
 json::value read_document(const std::string& path) {
-  auto text = text_file{path}.read_all(4 << 20);
+  return parse_document(text_file{path}.read_all(max_small_file_bytes));
+}
+
+json::value parse_document(std::string text) {
   // JSON goes through the YAML parser too, which finds duplicate keys. Only tabs set the two apart.
   if (looks_like_json(text))
     std::ranges::replace(text, '\t', ' ');

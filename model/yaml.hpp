@@ -11,7 +11,9 @@ namespace usher::model {
 /// parser, anchors and merge keys are expanded, and a key that appears twice is an input_error.
 std::vector<boost::json::value> parse_yaml(std::string text);
 
-/// The one document in a small YAML or JSON file. Errors do not name the file.
+/// The one document in a small YAML or JSON text.
+boost::json::value parse_document(std::string text);
+/// The same for a file. Errors do not name it.
 boost::json::value read_document(const std::string& path);
 
 /// Block style, with sorted keys.
