@@ -1,0 +1,107 @@
+# For `promtool test rules`. test/e2e/test_deploy.py runs it beside the rules that the chart renders.
+# Each case lists every alert that fires, so it also shows that the others stay quiet. Samples are a minute apart.
+rule_files: [rules.json]
+tests:
+  - name: a healthy pair, with a failover, a queue on the standby and ordinary conflicts
+    interval: 1m
+    input_series:
+      - &a_up {series: 'up{job="usher", instance="a"}', values: 1x30}
+      - &b_up {series: 'up{job="usher", instance="b"}', values: 1x30}
+      - {series: 'leader_election_master_status{job="usher", instance="a"}', values: 1x18 0x11}
+      - {series: 'leader_election_master_status{job="usher", instance="b"}', values: 0x19 1x10}
+      - {series: 'scheduler_pending_pods{job="usher", instance="a", queue="active"}', values: 5x30}
+      - {series: 'scheduler_pending_pods{job="usher", instance="b", queue="active"}', values: 2000x19 5x10}
+      - {series: 'scheduler_schedule_attempts_total{job="usher", instance="a", result="scheduled"}', values: 0+60x18}
+      - {series: 'scheduler_schedule_attempts_total{job="usher", instance="a", result="error"}', values: 0+1x18}
+      - {series: 'scheduler_schedule_attempts_total{job="usher", instance="b", result="scheduled"}', values: 0x19 60+60x10}
+      - {series: 'rest_client_requests_total{job="usher", instance="a", code="201"}', values: 0+60x30}
+      - {series: 'rest_client_requests_total{job="usher", instance="a", code="409"}', values: 0+60x30}
+      - {series: 'process_start_time_seconds{job="usher", instance="a"}', values: 1x18 2x11}
+      - {series: 'usher_bindings_in_doubt{job="usher", instance="a"}', values: 0 3 3 0x27}
+      - {series: 'usher_config_last_reload_successful{job="usher", instance="a"}', values: 1x30}
+      - {series: 'usher_shard_restarts_total{job="usher", instance="a"}', values: 1x30}
+      - {series: 'usher_events_dropped_total{job="usher", instance="a"}', values: 9x30}
+    promql_expr_test:
+      - expr: &fired 'group by (alertname) (max_over_time(ALERTS{alertstate="firing"}[1h]))'
+        eval_time: 30m
+        exp_samples: []
+
+  - name: both replicas are down, and another scheduler is up
+    interval: 1m
+    input_series:
+      - {series: 'up{job="usher", instance="a"}', values: 0x30}
+      - {series: 'up{job="kube-scheduler", instance="c"}', values: 1x30}
+    promql_expr_test:
+      - {expr: *fired, eval_time: 30m, exp_samples: [{labels: '{alertname="UsherDown"}', value: 1}]}
+
+  - name: one replica is gone, and the other does not take over
+    interval: 1m
+    input_series:
+      - *b_up
+      - &b_stands_by {series: 'leader_election_master_status{job="usher", instance="b"}', values: 0x30}
+    promql_expr_test:
+      - expr: *fired
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="UsherNoLeader"}', value: 1}
+          - {labels: '{alertname="UsherNoStandby"}', value: 1}
+
+  - name: each replica holds a Lease of its own
+    interval: 1m
+    input_series:
+      - *a_up
+      - *b_up
+      - &a_leads {series: 'leader_election_master_status{job="usher", instance="a", name="usher"}', values: 1x30}
+      - {series: 'leader_election_master_status{job="usher", instance="b", name="other"}', values: 1x30}
+    promql_expr_test:
+      - {expr: *fired, eval_time: 30m, exp_samples: [{labels: '{alertname="UsherSeveralLeaders"}', value: 1}]}
+
+  - name: the leader has never tried a pod
+    interval: 1m
+    input_series:
+      - *a_up
+      - *b_up
+      - *a_leads
+      - *b_stands_by
+      - {series: 'scheduler_pending_pods{job="usher", instance="a", queue="active"}', values: 1x30}
+    promql_expr_test:
+      - {expr: *fired, eval_time: 30m, exp_samples: [{labels: '{alertname="UsherStalled"}', value: 1}]}
+
+  - name: the API server struggles
+    interval: 1m
+    input_series:
+      - *a_up
+      - *b_up
+      - *a_leads
+      - {series: 'scheduler_pending_pods{job="usher", instance="a", queue="active"}', values: 2000x30}
+      - {series: 'scheduler_schedule_attempts_total{job="usher", instance="a", result="scheduled"}', values: 0+60x30}
+      - {series: 'scheduler_schedule_attempts_total{job="usher", instance="a", result="error"}', values: 0+6x30}
+      - {series: 'rest_client_requests_total{job="usher", instance="a", code="201"}', values: 0+60x30}
+      - {series: 'rest_client_requests_total{job="usher", instance="a", code="<error>"}', values: 0+6x30}
+      - {series: 'usher_bindings_in_doubt{job="usher", instance="a"}', values: 3x30}
+      - {series: 'usher_events_dropped_total{job="usher", instance="a"}', values: 0+9x30}
+    promql_expr_test:
+      - expr: *fired
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="UsherApiErrors"}', value: 1}
+          - {labels: '{alertname="UsherBacklog"}', value: 1}
+          - {labels: '{alertname="UsherBindingsInDoubt"}', value: 1}
+          - {labels: '{alertname="UsherEventsDropped"}', value: 1}
+          - {labels: '{alertname="UsherSchedulingErrors"}', value: 1}
+
+  - name: a bad file, a failed shard and a crash loop
+    interval: 1m
+    input_series:
+      - *a_up
+      - *b_up
+      - {series: 'usher_config_last_reload_successful{job="usher", instance="a"}', values: 1x9 0x20}
+      - {series: 'usher_shard_restarts_total{job="usher", instance="a"}', values: 0x9 1x20}
+      - {series: 'process_start_time_seconds{job="usher", instance="b"}', values: 1x4 2x4 3x4 4x15}
+    promql_expr_test:
+      - expr: *fired
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="UsherConfigRefused"}', value: 1}
+          - {labels: '{alertname="UsherRestarting"}', value: 1}
+          - {labels: '{alertname="UsherShardRestarted"}', value: 1}

@@ -1,0 +1,221 @@
+# Written by deploy/kustomize/generate. Change the chart, not this file.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: usher
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: usher
+      app.kubernetes.io/instance: "usher"
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: usher
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: usher
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+data:
+  config.yaml: |
+    apiVersion: kubescheduler.config.k8s.io/v1
+    kind: KubeSchedulerConfiguration
+    leaderElection:
+      resourceName: usher
+      resourceNamespace: kube-system
+    profiles:
+    - schedulerName: usher
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+rules:
+  # What decisions rest on.
+  - apiGroups: [""]
+    resources: [nodes, pods, namespaces, services, replicationcontrollers, persistentvolumeclaims]
+    verbs: [list, watch]
+  - {apiGroups: [apps], resources: [replicasets, statefulsets], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  # Binding, preempting and reporting.
+  - {apiGroups: [""], resources: [pods], verbs: [get, delete]}
+  - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+  # Checking who calls the HTTPS port.
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: usher}
+subjects:
+  - {kind: ServiceAccount, name: usher, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: usher-election
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+rules:
+  # RBAC cannot limit a create to one name.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: ["usher"]
+    verbs: [get, list, watch, update]
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: usher-client-ca
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [extension-apiserver-authentication], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: usher-client-ca
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: usher-client-ca}
+subjects:
+  - {kind: ServiceAccount, name: usher, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: usher-election
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: usher-election}
+subjects:
+  - {kind: ServiceAccount, name: usher, namespace: kube-system}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: usher
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: usher
+      app.kubernetes.io/instance: "usher"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: usher
+        app.kubernetes.io/instance: "usher"
+      annotations:
+        # Covers only the fields that usher cannot reload, so that no other change replaces the pods.
+        checksum/fixed-config: 4bca7f625391706fafd6af69d0d6dbbc3943c2fb317f3928aa0a2752d1225262
+    spec:
+      serviceAccountName: usher
+      terminationGracePeriodSeconds: 15 # usher needs 10 at most.
+      priorityClassName: system-cluster-critical
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: DoNotSchedule
+          maxSkew: 1
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: usher
+              app.kubernetes.io/instance: "usher"
+        - topologyKey: topology.kubernetes.io/zone
+          whenUnsatisfiable: ScheduleAnyway
+          maxSkew: 1
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: usher
+              app.kubernetes.io/instance: "usher"
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: usher
+          image: usher:0.1.0
+          imagePullPolicy: IfNotPresent
+          command: [usher]
+          args:
+            - --config=/etc/usher/config.yaml
+          ports:
+            - {name: https, containerPort: 10259}
+          startupProbe:
+            httpGet: {scheme: HTTPS, port: https, path: /livez}
+            periodSeconds: 2
+            timeoutSeconds: 5
+            failureThreshold: 120
+          livenessProbe:
+            httpGet: {scheme: HTTPS, port: https, path: /livez}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {scheme: HTTPS, port: https, path: /readyz}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            # The whole folder: the kubelet never updates a subPath.
+            - {name: config, mountPath: /etc/usher, readOnly: true}
+      volumes:
+        - name: config
+          configMap: {name: usher}
