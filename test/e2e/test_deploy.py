@@ -1,0 +1,283 @@
+"""All of deploy/ that can be tested without a container engine."""
+
+import base64
+import contextlib
+import http.client
+import json
+import os
+import re
+import shutil
+import ssl
+import tempfile
+import unittest
+from pathlib import Path
+
+from container import Container
+from control_plane import collection_path, free_port
+from harness import USHER, ClusterTest
+from manifests import CHART, DEPLOY, TOP, chart, kustomized, monitoring_definition, parse, pod_of, run, static_pod
+from objects import a_node, a_pod
+
+MONITORED = {"enabled": True}
+
+
+def setUpModule():
+    """Keeps helm from reading or writing the user's own settings."""
+    home = unittest.enterModuleContext(tempfile.TemporaryDirectory())
+    os.environ.update(HELM_CACHE_HOME=home, HELM_CONFIG_HOME=home, HELM_DATA_HOME=home, KUBECONFIG=f"{home}/none")
+
+
+class Image(unittest.TestCase):
+    dockerfile = (DEPLOY / "Dockerfile").read_text()
+
+    def test_the_last_stage_installs_every_library(self):
+        if not shutil.which("dpkg-query") and not os.getenv("CI"):
+            self.skipTest("the image's packages can be checked only on Debian")
+        packages = re.findall(r"(?<= )lib\S+", self.dockerfile.rpartition("\nFROM ")[2])
+        provided = {Path(each).name for each in run("dpkg-query", "--listfiles", *packages).splitlines()}
+        linked = re.findall(r"NEEDED +(?!lib(?:a|ub)san)(\S+)", run("objdump", "--private-headers", USHER))
+        self.assertIn("libc.so.6", linked)
+        self.assertEqual(set(linked) - provided, set())
+
+    def test_every_tag_is_the_version_of_the_project(self):
+        image = "usher:" + re.search(r"project\(usher VERSION (\S+)", (TOP / "CMakeLists.txt").read_text())[1]
+        for pod in static_pod(), pod_of(chart()["Deployment/usher"]):
+            self.assertEqual(pod["spec"]["containers"][0]["image"], image)
+        for text in self.dockerfile, (DEPLOY / "README.md").read_text():
+            self.assertEqual(set(re.findall(r"usher:\d[\d.]*\d", text)), {image})
+
+    def test_the_user_is_that_of_the_deployment(self):
+        context = pod_of(chart()["Deployment/usher"])["spec"]["securityContext"]
+        self.assertIn("\nUSER {runAsUser}:{runAsGroup}\n".format(**context), self.dockerfile)
+
+
+class Chart(unittest.TestCase):
+    maxDiff = None
+
+    def test_lint(self):
+        for enabled in "false", "true":
+            run("helm", "lint", "--strict", CHART, f"--set=monitoring.enabled={enabled}")
+
+    def test_kustomize_gives_what_the_chart_gives(self):
+        self.assertEqual(kustomized("base"), chart(), "run deploy/kustomize/generate")
+        self.assertEqual(kustomized("monitored"), chart(monitoring=MONITORED), "run deploy/kustomize/generate")
+
+    def test_only_what_cannot_be_reloaded_replaces_the_pods(self):
+        before = chart()
+        for config, replaces in [
+            ({"profiles": [{"schedulerName": "packer"}]}, False),
+            ({"podMaxBackoffSeconds": 30, "clientConnection": {"qps": 500}}, False),
+            ({"leaderElection": {"leaseDuration": "30s"}}, True),
+            ({"clientConnection": {"kubeconfig": "/etc/other/kubeconfig"}}, True),
+        ]:
+            with self.subTest(config):
+                after = chart(config=config)
+                self.assertNotEqual(after["ConfigMap/usher"], before["ConfigMap/usher"])
+                self.assertEqual(after["Deployment/usher"] != before["Deployment/usher"], replaces)
+
+    def test_values_that_would_make_schedulers_race_are_refused(self):
+        for config, complaint in [
+            ({"profiles": []}, "give each profile a schedulerName"),
+            ({"profiles": [{"percentageOfNodesToScore": 50}]}, "give each profile a schedulerName"),
+            ({"leaderElection": {"leaderElect": False}}, "leave it on"),
+        ]:
+            with self.subTest(config), self.assertRaisesRegex(AssertionError, complaint):
+                chart(config=config)
+
+    def test_it_may_watch_what_usher_watches_and_no_more(self):
+        watched = re.findall(r'{"(?:(.+)/)?v\w+", "\w+", "(\w+)"}', (TOP / "model/api_resource.hpp").read_text())
+        allowed = [(group, resource) for rule in chart()["ClusterRole/usher"]["rules"] if "watch" in rule["verbs"]
+                   for group in rule["apiGroups"] for resource in rule["resources"]]
+        self.assertCountEqual(allowed, watched)
+
+
+class Monitoring(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        objects = chart(monitoring=MONITORED)
+        self.alerts = objects["PrometheusRule/usher"]["spec"]["groups"][0]["rules"]
+        dashboard = json.loads(objects["ConfigMap/usher-dashboard"]["data"]["usher.json"])
+        self.queries = [target["expr"].replace("$__rate_interval", "2m")
+                        for panel in dashboard["panels"] for target in panel["targets"]]
+        self.queries.append(re.search(r"label_values\((\w+)", json.dumps(dashboard["templating"]))[1])
+
+    def check(self, rules):
+        (self.folder / "rules.json").write_text(json.dumps({"groups": [{"name": "usher", "rules": rules}]}))
+        self.assertIn(f"{len(rules)} rules found", run("promtool", "check", "rules", self.folder / "rules.json"))
+
+    def test_each_alert_fires_when_it_should(self):
+        self.check(self.alerts)
+        cases = Path(shutil.copy(DEPLOY / "alerts.test.yaml", self.folder))
+        run("promtool", "test", "rules", cases)
+        self.assertEqual(set(re.findall(r'alertname="(\w+)"', cases.read_text())),
+                         {each["alert"] for each in self.alerts})
+
+    def test_the_queries_of_the_dashboard_parse(self):
+        self.check([{"record": f"query:{i}", "expr": query} for i, query in enumerate(self.queries)])
+
+    def test_every_metric_exists(self):
+        known = {"up", *re.findall(r'metric \w+{"(\w+)"', (TOP / "model/metrics.hpp").read_text())}
+        known |= {name + part for name in known for part in ("_bucket", "_sum", "_count")}
+        for query in self.queries + [each["expr"] for each in self.alerts]:
+            rest = re.sub(r"{.*?}|\[.*?]|\b(by|on) \(.*?\)|\w+\(|\b(sum|max|and|unless)\b", " ", query)
+            names = set(re.findall(r"[a-z]\w+", rest))
+            self.assertTrue(names, query)
+            self.assertEqual(names - known, set(), query)
+
+    def test_alerts_follow_the_name_of_the_release_and_can_be_left_out(self):
+        objects = chart("packer", monitoring={**MONITORED, "disabledAlerts": ["UsherNoStandby"]})
+        rules = objects["PrometheusRule/packer"]["spec"]["groups"][0]["rules"]
+        left_out = {each["alert"] for each in self.alerts} - {each["alert"] for each in rules}
+        self.assertEqual(left_out, {"UsherNoStandby"})
+        self.assertEqual({job for each in rules for job in re.findall(r'job="(.*?)"', each["expr"])}, {"packer"})
+        (relabeling,) = objects["ServiceMonitor/packer"]["spec"]["endpoints"][0]["relabelings"]
+        self.assertEqual(relabeling["replacement"], "packer")
+
+
+def get(port, path, token=None):
+    """Returns the status and the body, or 0 while nothing listens. Like the kubelet, it verifies no certificate."""
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    with contextlib.closing(http.client.HTTPSConnection("127.0.0.1", port, context=tls, timeout=30)) as connection:
+        try:
+            connection.request("GET", path, headers={"Authorization": f"Bearer {token}"} if token else {})
+        except ConnectionRefusedError:
+            return 0, ""
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+
+class Installed(ClusterTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        for kind in "ServiceMonitor", "PrometheusRule":
+            cls.cluster.api.request("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+                                    monitoring_definition(kind))
+        cls.cluster.kubectl("wait", "--for=condition=Established", "customresourcedefinitions", "--all")
+
+    def setUp(self):
+        super().setUp()
+        (self.cluster.dir / "usher.log").write_text("")
+
+    def a_container(self):
+        return Container(Path(tempfile.mkdtemp(dir=self.cluster.dir)), USHER)
+
+    def start_pod(self, container, pod, *flags, **environment):
+        """Waits until the pod's probes pass, and returns its port."""
+        port = free_port()
+        process = self.cluster.spawn(
+            "usher", [*container.command(pod["spec"], **environment), *flags, f"--secure-port={port}"])
+        self.addCleanup(self.stop, process)
+        spec = pod["spec"]["containers"][0]
+        for probe in "startupProbe", "readinessProbe", "livenessProbe":
+            request = spec[probe]["httpGet"]
+            self.assertEqual(request["scheme"], "HTTPS")
+            self.assertIn({"name": request["port"], "containerPort": 10259}, spec["ports"])
+            self.wait_until(f"the {probe} passes",
+                            lambda: process.poll() is not None or get(port, request["path"])[0] == 200)
+            self.assertIsNone(process.poll(), self.log())
+        return port
+
+    def token_of(self, account):
+        return self.cluster.kubectl("create", "token", account, "--namespace=kube-system").strip()
+
+    def holder_of(self, lease):
+        path = f"/apis/coordination.k8s.io/v1/namespaces/kube-system/leases?fieldSelector=metadata.name={lease}"
+        return next((each["spec"].get("holderIdentity") for each in self.cluster.api.get(path)["items"]), None)
+
+    def admit(self, pod):
+        return self.cluster.api.request("POST", collection_path(pod) + "?dryRun=All&fieldValidation=Strict", pod)
+
+    def test_helm_installs_pods_that_the_restricted_level_admits(self):
+        self.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {
+            "name": "strict", "labels": {"pod-security.kubernetes.io/enforce": "restricted"}}})
+        place = [f"--kubeconfig={self.cluster.kubeconfig}", "--namespace=strict"]
+        every_value = {
+            "image": {"repository": "team/usher", "tag": "next"}, "imagePullSecrets": [{"name": "team"}],
+            "extraArgs": ["-v=2"], "env": [{"name": "TZ", "value": "UTC"}], "podAnnotations": {"team": "batch"},
+            "volumes": [{"name": "tls", "secret": {"secretName": "tls"}}],
+            "volumeMounts": [{"name": "tls", "mountPath": "/etc/tls"}],
+            "tolerations": [{"operator": "Exists"}], "affinity": {"nodeAffinity": {}},
+            "config": {"leaderElection": {"resourceName": "packer", "resourceNamespace": "default"}},
+            "monitoring": {**MONITORED, "labels": {"release": "prometheus"}},
+        }
+        for values in {}, every_value:
+            run("helm", "upgrade", "--install", "packer", CHART, *place, "--values=-", stdin=json.dumps(values))
+            installed = parse(run("helm", "get", "manifest", "packer", *place))
+            admitted = self.admit(pod_of(installed["Deployment/packer"]))["spec"]
+        self.assertEqual(admitted["containers"][0]["args"][1:], ["-v=2"])
+        self.assertIn({"operator": "Exists"}, admitted["tolerations"])
+        for lease, allowed in ("packer", True), ("kube-scheduler", False):
+            review = self.cluster.api.request("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", {"spec": {
+                "user": "system:serviceaccount:strict:packer", "resourceAttributes": {
+                    "verb": "update", "group": "coordination.k8s.io", "resource": "leases", "namespace": "default",
+                    "name": lease}}})
+            self.assertEqual(review["status"]["allowed"], allowed, lease)
+        run("helm", "uninstall", "packer", *place)
+
+    def start_deployment(self, objects):
+        """Does the kubelet's part, and returns the ports of the replicas."""
+        pod, container = pod_of(objects["Deployment/usher"]), self.a_container()
+        self.assertNotEqual(pod["spec"]["securityContext"]["runAsUser"], 0)
+        volumes = {each["name"]: each for each in pod["spec"]["volumes"]}
+        for mount in pod["spec"]["containers"][0]["volumeMounts"]:
+            self.assertNotIn("subPath", mount)
+            for name, text in objects["ConfigMap/" + volumes[mount["name"]]["configMap"]["name"]]["data"].items():
+                container.write(f"{mount['mountPath']}/{name}", text)
+        for name, text in [("token", self.token_of(pod["spec"]["serviceAccountName"])),
+                           ("ca.crt", self.cluster.ca_file.read_text()), ("namespace", pod["metadata"]["namespace"])]:
+            container.write(f"/var/run/secrets/kubernetes.io/serviceaccount/{name}", text)
+        return [self.start_pod(container, pod, "--bind-address=127.0.0.1",
+                               KUBERNETES_SERVICE_HOST="127.0.0.1", KUBERNETES_SERVICE_PORT=self.cluster.port)
+                for _ in range(objects["Deployment/usher"]["spec"]["replicas"])]
+
+    def test_the_deployment_works_with_its_own_rights(self):
+        for folder in "base", "monitored":
+            self.cluster.kubectl("apply", "--validate=strict", "--warnings-as-errors",
+                                 f"--kustomize={DEPLOY}/kustomize/{folder}")
+        objects = kustomized("monitored")
+        ports = self.start_deployment(objects)
+
+        self.create(a_node("n1", cpu="1"), a_pod("batch", cpu="1", schedulerName="usher",
+                                                 terminationGracePeriodSeconds=0))
+        self.assertEqual(self.node_of("batch"), "n1")
+        self.events_of("batch")
+        self.create(a_pod("urgent", cpu="1", schedulerName="usher", priorityClassName="system-cluster-critical"))
+        self.assertEqual(self.node_of("urgent"), "n1")
+        self.assertEqual(self.nodes_of_pods(), ["n1"])
+
+        self.assertTrue(self.holder_of("usher"))
+        elections = "/api/v1/events?fieldSelector=reason=LeaderElection,involvedObject.name=usher"
+        self.wait_until("the election has an Event", lambda: self.cluster.api.get(elections)["items"])
+
+        stranger = self.token_of("usher")
+        for endpoint in objects["ServiceMonitor/usher"]["spec"]["endpoints"]:
+            secret = objects["Secret/" + endpoint["authorization"]["credentials"]["name"]]
+            scraper = self.token_of(secret["metadata"]["annotations"]["kubernetes.io/service-account.name"])
+            for port in ports:
+                self.assertEqual(get(port, endpoint["path"], scraper)[0], 200, endpoint["path"])
+                self.assertEqual(get(port, endpoint["path"], stranger)[0], 403, endpoint["path"])
+        self.assertEqual(get(ports[0], "/configz", scraper)[0], 403)
+
+        def leading():
+            return sorted(status for port in ports for status in re.findall(
+                r'^leader_election_master_status{name=".+"} (\d)', get(port, "/metrics", scraper)[1], re.M))
+        self.wait_until("one replica leads and one stands by", lambda: leading() == ["0", "1"])
+        self.assertNotIn("forbidden", self.log().lower())
+
+    def test_the_static_pod_works_with_the_stock_rights(self):
+        pod, container = static_pod(), self.a_container()
+        self.admit(pod)
+        authority = base64.b64encode(self.cluster.ca_file.read_bytes()).decode()
+        inline = {"certificate-authority": "", "certificate-authority-data": authority}
+        kubeconfig = self.cluster.write_kubeconfig("kubeadm", {"token": self.cluster.scheduler_token}, inline)
+        (mount,) = pod["spec"]["containers"][0]["volumeMounts"]
+        container.write(mount["mountPath"], kubeconfig.read_text(), mode=0o600)
+        port = self.start_pod(container, pod)
+
+        self.create(a_node("n1"), a_pod("web"))
+        self.assertEqual(self.node_of("web"), "n1")
+        self.assertTrue(self.holder_of("kube-scheduler"))
+        self.assertEqual(get(port, "/metrics", self.cluster.admin_token)[0], 200)
+        self.assertNotIn("forbidden", self.log().lower())
