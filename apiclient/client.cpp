@@ -1,7 +1,9 @@
 #include "usher/apiclient/client.hpp"
 
 #include "usher/apiclient/connection.hpp"
-#include "usher/model/input_error.hpp"
+#include "usher/apiclient/credentials.hpp"
+#include "usher/apiclient/proxy.hpp"
+#include "usher/apiclient/tunnel.hpp"
 #include "usher/model/metrics.hpp"
 
 #include <boost/asio/executor_work_guard.hpp>
@@ -9,6 +11,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
+#include <set>
 #include <thread>
 
 namespace usher::apiclient {
@@ -21,13 +24,43 @@ model::instant now() {
   return std::chrono::steady_clock::now();
 }
 
+std::shared_ptr<const endpoint> with_proxy(endpoint server) {
+  server.proxy = choose_proxy(server, [](const char* name) { return std::getenv(name); });
+  return std::make_shared<const endpoint>(std::move(server));
+}
+
+/// What a request is to be sent with.
+struct sender {
+  unsigned tls_epoch = 0;  ///< When its connection was chosen.
+  unsigned generation = 0; ///< Of the credential, when it was composed.
+};
+
+/// A stream, as the client's thread knows it.
+struct stream_state : std::enable_shared_from_this<stream_state> {
+  connection::handler on_piece;
+  std::shared_ptr<connection> line;
+  std::string target;
+  sender as;
+  unsigned gets = 0; ///< Tells whether the one that waits for a credential has been abandoned.
+  bool is_counted = false;
+
+  void hang_up() {
+    if (line)
+      std::exchange(line, nullptr)->close();
+  }
+};
+
 } // namespace
 
 /// The client's thread and all that it owns. Other threads may only call `post`.
 class client::loop {
 public:
   loop(endpoint server, client_options options)
-    : server_(std::move(server)), options_(std::move(options)), connector_(io_, server_),
+    : server_(with_proxy(std::move(server))), options_(std::move(options)),
+      credentials_(*server_, options_.log,
+                   {.post = [this](auto task) { post(std::move(task)); },
+                    .set_alarm = [this](model::instant when) { set_alarm(when); },
+                    .on_new_tls = [this] { retire_connections(); }}),
       dispatcher_(options_.rate), thread_([this] { run(); }) {}
 
   ~loop() {
@@ -46,22 +79,21 @@ public:
     pump();
   }
 
-  void get(std::shared_ptr<connection>& line, std::string target, connection::handler on_piece) {
-    if (line && !line->reusable())
-      std::exchange(line, nullptr)->close();
-    if (!line)
-      line = connector_.open();
-    line->stream(
-      [this, target = std::move(target)] {
-        return format({"GET", target});
-      },
-      options_.silence_limit,
-      [this, on_piece = std::move(on_piece), is_counted = std::make_shared<bool>()](response piece) {
-        if (!std::exchange(*is_counted, true))
-          count("GET", piece.status);
-        is_stream_behind_ |= piece.body.size() >= connection::read_ahead;
-        on_piece(std::move(piece));
-      });
+  void get(const std::shared_ptr<stream_state>& state, std::string target) {
+    streams_.insert(state);
+    ++state->gets;
+    state->target = std::move(target);
+    state->is_counted = false;
+    if (credentials_.is_ready())
+      start(*state);
+    else
+      start_later(state);
+  }
+
+  void close(const std::shared_ptr<stream_state>& state) {
+    ++state->gets;
+    state->hang_up();
+    streams_.erase(state);
   }
 
   void set_permit(model::write_permit permit) { permit_ = permit; }
@@ -84,6 +116,11 @@ private:
     model::instant since;
   };
 
+  struct attempt {
+    job work;
+    sender as;
+  };
+
   struct finished_job {
     result_handler on_result;
     model::write_result result;
@@ -94,6 +131,7 @@ private:
   /// lets answers pile up for a moment, and then hands them over together.
   void run() {
     constexpr int most_at_once = 1000;
+    credentials_.tend(now());
     while (io_.run_one() > 0) {
       for (int handled = 0; handled < most_at_once && io_.poll_one() > 0;)
         ++handled;
@@ -120,17 +158,111 @@ private:
 
   void send(job work) {
     if (!is_permitted(work)) {
-      finish(nullptr, std::move(work), {.withheld = true});
+      finish(std::move(work), {.withheld = true});
+      return;
+    }
+    if (!credentials_.is_ready()) {
+      send_later(std::move(work));
       return;
     }
     const auto line = take_connection();
-    const auto shared = std::make_shared<job>(std::move(work));
+    const auto shared = std::make_shared<attempt>(attempt{std::move(work), {tls_epoch_}});
     // The connection lives while it waits, so its own handler need not own it.
-    line->exchange([this, shared] { return compose(*shared); }, shared->limit,
+    line->exchange([this, shared] { return sign(shared->as) ? compose(shared->work) : std::nullopt; },
+                   shared->work.limit,
                    [this, weak = std::weak_ptr{line}, shared](response answer) {
-                     finish(weak.lock(), std::move(*shared), std::move(answer));
+                     conclude(weak.lock(), std::move(*shared), std::move(answer));
                      pump();
                    });
+  }
+
+  void send_later(job work) {
+    const auto deadline = work.sent_at + work.limit;
+    credentials_.when_ready(deadline, [this, work = std::move(work)](const std::string& problem) mutable {
+      if (problem.empty())
+        send(std::move(work));
+      else
+        finish(std::move(work), {.finished = true, .error = problem});
+      pump();
+    });
+  }
+
+  void conclude(std::shared_ptr<connection> line, attempt tried, response answer) {
+    if (line && tried.as.tls_epoch != tls_epoch_)
+      line->close();
+    else if (line && line->reusable())
+      idle_.push_back({std::move(line), now()});
+    credentials_.answered(tried.as.generation, answer.status);
+    if (answer.withheld && is_permitted(tried.work)) // Its credential lapsed while it was connecting.
+      send_later(std::move(tried.work));
+    else
+      finish(std::move(tried.work), std::move(answer));
+  }
+
+  /// The state outlives its connection's handlers, as `close` ends those.
+  void start(stream_state& state) {
+    if (state.line && (state.as.tls_epoch != tls_epoch_ || !state.line->reusable()))
+      state.hang_up();
+    if (!state.line)
+      state.line = make_connection(io_, server_, credentials_.tls());
+    state.as = {tls_epoch_};
+    const auto line = state.line;
+    line->stream(
+      [this, &state] {
+        return sign(state.as) ? std::optional{format({"GET", state.target})} : std::nullopt;
+      },
+      options_.silence_limit,
+      [this, &state](response piece) {
+        if (piece.status == 0 && (piece.withheld || piece.error.empty())) // For the sake of a new credential.
+          start_later(state.shared_from_this());
+        else
+          hand_over(state, std::move(piece));
+      });
+  }
+
+  void start_later(const std::shared_ptr<stream_state>& state) {
+    state->hang_up();
+    credentials_.when_ready(now() + options_.silence_limit,
+                            [this, state, gets = state->gets](const std::string& problem) {
+                              if (gets == state->gets && problem.empty())
+                                start(*state);
+                              else if (gets == state->gets)
+                                hand_over(*state, {.finished = true, .error = problem});
+                            });
+  }
+
+  void hand_over(stream_state& state, response piece) {
+    if (!std::exchange(state.is_counted, true)) {
+      count("GET", piece.status);
+      credentials_.answered(state.as.generation, piece.status);
+    }
+    is_stream_behind_ |= piece.body.size() >= connection::read_ahead;
+    state.on_piece(std::move(piece));
+  }
+
+  /// Whether a request can be written now as far as credentials go. If so, it notes which it will carry.
+  bool sign(sender& as) const {
+    as.generation = credentials_.generation();
+    return as.tls_epoch == tls_epoch_ && credentials_.is_ready();
+  }
+
+  /// Writes and lists under way may finish, since cutting them would leave doubt or waste work. A watch ends
+  /// as if the server had ended it, so it resumes at once.
+  void retire_connections() {
+    ++tls_epoch_;
+    for (const auto& each : std::exchange(idle_, {}))
+      each.line->close();
+    for (const auto& state : streams_)
+      if (const auto line = state->line; line && state->target.find("watch=true") != std::string::npos)
+        line->cut_short();
+  }
+
+  void set_alarm(model::instant when) {
+    alarm_.expires_at(when);
+    alarm_.async_wait([this](boost::system::error_code cancelled) {
+      if (!cancelled)
+        credentials_.tend(now());
+    });
   }
 
   bool is_permitted(const job& work) const {
@@ -147,7 +279,7 @@ private:
     return is_permitted(work) ? std::optional{std::move(bytes)} : std::nullopt;
   }
 
-  void finish(std::shared_ptr<connection> line, job work, response answer) {
+  void finish(job work, response answer) {
     options_.log.info(6, "{} {}: {} {}", work.request.method, work.request.path, answer.status, answer.error);
     if (answer.withheld) {
       readings_.add(model::metrics::writes_fenced, {}, 1);
@@ -160,8 +292,6 @@ private:
       next_complaint_ = now() + 5s;
       options_.log.warning("cannot reach the API server: {}", answer.error);
     }
-    if (line && line->reusable())
-      idle_.push_back({std::move(line), now()});
     dispatcher_.finish(std::move(work), std::move(answer), now());
   }
 
@@ -181,77 +311,67 @@ private:
         return line;
       line->close();
     }
-    return connector_.open();
+    return make_connection(io_, server_, credentials_.tls());
   }
 
   std::string format(const request& call, std::string_view more_query = {}) {
-    auto bytes =
-      fmt::format("{} {}{}{} HTTP/1.1\r\nHost: {}\r\nUser-Agent: {}\r\nAccept: application/json\r\n",
-                  call.method, server_.path_prefix, call.path, more_query, authority_, options_.user_agent);
-    if (server_.tls && !token().empty()) // A token never travels in the clear.
-      bytes += fmt::format("Authorization: Bearer {}\r\n", server_.token);
+    auto bytes = fmt::format("{} {}{}{} HTTP/1.1\r\n{}{}", call.method, target_prefix_, call.path, more_query,
+                             fixed_headers_, credentials_.authorization());
     if (call.method != "GET")
       bytes += fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", call.content_type, call.body.size());
     return bytes.append("\r\n").append(call.body);
   }
 
-  const std::string& token() {
-    if (!server_.token_file.empty() && now() - token_read_at_ > 1min) {
-      token_read_at_ = now();
-      try {
-        server_.token = read_token(server_.token_file);
-      } catch (const model::input_error& error) {
-        options_.log.warning("keeping the old token: {}", error.what());
-      }
-    }
-    return server_.token;
-  }
-
-  endpoint server_;
-  std::string authority_ = server_.authority();
+  std::shared_ptr<const endpoint> server_;
   client_options options_;
+  std::string authority_ = server_->authority();
+  std::string target_prefix_ = (is_forwarded(*server_) ? "http://" + authority_ : "") + server_->path_prefix;
+  std::string fixed_headers_ = fmt::format(
+    "Host: {}\r\nUser-Agent: {}\r\nAccept: application/json\r\n{}{}", authority_, options_.user_agent,
+    server_->impersonation, is_forwarded(*server_) ? proxy_authorization(*server_->proxy) : "");
   asio::io_context io_{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running_{io_.get_executor()};
   asio::steady_timer timer_{io_};
-  connector connector_;
+  asio::steady_timer alarm_{io_}; ///< For the credentials.
+  credentials credentials_;
+  unsigned tls_epoch_ = 0; ///< Counts the changes of certificate or authority.
   dispatcher dispatcher_;
   model::write_permit permit_;
   model::readings readings_;
   std::deque<idle_connection> idle_; ///< The most recently used is last.
+  std::set<std::shared_ptr<stream_state>> streams_;
   std::vector<finished_job> results_;
   bool is_stream_behind_ = false;
-  model::instant token_read_at_ = now();
   model::instant next_complaint_;
   std::thread thread_;
 };
 
 class client::stream_handle final : public stream {
 public:
-  stream_handle(loop& owner, connection::handler on_piece) : loop_(&owner), on_piece_(std::move(on_piece)) {}
+  stream_handle(loop& owner, connection::handler on_piece) : loop_(&owner) {
+    state_->on_piece = std::move(on_piece);
+  }
 
   // NOLINTNEXTLINE(bugprone-exception-escape): it throws only if memory has run out.
-  ~stream_handle() override { with_line(&connection::close); }
+  ~stream_handle() override {
+    loop_->post([owner = loop_, state = state_] { owner->close(state); });
+  }
 
   void get(std::string target) override {
-    loop_->post([owner = loop_, line = line_, target = std::move(target), on_piece = on_piece_] {
-      owner->get(*line, target, on_piece);
-    });
+    loop_->post([owner = loop_, state = state_, target = std::move(target)] { owner->get(state, target); });
   }
 
-  void resume() override { with_line(&connection::resume); }
+  void resume() override {
+    loop_->post([state = state_] {
+      if (const auto line = state->line)
+        line->resume();
+    });
+  }
 
 private:
-  void with_line(void (connection::*action)()) {
-    loop_->post([line = line_, action] {
-      if (*line)
-        std::invoke(action, **line);
-    });
-  }
-
   loop* loop_;
-  connection::handler on_piece_;
-  /// Only the client's thread looks inside.
-  std::shared_ptr<std::shared_ptr<connection>> line_ = std::make_shared<std::shared_ptr<connection>>();
+  /// Once it is made, only the client's thread looks inside.
+  std::shared_ptr<stream_state> state_ = std::make_shared<stream_state>();
 };
 
 client::client(endpoint server, client_options options)

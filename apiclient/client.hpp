@@ -29,9 +29,9 @@ public:
 /// on the client's thread, so they should only pass a message on.
 class client {
 public:
-  /// Throws an input_error if a certificate or key is unusable.
+  /// Throws an input_error if a certificate, a key, the exec plugin or a proxy variable is unusable.
   client(endpoint server, client_options options);
-  /// Drops the requests under way, without calling their handlers.
+  /// Drops the requests under way, without calling their handlers, and kills a running exec plugin.
   ~client();
 
   void send(job work);

@@ -1,5 +1,6 @@
 #include "usher/apiclient/connection.hpp"
 
+#include "usher/apiclient/tunnel.hpp"
 #include "usher/model/input_error.hpp"
 #include "usher/model/list_splitter.hpp"
 
@@ -26,6 +27,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t read_size = 16 << 10; // One TLS record.
 constexpr auto connect_limit = 10s;
 constexpr auto longest_retry_after = 600;
+constexpr auto digging = "opening a tunnel through";
 
 model::instant now() {
   return std::chrono::steady_clock::now();
@@ -68,11 +70,8 @@ private:
 
 class tcp_connection final : public connection, public std::enable_shared_from_this<tcp_connection> {
 public:
-  tcp_connection(asio::io_context& io, std::shared_ptr<const endpoint> server, asio::ssl::context* tls)
-    : server_(std::move(server)), resolver_(io), socket_(io), timer_(io) {
-    if (tls != nullptr)
-      tls_.emplace(socket_, *tls);
-  }
+  tcp_connection(asio::io_context& io, std::shared_ptr<const endpoint> server, tls_context tls)
+    : server_(std::move(server)), context_(std::move(tls)), resolver_(io), socket_(io), timer_(io) {}
 
   void exchange(composer compose, model::duration limit, handler on_response) override {
     begin(std::move(compose), limit, std::move(on_response), false);
@@ -88,6 +87,12 @@ public:
     deliver();
     if (was_paused && !closed_)
       read();
+  }
+
+  void cut_short() override {
+    hang_up();
+    answer_.finished = true;
+    deliver();
   }
 
   bool reusable() override {
@@ -118,6 +123,16 @@ private:
     };
   }
 
+  /// Calls `action` with the innermost stream that has been set up.
+  void with_stream(auto action) {
+    if (nested_tls_)
+      action(*nested_tls_);
+    else if (tls_)
+      action(*tls_);
+    else
+      action(socket_);
+  }
+
   void begin(composer compose, model::duration limit, handler on_answer, bool streaming) {
     compose_ = std::move(compose);
     limit_ = limit;
@@ -134,29 +149,82 @@ private:
 
   void connect() {
     set_deadline(std::min<model::duration>(limit_, connect_limit));
-    resolver_.async_resolve(server_->host, server_->port, then("resolving", [this](const auto& addresses) {
+    const auto& proxy = server_->proxy;
+    is_at_proxy_ = proxy.has_value();
+    resolver_.async_resolve(proxy ? proxy->host : server_->host, proxy ? proxy->port : server_->port,
+                            then("resolving", [this](const auto& addresses) {
                               asio::async_connect(
                                 socket_, addresses,
-                                then("connecting to", [this](const tcp::endpoint&) { greet(); }));
+                                then("connecting to", [this](const tcp::endpoint&) { connected(); }));
                             }));
   }
 
-  void greet() {
+  void connected() {
     error_code ignored;
     socket_.set_option(tcp::no_delay{true}, ignored);
-    if (!tls_) {
-      send();
+    if (server_->proxy && !is_forwarded(*server_))
+      tunnel_.emplace(*server_->proxy, server_->host, server_->port);
+    if (server_->proxy && server_->proxy->scheme == "https")
+      secure(server_->proxy->host, &tcp_connection::dig);
+    else
+      dig();
+  }
+
+  /// Takes the next step towards the server.
+  void dig() {
+    if (!tunnel_ || tunnel_->is_open()) {
+      is_at_proxy_ = false;
+      if (server_->tls)
+        secure(server_->host, &tcp_connection::send);
+      else
+        send();
       return;
     }
-    const auto& name = server_->server_name.empty() ? server_->host : server_->server_name;
-    auto* session = tls_->native_handle();
-    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), name.c_str()) != 1 &&
-        (SSL_set1_host(session, name.c_str()) != 1 || SSL_set_tlsext_host_name(session, name.c_str()) != 1)) {
-      fail("securing the connection to", "its name is not valid");
-      return;
-    }
-    tls_->async_handshake(asio::ssl::stream_base::client,
-                          then("securing the connection to", [this] { send(); }));
+    request_ = tunnel_->take_output();
+    write(then(digging, [this](std::size_t) {
+      read_some(then(digging, [this](std::size_t count) {
+        buffer_.commit(count);
+        try {
+          tunnel_->feed({static_cast<const char*>(buffer_.data().data()), count});
+        } catch (const model::input_error& error) {
+          fail(digging, error.what());
+          return;
+        }
+        buffer_.clear();
+        dig();
+      }));
+    }));
+  }
+
+  /// Adds a layer of TLS. As in client-go, an https proxy is held to the cluster's authority and name too.
+  void secure(const std::string& host, void (tcp_connection::*next)()) {
+    constexpr auto securing = "securing the connection to";
+    const auto& name = server_->server_name.empty() ? host : server_->server_name;
+    const auto shake_hands = [&](auto& stream) {
+      auto* session = stream.native_handle();
+      if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), name.c_str()) != 1 &&
+          (SSL_set1_host(session, name.c_str()) != 1 || SSL_set_tlsext_host_name(session, name.c_str()) != 1))
+        fail(securing, "its name is not valid");
+      else
+        stream.async_handshake(asio::ssl::stream_base::client,
+                               then(securing, [this, next] { (this->*next)(); }));
+    };
+    SSL_CTX_up_ref(context_.get());
+    asio::ssl::context borrowed{context_.get()};
+    if (tls_)
+      shake_hands(nested_tls_.emplace(*tls_, borrowed));
+    else
+      shake_hands(tls_.emplace(socket_, borrowed));
+  }
+
+  void write(auto on_written) {
+    with_stream(
+      [&](auto& stream) { asio::async_write(stream, asio::buffer(request_), std::move(on_written)); });
+  }
+
+  void read_some(auto on_bytes) {
+    with_stream(
+      [&](auto& stream) { stream.async_read_some(buffer_.prepare(read_size), std::move(on_bytes)); });
   }
 
   void send() {
@@ -169,23 +237,14 @@ private:
     request_ = std::move(*bytes);
     set_deadline(limit_);
     answer_.sent = true;
-    auto on_written = then("writing to", [this](std::size_t) { read(); });
-    if (tls_)
-      asio::async_write(*tls_, asio::buffer(request_), std::move(on_written));
-    else
-      asio::async_write(socket_, asio::buffer(request_), std::move(on_written));
+    write(then("writing to", [this](std::size_t) { read(); }));
   }
 
   void read() {
     if (streaming_)
       set_deadline(limit_);
-    auto on_bytes = [self = shared_from_this()](error_code error, std::size_t count) {
-      self->parse(error, count);
-    };
-    if (tls_)
-      tls_->async_read_some(buffer_.prepare(read_size), std::move(on_bytes));
-    else
-      socket_.async_read_some(buffer_.prepare(read_size), std::move(on_bytes));
+    read_some(
+      [self = shared_from_this()](error_code error, std::size_t count) { self->parse(error, count); });
   }
 
   void parse(error_code error, std::size_t count) {
@@ -226,10 +285,10 @@ private:
   }
 
   void fail(std::string_view doing, std::string_view cause) {
-    hang_up();
-    answer_.error = fmt::format("{} {}: {}", doing, server_->authority(), cause);
-    answer_.finished = true;
-    deliver();
+    const auto peer = is_at_proxy_ ? "the proxy " + join_host_port(server_->proxy->host, server_->proxy->port)
+                                   : server_->authority();
+    answer_.error = fmt::format("{} {}: {}", doing, peer, cause);
+    cut_short();
   }
 
   void deliver() {
@@ -273,21 +332,27 @@ private:
   }
 
   std::string describe(error_code error) {
-    const auto verification = tls_ ? SSL_get_verify_result(tls_->native_handle()) : X509_V_OK;
+    const auto* session = nested_tls_ ? nested_tls_->native_handle() : tls_ ? tls_->native_handle() : nullptr;
+    const auto verification = session != nullptr ? SSL_get_verify_result(session) : X509_V_OK;
     if (verification != X509_V_OK && !server_->skip_verification)
       return fmt::format("its certificate is not trusted: {}", X509_verify_cert_error_string(verification));
     return error.message();
   }
 
   std::shared_ptr<const endpoint> server_;
+  tls_context context_;
   tcp::resolver resolver_;
   tcp::socket socket_;
   std::optional<asio::ssl::stream<tcp::socket&>> tls_;
+  std::optional<asio::ssl::stream<asio::ssl::stream<tcp::socket&>&>>
+    nested_tls_; ///< Within an https proxy's.
+  std::optional<tunnel> tunnel_;
   asio::steady_timer timer_;
   boost::beast::flat_buffer buffer_;
   model::instant deadline_;
   model::instant idle_since_;
   bool timer_running_ = false;
+  bool is_at_proxy_ = false;
   bool closed_ = false;
 
   // Of the exchange under way.
@@ -302,44 +367,11 @@ private:
   bool paused_ = false;
 };
 
-std::shared_ptr<asio::ssl::context> make_tls_context(const endpoint& server) {
-  auto tls = std::make_shared<asio::ssl::context>(asio::ssl::context::tls_client);
-  const auto load = [](std::string_view what, auto action) {
-    try {
-      action();
-    } catch (const boost::system::system_error& error) {
-      throw model::input_error{
-        fmt::format("the {} is not usable: {}; give it in PEM form", what, error.code().message())};
-    }
-  };
-  SSL_CTX_set_min_proto_version(tls->native_handle(), TLS1_2_VERSION);
-  // Go's order. A handshake that starts with P-384, as some builds of OpenSSL do, costs three times as much.
-  if (SSL_CTX_set1_groups_list(tls->native_handle(), "X25519:P-256:P-384:P-521") != 1)
-    ERR_clear_error(); // A FIPS provider has no X25519, and keeps its own list.
-  // As in Go, whatever is given as the authority is trusted, even if it is not a root.
-  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(tls->native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
-  tls->set_verify_mode(server.skip_verification ? asio::ssl::verify_none : asio::ssl::verify_peer);
-  if (server.ca.empty())
-    tls->set_default_verify_paths();
-  else
-    load("certificate authority", [&] { tls->add_certificate_authority(asio::buffer(server.ca)); });
-  if (!server.client_certificate.empty()) {
-    tls->set_password_callback([](std::size_t, auto) { return std::string{}; }); // Never prompt.
-    load("client certificate", [&] { tls->use_certificate_chain(asio::buffer(server.client_certificate)); });
-    load("client key",
-         [&] { tls->use_private_key(asio::buffer(server.client_key), asio::ssl::context::pem); });
-  }
-  return tls;
-}
-
 } // namespace
 
-connector::connector(asio::io_context& io, endpoint server)
-  : io_(&io), server_(std::make_shared<const endpoint>(std::move(server))),
-    tls_(server_->tls ? make_tls_context(*server_) : nullptr) {}
-
-std::shared_ptr<connection> connector::open() const {
-  return std::make_shared<tcp_connection>(*io_, server_, tls_.get());
+std::shared_ptr<connection> make_connection(asio::io_context& io, std::shared_ptr<const endpoint> server,
+                                            tls_context tls) {
+  return std::make_shared<tcp_connection>(io, std::move(server), std::move(tls));
 }
 
 } // namespace usher::apiclient

@@ -2,18 +2,16 @@
 
 #include "usher/apiclient/endpoint.hpp"
 #include "usher/apiclient/http.hpp"
+#include "usher/apiclient/tls_context.hpp"
 
 #include <functional>
 
 namespace boost::asio {
 class io_context;
-namespace ssl {
-class context;
-} // namespace ssl
 } // namespace boost::asio
 
-/// HTTP/1.1 over TCP or TLS. This is the only user of Beast, which is slow to compile. Everything here
-/// belongs to the thread that runs the io_context.
+/// HTTP/1.1 over TCP or TLS, directly or through a proxy. This is the only user of Beast here, as it is slow
+/// to compile. Everything here belongs to the thread that runs the io_context.
 namespace usher::apiclient {
 
 /// One kept-alive connection, made when it is first used. It carries one exchange at a time.
@@ -34,6 +32,8 @@ public:
   /// only a little ahead. The exchange fails if the server is silent for `limit`.
   virtual void stream(composer compose, model::duration limit, handler on_piece) = 0;
   virtual void resume() = 0;
+  /// Hangs up, and finishes the answer under way, if any, with what has arrived and no error.
+  virtual void cut_short() = 0;
 
   /// Whether it is between exchanges, and the server has not hung up.
   virtual bool reusable() = 0;
@@ -41,17 +41,13 @@ public:
   virtual void close() = 0;
 };
 
-class connector {
-public:
-  /// Throws an input_error if a certificate or key is unusable.
-  connector(boost::asio::io_context& io, endpoint server);
+/// Whether requests go to the proxy itself, with the whole URL as their target, rather than through a tunnel.
+inline bool is_forwarded(const endpoint& server) {
+  return server.proxy && !server.tls && server.proxy->scheme != "socks5";
+}
 
-  std::shared_ptr<connection> open() const;
-
-private:
-  boost::asio::io_context* io_;
-  std::shared_ptr<const endpoint> server_;
-  std::shared_ptr<boost::asio::ssl::context> tls_;
-};
+/// Of `server`, only the address, the name and the proxy are used.
+std::shared_ptr<connection> make_connection(boost::asio::io_context& io,
+                                            std::shared_ptr<const endpoint> server, tls_context tls);
 
 } // namespace usher::apiclient

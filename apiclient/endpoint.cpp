@@ -1,13 +1,13 @@
 #include "usher/apiclient/endpoint.hpp"
 
+#include "usher/apiclient/encoding.hpp"
+#include "usher/apiclient/http.hpp"
+#include "usher/apiclient/proxy.hpp"
 #include "usher/model/field.hpp"
-#include "usher/model/labels.hpp"
-#include "usher/model/text_file.hpp"
 #include "usher/model/yaml.hpp"
 
-#include <openssl/evp.h>
+#include <boost/json/serialize.hpp>
 
-#include <algorithm>
 #include <filesystem>
 
 namespace usher::apiclient {
@@ -16,36 +16,41 @@ namespace {
 using model::field;
 using model::input_error;
 
-std::string read_file(const std::string& path) {
-  return model::within(path, [&] { return model::text_file{path}.read_all(4 << 20); });
+std::string impersonation_headers(const field& user) {
+  std::string lines;
+  const auto add = [&](const std::string& name, const field& source) {
+    const auto value = source.text();
+    lines += model::within(source.path(), [&] { return header("Impersonate-" + name, value); });
+  };
+  if (!user["as-uid"].text().empty())
+    add("Uid", user["as-uid"]);
+  for (const auto& group : user["as-groups"].items())
+    add("Group", group);
+  for (const auto& [key, values] : user["as-user-extra"].members())
+    for (const auto& value : values.items())
+      add("Extra-" + escape(key), value);
+  if (!user["as"].text().empty())
+    add("User", user["as"]);
+  else if (!lines.empty())
+    user["as"].fail("is missing; as-uid, as-groups and as-user-extra need it");
+  return lines;
 }
 
-/// Whether the text can go into a request's head as it is.
-bool is_visible_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c > ' ' && c < 0x7F; });
-}
-
-std::string clean_token(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
-  text = text.substr(0, text.find_last_not_of(blanks) + 1);
-  if (!is_visible_ascii(text))
-    throw input_error{"the token has a space, a line break or another character that no token has"};
-  return std::string{text};
-}
-
-std::string decode_base64(const field& source) {
-  auto text = source.string();
-  std::erase_if(text, [](char c) { return c == '\n' || c == '\r' || c == ' '; });
-  std::string bytes(text.size(), '\0');
-  const int length =
-    EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                    reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
-  const auto padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
-  if (length < padding)
-    source.fail("is not base64; encode the PEM file with `base64 -w0`");
-  bytes.resize(length - padding);
-  return bytes;
+/// An ExecCredential's `spec.cluster`.
+std::string cluster_info(const field& cluster, std::string_view address, const std::string& ca) {
+  boost::json::object info{{"server", address}, {"config", nullptr}};
+  for (const auto* key : {"tls-server-name", "proxy-url"})
+    if (!cluster[key].text().empty())
+      info[key] = cluster[key].text();
+  for (const auto* key : {"insecure-skip-tls-verify", "disable-compression"})
+    if (cluster[key].boolean())
+      info[key] = true;
+  if (!ca.empty())
+    info["certificate-authority-data"] = encode_base64(ca);
+  for (const auto& item : cluster["extensions"].items())
+    if (item["name"].text() == "client.authentication.k8s.io/exec" && item["extension"])
+      info["config"] = *item["extension"].json();
+  return boost::json::serialize(info);
 }
 
 class kubeconfig_reader {
@@ -56,17 +61,23 @@ public:
   endpoint read(std::string_view server) const {
     const auto context = entry("contexts", document_["current-context"])["context"];
     const auto cluster = entry("clusters", context["cluster"])["cluster"];
-    refuse(cluster, {"proxy-url"}, "connect to the API server directly");
     endpoint result{.server_name = cluster["tls-server-name"].string(),
-                    .ca = pem(cluster["certificate-authority-data"], cluster["certificate-authority"]),
                     .skip_verification = cluster["insecure-skip-tls-verify"].boolean()};
+    result.ca = pem(cluster["certificate-authority-data"], cluster["certificate-authority"], result.ca_file);
     if (result.skip_verification && !result.ca.empty())
       cluster["insecure-skip-tls-verify"].fail(
         "contradicts the certificate authority; remove one of the two");
-    const auto url = server.empty() ? cluster["server"].required_string() : std::string{server};
-    model::within(server.empty() ? cluster["server"].path() : "--master", [&] { result.set_server(url); });
-    if (!context["user"].text().empty())
-      read_user(entry("users", context["user"])["user"], result);
+    const auto address = server.empty() ? cluster["server"].required_string() : std::string{server};
+    model::within(server.empty() ? cluster["server"].path() : "--master",
+                  [&] { result.set_server(address); });
+    if (const auto proxy = cluster["proxy-url"].text(); !proxy.empty())
+      result.proxy = model::within(cluster["proxy-url"].path(), [&] { return parse_proxy(proxy); });
+    if (context["user"].text().empty())
+      return result;
+    const auto user = entry("users", context["user"])["user"];
+    read_user(user, result);
+    if (result.exec && user["exec"]["provideClusterInfo"].boolean())
+      result.exec->cluster_info = cluster_info(cluster, address, result.ca);
     return result;
   }
 
@@ -81,34 +92,38 @@ private:
   }
 
   void read_user(const field& user, endpoint& into) const {
-    refuse(user, {"exec", "auth-provider", "username", "as", "as-uid", "as-groups", "as-user-extra"},
-           "use a token, a tokenFile or a client certificate");
-    into.client_certificate = pem(user["client-certificate-data"], user["client-certificate"]);
-    into.client_key = pem(user["client-key-data"], user["client-key"]);
+    if (!user["auth-provider"].members().empty())
+      user["auth-provider"].fail("is not supported; use an exec plugin, a token or a client certificate");
+    into.client_certificate =
+      pem(user["client-certificate-data"], user["client-certificate"], into.client_certificate_file);
+    into.client_key = pem(user["client-key-data"], user["client-key"], into.client_key_file);
     if (into.client_certificate.empty() != into.client_key.empty())
       user.fail("has only one of a client certificate and its key; give both");
     if (const auto file = user["tokenFile"]; !file.text().empty()) {
-      into.token_file = folder_ / file.text();
-      into.token = model::within(file.path(), [&] { return read_token(into.token_file); });
+      into.token =
+        model::within(file.path(), [&] { return token_in(into.token_file.emplace(folder_ / file.text())); });
     } else {
       const auto token = user["token"].text();
       into.token = model::within(user["token"].path(), [&] { return clean_token(token); });
     }
+    into.username = user["username"].string();
+    into.password = user["password"].string();
+    if (!into.username.empty() && !into.token.empty())
+      user.fail("has both a token and a username; remove one of the two");
+    into.impersonation = impersonation_headers(user);
+    if (user["exec"])
+      into.exec = read_exec_plugin(user["exec"], folder_);
+    if (!into.token.empty() || !into.username.empty() || !into.client_key.empty())
+      into.exec.reset(); // As in client-go, any other credential comes first.
   }
 
-  static void refuse(const field& section, std::initializer_list<std::string_view> keys, const char* remedy) {
-    for (const auto key : keys)
-      if (const auto* value = section[key].json(); value != nullptr && *value != "" &&
-                                                   *value != boost::json::object{} &&
-                                                   *value != boost::json::array{})
-        section[key].fail(std::string{"is not supported yet; "} + remedy);
-  }
-
-  std::string pem(const field& data, const field& file) const {
-    if (!data.text().empty())
-      return decode_base64(data);
-    return file.text().empty() ? ""
-                               : model::within(file.path(), [&] { return read_file(folder_ / file.text()); });
+  std::string pem(const field& data, const field& file, std::optional<model::followed_file>& followed) const {
+    if (data.text().empty() && !file.text().empty())
+      return model::within(file.path(), [&] { return followed.emplace(folder_ / file.text()).text(); });
+    const auto decoded = decode_base64(data.string());
+    if (!decoded)
+      data.fail("is not base64; encode the PEM file with `base64 -w0`");
+    return *decoded;
   }
 
   field document_;
@@ -118,28 +133,17 @@ private:
 } // namespace
 
 std::string endpoint::authority() const {
-  return (host.find(':') == host.npos ? host : '[' + host + ']') + ':' + port;
+  return join_host_port(host, port);
 }
 
-void endpoint::set_server(std::string_view url) {
-  const auto scheme_end = url.find("://");
-  const auto scheme = scheme_end == url.npos ? "https" : url.substr(0, scheme_end);
-  auto rest = url.substr(scheme_end == url.npos ? 0 : scheme_end + 3);
-  auto address = rest.substr(0, rest.find('/'));
-  rest.remove_prefix(address.size());
-  tls = scheme == "https";
-  path_prefix = rest.substr(0, rest.find_last_not_of('/') + 1);
-  port = tls ? "443" : "80";
-  if (const auto colon = address.find_last_of(":]"); colon != address.npos && address[colon] == ':') {
-    port = address.substr(colon + 1);
-    address = address.substr(0, colon);
-  }
-  host = address.starts_with('[') && address.ends_with(']') ? address.substr(1, address.size() - 2) : address;
-
-  const auto number = model::parse_integer(port).value_or(0);
-  if ((!tls && scheme != "http") || host.empty() || number < 1 || number > UINT16_MAX ||
-      !is_visible_ascii(url) || url.find_first_of("@?#") != url.npos)
+void endpoint::set_server(std::string_view address) {
+  const auto parts = parse_url(address, "https");
+  if (!parts || parts->scheme == "socks5" || parts->has_login())
     throw input_error{"is not the address of a server; use the form https://HOST:PORT"};
+  tls = parts->scheme == "https";
+  host = parts->host;
+  port = parts->port;
+  path_prefix = parts->path;
 }
 
 endpoint load_kubeconfig(const std::string& path, std::string_view server) {
@@ -154,16 +158,14 @@ endpoint load_service_account(const std::string& host, const std::string& port, 
   endpoint result{.host = host, .port = port};
   model::within("KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT",
                 [&] { result.set_server(result.authority()); });
-  result.token_file = mount + "/token";
-  result.token = read_token(result.token_file);
-  result.ca = read_file(mount + "/ca.crt");
+  result.token = token_in(result.token_file.emplace(mount + "/token"));
+  result.ca = result.ca_file.emplace(mount + "/ca.crt").text();
   return result;
 }
 
-std::string read_token(const std::string& path) {
-  const auto text = read_file(path);
-  return model::within(path, [&] {
-    auto token = clean_token(text);
+std::string token_in(const model::followed_file& file) {
+  return model::within(file.path(), [&] {
+    auto token = clean_token(file.text());
     if (token.empty())
       throw input_error{"is empty; put the token there"};
     return token;

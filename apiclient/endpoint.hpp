@@ -1,7 +1,8 @@
 #pragma once
 
-#include <string>
-#include <string_view>
+#include "usher/apiclient/exec_plugin.hpp"
+#include "usher/apiclient/url.hpp"
+#include "usher/model/followed_file.hpp"
 
 namespace usher::apiclient {
 
@@ -11,6 +12,7 @@ struct endpoint {
   std::string host; ///< A name or an address, without brackets.
   std::string port;
   std::string path_prefix;
+  std::optional<url> proxy; ///< If there is none, a client asks the environment.
 
   std::string server_name; ///< The name to verify, if it is not `host`.
   std::string ca;          ///< Empty for the system's roots.
@@ -19,12 +21,21 @@ struct endpoint {
   std::string client_certificate;
   std::string client_key;
   std::string token;
-  std::string token_file; ///< If set, `token` came from here and can be renewed from here.
+  std::string username;
+  std::string password;
+  std::optional<exec_plugin> exec; ///< Set only if there is no other credential.
+  std::string impersonation;       ///< Lines of a request's head.
+
+  // Where the members of these names came from, and can be renewed from.
+  std::optional<model::followed_file> ca_file;
+  std::optional<model::followed_file> client_certificate_file;
+  std::optional<model::followed_file> client_key_file;
+  std::optional<model::followed_file> token_file;
 
   /// `host:port`, as in a URL.
   std::string authority() const;
   /// Sets the first four members from a URL. Throws an input_error.
-  void set_server(std::string_view url);
+  void set_server(std::string_view address);
 };
 
 // These throw an input_error that names the file and the field. No credential appears in it.
@@ -36,6 +47,6 @@ endpoint load_kubeconfig(const std::string& path, std::string_view server = {});
 endpoint load_service_account(const std::string& host, const std::string& port,
                               const std::string& mount = "/var/run/secrets/kubernetes.io/serviceaccount");
 
-std::string read_token(const std::string& path);
+std::string token_in(const model::followed_file& file);
 
 } // namespace usher::apiclient

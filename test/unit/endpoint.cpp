@@ -40,8 +40,8 @@ TEST(a server address is split into its parts) {
     server.set_server(url);
     CHECK_EQUAL((server.tls ? "tls " : "plain ") + server.authority() + server.path_prefix, wanted);
   }
-  for (const auto* url :
-       {"", "ftp://api.test", "https://api.test:0", "https://me:secret@api.test", "https://a\r\nb"})
+  for (const auto* url : {"", "ftp://api.test", "https://api.test:0", "socks5://api.test",
+                          "https://me:secret@api.test", "https://[::1", "https://::1", "https://a\r\nb"})
     CHECK_EQUAL(refusal_of([&] { endpoint{}.set_server(url); }),
                 "is not the address of a server; use the form https://HOST:PORT");
 }
@@ -61,7 +61,27 @@ TEST(files are found beside the kubeconfig) {
   const auto token_file = folder.write("token", "from-file\r\n");
   const auto server =
     load(folder, "server: api.test, certificate-authority: ca.crt", "token: old, tokenFile: token");
-  CHECK_EQUAL(strings{server.ca, server.token, server.token_file}, {"CA", "from-file", token_file});
+  CHECK_EQUAL(strings{server.ca, server.token, server.token_file->path()}, {"CA", "from-file", token_file});
+}
+
+TEST(impersonation becomes headers) {
+  const scratch_folder folder;
+  const auto server =
+    load(folder, "server: a",
+         R"(as: Zoë, as-uid: '7', as-groups: [a, b c], as-user-extra: {"x.test/a\n": [d, e]})");
+  CHECK_EQUAL(server.impersonation,
+              "Impersonate-Uid: 7\r\nImpersonate-Group: a\r\nImpersonate-Group: b c\r\n"
+              "Impersonate-Extra-x.test%2Fa%0A: d\r\nImpersonate-Extra-x.test%2Fa%0A: e\r\n"
+              "Impersonate-User: Zoë\r\n");
+}
+
+TEST(any other credential comes before an exec plugin) {
+  const scratch_folder folder;
+  const std::string exec = "exec: {command: login, apiVersion: client.authentication.k8s.io/v1beta1}";
+  CHECK(load(folder, "server: a", exec).exec);
+  for (const auto* other :
+       {", token: t", ", username: me", ", client-certificate-data: Q0E=, client-key-data: Q0E="})
+    CHECK(!load(folder, "server: a", exec + other).exec);
 }
 
 TEST(a bad kubeconfig is refused without showing a credential) {
@@ -73,8 +93,14 @@ TEST(a bad kubeconfig is refused without showing a credential) {
     {"server: a, certificate-authority: gone.crt", "", "gone.crt: cannot be read"},
     {"server: a, certificate-authority-data: '%%%%'", "", "certificate-authority-data: is not base64"},
     {"server: a, certificate-authority-data: Q0E=, insecure-skip-tls-verify: true", "", "contradicts"},
-    {"server: a, proxy-url: 'http://proxy.test'", "", "proxy-url: is not supported yet"},
-    {"server: a", "exec: {command: login}", "users[1].user.exec: is not supported yet"},
+    {"server: a, proxy-url: 'ftp://me:31337@proxy.test'", "", "proxy-url: is not the address of a proxy"},
+    {"server: a", "auth-provider: {name: oidc}", "users[1].user.auth-provider: is not supported"},
+    {"server: a", "exec: {command: login}", "users[1].user.exec.apiVersion: is missing"},
+    {"server: a", "username: me, password: 31337", "users[1].user.password: "},
+    {"server: a", "username: me, token: '31337'", "has both a token and a username"},
+    {"server: a", "as-groups: [admins]", "users[1].user.as: is missing"},
+    {"server: a", R"(as: "me\r\nX-Header: 1")", "users[1].user.as: has a line break"},
+    {"server: a", R"(as: me, as-user-extra: {a: ["\n"]})", "as-user-extra.a[0]: has a line break"},
     {"server: a", "client-key-data: S0VZ", "has only one of a client certificate and its key"},
     {"server: a", R"(token: "31337\r\nX-Header: 1")",
      "users[1].user.token: the token has a space, a line break"},
@@ -97,8 +123,9 @@ TEST(a pod uses its service account) {
   const auto token_file = mount.write("token", "secret");
   const auto server = apiclient::load_service_account("fd00::1", "443", mount.path());
   CHECK(server.tls && !server.skip_verification);
-  CHECK_EQUAL(strings{server.authority(), server.ca, server.token, server.token_file},
-              {"[fd00::1]:443", "CA", "secret", token_file});
+  CHECK_EQUAL(
+    strings{server.authority(), server.ca, server.token, server.token_file->path(), server.ca_file->path()},
+    {"[fd00::1]:443", "CA", "secret", token_file, mount.path() + "/ca.crt"});
 }
 
 } // namespace usher::test

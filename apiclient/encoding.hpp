@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace usher::apiclient {
+
+std::string encode_base64(std::string_view bytes);
+/// Skips spaces and line breaks.
+std::optional<std::string> decode_base64(std::string text);
+/// Undoes percent-encoding. Nothing if a `%` lacks its two digits.
+std::optional<std::string> unescape(std::string_view text);
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+/// Whether the text can go anywhere in a request's head as it is.
+bool is_visible_ascii(std::string_view text);
+
+/// The token without the blanks round it. Throws an input_error, which does not show it.
+std::string clean_token(std::string_view text);
+/// A line of a request's head. Throws an input_error if the value would not stay on that line.
+std::string header(std::string_view name, std::string_view value);
+/// The value of an Authorization or Proxy-Authorization header.
+std::string basic_authorization(const std::string& user, const std::string& password);
+
+} // namespace usher::apiclient
