@@ -1,7 +1,8 @@
 #pragma once
 
+#include "usher/config/configuration.hpp"
+#include "usher/messages/queue.hpp"
 #include "usher/model/logger.hpp"
-#include "usher/plugins/framework/profile.hpp"
 
 namespace usher::actors {
 
@@ -16,16 +17,14 @@ struct engine_settings {
   plugins::instruction_set instructions = plugins::best_instruction_set();
 };
 
-struct queue_settings {
-  model::duration initial_backoff = 1s;
-  model::duration max_backoff = 10s;
-  /// A rejected pod is tried again after this long, even if nothing seems to have changed.
-  model::duration max_parked = 5min;
-  /// Whether a rejected pod may cut its back-off short while no other pod is ready.
-  bool pop_from_backoff = true;
-  /// Each such attempt that fails delays the next by this, once a second's worth have been made. So hopeless
-  /// pods that keep being woken cannot take a whole core.
-  model::duration early_failure_cost = 5ms;
+using messages::queue_settings;
+
+struct election_settings {
+  std::string identity; ///< Of this process alone.
+  config::leader_election times;
+  bool delays_cache = false; ///< Whether a standby leaves the cluster unread.
+
+  std::string full_name() const { return times.resource_namespace + '/' + times.resource_name; }
 };
 
 struct scheduler_settings {
@@ -42,6 +41,8 @@ struct scheduler_settings {
   /// For simulations: no back-off ends, nothing times out, and a preemptor is placed before the next pod
   /// is decided. So a result does not depend on the machine.
   bool time_stands_still = false;
+  /// Without it, the scheduler leads from the start.
+  std::optional<election_settings> election;
   model::logger log;
 };
 

@@ -2,6 +2,7 @@
 
 #include "usher/messages/interfaces.hpp"
 #include "usher/model/logger.hpp"
+#include "usher/model/metrics.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/send.hpp>
@@ -27,6 +28,18 @@ inline void log_exceptions(caf::scheduled_actor* self, model::logger log) {
 
 /// The error handler for a request to a supervised actor: it has died, and the supervisor deals with that.
 inline void leave_to_supervisor(caf::error& /*reason*/) {}
+
+/// Adds the length of the actor's mailbox to its other readings.
+inline model::readings with_mailbox(caf::scheduled_actor* self, model::readings readings) {
+  const std::string_view name = self->name();
+  readings.add(model::metrics::mailbox_messages, {std::string{name.substr(name.find('.') + 1)}},
+               self->mailbox().size());
+  return readings;
+}
+
+inline model::clock clock_of(caf::scheduled_actor* self) {
+  return [source = &self->clock()] { return source->now(); };
+}
 
 /// An actor's view of time. It sends the actor a `tick` when the earliest time that it asked for has come.
 class alarm_clock {

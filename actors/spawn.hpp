@@ -7,9 +7,15 @@
 namespace usher::actors {
 
 /// Starts a supervisor, which starts all of the following and subscribes to `cluster`. The scheduler ends
-/// with an error if the cluster's actor does, but does not end that actor.
+/// with an error if the actor of the cluster or the Lease does, but does not end those. `lease` is needed
+/// only with `settings.election`.
 messages::scheduler_actor spawn_scheduler(caf::actor_system& system, const scheduler_settings& settings,
-                                          const messages::cluster_actor& cluster);
+                                          const messages::cluster_actor& cluster,
+                                          const messages::lease_actor& lease = {});
+
+messages::elector_actor spawn_elector(caf::actor_system& system, const election_settings& settings,
+                                      const model::logger& log, const messages::lease_actor& keeper,
+                                      const messages::leadership_sink& sink);
 
 messages::coordinator_actor spawn_coordinator(caf::actor_system& system, const scheduler_settings& settings);
 

@@ -40,6 +40,7 @@ struct stream_state : std::enable_shared_from_this<stream_state> {
   connection::handler on_piece;
   std::shared_ptr<connection> line;
   std::string target;
+  model::duration silence_limit{};
   sender as;
   unsigned gets = 0; ///< Tells whether the one that waits for a credential has been abandoned.
   bool is_counted = false;
@@ -79,10 +80,11 @@ public:
     pump();
   }
 
-  void get(const std::shared_ptr<stream_state>& state, std::string target) {
+  void get(const std::shared_ptr<stream_state>& state, std::string target, model::duration silence_limit) {
     streams_.insert(state);
     ++state->gets;
     state->target = std::move(target);
+    state->silence_limit = silence_limit;
     state->is_counted = false;
     if (credentials_.is_ready())
       start(*state);
@@ -211,7 +213,7 @@ private:
       [this, &state] {
         return sign(state.as) ? std::optional{format({"GET", state.target})} : std::nullopt;
       },
-      options_.silence_limit,
+      state.silence_limit,
       [this, &state](response piece) {
         if (piece.status == 0 && (piece.withheld || piece.error.empty())) // For the sake of a new credential.
           start_later(state.shared_from_this());
@@ -222,7 +224,7 @@ private:
 
   void start_later(const std::shared_ptr<stream_state>& state) {
     state->hang_up();
-    credentials_.when_ready(now() + options_.silence_limit,
+    credentials_.when_ready(now() + state->silence_limit,
                             [this, state, gets = state->gets](const std::string& problem) {
                               if (gets == state->gets && problem.empty())
                                 start(*state);
@@ -357,8 +359,10 @@ public:
     loop_->post([owner = loop_, state = state_] { owner->close(state); });
   }
 
-  void get(std::string target) override {
-    loop_->post([owner = loop_, state = state_, target = std::move(target)] { owner->get(state, target); });
+  void get(std::string target, model::duration silence_limit) override {
+    loop_->post([owner = loop_, state = state_, target = std::move(target), silence_limit] {
+      owner->get(state, target, silence_limit);
+    });
   }
 
   void resume() override {

@@ -10,8 +10,6 @@ namespace usher::apiclient {
 struct client_options {
   rate_limit rate;
   std::string user_agent = "usher";
-  /// A healthy watch gets a bookmark about once a minute.
-  model::duration silence_limit = std::chrono::seconds{150};
   model::logger log;
 };
 
@@ -19,8 +17,8 @@ struct client_options {
 class stream {
 public:
   virtual ~stream() = default;
-  /// Abandons the answer before, if it is not finished.
-  virtual void get(std::string target) = 0;
+  /// Abandons the answer before, if it is not finished. This one fails if the server is silent for too long.
+  virtual void get(std::string target, model::duration silence_limit) = 0;
   /// Asks for the next piece. The first piece of an answer needs no asking.
   virtual void resume() = 0;
 };

@@ -4,12 +4,23 @@ namespace usher::apiclient {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+// HTTP/1.1 has no ping, so a stalled watch shows only by outlasting its own time-out. Hence that is short.
+constexpr auto shortest_watch = 15s;
+constexpr auto watch_spread = 10s;
+constexpr auto watch_grace = 5s;
+/// A server gives up on a list after a minute.
+constexpr auto list_silence = 70s;
+
+} // namespace
+
 list_watch::list_watch(collection source, model::logger log, std::uint32_t seed)
   : source_(std::move(source)), log_(std::move(log)), random_(seed) {}
 
-void list_watch::start_afresh() {
+void list_watch::start_afresh(freshness wanted) {
   watching_ = false;
-  version_.clear();
+  version_ = wanted == freshness::cached ? "0" : "";
   continue_.clear();
 }
 
@@ -30,12 +41,16 @@ std::string list_watch::next_target(model::instant now) {
   if (watching_) {
     add("watch", "true");
     add("allowWatchBookmarks", "true");
-    add("timeoutSeconds", std::to_string(300 + random_() % 300));
+    add("timeoutSeconds", std::to_string(shortest_watch.count() + random_() % watch_spread.count()));
   } else if (version_ == "0") {
     // Only the first list is paged: beside a limit, any other version would ask for exactly that version.
     add("limit", "500");
   }
   return target;
+}
+
+model::duration list_watch::silence_limit() const {
+  return watching_ ? shortest_watch + watch_spread + watch_grace : list_silence;
 }
 
 std::optional<model::duration> list_watch::consume(const response& piece, object_listener& listener,

@@ -28,6 +28,11 @@ struct collection {
   bool is_optional = false; ///< If the server does not serve it, it counts as empty until it does.
 };
 
+enum class freshness : std::uint8_t {
+  cached,     ///< Cheap for the server, and may lag.
+  consistent, ///< Shows every write that had succeeded before.
+};
+
 /// Lists a collection, then watches it from the list's version, and lists again when that is too old.
 /// It does no I/O and reads no clock: it says what to GET, and is given the answer piece by piece.
 class list_watch {
@@ -35,12 +40,13 @@ public:
   /// `seed` varies the delays, so that clients do not return in step.
   list_watch(collection source, model::logger log, std::uint32_t seed);
 
-  /// Abandons the exchange under way. The next list is a consistent read, where otherwise the first may come
-  /// from a cache that lags.
-  void start_afresh();
+  /// Abandons the exchange under way, so that the next one is a list.
+  void start_afresh(freshness wanted);
 
   /// Begins the next exchange, and returns its path and query.
   std::string next_target(model::instant now);
+  /// For how long a healthy server may say nothing in that exchange.
+  model::duration silence_limit() const;
 
   /// Returns nothing while it wants more of this answer. Otherwise the exchange is over, whether or not the
   /// answer is, and the next one is due after the delay that it returns.

@@ -6,7 +6,8 @@ namespace usher::cli {
 namespace {
 
 int dispatch(const options& given) {
-  const auto log = make_logger(given.verbosity, given.log_json);
+  const auto log = make_logger(given.verbosity, given.log_json,
+                               given.log_json ? given.splits_json_log : given.splits_text_log);
   if (given.command == command::schedule)
     return schedule(given, log);
   const int status = given.command == command::explain ? explain(given, log) : simulate(given, log);

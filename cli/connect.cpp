@@ -2,7 +2,9 @@
 
 #include "usher/model/json_parser.hpp"
 
+#include <csignal>
 #include <future>
+#include <unistd.h>
 
 namespace usher::cli {
 namespace {
@@ -45,36 +47,48 @@ std::shared_ptr<apiclient::client> make_client(const config::client_connection& 
   if (connection.qps == 0 && connection.burst > 0)
     log.warning("burst has no effect without qps");
   auto server = find_server(connection.kubeconfig, master);
-  return model::within(
-    connection.kubeconfig.empty() ? "the pod's service account" : connection.kubeconfig, [&] {
-      return std::make_shared<apiclient::client>(
-        std::move(server),
-        apiclient::client_options{
-          .rate = {connection.qps, connection.burst > 0 ? connection.burst : default_burst},
-          .user_agent = "usher/" USHER_VERSION,
-          .log = log});
-    });
+  return model::within(!connection.kubeconfig.empty() ? connection.kubeconfig
+                       : master.empty()               ? "the pod's service account"
+                                                      : "--master",
+                       [&] {
+                         return std::make_shared<apiclient::client>(
+                           std::move(server), apiclient::client_options{.rate = rate_of(connection),
+                                                                        .user_agent = "usher/" USHER_VERSION,
+                                                                        .log = log});
+                       });
+}
+
+apiclient::rate_limit rate_of(const config::client_connection& connection) {
+  return {connection.qps, connection.burst > 0 ? connection.burst : default_burst};
+}
+
+std::optional<fetched> fetch(apiclient::client& client, apiclient::request request, const doorbell& bell) {
+  const auto promise = std::make_shared<std::promise<fetched>>();
+  auto future = promise->get_future();
+  const auto on_result = [promise, &bell](auto result, auto body) {
+    promise->set_value({std::move(result), std::move(body)});
+    bell.ring();
+  };
+  client.send({.request = std::move(request), .on_result = on_result});
+  if (bell.wait() != doorbell::caller::stop)
+    return future.get();
+  kill(getpid(), SIGTERM);
+  return std::nullopt;
 }
 
 std::optional<config::kube_version> ask_version(apiclient::client& client, const doorbell& bell,
                                                 const model::logger& log) {
   for (unsigned failures = 1;; ++failures) {
-    const auto promise = std::make_shared<std::promise<std::pair<model::write_result, std::string>>>();
-    auto future = promise->get_future();
-    const auto on_result = [promise, &bell](auto result, auto body) {
-      promise->set_value({std::move(result), std::move(body)});
-      bell.ring();
-    };
-    client.send({.request = {"GET", "/version"}, .on_result = on_result});
-    if (bell.wait() == doorbell::caller::signal)
+    const auto answer = fetch(client, {"GET", "/version"}, bell);
+    if (!answer)
       return std::nullopt;
-    const auto [result, body] = future.get();
+    const auto& [result, body] = *answer;
     if (result.succeeded())
       return version_in(body, log);
     log.warning("cannot get the server's version: {}", result.message);
     if (result.status == 403 || result.status == 404)
       return config::kube_version{};
-    if (bell.wait(model::back_off(500ms, 10s, failures)) == doorbell::caller::signal)
+    if (bell.wait(model::back_off(500ms, 10s, failures)) == doorbell::caller::stop)
       return std::nullopt;
   }
 }

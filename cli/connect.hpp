@@ -11,6 +11,16 @@ namespace usher::cli {
 std::shared_ptr<apiclient::client> make_client(const config::client_connection& connection,
                                                const std::string& master, const model::logger& log);
 
+apiclient::rate_limit rate_of(const config::client_connection& connection);
+
+struct fetched {
+  model::write_result result;
+  std::string body;
+};
+
+/// Waits for the answer. Returns nothing if a signal to stop comes first, which it then raises again.
+std::optional<fetched> fetch(apiclient::client& client, apiclient::request request, const doorbell& bell);
+
 /// Asks until the server answers. Returns nothing if a signal comes first.
 std::optional<config::kube_version> ask_version(apiclient::client& client, const doorbell& bell,
                                                 const model::logger& log);

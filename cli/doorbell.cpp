@@ -20,8 +20,8 @@ int checked(int result) {
 int catch_signals() {
   sigset_t signals{};
   sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
+  for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGUSR2})
+    sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN); // A log reader that goes away is no reason to stop scheduling.
   return checked(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
@@ -41,11 +41,19 @@ void doorbell::ring() const {
 }
 
 doorbell::caller doorbell::wait(std::optional<model::duration> limit) const {
+  for (;;)
+    if (const auto who = wait_for_anyone(limit); who != caller::reload && who != caller::report)
+      return who;
+}
+
+doorbell::caller doorbell::wait_for_anyone(std::optional<model::duration> limit) const {
   std::array<pollfd, 2> sources{{{signals_, POLLIN, 0}, {rings_, POLLIN, 0}}};
   const auto milliseconds = limit ? static_cast<int>(*limit / std::chrono::milliseconds{1}) : -1;
   checked(TEMP_FAILURE_RETRY(poll(sources.data(), sources.size(), milliseconds)));
   if (signalfd_siginfo signal{}; read(signals_, &signal, sizeof signal) > 0)
-    return caller::signal;
+    return signal.ssi_signo == SIGHUP    ? caller::reload
+           : signal.ssi_signo == SIGUSR2 ? caller::report
+                                         : caller::stop;
   eventfd_t rings = 0;
   return eventfd_read(rings_, &rings) == 0 ? caller::thread : caller::nobody;
 }

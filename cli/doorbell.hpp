@@ -4,11 +4,17 @@
 
 namespace usher::cli {
 
-/// Lets the main thread sleep until SIGTERM, SIGINT or another thread wakes it.
+/// Lets the main thread sleep until a signal or another thread wakes it.
 /// Make it before any thread starts, as threads inherit the blocking of those signals.
 class doorbell {
 public:
-  enum class caller : std::uint8_t { signal, thread, nobody };
+  enum class caller : std::uint8_t {
+    stop,   ///< SIGTERM or SIGINT
+    reload, ///< SIGHUP
+    report, ///< SIGUSR2
+    thread,
+    nobody,
+  };
 
   doorbell();
   doorbell(const doorbell&) = delete;
@@ -17,6 +23,8 @@ public:
 
   /// From any thread. It is remembered until the next `wait`.
   void ring() const;
+  caller wait_for_anyone(std::optional<model::duration> limit) const;
+  /// Passes over `reload` and `report`.
   caller wait(std::optional<model::duration> limit = std::nullopt) const;
 
 private:

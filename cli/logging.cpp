@@ -17,10 +17,16 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-model::logger make_logger(int verbosity, bool as_json) {
-  auto output = std::make_shared<spdlog::logger>("usher", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-  output->set_pattern(as_json ? R"({"ts":%E%e,"level":"%l",%v})" : "%L%m%d %H:%M:%S.%f %7P usher] %v");
-  const auto write = [output, as_json](model::severity severity, int level, std::string_view text) {
+model::logger make_logger(int verbosity, bool as_json, bool is_split) {
+  const auto logger_on = [as_json](spdlog::sink_ptr sink) {
+    auto result = std::make_shared<spdlog::logger>("usher", std::move(sink));
+    result->set_pattern(as_json ? R"({"ts":%E%e,"level":"%l",%v})" : "%L%m%d %H:%M:%S.%f %7P usher] %v");
+    return result;
+  };
+  const auto errors = logger_on(std::make_shared<spdlog::sinks::stderr_sink_mt>());
+  const auto news = is_split ? logger_on(std::make_shared<spdlog::sinks::stdout_sink_mt>()) : errors;
+  const auto write = [errors, news, as_json](model::severity severity, int level, std::string_view text) {
+    const auto& output = severity == model::severity::info ? news : errors;
     const auto line = as_json ? fmt::format(R"("v":{},"msg":{})", level,
                                             boost::json::serialize(boost::json::string_view{text}))
                               : printable(text);

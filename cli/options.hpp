@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/actors/admin/admin_settings.hpp"
 #include "usher/config/configuration.hpp"
 #include "usher/config/versions.hpp"
 #include "usher/plugins/framework/registry.hpp"
@@ -34,7 +35,19 @@ struct options {
     std::function<void(config::configuration&)> apply;
   };
   std::vector<setting> settings;
-  std::vector<std::string> idle_flags; ///< Given, but for something that usher does not have.
+  std::map<std::string, std::string_view> idle_flags; ///< Each with why it has no effect.
+  std::optional<std::string> reported_version;
+  bool splits_text_log = false;
+  bool splits_json_log = false;
+
+  // Its HTTPS endpoints.
+  actors::serving_settings serving;
+  actors::access_settings access;
+  std::string authentication_kubeconfig;
+  std::string authorization_kubeconfig;
+  bool tolerates_lookup_failure = true;
+  actors::metric_rules metrics;
+  std::string metric_labels_file;
 
   // explain and simulate.
   std::vector<std::string> files;

@@ -23,13 +23,15 @@ std::size_t usable_cores() {
 
 } // namespace
 
-config::configuration configuration_of(const options& given, const model::logger& log) {
+config::configuration configuration_of(const options& given, const model::logger& log,
+                                       std::optional<std::string> text) {
   const bool has_file = !given.config_file.empty();
-  auto config = has_file ? config::load_configuration(given.config_file) : config::configuration{};
+  auto config =
+    has_file ? config::load_configuration(given.config_file, std::move(text)) : config::configuration{};
   for (const auto& [flag, overrides_file, apply] : given.settings) {
     if (overrides_file || !has_file)
       apply(config);
-    else
+    else if (!given.idle_flags.contains(flag))
       log.info(0, "{} is ignored, because --config is given", flag);
   }
   model::within(has_file ? config.source : "flags", [&] { check_leader_election(config.election); });

@@ -7,8 +7,10 @@
 /// From options to what the commands work with. Everything here throws an input_error.
 namespace usher::cli {
 
-/// The file if there is one, with the flags that apply laid over it.
-config::configuration configuration_of(const options& given, const model::logger& log);
+/// The file if there is one, with the flags that apply laid over it. `text` is the file's, if that
+/// has been read already.
+config::configuration configuration_of(const options& given, const model::logger& log,
+                                       std::optional<std::string> text = {});
 
 /// For --emulated-version if it is given, and otherwise for `fallback`.
 plugins::features features_of(const options& given, config::kube_version fallback = {});

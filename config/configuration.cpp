@@ -135,8 +135,11 @@ configuration decode_configuration(const field& document) {
           .profiles = decode_profiles(document["profiles"])};
 }
 
-configuration load_configuration(const std::string& path) {
-  auto result = model::within(path, [&] { return decode_configuration(field{model::read_document(path)}); });
+configuration load_configuration(const std::string& path, std::optional<std::string> text) {
+  auto result = model::within(path, [&] {
+    return decode_configuration(
+      field{text ? model::parse_document(std::move(*text)) : model::read_document(path)});
+  });
   result.source = path;
   return result;
 }
@@ -154,6 +157,17 @@ void check_leader_election(const leader_election& election) {
           "is not above renewDeadline; raise it");
   require(election.resource_lock == "leases", "resourceLock", "resource-lock",
           model::quoted(election.resource_lock) + " is not supported; use leases");
+}
+
+void check_reloadable(const configuration& running, const configuration& next) {
+  const auto require = [](bool is_unchanged, std::string_view key) {
+    if (!is_unchanged)
+      throw model::input_error{
+        fmt::format("{}: cannot change while usher runs; restart it, or undo the change", key)};
+  };
+  require(next.election == running.election, "leaderElection");
+  require(next.client.kubeconfig == running.client.kubeconfig, "clientConnection.kubeconfig");
+  require(next.delay_cache_until_active == running.delay_cache_until_active, "delayCacheUntilActive");
 }
 
 } // namespace usher::config

@@ -57,6 +57,7 @@ struct leader_election {
   std::string resource_lock = "leases";
   std::string resource_name = "kube-scheduler";
   std::string resource_namespace = "kube-system";
+  bool operator==(const leader_election&) const = default;
 };
 
 struct configuration {
@@ -76,10 +77,13 @@ struct configuration {
 /// Strict: an unknown field is an input_error. Plugin names and args are checked by `build_profiles`.
 configuration decode_configuration(const model::field& document);
 
-/// Reads a YAML or JSON file. Errors name it.
-configuration load_configuration(const std::string& path);
+/// Reads a YAML or JSON file. Errors name it. `text` is its content, if that has been read already.
+configuration load_configuration(const std::string& path, std::optional<std::string> text = {});
 
 /// Throws an input_error. It is apart from decoding because flags may change these fields afterwards.
 void check_leader_election(const leader_election& election);
+
+/// Throws an input_error if `next` differs in a field that a running scheduler cannot change.
+void check_reloadable(const configuration& running, const configuration& next);
 
 } // namespace usher::config

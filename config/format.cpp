@@ -4,6 +4,7 @@
 #include "usher/model/yaml.hpp"
 
 #include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 
 #include <map>
 
@@ -63,9 +64,7 @@ json::object format_profile(profile_config profile, const plugins::registry& kno
   return result;
 }
 
-} // namespace
-
-std::string format_configuration(const configuration& config, const plugins::registry& known) {
+json::object document_of(const configuration& config, const plugins::registry& known) {
   json::array profiles;
   for (const auto& profile : config.profiles)
     profiles.emplace_back(format_profile(profile, known));
@@ -98,7 +97,55 @@ std::string format_configuration(const configuration& config, const plugins::reg
   };
   if (config.delay_cache_until_active)
     document["delayCacheUntilActive"] = true;
-  return model::format_yaml(document);
+  return document;
+}
+
+json::value with_go_names(const json::value& value) {
+  if (const auto* items = value.if_array()) {
+    json::array result;
+    std::ranges::transform(*items, std::back_inserter(result), with_go_names);
+    return result;
+  }
+  if (!value.is_object())
+    return value;
+  json::object result;
+  for (const auto& member : value.get_object()) {
+    std::string name{member.key()};
+    if (name.empty() || name == "apiVersion" || name == "kind")
+      continue;
+    const bool is_api_type =
+      name == "addedAffinity" || name == "defaultConstraints"; // These keep their names.
+    name[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(name[0])));
+    result[name == "Qps" ? "QPS" : name] = is_api_type ? member.value() : with_go_names(member.value());
+  }
+  return result;
+}
+
+json::object internal_form(const json::object& document) {
+  auto result = with_go_names(document).as_object();
+  fill_in(result, {{"apiVersion", api_version}, {"Extenders", nullptr}, {"DelayCacheUntilActive", false}});
+  for (auto& profile : result["Profiles"].as_array()) {
+    profile.as_object().emplace("PercentageOfNodesToScore", nullptr);
+    for (auto& point : profile.as_object()["Plugins"].as_object())
+      fill_in(point.value().as_object(), {{"Enabled", nullptr}, {"Disabled", nullptr}});
+  }
+  return result;
+}
+
+} // namespace
+
+std::string format_configuration(const configuration& config, const plugins::registry& known) {
+  return model::format_yaml(document_of(config, known));
+}
+
+std::string format_for_configz(const configuration& config, const plugins::registry& known,
+                               kube_version version) {
+  auto document = document_of(config, known);
+  if (const auto whole = static_cast<std::int64_t>(std::clamp(config.client.qps, -1e9, 1e9));
+      static_cast<double>(whole) == config.client.qps)
+    document["clientConnection"].as_object()["qps"] = whole; // Rather than 5E1.
+  return json::serialize(
+    json::object{{"componentconfig", version.minor < 36 ? internal_form(document) : document}});
 }
 
 } // namespace usher::config

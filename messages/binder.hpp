@@ -37,10 +37,18 @@ enum class binding_status : std::uint8_t {
   failed,
 };
 
+/// How long each stage of a binding took, if it was reached.
+struct binding_times {
+  std::optional<model::duration> permit_wait;
+  std::optional<model::duration> pre_bind;
+  std::optional<model::duration> bind;
+};
+
 struct binding_update {
   binding_ptr binding;
   binding_status status = binding_status::bound;
   plugins::failure failure;
+  binding_times times; ///< Once it has ended.
 };
 
 struct binder_news {

@@ -12,9 +12,13 @@ namespace usher::messages {
 struct cluster_changes {
   std::vector<model::object_update> updates;
   std::bitset<model::resource_count> listed; ///< By model::resource: those whose list ends with this batch.
+  bool follows_catch_up = false;             ///< Whether those lists began after a `catch_up`.
 };
 
 struct changes_applied {};
+
+/// List everything again, with consistent reads.
+struct catch_up {};
 
 /// Chosen by the writer, to match results to writes.
 using ticket = std::uint64_t;

@@ -2,8 +2,10 @@
 
 #include "usher/messages/binder.hpp"
 #include "usher/messages/cluster.hpp"
+#include "usher/messages/election.hpp"
 #include "usher/messages/queue.hpp"
 #include "usher/messages/reporter.hpp"
+#include "usher/messages/scheduler.hpp"
 #include "usher/messages/shard.hpp"
 
 #include <caf/allowed_unsafe_message_type.hpp>
@@ -26,42 +28,62 @@ struct tick {};
 struct await_idle {};
 struct idle {};
 
-/// Decide nothing more. Bindings under way are finished.
-struct stop_deciding {};
-/// Stop deciding, give bindings and reports a few seconds to finish, and exit normally.
-struct shut_down {};
-
 struct subscribe;
 struct submit_writes;
 struct connect_peers;
 struct shard_replaced;
+struct rules_changed;
+struct submit_lease_request;
+struct watch_lease;
+struct oversee;
 
 using change_sink = caf::typed_actor<caf::replies_to<cluster_changes>::with<changes_applied>>;
 using writer_actor = caf::typed_actor<caf::reacts_to<writes_finished>>;
 
+using measurable = caf::typed_actor<caf::replies_to<measure>::with<model::readings>>;
+using inspectable =
+  measurable::extend<caf::replies_to<check_health>::with<health>, caf::replies_to<list_pods>::with<pod_list>>;
+
+using informer_actor = caf::typed_actor<caf::reacts_to<catch_up>>;
+
 /// An API server, or the in-memory cluster.
-using cluster_actor = caf::typed_actor<caf::reacts_to<subscribe>, caf::reacts_to<submit_writes>>;
+using cluster_actor = informer_actor::extend<caf::reacts_to<subscribe>, caf::reacts_to<submit_writes>,
+                                             caf::reacts_to<model::write_permit>>;
 using memory_cluster_actor =
   cluster_actor::extend<caf::reacts_to<edit_cluster>, caf::replies_to<take_stock>::with<cluster_stock>>;
 
 using shard_actor = caf::typed_actor<caf::replies_to<shard_request>::with<shard_reply>>;
 
-using queue_actor = caf::typed_actor<caf::replies_to<queue_request>::with<queue_reply>, caf::reacts_to<tick>>;
+/// Keeps one Lease.
+using lease_actor = caf::typed_actor<caf::reacts_to<submit_lease_request>, caf::reacts_to<watch_lease>>;
+using lease_listener = caf::typed_actor<caf::reacts_to<lease_reply>, caf::reacts_to<lease_changed>>;
+using elector_actor = lease_listener::extend<caf::reacts_to<resign>, caf::reacts_to<tick>>;
+using leadership_sink = caf::typed_actor<caf::reacts_to<leadership>>;
 
-using binder_actor = writer_actor::extend<caf::reacts_to<binder_orders>, caf::reacts_to<tick>>;
+using queue_actor =
+  measurable::extend<caf::replies_to<queue_request>::with<queue_reply>, caf::reacts_to<tick>>;
 
-using reporter_actor = writer_actor::extend<caf::replies_to<reports>::with<reports_taken>,
-                                            caf::replies_to<await_idle>::with<idle>, caf::reacts_to<tick>>;
+using binder_actor =
+  writer_actor::extend_with<measurable>::extend<caf::reacts_to<binder_orders>,
+                                                caf::replies_to<wind_down>::with<idle>, caf::reacts_to<tick>>;
 
-using coordinator_actor =
-  change_sink::extend<caf::reacts_to<connect_peers>, caf::reacts_to<shard_replaced>,
-                      caf::reacts_to<pods_ready>, caf::reacts_to<binder_news>,
-                      caf::reacts_to<evictions_ended>, caf::reacts_to<plugins::wait_signal>,
-                      caf::reacts_to<stop_deciding>, caf::replies_to<await_idle>::with<idle>>;
+using reporter_actor =
+  writer_actor::extend_with<measurable>::extend<caf::replies_to<reports>::with<reports_taken>,
+                                                caf::replies_to<await_idle>::with<idle>,
+                                                caf::reacts_to<tick>>;
+
+using coordinator_actor = change_sink::extend_with<inspectable>::extend<
+  caf::reacts_to<connect_peers>, caf::reacts_to<shard_replaced>, caf::reacts_to<rules_changed>,
+  caf::reacts_to<start_leading>, caf::reacts_to<pods_ready>, caf::reacts_to<binder_news>,
+  caf::reacts_to<evictions_ended>, caf::reacts_to<plugins::wait_signal>, caf::reacts_to<stop_deciding>,
+  caf::replies_to<await_idle>::with<idle>>;
 
 /// A whole scheduler, as its supervisor presents it. It exits with an error if it cannot go on.
-using scheduler_actor = caf::typed_actor<caf::replies_to<await_idle>::with<idle>, caf::reacts_to<shut_down>,
-                                         caf::reacts_to<plugins::wait_signal>, caf::reacts_to<tick>>;
+using scheduler_actor =
+  inspectable::extend<caf::replies_to<await_idle>::with<idle>, caf::reacts_to<shut_down>,
+                      caf::reacts_to<plugins::wait_signal>, caf::reacts_to<reconfigure>>;
+
+using admin_actor = caf::typed_actor<caf::reacts_to<oversee>, caf::reacts_to<process_facts>>;
 
 /// Send every object to `sink`, and then every change.
 struct subscribe {
@@ -86,6 +108,25 @@ struct connect_peers {
 struct shard_replaced {
   std::size_t index = 0;
   shard_actor shard;
+};
+
+/// The shards are new and empty, and have the new profiles.
+struct rules_changed {
+  reconfigure rules;
+  std::vector<shard_actor> shards;
+};
+
+struct submit_lease_request {
+  lease_request request;
+  lease_listener reply_to;
+};
+
+struct watch_lease {
+  lease_listener listener;
+};
+
+struct oversee {
+  inspectable scheduler;
 };
 
 /// Lets CAF carry the shards' messages between processes.
@@ -129,4 +170,24 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::binder_news)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::reports)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::reports_taken)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::evictions_ended)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::start_leading)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::reconfigure)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::rules_changed)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::wind_down)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::catch_up)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::submit_lease_request)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::watch_lease)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::lease_reply)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::lease_changed)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::leadership)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::resign)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::measure)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::check_health)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::health)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::list_pods)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::pod_list)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::oversee)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::process_facts)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::model::readings)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::model::write_permit)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::plugins::wait_signal)

@@ -1,11 +1,25 @@
 #pragma once
 
-#include "usher/plugins/framework/change.hpp"
+#include "usher/plugins/framework/profile.hpp"
 
 /// Between the coordinator and the queue. One exchange is outstanding at a time.
 ///
 /// A pod that has been handed out stays out until a change shows it bound or gone, or until it is returned.
 namespace usher::messages {
+
+using namespace std::chrono_literals;
+
+struct queue_settings {
+  model::duration initial_backoff = 1s;
+  model::duration max_backoff = 10s;
+  /// A rejected pod is tried again after this long, even if nothing seems to have changed.
+  model::duration max_parked = 5min;
+  /// Whether a rejected pod may cut its back-off short while no other pod is ready.
+  bool pop_from_backoff = true;
+  /// Each such attempt that fails delays the next by this, once a second's worth have been made. So hopeless
+  /// pods that keep being woken cannot take a whole core.
+  model::duration early_failure_cost = 5ms;
+};
 
 struct numbered_change {
   std::uint64_t number = 0;
@@ -28,15 +42,34 @@ struct returned_pod {
   plugins::plugin_states notes; ///< From PreFilter, for `plugin::may_help`.
 };
 
+/// A new configuration. Every pod is tried again under it.
+struct queue_rules {
+  plugins::profiles_ptr profiles;
+  queue_settings settings;
+  std::uint64_t since = 0; ///< A pod that was judged at a lower number was judged by other plugins.
+};
+
+/// Applied in the order of its members.
 struct queue_request {
+  std::optional<queue_rules> rules;
   std::vector<numbered_change> changes;
   std::vector<returned_pod> returned;
   std::vector<model::pod_uid> cleared; ///< Nominees whose node has just lost its last victim.
   std::size_t wanted = 0;
 };
 
+struct pod_history {
+  std::uint32_t attempts = 0; ///< With the one to come.
+  model::instant first_ready_at;
+};
+
+struct handed_pod {
+  model::pod_uid uid;
+  pod_history history;
+};
+
 struct queue_reply {
-  std::vector<model::pod_uid> pods;
+  std::vector<handed_pod> pods;
   bool has_more = false;
 };
 

@@ -42,10 +42,19 @@ struct shard_request {
   std::uint32_t shards = 1; ///< How many share the budget for columns in this epoch.
 };
 
+struct shard_vitals {
+  std::uint64_t nodes = 0;
+  std::uint64_t cached_bytes = 0;
+  std::uint64_t hits = 0; ///< Among the remembered columns, since the last reply.
+  std::uint64_t misses = 0;
+};
+
 struct shard_reply {
   std::uint64_t epoch = 0; ///< That of the request.
   std::optional<messages::answer> answer;
   std::int64_t busy_nanoseconds = 0;
+  std::int64_t scoring_nanoseconds = 0; ///< Part of those.
+  shard_vitals vitals;
 };
 
 std::string to_bytes(const shard_request& message);

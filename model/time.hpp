@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@ using duration = std::chrono::nanoseconds;
 using instant = std::chrono::steady_clock::time_point;
 /// For what is written into API objects.
 using timestamp = std::chrono::system_clock::time_point;
+
+/// For a class that times its own work.
+using clock = std::function<instant()>;
 
 /// Go's spelling, as in flags and configuration: `15s`, `1m30s`, `1.5h`.
 std::optional<duration> parse_duration(std::string_view text);

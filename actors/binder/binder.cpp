@@ -1,5 +1,7 @@
 #include "usher/actors/binder/binder.hpp"
 
+#include "usher/model/metrics.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -24,7 +26,8 @@ bool says_assigned(const model::write_result& result) {
 
 void binder::receive(const messages::binder_orders& orders, model::instant now) {
   for (const auto& binding : orders.start) {
-    auto& run = cycles_[binding->pod().uid] = {.binding = binding, .rules = profiles_->of(binding->pod())};
+    auto& run =
+      cycles_[binding->pod().uid] = {.binding = binding, .rules = binding->rules.get(), .began_at = now};
     for (const auto& terms : binding->waits)
       run.waits.push_back({terms, now + terms.limit});
   }
@@ -81,16 +84,30 @@ std::optional<model::instant> binder::next_deadline() const {
   return deadlines_.empty() ? std::nullopt : std::optional{deadlines_.begin()->first};
 }
 
+bool binder::has_wound_down() const {
+  return is_winding_down_ && in_flight_.empty() &&
+         std::ranges::none_of(cycles_, [](const auto& each) { return each.second.resend_at.has_value(); });
+}
+
+model::readings binder::measure() const {
+  model::readings result;
+  result.add(model::metrics::bindings_in_doubt, {}, std::ranges::count_if(cycles_, [](const auto& each) {
+               return each.second.in_doubt_until.has_value();
+             }));
+  return result;
+}
+
 void binder::drive(cycle& run, model::instant now) {
   while (!run.in_flight) {
     const auto overdue = std::ranges::find_if(run.waits, [&](const wait& each) { return each.until <= now; });
     if (run.settled_on) {
       const bool ours = run.bind && *run.settled_on == run.binding->node;
-      finish(run, ours ? std::nullopt : std::optional{failure::error("the pod no longer waits for a node")});
+      finish(run, ours ? std::nullopt : std::optional{failure::error("the pod no longer waits for a node")},
+             now);
       return;
     }
     if (run.doomed) {
-      finish(run, std::move(run.doomed));
+      finish(run, std::move(run.doomed), now);
       return;
     }
     if (overdue != run.waits.end()) {
@@ -104,18 +121,19 @@ void binder::drive(cycle& run, model::instant now) {
       run.writes.pop_back();
     } else if (run.bind && run.resend_at && *run.resend_at <= now) {
       retry_bind(run, now);
-    } else if (run.bind || !run.waits.empty()) {
+    } else if (run.bind || !run.waits.empty() || is_winding_down_) {
       pause(run);
       return;
     } else if (run.pre_binds_run < run.rules->pre_bind.size()) {
       run_pre_bind(run, now);
     } else {
-      run_bind(run);
+      run_bind(run, now);
     }
   }
 }
 
 void binder::run_pre_bind(cycle& run, model::instant now) {
+  run.pre_bind_at = run.pre_bind_at.value_or(now);
   const auto& plugin = run.rules->pre_bind[run.pre_binds_run++];
   auto [answer, asked, limit] = plugin->pre_bind(run.binding->seen_by(plugin.id));
   std::ranges::move(asked.signals, std::back_inserter(signals_));
@@ -129,7 +147,9 @@ void binder::run_pre_bind(cycle& run, model::instant now) {
     run.waits.push_back({{plugin.id, limit}, now + limit});
 }
 
-void binder::run_bind(cycle& run) {
+void binder::run_bind(cycle& run, model::instant now) {
+  run.pre_bind_at = run.pre_bind_at.value_or(now);
+  run.bind_at = now;
   for (const auto& plugin : run.rules->bind) {
     auto [answer, write] = plugin->bind(run.binding->seen_by(plugin.id));
     if (answer.skipped())
@@ -229,12 +249,19 @@ void binder::set_deadline(cycle& run, std::optional<model::instant> when) {
     deadlines_.emplace(*when, run.binding->pod().uid);
 }
 
-void binder::finish(cycle& run, std::optional<failure> why) {
+void binder::finish(cycle& run, std::optional<failure> why, model::instant now) {
   const auto binding = run.binding;
+  messages::binding_times times;
+  if (!binding->waits.empty())
+    times.permit_wait = run.pre_bind_at.value_or(now) - run.began_at;
+  if (run.pre_bind_at)
+    times.pre_bind = run.bind_at.value_or(now) - *run.pre_bind_at;
+  if (run.bind_at)
+    times.bind = now - *run.bind_at;
   if (why) {
-    out_.news.updates.push_back({binding, binding_status::failed, std::move(*why)});
+    out_.news.updates.push_back({binding, binding_status::failed, std::move(*why), times});
   } else {
-    out_.news.updates.push_back({binding, binding_status::bound});
+    out_.news.updates.push_back({binding, binding_status::bound, {}, times});
     for (const auto& plugin : run.rules->post_bind) {
       auto asked = plugin->post_bind(binding->seen_by(plugin.id));
       std::ranges::move(asked.writes, std::back_inserter(out_.news.writes));

@@ -2,6 +2,7 @@
 
 #include "usher/messages/binder.hpp"
 #include "usher/messages/cluster.hpp"
+#include "usher/model/readings.hpp"
 
 #include <deque>
 #include <set>
@@ -28,13 +29,16 @@ public:
     messages::binder_news news;
   };
 
-  explicit binder(plugins::profiles_ptr profiles) : profiles_(std::move(profiles)) {}
-
   void receive(const messages::binder_orders& orders, model::instant now);
   void receive(const messages::writes_finished& finished, model::instant now);
+  /// A cycle whose bind has not been sent goes no further.
+  void wind_down() { is_winding_down_ = true; }
 
   [[nodiscard]] outbox advance(model::instant now);
   std::optional<model::instant> next_deadline() const;
+  /// Whether it is winding down, and no request that it sent can still commit.
+  bool has_wound_down() const;
+  model::readings measure() const;
 
 private:
   struct wait {
@@ -45,6 +49,9 @@ private:
   struct cycle {
     messages::binding_ptr binding;
     const plugins::profile* rules = nullptr;
+    model::instant began_at;
+    std::optional<model::instant> pre_bind_at;
+    std::optional<model::instant> bind_at;
     std::size_t pre_binds_run = 0;
     std::vector<wait> waits;
     std::vector<model::write> writes; ///< Those of the PreBind plugin at hand, last first.
@@ -69,7 +76,7 @@ private:
   /// Takes the cycle as far as it can go. It may end, which destroys it.
   void drive(cycle& run, model::instant now);
   void run_pre_bind(cycle& run, model::instant now);
-  void run_bind(cycle& run);
+  void run_bind(cycle& run, model::instant now);
   void retry_bind(cycle& run, model::instant now);
   void on_bind_result(cycle& run, const model::write_result& result, model::instant now);
   void say_unanswered(cycle& run);
@@ -77,9 +84,8 @@ private:
   void send(cycle& run, model::write what);
   void pause(cycle& run);
   void set_deadline(cycle& run, std::optional<model::instant> when);
-  void finish(cycle& run, std::optional<plugins::failure> why);
+  void finish(cycle& run, std::optional<plugins::failure> why, model::instant now);
 
-  plugins::profiles_ptr profiles_;
   std::unordered_map<model::pod_uid, cycle> cycles_;
   std::unordered_map<messages::ticket, model::pod_uid> in_flight_;
   std::set<std::pair<model::instant, model::pod_uid>> deadlines_;
@@ -87,6 +93,7 @@ private:
   std::deque<messages::ticketed_write> resumed_; ///< Waiting for room in `resumed_window`.
   std::size_t resumed_in_flight_ = 0;
   messages::ticket tickets_ = 0;
+  bool is_winding_down_ = false;
   outbox out_;
 };
 

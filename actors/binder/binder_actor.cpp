@@ -9,15 +9,16 @@ using namespace messages;
 
 struct binder_state {
   static inline const char* name = "usher.binder";
-  std::optional<actors::binder> binder;
+  actors::binder binder;
   std::optional<alarm_clock> clock;
+  idle_waiters waiters;
 };
 
 binder_actor::behavior_type serve_binder(binder_actor::stateful_pointer<binder_state> self,
                                          const scheduler_settings& settings,
                                          const coordinator_actor& coordinator, const cluster_actor& cluster) {
   log_exceptions(self, settings.log);
-  auto& cycles = self->state.binder.emplace(settings.profiles);
+  auto& cycles = self->state.binder;
   auto& clock = self->state.clock.emplace(self, settings.time_stands_still);
   const auto flush = [self, &cycles, &clock, coordinator, cluster] {
     auto [writes, news] = cycles.advance(clock.now());
@@ -26,6 +27,8 @@ binder_actor::behavior_type serve_binder(binder_actor::stateful_pointer<binder_s
     if (!news.updates.empty())
       self->send(coordinator, std::move(news));
     clock.ring_at(cycles.next_deadline());
+    if (cycles.has_wound_down())
+      self->state.waiters.release();
   };
   return {
     [&cycles, &clock, flush](const writes_finished& finished) {
@@ -36,6 +39,13 @@ binder_actor::behavior_type serve_binder(binder_actor::stateful_pointer<binder_s
       cycles.receive(orders, clock.now());
       flush();
     },
+    [self, &cycles, flush](wind_down) {
+      auto promise = self->state.waiters.add(self);
+      cycles.wind_down();
+      flush();
+      return promise;
+    },
+    [self, &cycles](measure) { return with_mailbox(self, cycles.measure()); },
     [flush](tick) { flush(); },
   };
 }

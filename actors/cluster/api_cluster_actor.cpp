@@ -10,6 +10,7 @@ using namespace messages;
 
 struct api_cluster_state {
   static inline const char* name = "usher.api-cluster";
+  std::vector<informer_actor> informers;
 };
 
 void submit(apiclient::client& client, const ticketed_write& each, const writer_actor& writer,
@@ -34,9 +35,14 @@ cluster_actor::behavior_type serve_api_cluster(cluster_actor::stateful_pointer<a
   return {
     [self, access](const subscribe& request) {
       for (std::size_t kind = 0; kind < model::resource_count; ++kind)
-        self->link_to(
-          spawn_informer(self->system(), access, static_cast<model::resource>(kind), request.sink));
+        self->link_to(self->state.informers.emplace_back(
+          spawn_informer(self->system(), access, static_cast<model::resource>(kind), request.sink)));
     },
+    [self](catch_up order) {
+      for (const auto& informer : self->state.informers)
+        self->send(informer, order);
+    },
+    [client = access.client](model::write_permit permit) { client->set_permit(permit); },
     [client = access.client, host](const submit_writes& request) {
       for (const auto& each : request.writes)
         submit(*client, each, request.reply_to, host);

@@ -157,12 +157,17 @@ void memory_cluster::put_new_version(model::pod changed) {
 std::optional<messages::cluster_changes> memory_cluster::take_changes() {
   if (listed_ && untaken_.empty())
     return std::nullopt;
-  messages::cluster_changes batch;
+  messages::cluster_changes batch{.follows_catch_up = is_catching_up_};
   for (; !untaken_.empty() && batch.updates.size() < max_batch; untaken_.pop_front())
     batch.updates.push_back(std::move(untaken_.front()));
   if (untaken_.empty() && !std::exchange(listed_, true))
     batch.listed.set();
   return batch;
+}
+
+void memory_cluster::catch_up() {
+  listed_ = false;
+  is_catching_up_ = true;
 }
 
 messages::cluster_stock memory_cluster::stock() const {

@@ -20,6 +20,8 @@ public:
   /// The oldest changes that have not been taken, in a batch of bounded size. The first batch that leaves
   /// none behind ends the first lists.
   std::optional<messages::cluster_changes> take_changes();
+  /// The next such batch ends the lists once more.
+  void catch_up();
   messages::cluster_stock stock() const;
 
 private:
@@ -46,6 +48,7 @@ private:
   std::deque<model::object_update> untaken_;
   std::uint64_t version_ = 0;
   bool listed_ = false;
+  bool is_catching_up_ = false;
 };
 
 } // namespace usher::actors

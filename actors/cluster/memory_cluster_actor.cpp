@@ -11,6 +11,7 @@ using namespace messages;
 struct memory_cluster_state {
   static inline const char* name = "usher.memory-cluster";
   memory_cluster cluster;
+  model::write_permit permit;
   change_sink sink;
   bool awaiting_sink = false;
   std::vector<caf::typed_response_promise<cluster_stock>> stock_takers;
@@ -47,11 +48,20 @@ memory_cluster_actor::behavior_type serve_memory_cluster(self_pointer self, cons
     },
     [self](const submit_writes& request) {
       writes_finished finished;
+      const auto now = self->clock().now();
       for (const auto& [ticket, write] : request.writes)
-        finished.results.push_back({ticket, self->state.cluster.apply(write)});
+        finished.results.push_back(
+          {ticket, self->state.permit.allows(std::holds_alternative<model::record_event>(write), now)
+                     ? self->state.cluster.apply(write)
+                     : model::write_result::without_permit()});
       self->send(request.reply_to, std::move(finished));
       flush(self);
     },
+    [self](catch_up) {
+      self->state.cluster.catch_up();
+      flush(self);
+    },
+    [self](model::write_permit permit) { self->state.permit = permit; },
     [self](const edit_cluster& edits) {
       self->state.cluster.edit(edits);
       flush(self);

@@ -1,6 +1,5 @@
 #include "usher/actors/coordinator/coordinator.hpp"
 
-#include "usher/model/overloaded.hpp"
 #include "usher/plugins/framework/filter_node.hpp"
 
 #include <algorithm>
@@ -26,8 +25,9 @@ model::record_event event_about(const model::pod& pod, event_reason reason, std:
 
 } // namespace
 
-coordinator::coordinator(scheduler_settings settings)
-  : settings_(std::move(settings)), store_(settings_.profiles), shards_(settings_.shards) {
+coordinator::coordinator(scheduler_settings settings, model::clock clock)
+  : settings_(std::move(settings)), store_(settings_.profiles),
+    meter_(std::move(clock), *settings_.profiles, settings_.shards), shards_(settings_.shards) {
   if (settings_.adapts_shards) {
     governor_.emplace(settings_.shards);
     shards_.resize(1, store_.nodes());
@@ -35,13 +35,16 @@ coordinator::coordinator(scheduler_settings settings)
 }
 
 void coordinator::receive(messages::queue_reply reply) {
-  awaiting_queue_ = false;
+  awaiting_queue_.reset();
   queue_has_pods_ = reply.has_more;
   std::ranges::move(reply.pods, std::back_inserter(handed_out_));
 }
 
 void coordinator::receive(std::size_t shard, messages::shard_reply reply) {
-  if (!shards_.accept(shard, reply) || !reply.answer || !decision_)
+  if (!shards_.accept(shard, reply))
+    return;
+  meter_.shard_answered(shard, reply);
+  if (!reply.answer || !decision_)
     return;
   shard_work_ += model::duration{reply.busy_nanoseconds};
   work_since_orders_ += model::duration{reply.busy_nanoseconds};
@@ -55,6 +58,8 @@ void coordinator::receive(std::size_t shard, messages::shard_reply reply) {
 
 coordinator::outbox coordinator::advance() {
   outbox out;
+  if (new_rules_ && !awaiting_queue_)
+    adopt(*std::exchange(new_rules_, std::nullopt));
   if (!decision_) {
     for (auto& news : std::exchange(news_, {})) {
       for (const auto& update : news.updates)
@@ -76,20 +81,21 @@ coordinator::outbox coordinator::advance() {
     work_since_orders_ = {};
   }
   if (!awaiting_reporter_ && to_reporter_.size() > 0) {
-    awaiting_reporter_ = true;
+    awaiting_reporter_ = meter_.now();
     out.reporter = std::exchange(to_reporter_, {});
   }
   return out;
 }
 
 bool coordinator::is_idle() const {
-  const bool has_pods = !listed_.all() || !batches_.empty() || awaiting_queue_ || !handed_out_.empty() ||
-                        !evictions_.empty() || !conditions_.empty();
+  const bool has_pods = !listed_.all() || !caught_up_.all() || !batches_.empty() || awaiting_queue_ ||
+                        !handed_out_.empty() || !evictions_.empty() || !conditions_.empty();
   return (stopping_ || !has_pods) && !decision_ && in_window_ == 0 && !awaiting_reporter_;
 }
 
 bool coordinator::may_decide() const {
-  return listed_.all() && !stopping_ && (!settings_.time_stands_still || evictions_.empty());
+  return is_leading_ && listed_.all() && caught_up_.all() && !stopping_ && !new_rules_ &&
+         (!settings_.time_stands_still || evictions_.empty());
 }
 
 bool coordinator::is_congested() const {
@@ -102,9 +108,10 @@ std::optional<messages::queue_request> coordinator::next_queue_request() {
   const auto batch = std::clamp<std::size_t>(settings_.bind_window / 4, 1, pods_a_request);
   const bool wants_pods =
     may_decide() && !decision_ && handed_out_.empty() && in_window_ + batch <= settings_.bind_window;
-  if (awaiting_queue_ || (wants_pods ? !queue_has_pods_ && unsent == 0 : unsent < change_batch))
+  const std::size_t worth_sending = wants_pods || !may_decide() ? 1 : change_batch;
+  if (awaiting_queue_ || !(to_queue_.rules || unsent >= worth_sending || (wants_pods && queue_has_pods_)))
     return std::nullopt;
-  awaiting_queue_ = true;
+  awaiting_queue_ = meter_.now();
   to_queue_.wanted = wants_pods ? batch : 0;
   return std::exchange(to_queue_, {});
 }
@@ -120,6 +127,8 @@ void coordinator::apply(const messages::cluster_changes& batch) {
   if (!was_listed && listed_.all())
     settings_.log.info(1, "scheduling on {} nodes, in {} shard(s)", store_.nodes().node_count(),
                        shards_.size());
+  if (batch.follows_catch_up && !caught_up_.all() && (caught_up_ |= batch.listed).all())
+    settings_.log.info(1, "caught up with the cluster");
 }
 
 void coordinator::apply(const model::update<model::node>& update) {
@@ -127,7 +136,8 @@ void coordinator::apply(const model::update<model::node>& update) {
     store_.apply(update);
   const auto& row = *store_.nodes().find(update.latest().name);
   for (const auto& placed : row.pods)
-    if (bindings_.contains(placed.pod->uid) && !(update.after && still_suits(row, placed)))
+    if (const auto held = bindings_.find(placed.pod->uid);
+        held != bindings_.end() && !(update.after && still_suits(*held->second.binding->rules, row, placed)))
       to_binder_.outdated.push_back(placed.pod->uid);
   if (!update.after) {
     end_nominations(row, std::nullopt);
@@ -135,9 +145,9 @@ void coordinator::apply(const model::update<model::node>& update) {
   }
 }
 
-bool coordinator::still_suits(const plugins::node_info& node, const plugins::placed_pod& held) const {
+bool coordinator::still_suits(const plugins::profile& rules, const plugins::node_info& node,
+                              const plugins::placed_pod& held) const {
   try {
-    const auto& rules = *settings_.profiles->of(*held.pod);
     const auto plan = prepare_to_filter(rules, held.pod, store_.nodes());
     const auto* own_hold = &held;
     return plan.refusal.passed() &&
@@ -151,7 +161,7 @@ bool coordinator::still_suits(const plugins::node_info& node, const plugins::pla
 void coordinator::apply(const model::update<model::pod>& update) {
   const auto& pod = update.latest();
   store_.apply(update, conditions_.is_nomination_under_way(pod.uid));
-  if (update.after && pod.awaits_node()) {
+  if (update.after && pod.awaits_node() && store_.pending(pod.uid)) {
     if (auto write = conditions_.observe(update.after))
       to_reporter_.conditions.push_back(std::move(*write));
     return;
@@ -166,41 +176,45 @@ void coordinator::apply(const model::update<model::pod>& update) {
   }
   if (bindings_.contains(pod.uid))
     to_binder_.settled.push_back({pod.uid, pod.node_name});
-  if (!update.before && pod.terminating && pod.node_name.empty() && settings_.profiles->of(pod) != nullptr)
+  if (is_leading_ && !update.before && pod.terminating && pod.node_name.empty() &&
+      settings_.profiles->of(pod) != nullptr)
     to_reporter_.events.push_back(
       event_about(pod, event_reason::failed_scheduling, "skip schedule deleting pod: " + pod.full_name()));
 }
 
 void coordinator::apply(const messages::binding_update& update) {
-  const auto& pod = update.binding->pod();
+  const auto& binding = *update.binding;
+  const auto& pod = binding.pod();
   auto& record = bindings_.at(pod.uid);
   in_window_ -= std::exchange(record.in_window, false) ? 1 : 0;
-  switch (update.status) {
-  case binding_status::waiting:
+  if (update.status == binding_status::waiting)
     return;
-  case binding_status::unanswered:
+  if (update.status == binding_status::unanswered) {
     if (const auto latest = store_.pending(pod.uid))
       report(latest, update.failure);
     record.is_in_doubt = true;
-    evict_if_victim(update.binding->plan->pod, record.node);
+    evict_if_victim(binding.plan->pod, binding.node);
     return;
-  case binding_status::bound:
-    settings_.log.info(2, "bound {} to {}", pod.full_name(), update.binding->node);
+  }
+
+  const auto ended = std::move(bindings_.extract(pod.uid).mapped());
+  meter_.binding_ended(update, ended.attempt);
+  if (update.status == binding_status::bound) {
+    settings_.log.info(2, "bound {} to {}", pod.full_name(), binding.node);
     to_reporter_.events.push_back(
       event_about(pod, event_reason::scheduled,
-                  fmt::format("Successfully assigned {} to {}", pod.full_name(), update.binding->node)));
-    if (!record.is_in_doubt)
-      evict_if_victim(update.binding->plan->pod, record.node);
-    break;
-  case binding_status::failed:
-    carry_out(unreserve(*settings_.profiles->of(pod), *update.binding));
-    store_.release(pod.uid);
-    fail(*update.binding->plan, update.failure, record.judged_at);
-    settle_victim(pod.uid, store_.pending(pod.uid) ? eviction_ledger::fate::off_the_node
-                                                   : eviction_ledger::fate::spared);
-    break;
+                  fmt::format("Successfully assigned {} to {}", pod.full_name(), binding.node)));
+    if (!ended.is_in_doubt)
+      evict_if_victim(binding.plan->pod, binding.node);
+    return;
   }
-  bindings_.erase(pod.uid);
+  carry_out(unreserve(binding));
+  store_.release(pod.uid);
+  const auto latest = store_.pending(pod.uid);
+  if (latest && settings_.profiles->of(pod) == nullptr) // Only its hold kept it ours.
+    apply(model::update<model::pod>{latest, latest});
+  fail(*binding.plan, update.failure, ended.judged_at);
+  settle_victim(pod.uid, latest ? eviction_ledger::fate::off_the_node : eviction_ledger::fate::spared);
 }
 
 void coordinator::publish_changes() {
@@ -217,10 +231,12 @@ void coordinator::start_decision() {
   if (!may_decide() || in_window_ >= settings_.bind_window || is_congested())
     return;
   for (; !handed_out_.empty() && !decision_; handed_out_.pop_front()) {
-    if (auto pod = store_.to_decide(handed_out_.front())) {
+    if (auto pod = store_.to_decide(handed_out_.front().uid)) {
       const auto& rules = *settings_.profiles->of(*pod);
+      meter_.begin(rules, handed_out_.front().history);
       decision_.emplace(
-        rules, std::make_shared<const plugins::attempt>(prepare(rules, std::move(pod), store_.nodes())),
+        rules,
+        std::make_shared<const plugins::attempt>(prepare(rules, std::move(pod), store_.nodes(), meter_)),
         shards_, bases_);
     }
   }
@@ -240,26 +256,30 @@ void coordinator::adapt_shards() {
 
 void coordinator::conclude(const plugins::attempt_ptr& plan, plugins::outcome result) {
   const auto& rules = *settings_.profiles->of(*plan->pod);
-
-  std::visit(model::overloaded{[&](plugins::candidate& winner) {
-                                 place(rules, {plan, std::move(winner.node), std::move(winner.choices)});
-                               },
-                               [&](plugins::diagnosis& why) {
-                                 fail(*plan, conclude_unschedulable(rules, *plan, store_.nodes(), why));
-                               },
-                               [&](plugins::attempt_error& error) {
-                                 fail(*plan, plugins::failure::error(std::move(error.message)));
-                               }},
-             result);
+  meter_.decided(*plan, result);
+  if (auto* winner = std::get_if<plugins::candidate>(&result)) {
+    place({.plan = plan,
+           .node = std::move(winner->node),
+           .choices = std::move(winner->choices),
+           .rules = {settings_.profiles, &rules}});
+    return;
+  }
+  const auto* reasons = std::get_if<plugins::diagnosis>(&result);
+  const auto why = reasons != nullptr
+                     ? conclude_unschedulable(rules, *plan, store_.nodes(), *reasons, meter_)
+                     : plugins::failure::error(std::get<plugins::attempt_error>(result).message);
+  meter_.failed(why);
+  fail(*plan, why);
 }
 
-void coordinator::place(const plugins::profile& rules, plugins::binding chosen) {
+void coordinator::place(plugins::binding chosen) {
   const auto& pod = chosen.pod();
   plugins::effects asked;
-  const auto refusal = reserve_and_permit(rules, chosen, store_.nodes(), asked);
+  const auto refusal = reserve_and_permit(chosen, store_.nodes(), asked, meter_);
   carry_out(std::move(asked));
   if (refusal) {
-    carry_out(unreserve(rules, chosen));
+    carry_out(unreserve(chosen));
+    meter_.failed(*refusal);
     fail(*chosen.plan, *refusal);
     return;
   }
@@ -267,13 +287,14 @@ void coordinator::place(const plugins::profile& rules, plugins::binding chosen) 
   std::vector<plugins::reservation> reservations;
   reservations.reserve(chosen.reserved.entries.size());
   for (const auto& [plugin, value] : chosen.reserved.entries)
-    reservations.push_back({rules.name_of(plugin), value});
-  bindings_[pod.uid] = {chosen.node, store_.last_change()};
+    reservations.push_back({chosen.rules->name_of(plugin), value});
+  auto binding = std::make_shared<const plugins::binding>(std::move(chosen));
+  bindings_[pod.uid] = {binding, store_.last_change(), meter_.current()};
   ++in_window_;
   conditions_.forget(pod.uid);
-  store_.hold(pod.uid, chosen.node, std::move(reservations));
+  store_.hold(pod.uid, binding->node, std::move(reservations));
   publish_changes();
-  to_binder_.start.push_back(std::make_shared<const plugins::binding>(std::move(chosen)));
+  to_binder_.start.push_back(std::move(binding));
 }
 
 void coordinator::fail(const plugins::attempt& plan, const plugins::failure& why,

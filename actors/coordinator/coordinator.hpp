@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/actors/coordinator/condition_tracker.hpp"
+#include "usher/actors/coordinator/cycle_meter.hpp"
 #include "usher/actors/coordinator/decision.hpp"
 #include "usher/actors/coordinator/eviction_ledger.hpp"
 #include "usher/actors/coordinator/shard_governor.hpp"
@@ -9,6 +10,7 @@
 #include "usher/messages/binder.hpp"
 #include "usher/messages/cluster.hpp"
 #include "usher/messages/reporter.hpp"
+#include "usher/messages/scheduler.hpp"
 
 #include <deque>
 
@@ -29,16 +31,19 @@ public:
     std::optional<messages::reports> reporter;
   };
 
-  explicit coordinator(scheduler_settings settings);
+  coordinator(scheduler_settings settings, model::clock clock);
 
   void receive(messages::cluster_changes batch) { batches_.push_back(std::move(batch)); }
   void receive(messages::binder_news news) { news_.push_back(std::move(news)); }
   void receive(plugins::wait_signal signal) { to_binder_.signals.push_back(std::move(signal)); }
   void receive(messages::pods_ready /*nudge*/) { queue_has_pods_ = true; }
-  void receive(messages::reports_taken /*receipt*/) { awaiting_reporter_ = false; }
+  void receive(messages::reports_taken /*receipt*/) { awaiting_reporter_.reset(); }
   void receive(const messages::evictions_ended& news);
   void receive(messages::queue_reply reply);
   void receive(std::size_t shard, messages::shard_reply reply);
+  void receive(messages::start_leading order);
+  /// Every shard has been replaced by an empty one.
+  void receive(messages::reconfigure rules);
   void rebuild_shard(std::size_t shard) { shards_.rebuild(shard, store_.nodes()); }
   void stop_deciding() { stopping_ = true; }
 
@@ -46,10 +51,15 @@ public:
   /// Whether nothing is under way, other than bindings that wait. Ask after `advance`.
   bool is_idle() const;
 
+  messages::health health() const;
+  model::readings measure() const;
+  messages::pod_list pods() const;
+
 private:
   struct binding_record {
-    std::string node;
+    messages::binding_ptr binding;
     std::uint64_t judged_at = 0;
+    cycle_meter::attempt_record attempt;
     bool in_window = true;
     bool is_in_doubt = false;
   };
@@ -60,13 +70,15 @@ private:
   void apply(const model::update<model::object>& update) { store_.apply(update); }
   void apply(const messages::binding_update& update);
   /// Whether the pod that holds this room would pass the node's filters now.
-  bool still_suits(const plugins::node_info& node, const plugins::placed_pod& held) const;
+  bool still_suits(const plugins::profile& rules, const plugins::node_info& node,
+                   const plugins::placed_pod& held) const;
   void publish_changes();
+  void adopt(messages::reconfigure rules);
 
   void start_decision();
   void adapt_shards();
   void conclude(const plugins::attempt_ptr& plan, plugins::outcome result);
-  void place(const plugins::profile& rules, plugins::binding chosen);
+  void place(plugins::binding chosen);
   /// `held_since` is the last change that the attempt saw, if room was held for the pod.
   void fail(const plugins::attempt& plan, const plugins::failure& why,
             std::optional<std::uint64_t> held_since = {});
@@ -86,6 +98,7 @@ private:
 
   scheduler_settings settings_;
   store store_;
+  cycle_meter meter_;
   shard_pool shards_;
   std::optional<shard_governor> governor_;
   model::duration shard_work_{}; ///< For the decision under way.
@@ -93,23 +106,26 @@ private:
   condition_tracker conditions_;
   eviction_ledger evictions_;
   std::bitset<model::resource_count> listed_;
+  std::bitset<model::resource_count> caught_up_ = ~decltype(listed_){};
+  bool is_leading_ = false;
   bool stopping_ = false;
+  std::optional<messages::reconfigure> new_rules_;
 
   std::deque<messages::cluster_changes> batches_;
   std::vector<messages::binder_news> news_;
 
-  std::deque<model::pod_uid> handed_out_;
+  std::deque<messages::handed_pod> handed_out_;
   std::optional<decision> decision_;
   std::unordered_map<model::pod_uid, binding_record> bindings_;
   std::size_t in_window_ = 0;
 
   messages::queue_request to_queue_;
-  bool awaiting_queue_ = false;
+  std::optional<model::instant> awaiting_queue_; ///< Since when.
   bool queue_has_pods_ = false;
   messages::binder_orders to_binder_;
   model::duration work_since_orders_{};
   messages::reports to_reporter_;
-  bool awaiting_reporter_ = false;
+  std::optional<model::instant> awaiting_reporter_;
 };
 
 } // namespace usher::actors

@@ -60,7 +60,7 @@ coordinator_actor::behavior_type
 serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
                   const scheduler_settings& settings) {
   log_exceptions(self, settings.log);
-  auto& cycle = self->state.coordinator.emplace(settings);
+  auto& cycle = self->state.coordinator.emplace(settings, clock_of(self));
   const courier post{self, cycle};
   return {
     [self, post](cluster_changes& batch) {
@@ -74,11 +74,19 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
       cycle.rebuild_shard(news.index);
       post.flush();
     },
+    [self, post](rules_changed& news) {
+      self->state.peers.shards = std::move(news.shards);
+      post.deliver(std::move(news.rules));
+    },
+    [post](start_leading order) { post.deliver(order); },
     [post](pods_ready nudge) { post.deliver(nudge); },
     [post](binder_news& news) { post.deliver(std::move(news)); },
     [post](evictions_ended& news) { post.deliver(std::move(news)); },
     [post](plugins::wait_signal& signal) { post.deliver(std::move(signal)); },
     [&cycle](stop_deciding) { cycle.stop_deciding(); },
+    [&cycle](check_health) { return cycle.health(); },
+    [self, &cycle](measure) { return with_mailbox(self, cycle.measure()); },
+    [&cycle](list_pods) { return cycle.pods(); },
     [self, post](await_idle) {
       auto promise = self->state.waiters.add(self);
       post.flush();

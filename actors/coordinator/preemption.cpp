@@ -39,6 +39,8 @@ void coordinator::end_nominations(const plugins::node_info& node,
     if (below_priority && nominee->spec.priority >= *below_priority)
       continue;
     store_.nominate(nominee->uid, "");
+    if (!is_leading_)
+      continue;
     if (auto write = conditions_.want(store_.pending(nominee->uid), std::nullopt, ""))
       to_reporter_.conditions.push_back(std::move(*write));
   }
@@ -60,7 +62,7 @@ void coordinator::receive(const messages::evictions_ended& news) {
 void coordinator::settle_victim(const model::pod_uid& victim, eviction_ledger::fate outcome) {
   for (auto& preemptor : evictions_.settle(victim, outcome)) {
     if (settings_.time_stands_still && preemptor.setback == messages::setback::none)
-      handed_out_.push_front(preemptor.uid); // It is still its turn.
+      handed_out_.push_front({preemptor.uid}); // It is still its turn.
     else
       to_queue_.returned.push_back(std::move(preemptor));
   }

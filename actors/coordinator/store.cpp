@@ -1,5 +1,7 @@
 #include "usher/actors/coordinator/store.hpp"
 
+#include <algorithm>
+
 namespace usher::actors {
 
 using plugins::placement_change;
@@ -17,10 +19,15 @@ void store::apply(const model::update<model::pod>& update, bool status_lags) {
   const auto slot = pods_.try_emplace(latest.uid).first;
   const record before = std::exchange(slot->second, {});
   record& after = slot->second;
+  const bool awaits_node = update.after && latest.awaits_node();
   if (update.after && !latest.node_name.empty() && !latest.finished)
     after = {update.after};
-  else if (update.after && latest.awaits_node() && profiles_->of(latest) != nullptr)
+  else if (awaits_node && (profiles_->of(latest) != nullptr || !before.held_on.empty()))
     after = {update.after, before.held_on, before.nominated_to};
+  if (awaits_node && !after.pod)
+    foreign_[latest.uid] = update.after;
+  else if (!foreign_.empty())
+    foreign_.erase(latest.uid);
 
   const auto& from = before.charged_to();
   const auto& to = after.charged_to();
@@ -42,6 +49,19 @@ void store::apply(const model::update<model::pod>& update, bool status_lags) {
     pods_.erase(slot);
   else if (after.is_pending() && !status_lags && after.nominated_to != latest.nominated_node)
     nominate(latest.uid, latest.nominated_node);
+}
+
+std::vector<model::pod_ptr> store::adopt(plugins::profiles_ptr profiles) {
+  profiles_ = std::move(profiles);
+  std::vector<model::pod_ptr> moved;
+  for (const auto& [uid, each] : pods_)
+    if (each.is_pending() && profiles_->of(*each.pod) == nullptr)
+      moved.push_back(each.pod);
+  for (const auto& [uid, pod] : foreign_)
+    if (profiles_->of(*pod) != nullptr)
+      moved.push_back(pod);
+  std::ranges::sort(moved, {}, [](const auto& pod) { return std::tie(pod->namespace_name, pod->name); });
+  return moved;
 }
 
 void store::nominate(const model::pod_uid& uid, const std::string& node) {
@@ -91,6 +111,25 @@ model::pod_ptr store::to_decide(const model::pod_uid& uid) const {
 model::pod_ptr store::find(const model::pod_uid& uid) const {
   const auto found = pods_.find(uid);
   return found == pods_.end() ? nullptr : found->second.pod;
+}
+
+std::pair<std::size_t, std::size_t> store::count_pods() const {
+  std::pair<std::size_t, std::size_t> counts;
+  for (const auto& [uid, each] : pods_) {
+    counts.first += each.is_pending() ? 0 : 1;
+    counts.second += each.held_on.empty() ? 0 : 1;
+  }
+  return counts;
+}
+
+std::vector<model::pod_ptr> store::all_pods() const {
+  std::vector<model::pod_ptr> all;
+  all.reserve(pods_.size() + foreign_.size());
+  for (const auto& [uid, each] : pods_)
+    all.push_back(each.pod);
+  for (const auto& [uid, pod] : foreign_)
+    all.push_back(pod);
+  return all;
 }
 
 void store::emit_nomination(const std::string& node, model::pod_ptr before, model::pod_ptr after) {

@@ -21,6 +21,9 @@ public:
   /// The pod is nominated as its status says, unless `status_lags`.
   void apply(const model::update<model::pod>& update, bool status_lags = false);
 
+  /// Returns the pending pods that have gained or lost their profile, by name. The caller applies them again.
+  std::vector<model::pod_ptr> adopt(plugins::profiles_ptr profiles);
+
   /// An empty name ends the nomination. It does nothing to a pod that is gated, holds room or is not pending.
   void nominate(const model::pod_uid& uid, const std::string& node);
 
@@ -38,8 +41,14 @@ public:
   model::pod_ptr find(const model::pod_uid& uid) const;
   const plugins::node_table& nodes() const { return nodes_; }
   std::size_t pod_count() const { return pods_.size(); }
+  /// How many are bound, and for how many room is held.
+  std::pair<std::size_t, std::size_t> count_pods() const;
+  /// With those that wait for another scheduler.
+  std::vector<model::pod_ptr> all_pods() const;
 
   std::uint64_t last_change() const { return last_change_; }
+  /// A number of its own, between the changes before and after.
+  std::uint64_t mark() { return ++last_change_; }
   std::vector<messages::numbered_change> take_changes() { return std::exchange(changes_, {}); }
 
 private:
@@ -58,6 +67,7 @@ private:
   plugins::profiles_ptr profiles_;
   plugins::node_table nodes_;
   boost::unordered_flat_map<model::pod_uid, record> pods_;
+  boost::unordered_flat_map<model::pod_uid, model::pod_ptr> foreign_; ///< Pending, with no profile of ours.
   std::uint64_t last_change_ = 0;
   std::vector<messages::numbered_change> changes_;
 };

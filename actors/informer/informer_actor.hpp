@@ -15,7 +15,7 @@ struct api_access {
 
 /// Lists and watches one resource, and sends its changes to `sink`. It reads from the server only as fast as
 /// the sink applies them. It runs until it is told to exit.
-caf::actor spawn_informer(caf::actor_system& system, const api_access& access, model::resource kind,
-                          const messages::change_sink& sink);
+messages::informer_actor spawn_informer(caf::actor_system& system, const api_access& access,
+                                        model::resource kind, const messages::change_sink& sink);
 
 } // namespace usher::actors

@@ -30,6 +30,7 @@ queue_actor::behavior_type serve_queue(queue_actor::stateful_pointer<queue_state
       clock.ring_at(queue.next_deadline());
       return reply;
     },
+    [self, &queue](measure) { return with_mailbox(self, queue.measure()); },
     [self, &queue, &clock, coordinator](tick) {
       const bool had_ready = queue.has_ready();
       queue.advance(clock.now());

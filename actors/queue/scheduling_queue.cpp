@@ -1,5 +1,8 @@
 #include "usher/actors/queue/scheduling_queue.hpp"
 
+#include "usher/model/metrics.hpp"
+#include "usher/model/overloaded.hpp"
+
 #include <algorithm>
 
 namespace usher::actors {
@@ -29,6 +32,20 @@ bool is_about_a_victim(const plugins::change& what) {
   return placed != nullptr && placed->pod().preempted;
 }
 
+/// Such as `NodeAdd`.
+std::string name_of(const plugins::change& what) {
+  const auto subject =
+    model::overloaded{[](const plugins::node_change&) { return std::string_view{"Node"}; },
+                      [](const plugins::placement_change&) { return std::string_view{"AssignedPod"}; },
+                      [](const plugins::pending_change&) { return std::string_view{"UnschedulablePod"}; },
+                      [](const plugins::object_change& object) { return names_of(object.key().kind).kind; }};
+  const auto action = [](const auto& any) { return !any.before ? "Add" : any.after ? "Update" : "Delete"; };
+  return std::string{std::visit(subject, what)} + std::visit(action, what);
+}
+
+/// By `place`.
+constexpr auto place_names = std::to_array<const char*>({"active", "backoff", "unschedulable", "gated"});
+
 } // namespace
 
 bool scheduling_queue::queue_order::operator()(const entry* a, const entry* b) const {
@@ -41,6 +58,8 @@ scheduling_queue::scheduling_queue(plugins::profiles_ptr profiles, const queue_s
     active_(queue_order{profiles_->all.front().queue_sort.front().plugin}), early_(active_.key_comp()) {}
 
 messages::queue_reply scheduling_queue::exchange(messages::queue_request request, model::instant now) {
+  if (request.rules)
+    adopt(std::move(*request.rules), now);
   for (auto& each : request.changes) {
     apply(each.change, now);
     if (count(place::out) > 0)
@@ -59,8 +78,10 @@ messages::queue_reply scheduling_queue::exchange(messages::queue_request request
   const auto wanted = std::min({request.wanted, from.size(), active_.empty() ? 1 : SIZE_MAX});
   while (reply.pods.size() < wanted) {
     auto& next = **from.begin();
+    if (next.where == place::backoff)
+      count_entry("PopFromBackoffQ", place::active);
     withdraw(next);
-    reply.pods.push_back(next.item.pod->uid);
+    reply.pods.push_back({next.item.pod->uid, {++next.attempts, *next.first_ready_at}});
   }
   reply.has_more = has_ready();
   return reply;
@@ -70,8 +91,9 @@ void scheduling_queue::advance(model::instant now) {
   early_is_paused_ = early_from_ > now;
   while (!deadlines_.empty() && deadlines_.begin()->first.first <= now) {
     auto& due = *deadlines_.begin()->second;
+    const bool was_parked = due.where == place::unschedulable && !due.is_owed_a_try;
     withdraw(due);
-    admit(due, now);
+    admit(due, was_parked ? "UnschedulableTimeout" : "BackoffComplete", now);
   }
 }
 
@@ -80,6 +102,46 @@ std::optional<model::instant> scheduling_queue::next_deadline() const {
     return std::nullopt;
   const auto soonest = deadlines_.begin()->first.first;
   return early_is_paused_ && !early_.empty() ? std::min(soonest, early_from_) : soonest;
+}
+
+model::readings scheduling_queue::measure() {
+  namespace metrics = model::metrics;
+  model::readings result;
+  for (std::size_t where = 0; where < place_names.size(); ++where)
+    result.add(metrics::pending_pods, {place_names[where]}, counts_[where]);
+  for (const auto& [cause, by_place] : entries_)
+    for (std::size_t where = 0; where < by_place.size(); ++where)
+      if (by_place[where] > 0)
+        result.add(metrics::incoming_pods, {cause, place_names[where]}, by_place[where]);
+
+  std::map<std::pair<const plugins::profile*, plugins::plugin_id>, std::size_t> blocked;
+  for (const auto& each : pods_)
+    if (const auto& pod = *each.second; pod.where != place::out)
+      for_each_bit(pod.blockers.plugins, [&](plugins::plugin_id id) { ++blocked[{pod.rules, id}]; });
+  for (const auto& [by, pods] : blocked)
+    result.add(metrics::unschedulable_pods,
+               *blockers_seen_.insert({by.first->name_of(by.second), by.first->scheduler_name}).first, pods);
+  for (const auto& labels : blockers_seen_)
+    result.of(metrics::unschedulable_pods, labels);
+  return result;
+}
+
+void scheduling_queue::adopt(messages::queue_rules rules, model::instant now) {
+  std::vector<entry*> queued;
+  for (const auto& [uid, pod] : pods_) {
+    if (pod->where != place::out)
+      queued.push_back(pod.get());
+    withdraw(*pod);
+    pod->rules = rules.profiles->of(*pod->item.pod);
+    pod->backoff_until = now;
+    block(*pod, {}, {});
+  }
+  profiles_ = std::move(rules.profiles);
+  settings_ = rules.settings;
+  rules_since_ = rules.since;
+  early_ = active_ = decltype(active_){queue_order{profiles_->all.front().queue_sort.front().plugin}};
+  for (auto* pod : queued)
+    admit(*pod, "ConfigReload", now);
 }
 
 void scheduling_queue::apply(const plugins::change& what, model::instant now) {
@@ -95,7 +157,7 @@ void scheduling_queue::apply(const plugins::change& what, model::instant now) {
       if (pod->is_owed_a_try)
         enter(*pod, place::unschedulable);
       else
-        admit(*pod, now);
+        admit(*pod, name_of(what), now);
     }
   }
   if (const auto* pending = std::get_if<plugins::pending_change>(&what))
@@ -112,7 +174,7 @@ void scheduling_queue::follow_nomination(const plugins::placement_change& what, 
   pod.nominated_node = what.is_nomination && what.after ? what.node : "";
   if (what.is_nomination && pod.where == place::unschedulable) {
     withdraw(pod);
-    admit(pod, now);
+    admit(pod, "ForceActivate", now);
   }
 }
 
@@ -121,7 +183,7 @@ void scheduling_queue::update(const plugins::pending_change& what, model::instan
     auto& pod = *(pods_[what.after->uid] = std::make_unique<entry>(
                     entry{.item = {what.after, ++tickets_}, .rules = profiles_->of(*what.after)}));
     ++count_of(place::out);
-    admit(pod, now);
+    admit(pod, "UnschedulablePodAdd", now);
     return;
   }
   auto& pod = *pods_.at(what.before->uid);
@@ -134,7 +196,7 @@ void scheduling_queue::update(const plugins::pending_change& what, model::instan
   }
   pod.item.pod = what.after;
   if (was != place::out && plugins::differ_for_plugins(*what.before, *what.after))
-    admit(pod, now);
+    admit(pod, "UnschedulablePodUpdate", now);
   else
     enter(pod, was);
 }
@@ -144,9 +206,11 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
   if (found == pods_.end())
     return;
   auto& pod = *found->second;
-  if (returned.setback == setback::none) {
+  // A pod that was judged under earlier rules has had no chance yet, and its blame names other plugins.
+  const bool is_outdated = returned.judged_at < rules_since_;
+  if (returned.setback == setback::none || is_outdated) {
     pod.backoff_until = now;
-    admit(pod, now);
+    admit(pod, is_outdated ? "ConfigReload" : "ForceActivate", now);
     return;
   }
   if (pod.backoff_until > now)
@@ -165,10 +229,12 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
     settings_.pop_from_backoff && (returned.setback == setback::rejected || pod.awaits_victims);
   // What has woken a preemptor so far is mostly that its victims began to stop, which is no reason to hurry.
   pod.is_owed_a_try = is_woken && pod.awaits_victims;
-  if (is_woken && !pod.awaits_victims)
-    admit(pod, now);
-  else
+  if (is_woken && !pod.awaits_victims) {
+    admit(pod, "ScheduleAttemptFailure", now);
+  } else {
     enter(pod, place::unschedulable);
+    count_entry("ScheduleAttemptFailure", place::unschedulable);
+  }
 }
 
 void scheduling_queue::end_backoff(const model::pod_uid& uid, model::instant now) {
@@ -180,7 +246,7 @@ void scheduling_queue::end_backoff(const model::pod_uid& uid, model::instant now
     return;
   withdraw(pod);
   pod.backoff_until = now;
-  admit(pod, now);
+  admit(pod, "ForceActivate", now);
 }
 
 bool scheduling_queue::missed_help(const entry& pod, std::uint64_t judged_at) const {
@@ -228,16 +294,28 @@ bool scheduling_queue::helps(const entry& pod, const plugins::change& what, even
   return helped;
 }
 
-void scheduling_queue::admit(entry& pod, model::instant now) {
+void scheduling_queue::count_entry(std::string_view cause, place where) {
+  auto found = entries_.find(cause);
+  if (found == entries_.end())
+    found = entries_.try_emplace(std::string{cause}).first;
+  ++found->second[static_cast<std::size_t>(where)];
+}
+
+void scheduling_queue::admit(entry& pod, std::string_view cause, model::instant now) {
+  if (pod.rules == nullptr)
+    return;
   pod.awaits_victims = false;
   for (const auto& gate : pod.rules->pre_enqueue) {
     if (!gate->pre_enqueue(*pod.item.pod).passed()) {
       block(pod, {plugins::just(gate.id), plugins::just(gate.id)}, {});
       enter(pod, place::gated);
+      count_entry(cause, place::unschedulable); // As kube-scheduler counts it.
       return;
     }
   }
   enter(pod, pod.backoff_until > now ? place::backoff : place::active);
+  count_entry(cause, pod.where);
+  pod.first_ready_at = pod.first_ready_at.value_or(now);
 }
 
 void scheduling_queue::enter(entry& pod, place where) {

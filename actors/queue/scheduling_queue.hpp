@@ -2,6 +2,7 @@
 
 #include "usher/actors/settings.hpp"
 #include "usher/messages/queue.hpp"
+#include "usher/model/readings.hpp"
 
 #include <array>
 #include <deque>
@@ -31,11 +32,13 @@ public:
 
   bool has_ready() const { return !active_.empty() || (!early_.empty() && !early_is_paused_); }
   std::size_t count(place where) const { return counts_[static_cast<std::size_t>(where)]; }
+  /// A series that it has once given stays, at zero.
+  model::readings measure();
 
 private:
   struct entry {
     plugins::queued_pod item;
-    const plugins::profile* rules = nullptr;
+    const plugins::profile* rules = nullptr; ///< Null once its profile is gone. It is then out for good.
     place where = place::out;
     plugins::blame blockers; ///< The plugins that rejected or gated it.
     plugins::plugin_states notes;
@@ -46,6 +49,8 @@ private:
     bool may_pop_early = false;
     bool awaits_victims = false;
     bool is_owed_a_try = false; ///< At the end of its back-off, if nothing wakes it sooner.
+    std::uint32_t attempts = 0;
+    std::optional<model::instant> first_ready_at;
     model::instant failed_at;
     model::instant backoff_until;
   };
@@ -55,6 +60,7 @@ private:
     bool operator()(const entry* a, const entry* b) const;
   };
 
+  void adopt(messages::queue_rules rules, model::instant now);
   void apply(const plugins::change& what, model::instant now);
   void update(const plugins::pending_change& what, model::instant now);
   void follow_nomination(const plugins::placement_change& what, model::instant now);
@@ -64,8 +70,10 @@ private:
   bool missed_help(const entry& pod, std::uint64_t judged_at) const;
   void forget_old_changes();
 
-  /// These take a pod that is out.
-  void admit(entry& pod, model::instant now);
+  void count_entry(std::string_view cause, place where);
+
+  /// These take a pod that is out. `cause` is for the metrics, in kube-scheduler's words.
+  void admit(entry& pod, std::string_view cause, model::instant now);
   void enter(entry& pod, place where);
   /// Leaves it out.
   void withdraw(entry& pod);
@@ -91,6 +99,10 @@ private:
 
   std::deque<messages::numbered_change> recent_; ///< For the pods that are out.
   std::uint64_t forgotten_to_ = 0;
+  std::uint64_t rules_since_ = 0;
+
+  std::map<std::string, std::array<std::uint64_t, 3>, std::less<>> entries_; ///< By cause and place.
+  std::set<model::readings::label_values> blockers_seen_;
 };
 
 } // namespace usher::actors

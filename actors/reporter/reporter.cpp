@@ -1,5 +1,6 @@
 #include "usher/actors/reporter/reporter.hpp"
 
+#include "usher/model/metrics.hpp"
 #include "usher/model/overloaded.hpp"
 
 #include <algorithm>
@@ -79,7 +80,8 @@ messages::evictions_ended reporter::receive(const messages::writes_finished& fin
     } else {
       if (work.eviction && result.status != 404)
         ended.spared.push_back(work.eviction->victim->uid);
-      if (result.status == 404 || result.status == 409) // The pod is gone or has changed, which is routine.
+      // It is routine that the pod is gone or has changed, or is now another leader's business.
+      if (result.status == 404 || result.status == 409 || result.withheld)
         log_.info(3, "did not write {}: {}", describe(work.write), result.message);
       else
         log_.error("cannot write {}: {}", describe(work.write), result.message);
@@ -145,6 +147,14 @@ std::vector<messages::ticketed_write> reporter::advance(model::instant now) {
 std::optional<model::instant> reporter::next_deadline() const {
   const auto sweep = series_.next_sweep();
   return retries_.empty() ? sweep : std::min(retries_.begin()->first, sweep.value_or(model::instant::max()));
+}
+
+model::readings reporter::measure() const {
+  model::readings result;
+  result.add(model::metrics::events_waiting, {},
+             events_.waiting.size() + events_.yielding.size() + events_.in_flight + events_.retrying);
+  result.add(model::metrics::events_dropped, {}, dropped_);
+  return result;
 }
 
 reporter::line& reporter::line_of(const job& work) {

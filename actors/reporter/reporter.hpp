@@ -4,6 +4,7 @@
 #include "usher/messages/cluster.hpp"
 #include "usher/messages/reporter.hpp"
 #include "usher/model/logger.hpp"
+#include "usher/model/readings.hpp"
 
 #include <deque>
 #include <map>
@@ -32,6 +33,7 @@ public:
   std::optional<model::instant> next_deadline() const;
   /// Whether every write has been tried. Ask after `advance`.
   bool is_idle() const { return in_flight_.empty(); }
+  model::readings measure() const;
 
 private:
   struct job {

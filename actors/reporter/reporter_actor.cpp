@@ -44,6 +44,7 @@ reporter_actor::behavior_type serve_reporter(reporter_actor::stateful_pointer<re
       flush();
       return promise;
     },
+    [self, &desk](measure) { return with_mailbox(self, desk.measure()); },
     [flush](tick) { flush(); },
   };
 }

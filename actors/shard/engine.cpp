@@ -8,6 +8,7 @@ namespace usher::actors {
 messages::shard_reply engine::handle(const messages::shard_request& request) {
   if (request.epoch < epoch_)
     return {request.epoch};
+  const auto started_at = clock_();
   if (std::exchange(epoch_, request.epoch) < request.epoch) {
     auto own = settings_;
     own.cache_bytes /= std::max(request.shards, 1U);
@@ -15,22 +16,29 @@ messages::shard_reply engine::handle(const messages::shard_request& request) {
   }
   for (const auto& change : request.changes)
     bench_.apply(change);
-  if (!request.question)
-    return {epoch_};
-  return {epoch_, answer(*request.question)};
+  messages::shard_reply reply{epoch_};
+  const auto scored_from =
+    request.question ? answer(*request.question, reply.answer.emplace()) : std::nullopt;
+  const auto ended_at = clock_();
+  reply.busy_nanoseconds = model::duration{ended_at - started_at}.count();
+  reply.scoring_nanoseconds = model::duration{ended_at - scored_from.value_or(ended_at)}.count();
+  reply.vitals = bench_.take_vitals();
+  return reply;
 }
 
-messages::answer engine::answer(const messages::question& asked) {
-  messages::answer reply;
+std::optional<model::instant> engine::answer(const messages::question& asked, messages::answer& reply) {
   if (bench_.nodes().node_count() == 0)
-    return reply;
+    return std::nullopt;
   const auto& rules = *profiles_->of(*asked.plan->pod);
+  std::optional<model::instant> scored_from;
   bench_.begin();
   run_filters(bench_, rules, asked, reply);
-  if (reply.feasible > 0)
+  if (reply.feasible > 0) {
+    scored_from = clock_();
     run_scores(bench_, rules, asked, reply);
+  }
   bench_.end();
-  return reply;
+  return scored_from;
 }
 
 } // namespace usher::actors

@@ -8,8 +8,10 @@ namespace usher::actors {
 /// Filters and scores the nodes of one shard. Its answers are those of the plain loop over these nodes.
 class engine {
 public:
-  engine(plugins::profiles_ptr profiles, const engine_settings& settings)
-    : profiles_(std::move(profiles)), settings_(settings), bench_(settings) {}
+  engine(
+    plugins::profiles_ptr profiles, const engine_settings& settings,
+    model::clock clock = [] { return model::instant{}; })
+    : profiles_(std::move(profiles)), settings_(settings), clock_(std::move(clock)), bench_(settings) {}
 
   /// A request of an older epoch changes nothing, and gets no answer.
   messages::shard_reply handle(const messages::shard_request& request);
@@ -17,10 +19,12 @@ public:
   std::size_t cached_bytes() const { return bench_.cached_bytes(); }
 
 private:
-  messages::answer answer(const messages::question& asked);
+  /// Returns when scoring began, if it did.
+  std::optional<model::instant> answer(const messages::question& asked, messages::answer& reply);
 
   plugins::profiles_ptr profiles_;
   engine_settings settings_;
+  model::clock clock_;
   std::uint64_t epoch_ = 0;
   workbench bench_;
 };

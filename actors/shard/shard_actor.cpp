@@ -15,13 +15,8 @@ struct shard_state {
 shard_actor::behavior_type serve_shard(shard_actor::stateful_pointer<shard_state> self,
                                        const scheduler_settings& settings) {
   log_exceptions(self, settings.log);
-  auto& shard = self->state.engine.emplace(settings.profiles, settings.engine);
-  return {[self, &shard](const shard_request& request) {
-    const auto started = self->clock().now();
-    auto reply = shard.handle(request);
-    reply.busy_nanoseconds = model::duration{self->clock().now() - started}.count();
-    return reply;
-  }};
+  auto& shard = self->state.engine.emplace(settings.profiles, settings.engine, clock_of(self));
+  return {[&shard](const shard_request& request) { return shard.handle(request); }};
 }
 
 } // namespace

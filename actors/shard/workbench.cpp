@@ -14,6 +14,10 @@ void workbench::apply(const plugins::change& what) {
   nodes_.apply(what);
 }
 
+messages::shard_vitals workbench::take_vitals() {
+  return {nodes_.node_count(), cache_.bytes(), std::exchange(hits_, 0), std::exchange(misses_, 0)};
+}
+
 void workbench::begin() {
   if (regrouping_.is_due(nodes_.node_count())) {
     regrouping_.restart();
@@ -50,8 +54,10 @@ answers workbench::answers_of(const rule& judge, const plugins::signature* signa
   if (auto* remembered = cache_.find(judge.identity(), signature->bytes)) {
     catch_up(*remembered, judge, std::move(scanner), signature->reads_pods);
     cache_.weigh_latest();
+    ++hits_;
     return {remembered, remembered};
   }
+  ++misses_;
   lacks_a_column_ |= scanner != nullptr;
   return work_out(judge, signature->reads_pods ? std::move(scanner) : scanner_of(judge));
 }

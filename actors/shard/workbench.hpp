@@ -3,6 +3,7 @@
 #include "usher/actors/settings.hpp"
 #include "usher/actors/shard/column_cache.hpp"
 #include "usher/actors/shard/row_grouping.hpp"
+#include "usher/messages/shard.hpp"
 
 #include <deque>
 
@@ -33,6 +34,7 @@ public:
   const plugins::node_table& nodes() const { return nodes_; }
   const engine_settings& settings() const { return settings_; }
   std::size_t cached_bytes() const { return cache_.bytes(); }
+  messages::shard_vitals take_vitals();
 
   /// An attempt lies between these two, and no change may.
   void begin();
@@ -59,6 +61,8 @@ private:
   plugins::node_table nodes_;
   column_cache cache_;
   regrouping_schedule regrouping_;
+  std::uint64_t hits_ = 0;
+  std::uint64_t misses_ = 0;
 
   plugins::row_set narrowed_;
   bool is_narrowed_ = false;

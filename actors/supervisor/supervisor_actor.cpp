@@ -12,100 +12,241 @@ using namespace messages;
 
 constexpr auto shutdown_grace = 5s;
 
-struct supervisor_state {
-  static inline const char* name = "usher.supervisor";
+using supervisor_actor = scheduler_actor::extend_with<leadership_sink>::extend<caf::reacts_to<tick>>;
 
-  coordinator_actor coordinator;
-  connect_peers peers;
-  std::vector<restart_budget> restarts; ///< By shard.
-
-  supervisor_state() = default; // As an aggregate, CAF would try to initialise it from the actor.
-
-  ~supervisor_state() {
-    const auto end = [](const auto& child) { caf::anon_send_exit(child, caf::exit_reason::user_shutdown); };
-    end(coordinator);
-    end(peers.queue);
-    end(peers.binder);
-    end(peers.reporter);
-    std::ranges::for_each(peers.shards, end);
+class supervisor {
+public:
+  supervisor(supervisor_actor::pointer self, scheduler_settings settings, cluster_actor cluster,
+             const lease_actor& lease)
+    : self_(self), settings_(std::move(settings)), cluster_(watched(std::move(cluster))),
+      coordinator_(watched(spawn_coordinator(self->system(), settings_))), restarts_(settings_.shards) {
+    auto& system = self->system();
+    peers_ = {watched(spawn_queue(system, settings_, coordinator_)),
+              watched(spawn_binder(system, settings_, coordinator_, cluster_)),
+              watched(spawn_reporter(system, settings_, coordinator_, cluster_)), spawn_shards()};
+    self->send(coordinator_, peers_);
+    if (settings_.election) {
+      self->send(cluster_, model::write_permit::none());
+      elector_ = watched(
+        spawn_elector(system, *settings_.election, settings_.log, watched(lease), supervisor_actor{self}));
+    } else {
+      lead();
+    }
   }
+
+  supervisor(const supervisor&) = delete;
+  supervisor& operator=(const supervisor&) = delete;
+
+  ~supervisor() {
+    const auto end = [](const auto& child) {
+      if (child)
+        caf::anon_send_exit(child, caf::exit_reason::user_shutdown);
+    };
+    end(elector_);
+    end(coordinator_);
+    end(peers_.queue);
+    end(peers_.binder);
+    end(peers_.reporter);
+    std::ranges::for_each(peers_.shards, end);
+  }
+
+  const coordinator_actor& coordinator() const { return coordinator_; }
+
+  void on_death(const caf::down_msg& news) {
+    if (std::erase(retired_, news.source) > 0)
+      return;
+    auto& shards = peers_.shards;
+    const auto dead = std::ranges::find(shards, news.source, &shard_actor::address);
+    const auto index = static_cast<std::size_t>(dead - shards.begin());
+    if (dead == shards.end() || !restarts_[index].spend(self_->clock().now())) {
+      fail(dead == shards.end() ? "an actor has ended that cannot be replaced" : "a shard keeps failing");
+      return;
+    }
+    settings_.log.warning("shard {} has ended; rebuilding it", index);
+    ++shard_restarts_;
+    *dead = watched(spawn_shard(self_->system(), settings_, index));
+    self_->send(coordinator_, shard_replaced{index, *dead});
+  }
+
+  void follow(const leadership& news) {
+    const auto before = std::exchange(role_, news);
+    if (news.standing == standing::resigned) {
+      role_.permit = before.permit;
+      when_idle([this] { self_->quit(); });
+      return;
+    }
+    pass_permit_on();
+    if (news.standing == standing::deposed)
+      fail("another scheduler may be leading");
+    else if (news.standing == standing::leading && before.standing != standing::leading)
+      lead();
+    else if (!settings_.election->delays_cache)
+      subscribe_once();
+  }
+
+  void change_rules(reconfigure rules) {
+    settings_.profiles = rules.profiles;
+    for (const auto& old : std::exchange(peers_.shards, spawn_shards())) {
+      retired_.push_back(old.address());
+      self_->send_exit(old, caf::exit_reason::user_shutdown);
+    }
+    self_->send(coordinator_, rules_changed{std::move(rules), peers_.shards});
+  }
+
+  /// The Lease is given up as soon as no bind can commit any more, and not if one still might.
+  void shut_down() {
+    if (std::exchange(is_stopping_, true))
+      return;
+    self_->send(coordinator_, stop_deciding{});
+    self_->delayed_send(supervisor_actor{self_}, shutdown_grace, tick{});
+    ask(coordinator_, await_idle{}, [this](idle) {
+      ask(peers_.binder, wind_down{}, [this](idle) {
+        if (!elector_) {
+          when_idle([this] { self_->quit(); });
+          return;
+        }
+        is_resigning_ = true;
+        pass_permit_on();
+        self_->send(elector_, resign{});
+      });
+    });
+  }
+
+  void end_grace() {
+    settings_.log.warning("stopping with writes outstanding{}",
+                          role_.standing == standing::leading ? ", so the Lease is left to expire" : "");
+    self_->quit();
+  }
+
+  /// The reporter is asked second, as the coordinator feeds it.
+  void when_idle(const std::function<void()>& then) {
+    ask(coordinator_, await_idle{},
+        [this, then](idle) { ask(peers_.reporter, await_idle{}, [then](idle) { then(); }); });
+  }
+
+  void tell_health(caf::typed_response_promise<health> promise) {
+    ask(coordinator_, check_health{}, [this, promise](health& found) mutable {
+      found.is_synced |= role_.standing == standing::standing_by && !has_subscribed_;
+      if (role_.standing == standing::leading)
+        found.lease_ends = role_.permit.lease_ends;
+      promise.deliver(found);
+    });
+  }
+
+  void tell_readings(caf::typed_response_promise<model::readings> promise) {
+    const auto sum = std::make_shared<model::readings>();
+    sum->add(model::metrics::shard_restarts, {}, shard_restarts_);
+    if (settings_.election) // kube-scheduler gives its own name here, whatever the Lease's is.
+      sum->add(model::metrics::leading, {"kube-scheduler"}, role_.standing == standing::leading);
+    const auto add = [promise, sum, missing = std::make_shared<int>(4)](const model::readings& part) mutable {
+      sum->merge(part);
+      if (--*missing == 0)
+        promise.deliver(std::move(*sum));
+    };
+    ask(coordinator_, measure{}, add);
+    ask(peers_.queue, measure{}, add);
+    ask(peers_.binder, measure{}, add);
+    ask(peers_.reporter, measure{}, add);
+  }
+
+private:
+  template <class Handle>
+  Handle watched(Handle child) {
+    self_->monitor(child);
+    return child;
+  }
+
+  template <class Handle, class Request, class Handler>
+  void ask(const Handle& child, Request request, Handler on_reply) {
+    self_->request(child, caf::infinite, request).then(std::move(on_reply), leave_to_supervisor);
+  }
+
+  std::vector<shard_actor> spawn_shards() {
+    std::vector<shard_actor> shards;
+    while (shards.size() < settings_.shards)
+      shards.push_back(watched(spawn_shard(self_->system(), settings_, shards.size())));
+    return shards;
+  }
+
+  /// What was read as a standby may lag. A first list that begins now does not.
+  void lead() {
+    self_->send(coordinator_, start_leading{.after_catch_up = has_subscribed_});
+    if (has_subscribed_)
+      self_->send(cluster_, catch_up{});
+    subscribe_once();
+  }
+
+  void subscribe_once() {
+    if (!std::exchange(has_subscribed_, true))
+      self_->send(cluster_, subscribe{coordinator_});
+  }
+
+  void pass_permit_on() {
+    role_.permit.only_events = is_resigning_;
+    self_->send(cluster_, role_.permit);
+  }
+
+  void fail(std::string_view cause) {
+    settings_.log.error("stopping, because {}", cause);
+    self_->quit(caf::sec::runtime_error);
+  }
+
+  supervisor_actor::pointer self_;
+  scheduler_settings settings_;
+  cluster_actor cluster_;
+  coordinator_actor coordinator_;
+  connect_peers peers_;
+  elector_actor elector_;
+  std::vector<restart_budget> restarts_; ///< By shard.
+  std::vector<caf::actor_addr> retired_; ///< Shards of an earlier configuration that have yet to end.
+  std::size_t shard_restarts_ = 0;
+  leadership role_;
+  bool has_subscribed_ = false;
+  bool is_stopping_ = false;
+  bool is_resigning_ = false;
 };
 
-using self_pointer = scheduler_actor::stateful_pointer<supervisor_state>;
+struct supervisor_state {
+  static inline const char* name = "usher.supervisor";
+  std::optional<actors::supervisor> supervisor;
+};
 
-template <class Handle>
-Handle watched(self_pointer self, Handle child) {
-  self->monitor(child);
-  return child;
-}
-
-void start_children(self_pointer self, const scheduler_settings& settings, const cluster_actor& cluster) {
-  auto& system = self->system();
-  const auto& coordinator = self->state.coordinator = watched(self, spawn_coordinator(system, settings));
-  auto& peers = self->state.peers = {watched(self, spawn_queue(system, settings, coordinator)),
-                                     watched(self, spawn_binder(system, settings, coordinator, cluster)),
-                                     watched(self, spawn_reporter(system, settings, coordinator, cluster))};
-  while (peers.shards.size() < settings.shards)
-    peers.shards.push_back(watched(self, spawn_shard(system, settings, peers.shards.size())));
-  self->state.restarts.resize(settings.shards);
-  self->send(coordinator, peers);
-  self->send(watched(self, cluster), subscribe{coordinator});
-}
-
-void on_death(self_pointer self, const scheduler_settings& settings, const caf::down_msg& news) {
-  auto& shards = self->state.peers.shards;
-  const auto dead = std::ranges::find(shards, news.source, &shard_actor::address);
-  const auto index = static_cast<std::size_t>(dead - shards.begin());
-  if (dead == shards.end() || !self->state.restarts[index].spend(self->clock().now())) {
-    settings.log.error("stopping, because {}", dead == shards.end()
-                                                 ? "an actor has ended that cannot be replaced"
-                                                 : "a shard keeps failing");
-    self->quit(caf::sec::runtime_error);
-    return;
-  }
-  settings.log.warning("shard {} has ended; rebuilding it", index);
-  *dead = watched(self, spawn_shard(self->system(), settings, index));
-  self->send(self->state.coordinator, shard_replaced{index, *dead});
-}
-
-/// The reporter is asked second, as the coordinator feeds it.
-void when_idle(self_pointer self, const std::function<void()>& then) {
-  const auto ask_reporter = [self, then](idle) {
-    self->request(self->state.peers.reporter, caf::infinite, await_idle{})
-      .then([then](idle) { then(); }, leave_to_supervisor);
-  };
-  self->request(self->state.coordinator, caf::infinite, await_idle{}).then(ask_reporter, leave_to_supervisor);
-}
-
-scheduler_actor::behavior_type supervise(self_pointer self, const scheduler_settings& settings,
-                                         const cluster_actor& cluster) {
+supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<supervisor_state> self,
+                                          const scheduler_settings& settings, const cluster_actor& cluster,
+                                          const lease_actor& lease) {
   log_exceptions(self, settings.log);
-  self->set_down_handler([self, settings](caf::down_msg& news) { on_death(self, settings, news); });
-  start_children(self, settings, cluster);
+  auto& lives = self->state.supervisor.emplace(self, settings, cluster, lease);
+  self->set_down_handler([&lives](caf::down_msg& news) { lives.on_death(news); });
   return {
-    [self](await_idle) {
+    [&lives](const leadership& news) { lives.follow(news); },
+    [&lives](reconfigure& rules) { lives.change_rules(std::move(rules)); },
+    [&lives](shut_down) { lives.shut_down(); },
+    [&lives](tick) { lives.end_grace(); },
+    [self, &lives](plugins::wait_signal& signal) { self->send(lives.coordinator(), std::move(signal)); },
+    [self, &lives](await_idle) {
       auto promise = self->make_response_promise<idle>();
-      when_idle(self, [promise]() mutable { promise.deliver(idle{}); });
+      lives.when_idle([promise]() mutable { promise.deliver(idle{}); });
       return promise;
     },
-    [self](shut_down) {
-      self->send(self->state.coordinator, stop_deciding{});
-      self->delayed_send(scheduler_actor{self}, shutdown_grace, tick{});
-      when_idle(self, [self] { self->quit(); });
+    [self, &lives](check_health) {
+      auto promise = self->make_response_promise<health>();
+      lives.tell_health(promise);
+      return promise;
     },
-    [self](plugins::wait_signal& signal) { self->send(self->state.coordinator, std::move(signal)); },
-    [self, log = settings.log](tick) {
-      log.warning("stopping with writes outstanding");
-      self->quit();
+    [self, &lives](measure) {
+      auto promise = self->make_response_promise<model::readings>();
+      lives.tell_readings(promise);
+      return promise;
     },
+    [self, &lives](list_pods request) { return self->delegate(lives.coordinator(), request); },
   };
 }
 
 } // namespace
 
 scheduler_actor spawn_scheduler(caf::actor_system& system, const scheduler_settings& settings,
-                                const cluster_actor& cluster) {
-  return system.spawn(supervise, settings, cluster);
+                                const cluster_actor& cluster, const lease_actor& lease) {
+  return system.spawn(supervise, settings, cluster, lease);
 }
 
 } // namespace usher::actors

@@ -35,10 +35,11 @@ void narrow(const profile& rules, attempt& plan, plugin_id by, std::vector<std::
 }
 
 /// Returns the plugins that skipped.
-plugin_set run_pre_filter(const profile& rules, attempt& plan, const node_table& cluster) {
+plugin_set run_pre_filter(const profile& rules, attempt& plan, const node_table& cluster, stopwatch& timer) {
   plugin_set skipped = 0;
   for (const auto& each : rules.pre_filter) {
     auto result = each->pre_filter(*plan.pod, cluster);
+    timer.plugin_ran(extension_point::pre_filter, each.id, result.verdict.code);
     plan.filter_notes.set(each.id, std::move(result.note));
     if (result.verdict.skipped()) {
       skipped |= just(each.id);
@@ -57,10 +58,11 @@ plugin_set run_pre_filter(const profile& rules, attempt& plan, const node_table&
   return skipped;
 }
 
-plugin_set run_pre_score(const profile& rules, attempt& plan, const node_table& cluster) {
+plugin_set run_pre_score(const profile& rules, attempt& plan, const node_table& cluster, stopwatch& timer) {
   plugin_set skipped = 0;
   for (const auto& each : rules.pre_score) {
     auto result = each->pre_score(*plan.pod, cluster);
+    timer.plugin_ran(extension_point::pre_score, each.id, result.verdict.code);
     if (!result.verdict.passed()) {
       plan.pre_score_error = plugin_error("PreScore", rules.name_of(each.id), result.verdict.message());
       return ~plugin_set{0};
@@ -73,14 +75,16 @@ plugin_set run_pre_score(const profile& rules, attempt& plan, const node_table& 
 
 } // namespace
 
-attempt prepare_to_filter(const profile& rules, model::pod_ptr pod, const node_table& cluster) {
+attempt prepare_to_filter(const profile& rules, model::pod_ptr pod, const node_table& cluster,
+                          stopwatch& timer) {
   attempt plan{.pod = std::move(pod)};
   if (const auto& problem = plan.pod->spec.unreadable; !problem.empty()) {
     plan.refusal = verdict::unresolvable("usher cannot read this pod: " + problem);
     return plan;
   }
 
-  const auto skipped = run_pre_filter(rules, plan, cluster);
+  const auto skipped = run_pre_filter(rules, plan, cluster, timer);
+  timer.point_ended(extension_point::pre_filter, plan.refusal.code);
   if (plan.refusal.code > code::unschedulable)
     return plan;
   // kube-scheduler filters the nominated node before it looks at the narrowed set.
@@ -95,11 +99,12 @@ attempt prepare_to_filter(const profile& rules, model::pod_ptr pod, const node_t
   return plan;
 }
 
-attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& cluster) {
-  auto plan = prepare_to_filter(rules, std::move(pod), cluster);
+attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& cluster, stopwatch& timer) {
+  auto plan = prepare_to_filter(rules, std::move(pod), cluster, timer);
   if (!plan.refusal.passed())
     return plan;
-  const auto skipped = run_pre_score(rules, plan, cluster);
+  const auto skipped = run_pre_score(rules, plan, cluster, timer);
+  timer.point_ended(extension_point::pre_score, plan.pre_score_error.empty() ? code::success : code::error);
   plan.scores.reserve(rules.score.size());
   for (std::size_t i = 0; i < rules.score.size(); ++i)
     if (const auto& each = rules.score[i]; (skipped & just(each.id)) == 0)

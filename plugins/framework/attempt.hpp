@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/plugins/framework/profile.hpp"
+#include "usher/plugins/framework/stopwatch.hpp"
 
 namespace usher::plugins {
 
@@ -27,9 +28,11 @@ struct attempt {
 using attempt_ptr = std::shared_ptr<const attempt>;
 
 /// Runs PreFilter, so that nodes can be filtered but not scored.
-attempt prepare_to_filter(const profile& rules, model::pod_ptr pod, const node_table& cluster);
+attempt prepare_to_filter(const profile& rules, model::pod_ptr pod, const node_table& cluster,
+                          stopwatch& timer = stopwatch::none());
 /// Runs PreFilter and PreScore.
-attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& cluster);
+attempt prepare(const profile& rules, model::pod_ptr pod, const node_table& cluster,
+                stopwatch& timer = stopwatch::none());
 
 /// Why the nodes outside `only_nodes` do not fit.
 verdict narrowing_verdict(const profile& rules, const attempt& plan);

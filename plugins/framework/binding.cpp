@@ -2,26 +2,42 @@
 
 namespace usher::plugins {
 
-std::optional<failure> reserve_and_permit(const profile& rules, binding& chosen, const node_table& cluster,
-                                          effects& asked) {
-  for (const auto& each : rules.reserve) {
+namespace {
+
+std::optional<failure> refuse(const binding& chosen, extension_point point, plugin_id by,
+                              const verdict& answer, stopwatch& timer) {
+  timer.point_ended(point, answer.code);
+  return conclude_rejected(*chosen.rules, point == extension_point::reserve ? "Reserve" : "Permit", by,
+                           answer);
+}
+
+} // namespace
+
+std::optional<failure> reserve_and_permit(binding& chosen, const node_table& cluster, effects& asked,
+                                          stopwatch& timer) {
+  for (const auto& each : chosen.rules->reserve) {
     auto [answer, reserved] = each->reserve(chosen.seen_by(each.id), cluster);
+    timer.plugin_ran(extension_point::reserve, each.id, answer.code);
     if (!answer.passed())
-      return conclude_rejected(rules, "Reserve", each.id, answer);
+      return refuse(chosen, extension_point::reserve, each.id, answer, timer);
     chosen.reserved.set(each.id, std::move(reserved));
   }
-  for (const auto& each : rules.permit) {
+  timer.point_ended(extension_point::reserve, code::success);
+  for (const auto& each : chosen.rules->permit) {
     const auto answer = each->permit(chosen.seen_by(each.id), cluster);
+    timer.plugin_ran(extension_point::permit, each.id, answer.verdict.code);
     asked.append(answer.effects);
     if (!answer.verdict.passed())
-      return conclude_rejected(rules, "Permit", each.id, answer.verdict);
+      return refuse(chosen, extension_point::permit, each.id, answer.verdict, timer);
     if (answer.wait > model::duration::zero())
       chosen.waits.push_back({each.id, std::min(answer.wait, max_permit_wait)});
   }
+  timer.point_ended(extension_point::permit, code::success);
   return std::nullopt;
 }
 
-effects unreserve(const profile& rules, const binding& chosen) {
+effects unreserve(const binding& chosen) {
+  const auto& rules = *chosen.rules;
   effects asked;
   for (auto each = rules.reserve.rbegin(); each != rules.reserve.rend(); ++each)
     asked.append((*each)->unreserve(chosen.seen_by(each->id)));

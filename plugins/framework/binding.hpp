@@ -15,7 +15,8 @@ struct binding {
   std::string node;
   plugin_states choices;
   plugin_states reserved;
-  std::vector<plugin_wait> waits; ///< Those that Permit began.
+  std::vector<plugin_wait> waits;       ///< Those that Permit began.
+  std::shared_ptr<const profile> rules; ///< It ends under these, even if the configuration changes.
 
   const model::pod& pod() const { return *plan->pod; }
   placement seen_by(plugin_id plugin) const {
@@ -24,9 +25,9 @@ struct binding {
 };
 
 /// Runs Reserve and then Permit, and adds what they ask for to `asked`. After a failure, call `unreserve`.
-std::optional<failure> reserve_and_permit(const profile& rules, binding& chosen, const node_table& cluster,
-                                          effects& asked);
+std::optional<failure> reserve_and_permit(binding& chosen, const node_table& cluster, effects& asked,
+                                          stopwatch& timer);
 
-effects unreserve(const profile& rules, const binding& chosen);
+effects unreserve(const binding& chosen);
 
 } // namespace usher::plugins

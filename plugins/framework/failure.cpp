@@ -7,7 +7,7 @@ namespace {
 
 /// Returns the text that follows the tally.
 std::string run_post_filter(const profile& rules, const attempt& plan, const node_table& cluster,
-                            const diagnosis& why, failure& into) {
+                            const diagnosis& why, failure& into, stopwatch& timer) {
   verdict collected;
   for (const auto& each : rules.post_filter) {
     std::vector<state> findings;
@@ -15,23 +15,27 @@ std::string run_post_filter(const profile& rules, const attempt& plan, const nod
       if (plugin == each.id)
         findings.push_back(value);
     auto result = each->post_filter({*plan.pod, plan.filter_notes[each.id], cluster}, findings);
+    timer.plugin_ran(extension_point::post_filter, each.id, result.verdict.code);
     into.effects.append(result.effects);
     into.rejected_by.add(result.rejected_by);
     if (result.nominated_node) {
       into.nominated_node = std::move(result.nominated_node);
       into.victims = std::move(result.victims);
     }
-    if (result.verdict.code != code::unschedulable && !result.verdict.skipped())
+    if (result.verdict.code != code::unschedulable && !result.verdict.skipped()) {
+      timer.point_ended(extension_point::post_filter, result.verdict.code);
       return result.verdict.message();
+    }
     std::ranges::move(result.verdict.reasons, std::back_inserter(collected.reasons));
   }
+  timer.point_ended(extension_point::post_filter, code::unschedulable);
   return collected.message();
 }
 
 } // namespace
 
 failure conclude_unschedulable(const profile& rules, const attempt& plan, const node_table& cluster,
-                               const diagnosis& why) {
+                               const diagnosis& why, stopwatch& timer) {
   if (cluster.node_count() == 0)
     return {.message = "no nodes available to schedule pods", .nominated_node = ""};
   failure result{.message = none_available(cluster.node_count(),
@@ -39,7 +43,7 @@ failure conclude_unschedulable(const profile& rules, const attempt& plan, const 
                  .rejected_by = why.rejected_by};
   if (!plan.pod->spec.unreadable.empty()) // No plugin has seen it.
     result.nominated_node = "";
-  else if (const auto tail = run_post_filter(rules, plan, cluster, why, result); !tail.empty())
+  else if (const auto tail = run_post_filter(rules, plan, cluster, why, result, timer); !tail.empty())
     result.message += ' ' + tail;
   return result;
 }

@@ -20,7 +20,7 @@ struct failure {
 
 /// Runs PostFilter, and words the result as kube-scheduler does.
 failure conclude_unschedulable(const profile& rules, const attempt& plan, const node_table& cluster,
-                               const diagnosis& why);
+                               const diagnosis& why, stopwatch& timer = stopwatch::none());
 
 /// The failure for a verdict that `plugin` gave after a node was chosen.
 failure conclude_rejected(const profile& rules, std::string_view point, plugin_id plugin,

@@ -24,11 +24,11 @@ def main() -> None:
     with Cluster() as cluster:
         show(cluster, "create", "-f", "examples/nodes.yaml", "-f", "examples/pods.yaml")
         cluster.spawn("usher", ["build/release/usher", f"--kubeconfig={cluster.scheduler_kubeconfig}",
-                                "--leader-elect=false", "-v=2"])
+                                "--secure-port=0", "-v=2"])
         try:
             wait_until("usher has seen to every pod", lambda: all_reported(cluster))
         finally:
-            print("\n$ usher --kubeconfig scheduler.kubeconfig --leader-elect=false -v=2")
+            print("\n$ usher --kubeconfig scheduler.kubeconfig --secure-port=0 -v=2")
             print((cluster.dir / "usher.log").read_text(), end="")
         show(cluster, "get", "events", "--field-selector=involvedObject.kind=Pod")
         show(cluster, "get", "pods", "-o", "custom-columns=POD:.metadata.name,NODE:.spec.nodeName")

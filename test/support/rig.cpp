@@ -76,7 +76,8 @@ rig::rig(actors::scheduler_settings settings)
   run.server = run.system.spawn(
     [](cluster_actor::pointer /*self*/, runtime* host) -> cluster_actor::behavior_type {
       return {[host](const subscribe& request) { host->sink = request.sink; },
-              [host](const submit_writes& request) { host->serve(request); }};
+              [host](const submit_writes& request) { host->serve(request); }, [](catch_up) {},
+              [](model::write_permit) {}};
     },
     &run);
   run.scheduler = actors::spawn_scheduler(run.system, settings, run.server);

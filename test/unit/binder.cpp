@@ -18,11 +18,13 @@ model::write_result timed_out() {
 struct one_binding {
   one_binding() {
     const auto plan = std::make_shared<const plugins::attempt>(plugins::attempt{.pod = a_pod{}});
-    cycles.receive({.start = {std::make_shared<const plugins::binding>(plugins::binding{plan, "n1"})}}, now);
+    const auto profiles = profile_of();
+    const plugins::binding chosen{.plan = plan, .node = "n1", .rules = {profiles, profiles->all.data()}};
+    cycles.receive({.start = {std::make_shared<const plugins::binding>(chosen)}}, now);
     pass(0s);
   }
 
-  actors::binder cycles{profile_of()};
+  actors::binder cycles;
   model::instant now;
   std::vector<messages::ticketed_write> sent;
   std::vector<status> news;

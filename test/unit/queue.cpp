@@ -28,7 +28,10 @@ struct line {
 
   strings take() {
     judged_at = changes;
-    return queue.exchange({.wanted = 100}, now).pods;
+    strings uids;
+    for (const auto& pod : queue.exchange({.wanted = 100}, now).pods)
+      uids.push_back(pod.uid);
+    return uids;
   }
 
   void give_back(const std::string& uid, setback kind, std::string_view plugin = "NodeResourcesFit") {

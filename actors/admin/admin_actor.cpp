@@ -1,0 +1,158 @@
+#include "usher/actors/admin/admin_actor.hpp"
+
+#include "usher/actors/admin/admin.hpp"
+#include "usher/actors/admin/certificates.hpp"
+#include "usher/actors/admin/process_readings.hpp"
+#include "usher/actors/shell.hpp"
+#include "usher/model/followed_file.hpp"
+
+namespace usher::actors {
+
+// From the threads of the server and the clients, which also send their model::readings.
+
+struct request_arrived {
+  request_id id = 0;
+  http_request request;
+};
+
+struct review_finished {
+  review asked;
+  review_result result;
+};
+
+} // namespace usher::actors
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::actors::request_arrived)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::actors::review_finished)
+
+namespace usher::actors {
+namespace {
+
+using namespace messages;
+
+constexpr auto review_limit = 5s;
+
+using whole_admin = admin_actor::extend<caf::reacts_to<request_arrived>, caf::reacts_to<review_finished>,
+                                        caf::reacts_to<model::readings>, caf::reacts_to<tick>>;
+
+struct admin_state {
+  static inline const char* name = "usher.admin";
+  std::optional<actors::admin> admin;
+  std::optional<alarm_clock> clock;
+  admin_parts parts;
+  inspectable scheduler;
+};
+
+/// Carries messages to the admin, and after each one sends what it has to say.
+class courier {
+public:
+  explicit courier(whole_admin::stateful_pointer<admin_state> self) : self_(self) {}
+
+  template <class... Message>
+  void deliver(Message&&... message) const {
+    self_->state.admin->receive(std::forward<Message>(message)..., self_->clock().now());
+    flush();
+  }
+
+  void flush() const {
+    auto& [desk, clock, parts, scheduler] = self_->state;
+    auto out = desk->advance(clock->now());
+    clock->ring_at(desk->next_deadline());
+    for (auto& [id, response] : out.responses)
+      parts.server->respond(id, std::move(response));
+    for (const auto& asked : out.reviews)
+      submit(asked);
+    if (out.wants_readings)
+      parts.scheduling->measure(
+        [owner = whole_admin{self_}](model::readings own) { caf::anon_send(owner, std::move(own)); });
+    if (out.wants_health)
+      ask<health>(check_health{}, [*this](health report) { deliver(report); });
+    if (out.wants_pods)
+      ask<pod_list>(list_pods{}, [*this](pod_list list) { deliver(std::move(list)); });
+  }
+
+  /// Until there is a scheduler, the answer is an empty one.
+  template <class Reply, class Request, class Handler>
+  void ask(Request request, Handler on_reply) const {
+    if (!self_->state.scheduler)
+      on_reply(Reply{});
+    else
+      self_->request(self_->state.scheduler, caf::infinite, request)
+        .then([on_reply](Reply& reply) { on_reply(std::move(reply)); }, leave_to_supervisor);
+  }
+
+private:
+  void submit(const review& asked) const {
+    const auto& parts = self_->state.parts;
+    const auto on_result = [owner = whole_admin{self_}, asked](const model::write_result& result,
+                                                               const std::string& body) {
+      caf::anon_send(owner, review_finished{asked, read_review(asked.about, result, body)});
+    };
+    (asked.about == review::kind::access ? parts.authorization : parts.authentication)
+      ->send({.request = asked.call,
+              .lane = apiclient::lane::express,
+              .on_result = on_result,
+              .limit = review_limit});
+  }
+
+  whole_admin::stateful_pointer<admin_state> self_;
+};
+
+whole_admin::behavior_type serve_admin(whole_admin::stateful_pointer<admin_state> self,
+                                       const admin_parts& parts, const access_sources& sources) {
+  log_exceptions(self, parts.log);
+  self->state = {admin{gatekeeper{parts.access, sources, parts.log}, parts.metrics}, alarm_clock{self, false},
+                 parts};
+  parts.server->start([owner = whole_admin{self}](request_id id, http_request request) {
+    caf::anon_send(owner, request_arrived{id, std::move(request)});
+  });
+  const courier post{self};
+  return {
+    [self](const oversee& order) { self->state.scheduler = order.scheduler; },
+    [post](process_facts& facts) { post.deliver(std::move(facts)); },
+    [post](request_arrived& news) { post.deliver(news.id, std::move(news.request)); },
+    [post](review_finished& news) { post.deliver(news.asked, std::move(news.result)); },
+    [self, post](const model::readings& of_client) {
+      post.ask<model::readings>(measure{}, [self, post, of_client](model::readings all) {
+        all.merge(of_client);
+        all.merge(measure_process());
+        post.deliver(with_mailbox(self, std::move(all)));
+      });
+    },
+    [post](tick) { post.flush(); },
+  };
+}
+
+/// Reads the file again each time, and keeps the last usable text. Null for no file.
+std::function<std::string()> follow_authorities(const char* flag, const std::string& path,
+                                                const model::logger& log) {
+  if (path.empty())
+    return nullptr;
+  auto file = model::within(flag, [&] { return model::followed_file{path}; });
+  model::within(fmt::format("{}: {}", flag, path), [&] { check_authorities(file.text()); });
+  return [file, usable = file.text(), flag, log]() mutable {
+    try {
+      if (file.refresh()) {
+        check_authorities(file.text());
+        usable = file.text();
+      }
+    } catch (const model::input_error& error) {
+      log.warning("{}: keeping the old authorities: {}", flag, error.what());
+    }
+    return usable;
+  };
+}
+
+} // namespace
+
+admin_actor spawn_admin(caf::actor_system& system, const admin_parts& parts) {
+  const access_sources sources{
+    parts.authentication != nullptr, parts.authorization != nullptr,
+    follow_authorities("--client-ca-file", parts.access.client_ca_file, parts.log),
+    follow_authorities("--requestheader-client-ca-file", parts.access.proxy_ca_file, parts.log)};
+  if (parts.has_own_thread)
+    return system.spawn<caf::detached>(serve_admin, parts, sources);
+  return system.spawn(serve_admin, parts, sources);
+}
+
+} // namespace usher::actors

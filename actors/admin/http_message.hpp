@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace usher::actors {
+
+/// Chosen by the server, to match a response to its request.
+using request_id = std::uint64_t;
+
+struct http_request {
+  using pairs = std::vector<std::pair<std::string, std::string>>;
+
+  std::string method = "GET";
+  std::string path; ///< As it was sent, so that what is authorised is what is served.
+  pairs query;
+  pairs headers;                         ///< With their names in lower case.
+  std::vector<std::string> certificates; ///< The client's, as DER and leaf first. Nobody has verified them.
+
+  /// Sets `path` and `query`. False unless the target is a path in visible ASCII.
+  [[nodiscard]] bool set_target(std::string_view target);
+  std::vector<std::string> parameter(std::string_view name) const;
+  /// Whatever the case of `name`.
+  std::vector<std::string> header(std::string_view name) const;
+};
+
+struct http_response {
+  int status = 200;
+  std::string body;
+  std::string content_type = "text/plain; charset=utf-8";
+  /// For a long body: gives its next piece, or an empty one at the end. It runs on the server's thread.
+  std::function<std::string()> more;
+
+  /// With a Kubernetes Status as the body.
+  static http_response refusal(int status, std::string_view reason, std::string_view message);
+};
+
+std::string percent_decoded(std::string_view text);
+std::string lower_case(std::string_view text);
+
+} // namespace usher::actors

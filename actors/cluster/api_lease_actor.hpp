@@ -1,0 +1,12 @@
+#pragma once
+
+#include "usher/actors/informer/informer_actor.hpp"
+#include "usher/apiclient/lease_requests.hpp"
+
+namespace usher::actors {
+
+/// A Lease on a real API server. Its requests wait neither for a rate limit nor behind bindings.
+messages::lease_actor spawn_api_lease(caf::actor_system& system, const api_access& access,
+                                      const apiclient::lease_requests& lease);
+
+} // namespace usher::actors

@@ -1,0 +1,61 @@
+// The coordinator's part in taking the lead, in a change of configuration, and in answering the admin actor.
+
+#include "usher/actors/coordinator/coordinator.hpp"
+#include "usher/model/metrics.hpp"
+
+namespace usher::actors {
+
+void coordinator::receive(messages::start_leading order) {
+  is_leading_ = true;
+  if (order.after_catch_up)
+    caught_up_.reset();
+}
+
+void coordinator::receive(messages::reconfigure rules) {
+  if (decision_) // Its shards have been replaced.
+    handed_out_.push_front({decision_->plan()->pod->uid, meter_.current().history});
+  decision_.reset();
+  shard_work_ = {};
+  for (std::size_t shard = 0; shard < shards_.capacity(); ++shard)
+    shards_.rebuild(shard, store_.nodes());
+  new_rules_ = std::move(rules);
+}
+
+/// No exchange with the queue is under way, so the pods that are out are all known here.
+void coordinator::adopt(messages::reconfigure rules) {
+  settings_.profiles = rules.profiles;
+  settings_.bind_window = rules.bind_window;
+  meter_.adopt(*rules.profiles);
+  bases_.clear();
+  for (const auto& pod : store_.adopt(rules.profiles))
+    apply(model::update<model::pod>{pod, pod});
+  to_queue_.rules = {std::move(rules.profiles), rules.queue, store_.mark()};
+  publish_changes();
+  std::erase_if(handed_out_, [&](const auto& pod) { return !store_.pending(pod.uid); });
+}
+
+messages::health coordinator::health() const {
+  messages::health result{.is_synced = listed_.all(), .is_stopping = stopping_};
+  const auto started_at = decision_ ? std::optional{meter_.current().started_at} : std::nullopt;
+  for (const auto& since : {started_at, awaiting_queue_, awaiting_reporter_})
+    if (since)
+      result.waiting_since = std::min(*since, result.waiting_since.value_or(*since));
+  return result;
+}
+
+model::readings coordinator::measure() const {
+  namespace metrics = model::metrics;
+  auto result = meter_.read(shards_.size());
+  const auto [placed, held] = store_.count_pods();
+  result.add(metrics::cache_size, {"nodes"}, store_.nodes().node_count());
+  result.add(metrics::cache_size, {"pods"}, placed + held);
+  result.add(metrics::cache_size, {"assumed_pods"}, held);
+  result.add(metrics::under_way, {"binding"}, bindings_.size());
+  return result;
+}
+
+messages::pod_list coordinator::pods() const {
+  return is_leading_ ? messages::pod_list{store_.all_pods()} : messages::pod_list{};
+}
+
+} // namespace usher::actors

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "usher/messages/binder.hpp"
+#include "usher/messages/queue.hpp"
+#include "usher/messages/shard.hpp"
+#include "usher/model/readings.hpp"
+
+namespace usher::actors {
+
+/// kube-scheduler's metrics about attempts. It looks each series up once, so an attempt pays only for a few
+/// readings of the clock and some additions.
+class cycle_meter final : public plugins::stopwatch {
+public:
+  struct attempt_record {
+    messages::pod_history history;
+    model::instant started_at;
+  };
+
+  cycle_meter(model::clock clock, const plugins::profile_set& profiles, std::size_t shards);
+  cycle_meter(const cycle_meter&) = delete;
+  cycle_meter& operator=(const cycle_meter&) = delete;
+
+  model::instant now() const { return clock_(); }
+  void adopt(const plugins::profile_set& profiles);
+
+  // One attempt, in this order.
+  void begin(const plugins::profile& rules, messages::pod_history history);
+  void plugin_ran(plugins::extension_point point, plugins::plugin_id plugin, plugins::code status) override;
+  void point_ended(plugins::extension_point point, plugins::code status) override;
+  void shard_answered(std::size_t shard, const messages::shard_reply& reply);
+  void decided(const plugins::attempt& plan, const plugins::outcome& result);
+  void failed(const plugins::failure& why);
+  const attempt_record& current() const { return current_; }
+
+  /// `attempt` is what `current` gave when the binding began.
+  void binding_ended(const messages::binding_update& update, const attempt_record& attempt);
+
+  model::readings read(std::size_t shards_in_use) const;
+
+private:
+  static constexpr std::size_t points = 12;
+  static constexpr std::size_t codes = 5;
+  static constexpr std::size_t attempt_labels = 15;
+  enum class ending : std::uint8_t { scheduled, unschedulable, error };
+
+  /// Null for a series that has not been needed yet.
+  struct profile_series {
+    std::string name;
+    std::array<std::array<model::series*, codes>, points> point_durations{};
+    std::array<std::pair<model::series*, model::series*>, 3> attempts{}; ///< By ending: count and duration.
+    std::vector<std::array<model::series*, points>> evaluations;         ///< By plugin.
+  };
+
+  struct shard_totals {
+    messages::shard_vitals vitals;
+    model::duration busy{};
+  };
+
+  profile_series& series_of(const plugins::profile& rules);
+  void observe(profile_series& profile, plugins::extension_point point, plugins::code status,
+               model::duration span);
+  void count(profile_series& profile, ending how, model::duration span);
+  void count_evaluation(plugins::extension_point point, plugins::plugin_id plugin);
+
+  model::clock clock_;
+  model::readings readings_;
+  std::map<std::string, profile_series> profiles_;
+  std::array<model::series*, attempt_labels> journeys_{};
+  model::series* algorithm_;
+  model::series* attempts_needed_;
+  std::vector<shard_totals> shards_;
+  std::uint64_t begun_ = 0;
+
+  // Of the attempt under way.
+  const plugins::profile* rules_ = nullptr;
+  profile_series* profile_ = nullptr;
+  attempt_record current_;
+  bool times_plugins_ = false;
+  model::instant point_began_at_;
+  model::instant plugin_began_at_;
+  model::duration filtering_{};
+  model::duration scoring_{};
+};
+
+} // namespace usher::actors

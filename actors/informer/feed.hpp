@@ -1,0 +1,74 @@
+#pragma once
+
+#include "usher/apiclient/client.hpp"
+#include "usher/apiclient/list_watch.hpp"
+
+#include <caf/allowed_unsafe_message_type.hpp>
+#include <caf/send.hpp>
+
+namespace usher::actors {
+
+// What a feed sends to its actor. Each names an exchange, so that what is left of an abandoned one is
+// dropped.
+
+struct feed_piece {
+  std::uint64_t exchange = 0;
+  apiclient::response response;
+};
+
+struct feed_due {
+  std::uint64_t exchange = 0;
+};
+
+} // namespace usher::actors
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::actors::feed_piece)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::actors::feed_due)
+
+namespace usher::actors {
+
+/// Connects a list_watch to a client, inside an actor whose handle is a `Handle`.
+template <class Handle>
+class feed {
+public:
+  feed(typename Handle::pointer self, std::shared_ptr<apiclient::client> client, apiclient::collection source,
+       const model::logger& log)
+    : self_(self), client_(std::move(client)), source_(std::move(source), log, std::random_device{}()) {}
+
+  /// Lists after `delay`, abandoning what is under way.
+  void start(apiclient::freshness wanted, model::duration delay = {}) {
+    source_.start_afresh(wanted);
+    stream_ =
+      client_->open_stream([owner = Handle{self_}, exchange = ++exchange_](apiclient::response piece) {
+        caf::anon_send(owner, feed_piece{exchange, std::move(piece)});
+      });
+    self_->delayed_send(Handle{self_}, delay, feed_due{exchange_});
+  }
+
+  void receive(feed_due due) {
+    if (due.exchange == exchange_)
+      stream_->get(source_.next_target(self_->clock().now()), source_.silence_limit());
+  }
+
+  /// Nothing more is read until the result is called.
+  [[nodiscard]] std::function<void()> receive(const feed_piece& piece, apiclient::object_listener& listener) {
+    if (piece.exchange != exchange_)
+      return [] {};
+    const auto delay = source_.consume(piece.response, listener, self_->clock().now());
+    return [this, delay, exchange = exchange_] {
+      if (delay)
+        self_->delayed_send(Handle{self_}, *delay, feed_due{exchange});
+      else if (exchange == exchange_)
+        stream_->resume();
+    };
+  }
+
+private:
+  typename Handle::pointer self_;
+  std::shared_ptr<apiclient::client> client_;
+  apiclient::list_watch source_;
+  std::unique_ptr<apiclient::stream> stream_;
+  std::uint64_t exchange_ = 0;
+};
+
+} // namespace usher::actors

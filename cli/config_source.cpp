@@ -1,0 +1,80 @@
+#include "usher/cli/config_source.hpp"
+
+#include "usher/cli/setup.hpp"
+#include "usher/model/metrics.hpp"
+#include "usher/model/text_file.hpp"
+
+#include <filesystem>
+
+namespace usher::cli {
+namespace {
+
+namespace metrics = model::metrics;
+using namespace std::chrono_literals;
+
+bool is_regular_file(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+} // namespace
+
+config_source::config_source(const options& given, model::logger log)
+  : given_(&given), log_(std::move(log)), is_followed_(is_regular_file(given.config_file)),
+    judged_(is_followed_ ? read() : content{}), last_seen_(judged_),
+    current_(
+      configuration_of(given, log_, judged_.first.empty() ? std::nullopt : std::optional{judged_.first})) {
+  readings_.of(metrics::reloads, {"applied"});
+  readings_.of(metrics::reloads, {"refused"});
+  readings_.of(metrics::reload_successful).value = 1;
+}
+
+std::optional<model::duration> config_source::pause() const {
+  if (!is_followed_)
+    return std::nullopt;
+  return last_seen_ == judged_ ? 1s : 500ms;
+}
+
+bool config_source::look(const installer& install) {
+  const auto before = std::exchange(last_seen_, read());
+  if (last_seen_ == judged_ || last_seen_ != before)
+    return false;
+  try_out(last_seen_, install);
+  return true;
+}
+
+void config_source::reload(const installer& install) {
+  if (is_followed_)
+    try_out(last_seen_ = read(), install);
+  else
+    log_.warning("there is nothing to reload, as --config names no regular file");
+}
+
+config_source::content config_source::read() const {
+  try {
+    return {model::text_file{given_->config_file}.read_all(model::max_small_file_bytes), ""};
+  } catch (const model::input_error& error) {
+    return {"", error.what()};
+  }
+}
+
+void config_source::try_out(const content& found, const installer& install) {
+  judged_ = found;
+  bool is_applied = false;
+  try {
+    if (!found.second.empty())
+      throw model::input_error{given_->config_file + ": " + found.second};
+    auto next = configuration_of(*given_, {}, found.first);
+    model::within(next.source, [&] { check_reloadable(current_, next); });
+    install(next);
+    current_ = std::move(next);
+    is_applied = true;
+    log_.info(0, "reloaded {}", given_->config_file);
+  } catch (const std::exception& error) { // A plugin may throw anything at its args.
+    log_.error("keeping the old configuration: {}", error.what());
+  }
+  readings_.add(metrics::reloads, {is_applied ? "applied" : "refused"}, 1);
+  readings_.of(metrics::reload_successful).value = is_applied ? 1 : 0;
+}
+
+} // namespace usher::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "usher/actors/admin/admin_actor.hpp"
+#include "usher/cli/doorbell.hpp"
+#include "usher/cli/options.hpp"
+
+namespace usher::cli {
+
+/// Takes the HTTPS port, and makes the clients that check its callers. Nothing if the port is 0.
+/// Throws an input_error.
+std::optional<actors::admin_parts> open_endpoints(const options& given,
+                                                  std::shared_ptr<apiclient::client> scheduling,
+                                                  const doorbell& bell, const model::logger& log);
+
+} // namespace usher::cli

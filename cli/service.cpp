@@ -1,0 +1,222 @@
+#include "usher/cli/service.hpp"
+
+#include "usher/actors/cluster/api_cluster_actor.hpp"
+#include "usher/actors/cluster/api_lease_actor.hpp"
+#include "usher/actors/spawn.hpp"
+#include "usher/cli/commands.hpp"
+#include "usher/cli/connect.hpp"
+#include "usher/cli/endpoints.hpp"
+#include "usher/cli/runtime.hpp"
+#include "usher/cli/setup.hpp"
+#include "usher/config/format.hpp"
+#include "usher/model/metrics.hpp"
+#include "usher/plugins/stand_ins.hpp"
+
+#include <boost/uuid/random_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
+#include <caf/actor_system.hpp>
+#include <caf/scoped_actor.hpp>
+#include <fmt/format.h>
+
+#include <csignal>
+#include <unistd.h>
+
+namespace usher::cli {
+namespace {
+
+namespace metrics = model::metrics;
+using namespace std::chrono_literals;
+using caller = doorbell::caller;
+
+/// The scheduler takes five seconds at most, unless it is stuck.
+constexpr auto stopping_limit = 7s;
+constexpr unsigned seconds_to_exit = 2;
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+void say_what_is_missing(const plugins::profile_set& profiles, const model::logger& log) {
+  for (const auto& rules : profiles.all)
+    if (const auto missing = stand_ins_of(rules); !missing.empty())
+      log.info(0,
+               "{}: usher does not yet have {}. Pods that need their filters stay pending, and their scores "
+               "are left out",
+               rules.scheduler_name, fmt::join(missing, ", "));
+}
+
+void warn_of_borrowed_lease(const config::configuration& config, const model::logger& log) {
+  const config::leader_election usual;
+  const auto& own = config.election;
+  if (own.leader_elect && own.resource_name == usual.resource_name &&
+      own.resource_namespace == usual.resource_namespace &&
+      std::ranges::count(config.profiles, "default-scheduler", &config::profile_config::scheduler_name) == 0)
+    log.warning(
+      "no profile is default-scheduler, yet the Lease is that scheduler's, so only one of the two will run; "
+      "set --leader-elect-resource-name");
+}
+
+class service {
+public:
+  service(const options& given, config_source& source, const model::logger& log)
+    : given_(&given), source_(&source), log_(log),
+      client_(make_client(source.current().client, given.master, log)),
+      endpoints_(open_endpoints(given, client_, bell_, log)) {}
+
+  service(const service&) = delete;
+  service& operator=(const service&) = delete;
+
+  /// The actor system waits for its actors, and a plugin may never return.
+  ~service() {
+    std::signal(SIGALRM, [](int) { _exit(fell_short); });
+    alarm(seconds_to_exit);
+    for (const auto& each : spawned_)
+      self_->send_exit(each, caf::exit_reason::user_shutdown);
+  }
+
+  int run() {
+    if (endpoints_) // Before the API server answers, so that probes pass while that is down.
+      admin_ = own(spawn_admin(system_, *endpoints_));
+    publish();
+    const auto version =
+      given_->emulated_version ? given_->emulated_version : ask_version(*client_, bell_, log_);
+    if (!version)
+      return succeeded;
+    version_ = *version;
+    log_.info(0, "usher {}, behaving as Kubernetes 1.{}", USHER_VERSION, version_.minor);
+    start_scheduler();
+    publish();
+    return attend() ? stop() : fell_short;
+  }
+
+private:
+  template <class Handle>
+  Handle own(Handle actor) {
+    spawned_.push_back(actor.address());
+    return actor;
+  }
+
+  actors::scheduler_settings settings_for(const config::configuration& config) const {
+    auto settings = settings_of(*given_, config, features_of(*given_, version_), log_);
+    // Under a rate limit, an urgent pod should not wait behind more than about a second of bindings.
+    if (config.client.qps > 0)
+      settings.bind_window = static_cast<std::size_t>(
+        std::clamp<double>(config.client.qps, 4, static_cast<double>(settings.bind_window)));
+    return settings;
+  }
+
+  void start_scheduler() {
+    const auto& config = source_->current();
+    auto settings = settings_for(config);
+    say_what_is_missing(*settings.profiles, log_);
+    warn_of_borrowed_lease(config, log_);
+    const actors::api_access access{client_, features_of(*given_, version_).pods, log_};
+    messages::lease_actor lease;
+    if (const auto& election = config.election; election.leader_elect) {
+      settings.election = {host_name() + '_' + to_string(boost::uuids::random_generator{}()), election,
+                           config.delay_cache_until_active};
+      lease = own(spawn_api_lease(
+        system_, access,
+        {election.resource_namespace, election.resource_name, config.profiles.front().scheduler_name}));
+    }
+    scheduler_ =
+      own(spawn_scheduler(system_, settings, own(spawn_api_cluster(system_, access, host_name())), lease));
+    scheduler_->attach_functor([this] { bell_.ring(); });
+    if (admin_) {
+      self_->send(admin_, messages::oversee{scheduler_});
+      admin_->attach_functor([this] { bell_.ring(); });
+    }
+  }
+
+  /// Returns true when a signal says to stop, and false when an actor has ended.
+  bool attend() {
+    const auto install = [this](const config::configuration& config) {
+      auto settings = settings_for(config);
+      warn_of_borrowed_lease(config, log_);
+      client_->set_rate(rate_of(config.client));
+      self_->send(scheduler_,
+                  messages::reconfigure{std::move(settings.profiles), settings.queue, settings.bind_window});
+    };
+    for (;;) {
+      switch (bell_.wait_for_anyone(source_->pause())) {
+      case caller::stop:
+        return true;
+      case caller::thread:
+        return false;
+      case caller::reload:
+        source_->reload(install);
+        publish();
+        break;
+      case caller::report:
+        log_gauges();
+        break;
+      case caller::nobody:
+        if (source_->look(install))
+          publish();
+      }
+    }
+  }
+
+  int stop() {
+    log_.info(0, "stopping");
+    self_->send(scheduler_, messages::shut_down{});
+    if (bell_.wait(stopping_limit) != caller::nobody) // A second signal cuts this short.
+      return succeeded;
+    log_.error("the scheduler is stuck, and cannot be stopped in order");
+    return fell_short;
+  }
+
+  void publish() {
+    if (!admin_)
+      return;
+    const auto known = plugins_of(*given_, features_of(*given_, version_));
+    messages::process_facts facts{format_for_configz(source_->current(), known, version_),
+                                  source_->readings()};
+    const auto release =
+      given_->reported_version.value_or(fmt::format("v1.{}.0-usher.{}", version_.minor, USHER_VERSION));
+    facts.readings.add(metrics::kubernetes_build, {release, "1", std::to_string(version_.minor)}, 1);
+    facts.readings.add(metrics::usher_build, {USHER_VERSION}, 1);
+    facts.readings.add(metrics::start_time, {},
+                       std::chrono::duration<double>{started_at_.time_since_epoch()}.count());
+    self_->send(admin_, std::move(facts));
+  }
+
+  void log_gauges() {
+    const auto log = [this](const model::readings& readings) {
+      for (const auto& [key, series] : readings.all())
+        if (series.metric->type == model::metric::kind::gauge)
+          log_.info(0, "{} {}{} {}", key.first, key.second[0],
+                    key.second[1].empty() ? "" : ' ' + key.second[1], series.value);
+    };
+    self_->request(scheduler_, 2s, messages::measure{}).receive(log, [this](const caf::error&) {
+      log_.warning("the scheduler does not answer");
+    });
+  }
+
+  const options* given_;
+  config_source* source_;
+  model::logger log_;
+  model::timestamp started_at_ = std::chrono::system_clock::now();
+  config::kube_version version_;
+  doorbell bell_;
+  std::shared_ptr<apiclient::client> client_;
+  std::optional<actors::admin_parts> endpoints_;
+  runtime_config runtime_;
+  caf::actor_system system_{runtime_};
+  caf::scoped_actor self_{system_};
+  std::vector<caf::actor_addr> spawned_;
+  messages::admin_actor admin_;
+  messages::scheduler_actor scheduler_;
+};
+
+} // namespace
+
+int serve(const options& given, config_source& source, const model::logger& log) {
+  const int status = service{given, source, log}.run();
+  alarm(0);
+  return status;
+}
+
+} // namespace usher::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "usher/model/lease.hpp"
+#include "usher/model/write.hpp"
+
+/// Between the elector, the keeper of the Lease, and whoever depends on leading.
+///
+/// Two schedulers never write at once. A leader counts its term from when it *sent* its last renewal, and a
+/// standby from when it *saw* that renewal, which is later. Each goes by its own monotonic clock. The
+/// leader's permit ends some seconds before its term, and needs no message to end, so a frozen leader wakes
+/// without it. A successor cannot know how much its watch lags, so it lists everything again before it
+/// decides.
+namespace usher::messages {
+
+/// One is outstanding at a time.
+struct lease_request {
+  /// Applies only to that resourceVersion. Without it, the request is a consistent read.
+  std::optional<model::lease> write;
+  model::duration limit{};
+  std::string event; ///< If the write succeeds and this is not empty, it is recorded as an Event.
+};
+
+struct lease_reply {
+  model::write_result result;
+  model::lease lease; ///< If it succeeded.
+};
+
+/// From the watch, which may lag or fail. So it is only a reason to look.
+struct lease_changed {
+  std::string holder;
+};
+
+enum class standing : std::uint8_t {
+  undecided, ///< The first round is not over.
+  standing_by,
+  leading,
+  deposed,  ///< For good: a process leads only once.
+  resigned, ///< Likewise.
+};
+
+/// Sent whenever it changes, and so after each renewal.
+struct leadership {
+  messages::standing standing = standing::undecided;
+  model::write_permit permit = model::write_permit::none();
+};
+
+/// Stop contending, and give the Lease up if we hold it. The sender must have stopped writing.
+struct resign {};
+
+} // namespace usher::messages

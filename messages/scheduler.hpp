@@ -1,0 +1,59 @@
+#pragma once
+
+#include "usher/messages/queue.hpp"
+#include "usher/model/readings.hpp"
+
+/// About a scheduler as a whole. The supervisor passes these on to the actors that they concern.
+namespace usher::messages {
+
+/// Until this, the coordinator only keeps up with the cluster.
+struct start_leading {
+  bool after_catch_up = false;
+};
+
+/// Go on under these. Bindings under way are finished under the old ones, and every other pod is tried again.
+struct reconfigure {
+  plugins::profiles_ptr profiles;
+  queue_settings queue;
+  std::size_t bind_window = 0;
+};
+
+/// Decide nothing more. Bindings under way are finished.
+struct stop_deciding {};
+/// Send no new bind. Answered with `idle` once none that was sent can still commit.
+struct wind_down {};
+/// Stop deciding, give bindings and reports a few seconds to finish, release the Lease, and exit normally.
+struct shut_down {};
+
+// -- From the admin actor, which has one of each outstanding
+// -------------------------------------------------
+
+/// Answered with model::readings.
+struct measure {};
+
+struct check_health {};
+
+struct health {
+  bool is_synced = false; ///< It has all its first lists, or is not meant to have them yet.
+  bool is_stopping = false;
+  std::optional<model::instant> waiting_since; ///< Of the cycle's oldest unanswered question to an actor.
+  std::optional<model::instant> lease_ends;    ///< While it leads.
+};
+
+struct list_pods {};
+
+/// Those that are pending or take room, whichever scheduler they name. A standby lists none.
+struct pod_list {
+  std::vector<model::pod_ptr> pods;
+};
+
+// -- To the admin actor
+// ---------------------------------------------------------------------------------------
+
+/// What only the program knows. It replaces the one before.
+struct process_facts {
+  std::string configuration; ///< As /configz shows it.
+  model::readings readings;
+};
+
+} // namespace usher::messages

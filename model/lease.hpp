@@ -1,0 +1,29 @@
+#pragma once
+
+#include "usher/model/field.hpp"
+
+namespace usher::model {
+
+struct lease_spec {
+  std::string holder; ///< Empty once it has been given up.
+  std::int32_t duration_seconds = 0;
+  std::string
+    acquire_time; ///< The times are only compared as text: other machines' clocks mean nothing here.
+  std::string renew_time;
+  std::int32_t transitions = 0;
+  bool operator==(const lease_spec&) const = default;
+};
+
+/// A Lease of coordination.k8s.io/v1.
+struct lease {
+  lease_spec spec;
+  std::string resource_version; ///< Empty for one that has yet to be created.
+  std::string uid;
+  std::string source = "{}"; ///< The whole object as it was read, so that an update loses no field.
+};
+
+/// Throws an input_error.
+lease decode_lease(const field& object);
+std::string encode_lease(const lease& value, std::string_view namespace_name, std::string_view name);
+
+} // namespace usher::model
