@@ -19,12 +19,16 @@ endfunction()
 usher_tests(unit)
 usher_tests(actors)
 
-add_executable(costly_usher bench/costly_usher.cpp)
-target_link_libraries(costly_usher PRIVATE usher::cli usher_options)
+# The program with one more plugin.
+foreach(source bench/costly_usher.cpp e2e/faulty_usher.cpp)
+  cmake_path(GET source STEM program)
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE usher::cli usher_options)
+endforeach()
 
 # Tests of the program from outside. Those in e2e/, and parity/live, need a real control plane.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
-set(python_path "${PROJECT_SOURCE_DIR}/scripts/lib:${CMAKE_CURRENT_SOURCE_DIR}/support")
+set(python_path "${PROJECT_SOURCE_DIR}/scripts/lib:${CMAKE_CURRENT_SOURCE_DIR}/support:${CMAKE_CURRENT_SOURCE_DIR}/bench")
 foreach(module IN LISTS modules)
   string(REGEX REPLACE "test_(.*)\\.py" "\\1" name "${module}")
   cmake_path(GET module PARENT_PATH folder)

@@ -43,6 +43,13 @@ struct admin_state {
   inspectable scheduler;
 };
 
+/// For other threads. It does not keep the actor alive, as the system waits for that before it ends.
+auto mailer_to(whole_admin::pointer self) {
+  return [address = self->address()](auto message) {
+    caf::anon_send(caf::actor_cast<whole_admin>(address), std::move(message));
+  };
+}
+
 /// Carries messages to the admin, and after each one sends what it has to say.
 class courier {
 public:
@@ -63,8 +70,7 @@ public:
     for (const auto& asked : out.reviews)
       submit(asked);
     if (out.wants_readings)
-      parts.scheduling->measure(
-        [owner = whole_admin{self_}](model::readings own) { caf::anon_send(owner, std::move(own)); });
+      parts.scheduling->measure(mailer_to(self_));
     if (out.wants_health)
       ask<health>(check_health{}, [*this](health report) { deliver(report); });
     if (out.wants_pods)
@@ -84,9 +90,9 @@ public:
 private:
   void submit(const review& asked) const {
     const auto& parts = self_->state.parts;
-    const auto on_result = [owner = whole_admin{self_}, asked](const model::write_result& result,
-                                                               const std::string& body) {
-      caf::anon_send(owner, review_finished{asked, read_review(asked.about, result, body)});
+    const auto on_result = [mail = mailer_to(self_), asked](const model::write_result& result,
+                                                            const std::string& body) {
+      mail(review_finished{asked, read_review(asked.about, result, body)});
     };
     (asked.about == review::kind::access ? parts.authorization : parts.authentication)
       ->send({.request = asked.call,
@@ -103,8 +109,8 @@ whole_admin::behavior_type serve_admin(whole_admin::stateful_pointer<admin_state
   log_exceptions(self, parts.log);
   self->state = {admin{gatekeeper{parts.access, sources, parts.log}, parts.metrics}, alarm_clock{self, false},
                  parts};
-  parts.server->start([owner = whole_admin{self}](request_id id, http_request request) {
-    caf::anon_send(owner, request_arrived{id, std::move(request)});
+  parts.server->start([mail = mailer_to(self)](request_id id, http_request request) {
+    mail(request_arrived{id, std::move(request)});
   });
   const courier post{self};
   return {

@@ -44,6 +44,7 @@ class Flags(ProgramTest):
     def test_a_mistake_gets_one_line_with_the_remedy(self):
         misspelt = self.file("bad.json", a_configuration(profiles=[{"schedulername": "a"}]))
         two = self.file("two.json", a_configuration(profiles=[{"schedulerName": "a"}, {"schedulerName": "b"}]))
+        serving = ["--master=https://127.0.0.1:1", "--bind-address=127.0.0.1"]
         for arguments, message in [
             ([], "no API server is given, and this is not a pod; use --kubeconfig"),
             (["--kubeconfg=x"], 'unknown flag "--kubeconfg"; did you mean "--kubeconfig"?'),
@@ -54,6 +55,14 @@ class Flags(ProgramTest):
             (["--feature-gates=Nope=true"], '--feature-gates: "Nope" is not a known feature gate'),
             (["--logging-format=xml"], "use text or json"),
             (["--leader-elect-lease-duration=1s"], "is not above renewDeadline"),
+            (["--leader-elect-resource-lock=endpointsleases"], '"endpointsleases" is not supported; use leases'),
+            (["--tls-min-version=1.2"], "use VersionTLS10 to VersionTLS13"),
+            (["--tls-sni-cert-key=a.crt"], "use CERTIFICATE,KEY"),
+            (["--allow-metric-labels=a=b"], "use METRIC,LABEL=VALUE"),
+            ([*serving, "--bind-address=localhost"], '--bind-address: found "localhost"; use an IP address'),
+            ([*serving, "--tls-cert-file=a.crt"], "give both"),
+            ([*serving, f"--tls-cert-file={two}", f"--tls-private-key-file={two}"], "no certificate is there"),
+            ([*serving, "--tls-cipher-suites=AES"], '--tls-cipher-suites: "AES" is not known'),
             (["--kubeconfig=gone"], "gone: cannot be read: No such file or directory"),
             (["--config", misspelt], 'bad.json: profiles[0].schedulername: unknown field; did you mean'),
             (["--config", two, "--scheduler-name=c"], "two.json has 2 profiles"),
@@ -70,6 +79,15 @@ class Flags(ProgramTest):
         text = self.written_configuration("--kube-api-qps=7", "--scheduler_name", "mine", "--leader-elect=false")
         for line in "qps: 7", "schedulerName: mine", "leaderElect: false":
             self.assertIn(line, text)
+
+    def test_a_flag_that_concerns_go_gets_one_line(self):
+        flags = ["--vmodule=a=1", "--profiling=false", "--log-flush-frequency=1s", "--disable-http2-serving"]
+        file = self.file("in.json", a_configuration())
+        result = self.usher(*flags, *flags, "--config", file, "--write-config-to=out")
+        self.assertCountEqual([line.split("] ")[1].split(" has no effect: ")[0] for line in result.stderr.splitlines()],
+                              [flag.partition("=")[0] for flag in flags])
+        result = self.usher("--vmodule=a=1", "--log-text-split-stream", "--write-config-to=out")
+        self.assertEqual((result.stdout.count("--vmodule"), result.stderr), (1, ""))
 
     def test_only_election_flags_override_a_file(self):
         file = self.file("in.json", a_configuration(clientConnection={"qps": 3}, leaderElection={"leaderElect": True}))

@@ -36,7 +36,7 @@ class Server(socketserver.ThreadingTCPServer):
         super().__init__((host, 0), handler)
         self.cluster, self.login, self.prefix = cluster, login, prefix
         self.port = self.server_address[1]
-        self.asked, self.bindings = [], []
+        self.asked, self.bindings, self.requests = [], [], []
         if certificate:
             tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             tls.load_cert_chain(*certificate)
@@ -49,6 +49,8 @@ class Server(socketserver.ThreadingTCPServer):
 
     def on_binding(self, exchange):
         exchange.relay()
+
+    on_write = on_binding
 
     def on_pod_event(self, line):
         return line

@@ -4,8 +4,10 @@ import json
 import os
 import unittest
 
+from audit import Placements
 from control_plane import Cluster, object_path, wait_until
-from objects import a_configuration
+from objects import a_configuration, a_node, a_pod
+from replica import LEASE, Replica
 
 USHER = os.environ["USHER"]
 
@@ -69,8 +71,11 @@ class ClusterTest(unittest.TestCase):
     def nodes_of_pods(self):
         return [pod["spec"].get("nodeName") for pod in self.cluster.api.get("/api/v1/pods")["items"]]
 
+    def count_bindings(self):
+        return len(list(filter(None, self.nodes_of_pods())))
+
     def wait_for_bindings(self, count):
-        self.wait_until(f"{count} pods are bound", lambda: len(list(filter(None, self.nodes_of_pods()))) >= count)
+        self.wait_until(f"{count} pods are bound", lambda: self.count_bindings() >= count)
 
     def node_of(self, name):
         """Waits until the pod is bound."""
@@ -87,3 +92,44 @@ class ClusterTest(unittest.TestCase):
         """Waits until the pod has an Event."""
         path = f"/apis/events.k8s.io/v1/events?fieldSelector=regarding.name={name}"
         return self.wait_until(f"{name} has an Event", lambda: self.cluster.api.get(path)["items"])
+
+
+class ReplicaTest(ClusterTest):
+    """For schedulers that elect a leader and serve HTTPS."""
+
+    NODES, ROOM, SURPLUS = 10, 200, 10
+    UNHURRIED = {"qps": 30, "burst": 10}  # So that there is a middle to a burst.
+
+    def setUp(self):
+        super().setUp()
+        self.replicas = []
+        self.addCleanup(lambda: self.cluster.api.request("DELETE", LEASE.rpartition("/")[0]))
+
+    def replica(self, *flags, program=None, ready=True, **options):
+        self.replicas.append(started := Replica(self.cluster, program or USHER, *flags, **options))
+        self.addCleanup(started.kill)
+        if ready:
+            self.wait_until("the scheduler is ready", started.is_ready)
+        return started
+
+    def log(self):
+        return "".join(each.log() for each in self.replicas)
+
+    def begin_burst(self):
+        """Creates a few more pods than fit, and returns once some are bound but not all."""
+        self.create(*(a_pod(f"p{i}", "200m") for i in range(self.ROOM + self.SURPLUS)))
+        self.create(*(a_node(f"n{i}") for i in range(self.NODES)))
+        self.wait_for_bindings(20)
+        self.assertLess(self.count_bindings(), self.ROOM)
+
+    def audit_burst(self, may_be_forbidden=False):
+        """Waits until the nodes are full and the other pods say so, and checks that no node is too full."""
+        def settled():
+            pods = self.cluster.api.get("/api/v1/pods")["items"]
+            pending = [pod for pod in pods if "nodeName" not in pod["spec"]]
+            refused = all("Insufficient cpu" in str(pod["status"]) for pod in pending)
+            return len(pending) <= self.SURPLUS and refused and pods
+        pods = self.wait_until("the cluster is full", settled)
+        self.assertEqual(list(Placements(self.cluster.api.get("/api/v1/nodes")["items"], pods).violations()), [])
+        if not may_be_forbidden:
+            self.assertNotIn("forbidden", self.log())

@@ -34,15 +34,18 @@ class Exchange(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if self.path.endswith("/binding"):
+        self.server.requests.append((self.command, self.path))
+        if self.path.partition("?")[0].endswith("/binding"):
             self.server.bindings.append((time.monotonic(), self.client_address))
             self.server.on_binding(self)
         elif "watch=true" in self.path:
             self.relay_watch()
+        elif self.command != "GET":
+            self.server.on_write(self)
         else:
             self.relay()
 
-    do_POST = do_PATCH = do_GET
+    do_POST = do_PUT = do_PATCH = do_GET
 
     def forward(self):
         self.upstream.request(self.command, self.path, self.body, {
@@ -75,10 +78,11 @@ class Exchange(http.server.BaseHTTPRequestHandler):
         for line in answer:
             if line := self.server.on_pod_event(line) if "/pods" in self.path else line:
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(line), line))
+        self.wfile.write(b"0\r\n\r\n")
 
 
 class Proxy(http.server.ThreadingHTTPServer):
-    """Replace `on_binding` or `on_pod_event` to inject a fault."""
+    """Replace `on_binding`, `on_write` (for the other writes) or `on_pod_event` to inject a fault."""
 
     request_queue_size = 128
 
@@ -87,6 +91,7 @@ class Proxy(http.server.ThreadingHTTPServer):
         self.cluster = cluster
         self.kubeconfig = cluster.write_kubeconfig("proxy", {}, {"server": f"http://127.0.0.1:{self.server_port}"})
         self.bindings = []  # When each request came, and on which connection.
+        self.requests = []
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def __exit__(self, *_):
@@ -95,6 +100,8 @@ class Proxy(http.server.ThreadingHTTPServer):
 
     def on_binding(self, exchange):
         exchange.relay()
+
+    on_write = on_binding
 
     def on_pod_event(self, line):
         """Returns the bytes to pass on, if any."""

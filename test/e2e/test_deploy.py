@@ -2,12 +2,10 @@
 
 import base64
 import contextlib
-import http.client
 import json
 import os
 import re
 import shutil
-import ssl
 import tempfile
 import unittest
 from pathlib import Path
@@ -17,6 +15,7 @@ from control_plane import collection_path, free_port
 from harness import USHER, ClusterTest
 from manifests import CHART, DEPLOY, TOP, chart, kustomized, monitoring_definition, parse, pod_of, run, static_pod
 from objects import a_node, a_pod
+from replica import https_get
 
 MONITORED = {"enabled": True}
 
@@ -134,19 +133,6 @@ class Monitoring(unittest.TestCase):
         self.assertEqual(relabeling["replacement"], "packer")
 
 
-def get(port, path, token=None):
-    """Returns the status and the body, or 0 while nothing listens. Like the kubelet, it verifies no certificate."""
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
-    with contextlib.closing(http.client.HTTPSConnection("127.0.0.1", port, context=tls, timeout=30)) as connection:
-        try:
-            connection.request("GET", path, headers={"Authorization": f"Bearer {token}"} if token else {})
-        except ConnectionRefusedError:
-            return 0, ""
-        response = connection.getresponse()
-        return response.status, response.read().decode()
-
-
 class Installed(ClusterTest):
     @classmethod
     def setUpClass(cls):
@@ -175,7 +161,7 @@ class Installed(ClusterTest):
             self.assertEqual(request["scheme"], "HTTPS")
             self.assertIn({"name": request["port"], "containerPort": 10259}, spec["ports"])
             self.wait_until(f"the {probe} passes",
-                            lambda: process.poll() is not None or get(port, request["path"])[0] == 200)
+                            lambda: process.poll() is not None or https_get(port, request["path"])[0] == 200)
             self.assertIsNone(process.poll(), self.log())
         return port
 
@@ -256,13 +242,13 @@ class Installed(ClusterTest):
             secret = objects["Secret/" + endpoint["authorization"]["credentials"]["name"]]
             scraper = self.token_of(secret["metadata"]["annotations"]["kubernetes.io/service-account.name"])
             for port in ports:
-                self.assertEqual(get(port, endpoint["path"], scraper)[0], 200, endpoint["path"])
-                self.assertEqual(get(port, endpoint["path"], stranger)[0], 403, endpoint["path"])
-        self.assertEqual(get(ports[0], "/configz", scraper)[0], 403)
+                self.assertEqual(https_get(port, endpoint["path"], scraper)[0], 200, endpoint["path"])
+                self.assertEqual(https_get(port, endpoint["path"], stranger)[0], 403, endpoint["path"])
+        self.assertEqual(https_get(ports[0], "/configz", scraper)[0], 403)
 
         def leading():
             return sorted(status for port in ports for status in re.findall(
-                r'^leader_election_master_status{name=".+"} (\d)', get(port, "/metrics", scraper)[1], re.M))
+                r'^leader_election_master_status{name=".+"} (\d)', https_get(port, "/metrics", scraper)[1], re.M))
         self.wait_until("one replica leads and one stands by", lambda: leading() == ["0", "1"])
         self.assertNotIn("forbidden", self.log().lower())
 
@@ -279,5 +265,5 @@ class Installed(ClusterTest):
         self.create(a_node("n1"), a_pod("web"))
         self.assertEqual(self.node_of("web"), "n1")
         self.assertTrue(self.holder_of("kube-scheduler"))
-        self.assertEqual(get(port, "/metrics", self.cluster.admin_token)[0], 200)
+        self.assertEqual(https_get(port, "/metrics", self.cluster.admin_token)[0], 200)
         self.assertNotIn("forbidden", self.log().lower())

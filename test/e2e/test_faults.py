@@ -113,16 +113,3 @@ class Faults(ClusterTest):
         self.assertEqual(self.node_of("small"), "n1")
         self.assertIn("Insufficient cpu", self.refusal_of("big")["message"])
         self.assertIn("cannot read the pod default/old", self.log())
-
-
-class Outage(ClusterTest):
-    def test_usher_outlasts_the_api_server(self):
-        self.create(a_node("n1"), a_pod("before", "3"))
-        self.start()
-        self.node_of("before")
-        self.cluster.apiserver.kill()
-        self.wait_for_log("cannot watch")
-        self.cluster.start_apiserver()
-        self.create(a_pod("big", "2"), a_pod("small", "1"))
-        self.assertEqual(self.node_of("small"), "n1")
-        self.assertIn("Insufficient cpu", self.refusal_of("big")["message"])

@@ -15,6 +15,12 @@ inline std::uint32_t seeds(std::uint32_t usual) {
   return wanted != nullptr ? std::stoul(wanted) : usual;
 }
 
+/// Where the simulation starts, so that $FIRST_SEED can replay one.
+inline std::uint32_t first_seed() {
+  const char* wanted = std::getenv("FIRST_SEED");
+  return wanted != nullptr ? std::stoul(wanted) : 1;
+}
+
 /// Random choices that a seed repeats on every platform.
 class dice {
 public:

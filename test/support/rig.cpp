@@ -2,12 +2,9 @@
 
 #include "usher/actors/coordinator/store.hpp"
 #include "usher/actors/spawn.hpp"
+#include "usher/support/deterministic_runtime.hpp"
 
-#include <caf/actor_system.hpp>
-#include <caf/actor_system_config.hpp>
 #include <caf/event_based_actor.hpp>
-#include <caf/scheduler/test_coordinator.hpp>
-#include <caf/send.hpp>
 #include <caf/typed_event_based_actor.hpp>
 
 namespace usher::test {
@@ -16,19 +13,13 @@ namespace {
 using namespace messages;
 using namespace std::chrono_literals;
 
-struct deterministic_config : caf::actor_system_config {
-  deterministic_config() { set("scheduler.policy", caf::atom("testing")); }
-};
-
 } // namespace
 
-struct rig::runtime {
+struct rig::runtime : deterministic_runtime {
+  runtime(rig& test, plugins::profiles_ptr profiles) : owner(test), watched(std::move(profiles)) {}
+
   rig& owner;
   usher::actors::store watched;
-  deterministic_config config;
-  caf::actor_system system{config};
-  caf::scheduler::test_coordinator& actors =
-    dynamic_cast<caf::scheduler::test_coordinator&>(system.scheduler());
   cluster_actor server;
   scheduler_actor scheduler;
   change_sink sink;
@@ -53,7 +44,7 @@ struct rig::runtime {
 
   /// The watch is an actor like any other, so that its changes race with the answers to writes.
   void watch() {
-    auto batch = sink && !awaiting_sink ? owner.cluster.take_changes() : std::nullopt;
+    auto batch = sink && !awaiting_sink && !owner.is_watch_cut ? owner.cluster.take_changes() : std::nullopt;
     if (!batch)
       return;
     for (const auto& update : batch->updates)
@@ -70,7 +61,7 @@ struct rig::runtime {
 };
 
 rig::rig(actors::scheduler_settings settings)
-  : runtime_(new runtime{*this, actors::store{settings.profiles}}) {
+  : runtime_(std::make_unique<runtime>(*this, settings.profiles)) {
   auto& run = *runtime_;
   settings.log = {[this](auto, int, auto line) { log.emplace_back(line); }, settings.log.verbosity()};
   run.server = run.system.spawn(
@@ -93,12 +84,7 @@ rig::~rig() {
 
 bool rig::step(std::size_t position) {
   runtime_->watch();
-  auto& jobs = runtime_->actors.jobs;
-  if (jobs.empty())
-    return false;
-  std::swap(jobs.front(), jobs[position % jobs.size()]);
-  runtime_->actors.run_once();
-  return true;
+  return runtime_->step(position);
 }
 
 void rig::settle() {
@@ -132,8 +118,21 @@ void rig::shut_down() {
   settle();
 }
 
-void rig::release_answers() {
-  answer = nullptr;
+void rig::reconfigure(plugins::profiles_ptr profiles) {
+  caf::anon_send(runtime_->scheduler,
+                 messages::reconfigure{std::move(profiles), {}, actors::scheduler_settings{}.bind_window});
+  settle();
+}
+
+model::readings rig::measure() {
+  model::readings result;
+  runtime_->ask(runtime_->scheduler, messages::measure{}, result);
+  settle();
+  return result;
+}
+
+void rig::release_answers(answerer next) {
+  answer = std::move(next);
   for (const auto& request : std::exchange(runtime_->put_off, {}))
     runtime_->serve(request);
   settle();

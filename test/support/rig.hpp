@@ -2,6 +2,7 @@
 
 #include "usher/actors/cluster/memory_cluster.hpp"
 #include "usher/actors/settings.hpp"
+#include "usher/model/readings.hpp"
 #include "usher/plugins/framework/binding_points.hpp"
 #include "usher/support/test.hpp"
 
@@ -12,6 +13,9 @@ namespace usher::test {
 /// A whole scheduler on CAF's deterministic runtime, with a virtual clock. The test plays the API server.
 class rig {
 public:
+  /// If it returns nothing, the write is put off.
+  using answerer = std::function<std::optional<model::write_result>(const model::write&)>;
+
   explicit rig(actors::scheduler_settings settings);
   explicit rig(plugins::profiles_ptr profiles) : rig(actors::scheduler_settings{std::move(profiles), 2}) {}
   ~rig();
@@ -30,8 +34,10 @@ public:
   void edit(const messages::edit_cluster& edits);
   void signal(const plugins::wait_signal& signal);
   void shut_down();
-  /// Answers the writes that `answer` put off.
-  void release_answers();
+  void reconfigure(plugins::profiles_ptr profiles);
+  model::readings measure();
+  /// Answers the writes that were put off, and all later ones, with `next`.
+  void release_answers(answerer next = nullptr);
 
   /// As `pod:node`, in the order of binding.
   strings bound() const;
@@ -47,8 +53,8 @@ public:
   const std::string& state() const;
 
   actors::memory_cluster cluster;
-  /// If it returns nothing, the write is put off. By default it applies the write to `cluster`.
-  std::function<std::optional<model::write_result>(const model::write&)> answer;
+  answerer answer; ///< By default a write is applied to `cluster`.
+  bool is_watch_cut = false;
   strings events; ///< The notes of the Events that were sent.
   strings calls;  ///< The paths of plugins' own writes.
   strings log;    ///< At the verbosity of the settings' logger.

@@ -215,4 +215,23 @@ TEST(answers lie unread only while many requests are in flight) {
   CHECK_EQUAL(open.requests.nap(), 0s);
 }
 
+TEST(an express request waits for nothing and is not repeated) {
+  desk busy{{1, 1}};
+  busy.submit(100);
+  busy.send();
+  busy.submit(20, lane::express);
+  CHECK_EQUAL(busy.round(answer(429)), 20);
+  CHECK_EQUAL(busy.results.size(), 20);
+  CHECK_EQUAL(busy.requests.concurrency(), concurrency_limit::initial);
+}
+
+TEST(a write that is withheld is not repeated and keeps the doubt of an earlier try) {
+  desk fenced;
+  fenced.submit(1);
+  fenced.round(answer(503, 0s));
+  fenced.round({.withheld = true});
+  const auto& result = fenced.results.at(0);
+  CHECK(result.withheld && result.unknown && !result.transient());
+}
+
 } // namespace usher::test

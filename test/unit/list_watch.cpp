@@ -22,7 +22,7 @@ std::string event(std::string_view type, std::string_view subject) {
   return fmt::format("{{\"type\":\"{}\",\"object\":{}}}\n", type, subject);
 }
 
-class session final : apiclient::object_listener {
+class session final : public apiclient::object_listener {
 public:
   explicit session(bool is_optional = false) : source_{{"/pods", "a!=b", is_optional}, {}, 1} {}
 
@@ -163,6 +163,15 @@ TEST(failures back off up to a minute and are forgotten in time) {
   }
   pods.now += 10min;
   CHECK(pods.serve("", {.status = 500}) < 1600ms);
+}
+
+TEST(a fresh start names no version however often its list fails) {
+  apiclient::list_watch pods{{"/pods"}, {}, 1};
+  pods.start_afresh(apiclient::freshness::consistent);
+  CHECK_EQUAL(pods.next_target({}), "/pods");
+  session unheard;
+  pods.consume({.status = 500, .finished = true}, unheard, {});
+  CHECK_EQUAL(pods.next_target({}), "/pods");
 }
 
 } // namespace usher::test

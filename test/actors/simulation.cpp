@@ -1,0 +1,50 @@
+// Promises 3 to 5 of docs/architecture.md, for two replicas under every fault at once.
+
+#include "usher/support/simulation/simulation.hpp"
+
+#include "usher/support/dice.hpp"
+#include "usher/support/test.hpp"
+
+#include <fmt/core.h>
+
+namespace usher::test {
+
+TEST(the promises hold through failovers and faults) {
+  simulation_result sum;
+  const auto count = seeds(300);
+  for (auto seed = first_seed(); seed < first_seed() + count; ++seed) {
+    const story told{fmt::format("FIRST_SEED={} SEEDS=1", seed)};
+    const auto result = simulate(seed);
+    CHECK_EQUAL(result.broken_promise, "");
+    for (const auto part :
+         {&simulation_result::steps, &simulation_result::bindings, &simulation_result::evictions,
+          &simulation_result::leaders, &simulation_result::fenced_writes, &simulation_result::late_commits})
+      sum.*part += result.*part;
+  }
+  fmt::print("{} seeds: {} steps, {} bindings, {} evictions, {} leaders, {} fenced writes, {} late commits\n",
+             count, sum.steps, sum.bindings, sum.evictions, sum.leaders, sum.fenced_writes, sum.late_commits);
+  if (count >= 10) // Or else the faults have crowded out the work, or never struck.
+    CHECK(sum.bindings > 20 * count && sum.leaders > 2 * count && sum.evictions > 0 &&
+          sum.fenced_writes > 0 && sum.late_commits > 0);
+}
+
+TEST(a seed repeats exactly) {
+  CHECK_EQUAL(simulate(7), simulate(7));
+  CHECK(simulate(7) != simulate(8));
+}
+
+TEST(a planted bug is caught) {
+  for (const auto& [planted, promise] :
+       {std::pair{flaw::permit_is_ignored, "no node is overcommitted"},
+        std::pair{flaw::catching_up_reads_a_cache, "no node is overcommitted"},
+        std::pair{flaw::returns_are_lost, "no pod is forgotten"}}) {
+    std::string finding;
+    std::uint32_t seed = 0;
+    while (finding.empty() && seed < 300)
+      finding = simulate(++seed, planted).broken_promise;
+    fmt::print("bug {} at seed {}: {}\n", static_cast<int>(planted), seed, finding);
+    CHECK_CONTAINS(finding, promise);
+  }
+}
+
+} // namespace usher::test

@@ -1,0 +1,29 @@
+// usher with one more plugin, which throws or never returns if the pod's name says so.
+
+#include "usher/cli/commands.hpp"
+#include "usher/plugins/framework/node_points.hpp"
+
+#include <unistd.h>
+
+namespace {
+
+using namespace usher::plugins;
+
+class faulty final : public pre_filter_plugin {
+public:
+  static constexpr std::string_view name = "Faulty";
+
+  pre_filter_result pre_filter(const usher::model::pod& pod, const node_table& /*cluster*/) const override {
+    if (pod.name == "throws")
+      throw std::runtime_error{"a planted fault"};
+    while (pod.name == "hangs")
+      pause();
+    return {};
+  }
+};
+
+} // namespace
+
+int main(int argc, char** argv) {
+  return usher::cli::run({argv + 1, argv + argc}, {describe<faulty>(1)});
+}

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace usher::test {
+
+/// A bug to plant, to show that the checks can fail.
+enum class flaw : std::uint8_t {
+  none,
+  permit_is_ignored,
+  catching_up_reads_a_cache,
+  returns_are_lost, ///< The queue does not get rejected pods back.
+};
+
+struct simulation_result {
+  std::string broken_promise; ///< The first, if any.
+  std::size_t steps = 0;
+  std::size_t bindings = 0;
+  std::size_t evictions = 0;
+  std::size_t leaders = 0;
+  std::size_t fenced_writes = 0;
+  std::size_t late_commits = 0;
+  bool operator==(const simulation_result&) const = default;
+};
+
+/// Two whole schedulers contend for a Lease on one cluster, with churn, and are killed, frozen, stopped,
+/// reconfigured and made to throw. Watches lag, and requests are refused, lose their answers or commit late.
+/// Then the faults cease. The seed decides all of that, and the order of messages.
+simulation_result simulate(std::uint32_t seed, flaw planted = flaw::none);
+
+} // namespace usher::test

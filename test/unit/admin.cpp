@@ -1,0 +1,171 @@
+#include "usher/actors/admin/admin.hpp"
+
+#include "usher/model/metrics.hpp"
+#include "usher/support/builders.hpp"
+#include "usher/support/test.hpp"
+
+#include <fmt/core.h>
+
+namespace usher::test {
+namespace {
+
+using namespace std::chrono_literals;
+using actors::review;
+using actors::review_result;
+
+/// Plays the server, the API server and the scheduler.
+struct front {
+  explicit front(actors::access_settings settings = {.open_paths = {"*"}})
+    : desk{actors::gatekeeper{std::move(settings), {true, true}, {}}, {}} {}
+
+  actors::admin desk;
+  model::instant now;
+  std::vector<review> reviews;
+  std::vector<actors::http_response> responses;
+  int questions = 0; ///< To the scheduler.
+
+  void flush() {
+    auto out = desk.advance(now);
+    std::ranges::move(out.reviews, std::back_inserter(reviews));
+    for (auto& [id, response] : out.responses)
+      responses.push_back(std::move(response));
+    questions += out.wants_health + out.wants_readings + out.wants_pods;
+  }
+
+  void get(std::string_view target, const std::string& token = "") {
+    actors::http_request request{.headers = {{"authorization", "Bearer " + token}}};
+    CHECK(request.set_target(target));
+    desk.receive(1, std::move(request), now);
+    flush();
+  }
+
+  void tell(auto... news) {
+    desk.receive(std::move(news)..., now);
+    flush();
+  }
+
+  void answer(review_result result) { tell(reviews.back(), std::move(result)); }
+
+  void pass(model::duration span) {
+    now += span;
+    flush();
+  }
+};
+
+} // namespace
+
+TEST(a probe fails once the scheduler has been silent or waiting for too long) {
+  front silent;
+  for (const int status : {200, 200, 200, 500}) {
+    silent.get("/livez");
+    CHECK_EQUAL(silent.desk.next_deadline(), silent.now + 500ms);
+    silent.pass(500ms);
+    CHECK_EQUAL(silent.responses.back().status, status);
+    silent.pass(10s);
+  }
+  CHECK_EQUAL(silent.questions, 1);
+  silent.tell(messages::health{});
+  silent.get("/livez");
+  silent.tell(messages::health{.waiting_since = silent.now - 30s});
+  CHECK_EQUAL(silent.responses.back().body, "ok");
+  silent.get("/livez");
+  silent.tell(messages::health{.waiting_since = silent.now - 31s});
+  CHECK_EQUAL(silent.responses.back().body,
+              "[+]ping ok\n[-]scheduling-cycle failed: the scheduling cycle is stuck\nlivez check failed\n");
+}
+
+TEST(readiness needs the first lists and ends with stopping) {
+  struct row {
+    const char* target;
+    messages::health report;
+    int status;
+  };
+  for (const auto& [target, report, status] :
+       {row{"/readyz", {}, 500}, row{"/healthz", {}, 200}, row{"/readyz", {true}, 200},
+        row{"/readyz", {true, true}, 500}, row{"/readyz?exclude=shut%64own", {true, true}, 200},
+        row{"/readyz/shutdown", {}, 200}}) {
+    const story told{target};
+    front usher;
+    usher.get(target);
+    usher.tell(report);
+    CHECK_EQUAL(usher.responses.at(0).status, status);
+  }
+}
+
+TEST(scrapers share one question and do not wait for ever) {
+  front usher;
+  usher.get("/metrics");
+  usher.pass(8s);
+  usher.get("/metrics");
+  usher.get("/metrics");
+  model::readings readings;
+  for (const double victims : {1, 2, 3, 100})
+    readings.of(model::metrics::preemption_victims).observe(victims);
+  readings.add(model::metrics::pending_pods, {"a\"\n"}, 2);
+  usher.tell(readings);
+  CHECK_EQUAL(usher.questions, 1);
+  CHECK_EQUAL(usher.responses.at(0).status, 503);
+  for (const auto* line : {"_count 4\n", "_sum 106\n", "{le=\"1\"} 1\n", "{le=\"2\"} 2\n", "{le=\"64\"} 3\n",
+                           "{le=\"+Inf\"} 4\n", R"(scheduler_pending_pods{queue="a\"\n"} 2)"})
+    CHECK_CONTAINS(usher.responses.at(2).body, line);
+}
+
+TEST(the resources of many pods come in pieces with one head for each family) {
+  front usher;
+  usher.get("/metrics/resources");
+  usher.tell(messages::pod_list{
+    {2500, a_pod{}.container("resources: {requests: {cpu: 1500m}, limits: {memory: 1Ki}}")}});
+  std::string text;
+  int pieces = 0;
+  for (std::string piece; !(piece = usher.responses.at(0).more()).empty(); ++pieces)
+    text += piece;
+  CHECK_EQUAL(pieces, 6);
+  CHECK_EQUAL(std::ranges::count(text, '#'), 4);
+  CHECK_EQUAL(std::ranges::count(text, '\n'), 5004);
+  CHECK(text.ends_with("resource=\"cpu\",scheduler=\"default-scheduler\",unit=\"cores\"} 1.5\n"));
+}
+
+TEST(reviews are shared and remembered for their lifetime) {
+  front usher{{.allowance_lifetime = 1min}};
+  usher.get("/configz", "secret");
+  usher.get("/configz", "secret");
+  usher.answer({.is_granted = true, .who = {"alice"}});
+  CHECK_CONTAINS(usher.reviews.back().call.body,
+                 R"("user":"alice","uid":"","groups":["system:authenticated"])");
+  CHECK_CONTAINS(usher.reviews.back().call.body, R"({"path":"/configz","verb":"get"})");
+  usher.answer({.is_granted = true});
+  usher.pass(9s);
+  usher.get("/configz", "secret");
+  CHECK_EQUAL(usher.reviews.size(), 2);
+  CHECK_EQUAL(std::ranges::count(usher.responses, 200, &actors::http_response::status), 3);
+  usher.pass(1s);
+  usher.get("/configz", "secret");
+  usher.answer({});
+  CHECK_EQUAL(usher.responses.back().status, 401);
+}
+
+TEST(a review that fails lets nobody in and is not remembered) {
+  front usher{actors::access_settings{}};
+  for (int round = 0; round < 2; ++round) {
+    usher.get("/configz", "secret");
+    usher.answer({.problem = "timed out"});
+    CHECK_EQUAL(usher.responses.back().status, 401);
+    usher.get("/configz");
+    usher.answer({.problem = "timed out"});
+    CHECK_EQUAL(usher.responses.back().status, 500);
+  }
+  CHECK_EQUAL(usher.reviews.size(), 4);
+}
+
+TEST(a flood of tokens is turned away and keeps no probe out) {
+  front usher{actors::access_settings{}};
+  for (int i = 0; i < 100; ++i)
+    usher.get("/configz", fmt::format("token-{}", i));
+  CHECK_EQUAL(usher.reviews.size(), actors::gatekeeper::max_reviews);
+  CHECK_EQUAL(usher.responses.back().status, 429);
+  usher.get("/livez");
+  usher.tell(messages::health{});
+  CHECK_EQUAL(usher.responses.back().status, 200);
+}
+
+} // namespace usher::test

@@ -1,0 +1,195 @@
+#include "usher/actors/elector/election.hpp"
+
+#include "usher/support/builders.hpp"
+#include "usher/support/test.hpp"
+
+namespace usher::test {
+namespace {
+
+using namespace std::chrono_literals;
+using messages::standing;
+
+/// One candidate with the default times, and a server that keeps the Lease.
+struct contest {
+  actors::election me{{"me"}, {}};
+  model::instant now = model::instant{} + 1h;
+  model::lease stored;
+  int versions = 0;
+  messages::leadership status;
+  int refusal = -1; ///< Unless it is negative, the status of every answer.
+  bool loses_answer = false;
+  int requests = 0;
+  strings events;
+
+  void rival_writes(model::lease_spec spec) { stored = {std::move(spec), std::to_string(++versions)}; }
+
+  messages::lease_reply serve(const messages::lease_request& request) {
+    ++requests;
+    if (refusal >= 0)
+      return {{refusal}};
+    if (!request.write)
+      return {{stored.resource_version.empty() ? 404 : 200}, stored};
+    if (request.write->resource_version != stored.resource_version)
+      return {{409}};
+    rival_writes(request.write->spec);
+    if (!request.event.empty())
+      events.push_back(request.event);
+    return std::exchange(loses_answer, false) ? messages::lease_reply{{0, "lost", true}}
+                                              : messages::lease_reply{{200}, stored};
+  }
+
+  void settle(model::duration latency = {}) {
+    for (;;) {
+      const auto [request, news] = me.advance(model::timestamp{now.time_since_epoch()}, now);
+      status = news.value_or(status);
+      if (!request)
+        return;
+      auto reply = serve(*request);
+      me.receive(std::move(reply), now += std::exchange(latency, {}));
+    }
+  }
+
+  /// Wakes it only when it asks to be.
+  void pass(model::duration span) {
+    const auto end = now + span;
+    for (settle(); me.next_deadline().value_or(model::instant::max()) <= end; settle())
+      now = *me.next_deadline();
+    now = end;
+  }
+};
+
+} // namespace
+
+TEST(a Lease that is not there is created and then renewed each period) {
+  contest race;
+  race.settle();
+  CHECK_EQUAL(race.stored.spec, {"me", 15, "1970-01-01T01:00:00.000000Z", "1970-01-01T01:00:00.000000Z", 0});
+  race.pass(5s);
+  CHECK_EQUAL(race.stored.spec, {"me", 15, "1970-01-01T01:00:00.000000Z", "1970-01-01T01:00:04.000000Z", 0});
+  CHECK_EQUAL(race.status.permit.until, race.now + 11s);
+  CHECK_EQUAL(race.status.permit.lease_ends, race.now + 14s);
+  CHECK_EQUAL(race.requests, 4);
+  CHECK_EQUAL(race.events, {"me became leader"});
+}
+
+TEST(a standby waits out the term of the holder from the last change that it saw) {
+  contest race;
+  race.rival_writes({"rival", 40, "long ago", "long ago", 3});
+  race.pass(30s);
+  race.rival_writes({"rival", 40, "long ago", "still long ago", 3});
+  race.me.receive(messages::lease_changed{"rival"});
+  race.pass(40s - 1ms);
+  CHECK_EQUAL(race.status.standing, standing::standing_by);
+  race.pass(1ms);
+  CHECK_EQUAL(race.status.standing, standing::leading);
+  CHECK_EQUAL(race.stored.spec.transitions, 4);
+}
+
+TEST(a release is taken up at once if the watch shows it and otherwise by polling) {
+  for (const bool is_watched : {true, false}) {
+    contest race;
+    race.rival_writes({"rival", 15});
+    race.settle();
+    race.rival_writes({"", 1});
+    if (is_watched)
+      race.me.receive(messages::lease_changed{""});
+    race.pass(is_watched ? 0s : 4400ms);
+    CHECK_EQUAL(race.status.standing, standing::leading);
+  }
+}
+
+TEST(a deleted Lease is left to its holder to create again) {
+  contest standby;
+  standby.rival_writes({"rival", 15});
+  standby.settle();
+  standby.stored = {};
+  standby.me.receive(messages::lease_changed{""});
+  standby.pass(14s);
+  CHECK_EQUAL(standby.status.standing, standing::standing_by);
+  standby.pass(1s);
+  CHECK_EQUAL(standby.status.standing, standing::leading);
+
+  contest leader;
+  leader.settle();
+  leader.stored = {};
+  leader.pass(2s);
+  CHECK_EQUAL(leader.status.standing, standing::leading);
+  CHECK_EQUAL(leader.stored.spec.holder, "me");
+}
+
+TEST(a leader outlasts failures and lost answers until its permit ends) {
+  contest race;
+  race.settle();
+  race.loses_answer = true;
+  race.pass(4s);
+  const auto until = race.status.permit.until;
+  CHECK(until > race.now + 10s);
+  race.refusal = 500;
+  race.pass(until - race.now - 1ms);
+  CHECK_EQUAL(race.status.standing, standing::leading);
+  CHECK(race.requests < 40);
+  race.pass(1ms);
+  CHECK_EQUAL(race.status.standing, standing::deposed);
+  CHECK(!race.status.permit.allows(true, race.now - 1h));
+}
+
+TEST(a leader that was frozen does not even renew) {
+  contest race;
+  race.settle();
+  race.now += 13s;
+  race.settle();
+  CHECK_EQUAL(race.status.standing, standing::deposed);
+  CHECK_EQUAL(race.requests, 2);
+}
+
+TEST(a permit counts from when the renewal was sent) {
+  contest race;
+  race.settle();
+  const auto sent_at = race.now += 2s;
+  race.settle(1s);
+  CHECK_EQUAL(race.status.permit.until, sent_at + 12s);
+}
+
+TEST(a stale word of the watch deposes nobody but a read does) {
+  contest race;
+  race.settle();
+  race.me.receive(messages::lease_changed{"rival"});
+  race.settle();
+  CHECK_EQUAL(race.status.standing, standing::leading);
+  race.rival_writes({"rival", 15});
+  race.me.receive(messages::lease_changed{"rival"});
+  race.settle();
+  CHECK_EQUAL(race.status.standing, standing::deposed);
+}
+
+TEST(only its own Lease is released) {
+  for (const std::string holder : {"me", "rival"}) {
+    contest race;
+    race.settle();
+    race.rival_writes({holder, 15, "then", "now", 2});
+    race.me.resign();
+    race.settle();
+    CHECK_EQUAL(race.stored.spec.holder, holder == "me" ? "" : "rival");
+    CHECK_EQUAL(race.stored.spec.transitions, 2);
+    CHECK_EQUAL(race.status.standing, holder == "me" ? standing::resigned : standing::deposed);
+  }
+  contest unreachable;
+  unreachable.settle();
+  unreachable.refusal = 0;
+  unreachable.me.resign();
+  unreachable.settle();
+  CHECK_EQUAL(unreachable.status.standing, standing::resigned);
+}
+
+TEST(an update keeps what it does not know) {
+  const document stored{
+    "{metadata: {resourceVersion: '7', labels: {a: b}}, spec: {holderIdentity: x, strategy: Oldest}}"};
+  auto lease = model::decode_lease(stored.root());
+  lease.spec.holder = "me";
+  const auto text = encode_lease(lease, "space", "name");
+  for (const auto* part : {R"("labels":{"a":"b"})", R"("strategy":"Oldest")", R"("resourceVersion":"7")",
+                           R"("holderIdentity":"me")"})
+    CHECK_CONTAINS(text, part);
+}
+
+} // namespace usher::test
