@@ -39,7 +39,7 @@ cycle_meter::cycle_meter(model::clock clock, const plugins::profile_set& profile
 void cycle_meter::adopt(const plugins::profile_set& profiles) {
   for (const auto& rules : profiles.all) {
     auto& profile = profiles_[rules.scheduler_name] = {.name = rules.scheduler_name};
-    profile.evaluations.resize(rules.instances.size());
+    profile.plugins.resize(rules.instances.size());
     for (std::size_t how = 0; how < ending_names.size(); ++how)
       profile.attempts[how] = {&readings_.of(metrics::attempts, {profile.name, ending_names[how]}),
                                &readings_.of(metrics::attempt_duration, {profile.name, ending_names[how]})};
@@ -61,11 +61,12 @@ void cycle_meter::begin(const plugins::profile& rules, messages::pod_history his
 
 void cycle_meter::plugin_ran(extension_point point, plugins::plugin_id plugin, code status) {
   if (times_plugins_) {
-    const auto took = now() - plugin_began_at_;
-    readings_
-      .of(metrics::plugin_duration, {at(point_names, point), rules_->name_of(plugin), at(code_names, status)})
-      .observe(took);
-    plugin_began_at_ = now();
+    const auto began_at = std::exchange(plugin_began_at_, now());
+    auto*& series = at(at(profile_->plugins[plugin].durations, point), status);
+    if (series == nullptr)
+      series = &readings_.of(metrics::plugin_duration,
+                             {at(point_names, point), rules_->name_of(plugin), at(code_names, status)});
+    series->observe(plugin_began_at_ - began_at);
   }
   if ((point == extension_point::pre_filter || point == extension_point::pre_score) && status != code::skip)
     count_evaluation(point, plugin);
@@ -155,7 +156,7 @@ void cycle_meter::count(profile_series& profile, ending how, model::duration spa
 }
 
 void cycle_meter::count_evaluation(extension_point point, plugins::plugin_id plugin) {
-  auto*& series = at(profile_->evaluations[plugin], point);
+  auto*& series = at(profile_->plugins[plugin].evaluations, point);
   if (series == nullptr)
     series = &readings_.of(metrics::plugin_evaluations,
                            {at(point_names, point), rules_->name_of(plugin), profile_->name});

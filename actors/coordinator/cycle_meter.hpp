@@ -44,11 +44,18 @@ private:
   enum class ending : std::uint8_t { scheduled, unschedulable, error };
 
   /// Null for a series that has not been needed yet.
+  using series_by_outcome = std::array<std::array<model::series*, codes>, points>;
+
+  struct plugin_series {
+    series_by_outcome durations{};
+    std::array<model::series*, points> evaluations{};
+  };
+
   struct profile_series {
     std::string name;
-    std::array<std::array<model::series*, codes>, points> point_durations{};
+    series_by_outcome point_durations{};
     std::array<std::pair<model::series*, model::series*>, 3> attempts{}; ///< By ending: count and duration.
-    std::vector<std::array<model::series*, points>> evaluations;         ///< By plugin.
+    std::vector<plugin_series> plugins;
   };
 
   struct shard_totals {

@@ -1,7 +1,6 @@
 """All of deploy/ that can be tested without a container engine."""
 
 import base64
-import contextlib
 import json
 import os
 import re
