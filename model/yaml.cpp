@@ -5,10 +5,13 @@
 
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <charconv>
+#include <deque>
+#include <sstream>
 
 namespace usher::model {
 namespace json = boost::json;
@@ -72,49 +75,92 @@ std::string_view likely_remedy(std::string_view text, const YAML::Mark& mark) {
   return has("\n//") ? "; remove the // comments" : "";
 }
 
+struct yaml_node {
+  YAML::Mark mark;
+  YAML::NodeType::value type = YAML::NodeType::Null;
+  std::string scalar;
+  bool is_plain = false;
+  std::vector<const yaml_node*> children; ///< In a mapping, each key and then its value.
+};
+
+/// One document. YAML::LoadAll will not do: at a stray comma it makes empty documents until memory runs out.
+struct yaml_tree final : YAML::EventHandler {
+  using style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(const YAML::Mark& mark) override { stream.mark = mark; }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({mark}, anchor); }
+  void OnAlias(const YAML::Mark&, YAML::anchor_t anchor) override {
+    open.back()->children.push_back(anchors.at(anchor));
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
+    add({mark, YAML::NodeType::Scalar, text, tag == "?"}, anchor);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, style) override {
+    open.push_back(add({mark, YAML::NodeType::Sequence}, anchor));
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, style) override {
+    open.push_back(add({mark, YAML::NodeType::Map}, anchor));
+  }
+  void OnSequenceEnd() override { open.pop_back(); }
+  void OnMapEnd() override { open.pop_back(); }
+
+  yaml_node* add(yaml_node node, YAML::anchor_t anchor) {
+    auto* added = &nodes.emplace_back(std::move(node));
+    open.back()->children.push_back(added);
+    return anchors[anchor] = added;
+  }
+
+  yaml_node stream; ///< Its one child is the root.
+  std::deque<yaml_node> nodes;
+  std::vector<yaml_node*> open{&stream};
+  std::map<YAML::anchor_t, yaml_node*> anchors;
+};
+
 class converter {
 public:
   /// Aliases can make a short text stand for a vast document, so its size is limited by the text's.
   explicit converter(std::size_t text_size) : budget_((1 << 20) + 50 * text_size) {}
 
-  json::value convert(const YAML::Node& node, std::size_t depth = 0) {
+  json::value convert(const yaml_node& node, std::size_t depth = 0) {
     if (depth > max_nesting)
-      fail_at(node.Mark(), fmt::format("nested deeper than the limit of {} levels", max_nesting));
+      fail_at(node.mark, fmt::format("nested deeper than the limit of {} levels", max_nesting));
     spend(node);
-    if (node.IsScalar())
-      return node.Tag() == "?" ? typed(node.Scalar()) : json::string{node.Scalar()};
-    if (node.IsMap())
+    if (node.type == YAML::NodeType::Scalar)
+      return node.is_plain ? typed(node.scalar) : json::string{node.scalar};
+    if (node.type == YAML::NodeType::Map)
       return convert_mapping(node, depth);
-    if (!node.IsSequence())
+    if (node.type != YAML::NodeType::Sequence)
       return nullptr;
     json::array items;
-    for (const auto& item : node)
-      items.push_back(convert(item, depth + 1));
+    for (const auto* item : node.children)
+      items.push_back(convert(*item, depth + 1));
     return items;
   }
 
 private:
-  void spend(const YAML::Node& node) {
-    const auto cost = 1 + node.Scalar().size();
+  void spend(const yaml_node& node) {
+    const auto cost = 1 + node.scalar.size();
     if (cost > budget_)
-      fail_at(node.Mark(), "aliases expand to more than 50 times the size of the file; write them out");
+      fail_at(node.mark, "aliases expand to more than 50 times the size of the file; write them out");
     budget_ -= cost;
   }
 
-  json::object convert_mapping(const YAML::Node& node, std::size_t depth) {
+  json::object convert_mapping(const yaml_node& node, std::size_t depth) {
     json::object members;
-    for (const auto& member : node) {
-      const auto& key = member.first.Scalar();
-      spend(member.first);
-      if (!members.emplace(key, convert(member.second, depth + 1)).second)
-        fail_at(member.first.Mark(), fmt::format("duplicate key {}; keep one of the two", quoted(key)));
+    for (std::size_t at = 0; at + 1 < node.children.size(); at += 2) {
+      const auto& key = *node.children[at];
+      spend(key);
+      if (!members.emplace(key.scalar, convert(*node.children[at + 1], depth + 1)).second)
+        fail_at(key.mark, fmt::format("duplicate key {}; keep one of the two", model::quoted(key.scalar)));
     }
     if (auto* merged = members.if_contains("<<")) {
       const auto sources = merged->is_array() ? merged->get_array() : json::array({*merged});
       members.erase("<<");
       for (const auto& source : sources) {
         if (!source.is_object())
-          fail_at(node.Mark(), "<< needs a mapping or a list of mappings");
+          fail_at(node.mark, "<< needs a mapping or a list of mappings");
         members.insert(source.get_object().begin(), source.get_object().end());
       }
     }
@@ -141,8 +187,10 @@ void emit(YAML::Emitter& out, const json::value& value) {
     out << YAML::EndSeq;
   } else if (const auto* text = value.if_string()) {
     // Other parsers know more ways to spell a number or a boolean, so whatever might be one is quoted.
-    const bool ambiguous = text->size() < 2 || !typed(*text).is_string() || text->front() == '0';
-    out << (ambiguous ? YAML::DoubleQuoted : YAML::Auto) << text->c_str();
+    // yaml-cpp would leave some control characters bare.
+    const bool ambiguous = text->size() < 2 || !typed(*text).is_string() || text->front() == '0' ||
+                           std::ranges::any_of(*text, [](unsigned char c) { return c < ' '; });
+    out << (ambiguous ? YAML::DoubleQuoted : YAML::Auto) << std::string{*text};
   } else if (value.is_null()) {
     out << YAML::Null;
   } else {
@@ -157,9 +205,17 @@ std::vector<json::value> parse_yaml(std::string text) {
   std::vector<json::value> documents;
   try {
     converter reader{text.size()};
-    for (const auto& document : YAML::LoadAll(text))
-      if (!document.IsNull())
-        documents.push_back(reader.convert(document));
+    std::istringstream stream{text};
+    YAML::Parser parser{stream};
+    for (int last_start = -1;;) {
+      yaml_tree tree;
+      if (!parser.HandleNextDocument(tree))
+        break;
+      if (std::exchange(last_start, tree.stream.mark.pos) == tree.stream.mark.pos)
+        throw YAML::ParserException{tree.stream.mark, "no value can start here"};
+      if (const auto& root = *tree.stream.children.at(0); root.type != YAML::NodeType::Null)
+        documents.push_back(reader.convert(root));
+    }
   } catch (const YAML::Exception& error) {
     fail_at(error.mark,
             fmt::format("not valid YAML or JSON: {}{}", error.msg, likely_remedy(text, error.mark)));

@@ -63,7 +63,8 @@ TEST(YAML scalars and merge keys mean what they do to Kubernetes) {
 }
 
 TEST(written YAML reads back the same) {
-  const std::string text = R"({"a":["true","12","null","","x: y","1e3"],"b":{},"c":false,"d":7})";
+  const std::string text =
+    R"({"a":["true","12","null","","x: y","1e3","a\u0000b","a\rb"],"b":{},"c":false,"d":7})";
   CHECK_EQUAL(as_json(model::format_yaml(model::parse_yaml(text).at(0))), text);
 }
 
@@ -175,6 +176,9 @@ TEST(a bad manifest is refused with its file and object) {
     {"kind:\u00A0Pod\nspec: {}", "replace the no-break spaces"},
     {"```yaml\nkind: Pod\n```", "remove the lines with ```"},
     {"kind: Pod\n  name: [", "cluster.yaml: line 2"},
+    {",", "line 1, column 1: not valid YAML or JSON: no value can start here"},
+    {"{kind: Pod},\n{kind: Node}", "line 1, column 12: not valid YAML or JSON: no value can start here"},
+    {"&self [*self]", "limit of 200 levels"},
   };
   for (const auto& row : rows)
     CHECK_CONTAINS(refusal_of([&] { read(row.first); }), row.second);
