@@ -31,7 +31,8 @@ std::optional<std::string> decode_base64(std::string text) {
   std::string bytes;
   const int length = convert(EVP_DecodeBlock, text, bytes);
   const auto padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
-  if (length < padding)
+  // OpenSSL reads `=` anywhere as a digit, and passes over some other characters at either end.
+  if (length < padding || std::ranges::count(text, '=') != padding || length / 3 * 4 != std::ssize(text))
     return std::nullopt;
   bytes.resize(length - padding);
   return bytes;

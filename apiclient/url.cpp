@@ -59,6 +59,8 @@ std::string join_host_port(const std::string& host, const std::string& port) {
 
 std::string parse_ip(std::string_view text) {
   constexpr std::string_view mapped{"\0\0\0\0\0\0\0\0\0\0\xFF\xFF", 12};
+  if (!is_visible_ascii(text)) // inet_pton would stop at a null.
+    return {};
   const std::string terminated{text};
   std::string bytes(16, '\0');
   if (inet_pton(AF_INET, terminated.c_str(), bytes.data()) == 1)

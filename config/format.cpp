@@ -37,7 +37,8 @@ json::object format_point(const point_choices& choices) {
 json::array format_args(const profile_config& profile, const plugins::registry& known) {
   std::map<std::string, json::object> by_name;
   for (const auto& given : profile.args)
-    by_name[given.name] = json::parse(given.json, {}, {.max_depth = 1000}).as_object();
+    by_name[given.name] =
+      json::parse(given.json, {}, {.max_depth = 1000, .allow_invalid_utf8 = true}).as_object();
   for (const auto& entry : known) {
     if (entry.default_args.empty())
       continue;

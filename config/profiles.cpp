@@ -112,7 +112,8 @@ private:
     const auto given = std::ranges::find(source_.args, entry.name, &plugin_args::name);
     if (given == source_.args.end())
       return entry.make(model::field{args}, enabled_);
-    const auto overrides = boost::json::parse(given->json, {}, {.max_depth = 1000});
+    const auto overrides =
+      boost::json::parse(given->json, {}, {.max_depth = 1000, .allow_invalid_utf8 = true});
     for (const auto& member : overrides.as_object())
       args.as_object()[member.key()] = member.value();
     return entry.make(model::field{args, given->place}, enabled_);

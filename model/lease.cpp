@@ -19,7 +19,8 @@ lease decode_lease(const field& object) {
 }
 
 std::string encode_lease(const lease& value, std::string_view namespace_name, std::string_view name) {
-  auto object = json::parse(value.source, {}, {.max_depth = max_nesting}).as_object();
+  auto object =
+    json::parse(value.source, {}, {.max_depth = max_nesting, .allow_invalid_utf8 = true}).as_object();
   const auto section = [&](std::string_view key) -> json::object& {
     return object[key].is_object() ? object[key].get_object() : object[key].emplace_object();
   };

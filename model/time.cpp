@@ -29,14 +29,14 @@ std::string date_and_time(timestamp when) {
 
 std::optional<duration> parse_duration(std::string_view text) {
   constexpr std::string_view numeric = "0123456789.";
-  constexpr double longest = 9e18;
+  constexpr std::int64_t longest = 9'000'000'000'000'000'000;
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+'))
     text.remove_prefix(1);
   if (text == "0")
     return duration{};
 
-  double total = 0;
+  int128 total = 0;
   do {
     const auto number = text.substr(0, text.find_first_not_of(numeric));
     text.remove_prefix(number.size());
@@ -46,8 +46,7 @@ std::optional<duration> parse_duration(std::string_view text) {
     const auto* unit = std::ranges::find(units, name, [](const auto& each) { return each.first; });
     if (!billionths || unit == units.end() || billionths->units() == INT64_MAX)
       return std::nullopt;
-    const auto nanoseconds = int128{billionths->units()} * unit->second.count() / 1'000'000'000;
-    total += static_cast<double>(nanoseconds);
+    total += int128{billionths->units()} * unit->second.count() / 1'000'000'000;
   } while (!text.empty());
   if (total > longest)
     return std::nullopt;
@@ -55,14 +54,17 @@ std::optional<duration> parse_duration(std::string_view text) {
 }
 
 std::string format_duration(duration span) {
-  const auto in = [](duration part, duration unit) { return std::chrono::duration<double>{part} / unit; };
+  const auto in = [](duration part, duration unit) { // With no exponent, which Go would refuse.
+    auto text = fmt::format("{}.{:09}", part / unit, part % unit * (1s / unit) / 1ns);
+    text.resize(text.find_last_not_of('0') + 1);
+    return text.substr(0, text.find_last_not_of('.') + 1);
+  };
   if (span < 0s)
     return '-' + format_duration(-span);
   if (span > 0s && span < 1s)
-    return fmt::format("{:.9g}ms", in(span, 1ms));
+    return fmt::format("{}ms", in(span, 1ms));
   return (span >= 1h ? fmt::format("{}h", span / 1h) : "") +
-         (span >= 1min ? fmt::format("{}m", span % 1h / 1min) : "") +
-         fmt::format("{:.11g}s", in(span % 1min, 1s));
+         (span >= 1min ? fmt::format("{}m", span % 1h / 1min) : "") + fmt::format("{}s", in(span % 1min, 1s));
 }
 
 std::optional<std::int64_t> parse_time(std::string_view text) {
@@ -72,7 +74,8 @@ std::optional<std::int64_t> parse_time(std::string_view text) {
   if (rest != nullptr && *rest == '.')
     rest += 1 + std::strspn(rest + 1, "0123456789");
   rest = rest == nullptr ? nullptr : strptime(rest, "%z", &parts);
-  if (rest == nullptr || *rest != '\0')
+  // strptime passes over blanks, and stops at a null.
+  if (rest != terminated.c_str() + text.size() || std::ranges::any_of(text, [](char c) { return c <= ' '; }))
     return std::nullopt;
   const auto offset = parts.tm_gmtoff;
   return timegm(&parts) - offset;

@@ -1,3 +1,5 @@
+#include "usher/model/json_parser.hpp"
+#include "usher/model/lease.hpp"
 #include "usher/support/builders.hpp"
 #include "usher/support/test.hpp"
 
@@ -131,6 +133,15 @@ TEST(a start time may have a fraction and an offset) {
   for (const auto* text :
        {"", "1970-01-02", "1970-01-02T00:00:00", "1970-13-02T00:00:00Z", "1970-01-02T00:00:00Zz"})
     CHECK_EQUAL(model::parse_time(text), std::nullopt);
+  CHECK_EQUAL(model::parse_time("1970-01-02T00:00:00\tZ"), std::nullopt);
+  CHECK_EQUAL(model::parse_time(std::string{"1970-01-02T00:00:00Z"} + '\0'), std::nullopt);
+}
+
+TEST(a Lease that is not valid UTF8 can still be renewed) {
+  model::json_parser parser;
+  const auto lease = decode_lease(parser.parse("{\"metadata\":{\"resourceVersion\":\"1\"},\"x\":\"\xFF\"}"));
+  CHECK_EQUAL(decode_lease(parser.parse(encode_lease(lease, "a", "b"))).resource_version, "1");
+  CHECK_CONTAINS(encode_lease(lease, "a", "b"), "\"x\":\"\xFF\"");
 }
 
 TEST(a heartbeat does not change a node) {

@@ -92,6 +92,8 @@ TEST(a bad kubeconfig is refused without showing a credential) {
     {"", "", "kubeconfig: clusters[1].cluster.server: is missing"},
     {"server: a, certificate-authority: gone.crt", "", "gone.crt: cannot be read"},
     {"server: a, certificate-authority-data: '%%%%'", "", "certificate-authority-data: is not base64"},
+    {"server: a, certificate-authority-data: 'YQ==YQ=='", "", "certificate-authority-data: is not base64"},
+    {"server: a, certificate-authority-data: 'YWJj-'", "", "certificate-authority-data: is not base64"},
     {"server: a, certificate-authority-data: Q0E=, insecure-skip-tls-verify: true", "", "contradicts"},
     {"server: a, proxy-url: 'ftp://me:31337@proxy.test'", "", "proxy-url: is not the address of a proxy"},
     {"server: a", "auth-provider: {name: oidc}", "users[1].user.auth-provider: is not supported"},

@@ -50,6 +50,11 @@ TEST(a proxy address is split into its parts) {
   }
 }
 
+TEST(an IP address is the whole text) {
+  CHECK_EQUAL(apiclient::parse_ip("1.2.3.4"), "\1\2\3\4");
+  CHECK_EQUAL(apiclient::parse_ip("1.2.3.4\0.test"s), "");
+}
+
 TEST(NO_PROXY lists domains and addresses and networks) {
   struct row {
     std::string list, host;

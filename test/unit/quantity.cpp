@@ -72,12 +72,14 @@ TEST(sums saturate and never wrap) {
 
 TEST(durations are spelled as in Go) {
   const std::vector<std::pair<std::string, model::duration>> rows{
-    {"0s", 0s}, {"15s", 15s}, {"1m30s", 90s}, {"2h0m0s", 2h}, {"1.5s", 1500ms}, {"250ms", 250ms}};
+    {"0s", 0s},       {"15s", 15s},     {"1m30s", 90s},      {"2h0m0s", 2h},
+    {"1.5s", 1500ms}, {"250ms", 250ms}, {"0.000001ms", 1ns}, {"1h0m0.000002s", 1h + 2us}};
   for (const auto& [text, span] : rows) {
     CHECK_EQUAL(model::parse_duration(text), span);
     CHECK_EQUAL(model::format_duration(span), text);
   }
   CHECK_EQUAL(model::parse_duration("1.5h"), 90min);
+  CHECK_EQUAL(model::parse_duration("9000h1ns"), 9000h + 1ns);
   for (const auto* text : {"", "15", "s", "1d", "1 s", "9999999999h"}) {
     const story told{text};
     CHECK(!model::parse_duration(text));
