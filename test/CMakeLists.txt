@@ -38,3 +38,5 @@ foreach(module IN LISTS modules)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Ran 0 tests"
                        ENVIRONMENT "USHER=$<TARGET_FILE:usher>;PYTHONPATH=${python_path}")
 endforeach()
+
+add_subdirectory(fuzz)

@@ -1,0 +1,145 @@
+#include "targets.hpp"
+#include "usher/messages/shard.hpp"
+#include "usher/model/json_parser.hpp"
+#include "usher/model/lease.hpp"
+#include "usher/model/list_splitter.hpp"
+#include "usher/model/manifests.hpp"
+#include "usher/model/yaml.hpp"
+
+namespace usher::fuzz {
+namespace {
+
+/// What bracket_matcher does, a byte at a time.
+std::size_t plain_match(std::string_view text) {
+  bool in_string = false, escaped = false;
+  for (std::size_t at = 0, depth = 1; at < text.size(); ++at) {
+    const char c = text[at];
+    in_string ^= c == '"' && !escaped;
+    escaped = c == '\\' && !escaped;
+    depth += !in_string && (c == '{' || c == '[') ? 1 : 0;
+    if (!in_string && (c == '}' || c == ']') && --depth == 0)
+      return at + 1;
+  }
+  return text.size();
+}
+
+/// The items, then the envelope and what follows it. Nothing if the text is refused.
+std::vector<std::string> split_list(const std::vector<std::string>& pieces) {
+  model::list_splitter splitter;
+  std::vector<std::string> parts;
+  std::string rest;
+  for (const auto& piece : pieces)
+    if (!accepts([&] { rest += splitter.feed(piece, [&](auto item) { parts.emplace_back(item); }); }))
+      return {};
+  parts.insert(parts.end(), {splitter.envelope(), rest});
+  return parts;
+}
+
+void read_pod(const model::field& object, const model::pod_rules& rules) {
+  model::pod pod;
+  if (!accepts([&] { pod = model::decode_pod(object, rules); })) {
+    if (accepts([&] { pod = model::salvage_pod(object, rules, nullptr, "unreadable"); }))
+      model::salvage_pod(object, rules, &pod, "unreadable again");
+    return;
+  }
+  const auto& request = pod.spec.uses.request;
+  require(request.cpu >= 0 && request.memory >= 0, "no request is negative");
+  require(model::salvage_pod(object, rules, nullptr, "").spec.uses == pod.spec.uses,
+          "a salvaged pod takes the room of the real one");
+  require(model::wire::decode<model::pod>(model::wire::encode(pod)) == pod,
+          "a pod crosses to a shard intact");
+}
+
+template <class Message>
+void read_message(std::string_view input) {
+  Message message;
+  if (!from_bytes(input, message)) {
+    // Few inputs have exactly the length of a message. Zeros complete one, whatever the structs' layout.
+    const auto padded = std::string{input} + std::string(1024, '\0');
+    std::string_view rest = padded;
+    if (!accepts([&] { message = model::wire::take<Message>(rest); }))
+      return;
+  }
+  const auto bytes = to_bytes(message);
+  require(from_bytes(bytes, message) && to_bytes(message) == bytes, "a message reads back as it was written");
+  require(!from_bytes(bytes.substr(0, bytes.size() - 1), message), "a message that is cut short is refused");
+}
+
+} // namespace
+
+void scalars(std::string_view input) {
+  const bool is_printable = std::ranges::all_of(input, [](unsigned char c) { return c >= ' '; });
+  if (const auto amount = model::quantity::parse(input))
+    require(model::quantity::parse(std::to_string(amount->milli()) + 'm')->milli() == amount->milli(),
+            "a quantity reads back in thousandths");
+  if (const auto span = model::parse_duration(input))
+    require(model::parse_duration(model::format_duration(*span)) == span, "a duration reads back");
+  if (const auto seconds = model::parse_time(input)) {
+    require(is_printable, "a time has no control character");
+    if (std::abs(*seconds) < 9'000'000'000) // The range of a timestamp.
+      require(model::parse_time(model::format_time(model::timestamp{std::chrono::seconds{*seconds}})) ==
+                seconds,
+              "a time reads back");
+  }
+  if (const auto number = model::parse_integer(input))
+    require(model::parse_integer(std::to_string(*number)) == number, "an integer reads back");
+  if (model::is_label_value(input) && !input.empty())
+    require(model::is_qualified_name(input), "a label's value could be a key");
+  if (model::is_qualified_name(input) || model::parse_boolean(input))
+    require(is_printable, "a word has no control character");
+}
+
+void yaml(std::string_view input) {
+  accepts([&] { model::parse_document(std::string{input}); });
+  accepts([&] {
+    for (const auto& document : model::parse_yaml(std::string{input}))
+      model::format_yaml(document);
+  });
+}
+
+void json(std::string_view input) {
+  static model::json_parser parser;
+  const bool is_json = accepts([&] { parser.parse(input); });
+  require(accepts([&] { parser.parse_leniently(input); }) || !is_json, "leniency refuses no valid JSON");
+
+  const auto pieces = pieces_of(input);
+  model::bracket_matcher matcher;
+  matcher.open();
+  std::size_t taken = 0;
+  for (const auto& piece : pieces)
+    taken += matcher.feed(piece);
+  require(taken == plain_match(input), "brackets match as in a plain loop");
+
+  auto parts = split_list(pieces);
+  require(parts == split_list({std::string{input}}), "a list has the same items however it arrives");
+  if (is_json && !parts.empty())
+    for (const auto& part : std::span{parts}.first(parts.size() - 1))
+      require(accepts([&] { parser.parse(part); }), "the parts of valid JSON are valid");
+}
+
+void objects(std::string_view input) {
+  static model::json_parser parser, second_parser;
+  std::optional<model::field> object;
+  if (!accepts([&] { object = parser.parse_leniently(input); }))
+    return;
+  for (const bool on : {false, true})
+    read_pod(*object, {on, on, on, on, on, on});
+  accepts([&] { model::decode_node(*object); });
+  for (std::size_t i = 0; i < model::resource_count; ++i)
+    if (const auto kind = static_cast<model::resource>(i); kind > model::resource::pods)
+      accepts([&] { model::decode_object(*object, kind); });
+  if (model::lease lease; accepts([&] { lease = model::decode_lease(*object); }))
+    require(model::decode_lease(second_parser.parse(encode_lease(lease, "a", "b"))).spec == lease.spec,
+            "a Lease reads back");
+}
+
+void manifests(std::string_view input) {
+  accepts([&] { model::read_manifests(std::array{scratch_file("manifests", input)}, {}); });
+}
+
+void wire(std::string_view input) {
+  read_message<messages::shard_request>(input);
+  read_message<messages::shard_reply>(input);
+}
+
+} // namespace usher::fuzz
