@@ -194,6 +194,9 @@ private:
       line->close();
     else if (line && line->reusable())
       idle_.push_back({std::move(line), now()});
+    // Its fellows most likely lead to the same dead server, and each would cost a renewal its time.
+    if (answer.sent && answer.status == 0 && now() - tried.work.sent_at >= tried.work.limit)
+      close_idle_connections();
     credentials_.answered(tried.as.generation, answer.status);
     if (answer.withheld && is_permitted(tried.work)) // Its credential lapsed while it was connecting.
       send_later(std::move(tried.work));
@@ -252,11 +255,15 @@ private:
   /// as if the server had ended it, so it resumes at once.
   void retire_connections() {
     ++tls_epoch_;
-    for (const auto& each : std::exchange(idle_, {}))
-      each.line->close();
+    close_idle_connections();
     for (const auto& state : streams_)
       if (const auto line = state->line; line && state->target.find("watch=true") != std::string::npos)
         line->cut_short();
+  }
+
+  void close_idle_connections() {
+    for (const auto& each : std::exchange(idle_, {}))
+      each.line->close();
   }
 
   void set_alarm(model::instant when) {
@@ -273,12 +280,13 @@ private:
 
   /// The permit is checked again, as connecting takes time and the process may have been frozen meanwhile.
   std::optional<std::string> compose(const job& work) {
+    if (!is_permitted(work))
+      return std::nullopt;
     std::string query;
-    if (work.lane == lane::urgent && permit_.lease_ends < now() + work.limit)
+    if (work.lane == lane::urgent && permit_.lease_ends != model::instant::max())
       query = fmt::format("{}timeout={}ms", work.request.path.find('?') == query.npos ? '?' : '&',
-                          (std::max(permit_.lease_ends, now()) - now()) / 1ms + 1);
-    auto bytes = format(work.request, query);
-    return is_permitted(work) ? std::optional{std::move(bytes)} : std::nullopt;
+                          std::clamp<model::duration>(permit_.lease_ends - now(), 1ms, work.limit) / 1ms);
+    return format(work.request, query);
   }
 
   void finish(job work, response answer) {

@@ -19,6 +19,8 @@ list_watch::list_watch(collection source, model::logger log, std::uint32_t seed)
   : source_(std::move(source)), log_(std::move(log)), random_(seed) {}
 
 void list_watch::start_afresh(freshness wanted) {
+  is_awaited_ = wanted == freshness::consistent;
+  failures_ = 0;
   watching_ = false;
   version_ = wanted == freshness::cached ? "0" : "";
   continue_.clear();
@@ -96,7 +98,7 @@ std::optional<list_watch::setback> list_watch::read_list(const response& piece, 
     if (continue_.empty()) {
       version_ = metadata["resourceVersion"].required_string();
       watching_ = true;
-      is_unserved_ = false;
+      is_unserved_ = is_awaited_ = false;
       listener.list_finished();
     }
     return std::nullopt;
@@ -158,7 +160,7 @@ model::duration list_watch::count_as_empty(object_listener& listener) {
 model::duration list_watch::recover(const setback& cause, model::instant now) {
   failures_ = now - failed_at_ > 2min ? 1 : failures_ + 1;
   failed_at_ = now;
-  const auto least = model::back_off(800ms, 30s, failures_);
+  const auto least = model::back_off(800ms, is_awaited_ ? 2s : 30s, failures_);
   const auto delay = std::max(cause.retry_after, least + least * static_cast<int>(random_() % 1000) / 1000);
   log_.warning("cannot {} {}: {}; trying again in {:.1f} s", watching_ ? "watch" : "list", source_.path,
                cause.problem, std::chrono::duration<double>{delay}.count());

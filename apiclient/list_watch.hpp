@@ -74,6 +74,7 @@ private:
 
   bool watching_ = false;
   bool is_unserved_ = false;
+  bool is_awaited_ = false;   ///< Scheduling waits for this list, so it is retried sooner.
   std::string version_ = "0"; ///< The newest that we have seen. Empty asks for a consistent list.
   std::string continue_;
   unsigned failures_ = 0;

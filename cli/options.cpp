@@ -79,7 +79,13 @@ private:
     add(app, "--scheduler-name", "NAME", "The name of the one profile", into(result_.scheduler_name));
     add(app, "--emulated-version", "1.N",
         "The Kubernetes release to behave as; by default the server's, or the newest",
-        [this](const auto& text) { result_.emulated_version = config::kube_version::parse(text); });
+        [this](const auto& text) {
+          if (text.empty())
+            return;
+          const auto asked = config::kube_version::parse(text).minor;
+          result_.asks_for_older_version = asked < config::kube_version::oldest;
+          result_.emulated_version = {std::max(asked, config::kube_version::oldest)};
+        });
     add(app, "--feature-gates", "GATE=BOOL,...", "Kubernetes feature gates",
         [this](const auto& text) { config::parse_feature_gates(text, result_.feature_gates); });
     add(app, "--shards", "N",

@@ -18,6 +18,7 @@ struct options {
   std::string config_file;
   std::string scheduler_name;
   std::optional<config::kube_version> emulated_version;
+  bool asks_for_older_version = false; ///< Than `emulated_version`, which is then the oldest that usher has.
   config::feature_gates feature_gates;
   std::optional<std::size_t> shards;
   int verbosity = 0;

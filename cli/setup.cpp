@@ -43,6 +43,9 @@ config::configuration configuration_of(const options& given, const model::logger
                     config.profiles.size())};
     config.profiles.front().scheduler_name = given.scheduler_name;
   }
+  if (given.asks_for_older_version)
+    log.warning("--emulated-version: usher behaves as 1.{}, which is the oldest that it knows",
+                config::kube_version::oldest);
   for (const auto& [gate, on] : given.feature_gates)
     if (!config::has_effect(gate))
       log.info(0, "the feature gate {} has no effect on usher", gate);

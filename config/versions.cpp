@@ -40,8 +40,8 @@ std::string_view trimmed(std::string_view text) {
 }
 
 void parse_gate(std::string_view pair, feature_gates& into) {
-  if (pair.starts_with("kube:"))
-    pair.remove_prefix(5);
+  if (pair.starts_with("kube:") || pair.starts_with(':'))
+    pair.remove_prefix(pair.find(':') + 1);
   const auto equals = pair.find('=');
   const auto name = trimmed(pair.substr(0, equals));
   const auto value =
@@ -60,8 +60,8 @@ void parse_gate(std::string_view pair, feature_gates& into) {
 kube_version kube_version::parse(std::string_view text) {
   auto number = text.substr(text.starts_with("kube=") ? 5 : 0);
   number.remove_prefix(number.starts_with('v') ? 1 : 0);
-  for (int minor = oldest; minor <= newest; ++minor)
-    if (number == fmt::format("1.{}", minor))
+  for (int minor = oldest_named; minor <= newest; ++minor)
+    if (number == fmt::format("1.{}", minor) || number == fmt::format("1.{}.0", minor))
       return {minor};
   throw model::input_error{
     fmt::format("{} is not supported; use a version from 1.{} to 1.{}", model::quoted(text), oldest, newest)};

@@ -10,10 +10,13 @@ namespace usher::config {
 struct kube_version {
   static constexpr int oldest = 34;
   static constexpr int newest = 36;
+  /// kube-scheduler 1.34 can emulate back to this, so it is taken, and stands for `oldest`.
+  static constexpr int oldest_named = 31;
 
   int minor = newest;
 
-  /// `1.34`, `v1.34` or `kube=1.34`. Throws an input_error for anything else, or for a release out of range.
+  /// `1.34`, `v1.34.0` or `kube=1.34`. Throws an input_error for anything else, or for a release out of
+  /// range.
   static kube_version parse(std::string_view text);
   /// The nearest one to what an API server reports at /version.
   static kube_version of_server(const model::field& report);

@@ -42,7 +42,14 @@ enum class standing : std::uint8_t {
 struct leadership {
   messages::standing standing = standing::undecided;
   model::write_permit permit = model::write_permit::none();
+  /// False if the Lease was free when first seen, and has stayed so until we took it. Then nobody has written
+  /// anything since the first `leadership`.
+  bool had_rival = true;
 };
+
+/// Until this the elector only looks on, so that a scheduler which cannot read the cluster keeps no other
+/// out.
+struct contend {};
 
 /// Stop contending, and give the Lease up if we hold it. The sender must have stopped writing.
 struct resign {};

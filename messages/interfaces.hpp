@@ -57,7 +57,8 @@ using shard_actor = caf::typed_actor<caf::replies_to<shard_request>::with<shard_
 /// Keeps one Lease.
 using lease_actor = caf::typed_actor<caf::reacts_to<submit_lease_request>, caf::reacts_to<watch_lease>>;
 using lease_listener = caf::typed_actor<caf::reacts_to<lease_reply>, caf::reacts_to<lease_changed>>;
-using elector_actor = lease_listener::extend<caf::reacts_to<resign>, caf::reacts_to<tick>>;
+using elector_actor =
+  lease_listener::extend<caf::reacts_to<contend>, caf::reacts_to<resign>, caf::reacts_to<tick>>;
 using leadership_sink = caf::typed_actor<caf::reacts_to<leadership>>;
 
 using queue_actor =
@@ -74,9 +75,9 @@ using reporter_actor =
 
 using coordinator_actor = change_sink::extend_with<inspectable>::extend<
   caf::reacts_to<connect_peers>, caf::reacts_to<shard_replaced>, caf::reacts_to<rules_changed>,
-  caf::reacts_to<start_leading>, caf::reacts_to<pods_ready>, caf::reacts_to<binder_news>,
-  caf::reacts_to<evictions_ended>, caf::reacts_to<plugins::wait_signal>, caf::reacts_to<stop_deciding>,
-  caf::replies_to<await_idle>::with<idle>>;
+  caf::reacts_to<start_leading>, caf::replies_to<await_lists>::with<idle>, caf::reacts_to<pods_ready>,
+  caf::reacts_to<binder_news>, caf::reacts_to<evictions_ended>, caf::reacts_to<plugins::wait_signal>,
+  caf::reacts_to<stop_deciding>, caf::replies_to<await_idle>::with<idle>>;
 
 /// A whole scheduler, as its supervisor presents it. It exits with an error if it cannot go on.
 using scheduler_actor =
@@ -180,7 +181,9 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::watch_lease)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::lease_reply)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::lease_changed)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::leadership)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::contend)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::resign)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::await_lists)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::measure)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::check_health)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::health)

@@ -11,6 +11,9 @@ struct start_leading {
   bool after_catch_up = false;
 };
 
+/// Answered with `idle` once the first lists are in, and those of any catching up.
+struct await_lists {};
+
 /// Go on under these. Bindings under way are finished under the old ones, and every other pod is tried again.
 struct reconfigure {
   plugins::profiles_ptr profiles;
@@ -34,7 +37,7 @@ struct measure {};
 struct check_health {};
 
 struct health {
-  bool is_synced = false; ///< It has all its first lists, or is not meant to have them yet.
+  bool is_synced = false; ///< It has all its lists, or is not meant to have them yet.
   bool is_stopping = false;
   std::optional<model::instant> waiting_since; ///< Of the cycle's oldest unanswered question to an actor.
   std::optional<model::instant> lease_ends;    ///< While it leads.

@@ -157,11 +157,15 @@ std::optional<certificate_subject> verify_client(std::span<const std::string> ch
   for (int at = 0; at < sk_X509_num(trusted.get()); ++at)
     X509_STORE_add_cert(store.get(), sk_X509_value(trusted.get(), at));
   X509_STORE_set_flags(store.get(), X509_V_FLAG_PARTIAL_CHAIN); // As in Go, an authority need not be a root.
-  X509_STORE_set_purpose(store.get(), X509_PURPOSE_SSL_CLIENT);
   const owned<X509_STORE_CTX> check{X509_STORE_CTX_new()};
   if (leaf == nullptr || X509_STORE_CTX_init(check.get(), store.get(), leaf, presented.get()) != 1 ||
       X509_verify_cert(check.get()) != 1)
     return std::nullopt;
+  // Go looks at the extended usages alone, whereas OpenSSL's purpose for clients asks for more.
+  auto* path = X509_STORE_CTX_get0_chain(check.get());
+  for (int at = 0; at < sk_X509_num(path); ++at)
+    if ((X509_get_extended_key_usage(sk_X509_value(path, at)) & (XKU_SSL_CLIENT | XKU_ANYEKU)) == 0)
+      return std::nullopt;
   const auto names = subject_entries(leaf, NID_commonName);
   return certificate_subject{names.empty() ? "" : names.back(), subject_entries(leaf, NID_organizationName)};
 }

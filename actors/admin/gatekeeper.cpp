@@ -53,7 +53,15 @@ bool is_among(const std::vector<std::string>& patterns, std::string_view path) {
 } // namespace
 
 void gatekeeper::receive(request_id id, http_request request, model::instant now) {
-  judge({id, std::move(request)}, now);
+  visit caller{id, std::move(request)};
+  // Authorities that are not too old serve while they are looked up again, as the API server may hang.
+  if (!caller.request.certificates.empty() && looked_up_at_ && now - *looked_up_at_ < 5min) {
+    caller.results.try_emplace(review::kind::authorities);
+    if (auto again = review::of_authorities();
+        now - *looked_up_at_ >= 10s && waiting_.try_emplace(again.fingerprint()).second)
+      out_.reviews.push_back(std::move(again));
+  }
+  judge(std::move(caller), now);
 }
 
 void gatekeeper::receive(const review& asked, review_result result, model::instant now) {
@@ -61,6 +69,8 @@ void gatekeeper::receive(const review& asked, review_result result, model::insta
     log_.warning("cannot check a caller of the HTTPS port at {}: {}", asked.call.path, result.problem);
   else if (asked.about == review::kind::authorities)
     of_cluster_ = result.authorities;
+  if (asked.about == review::kind::authorities)
+    looked_up_at_ = now;
 
   const auto key = asked.fingerprint();
   if (memory_.size() >= max_remembered)
@@ -161,9 +171,7 @@ bool gatekeeper::needs_lookup() const {
 }
 
 model::duration gatekeeper::lifetime_of(review::kind about, const review_result& result) const {
-  if (about == review::kind::authorities)
-    return 10s;
-  if (!result.problem.empty())
+  if (about == review::kind::authorities || !result.problem.empty())
     return 0s;
   return about == review::kind::token ? settings_.token_lifetime
          : result.is_granted          ? settings_.allowance_lifetime

@@ -68,6 +68,7 @@ private:
   access_sources sources_;
   model::logger log_;
   authorities of_cluster_; ///< The last that could be read.
+  std::optional<model::instant> looked_up_at_;
   std::map<std::string, remembered> memory_;
   std::map<std::string, std::vector<visit>> waiting_;
   outbox out_;

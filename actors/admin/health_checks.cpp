@@ -34,7 +34,7 @@ const char* lease_is_renewed(const health_evidence& seen) {
 }
 
 const char* is_synced(const health_evidence& seen) {
-  return seen.last_report.is_synced ? nullptr : "the first lists have not been read";
+  return seen.last_report.is_synced ? nullptr : "the cluster has not been listed";
 }
 
 const char* is_staying(const health_evidence& seen) {

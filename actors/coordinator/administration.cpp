@@ -35,7 +35,7 @@ void coordinator::adopt(messages::reconfigure rules) {
 }
 
 messages::health coordinator::health() const {
-  messages::health result{.is_synced = listed_.all(), .is_stopping = stopping_};
+  messages::health result{.is_synced = has_lists(), .is_stopping = stopping_};
   const auto started_at = decision_ ? std::optional{meter_.current().started_at} : std::nullopt;
   for (const auto& since : {started_at, awaiting_queue_, awaiting_reporter_})
     if (since)

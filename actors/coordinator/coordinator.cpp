@@ -88,13 +88,13 @@ coordinator::outbox coordinator::advance() {
 }
 
 bool coordinator::is_idle() const {
-  const bool has_pods = !listed_.all() || !caught_up_.all() || !batches_.empty() || awaiting_queue_ ||
-                        !handed_out_.empty() || !evictions_.empty() || !conditions_.empty();
+  const bool has_pods = !has_lists() || !batches_.empty() || awaiting_queue_ || !handed_out_.empty() ||
+                        !evictions_.empty() || !conditions_.empty();
   return (stopping_ || !has_pods) && !decision_ && in_window_ == 0 && !awaiting_reporter_;
 }
 
 bool coordinator::may_decide() const {
-  return is_leading_ && listed_.all() && caught_up_.all() && !stopping_ && !new_rules_ &&
+  return is_leading_ && has_lists() && !stopping_ && !new_rules_ &&
          (!settings_.time_stands_still || evictions_.empty());
 }
 

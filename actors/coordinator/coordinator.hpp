@@ -51,6 +51,7 @@ public:
   /// Whether nothing is under way, other than bindings that wait. Ask after `advance`.
   bool is_idle() const;
 
+  bool has_lists() const { return listed_.all() && caught_up_.all(); }
   messages::health health() const;
   model::readings measure() const;
   messages::pod_list pods() const;

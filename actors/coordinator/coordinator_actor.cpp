@@ -13,6 +13,7 @@ struct coordinator_state {
   connect_peers peers;
   std::deque<caf::typed_response_promise<changes_applied>> receipts;
   idle_waiters waiters;
+  idle_waiters list_waiters;
 };
 
 /// Carries messages to the coordinator, and after each one sends what it has to say.
@@ -42,6 +43,8 @@ public:
       state.receipts.front().deliver(changes_applied{});
     if (cycle_->is_idle())
       state.waiters.release();
+    if (cycle_->has_lists())
+      state.list_waiters.release();
   }
 
 private:
@@ -87,6 +90,11 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
     [&cycle](check_health) { return cycle.health(); },
     [self, &cycle](measure) { return with_mailbox(self, cycle.measure()); },
     [&cycle](list_pods) { return cycle.pods(); },
+    [self, post](await_lists) {
+      auto promise = self->state.list_waiters.add(self);
+      post.flush();
+      return promise;
+    },
     [self, post](await_idle) {
       auto promise = self->state.waiters.add(self);
       post.flush();

@@ -37,6 +37,11 @@ void election::receive(const messages::lease_changed& nudge) {
   was_nudged_ |= nudge.holder != settings_.identity;
 }
 
+void election::contend() {
+  contends_ = true;
+  due_ = std::min(due_, free_from_);
+}
+
 void election::resign() {
   is_resigning_ = true;
   failures_ = 0;
@@ -47,6 +52,8 @@ void election::on_read(messages::lease_reply reply, model::instant now) {
   due_ = now;
   const auto before =
     std::exchange(known_, reply.result.succeeded() ? std::move(reply.lease) : model::lease{});
+  had_rival_ |= !known_.spec.holder.empty() || (status_.standing != standing::undecided &&
+                                                known_.resource_version != before.resource_version);
   if (!reply.result.succeeded()) {
     // Its holder has not noticed yet, so its term runs on. It may have renewed since we last looked.
     if (!before.spec.holder.empty() && before.spec.holder != settings_.identity)
@@ -63,7 +70,7 @@ void election::on_read(messages::lease_reply reply, model::instant now) {
     if (known_.spec.holder != before.spec.holder)
       log_.info(0, "standing by, as {} holds the Lease {}", known_.spec.holder, settings_.full_name());
   }
-  if (now < free_from_) {
+  if (now < free_from_ || !contends_) {
     failures_ = 0;
     wait_for_another_round(now);
   }
@@ -82,11 +89,12 @@ void election::on_claimed(model::lease lease, model::instant now) {
     return;
   if (!leads())
     log_.info(0, "acquired the Lease {} as {}", settings_.full_name(), settings_.identity);
-  become({standing::leading, {until, sent_at_ + times.lease_duration}});
+  become({standing::leading, {until, sent_at_ + times.lease_duration}, had_rival_});
 }
 
 void election::on_failure(const model::write_result& result, model::instant now) {
   is_current_ = false;
+  had_rival_ = true;                              // For all we know.
   if (++failures_ == 1 && result.status == 409) { // Someone else was quicker, or an answer of ours was lost.
     due_ = now;
     return;
@@ -119,7 +127,8 @@ election::outbox election::advance(model::timestamp wall_time, model::instant no
         (!has_claimed_ || (is_current_ && !is_ours()) || failures_ >= max_failures_in_resigning)) {
       become({standing::resigned});
     } else if (is_resigning_ || was_nudged_ || now >= due_) {
-      const bool may_write = !std::exchange(was_nudged_, false) && is_current_ && now >= free_from_;
+      const bool may_write =
+        !std::exchange(was_nudged_, false) && contends_ && is_current_ && now >= free_from_;
       errand_ = !may_write ? errand::read : is_resigning_ ? errand::release : errand::claim;
       out.request = !may_write      ? messages::lease_request{}
                     : is_resigning_ ? release(wall_time)

@@ -20,6 +20,7 @@ public:
 
   void receive(messages::lease_reply reply, model::instant now);
   void receive(const messages::lease_changed& nudge);
+  void contend();
   void resign();
 
   [[nodiscard]] outbox advance(model::timestamp wall_time, model::instant now);
@@ -55,7 +56,9 @@ private:
   errand errand_ = errand::none;
   model::instant sent_at_;
   bool was_nudged_ = false;
+  bool contends_ = false;
   bool has_claimed_ = false;
+  bool had_rival_ = false;
   unsigned failures_ = 0; ///< Since the last write that succeeded, or the last round as a standby.
   bool is_resigning_ = false;
 };

@@ -43,6 +43,10 @@ elector_actor::behavior_type serve_elector(self_pointer self, const election_set
       self->state.election->receive(nudge);
       flush(self);
     },
+    [self](contend) {
+      self->state.election->contend();
+      flush(self);
+    },
     [self](resign) {
       self->state.election->resign();
       flush(self);

@@ -11,6 +11,8 @@ namespace {
 using namespace messages;
 
 constexpr auto shutdown_grace = 5s;
+/// A new leader that cannot list the cluster makes way. A server gives up on one list after a minute.
+constexpr auto listing_limit = 90s;
 
 using supervisor_actor = scheduler_actor::extend_with<leadership_sink>::extend<caf::reacts_to<tick>>;
 
@@ -29,8 +31,13 @@ public:
       self->send(cluster_, model::write_permit::none());
       elector_ = watched(
         spawn_elector(system, *settings_.election, settings_.log, watched(lease), supervisor_actor{self}));
+      if (settings_.election->delays_cache)
+        self->send(elector_, contend{});
+      else
+        ask(coordinator_, await_lists{}, [this](idle) { self_->send(elector_, contend{}); });
     } else {
-      lead();
+      self->send(coordinator_, start_leading{});
+      subscribe_once();
     }
   }
 
@@ -71,8 +78,7 @@ public:
   void follow(const leadership& news) {
     const auto before = std::exchange(role_, news);
     if (news.standing == standing::resigned) {
-      role_.permit = before.permit;
-      when_idle([this] { self_->quit(); });
+      when_idle([this] { self_->quit(exit_reason_); });
       return;
     }
     pass_permit_on();
@@ -95,10 +101,10 @@ public:
 
   /// The Lease is given up as soon as no bind can commit any more, and not if one still might.
   void shut_down() {
-    if (std::exchange(is_stopping_, true))
+    if (grace_ends_at_)
       return;
+    grace_ends_at_ = ring_in(shutdown_grace);
     self_->send(coordinator_, stop_deciding{});
-    self_->delayed_send(supervisor_actor{self_}, shutdown_grace, tick{});
     ask(coordinator_, await_idle{}, [this](idle) {
       ask(peers_.binder, wind_down{}, [this](idle) {
         if (!elector_) {
@@ -112,10 +118,17 @@ public:
     });
   }
 
-  void end_grace() {
-    settings_.log.warning("stopping with writes outstanding{}",
-                          role_.standing == standing::leading ? ", so the Lease is left to expire" : "");
-    self_->quit();
+  void check_deadlines() {
+    const auto now = self_->clock().now();
+    if (grace_ends_at_ && now >= *grace_ends_at_) {
+      settings_.log.warning("stopping with writes outstanding{}",
+                            role_.standing == standing::leading ? ", so the Lease is left to expire" : "");
+      self_->quit(exit_reason_);
+    } else if (lists_due_at_ && now >= *lists_due_at_ && !grace_ends_at_) {
+      settings_.log.error("giving up the lead, because the cluster cannot be listed");
+      exit_reason_ = caf::sec::runtime_error;
+      shut_down();
+    }
   }
 
   /// The reporter is asked second, as the coordinator feeds it.
@@ -168,12 +181,21 @@ private:
     return shards;
   }
 
-  /// What was read as a standby may lag. A first list that begins now does not.
+  model::instant ring_in(model::duration span) {
+    const auto when = self_->clock().now() + span;
+    self_->delayed_send(supervisor_actor{self_}, span, tick{});
+    return when;
+  }
+
+  /// What a standby has read may lack the last writes of a rival. A first list that begins now does not.
   void lead() {
-    self_->send(coordinator_, start_leading{.after_catch_up = has_subscribed_});
-    if (has_subscribed_)
+    const bool may_lag = has_subscribed_ && role_.had_rival;
+    self_->send(coordinator_, start_leading{.after_catch_up = may_lag});
+    if (may_lag)
       self_->send(cluster_, catch_up{});
     subscribe_once();
+    lists_due_at_ = ring_in(listing_limit);
+    ask(coordinator_, await_lists{}, [this](idle) { lists_due_at_.reset(); });
   }
 
   void subscribe_once() {
@@ -201,8 +223,10 @@ private:
   std::vector<caf::actor_addr> retired_; ///< Shards of an earlier configuration that have yet to end.
   std::size_t shard_restarts_ = 0;
   leadership role_;
+  std::optional<model::instant> lists_due_at_;
+  std::optional<model::instant> grace_ends_at_;
+  caf::error exit_reason_;
   bool has_subscribed_ = false;
-  bool is_stopping_ = false;
   bool is_resigning_ = false;
 };
 
@@ -221,7 +245,7 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
     [&lives](const leadership& news) { lives.follow(news); },
     [&lives](reconfigure& rules) { lives.change_rules(std::move(rules)); },
     [&lives](shut_down) { lives.shut_down(); },
-    [&lives](tick) { lives.end_grace(); },
+    [&lives](tick) { lives.check_deadlines(); },
     [self, &lives](plugins::wait_signal& signal) { self->send(lives.coordinator(), std::move(signal)); },
     [self, &lives](await_idle) {
       auto promise = self->make_response_promise<idle>();

@@ -5,35 +5,12 @@
 #include "usher/actors/cluster/api_lease_actor.hpp"
 #include "usher/actors/spawn.hpp"
 #include "usher/support/deterministic_runtime.hpp"
+#include "usher/support/loopback_listener.hpp"
 #include "usher/support/profiles.hpp"
 #include "usher/support/test.hpp"
 
-#include <netinet/in.h>
-#include <unistd.h>
-
 namespace usher::test {
 namespace {
-
-/// A server that never answers, so that the client's thread sends the actors nothing.
-class silent_server {
-public:
-  silent_server() {
-    sockaddr_in place{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof place;
-    auto* address = reinterpret_cast<sockaddr*>(&place);
-    CHECK(bind(socket_, address, size) == 0 && listen(socket_, 64) == 0 &&
-          getsockname(socket_, address, &size) == 0);
-    endpoint.port = std::to_string(ntohs(place.sin_port));
-  }
-  silent_server(const silent_server&) = delete;
-  silent_server& operator=(const silent_server&) = delete;
-  ~silent_server() { close(socket_); }
-
-  apiclient::endpoint endpoint{.tls = false, .host = "127.0.0.1"};
-
-private:
-  int socket_ = socket(AF_INET, SOCK_STREAM, 0);
-};
 
 class process {
 public:
@@ -77,7 +54,7 @@ public:
   bool has_failed = false;
 
 private:
-  silent_server server_;
+  loopback_listener server_; ///< It never answers, so the client's thread sends the actors nothing.
   std::shared_ptr<apiclient::client> client_ =
     std::make_shared<apiclient::client>(server_.endpoint, apiclient::client_options{});
   std::shared_ptr<actors::https_server> https_ =

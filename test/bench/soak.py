@@ -4,7 +4,6 @@ import argparse
 import itertools
 import random
 import signal
-import statistics
 import sys
 import time
 from collections import deque
@@ -82,8 +81,10 @@ def main() -> int:
         problems = [each for each in Placements(nodes, pods).violations() if "does not exist" not in each]
         for (role, unit), values in samples.items():
             fifth = len(values) // 5
-            middle, end = statistics.median(values[2 * fifth:3 * fifth]), statistics.median(values[-fifth:])
-            print(f"{role}: {middle:.1f} {unit} in the middle fifth, {end:.1f} in the last")
+            # Connections come and go with the server's latency, and their buffers too. A leak raises the floor.
+            middle, end = min(values[2 * fifth:3 * fifth]), min(values[-fifth:])
+            print(f"{role}: at least {middle:.1f} {unit} in the middle fifth and {end:.1f} in the last; "
+                  f"at most {max(values):.1f}")
             problems += [f"the {role}'s {unit} grow"] * (end > max(1.1 * middle, middle + 4))
         leader = replicas["leader"]
         problems += ["the leader has changed"] * (not leader.leads())

@@ -89,6 +89,11 @@ class Flags(ProgramTest):
         result = self.usher("--vmodule=a=1", "--log-text-split-stream", "--write-config-to=out")
         self.assertEqual((result.stdout.count("--vmodule"), result.stderr), (1, ""))
 
+    def test_a_version_that_only_kube_scheduler_emulates_gets_a_warning(self):
+        self.assertIn("usher behaves as 1.34", self.usher("--emulated-version=1.31", "--write-config-to=out").stderr)
+        self.assertEqual(self.usher("--emulated-version=", "--feature-gates=:PodLevelResources=true",
+                                    "--write-config-to=out").stderr, "")
+
     def test_only_election_flags_override_a_file(self):
         file = self.file("in.json", a_configuration(clientConnection={"qps": 3}, leaderElection={"leaderElect": True}))
         text = self.written_configuration("--config", file, "--kube-api-qps=7", "--leader-elect=false")

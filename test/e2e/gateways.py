@@ -12,11 +12,12 @@ import threading
 from proxy import Exchange
 
 
-def make_certificate(folder, name, user="test"):
+def make_certificate(folder, name, user="test", *extensions):
     """Returns the paths of a self-signed certificate, which is good for loopback, and of its key."""
     pair = folder / f"{name}.crt", folder / f"{name}.key"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
                     "-days", "1", "-subj", f"/CN={user}", "-addext", "subjectAltName=IP:127.0.0.1,IP:::1",
+                    *(word for each in extensions for word in ("-addext", each)),
                     "-out", pair[0], "-keyout", pair[1]], check=True, capture_output=True)
     return pair
 
@@ -50,7 +51,7 @@ class Server(socketserver.ThreadingTCPServer):
     def on_binding(self, exchange):
         exchange.relay()
 
-    on_write = on_binding
+    on_write = on_read = on_binding
 
     def on_pod_event(self, line):
         return line

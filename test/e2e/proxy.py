@@ -43,7 +43,7 @@ class Exchange(http.server.BaseHTTPRequestHandler):
         elif self.command != "GET":
             self.server.on_write(self)
         else:
-            self.relay()
+            self.server.on_read(self)
 
     do_POST = do_PUT = do_PATCH = do_GET
 
@@ -82,7 +82,7 @@ class Exchange(http.server.BaseHTTPRequestHandler):
 
 
 class Proxy(http.server.ThreadingHTTPServer):
-    """Replace `on_binding`, `on_write` (for the other writes) or `on_pod_event` to inject a fault."""
+    """Replace `on_binding`, `on_write` (for the other writes), `on_read` or `on_pod_event` to inject a fault."""
 
     request_queue_size = 128
 
@@ -101,7 +101,7 @@ class Proxy(http.server.ThreadingHTTPServer):
     def on_binding(self, exchange):
         exchange.relay()
 
-    on_write = on_binding
+    on_write = on_read = on_binding
 
     def on_pod_event(self, line):
         """Returns the bytes to pass on, if any."""

@@ -66,6 +66,7 @@ class Chart(unittest.TestCase):
             ({"profiles": [{"schedulerName": "packer"}]}, False),
             ({"podMaxBackoffSeconds": 30, "clientConnection": {"qps": 500}}, False),
             ({"leaderElection": {"leaseDuration": "30s"}}, True),
+            ({"delayCacheUntilActive": True}, True),
             ({"clientConnection": {"kubeconfig": "/etc/other/kubeconfig"}}, True),
         ]:
             with self.subTest(config):

@@ -100,6 +100,15 @@ class Endpoints(ReplicaTest):
         self.assertEqual(usher.get("/metrics", tls=presenting(self.master)).status, 200)
         self.assertEqual(usher.stop(), 0)
 
+    def test_a_certificate_has_to_be_for_clients(self):
+        usages = {"serverAuth": 401, "clientAuth": 200, "anyExtendedKeyUsage": 200}
+        pairs = {usage: make_certificate(self.folder, usage, f"{usage}/O=system:masters", f"extendedKeyUsage={usage}",
+                                         "keyUsage=keyEncipherment") for usage in usages}
+        (self.folder / "all.crt").write_text("".join(pair[0].read_text() for pair in pairs.values()))
+        usher = self.replica(f"--client-ca-file={self.folder}/all.crt")
+        self.assertEqual({usage: usher.get("/metrics", tls=presenting(pair)).status for usage, pair in pairs.items()},
+                         usages)
+
     def test_a_given_certificate_is_served_and_followed(self):
         own, named = make_certificate(self.folder, "own"), make_certificate(self.folder, "named")
         usher = self.replica(f"--tls-cert-file={own[0]}", f"--tls-private-key-file={own[1]}",

@@ -1,5 +1,6 @@
 """Two replicas and a Lease. How long a failover takes is measured by test/bench/operation."""
 
+import re
 import signal
 
 from control_plane import program
@@ -78,10 +79,22 @@ class Failover(ReplicaTest):
         self.node_of("first")
         self.create(a_pod("second", "3"))
         self.wait_until("the standby has it", lambda: standby.metric("scheduler_pending_pods") == 1)
+        proxy.requests.clear()
         leader.kill()
         self.create(a_pod("small", "1"))
         self.node_of("small")
+        lists = [path for method, path in proxy.requests if method == "GET" and not re.search("watch=|/leases", path)]
+        self.assertEqual((len(lists), [path for path in lists if "resourceVersion" in path]), (9, []))
         self.assertEqual(self.nodes_of_pods(), ["n1", None, "n1"])
+
+    def test_a_replica_that_cannot_list_keeps_no_other_out(self):
+        proxy = self.enterContext(Proxy(self.cluster))
+        proxy.on_read = lambda exchange: exchange.reply(403) if "budgets" in exchange.path else exchange.relay()
+        blind = self.replica(kubeconfig=proxy.kubeconfig, leaderElection=SLOW, ready=False)
+        self.wait_until("it has tried twice", lambda: blind.log().count("cannot list") > 1)
+        self.replica(leaderElection=SLOW)
+        self.create(a_node("n1"), a_pod("web"))
+        self.assertEqual(self.node_of("web"), "n1")
 
     def test_kube_scheduler_and_usher_take_over_from_each_other(self):
         self.create(a_node("n1"))

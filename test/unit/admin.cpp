@@ -157,6 +157,24 @@ TEST(a review that fails lets nobody in and is not remembered) {
   CHECK_EQUAL(usher.reviews.size(), 4);
 }
 
+TEST(only the first caller with a certificate waits for the authorities) {
+  front usher;
+  const auto call = [&] {
+    usher.tell(actors::request_id{}, actors::http_request{.path = "/configz", .certificates = {"DER"}});
+  };
+  call();
+  CHECK_EQUAL(usher.responses.size(), 0);
+  usher.answer({});
+  usher.pass(10s);
+  call();
+  call();
+  CHECK_EQUAL(usher.responses.size(), 3);
+  CHECK_EQUAL(usher.reviews.size(), 2);
+  usher.answer({.authorities = {"some authority"}});
+  call();
+  CHECK_EQUAL(usher.responses.back().status, 401);
+}
+
 TEST(a flood of tokens is turned away and keeps no probe out) {
   front usher{actors::access_settings{}};
   for (int i = 0; i < 100; ++i)

@@ -150,8 +150,8 @@ TEST(the version of a server is clamped to those that usher knows) {
   CHECK_EQUAL(minor_of("minor: '28'"), 34);
   CHECK_EQUAL(minor_of("minor: '99'"), 36);
   CHECK_EQUAL(minor_of("{minor: '36', emulationMinor: '35'}"), 35);
-  CHECK_EQUAL(kube_version::parse("kube=v1.35").minor, 35);
-  CHECK_CONTAINS(refusal_of([] { kube_version::parse("1.33"); }), "use a version from 1.34 to 1.36");
+  CHECK_EQUAL(kube_version::parse("kube=v1.35.0").minor, 35);
+  CHECK_CONTAINS(refusal_of([] { kube_version::parse("1.30"); }), "use a version from 1.34 to 1.36");
 }
 
 TEST(a version and feature gates become plain settings) {

@@ -11,6 +11,11 @@ using messages::standing;
 
 /// One candidate with the default times, and a server that keeps the Lease.
 struct contest {
+  explicit contest(bool contends = true) {
+    if (contends)
+      me.contend();
+  }
+
   actors::election me{{"me"}, {}};
   model::instant now = model::instant{} + 1h;
   model::lease stored;
@@ -95,6 +100,21 @@ TEST(a release is taken up at once if the watch shows it and otherwise by pollin
       race.me.receive(messages::lease_changed{""});
     race.pass(is_watched ? 0s : 4400ms);
     CHECK_EQUAL(race.status.standing, standing::leading);
+  }
+}
+
+TEST(it looks on until it is told to contend and then knows whether anyone has led meanwhile) {
+  for (const bool had_rival : {false, true}) {
+    contest race{false};
+    race.rival_writes({"", 1});
+    race.pass(1min);
+    CHECK_EQUAL(race.status.standing, standing::standing_by);
+    if (had_rival) // It has come and gone between two looks.
+      race.rival_writes({"", 1, "then", "then", 1});
+    race.me.contend();
+    race.settle();
+    CHECK_EQUAL(race.status.standing, standing::leading);
+    CHECK_EQUAL(race.status.had_rival, had_rival);
   }
 }
 

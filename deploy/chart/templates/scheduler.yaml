@@ -25,7 +25,7 @@ spec:
       labels: {{- include "usher.labels" . | nindent 8 }}
       annotations:
         # Covers only the fields that usher cannot reload, so that no other change replaces the pods.
-        {{- $fixed := list $config.leaderElection (dig "clientConnection" "kubeconfig" "" $config) }}
+        {{- $fixed := list $config.leaderElection $config.delayCacheUntilActive (dig "clientConnection" "kubeconfig" "" $config) }}
         checksum/fixed-config: {{ toJson $fixed | sha256sum }}
         {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:

@@ -152,7 +152,7 @@ spec:
         app.kubernetes.io/instance: "usher"
       annotations:
         # Covers only the fields that usher cannot reload, so that no other change replaces the pods.
-        checksum/fixed-config: 4bca7f625391706fafd6af69d0d6dbbc3943c2fb317f3928aa0a2752d1225262
+        checksum/fixed-config: f1a9692cdf06425aebc3c029bff078667acfa419c499a8b4dd3c99286a1cca68
     spec:
       serviceAccountName: usher
       terminationGracePeriodSeconds: 15 # usher needs 10 at most.
