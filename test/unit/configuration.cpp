@@ -142,6 +142,15 @@ TEST(a written configuration reads back as the same) {
   CHECK_EQUAL(profiles->all.at(0).score.at(0).weight, 9);
 }
 
+TEST(plugin args need not be valid UTF8) {
+  const auto with = [](const std::string& args) {
+    return "profiles: [{pluginConfig: [{name: NodeResourcesFit, args: {" + args + "}}]}]";
+  };
+  CHECK_CONTAINS(refusal_of([&] { build(with("a\xFF: 1")); }), "unknown field");
+  CHECK_CONTAINS(format_for_configz(configuration_of(with("a\xFF: 1")), plugins::built_in_plugins({}), {}),
+                 "\"a\xFF\":1");
+}
+
 TEST(the version of a server is clamped to those that usher knows) {
   const auto minor_of = [](std::string_view report) {
     return kube_version::of_server(document{report}.root()).minor;
