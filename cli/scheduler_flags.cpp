@@ -1,5 +1,7 @@
 #include "usher/cli/scheduler_flags.hpp"
 
+#include "usher/apiclient/url.hpp"
+
 namespace usher::cli {
 namespace {
 
@@ -23,12 +25,19 @@ flag of_go(options& result, const std::string& name, std::string_view type, std:
           [&result, name, why](const std::string& /*any*/) { result.idle_flags[name] = why; }};
 }
 
+std::string read_address(const std::string& text) {
+  if (!text.empty() && apiclient::parse_ip(text).empty())
+    refuse(text, "an IP address");
+  return text.empty() ? actors::serving_settings{}.address : text;
+}
+
 int read_tls_version(const std::string& text) {
   for (int minor = 0; minor <= 3; ++minor)
     if (text == "VersionTLS1" + std::to_string(minor))
       return minor;
-  return text.empty() ? actors::tls_settings{}.min_minor_version
-                      : (refuse(text, "VersionTLS10 to VersionTLS13"), 0);
+  if (!text.empty())
+    refuse(text, "VersionTLS10 to VersionTLS13");
+  return actors::tls_settings{}.min_minor_version;
 }
 
 actors::key_pair_files read_named_pair(const std::string& text) {
@@ -104,7 +113,7 @@ flag_group serving_flags(actors::serving_settings& serving) {
   auto& tls = serving.tls;
   return {"HTTPS", {
     {"--bind-address", "IP", "Where to listen (all addresses)",
-     [&serving](const auto& text) { serving.address = text.empty() ? "0.0.0.0" : text; }},
+     [&serving](const auto& text) { serving.address = read_address(text); }},
     {"--secure-port", "PORT", "The port, or 0 for none (10259)",
      [&serving](const auto& text) { serving.port = to_integer(text, 0, UINT16_MAX); }},
     {"--permit-port-sharing", "", "Let other processes listen on the same port", into(serving.shares_port)},

@@ -94,7 +94,7 @@ pem_pair make_self_signed(const std::string& address, key_kind kind) {
     const owned<X509_EXTENSION> entry{X509V3_EXT_conf_nid(nullptr, nullptr, extension, value.c_str())};
     return entry && X509_add_ext(made.get(), entry.get(), -1) == 1;
   };
-  const bool is_specific = address != "0.0.0.0" && address != "::" && address.find('%') == address.npos;
+  const bool is_specific = address != "0.0.0.0" && address != "::";
   if (!key || !extend(NID_ext_key_usage, "serverAuth") ||
       !extend(NID_subject_alt_name,
               "DNS:localhost,IP:127.0.0.1,IP:::1" + (is_specific ? ",IP:" + address : "")) ||
