@@ -15,7 +15,9 @@ RUN apt-get update \
       libprometheus-cpp-core1.0 libspdlog1.10 libssl3 libstdc++6 libyaml-cpp0.7 \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=build /installed/ /usr/local/
-# A number, so that the kubelet can check runAsNonRoot.
-USER 65532:65532
+# A number, so that the kubelet can check runAsNonRoot. kubeadm's own static pod names no user and needs root,
+# so an image for that is built with --build-arg RUN_AS=0.
+ARG RUN_AS=65532:65532
+USER $RUN_AS
 EXPOSE 10259
 ENTRYPOINT ["usher"]

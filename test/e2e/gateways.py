@@ -7,9 +7,8 @@ import socket
 import socketserver
 import ssl
 import subprocess
-import threading
 
-from proxy import Exchange
+from proxy import Exchange, Relay
 
 
 def make_certificate(folder, name, user="test", *extensions):
@@ -26,35 +25,18 @@ def basic(login):
     return "Basic " + base64.b64encode(login.encode()).decode()
 
 
-class Server(socketserver.ThreadingTCPServer):
+class Server(Relay):
     """Speaks TLS if it has a certificate. Its handlers note what they are asked in `asked`."""
-
-    daemon_threads = True
-    request_queue_size = 128
 
     def __init__(self, handler, cluster, host="127.0.0.1", certificate=None, login=None, prefix=""):
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         super().__init__((host, 0), handler)
-        self.cluster, self.login, self.prefix = cluster, login, prefix
-        self.port = self.server_address[1]
-        self.asked, self.bindings, self.requests = [], [], []
+        self.login, self.prefix, self.asked = login, prefix, []
         if certificate:
             tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             tls.load_cert_chain(*certificate)
             self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-    def on_binding(self, exchange):
-        exchange.relay()
-
-    on_write = on_read = on_binding
-
-    def on_pod_event(self, line):
-        return line
+        self.start(cluster)
 
 
 class Tunnel(socketserver.StreamRequestHandler):

@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import http.server
 import json
+import socketserver
 import threading
 import time
 
@@ -81,15 +82,14 @@ class Exchange(http.server.BaseHTTPRequestHandler):
         self.wfile.write(b"0\r\n\r\n")
 
 
-class Proxy(http.server.ThreadingHTTPServer):
+class Relay(socketserver.ThreadingTCPServer):
     """Replace `on_binding`, `on_write` (for the other writes), `on_read` or `on_pod_event` to inject a fault."""
 
+    daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, cluster):
-        super().__init__(("127.0.0.1", 0), Exchange)
-        self.cluster = cluster
-        self.kubeconfig = cluster.write_kubeconfig("proxy", {}, {"server": f"http://127.0.0.1:{self.server_port}"})
+    def start(self, cluster):
+        self.cluster, self.port = cluster, self.server_address[1]
         self.bindings = []  # When each request came, and on which connection.
         self.requests = []
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
@@ -106,3 +106,10 @@ class Proxy(http.server.ThreadingHTTPServer):
     def on_pod_event(self, line):
         """Returns the bytes to pass on, if any."""
         return line
+
+
+class Proxy(Relay):
+    def __init__(self, cluster):
+        super().__init__(("127.0.0.1", 0), Exchange)
+        self.start(cluster)
+        self.kubeconfig = cluster.write_kubeconfig("proxy", {}, {"server": f"http://127.0.0.1:{self.port}"})

@@ -46,7 +46,7 @@ class Image(unittest.TestCase):
 
     def test_the_user_is_that_of_the_deployment(self):
         context = pod_of(chart()["Deployment/usher"])["spec"]["securityContext"]
-        self.assertIn("\nUSER {runAsUser}:{runAsGroup}\n".format(**context), self.dockerfile)
+        self.assertIn("\nARG RUN_AS={runAsUser}:{runAsGroup}\nUSER $RUN_AS\n".format(**context), self.dockerfile)
 
 
 class Chart(unittest.TestCase):
