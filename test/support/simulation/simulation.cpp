@@ -111,6 +111,8 @@ private:
         each.lags_until = for_a_while + 6s;
       else if (each.frozen_until <= time_ && each.process->has_unsent_bind() && roll_.one_in(12))
         each.frozen_until = for_a_while + 3s; // The worst moment.
+      else if (!lingering_.empty() && lingering_.back().sender == each.number && roll_.one_in(60))
+        each.process->shut_down(); // Likewise.
     }
   }
 
