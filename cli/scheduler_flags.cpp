@@ -166,7 +166,7 @@ flag_group metric_flags(options& result) {
 }
 
 flag_group go_flags(options& result) {
-  const auto stored = [&result](flag real) {
+  const auto stored = [&result](const flag& real) {
     return flag{real.name, real.type, real.help, [&result, real](const std::string& text) {
                   real.use(text);
                   result.idle_flags[real.name] = real.help;

@@ -79,7 +79,7 @@ public:
 
   /// Until there is a scheduler, the answer is an empty one.
   template <class Reply, class Request, class Handler>
-  void ask(Request request, Handler on_reply) const {
+  void ask(Request request, const Handler& on_reply) const {
     if (!self_->state.scheduler)
       on_reply(Reply{});
     else

@@ -127,7 +127,10 @@ void coordinator::apply(const messages::cluster_changes& batch) {
   if (!was_listed && listed_.all())
     settings_.log.info(1, "scheduling on {} nodes, in {} shard(s)", store_.nodes().node_count(),
                        shards_.size());
-  if (batch.follows_catch_up && !caught_up_.all() && (caught_up_ |= batch.listed).all())
+  if (!batch.follows_catch_up || caught_up_.all())
+    return;
+  caught_up_ |= batch.listed;
+  if (caught_up_.all())
     settings_.log.info(1, "caught up with the cluster");
 }
 

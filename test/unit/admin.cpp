@@ -39,12 +39,12 @@ struct front {
     flush();
   }
 
-  void tell(auto... news) {
-    desk.receive(std::move(news)..., now);
+  void tell(const auto&... news) {
+    desk.receive(news..., now);
     flush();
   }
 
-  void answer(review_result result) { tell(reviews.back(), std::move(result)); }
+  void answer(const review_result& result) { tell(review{reviews.back()}, result); }
 
   void pass(model::duration span) {
     now += span;

@@ -309,7 +309,7 @@ TEST(every variant of the engine decides as the plain loop does) {
   const auto [outcomes, preemptions] = run_experiments(cluster_kind::motley, seeds(60));
   const story told{"placements, rejections and errors: " + show(outcomes)};
   CHECK(std::ranges::min(outcomes) > 10);
-  CHECK(preemptions > 100);
+  CHECK(std::cmp_greater(preemptions, 2 * seeds(60)));
 }
 
 TEST(so it does where most blocks are passed over) {

@@ -77,7 +77,7 @@ bool replica::step(std::size_t position) {
 }
 
 void replica::observe(caf::type_erased_tuple& message) {
-  const auto check = [&]<class... Message>(Message... /*kinds*/) {
+  const auto check = [&]<class... Message>(const Message&... /*kinds*/) {
     ((message.match_elements<Message>() ? checker.observe(message.get_as<Message>(0)) : void()), ...);
   };
   if (planted_ == flaw::returns_are_lost && message.match_elements<queue_request>())
