@@ -199,7 +199,8 @@ private:
     } else if (fate == 2 && std::holds_alternative<model::bind_pod>(what)) {
       lingering_.push_back(
         {what, each.number,
-         time_ + std::min<model::duration>(request_lifetime, process.permit.lease_ends - process.now())});
+         time_ + std::min<model::duration>(
+                   request_lifetime, std::max(process.permit.lease_ends, process.now()) - process.now())});
       process.answer(write, {504, "it may yet commit", true});
     } else {
       process.answer(write, commit(what, each.number));
