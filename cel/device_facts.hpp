@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace usher::cel {
+
+/// A semantic version, as the slice spells it.
+struct version_text {
+  std::string text;
+};
+
+/// What a selector can know of a device. Names are as the slice spells them, `model` or `example.com/model`.
+/// Unqualified ones belong to the driver.
+struct device_facts {
+  using attribute = std::variant<std::int64_t, bool, std::string, version_text>;
+
+  std::string driver;
+  std::vector<std::pair<std::string, attribute>> attributes;
+  std::vector<std::pair<std::string, std::string>> capacity; ///< Quantities, as text.
+  bool allow_multiple_allocations = false;
+};
+
+/// What feature gates change in the language.
+struct dialect {
+  bool consumable_capacity = false; ///< Whether `device.allowMultipleAllocations` exists.
+};
+
+} // namespace usher::cel
