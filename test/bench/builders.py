@@ -25,7 +25,7 @@ class Workload:
     nodes: Iterable[Object]
     pending: Iterable[Object]
     residents: Iterable[Object] = ()  # Pods that are already bound.
-    support: Iterable[Object] = ()  # What the pods refer to: namespaces, priority classes, owners.
+    support: Iterable[Object] = ()  # What the pods refer to: namespaces, priority classes, owners, claims.
 
 
 def uid(kind: str, name: str) -> str:

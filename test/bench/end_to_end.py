@@ -7,10 +7,10 @@ from functools import partial
 
 import trial
 from plan import PEER, Figures, Plan, Spoilt
-from workloads import STANDARD_NODES, STANDARD_PODS, WORKLOADS
+from workloads import STANDARD_SIZES, WORKLOADS
 
 TIMEOUT_SECONDS = 600
-NO_CEILING = ("preemption", "unschedulable")  # They take other writes than a Binding and an Event a pod.
+NO_CEILING = ("preemption", "unschedulable", "devices")  # They take other writes than a Binding and an Event a pod.
 
 
 def _figures(course: trial.Course, scheduler: str) -> Figures:
@@ -37,6 +37,6 @@ def rows(plan: Plan) -> Iterator[list[str]]:
     yield ["usher / peer", "CPU a pod, ms", "Peak memory, MiB", "First binding, s", "Last binding, s", "Last Event, s",
            "Ceiling, s", "Pace"]
     for workload in WORKLOADS:
-        course = trial.Course(workload, plan.size(STANDARD_NODES), plan.size(STANDARD_PODS[workload]), TIMEOUT_SECONDS)
+        course = trial.Course(workload, *map(plan.size, STANDARD_SIZES[workload]), TIMEOUT_SECONDS)
         rivals = [plan.scheduler, PEER, *([] if workload in NO_CEILING else ["limit+events"])]
         yield _row(workload, *plan.medians(partial(_figures, course), rivals))

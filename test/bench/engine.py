@@ -16,7 +16,7 @@ from plan import Figures, Plan, Spoilt
 from workloads import STANDARD_NODES, WORKLOADS
 
 PODS = 50_000
-FEWER_PODS = {"anti-affinity": 4000, "preemption": 2000}
+FEWER_PODS = {"anti-affinity": 4000, "preemption": 2000, "devices": 39_000}
 LARGEST = {"basic": 1_000_000, "replicas": 1_000_000, "mixed": 100_000, "unique": 100_000}
 SIZES = (5000, 20_000, 100_000, 1_000_000)
 

@@ -12,13 +12,13 @@ import report
 import state
 import trial
 from control_plane import program
-from workloads import STANDARD_NODES, STANDARD_PODS, WORKLOADS
+from workloads import STANDARD_SIZES, WORKLOADS
 
 
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="race", description=__doc__)
     parser.add_argument("--workload", choices=WORKLOADS, default="basic")
-    parser.add_argument("--nodes", type=int, default=STANDARD_NODES)
+    parser.add_argument("--nodes", type=int, help="default: the standard size")
     parser.add_argument("--pods", type=int, help="pending pods that have to be bound (default: the standard size)")
     parser.add_argument("--timeout", type=float, default=600, help="seconds each scheduler has to bind them")
     parser.add_argument("--json", action="store_true", help="print JSON in place of the table")
@@ -27,8 +27,9 @@ def _arguments() -> argparse.Namespace:
                         help="'PROGRAM [FLAGS]', with @N appended for percentageOfNodesToScore=N; "
                              "or limit; or limit+events")
     arguments = parser.parse_args()
-    if arguments.pods is None:
-        arguments.pods = STANDARD_PODS[arguments.workload]
+    nodes, pods = STANDARD_SIZES[arguments.workload]
+    arguments.nodes = nodes if arguments.nodes is None else arguments.nodes
+    arguments.pods = pods if arguments.pods is None else arguments.pods
     if arguments.nodes < 1 or arguments.pods < 2:
         parser.error("a race takes at least one node and two pods")
     if bool(arguments.dump) == bool(arguments.schedulers):

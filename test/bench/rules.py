@@ -47,12 +47,18 @@ def selects(selector: Object, labels: Labels) -> bool:
             and all(map(holds, selector.get("matchExpressions", []))))
 
 
+def admits(node_selector: Object | None, node: Object) -> bool:
+    """Whether the node meets any of the terms. No selector admits every node."""
+    fields = {"metadata.name": node["metadata"]["name"]}
+    return not node_selector or any(
+        selects(term, labels_of(node)) and selects({"matchExpressions": term.get("matchFields", [])}, fields)
+        for term in node_selector["nodeSelectorTerms"])
+
+
 def wants(pod: Object, node: Object) -> bool:
     """Whether the node meets the pod's node selector and required node affinity."""
-    labels = labels_of(node)
     required = pod["spec"].get("affinity", {}).get("nodeAffinity", {}).get(REQUIRED)
-    return (pod["spec"].get("nodeSelector", {}).items() <= labels.items()
-            and (not required or any(selects(term, labels) for term in required["nodeSelectorTerms"])))
+    return pod["spec"].get("nodeSelector", {}).items() <= labels_of(node).items() and admits(required, node)
 
 
 def tolerates(pod: Object, node: Object) -> bool:

@@ -57,6 +57,12 @@ def list_all(api: Api, path: str, **query: str) -> Iterator[Object]:
             return
 
 
+def list_kinds(api: Api, collections: dict[str, str]) -> Iterator[Object]:
+    """Takes paths by kind, and gives each item the kind that a list leaves out."""
+    for kind, path in collections.items():
+        yield from ({**item, "kind": kind} for item in list_all(api, path))
+
+
 def count(api: Api, path: str) -> int:
     page = _get(api, f"{path}?limit=1")
     return len(page["items"]) + int(page["metadata"].get("remainingItemCount", 0))

@@ -16,6 +16,7 @@ import limit
 import meter
 import state
 from builders import Workload
+from claim_audit import COLLECTIONS, Claims
 from control_plane import Cluster
 from observer import BindingCounter
 from workloads import WORKLOADS
@@ -150,7 +151,9 @@ def _judge(cluster: Cluster, course: Course, result: Result) -> None:
     result.figures["evicted_pods"] = len(created) - len(pods)
     result.problems += audit.completeness(created, pods)
     if result.scheduler not in limit.WRITES_EVENTS:
-        result.problems += audit.Placements(workload.nodes, pods).violations()
+        nodes = list(workload.nodes)
+        result.problems += audit.Placements(nodes, pods).violations()
+        result.problems += Claims(nodes, pods, state.list_kinds(cluster.api, COLLECTIONS)).violations()
         if (events := result.figures["scheduled_events"]) < EVENTS_REQUIRED * course.pods:
             result.problems.append(f"only {events:g} Scheduled Events for {course.pods} pods")
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import builders
 from builders import HOPELESS, HOSTNAME, ZONE, ZONES, Labels, Workload, node_name, require_room
+from claim_workloads import devices, volumes
 from control_plane import Object
 from mixed import mixed
 
@@ -122,10 +123,11 @@ def unique(nodes: int, pods: int) -> Workload:
 
 
 STANDARD_NODES = 5000
-STANDARD_PODS = defaultdict(lambda: 5000, {"anti-affinity": 3000, "preemption": 1000})
+STANDARD_SIZES = defaultdict(lambda: (STANDARD_NODES, 5000), {  # Nodes and pods.
+    "anti-affinity": (STANDARD_NODES, 3000), "preemption": (STANDARD_NODES, 1000), "devices": (500, 3900)})
 
 WORKLOADS: dict[str, Callable[[int, int], Workload]] = {
     build.__name__.replace("_", "-"): build
     for build in (basic, replicas, node_affinity, spread, preferred_spread, anti_affinity, affinity,
-                  preferred_affinity, preemption, unschedulable, mixed, unique)
+                  preferred_affinity, preemption, unschedulable, mixed, unique, volumes, devices)
 }
