@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# Finds or fetches etcd, kube-apiserver, kube-scheduler and kubectl. Sourced after packages.sh.
+# Finds or fetches etcd and the programs of Kubernetes. Sourced after packages.sh.
 
 kubernetes_version=1.34.3
+kubernetes_programs=(kube-apiserver kube-controller-manager kube-scheduler kubectl)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/usher
 
 have() {
@@ -38,18 +39,18 @@ fetch_from_release() {
   url=${KUBERNETES_RELEASES:-https://dl.k8s.io/release}/v$kubernetes_version/bin/linux/$architecture
   say "fetching Kubernetes $kubernetes_version from $url into $1"
   get() { curl --fail --silent --show-error --location --connect-timeout 10 --speed-time 30 "$@"; }
-  for name in kube-apiserver kube-scheduler kubectl; do
+  for name in "${kubernetes_programs[@]}"; do
     get "$url/$name" --output "$1/download" &&
       sha256sum --check --quiet <<<"$(get "$url/$name.sha256")  $1/download" >&2 &&
       chmod +x "$1/download" && mv "$1/download" "$1/bin/$name" || return 1
   done
 }
 
-# Puts the four programs on PATH, or fails.
+# Puts the programs on PATH, or fails.
 provide_control_plane() {
   local conda=$cache/kubernetes-$kubernetes_version release=$cache/release-$kubernetes_version
   export PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH:$cache/etcd/usr/bin:$conda/bin:$release/bin
   install_packages python3 openssl &&
     { have etcd || fetch_etcd; } &&
-    { have kube-apiserver kube-scheduler kubectl || fetch_from_conda_forge "$conda" || fetch_from_release "$release"; }
+    { have "${kubernetes_programs[@]}" || fetch_from_conda_forge "$conda" || fetch_from_release "$release"; }
 }

@@ -188,7 +188,7 @@ class Cluster:
             f"--token-auth-file={self.dir}/tokens.csv", "--authorization-mode=RBAC",
             f"--service-account-key-file={self.dir}/sa.key", f"--service-account-signing-key-file={self.dir}/sa.key",
             f"--service-account-issuer=https://127.0.0.1:{self.port}",
-            # These three wait for a kubelet or a controller manager, and neither runs here.
+            # These three wait for a kubelet or a controller manager, which may never come.
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
             *self._flags,
         ])
@@ -229,6 +229,15 @@ class Cluster:
             "leaderElection": {"leaderElect": False}, "clientConnection": client, **(config or {}),
         }))
         return self.spawn("scheduler", [program(argv[0]), f"--config={path}", "--secure-port=0", *argv[1:]])
+
+    def run_controllers(self, names: Sequence[str]) -> subprocess.Popen[bytes]:
+        """Starts kube-controller-manager with only these controllers and no port. Its log is controllers.log."""
+        return self.spawn("controllers", [
+            program("kube-controller-manager"), f"--kubeconfig={self.kubeconfig}", f"--controllers={','.join(names)}",
+            "--secure-port=0", "--leader-elect=false", "--kube-api-qps=1000", "--kube-api-burst=1000",
+            f"--flex-volume-plugin-dir={self.dir}/flex",
+            "--pvclaimbinder-sync-period=1s",  # After a conflict, the binder waits for its next sync.
+        ])
 
     def kubectl(self, *arguments: str) -> str:
         """Runs kubectl as an administrator, and returns its output."""
