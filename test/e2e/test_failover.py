@@ -79,12 +79,15 @@ class Failover(ReplicaTest):
         self.node_of("first")
         self.create(a_pod("second", "3"))
         self.wait_until("the standby has it", lambda: standby.metric("scheduler_pending_pods") == 1)
+        watched = {path.partition("?")[0] for _, path in proxy.requests if "watch=" in path and "/leases" not in path}
+        self.assertIn("/api/v1/pods", watched)
         proxy.requests.clear()
         leader.kill()
         self.create(a_pod("small", "1"))
         self.node_of("small")
         lists = [path for method, path in proxy.requests if method == "GET" and not re.search("watch=|/leases", path)]
-        self.assertEqual((len(lists), [path for path in lists if "resourceVersion" in path]), (9, []))
+        self.assertCountEqual([path.partition("?")[0] for path in lists], watched)
+        self.assertEqual([path for path in lists if "resourceVersion" in path], [])
         self.assertEqual(self.nodes_of_pods(), ["n1", None, "n1"])
 
     def test_a_replica_that_cannot_list_keeps_no_other_out(self):
