@@ -24,6 +24,7 @@ class ClusterTest(unittest.TestCase):
         cls.cluster = cls.enterClassContext(Cluster(cls.apiserver_flags))
 
     def setUp(self):
+        self.crashed = []
         self.addCleanup(self.empty_cluster)
 
     def empty_cluster(self):
@@ -43,8 +44,14 @@ class ClusterTest(unittest.TestCase):
         return process
 
     def stop(self, process):
-        process.terminate()
-        self.assertEqual(process.wait(30), 0, self.log())
+        if process not in self.crashed:
+            process.terminate()
+            self.assertEqual(process.wait(30), 0, self.log())
+
+    def crash(self, process):
+        self.crashed.append(process)
+        process.kill()
+        process.wait()
 
     def log(self):
         return (self.cluster.dir / "usher.log").read_text()
@@ -64,6 +71,9 @@ class ClusterTest(unittest.TestCase):
 
     def patch(self, target, change):
         self.cluster.api.patch(object_path(target), change)
+
+    def current(self, target):
+        return self.cluster.api.get(object_path(target))
 
     def pod(self, name):
         return self.cluster.api.get(f"/api/v1/namespaces/default/pods/{name}")

@@ -82,6 +82,34 @@ class Exchange(http.server.BaseHTTPRequestHandler):
         self.wfile.write(b"0\r\n\r\n")
 
 
+class Gate:
+    """Stands in for one of a relay's handlers. Until it is opened, it holds the requests whose path has `part`."""
+
+    def __init__(self, part=""):
+        self.held = []
+        self.statuses = []  # Of the answers to those that were held.
+        self._part, self._opened, self._drops = part, threading.Event(), False
+
+    def __call__(self, exchange):
+        if self._part not in exchange.path or self._opened.is_set():
+            return exchange.relay()
+        self.held.append(exchange.path)
+        self._opened.wait()
+        if self._drops:
+            return exchange.hang_up()
+        answer = exchange.forward()
+        self.statuses.append(answer.status)
+        exchange.reply(answer.status, answer.read())
+
+    def open(self):
+        self._opened.set()
+
+    def drop(self):
+        """Opens, but what was held never reaches the API server."""
+        self._drops = True
+        self.open()
+
+
 class Relay(socketserver.ThreadingTCPServer):
     """Replace `on_binding`, `on_write` (for the other writes), `on_read` or `on_pod_event` to inject a fault."""
 
