@@ -84,7 +84,7 @@ class Chart(unittest.TestCase):
                 chart(config=config)
 
     def test_it_may_watch_what_usher_watches_and_no_more(self):
-        watched = re.findall(r'{"(?:(.+)/)?v\w+", "\w+", "(\w+)"}', (TOP / "model/api_resource.hpp").read_text())
+        watched = re.findall(r'{"(?:(.+)/)?v\w+", "\w+", "(\w+)"[,}]', (TOP / "model/api_resource.hpp").read_text())
         allowed = [(group, resource) for rule in chart()["ClusterRole/usher"]["rules"] if "watch" in rule["verbs"]
                    for group in rule["apiGroups"] for resource in rule["resources"]]
         self.assertCountEqual(allowed, watched)
@@ -201,6 +201,18 @@ class Installed(ClusterTest):
                     "name": lease}}})
             self.assertEqual(review["status"]["allowed"], allowed, lease)
         run("helm", "uninstall", "packer", *place)
+
+    def test_it_has_the_stock_rights_to_volumes_and_devices(self):
+        def rights(*roles):
+            every = {(group, resource, verb) for role in roles for rule in role["rules"] for group in rule["apiGroups"]
+                     for resource in rule["resources"] for verb in rule["verbs"]}
+            return {(group, resource, verb) for group, resource, verb in every
+                    if re.search(r"^(storage|resource)\.|persistentvolume|finalizers", f"{group} {resource}")
+                    and not ("/" in resource and verb in ("list", "watch"))}  # Which a subresource does not serve.
+        stock = rights(*(self.cluster.api.get(f"/apis/rbac.authorization.k8s.io/v1/clusterroles/system:{name}")
+                         for name in ("kube-scheduler", "volume-scheduler")))
+        self.assertIn(("resource.k8s.io", "resourceclaims/status", "patch"), stock)
+        self.assertEqual(rights(chart()["ClusterRole/usher"]), stock)
 
     def start_deployment(self, objects):
         """Does the kubelet's part, and returns the ports of the replicas."""

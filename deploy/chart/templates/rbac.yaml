@@ -14,10 +14,19 @@ metadata:
 rules:
   # What decisions rest on.
   - apiGroups: [""]
-    resources: [nodes, pods, namespaces, services, replicationcontrollers, persistentvolumeclaims]
+    resources: [nodes, pods, namespaces, services, replicationcontrollers]
     verbs: [list, watch]
   - {apiGroups: [apps], resources: [replicasets, statefulsets], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  # Volumes and devices, with the rights that kube-scheduler has to them.
+  - {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [get, list, watch, patch, update]}
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+    verbs: [get, list, watch]
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices], verbs: [get, list, watch]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch, patch, update]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status], verbs: [get, patch, update]}
+  - {apiGroups: [""], resources: [pods/finalizers], verbs: [update]}
   # Binding, preempting and reporting.
   - {apiGroups: [""], resources: [pods], verbs: [get, delete]}
   - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
