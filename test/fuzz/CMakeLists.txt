@@ -1,6 +1,6 @@
 option(USHER_FUZZ "Link the fuzz targets with libFuzzer, rather than only replay their seeds" OFF)
 
-add_executable(fuzz admin.cpp apiclient.cpp model.cpp settings.cpp targets.cpp)
+add_executable(fuzz admin.cpp apiclient.cpp model.cpp selectors.cpp settings.cpp targets.cpp)
 target_link_libraries(fuzz PRIVATE usher_options)
 # Its own code is glue, so the time to compile it is what counts.
 target_compile_options(fuzz PRIVATE -O0)

@@ -20,6 +20,7 @@ std::span<const target> all_targets() {
     {"objects", objects},
     {"options", options},
     {"scalars", scalars},
+    {"selectors", selectors},
     {"tunnel", tunnel},
     {"wire", wire},
     {"yaml", yaml},

@@ -26,6 +26,7 @@ void manifests(std::string_view input);
 void objects(std::string_view input);
 void options(std::string_view input);
 void scalars(std::string_view input);
+void selectors(std::string_view input);
 void tunnel(std::string_view input);
 void wire(std::string_view input);
 void yaml(std::string_view input);

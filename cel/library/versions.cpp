@@ -1,0 +1,57 @@
+// Kubernetes' semver library.
+
+#include "usher/cel/library/library.hpp"
+#include "usher/cel/values/semver.hpp"
+
+namespace usher::cel {
+namespace {
+
+using std::int64_t;
+using text = const std::string&;
+
+semver parse(text version, bool normalize) {
+  return normalize ? semver::parse_normalized(version) : semver::parse(version);
+}
+
+bool is_semver(meter& account, text version, bool normalize) {
+  return !account.error_of([&] { parse(version, normalize); });
+}
+
+int64_t compare_to(meter& account, const semver& left, const semver& right) {
+  account.work(left.prerelease().size() + right.prerelease().size());
+  const auto ordering = left <=> right;
+  return std::is_lt(ordering) ? -1 : std::is_gt(ordering) ? 1 : 0;
+}
+
+template <int64_t wanted>
+bool compares_as(meter& account, const semver& left, const semver& right) {
+  return compare_to(account, left, right) == wanted;
+}
+
+/// One above the largest int wraps round, as it does upstream.
+template <std::size_t position>
+int64_t number(const semver& version) {
+  return static_cast<int64_t>(version.numbers()[position]);
+}
+
+} // namespace
+
+overloads library::versions() {
+  return {
+    function(
+      "semver", [](text version) { return parse(version, false); }, prices::scan),
+    function("semver", parse, prices::scan),
+    function(
+      "isSemver", [](meter& account, text version) { return is_semver(account, version, false); },
+      prices::scan),
+    function("isSemver", is_semver, prices::scan),
+    method("major", number<0>),
+    method("minor", number<1>),
+    method("patch", number<2>),
+    method("compareTo", compare_to),
+    method("isLessThan", compares_as<-1>),
+    method("isGreaterThan", compares_as<1>),
+  };
+}
+
+} // namespace usher::cel

@@ -1,0 +1,58 @@
+#include "usher/cel/values/pattern.hpp"
+
+#include <re2/re2.h>
+
+namespace usher::cel {
+namespace {
+
+constexpr std::int64_t most_memory = 4 << 20;
+constexpr std::uint64_t work_of_an_instruction = 64;
+
+/// One that comes out too large has taken its time all the same.
+std::shared_ptr<const RE2> compile(meter& account, std::string_view source) {
+  account.work(source.size() + 16, work_of_an_instruction);
+  RE2::Options options{RE2::Quiet};
+  options.set_max_mem(most_memory);
+  auto compiled = std::make_shared<const RE2>(re2::StringPiece{source.data(), source.size()}, options);
+  if (compiled->ok())
+    account.work(compiled->ProgramSize(), work_of_an_instruction);
+  else if (compiled->error_code() == RE2::ErrorPatternTooLarge)
+    account.work(most_memory, 4);
+  return compiled;
+}
+
+/// Go reads `(?<name>`, which RE2 knew only as `(?P<name>` until 2023.
+std::string with_older_group_names(std::string_view source) {
+  std::string result{source};
+  RE2::GlobalReplace(&result, R"(\(\?<(\w+)>)", R"((?P<\1>)");
+  return result;
+}
+
+} // namespace
+
+pattern::pattern(meter& account, std::string_view source) : compiled_(compile(account, source)) {
+  if (compiled_->error_code() == RE2::ErrorBadPerlOp)
+    compiled_ = compile(account, with_older_group_names(source));
+  if (!compiled_->ok())
+    throw evaluation_error{"error parsing regexp: " + compiled_->error()};
+}
+
+std::optional<std::string_view> pattern::find(meter& account, std::string_view text, std::size_t from) const {
+  // At worst, every instruction is tried on every byte.
+  account.work(text.size() - from + 1, 1 + compiled_->ProgramSize() / 2);
+  re2::StringPiece match;
+  if (!compiled_->Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED, &match, 1))
+    return std::nullopt;
+  return std::string_view{match.data(), match.size()};
+}
+
+std::string_view pattern::source() const {
+  return compiled_->pattern();
+}
+
+bool is_printable(std::string_view character) {
+  static const RE2 printable{R"([\pL\pM\pN\pP\pS])"};
+  return RE2::FullMatch({character.data(), character.size()}, printable);
+}
+
+} // namespace usher::cel
