@@ -51,6 +51,10 @@ std::string to_text(const value& item) {
   throw evaluation_error{fmt::format("no such overload: string({})", name_of(item.type()))};
 }
 
+bytes to_bytes(const std::string& text) {
+  return {text};
+}
+
 std::int64_t size_of(const value& item) {
   if (const auto size = item.size())
     return static_cast<std::int64_t>(*size);
@@ -83,8 +87,7 @@ overloads library::conversions() {
 
     function("string", to_text),
     function("bytes", unchanged<bytes>),
-    function(
-      "bytes", [](const std::string& text) { return bytes{text}; }, prices::scan),
+    function("bytes", to_bytes, prices::scan),
 
     function("duration", unchanged<duration>),
     function("duration", [](const std::string& text) { return converted(duration::parse(text)); }),

@@ -17,7 +17,7 @@ namespace usher::cel {
 namespace {
 
 constexpr std::size_t default_precision = 6;
-constexpr std::uint64_t work_of_a_value = 64;
+constexpr std::uint64_t work_of_a_value = 64, work_of_decimals = 1000;
 
 [[noreturn]] void refuse(std::string_view rule, const value& given) {
   throw evaluation_error{
@@ -63,8 +63,8 @@ std::string as_string(meter& account, const value& item) {
 
 /// Inside a list or a map, a value looks more like its literal.
 std::string nested(meter& account, const value& item) {
-  const auto plain = as_string(account, item);
-  account.work(item.octets().size(), 8);
+  auto plain = as_string(account, item);
+  account.work(item.is<double>() ? work_of_decimals : 8 * item.octets().size());
   switch (item.type()) {
   case kind::string:
     return quoted(plain);
@@ -116,9 +116,10 @@ std::string non_finite(double number) {
 }
 
 std::string as_fixed(double number, std::size_t precision) {
+  constexpr std::size_t most_decimals = 255; // Upstream's count wraps round after this.
   if (!std::isfinite(number))
     return non_finite(number);
-  auto digits = fmt::format("{:.{}f}", std::abs(number), precision);
+  auto digits = fmt::format("{:.{}f}", std::abs(number), std::min(precision, most_decimals));
   for (auto at = std::min(digits.size(), digits.find('.')); at > 3; at -= 3)
     digits.insert(at - 3, ",");
   return number < 0 ? '-' + digits : digits;
@@ -165,7 +166,7 @@ std::string take_clause(meter& account, std::string_view& layout, const value& i
       return item.as<bool>() ? "1" : "0";
     return as_integer(item, verb, "only integers and bools can be formatted as binary");
   case 'f':
-    account.work(*precision, 8);
+    account.work(work_of_decimals);
     return as_fixed(double_of(item, "fixed-point clause can only be used on doubles"), *precision);
   case 'e': // cel-go 0.26 passes the precision as a width.
     account.work(*precision);

@@ -137,6 +137,10 @@ list flatten(meter& account, const list& items, int64_t levels) {
   return result;
 }
 
+list flatten_once(meter& account, const list& items) {
+  return flatten(account, items, 1);
+}
+
 list distinct(meter& account, const list& items) {
   account.work(items.size(), sizeof(value));
   list result;
@@ -169,9 +173,7 @@ overloads library::lists() {
     function("lists.range", range),
     method("slice", slice),
     method("reverse", reverse),
-    method(
-      "flatten", [](meter& account, const list& items) { return flatten(account, items, 1); },
-      prices::each_item),
+    method("flatten", flatten_once, prices::each_item),
     method("flatten", flatten),
     method("distinct", distinct, prices::each_pair),
     method("sort", [](meter& account, const list& items) { return sorted_by(account, items, items); }),

@@ -29,11 +29,15 @@ bool compares_as(meter& account, const quantity& left, const quantity& right) {
   return compare_to(account, left, right) == wanted;
 }
 
-template <int sign, class Operand>
-quantity add(meter& account, const quantity& left, const Operand& operand) {
-  const quantity right{operand};
+template <int sign>
+quantity add(meter& account, const quantity& left, const quantity& right) {
   account.work(width_of_sum(left.amount(), right.amount()), 8);
   return left + (sign < 0 ? -right : right);
+}
+
+template <int sign>
+quantity add_units(meter& account, const quantity& left, int64_t units) {
+  return add<sign>(account, left, quantity{units});
 }
 
 int64_t as_integer(const quantity& amount) {
@@ -58,10 +62,10 @@ overloads library::quantities() {
     method("isInteger", [](const quantity& number) { return number.as_integer().has_value(); }),
     method("asInteger", as_integer),
     method("asApproximateFloat", as_approximate_float),
-    method("add", add<1, quantity>),
-    method("add", add<1, int64_t>),
-    method("sub", add<-1, quantity>),
-    method("sub", add<-1, int64_t>),
+    method("add", add<1>),
+    method("add", add_units<1>),
+    method("sub", add<-1>),
+    method("sub", add_units<-1>),
     method("compareTo", compare_to),
     method("isLessThan", compares_as<-1>),
     method("isGreaterThan", compares_as<1>),

@@ -31,6 +31,26 @@ std::size_t position_of(std::string_view whole, std::string_view part, std::size
   return found == nullptr ? whole.npos : static_cast<const char*>(found) - whole.data();
 }
 
+std::string concatenate(text left, text right) {
+  return left + right;
+}
+
+bytes concatenate_bytes(const bytes& left, const bytes& right) {
+  return {left.octets + right.octets};
+}
+
+bool contains(text whole, text part) {
+  return position_of(whole, part) != whole.npos;
+}
+
+bool starts_with(text whole, text part) {
+  return whole.starts_with(part);
+}
+
+bool ends_with(text whole, text part) {
+  return whole.ends_with(part);
+}
+
 [[noreturn]] void out_of_range(int64_t index) {
   throw evaluation_error{fmt::format("index out of range: {}", index)};
 }
@@ -130,6 +150,10 @@ std::string replace(meter& account, text whole, text old, text replacement, int6
   return result.append(rest);
 }
 
+std::string replace_all(meter& account, text whole, text old, text replacement) {
+  return replace(account, whole, old, replacement, unlimited);
+}
+
 /// An empty separator is found between characters.
 list split(meter& account, text whole, text separator, int64_t most) {
   list pieces;
@@ -146,6 +170,10 @@ list split(meter& account, text whole, text separator, int64_t most) {
   }
   pieces.emplace_back(std::string{rest});
   return pieces;
+}
+
+list split_all(meter& account, text whole, text separator) {
+  return split(account, whole, separator, unlimited);
 }
 
 std::string join(meter& account, const list& pieces, text separator) {
@@ -173,18 +201,11 @@ std::string quote(text whole) {
 overloads library::strings() {
   using prices::scan;
   return {
-    function(
-      "+", [](text left, text right) { return left + right; }, prices::concatenation),
-    function(
-      "+", [](const bytes& left, const bytes& right) { return bytes{left.octets + right.octets}; },
-      prices::concatenation),
-    method(
-      "contains", [](text whole, text part) { return position_of(whole, part) != whole.npos; },
-      prices::search),
-    method(
-      "startsWith", [](text whole, text part) { return whole.starts_with(part); }, scan),
-    method(
-      "endsWith", [](text whole, text part) { return whole.ends_with(part); }, scan),
+    function("+", concatenate, prices::concatenation),
+    function("+", concatenate_bytes, prices::concatenation),
+    method("contains", contains, prices::search),
+    method("startsWith", starts_with, scan),
+    method("endsWith", ends_with, scan),
 
     method("charAt", char_at),
     method("indexOf", [](text whole, text part) { return index_from(whole, part, 0); }),
@@ -196,17 +217,9 @@ overloads library::strings() {
     method("lowerAscii", with_case<'A', 'a'>, scan),
     method("upperAscii", with_case<'a', 'A'>, scan),
     method("trim", trim, scan),
-    method(
-      "replace",
-      [](meter& account, text whole, text old, text with) {
-        return replace(account, whole, old, with, unlimited);
-      },
-      scan),
+    method("replace", replace_all, scan),
     method("replace", replace, scan),
-    method(
-      "split",
-      [](meter& account, text whole, text separator) { return split(account, whole, separator, unlimited); },
-      scan),
+    method("split", split_all, scan),
     method("split", split, scan),
     method("join", [](meter& account, const list& pieces) { return join(account, pieces, ""); }),
     method("join", join),

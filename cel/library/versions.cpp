@@ -17,6 +17,14 @@ bool is_semver(meter& account, text version, bool normalize) {
   return !account.error_of([&] { parse(version, normalize); });
 }
 
+semver parse_strictly(text version) {
+  return parse(version, false);
+}
+
+bool is_strict_semver(meter& account, text version) {
+  return is_semver(account, version, false);
+}
+
 int64_t compare_to(meter& account, const semver& left, const semver& right) {
   account.work(left.prerelease().size() + right.prerelease().size());
   const auto ordering = left <=> right;
@@ -38,12 +46,9 @@ int64_t number(const semver& version) {
 
 overloads library::versions() {
   return {
-    function(
-      "semver", [](text version) { return parse(version, false); }, prices::scan),
+    function("semver", parse_strictly, prices::scan),
     function("semver", parse, prices::scan),
-    function(
-      "isSemver", [](meter& account, text version) { return is_semver(account, version, false); },
-      prices::scan),
+    function("isSemver", is_strict_semver, prices::scan),
     function("isSemver", is_semver, prices::scan),
     method("major", number<0>),
     method("minor", number<1>),

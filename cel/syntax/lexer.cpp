@@ -9,7 +9,6 @@ namespace {
 
 constexpr std::string_view name_characters =
   "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-constexpr std::string_view hex_digits = "0123456789abcdefABCDEF";
 
 class lexer {
 public:

@@ -20,6 +20,19 @@ std::optional<Integer> parse_integer(std::string_view text, int base) {
   return error == std::errc{} && end == text.end() ? std::optional{number} : std::nullopt;
 }
 
+/// Drops each `_` that has a digit after it, and a digit or the `x` of `0x` before it.
+std::string without_separators(std::string_view text, std::string_view digits) {
+  const auto is_digit = [&](std::size_t at) {
+    return at < text.size() && digits.find(text[at]) != digits.npos;
+  };
+  std::string result;
+  for (std::size_t at = 0; at < text.size(); ++at)
+    if (text[at] != '_' || at == 0 || !is_digit(at + 1) ||
+        !(is_digit(at - 1) || text[at - 1] == 'x' || text[at - 1] == 'X'))
+      result += text[at];
+  return result;
+}
+
 std::string shortest(double number, std::chars_format style) {
   std::array<char, 400> text{};
   return {text.begin(), std::to_chars(text.begin(), text.end(), number, style).ptr};
@@ -61,12 +74,12 @@ std::optional<std::uint64_t> parse_uint(std::string_view text, int base) {
 }
 
 std::optional<double> parse_double(std::string_view text) {
-  const std::string whole{text};
+  const bool is_hex = text.find_first_of("xX") != text.npos;
+  const auto whole = without_separators(text, is_hex ? hex_digits : decimal_digits);
   const bool is_signed = skip(text, "+") || skip(text, "-");
   if (text.find_first_of("0123456789.iInN") != 0)
     return std::nullopt;
   // What follows is where Go is stricter than strtod.
-  const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
   if (is_hex && text.find_first_of("pP") == text.npos)
     return std::nullopt;
   char* end = nullptr;

@@ -9,6 +9,7 @@
 namespace usher::cel {
 
 inline constexpr std::string_view decimal_digits = "0123456789";
+inline constexpr std::string_view hex_digits = "0123456789abcdefABCDEF";
 
 /// Removes the longest prefix that is made of these characters, and returns it.
 std::string_view take_any_of(std::string_view& text, std::string_view characters);

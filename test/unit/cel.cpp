@@ -133,6 +133,8 @@ TEST(conversions) {
     {"[1e6, 999999.5, 1e-5, 1.0 / 0.0].map(d, string(d)) == ['1e+06', '999999.5', '1e-05', '+Inf']"},
     {"type(1) == int && type(int) == type && type(null) == null_type && type(gpu) == map"},
     {"type(duration('1s')) == google.protobuf.Duration"},
+    {"double('1_000') == 1000.0 && double('0x_1p4') == 16.0"},
+    {"double('1_.0') == 1.0", "type conversion error from 'string' to 'double'"},
     {"int(gpu.model) == 0", "type conversion error from 'string' to 'int'"},
     {"int(1e19) == 0", "integer overflow"},
     {"uint(-0.5) == 0u", "unsigned integer overflow"},

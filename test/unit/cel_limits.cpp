@@ -64,6 +64,9 @@ TEST(what nests as deeply as upstream allows runs) {
     {"any number of terms", repeated("1<0||", 2000) + "true", "true"},
     {"any number of negations", repeated("!", 10000) + "true", "true"},
     {"values", grown("1", nested("[", "x", "]", 100), 9, "x == x && '%s'.format([x]) != ''"), "true"},
+    {"values at the bottom of a chain",
+     grown("1", nested("[", "x", "]", 240), 4, "['%s'.format([x])]" + repeated(".map(x,x)", 900) + " != []"),
+     "true"},
   });
 }
 
@@ -84,6 +87,7 @@ TEST(what upstream can afford runs) {
     {"a long range", "lists.range(999000).size() > 0", "true"},
     {"many rounds", "cel.bind(l, lists.range(400), l.all(a, l.all(b, a >= 0)))", "true"},
     {"a long map", "lists.range(70000).map(n, n).size() == 70000", "true"},
+    {"many decimals", "'%.1000000f'.format([0.1]).size() == 257", "true"},
     {"a long string", grown("'a'", "x + x", 22, "x.size() > 4000000"), "true"},
   });
 }
@@ -107,7 +111,7 @@ TEST(nothing grows or loops without bound) {
     {"comparing shared lists", grown("[1]", "[x, x]", 100, "x == x"), too_costly},
     {"flattening them", grown("[1]", "[x, x]", 100, "x.flatten(100) == []"), too_costly},
     {"formatting them", grown("[1]", "[x, x]", 100, "'%s'.format([x]) == ''"), too_costly},
-    {"precision", "'%.999999999999f'.format([1.0]) == ''", too_costly},
+    {"padding", "'%.999999999999e'.format([1.0]) == ''", too_costly},
     {"the size of a string", often(megabyte, "x.size() > 0"), too_costly},
     {"a long key", often("{" + megabyte + ": 1}", "x == x"), too_costly},
     {"a sum of quantities", "sign(quantity('1e999999999').add(1)) == 1", too_costly},
