@@ -325,8 +325,9 @@ private:
   }
 
   std::string format(const request& call, std::string_view more_query = {}) {
-    auto bytes = fmt::format("{} {}{}{} HTTP/1.1\r\n{}{}", call.method, target_prefix_, call.path, more_query,
-                             fixed_headers_, credentials_.authorization());
+    auto bytes =
+      fmt::format("{} {}{}{} HTTP/1.1\r\n{}Accept: {}\r\n{}", call.method, target_prefix_, call.path,
+                  more_query, fixed_headers_, call.accept, credentials_.authorization());
     if (call.method != "GET")
       bytes += fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", call.content_type, call.body.size());
     return bytes.append("\r\n").append(call.body);
@@ -336,9 +337,9 @@ private:
   client_options options_;
   std::string authority_ = server_->authority();
   std::string target_prefix_ = (is_forwarded(*server_) ? "http://" + authority_ : "") + server_->path_prefix;
-  std::string fixed_headers_ = fmt::format(
-    "Host: {}\r\nUser-Agent: {}\r\nAccept: application/json\r\n{}{}", authority_, options_.user_agent,
-    server_->impersonation, is_forwarded(*server_) ? proxy_authorization(*server_->proxy) : "");
+  std::string fixed_headers_ =
+    fmt::format("Host: {}\r\nUser-Agent: {}\r\n{}{}", authority_, options_.user_agent, server_->impersonation,
+                is_forwarded(*server_) ? proxy_authorization(*server_->proxy) : "");
   asio::io_context io_{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running_{io_.get_executor()};
   asio::steady_timer timer_{io_};

@@ -29,6 +29,13 @@ std::string response::problem() const {
   return fmt::format("the server answered {}{}", status, body.empty() ? "" : ": " + model::quoted(body));
 }
 
+std::string collection_path(model::resource kind, std::string_view namespace_name) {
+  const auto& names = names_of(kind);
+  return fmt::format("/{}/{}/{}{}", names.api_version == "v1" ? "api" : "apis", names.api_version,
+                     namespace_name.empty() ? "" : "namespaces/" + escape(namespace_name) + '/',
+                     names.plural);
+}
+
 std::string escape(std::string_view text) {
   std::string result;
   for (const char c : text) {

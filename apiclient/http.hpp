@@ -24,6 +24,11 @@ struct response {
   std::string problem() const;
 };
 
+inline constexpr auto strategic_merge = "application/strategic-merge-patch+json";
+
+/// Such as `/apis/apps/v1/replicasets`, or the same in one namespace.
+std::string collection_path(model::resource kind, std::string_view namespace_name = {});
+
 /// Percent-encodes a path segment or a query value.
 std::string escape(std::string_view text);
 

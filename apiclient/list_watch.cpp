@@ -24,6 +24,7 @@ void list_watch::start_afresh(freshness wanted) {
   watching_ = false;
   version_ = wanted == freshness::cached ? "0" : "";
   continue_.clear();
+  denial_.reset();
 }
 
 std::string list_watch::next_target(model::instant now) {
@@ -32,6 +33,8 @@ std::string list_watch::next_target(model::instant now) {
   carried_.clear();
   made_progress_ = false;
 
+  if (denial_)
+    return source_.path.substr(0, source_.path.rfind('/'));
   std::string target = source_.path;
   const auto add = [&](std::string_view key, std::string_view value) {
     if (!value.empty())
@@ -57,6 +60,10 @@ model::duration list_watch::silence_limit() const {
 
 std::optional<model::duration> list_watch::consume(const response& piece, object_listener& listener,
                                                    model::instant now) {
+  if (denial_) {
+    const auto cause = *std::exchange(denial_, std::nullopt);
+    return piece.status == 404 ? count_as_empty(listener) : recover(cause, now);
+  }
   if (piece.status != 200) {
     carried_ += piece.body;
     if (!piece.finished && carried_.size() < (64 << 10))
@@ -64,7 +71,13 @@ std::optional<model::duration> list_watch::consume(const response& piece, object
     if (piece.status == 404 && source_.is_optional && !watching_)
       return count_as_empty(listener);
     const response refusal{.status = piece.status, .body = carried_, .error = piece.error};
-    return recover({piece.status, refusal.problem(), piece.retry_after.value_or(0s)}, now);
+    const setback cause{piece.status, refusal.problem(), piece.retry_after.value_or(0s)};
+    // The stock roles grant nothing on an API that is switched off, and permission is checked first.
+    if (piece.status == 403 && source_.is_optional && !watching_ && source_.path.starts_with("/apis/")) {
+      denial_ = cause;
+      return 0s;
+    }
+    return recover(cause, now);
   }
 
   const bool was_watching = watching_;

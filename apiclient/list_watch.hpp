@@ -74,6 +74,8 @@ private:
 
   bool watching_ = false;
   bool is_unserved_ = false;
+  std::optional<setback>
+    denial_;                  ///< Set while the server is asked whether it has the API of a forbidden list.
   bool is_awaited_ = false;   ///< Scheduling waits for this list, so it is retried sooner.
   std::string version_ = "0"; ///< The newest that we have seen. Empty asks for a consistent list.
   std::string continue_;

@@ -1,5 +1,6 @@
 #include "usher/apiclient/requests.hpp"
 
+#include "usher/apiclient/amendments.hpp"
 #include "usher/model/json_parser.hpp"
 #include "usher/model/overloaded.hpp"
 
@@ -10,8 +11,6 @@
 namespace usher::apiclient {
 namespace json = boost::json;
 namespace {
-
-constexpr auto strategic_merge = "application/strategic-merge-patch+json";
 
 std::string path_of(const model::pod& pod) {
   return fmt::format("/api/v1/namespaces/{}/pods/{}", escape(pod.namespace_name), escape(pod.name));
@@ -138,10 +137,13 @@ request encode(const model::record_event& what, std::string_view host) {
 } // namespace
 
 request request_for(const model::write& what, std::string_view host) {
-  return std::visit(model::overloaded{[&](const model::record_event& event) { return encode(event, host); },
-                                      [](const model::api_call& call) { return call; },
-                                      [](const auto& other) { return encode(other); }},
-                    what);
+  return std::visit(
+    model::overloaded{[&](const model::record_event& event) { return encode(event, host); },
+                      [](const model::amend_object& patch) { return request_to_amend(patch); },
+                      [](const model::read_object& read) { return request_to_read(read.key); },
+                      [](const model::api_call& call) { return call; },
+                      [](const auto& other) { return encode(other); }},
+    what);
 }
 
 model::write_result check_unbound(model::write_result answer, std::string_view pod) {

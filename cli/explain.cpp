@@ -39,18 +39,19 @@ void fill(actors::store& truth, const model::manifests& cluster) {
   const auto add = [&]<class Object>(const std::vector<std::shared_ptr<const Object>>& objects) {
     for (const auto& each : objects) {
       truth.apply(model::update<Object>{nullptr, each});
-      truth.take_changes();
+      truth.forget_changes();
     }
   };
   add(cluster.nodes);
   add(cluster.pods);
   add(cluster.objects);
+  truth.take_changes();
 }
 
 explanation judge(const plugins::profile_set& profiles, const model::pod_ptr& pod,
                   const plugins::node_table& nodes) {
   const auto* rules = profiles.of(*pod);
-  const auto held = why_not_queued(profiles, *pod);
+  const auto held = why_not_queued(profiles, *pod, nodes.objects());
   if (rules == nullptr)
     throw input_error{pod->full_name() + ": " + held.value_or("") + "; give --config or --scheduler-name"};
   explanation result{rules, prepare(*rules, pod, nodes)};

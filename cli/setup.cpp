@@ -82,12 +82,13 @@ offline_input read_offline_input(const options& given, const model::logger& log)
   return input;
 }
 
-std::optional<std::string> why_not_queued(const plugins::profile_set& profiles, const model::pod& pod) {
+std::optional<std::string> why_not_queued(const plugins::profile_set& profiles, const model::pod& pod,
+                                          const plugins::object_table& objects) {
   const auto* rules = profiles.of(pod);
   if (rules == nullptr)
     return "no profile has the schedulerName " + model::quoted(pod.spec.scheduler_name);
   for (const auto& gate : rules->pre_enqueue)
-    if (const auto answer = gate->pre_enqueue(pod); !answer.passed())
+    if (const auto answer = gate->pre_enqueue(pod, objects); !answer.passed())
       return answer.message();
   return std::nullopt;
 }

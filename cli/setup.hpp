@@ -29,6 +29,7 @@ struct offline_input {
 offline_input read_offline_input(const options& given, const model::logger& log);
 
 /// Why a pending pod gets no attempt, or nothing if it does get one.
-std::optional<std::string> why_not_queued(const plugins::profile_set& profiles, const model::pod& pod);
+std::optional<std::string> why_not_queued(const plugins::profile_set& profiles, const model::pod& pod,
+                                          const plugins::object_table& objects);
 
 } // namespace usher::cli

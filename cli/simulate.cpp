@@ -39,7 +39,11 @@ std::optional<cluster_stock> run_to_rest(const actors::scheduler_settings& setti
     self->request(cluster, caf::infinite, take_stock{})
       .receive([&](cluster_stock& answer) { stock = std::move(answer); }, [](const caf::error&) {});
   };
-  self->request(scheduler, caf::infinite, await_idle{}).receive(take, [](const caf::error&) {});
+  std::uint64_t deallocations = 0;
+  do {
+    stock.reset();
+    self->request(scheduler, caf::infinite, await_idle{}).receive(take, [](const caf::error&) {});
+  } while (stock && std::exchange(deallocations, stock->deallocations) != stock->deallocations);
   self->send_exit(scheduler, caf::exit_reason::user_shutdown);
   self->send_exit(cluster, caf::exit_reason::user_shutdown);
   return stock;
@@ -87,6 +91,11 @@ int simulate(const options& given, const model::logger& log) {
   auto [settings, objects] = read_offline_input(given, log);
   settings.time_stands_still = true;
 
+  plugins::object_table gate_objects;
+  for (const auto& each : objects.objects)
+    if (plugins::is_read_in_queue(each->key.kind))
+      gate_objects.put(each->key, each);
+
   const auto loaded = now();
   auto stock = run_to_rest(settings, std::move(objects));
   if (!stock)
@@ -97,8 +106,9 @@ int simulate(const options& given, const model::logger& log) {
                     .load = loaded - started,
                     .schedule = now() - loaded};
   for (const auto& pod : stock->pending)
-    result.pending.emplace_back(pod->full_name(),
-                                why_not_queued(*settings.profiles, *pod).value_or(pod->failure.message));
+    result.pending.emplace_back(
+      pod->full_name(),
+      why_not_queued(*settings.profiles, *pod, gate_objects).value_or(pod->failure.message));
   (given.output_json ? print_json : print_text)(result);
   return result.pending.empty() ? succeeded : fell_short;
 }

@@ -26,11 +26,19 @@ constexpr auto gates_with_effect = std::to_array<gate>({
   {"MatchLabelKeysInPodTopologySpread", 34, [](features& f) -> bool& { return f.pods.spread_label_keys; }},
   {"DynamicResourceAllocation", 34, [](features& f) -> bool& { return f.dynamic_resources; }, true},
   {"SchedulerPopFromBackoffQ", 34, [](features& f) -> bool& { return f.pop_from_backoff; }},
+  {"DRAAdminAccess", 34, [](features& f) -> bool& { return f.devices.admin_access; }},
+  {"DRAPrioritizedList", 34, [](features& f) -> bool& { return f.devices.prioritized_lists; }},
+  {"DRASchedulerFilterTimeout", 34, [](features& f) -> bool& { return f.devices.filter_timeout; }},
+  {"DRADeviceTaints", 36, [](features& f) -> bool& { return f.devices.taints; }},
+  {"DRAPartitionableDevices", 36, [](features& f) -> bool& { return f.devices.partitions; }},
+  {"DRAConsumableCapacity", 36, [](features& f) -> bool& { return f.devices.consumable_capacity; }},
+  {"DRADeviceBindingConditions", 36, [](features& f) -> bool& { return f.devices.binding_conditions; }},
   {"InPlacePodLevelResourcesVerticalScaling", 36,
    [](features& f) -> bool& { return f.pods.pod_level_resize; }},
   {"NodeDeclaredFeatures", 36, [](features& f) -> bool& { return f.node_declared_features; }},
   {"TaintTolerationComparisonOperators", never,
    [](features& f) -> bool& { return f.pods.numeric_tolerations; }},
+  {"StorageCapacityScoring", never, [](features& f) -> bool& { return f.score_storage_capacity; }},
   {"GangScheduling", never, [](features& f) -> bool& { return f.gang_scheduling; }},
 });
 
@@ -88,7 +96,11 @@ bool has_effect(std::string_view name) {
 }
 
 features features_of(kube_version version, const feature_gates& gates) {
-  features result{.score_balance_by_change = version.minor >= 36};
+  features result{.devices = {.skips_bad_pools = version.minor >= 35,
+                              .scores_choices = version.minor >= 35,
+                              .timeout_is_error = version.minor >= 36,
+                              .mixes_up_choices = version.minor < 36},
+                  .score_balance_by_change = version.minor >= 36};
   for (const auto& [name, on_from, setting, is_stable] : gates_with_effect) {
     const bool by_default = version.minor >= on_from;
     auto given = gates.find(name);

@@ -5,8 +5,8 @@
 /// Between the coordinator and the binder.
 ///
 /// Each binding ends in exactly one `bound` or `failed`. `failed` is definite: no request of that binding can
-/// still commit, so the room may be released. Until the binder is sure, it keeps asking the server, or waits
-/// for the coordinator to say what the watch has shown.
+/// still commit, so the room, the volumes and the devices may be released. Until the binder is sure, it keeps
+/// asking the server, or waits for the coordinator to say what the watch has shown.
 namespace usher::messages {
 
 using binding_ptr = std::shared_ptr<const plugins::binding>;
@@ -51,9 +51,27 @@ struct binding_update {
   binding_times times; ///< Once it has ended.
 };
 
+/// The server has what was held for the pod.
+struct object_amended {
+  model::pod_uid pod;
+  model::object_key key;
+  std::string version;
+};
+
+/// A PreBind plugin's writes are done, and its wait goes on.
+struct wait_begun {
+  binding_ptr binding;
+  plugins::plugin_id plugin = 0;
+};
+
+/// Applied in the order of its members.
 struct binder_news {
+  std::vector<object_amended> amended;
+  std::vector<wait_begun> awaiting;
   std::vector<binding_update> updates;
   std::vector<model::write> writes; ///< From PostBind.
+
+  bool empty() const { return amended.empty() && awaiting.empty() && updates.empty(); }
 };
 
 } // namespace usher::messages

@@ -56,6 +56,7 @@ struct cluster_stock {
   std::vector<model::pod_ptr> bound;              ///< The pods that a write has bound, in that order.
   std::vector<model::pod_ptr> pending;            ///< In the order of their creation.
   std::vector<model::delete_preempted> preempted; ///< In order, but one preemptor's victims by name.
+  std::uint64_t deallocations = 0; ///< So far. Each may wake a pod after the scheduler has come to rest.
 };
 
 } // namespace usher::messages

@@ -18,6 +18,15 @@ enum class resource : std::uint8_t {
   stateful_sets,
   disruption_budgets,
   volume_claims,
+  volumes,
+  storage_classes,
+  csi_nodes,
+  csi_drivers,
+  storage_capacities,
+  volume_attachments,
+  device_classes,
+  resource_slices,
+  resource_claims,
 };
 
 /// What the API calls a resource.
@@ -25,23 +34,38 @@ struct resource_names {
   std::string_view api_version;
   std::string_view kind;
   std::string_view plural;
+  bool is_namespaced = true;
 };
 
 inline constexpr auto all_resources = std::to_array<resource_names>({
-  {"v1", "Node", "nodes"},
+  {"v1", "Node", "nodes", false},
   {"v1", "Pod", "pods"},
-  {"v1", "Namespace", "namespaces"},
+  {"v1", "Namespace", "namespaces", false},
   {"v1", "Service", "services"},
   {"v1", "ReplicationController", "replicationcontrollers"},
   {"apps/v1", "ReplicaSet", "replicasets"},
   {"apps/v1", "StatefulSet", "statefulsets"},
   {"policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"},
   {"v1", "PersistentVolumeClaim", "persistentvolumeclaims"},
+  {"v1", "PersistentVolume", "persistentvolumes", false},
+  {"storage.k8s.io/v1", "StorageClass", "storageclasses", false},
+  {"storage.k8s.io/v1", "CSINode", "csinodes", false},
+  {"storage.k8s.io/v1", "CSIDriver", "csidrivers", false},
+  {"storage.k8s.io/v1", "CSIStorageCapacity", "csistoragecapacities"},
+  {"storage.k8s.io/v1", "VolumeAttachment", "volumeattachments", false},
+  {"resource.k8s.io/v1", "DeviceClass", "deviceclasses", false},
+  {"resource.k8s.io/v1", "ResourceSlice", "resourceslices", false},
+  {"resource.k8s.io/v1", "ResourceClaim", "resourceclaims"},
 });
 inline constexpr std::size_t resource_count = all_resources.size();
 
 constexpr const resource_names& names_of(resource kind) {
   return all_resources[static_cast<std::size_t>(kind)];
+}
+
+/// Whether a scheduler changes such objects: see amendment.hpp.
+constexpr bool is_amended(resource kind) {
+  return kind == resource::volume_claims || kind == resource::volumes || kind == resource::resource_claims;
 }
 
 /// An empty `api_version` stands for any.

@@ -30,12 +30,16 @@ pod salvage_pod(const field& object, const pod_rules& rules, const pod* previous
 node decode_node(const field& object);
 /// For any other kind.
 object decode_object(const field& source, resource kind);
+/// What can be saved of one that `decode_object` refused with `problem`: a ResourceClaim keeps its devices.
+std::optional<object> salvage_object(const field& source, resource kind, std::string problem);
 
 taint_effect decode_effect(const field& effect);
+toleration decode_toleration(const field& source, const pod_rules& rules);
 label_set decode_labels(const field& mapping);
 label_selector decode_label_selector(const field& selector);
 spread_constraint decode_spread_constraint(const field& source);
 bool decode_may_preempt(const field& policy);
+node_selector decode_node_selector(const field& selector);
 node_affinity decode_node_affinity(const field& affinity);
 
 } // namespace usher::model

@@ -1,4 +1,6 @@
 #include "usher/model/decode.hpp"
+#include "usher/model/decode_devices.hpp"
+#include "usher/model/decode_storage.hpp"
 
 #include <algorithm>
 
@@ -37,7 +39,25 @@ decltype(object::content) decode_content(const field& source, resource kind) {
   case resource::disruption_budgets:
     return decode_budget(source);
   case resource::volume_claims:
-    return volume_claim{std::ranges::count(spec["accessModes"].strings(), "ReadWriteOncePod") > 0};
+    return decode_volume_claim(source);
+  case resource::volumes:
+    return decode_persistent_volume(source);
+  case resource::storage_classes:
+    return decode_storage_class(source);
+  case resource::csi_nodes:
+    return decode_csi_node(source);
+  case resource::csi_drivers:
+    return csi_driver{spec["storageCapacity"].boolean()};
+  case resource::storage_capacities:
+    return decode_storage_capacity(source);
+  case resource::volume_attachments:
+    return decode_volume_attachment(source);
+  case resource::device_classes:
+    return decode_device_class(source);
+  case resource::resource_slices:
+    return decode_resource_slice(source);
+  case resource::resource_claims:
+    return decode_resource_claim(source);
   case resource::nodes:
   case resource::pods:
     break;
@@ -45,16 +65,39 @@ decltype(object::content) decode_content(const field& source, resource kind) {
   throw std::logic_error{"nodes and pods have decoders of their own"};
 }
 
+object decode_identity(const field& metadata, resource kind) {
+  object result{{kind, metadata["namespace"].string(), metadata["name"].required_string()}};
+  if (!names_of(kind).is_namespaced)
+    result.key.namespace_name.clear();
+  else if (result.key.namespace_name.empty())
+    result.key.namespace_name = "default";
+  if (!is_amended(kind))
+    return result;
+  result.uid = metadata["uid"].string();
+  result.version = metadata["resourceVersion"].string();
+  result.terminating = static_cast<bool>(metadata["deletionTimestamp"]);
+  for (const auto& owner : metadata["ownerReferences"].items())
+    if (owner["controller"].boolean())
+      result.controller_uid = owner["uid"].string();
+  return result;
+}
+
 } // namespace
 
 object decode_object(const field& source, resource kind) {
-  const auto metadata = source["metadata"];
-  object_key key{kind, metadata["namespace"].string(), metadata["name"].required_string()};
-  if (kind == resource::namespaces)
-    key.namespace_name.clear();
-  else if (key.namespace_name.empty())
-    key.namespace_name = "default";
-  return {std::move(key), decode_content(source, kind)};
+  auto result = decode_identity(source["metadata"], kind);
+  result.content = decode_content(source, kind);
+  return result;
+}
+
+std::optional<object> salvage_object(const field& source, resource kind, std::string problem) {
+  if (kind != resource::resource_claims)
+    return std::nullopt;
+  auto claim = decode_claim_status(source);
+  claim.unreadable = std::move(problem);
+  auto result = decode_identity(source["metadata"], kind);
+  result.content = std::move(claim);
+  return result;
 }
 
 } // namespace usher::model

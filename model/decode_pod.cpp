@@ -1,6 +1,7 @@
 #include "usher/model/decode.hpp"
 #include "usher/model/decode_relations.hpp"
 #include "usher/model/decode_request.hpp"
+#include "usher/model/in_tree.hpp"
 
 #include <fmt/core.h>
 
@@ -45,15 +46,6 @@ void decode_status(const field& object, pod& into) {
   }
 }
 
-toleration decode_toleration(const field& source, const pod_rules& rules) {
-  auto op = toleration_operator::equal;
-  if (!source["operator"].text().empty())
-    op = static_cast<toleration_operator>(source["operator"].one_of({"Equal", "Exists", "Lt", "Gt"}));
-  if (op >= toleration_operator::less_than && !rules.numeric_tolerations)
-    op = toleration_operator::unknown;
-  return {source["key"].string(), op, source["value"].string(), decode_effect(source["effect"])};
-}
-
 std::string with_tag(std::string image) {
   const auto last = image.find_last_of(":/");
   if (last == image.npos || image[last] != ':')
@@ -84,17 +76,35 @@ void decode_disk(const field& volume, std::vector<disk>& into) {
                     rbd["readOnly"].boolean()});
 }
 
-void decode_volumes(const field& volumes, pod_spec& into) {
+void decode_volumes(const field& volumes, const std::string& pod_name, pod_spec& into) {
   for (const auto& volume : volumes.items()) {
-    const auto has = [&](std::initializer_list<std::string_view> sources) {
-      return std::ranges::any_of(sources, [&](auto source) { return static_cast<bool>(volume[source]); });
-    };
     if (const auto claim = volume["persistentVolumeClaim"])
-      into.claims.push_back(claim["claimName"].string());
+      into.volume_claims.push_back({claim["claimName"].string()});
+    else if (volume["ephemeral"])
+      into.volume_claims.push_back({pod_name + '-' + volume["name"].string(), true});
+    else if (auto id = in_tree_id(volume); !id.driver.empty())
+      into.attached_disks.push_back(std::move(id));
     decode_disk(volume, into.disks);
-    into.needs.volume_claims |= has({"persistentVolumeClaim", "ephemeral"});
-    into.needs.attached_disks |=
-      has({"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder", "portworxVolume"});
+  }
+}
+
+/// Nothing if the controller has found that the pod needs no claim for this entry.
+std::optional<claim_use> resolve_claim(const field& entry, const field& statuses) {
+  if (const auto name = entry["resourceClaimName"])
+    return claim_use{name.string()};
+  for (const auto& status : statuses.items()) {
+    if (const auto name = status["resourceClaimName"]; status["name"].text() == entry["name"].text())
+      return name ? std::optional{claim_use{name.string(), true}} : std::nullopt;
+  }
+  return claim_use{entry["name"].string(), true, true};
+}
+
+void decode_resource_claims(const field& object, std::vector<claim_use>& into) {
+  for (const auto& entry : object["spec"]["resourceClaims"].items()) {
+    auto use = resolve_claim(entry, object["status"]["resourceClaimStatuses"]);
+    const auto is_same = [&](const claim_use& each) { return !each.is_awaited && each.name == use->name; };
+    if (use && (use->is_awaited || std::ranges::none_of(into, is_same)))
+      into.push_back(std::move(*use));
   }
 }
 
@@ -129,9 +139,9 @@ pod decode_pod(const field& object, const pod_rules& rules) {
   decode_request(object, rules, spec);
   result.limits = decode_limits(source, rules);
   decode_containers(source, spec);
-  decode_volumes(source["volumes"], spec);
+  decode_volumes(source["volumes"], result.name, spec);
   decode_relations(object, rules, result);
-  spec.needs.resource_claims = !source["resourceClaims"].items().empty();
+  decode_resource_claims(object, spec.resource_claims);
   spec.needs.pod_group = source["workloadRef"] || source["schedulingGroup"];
   return result;
 }
@@ -154,6 +164,15 @@ pod salvage_pod(const field& object, const pod_rules& rules, const pod* previous
   if (!known)
     try_to([&] { decode_relations(object, rules, result); });
   return result;
+}
+
+toleration decode_toleration(const field& source, const pod_rules& rules) {
+  auto op = toleration_operator::equal;
+  if (!source["operator"].text().empty())
+    op = static_cast<toleration_operator>(source["operator"].one_of({"Equal", "Exists", "Lt", "Gt"}));
+  if (op >= toleration_operator::less_than && !rules.numeric_tolerations)
+    op = toleration_operator::unknown;
+  return {source["key"].string(), op, source["value"].string(), decode_effect(source["effect"])};
 }
 
 bool decode_may_preempt(const field& policy) {

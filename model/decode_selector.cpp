@@ -74,13 +74,17 @@ label_selector decode_label_selector(const field& selector) {
   return result;
 }
 
+node_selector decode_node_selector(const field& selector) {
+  if (!selector)
+    return {};
+  std::vector<node_selector_term> terms;
+  for (const auto& term : selector["nodeSelectorTerms"].items())
+    terms.push_back(decode_term(term));
+  return {std::move(terms)};
+}
+
 node_affinity decode_node_affinity(const field& affinity) {
-  node_affinity result;
-  if (const auto required = affinity["requiredDuringSchedulingIgnoredDuringExecution"]) {
-    auto& terms = result.required.emplace();
-    for (const auto& term : required["nodeSelectorTerms"].items())
-      terms.push_back(decode_term(term));
-  }
+  node_affinity result{decode_node_selector(affinity["requiredDuringSchedulingIgnoredDuringExecution"])};
   for (const auto& term : affinity["preferredDuringSchedulingIgnoredDuringExecution"].items())
     result.preferred.push_back({term["weight"].integer_in(0, 1'000'000), decode_term(term["preference"])});
   return result;

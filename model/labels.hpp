@@ -19,6 +19,9 @@ using label_set = std::vector<label>;
 
 inline constexpr std::string_view hostname_label = "kubernetes.io/hostname";
 inline constexpr std::string_view zone_label = "topology.kubernetes.io/zone";
+inline constexpr std::string_view region_label = "topology.kubernetes.io/region";
+inline constexpr std::string_view beta_zone_label = "failure-domain.beta.kubernetes.io/zone";
+inline constexpr std::string_view beta_region_label = "failure-domain.beta.kubernetes.io/region";
 inline constexpr std::string_view namespace_name_label = "kubernetes.io/metadata.name";
 
 /// Null if the key is absent.

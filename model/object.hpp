@@ -1,7 +1,8 @@
 #pragma once
 
 #include "usher/model/api_resource.hpp"
-#include "usher/model/selector.hpp"
+#include "usher/model/devices.hpp"
+#include "usher/model/storage.hpp"
 
 #include <memory>
 #include <variant>
@@ -10,8 +11,12 @@ namespace usher::model {
 
 struct object_key {
   resource kind = resource::namespaces;
-  std::string namespace_name; ///< Empty for a Namespace.
+  std::string namespace_name; ///< Empty unless the kind `is_namespaced`.
   std::string name;
+
+  std::string full_name() const { return namespace_name.empty() ? name : namespace_name + '/' + name; }
+  /// Such as `ResourceClaim default/gpu`.
+  std::string text() const { return std::string{names_of(kind).kind} + ' ' + full_name(); }
   bool operator==(const object_key&) const = default;
 };
 
@@ -33,24 +38,45 @@ struct disruption_budget {
   bool operator==(const disruption_budget&) const = default;
 };
 
-struct volume_claim {
-  bool is_exclusive = false; ///< It has the access mode ReadWriteOncePod.
-  bool operator==(const volume_claim&) const = default;
-};
-
 /// What scheduling reads of an object that is neither a Node nor a Pod.
 struct object {
   object_key key;
-  std::variant<namespace_labels, workload, disruption_budget, volume_claim> content;
+  std::variant<namespace_labels, workload, disruption_budget, volume_claim, persistent_volume, storage_class,
+               csi_node, csi_driver, storage_capacity, volume_attachment, device_class, resource_slice,
+               resource_claim>
+    content;
+
+  // The rest is set only if the kind `is_amended`.
+  std::string uid;
+  std::string version;
+  std::string controller_uid;
+  bool terminating = false;
+  /// Set if this shows what is held for pods: the object as the watch shows it.
+  std::shared_ptr<const object> unheld;
 
   template <class Content>
   const Content& as() const {
     return std::get<Content>(content);
   }
-  bool operator==(const object&) const = default;
+  bool operator==(const object&) const;
 };
 
 using object_ptr = std::shared_ptr<const object>;
+
+/// Compares two resourceVersions of one resource, which are decimal numbers of any length.
+inline bool is_older(std::string_view a, std::string_view b) {
+  return a.size() != b.size() ? a.size() < b.size() : a < b;
+}
+
+inline const object_ptr& as_watched(const object_ptr& any) {
+  return any->unheld ? any->unheld : any;
+}
+
+/// Null for no object, or one of another kind.
+template <class Content>
+const Content* content_of(const object_ptr& any) {
+  return any ? std::get_if<Content>(&any->content) : nullptr;
+}
 
 } // namespace usher::model
 

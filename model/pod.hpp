@@ -42,11 +42,16 @@ struct disk {
   bool operator==(const disk&) const = default;
 };
 
+/// A PersistentVolumeClaim or a ResourceClaim, in the pod's namespace.
+struct claim_use {
+  std::string name;
+  bool is_generated = false; ///< It is made for this pod, which has to be its controller.
+  bool is_awaited = false;   ///< It has yet to be made from a template, and `name` is only the pod's for it.
+  bool operator==(const claim_use&) const = default;
+};
+
 /// Hard constraints that are known only by their presence.
 struct pod_needs {
-  bool volume_claims = false;
-  bool attached_disks = false;
-  bool resource_claims = false;
   bool node_features = false;
   bool pod_group = false;
   bool operator==(const pod_needs&) const = default;
@@ -67,8 +72,10 @@ struct pod_spec {
   std::vector<spread_constraint> spread;
   std::vector<affinity_term> affinity_terms;
   std::optional<object_key> controller; ///< Only a workload, which default spreading goes by.
-  std::vector<std::string> claims;      ///< Of its `persistentVolumeClaim` volumes.
+  std::vector<claim_use> volume_claims;
+  std::vector<claim_use> resource_claims; ///< Each one once.
   std::vector<disk> disks;
+  std::vector<volume_id> attached_disks; ///< The inline volumes that count towards attach limits.
   pod_needs needs;
   std::string unreadable; ///< Why the pod could not be decoded. Only `uses` can be trusted then.
   bool operator==(const pod_spec&) const = default;

@@ -66,16 +66,15 @@ bool node_selector_term::matches(const node& candidate) const {
          std::ranges::all_of(names, [&](const requirement& each) { return each.admits(&candidate.name); });
 }
 
-bool node_affinity::allows(const node& candidate) const {
-  return !required ||
-         std::ranges::any_of(*required, [&](const auto& term) { return term.matches(candidate); });
+bool node_selector::matches(const node& candidate) const {
+  return !terms || std::ranges::any_of(*terms, [&](const auto& term) { return term.matches(candidate); });
 }
 
 std::optional<name_list> node_affinity::named_nodes() const {
-  if (!required || required->empty())
+  if (!required.terms || required.terms->empty())
     return std::nullopt;
   name_list all;
-  for (const auto& term : *required) {
+  for (const auto& term : *required.terms) {
     const auto names = names_in(term);
     if (!names)
       return std::nullopt;

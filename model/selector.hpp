@@ -39,6 +39,14 @@ struct node_selector_term {
   bool operator==(const node_selector_term&) const = default;
 };
 
+struct node_selector {
+  /// A node has to match one of these. Absent is not the same as empty, which no node satisfies.
+  std::optional<std::vector<node_selector_term>> terms;
+
+  bool matches(const node& candidate) const;
+  bool operator==(const node_selector&) const = default;
+};
+
 struct preferred_term {
   std::int32_t weight = 0;
   node_selector_term preference;
@@ -46,11 +54,10 @@ struct preferred_term {
 };
 
 struct node_affinity {
-  /// A node has to match one of these. Absent is not the same as empty, which no node satisfies.
-  std::optional<std::vector<node_selector_term>> required;
+  node_selector required;
   std::vector<preferred_term> preferred;
 
-  bool allows(const node& candidate) const;
+  bool allows(const node& candidate) const { return required.matches(candidate); }
   /// If every required term names its nodes, as in a DaemonSet's pod: the only names that can be allowed.
   std::optional<std::vector<std::string>> named_nodes() const;
   /// The sum of the weights of the preferred terms that match.

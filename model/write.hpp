@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/model/amendment.hpp"
 #include "usher/model/pod.hpp"
 #include "usher/model/time.hpp"
 
@@ -68,22 +69,37 @@ struct record_event {
   std::shared_ptr<const event_subject> related;
 };
 
+/// Changes only the fields concerned, and only of this version of the object. It may take two of these to
+/// bring an amendment into effect.
+struct amend_object {
+  object_ptr base;
+  amendment change;
+  std::optional<amendment> undo; ///< For the binder, if the binding fails afterwards.
+};
+
+/// Changes nothing: a consistent read.
+struct read_object {
+  object_key key;
+};
+
 /// Any other request, for plugins.
 struct api_call {
   std::string method;
   std::string path;
   std::string body;
   std::string content_type = "application/json";
+  std::string_view accept = "application/json"; ///< A literal.
 };
 
 using write = std::variant<bind_pod, confirm_unbound, mark_unscheduled, mark_preempted, delete_preempted,
-                           record_event, api_call>;
+                           record_event, amend_object, read_object, api_call>;
 
 struct write_result {
   int status = 0;        ///< The HTTP status, or 0 if there was no answer.
   std::string message;   ///< Why it failed.
   bool unknown = false;  ///< It failed as far as we saw, but it may have been applied, or may still be.
   bool withheld = false; ///< It was not sent, for want of a `write_permit`.
+  object_ptr object;     ///< As it is after an `amend_object` or a `read_object` that succeeded.
 
   static write_result without_permit() {
     return {.message = "usher does not hold the Lease", .withheld = true};

@@ -1,7 +1,7 @@
 #include "usher/plugins/built_in.hpp"
 
 #include "usher/plugins/default_binder.hpp"
-#include "usher/plugins/dynamic_resources.hpp"
+#include "usher/plugins/devices/dynamic_resources.hpp"
 #include "usher/plugins/image_locality.hpp"
 #include "usher/plugins/node_affinity.hpp"
 #include "usher/plugins/node_name.hpp"
@@ -16,7 +16,10 @@
 #include "usher/plugins/stand_ins.hpp"
 #include "usher/plugins/taint_toleration.hpp"
 #include "usher/plugins/topology_spread/pod_topology_spread.hpp"
-#include "usher/plugins/volume_restrictions.hpp"
+#include "usher/plugins/volumes/node_volume_limits.hpp"
+#include "usher/plugins/volumes/volume_binding.hpp"
+#include "usher/plugins/volumes/volume_restrictions.hpp"
+#include "usher/plugins/volumes/volume_zone.hpp"
 
 namespace usher::plugins {
 
@@ -32,12 +35,13 @@ registry built_in_plugins(const features& enabled) {
     describe<node_ports>(0),
     describe<node_resources_fit>(1),
     describe<volume_restrictions>(0),
-    stand_in_for("NodeVolumeLimits", 0),
-    stand_in_for("VolumeBinding", 0),
-    stand_in_for("VolumeZone", 0),
+    describe<node_volume_limits>(0),
+    describe<volume_binding>(0),
+    describe<volume_zone>(0),
     describe<pod_topology_spread>(2),
     describe<inter_pod_affinity>(2),
-    describe<dynamic_resources>(unweighted_if(enabled.dynamic_resources)),
+    describe<dynamic_resources>(
+      enabled.dynamic_resources ? std::optional{enabled.devices.scores_choices ? 2 : 0} : std::nullopt),
     describe<default_preemption>(0),
     describe<balanced_allocation>(1),
     describe<image_locality>(1),

@@ -19,9 +19,9 @@ model::node_affinity read_added_affinity(const model::field& source) {
   source.allow_only({required_key, preferred_key});
   source[required_key].allow_only({"nodeSelectorTerms"});
   auto affinity = model::decode_node_affinity(source);
-  if (affinity.required)
+  if (affinity.required.terms)
     for (std::size_t i = 0; const auto& term : source[required_key]["nodeSelectorTerms"].items())
-      check_term(term, (*affinity.required)[i++]);
+      check_term(term, (*affinity.required.terms)[i++]);
   for (std::size_t i = 0; const auto& term : source[preferred_key].items()) {
     term.allow_only({"weight", "preference"});
     check_term(term["preference"], affinity.preferred[i++].preference);
@@ -37,7 +37,7 @@ node_affinity::node_affinity(const model::field& args, const features& /*enabled
 }
 
 pre_filter_result node_affinity::pre_filter(const model::pod& pod, const node_table& /*cluster*/) const {
-  if (!pod.spec.affinity.required && !added_.required && pod.spec.node_selector.empty())
+  if (!pod.spec.affinity.required.terms && !added_.required.terms && pod.spec.node_selector.empty())
     return {verdict::skip()};
   auto candidates = pod.spec.affinity.named_nodes();
   if (candidates && candidates->empty())

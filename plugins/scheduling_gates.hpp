@@ -9,7 +9,7 @@ class scheduling_gates final : public pre_enqueue_plugin {
 public:
   static constexpr std::string_view name = "SchedulingGates";
 
-  verdict pre_enqueue(const model::pod& pod) const override {
+  verdict pre_enqueue(const model::pod& pod, const object_table& /*objects*/) const override {
     std::string gates;
     for (const auto& gate : pod.spec.gates)
       gates += (gates.empty() ? "" : " ") + gate;

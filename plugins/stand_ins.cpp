@@ -16,8 +16,6 @@ struct missing_plugin {
   bool pod_needs::*need = nullptr;
   std::string_view constraint;
   std::vector<extension_point> other_points;
-  std::string_view default_args;
-  void (*check_args)(const field&) = nullptr;
 };
 
 class stand_in final : public pre_filter_plugin, public filter_plugin {
@@ -29,7 +27,10 @@ public:
   }
 
   verdict filter(const subject& who, const node_info& /*node*/) const override {
-    return is_needed_by(who.pod) ? cannot_check(missing_.constraint, missing_.name) : verdict{};
+    if (!is_needed_by(who.pod))
+      return {};
+    return verdict::unresolvable(fmt::format("node(s) were passed over, as usher cannot yet check {} ({})",
+                                             missing_.constraint, missing_.name));
   }
 
   std::optional<signature> filter_signature(const model::pod& pod, const state& /*note*/) const override {
@@ -45,23 +46,8 @@ private:
   missing_plugin missing_;
 };
 
-void check_volume_binding(const field& args) {
-  args.allow_only({"bindTimeoutSeconds", "shape"});
-  args["bindTimeoutSeconds"].integer_in(0, INT32_MAX);
-  for (const auto& point : args["shape"].items())
-    point.allow_only({"utilization", "score"});
-}
-
 std::vector<missing_plugin> missing_plugins() {
   return {
-    {"NodeVolumeLimits", &pod_needs::attached_disks, "volume attachment limits"},
-    {"VolumeBinding",
-     &pod_needs::volume_claims,
-     "persistent volume claims",
-     {pre_score, score, reserve, pre_bind},
-     R"({"bindTimeoutSeconds": 600})",
-     check_volume_binding},
-    {"VolumeZone", &pod_needs::volume_claims, "volume zones"},
     {"NodeDeclaredFeatures", &pod_needs::node_features, "required node features"},
     {"GangScheduling", &pod_needs::pod_group, "pod groups", {pre_enqueue, reserve, permit}},
   };
@@ -69,20 +55,11 @@ std::vector<missing_plugin> missing_plugins() {
 
 } // namespace
 
-verdict cannot_check(std::string_view constraint, std::string_view plugin) {
-  return verdict::unresolvable(
-    fmt::format("node(s) were passed over, as usher cannot yet check {} ({})", constraint, plugin));
-}
-
 registration stand_in_for(std::string_view name, std::optional<std::int32_t> default_weight) {
   const auto all = missing_plugins();
   const auto& missing = all.at(std::ranges::find(all, name, &missing_plugin::name) - all.begin());
-  const auto make = [missing](const field& args, const features&) {
-    if (missing.check_args != nullptr)
-      missing.check_args(args);
-    return std::make_shared<stand_in>(missing);
-  };
-  return {std::string{name}, make, std::string{missing.default_args}, default_weight};
+  const auto make = [missing](const field&, const features&) { return std::make_shared<stand_in>(missing); };
+  return {std::string{name}, make, "", default_weight};
 }
 
 std::vector<std::string> stand_ins_of(const profile& rules) {

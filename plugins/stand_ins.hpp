@@ -9,9 +9,6 @@ namespace usher::plugins {
 /// it. It keeps a pod pending, and says why, if the real plugin could reject the pod; it scores nothing.
 registration stand_in_for(std::string_view name, std::optional<std::int32_t> default_weight);
 
-/// What such a pod is told of each node.
-verdict cannot_check(std::string_view constraint, std::string_view plugin);
-
 /// The names of the stand-ins that a profile uses.
 std::vector<std::string> stand_ins_of(const profile& rules);
 

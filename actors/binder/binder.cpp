@@ -60,7 +60,9 @@ void binder::receive(const messages::writes_finished& finished, model::instant n
     in_flight_.erase(ticket);
     run.in_flight = false;
     resumed_in_flight_ -= run.said_waiting ? 1 : 0;
-    if (run.bind)
+    if (run.amending)
+      run.amending->receive(result, now);
+    else if (run.bind)
       on_bind_result(run, result, now);
     else if (!result.succeeded())
       run.doomed = conclude_rejected(*run.rules, "PreBind", run.writer, verdict::error(result.message));
@@ -74,7 +76,10 @@ binder::outbox binder::advance(model::instant now) {
     set_deadline(run, std::nullopt);
     drive(run, now);
   }
-  deliver_signals(now);
+  do {
+    pass_turns(now);
+    deliver_signals(now);
+  } while (!have_turn_.empty());
   for (; !resumed_.empty() && resumed_in_flight_ < resumed_window; resumed_.pop_front(), ++resumed_in_flight_)
     out_.writes.push_back(std::move(resumed_.front()));
   return std::exchange(out_, {});
@@ -85,7 +90,7 @@ std::optional<model::instant> binder::next_deadline() const {
 }
 
 bool binder::has_wound_down() const {
-  return is_winding_down_ && in_flight_.empty() &&
+  return is_winding_down_ && in_flight_.empty() && turns_.empty() &&
          std::ranges::none_of(cycles_, [](const auto& each) { return each.second.resend_at.has_value(); });
 }
 
@@ -100,25 +105,24 @@ model::readings binder::measure() const {
 void binder::drive(cycle& run, model::instant now) {
   while (!run.in_flight) {
     const auto overdue = std::ranges::find_if(run.waits, [&](const wait& each) { return each.until <= now; });
-    if (run.settled_on) {
-      const bool ours = run.bind && *run.settled_on == run.binding->node;
-      finish(run, ours ? std::nullopt : std::optional{failure::error("the pod no longer waits for a node")},
-             now);
+    const bool is_ending = run.settled_on || run.doomed;
+    if (run.amending) {
+      if (go_on_amending(run, now))
+        continue;
+      pause(run);
       return;
     }
-    if (run.doomed) {
-      finish(run, std::move(run.doomed), now);
+    if (is_ending && !run.undo.empty() && run.settled_on.value_or("").empty()) {
+      run.is_undoing = true;
+      start_amending(run, std::move(run.undo.back()));
+      run.undo.pop_back();
+    } else if (is_ending) {
+      finish(run, now);
       return;
-    }
-    if (overdue != run.waits.end()) {
-      const auto [plugin, limit] = overdue->terms;
-      run.doomed = conclude_rejected(
-        *run.rules, "Permit", plugin,
-        verdict::unschedulable(fmt::format("rejected due to timeout after waiting {} at plugin {}",
-                                           model::format_duration(limit), run.rules->name_of(plugin))));
+    } else if (overdue != run.waits.end()) {
+      time_out(run, overdue->terms);
     } else if (!run.writes.empty()) {
-      send(run, std::move(run.writes.back()));
-      run.writes.pop_back();
+      send_next_write(run);
     } else if (run.bind && run.resend_at && *run.resend_at <= now) {
       retry_bind(run, now);
     } else if (run.bind || !run.waits.empty() || is_winding_down_) {
@@ -132,10 +136,28 @@ void binder::drive(cycle& run, model::instant now) {
   }
 }
 
+void binder::time_out(cycle& run, const plugins::plugin_wait& terms) {
+  const auto answer = terms.timeout_error.empty()
+                        ? verdict::unschedulable(fmt::format(
+                            "rejected due to timeout after waiting {} at plugin {}",
+                            model::format_duration(terms.limit), run.rules->name_of(terms.plugin)))
+                        : verdict::error(terms.timeout_error);
+  run.doomed =
+    conclude_rejected(*run.rules, run.pre_binds_run == 0 ? "Permit" : "PreBind", terms.plugin, answer);
+}
+
+void binder::send_next_write(cycle& run) {
+  if (auto* amendment = std::get_if<model::amend_object>(&run.writes.back()))
+    start_amending(run, std::move(*amendment));
+  else
+    send(run, std::move(run.writes.back()));
+  run.writes.pop_back();
+}
+
 void binder::run_pre_bind(cycle& run, model::instant now) {
   run.pre_bind_at = run.pre_bind_at.value_or(now);
   const auto& plugin = run.rules->pre_bind[run.pre_binds_run++];
-  auto [answer, asked, limit] = plugin->pre_bind(run.binding->seen_by(plugin.id));
+  auto [answer, asked, limit, timeout_error] = plugin->pre_bind(run.binding->seen_by(plugin.id));
   std::ranges::move(asked.signals, std::back_inserter(signals_));
   if (!answer.passed()) {
     run.doomed = conclude_rejected(*run.rules, "PreBind", plugin.id, answer);
@@ -143,8 +165,9 @@ void binder::run_pre_bind(cycle& run, model::instant now) {
   }
   run.writer = plugin.id;
   run.writes.assign(asked.writes.rbegin(), asked.writes.rend());
+  run.owes_wait_begun = limit > 0s;
   if (limit > 0s)
-    run.waits.push_back({{plugin.id, limit}, now + limit});
+    run.waits.push_back({{plugin.id, limit, std::move(timeout_error)}, now + limit});
 }
 
 void binder::run_bind(cycle& run, model::instant now) {
@@ -237,6 +260,10 @@ void binder::pause(cycle& run) {
   auto soonest = run.resend_at;
   for (const auto& each : run.waits)
     soonest = std::min(soonest.value_or(each.until), each.until);
+  if (run.amending) // Until it is over, nothing else can happen.
+    soonest = run.has_turn ? std::optional{run.amending->due_at()} : std::nullopt;
+  else if (std::exchange(run.owes_wait_begun, false) && !run.waits.empty())
+    out_.news.awaiting.push_back({run.binding, run.writer});
   set_deadline(run, soonest);
   if (!std::exchange(run.said_waiting, true))
     out_.news.updates.push_back({run.binding, binding_status::waiting});
@@ -249,7 +276,12 @@ void binder::set_deadline(cycle& run, std::optional<model::instant> when) {
     deadlines_.emplace(*when, run.binding->pod().uid);
 }
 
-void binder::finish(cycle& run, std::optional<failure> why, model::instant now) {
+void binder::finish(cycle& run, model::instant now) {
+  auto why = std::move(run.doomed);
+  if (run.settled_on)
+    why = run.bind && *run.settled_on == run.binding->node
+            ? std::nullopt
+            : std::optional{failure::error("the pod no longer waits for a node")};
   const auto binding = run.binding;
   messages::binding_times times;
   if (!binding->waits.empty())

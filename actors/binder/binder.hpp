@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/actors/binder/amendment_run.hpp"
 #include "usher/messages/binder.hpp"
 #include "usher/messages/cluster.hpp"
 #include "usher/model/readings.hpp"
@@ -17,9 +18,6 @@ namespace usher::actors {
 /// the earlier request. The binding fails only once that has expired and a read shows the pod unbound.
 class binder {
 public:
-  /// An API server abandons a request after a minute, unless it is set otherwise.
-  static constexpr model::duration request_lifetime = std::chrono::seconds{70};
-
   /// A cycle that has waited is outside the coordinator's window. This many of those may have a write in
   /// flight, so that a new binding never queues behind thousands.
   static constexpr std::size_t resumed_window = 16;
@@ -60,6 +58,11 @@ private:
     std::optional<plugins::failure> doomed; ///< It ends so once no write is in flight.
     std::optional<std::string> settled_on;
 
+    std::unique_ptr<amendment_run> amending;
+    bool has_turn = false;
+    std::vector<model::amend_object> undo; ///< Written before it ends, unless the pod is bound.
+    bool is_undoing = false;
+
     std::optional<model::write> bind; ///< Set once the bind has been sent.
     unsigned unanswered = 0;
     std::optional<model::instant> in_doubt_until; ///< A bind that was sent may commit until then.
@@ -70,11 +73,20 @@ private:
 
     std::optional<model::instant> deadline; ///< Its entry in `deadlines_`.
     bool said_waiting = false;
+    bool owes_wait_begun = false;
     bool said_unanswered = false;
+  };
+
+  /// The pods that amend one object.
+  struct turns {
+    std::deque<model::pod_uid> pods;
+    model::object_ptr latest;
   };
 
   /// Takes the cycle as far as it can go. It may end, which destroys it.
   void drive(cycle& run, model::instant now);
+  static void time_out(cycle& run, const plugins::plugin_wait& terms);
+  void send_next_write(cycle& run);
   void run_pre_bind(cycle& run, model::instant now);
   void run_bind(cycle& run, model::instant now);
   void retry_bind(cycle& run, model::instant now);
@@ -84,9 +96,18 @@ private:
   void send(cycle& run, model::write what);
   void pause(cycle& run);
   void set_deadline(cycle& run, std::optional<model::instant> when);
-  void finish(cycle& run, std::optional<plugins::failure> why, model::instant now);
+  void finish(cycle& run, model::instant now);
+
+  // These are in amending.cpp.
+  void start_amending(cycle& run, model::amend_object what);
+  /// False if it has to wait.
+  bool go_on_amending(cycle& run, model::instant now);
+  void end_amending(cycle& run);
+  void pass_turns(model::instant now);
 
   std::unordered_map<model::pod_uid, cycle> cycles_;
+  std::unordered_map<model::object_key, turns> turns_;
+  std::vector<model::pod_uid> have_turn_;
   std::unordered_map<messages::ticket, model::pod_uid> in_flight_;
   std::set<std::pair<model::instant, model::pod_uid>> deadlines_;
   std::deque<plugins::wait_signal> signals_;

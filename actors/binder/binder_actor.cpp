@@ -24,7 +24,7 @@ binder_actor::behavior_type serve_binder(binder_actor::stateful_pointer<binder_s
     auto [writes, news] = cycles.advance(clock.now());
     if (!writes.empty())
       self->send(cluster, submit_writes{std::move(writes), binder_actor{self}});
-    if (!news.updates.empty())
+    if (!news.empty())
       self->send(coordinator, std::move(news));
     clock.ring_at(cycles.next_deadline());
     if (cycles.has_wound_down())

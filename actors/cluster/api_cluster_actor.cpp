@@ -1,7 +1,7 @@
 #include "usher/actors/cluster/api_cluster_actor.hpp"
 
 #include "usher/actors/shell.hpp"
-#include "usher/apiclient/requests.hpp"
+#include "usher/apiclient/writer.hpp"
 
 namespace usher::actors {
 namespace {
@@ -12,22 +12,6 @@ struct api_cluster_state {
   static inline const char* name = "usher.api-cluster";
   std::vector<informer_actor> informers;
 };
-
-void submit(apiclient::client& client, const ticketed_write& each, const writer_actor& writer,
-            std::string_view host) {
-  const bool is_event = std::holds_alternative<model::record_event>(each.write);
-  const bool is_read = std::holds_alternative<model::confirm_unbound>(each.write);
-  const auto* bind = std::get_if<model::bind_pod>(&each.write);
-  auto answer = [writer, ticket = each.ticket, is_read](model::write_result result, const std::string& body) {
-    if (is_read)
-      result = apiclient::check_unbound(std::move(result), body);
-    caf::anon_send(writer, writes_finished{{{ticket, std::move(result)}}});
-  };
-  client.send({.request = apiclient::request_for(each.write, host),
-               .lane = is_event ? apiclient::lane::events : apiclient::lane::urgent,
-               .on_result = std::move(answer),
-               .priority = bind != nullptr ? std::optional{bind->pod->spec.priority} : std::nullopt});
-}
 
 cluster_actor::behavior_type serve_api_cluster(cluster_actor::stateful_pointer<api_cluster_state> self,
                                                const api_access& access, const std::string& host) {
@@ -45,7 +29,10 @@ cluster_actor::behavior_type serve_api_cluster(cluster_actor::stateful_pointer<a
     [client = access.client](model::write_permit permit) { client->set_permit(permit); },
     [client = access.client, host](const submit_writes& request) {
       for (const auto& each : request.writes)
-        submit(*client, each, request.reply_to, host);
+        send_write(*client, each.write, host,
+                   [writer = request.reply_to, ticket = each.ticket](model::write_result result) {
+                     caf::anon_send(writer, writes_finished{{{ticket, std::move(result)}}});
+                   });
     },
   };
 }

@@ -1,5 +1,6 @@
 #include "usher/actors/cluster/memory_cluster.hpp"
 
+#include "usher/actors/cluster/memory_volumes.hpp"
 #include "usher/model/overloaded.hpp"
 
 #include <fmt/core.h>
@@ -38,7 +39,7 @@ void memory_cluster::edit(const messages::edit_cluster& edits) {
   for (const auto& node : edits.nodes)
     untaken_.emplace_back(node_update{std::exchange(nodes_[node->name], node), node});
   for (const auto& object : edits.objects)
-    untaken_.emplace_back(other_update{std::exchange(objects_[object->key], object), object});
+    put(object);
   for (const auto& pod : edits.pods)
     put(pod);
   for (const auto& name : edits.deleted_nodes)
@@ -48,8 +49,8 @@ void memory_cluster::edit(const messages::edit_cluster& edits) {
     if (const auto gone = take(pods_, name))
       untaken_.emplace_back(pod_update{gone->pod, nullptr});
   for (const auto& key : edits.deleted_objects)
-    if (const auto gone = objects_.extract(key))
-      untaken_.emplace_back(other_update{gone.mapped(), nullptr});
+    if (auto gone = objects_.put(key, nullptr))
+      untaken_.emplace_back(other_update{std::move(gone), nullptr});
 }
 
 model::write_result memory_cluster::apply(const model::write& what) {
@@ -58,6 +59,8 @@ model::write_result memory_cluster::apply(const model::write& what) {
                       [&](const model::confirm_unbound& question) { return confirm(question); },
                       [&](const model::mark_unscheduled& status) { return mark(status); },
                       [&](const model::delete_preempted& deletion) { return evict(deletion); },
+                      [&](const model::amend_object& patch) { return amend(patch); },
+                      [&](const model::read_object& question) { return read(question.key); },
                       [](const auto& /*other*/) { return model::write_result{201}; }},
     what);
 }
@@ -115,11 +118,57 @@ model::write_result memory_cluster::evict(const model::delete_preempted& what) {
   return {200};
 }
 
+model::write_result memory_cluster::amend(const model::amend_object& what) {
+  const auto& key = what.base->key;
+  auto before = read(key);
+  if (!before.succeeded())
+    return before;
+  if (before.object->version != what.base->version)
+    return {409, "the object has been modified"};
+  const auto [result, refusal] = amended(before.object, what.change);
+  if (!result)
+    return {422, refusal};
+  if (result != before.object)
+    put(result);
+  deallocations_ += std::holds_alternative<model::deallocate_devices>(what.change) ? 1 : 0;
+  auto after = read(key);
+  if (binds_claims)
+    bind_claim(*after.object, what.change);
+  return after;
+}
+
+model::write_result memory_cluster::read(const model::object_key& key) const {
+  const auto& found = objects_[key];
+  return found ? model::write_result{.status = 200, .object = found}
+               : model::write_result{404, key.text() + " not found"};
+}
+
+void memory_cluster::bind_claim(const model::object& amended, const model::amendment& change) {
+  using model::resource;
+  if (const auto* assigned = std::get_if<model::assign_volume>(&change)) {
+    if (const auto& claim =
+          objects_[{resource::volume_claims, assigned->claim.namespace_name, assigned->claim.name}])
+      put(bound_to(*claim, amended.key.name));
+  } else if (const auto* selected = std::get_if<model::select_node>(&change)) {
+    const auto& claim = amended.as<model::volume_claim>();
+    const auto* maker =
+      content_of<model::storage_class>(objects_[{resource::storage_classes, "", claim.type.storage_class}]);
+    const auto node = nodes_.find(selected->node);
+    if (maker == nullptr || node == nodes_.end() || claim.is_bound)
+      return;
+    const auto volume =
+      provisioned_for(amended, maker->provisioner, *node->second,
+                      content_of<model::csi_node>(objects_[{resource::csi_nodes, "", selected->node}]));
+    put(volume);
+    put(bound_to(amended, volume->key.name));
+  }
+}
+
 std::vector<model::object_ptr> memory_cluster::budgets_without(const model::pod& victim) const {
   std::vector<model::object_ptr> changed;
-  for (const auto& [key, object] : objects_) {
-    const auto* budget = std::get_if<model::disruption_budget>(&object->content);
-    if (budget == nullptr || budget->disruptions_allowed <= 0 || victim.terminating ||
+  for (const auto& [key, object] : objects_.of(model::resource::disruption_budgets)) {
+    const auto* budget = &object->as<model::disruption_budget>();
+    if (budget->disruptions_allowed <= 0 || victim.terminating ||
         key.namespace_name != victim.namespace_name || !budget->selector.matches(victim.labels) ||
         std::ranges::binary_search(budget->disrupted_pods, victim.name))
       continue;
@@ -137,6 +186,16 @@ std::variant<model::pod, model::write_result> memory_cluster::look_up(const mode
   if (found->second.pod->uid != named.uid)
     return model::write_result{409, "the pod of that name has another uid"};
   return *found->second.pod;
+}
+
+void memory_cluster::put(model::object_ptr object) {
+  if (is_amended(object->key.kind)) {
+    auto stamped = std::make_shared<model::object>(*object);
+    stamped->version = std::to_string(++version_);
+    object = std::move(stamped);
+  }
+  auto before = objects_.put(object->key, object);
+  untaken_.emplace_back(other_update{std::move(before), std::move(object)});
 }
 
 void memory_cluster::put(model::pod_ptr pod) {
@@ -176,7 +235,7 @@ messages::cluster_stock memory_cluster::stock() const {
     if (stored.pod->awaits_node())
       waiting.push_back(&stored);
   std::ranges::sort(waiting, {}, &stored_pod::created);
-  messages::cluster_stock result{.bound = bound_, .preempted = preempted_};
+  messages::cluster_stock result{.bound = bound_, .preempted = preempted_, .deallocations = deallocations_};
   for (const auto* stored : waiting)
     result.pending.push_back(stored->pod);
   return result;

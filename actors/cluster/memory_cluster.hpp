@@ -1,19 +1,23 @@
 #pragma once
 
 #include "usher/messages/cluster.hpp"
+#include "usher/plugins/framework/object_table.hpp"
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <deque>
-#include <unordered_map>
 
 namespace usher::actors {
 
 /// Objects in memory, with the API server's answers to the writes that a scheduler makes. Events and
 /// plugins' own calls are accepted and not kept. A victim is gone at once, and is deducted from its budgets.
-/// It has one subscriber, which sees changes in the order made.
+/// A claim is bound as soon as a volume or a node is chosen for it. It has one subscriber, which sees changes
+/// in the order made.
 class memory_cluster {
 public:
+  /// Without this, binding and provisioning claims is left to whoever edits the cluster.
+  bool binds_claims = true;
+
   void edit(const messages::edit_cluster& edits);
   model::write_result apply(const model::write& what);
 
@@ -34,7 +38,11 @@ private:
   model::write_result confirm(const model::confirm_unbound& what) const;
   model::write_result mark(const model::mark_unscheduled& what);
   model::write_result evict(const model::delete_preempted& what);
+  model::write_result amend(const model::amend_object& what);
+  model::write_result read(const model::object_key& key) const;
+  void bind_claim(const model::object& amended, const model::amendment& change);
   std::vector<model::object_ptr> budgets_without(const model::pod& victim) const;
+  void put(model::object_ptr object);
   void put(model::pod_ptr pod);
   void put_new_version(model::pod changed);
   /// The present version of the pod, or a refusal.
@@ -42,11 +50,12 @@ private:
 
   boost::unordered_flat_map<std::string, model::node_ptr> nodes_;
   boost::unordered_flat_map<std::string, stored_pod> pods_;
-  std::unordered_map<model::object_key, model::object_ptr> objects_;
+  plugins::object_table objects_;
   std::vector<model::pod_ptr> bound_;
   std::vector<model::delete_preempted> preempted_;
   std::deque<model::object_update> untaken_;
   std::uint64_t version_ = 0;
+  std::uint64_t deallocations_ = 0;
   bool listed_ = false;
   bool is_catching_up_ = false;
 };

@@ -61,11 +61,8 @@ coordinator::outbox coordinator::advance() {
   if (new_rules_ && !awaiting_queue_)
     adopt(*std::exchange(new_rules_, std::nullopt));
   if (!decision_) {
-    for (auto& news : std::exchange(news_, {})) {
-      for (const auto& update : news.updates)
-        apply(update);
-      carry_out({.writes = std::move(news.writes)});
-    }
+    for (auto& news : std::exchange(news_, {}))
+      apply(std::move(news));
     for (; !batches_.empty() && !is_congested(); batches_.pop_front(), ++out.batches_applied)
       apply(batches_.front());
     start_decision();
@@ -89,13 +86,13 @@ coordinator::outbox coordinator::advance() {
 
 bool coordinator::is_idle() const {
   const bool has_pods = !has_lists() || !batches_.empty() || awaiting_queue_ || !handed_out_.empty() ||
-                        !evictions_.empty() || !conditions_.empty();
+                        !evictions_.empty() || !conditions_.empty() || !slow_binding_.empty();
   return (stopping_ || !has_pods) && !decision_ && in_window_ == 0 && !awaiting_reporter_;
 }
 
 bool coordinator::may_decide() const {
   return is_leading_ && has_lists() && !stopping_ && !new_rules_ &&
-         (!settings_.time_stands_still || evictions_.empty());
+         (!settings_.time_stands_still || (evictions_.empty() && slow_binding_.empty()));
 }
 
 bool coordinator::is_congested() const {
@@ -138,10 +135,14 @@ void coordinator::apply(const model::update<model::node>& update) {
   if (update.after)
     store_.apply(update);
   const auto& row = *store_.nodes().find(update.latest().name);
-  for (const auto& placed : row.pods)
-    if (const auto held = bindings_.find(placed.pod->uid);
-        held != bindings_.end() && !(update.after && still_suits(*held->second.binding->rules, row, placed)))
+  for (const auto& placed : row.pods) {
+    const auto held = bindings_.find(placed.pod->uid);
+    if (held == bindings_.end())
+      continue;
+    reviews_.node_changed_under(placed.pod->uid);
+    if (!(update.after && still_suits(*held->second.binding->rules, row, placed)))
       to_binder_.outdated.push_back(placed.pod->uid);
+  }
   if (!update.after) {
     end_nominations(row, std::nullopt);
     store_.apply(update);
@@ -185,6 +186,17 @@ void coordinator::apply(const model::update<model::pod>& update) {
       event_about(pod, event_reason::failed_scheduling, "skip schedule deleting pod: " + pod.full_name()));
 }
 
+void coordinator::apply(messages::binder_news news) {
+  for (const auto& [pod, key, version] : news.amended)
+    store_.confirm_object(pod, key, version);
+  for (auto& [binding, plugin] : news.awaiting)
+    reviews_.begin(std::move(binding), plugin);
+  for (const auto& update : news.updates)
+    apply(update);
+  carry_out({.writes = std::move(news.writes)});
+  publish_changes();
+}
+
 void coordinator::apply(const messages::binding_update& update) {
   const auto& binding = *update.binding;
   const auto& pod = binding.pod();
@@ -202,6 +214,10 @@ void coordinator::apply(const messages::binding_update& update) {
 
   const auto ended = std::move(bindings_.extract(pod.uid).mapped());
   meter_.binding_ended(update, ended.attempt);
+  reviews_.end(pod.uid);
+  store_.release_objects(pod.uid);
+  if (slow_binding_ == pod.uid)
+    slow_binding_.clear();
   if (update.status == binding_status::bound) {
     settings_.log.info(2, "bound {} to {}", pod.full_name(), binding.node);
     to_reporter_.events.push_back(
@@ -223,9 +239,12 @@ void coordinator::apply(const messages::binding_update& update) {
 void coordinator::publish_changes() {
   for (auto& each : store_.take_changes()) {
     shards_.route(each.change);
+    if (const auto* object = std::get_if<plugins::object_change>(&each.change))
+      reviews_.object_changed(object->key());
     if (std::holds_alternative<plugins::pending_change>(each.change) || plugins::event_of(each.change) != 0)
       to_queue_.changes.push_back(std::move(each));
   }
+  carry_out({.signals = reviews_.run(store_.nodes())});
 }
 
 // -- Decisions ----------------------------------------------------------------------------------------------
@@ -296,6 +315,10 @@ void coordinator::place(plugins::binding chosen) {
   ++in_window_;
   conditions_.forget(pod.uid);
   store_.hold(pod.uid, binding->node, std::move(reservations));
+  for (const auto& each : binding->holds)
+    store_.hold_objects(pod.uid, each.amendments);
+  if (settings_.time_stands_still && !binding->holds.empty() && binding->waits.empty())
+    slow_binding_ = pod.uid;
   publish_changes();
   to_binder_.start.push_back(std::move(binding));
 }

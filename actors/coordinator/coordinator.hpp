@@ -6,6 +6,7 @@
 #include "usher/actors/coordinator/eviction_ledger.hpp"
 #include "usher/actors/coordinator/shard_governor.hpp"
 #include "usher/actors/coordinator/store.hpp"
+#include "usher/actors/coordinator/wait_reviews.hpp"
 #include "usher/actors/settings.hpp"
 #include "usher/messages/binder.hpp"
 #include "usher/messages/cluster.hpp"
@@ -69,6 +70,7 @@ private:
   void apply(const model::update<model::node>& update);
   void apply(const model::update<model::pod>& update);
   void apply(const model::update<model::object>& update) { store_.apply(update); }
+  void apply(messages::binder_news news);
   void apply(const messages::binding_update& update);
   /// Whether the pod that holds this room would pass the node's filters now.
   bool still_suits(const plugins::profile& rules, const plugins::node_info& node,
@@ -106,6 +108,7 @@ private:
   basis_memory bases_;
   condition_tracker conditions_;
   eviction_ledger evictions_;
+  wait_reviews reviews_;
   std::bitset<model::resource_count> listed_;
   std::bitset<model::resource_count> caught_up_ = ~decltype(listed_){};
   bool is_leading_ = false;
@@ -119,6 +122,8 @@ private:
   std::optional<decision> decision_;
   std::unordered_map<model::pod_uid, binding_record> bindings_;
   std::size_t in_window_ = 0;
+  /// If time stands still: the pod whose volumes or claims are being written. It is bound before the next.
+  model::pod_uid slow_binding_;
 
   messages::queue_request to_queue_;
   std::optional<model::instant> awaiting_queue_; ///< Since when.

@@ -34,6 +34,8 @@ void shard_pool::route(const plugins::change& what) {
     shards_[shard_of(node->name())].untold.push_back(what);
   else if (const auto* placed = std::get_if<plugins::placement_change>(&what))
     shards_[shard_of(placed->node)].untold.push_back(what);
+  else if (const auto* fitted = std::get_if<plugins::fittings_change>(&what))
+    shards_[shard_of(fitted->node)].untold.push_back(what);
   else if (const auto* object = std::get_if<plugins::object_change>(&what);
            object != nullptr && plugins::is_read_in_shards(object->key().kind))
     for (auto& peer : std::span{shards_}.first(in_use_))
@@ -49,6 +51,8 @@ void shard_pool::rebuild(std::size_t shard, const plugins::node_table& truth) {
       return;
     if (row.node)
       fresh.untold.emplace_back(plugins::node_change{nullptr, row.node, row.last_chosen});
+    if (row.fittings)
+      fresh.untold.emplace_back(plugins::fittings_change{name, row.fittings});
     for (const auto& [pod, reservations] : row.pods)
       fresh.untold.emplace_back(plugins::placement_change{name, nullptr, pod, 0, reservations});
     for (const auto& pod : row.nominees)

@@ -1,5 +1,7 @@
 #include "usher/actors/coordinator/store.hpp"
 
+#include "usher/plugins/fittings/refit.hpp"
+
 #include <algorithm>
 
 namespace usher::actors {
@@ -11,7 +13,8 @@ void store::apply(const model::update<model::node>& update) {
 }
 
 void store::apply(const model::update<model::object>& update) {
-  emit(plugins::object_change{update.before, update.after});
+  const auto& key = update.latest().key;
+  show(key, object_holds_.observe(key, update.after));
 }
 
 void store::apply(const model::update<model::pod>& update, bool status_lags) {
@@ -91,6 +94,28 @@ void store::release(const model::pod_uid& uid) {
     emit(placement_change{std::exchange(found->second.held_on, {}), found->second.pod, nullptr});
 }
 
+void store::hold_objects(const model::pod_uid& uid, std::span<const model::amend_object> amendments) {
+  for (const auto& each : amendments)
+    show(each.base->key, object_holds_.hold(uid, each).object);
+}
+
+void store::confirm_object(const model::pod_uid& uid, const model::object_key& key,
+                           const std::string& version) {
+  if (auto view = object_holds_.confirm(uid, key, version))
+    show(key, std::move(view->object));
+}
+
+void store::release_objects(const model::pod_uid& uid) {
+  for (auto& [key, object] : object_holds_.release(uid))
+    show(key, std::move(object));
+}
+
+std::vector<messages::numbered_change> store::take_changes() {
+  for (auto& each : refit(nodes_))
+    changes_.push_back({++last_change_, std::move(each)});
+  return std::exchange(changes_, {});
+}
+
 model::pod_ptr store::pending(const model::pod_uid& uid) const {
   const auto found = pods_.find(uid);
   return found != pods_.end() && found->second.is_pending() ? found->second.pod : nullptr;
@@ -130,6 +155,11 @@ std::vector<model::pod_ptr> store::all_pods() const {
   for (const auto& [uid, pod] : foreign_)
     all.push_back(pod);
   return all;
+}
+
+void store::show(const model::object_key& key, model::object_ptr object) {
+  if (auto before = nodes_.objects()[key]; before != object && !(before && object && *before == *object))
+    emit(plugins::object_change{std::move(before), std::move(object)});
 }
 
 void store::emit_nomination(const std::string& node, model::pod_ptr before, model::pod_ptr after) {

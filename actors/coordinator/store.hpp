@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/actors/coordinator/object_holds.hpp"
 #include "usher/messages/queue.hpp"
 #include "usher/model/update.hpp"
 #include "usher/plugins/framework/profile.hpp"
@@ -11,7 +12,7 @@ namespace usher::actors {
 /// nothing in any other way.
 ///
 /// A hold lasts until the watch shows the pod bound, gone or being deleted unbound, or until `release`. A
-/// pod has a hold or a nomination, never both.
+/// pod has a hold or a nomination, never both. Its holds on volumes and claims follow `object_holds`.
 class store {
 public:
   explicit store(plugins::profiles_ptr profiles) : profiles_(std::move(profiles)) {}
@@ -33,6 +34,12 @@ public:
   /// Does nothing if no room is held for the pod.
   void release(const model::pod_uid& uid);
 
+  void hold_objects(const model::pod_uid& uid, std::span<const model::amend_object> amendments);
+  void confirm_object(const model::pod_uid& uid, const model::object_key& key, const std::string& version);
+  /// For a binding that has ended, in whatever way.
+  void release_objects(const model::pod_uid& uid);
+  std::size_t held_objects() const { return object_holds_.size(); }
+
   /// The newest version of a pod that waits for us, whether or not room is held for it. Otherwise null.
   model::pod_ptr pending(const model::pod_uid& uid) const;
   /// The same with the nomination that it has here, which its status may not show yet.
@@ -49,7 +56,10 @@ public:
   std::uint64_t last_change() const { return last_change_; }
   /// A number of its own, between the changes before and after.
   std::uint64_t mark() { return ++last_change_; }
-  std::vector<messages::numbered_change> take_changes() { return std::exchange(changes_, {}); }
+  /// First brings the fittings of the nodes up to date, so call it before `nodes` is judged.
+  std::vector<messages::numbered_change> take_changes();
+  /// For a store that has no shards or queue to tell.
+  void forget_changes() { changes_.clear(); }
 
 private:
   struct record {
@@ -62,10 +72,12 @@ private:
   };
 
   void emit(plugins::change what);
+  void show(const model::object_key& key, model::object_ptr object);
   void emit_nomination(const std::string& node, model::pod_ptr before, model::pod_ptr after);
 
   plugins::profiles_ptr profiles_;
   plugins::node_table nodes_;
+  object_holds object_holds_;
   boost::unordered_flat_map<model::pod_uid, record> pods_;
   boost::unordered_flat_map<model::pod_uid, model::pod_ptr> foreign_; ///< Pending, with no profile of ours.
   std::uint64_t last_change_ = 0;

@@ -20,10 +20,8 @@ struct informer_state {
 };
 
 apiclient::collection collection_of(model::resource kind) {
-  const auto& [api_version, name, plural] = names_of(kind);
   const bool pods = kind == model::resource::pods;
-  return {fmt::format("/{}/{}/{}", api_version == "v1" ? "api" : "apis", api_version, plural),
-          pods ? "status.phase!=Succeeded,status.phase!=Failed" : "",
+  return {apiclient::collection_path(kind), pods ? "status.phase!=Succeeded,status.phase!=Failed" : "",
           !pods && kind != model::resource::nodes};
 }
 
@@ -33,8 +31,8 @@ whole_informer::behavior_type serve_informer(whole_informer::stateful_pointer<in
   log_exceptions(self, access.log);
   self->state.mirror = mirror::of(kind, access.rules, access.log);
   auto& source = self->state.source.emplace(self, access.client, collection_of(kind), access.log);
-  // A cache may not have the last bindings of the process before this one.
-  source.start(kind == model::resource::pods ? freshness::consistent : freshness::cached);
+  // A cache may not have the last writes of the process before this one.
+  source.start(kind == model::resource::pods || is_amended(kind) ? freshness::consistent : freshness::cached);
   return {
     [self, &source, sink](const feed_piece& piece) {
       const auto go_on = source.receive(piece, *self->state.mirror);

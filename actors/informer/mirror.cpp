@@ -15,7 +15,8 @@ template <class Object>
 struct plain_traits {
   using object = Object;
 
-  static std::optional<object> salvage(const field&, const model::pod_rules&, const object*, const char*) {
+  static std::optional<object> salvage(const field&, resource, const model::pod_rules&, const object*,
+                                       const char*) {
     return std::nullopt;
   }
   static bool is_same_object(const object& /*a*/, const object& /*b*/) { return true; }
@@ -33,6 +34,10 @@ struct other_traits : plain_traits<model::object> {
   static object decode(const field& source, resource kind, const model::pod_rules& /*rules*/) {
     return decode_object(source, kind);
   }
+  static std::optional<object> salvage(const field& source, resource kind, const model::pod_rules& /*rules*/,
+                                       const object* /*previous*/, const char* problem) {
+    return salvage_object(source, kind, problem);
+  }
 };
 
 struct pod_traits {
@@ -41,7 +46,7 @@ struct pod_traits {
   static object decode(const field& source, resource /*kind*/, const model::pod_rules& rules) {
     return decode_pod(source, rules);
   }
-  static std::optional<object> salvage(const field& source, const model::pod_rules& rules,
+  static std::optional<object> salvage(const field& source, resource /*kind*/, const model::pod_rules& rules,
                                        const object* previous, const char* problem) {
     return salvage_pod(source, rules, previous, problem);
   }
@@ -137,7 +142,7 @@ private:
       return Traits::decode(source, kind_, rules_);
     } catch (const input_error& error) {
       log_.error("cannot read the {} {}: {}", noun(), key, error.what());
-      return Traits::salvage(source, rules_, previous, error.what());
+      return Traits::salvage(source, kind_, rules_, previous, error.what());
     }
   }
 

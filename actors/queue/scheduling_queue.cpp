@@ -34,13 +34,17 @@ bool is_about_a_victim(const plugins::change& what) {
 
 /// Such as `NodeAdd`.
 std::string name_of(const plugins::change& what) {
-  const auto subject =
-    model::overloaded{[](const plugins::node_change&) { return std::string_view{"Node"}; },
-                      [](const plugins::placement_change&) { return std::string_view{"AssignedPod"}; },
-                      [](const plugins::pending_change&) { return std::string_view{"UnschedulablePod"}; },
-                      [](const plugins::object_change& object) { return names_of(object.key().kind).kind; }};
-  const auto action = [](const auto& any) { return !any.before ? "Add" : any.after ? "Update" : "Delete"; };
-  return std::string{std::visit(subject, what)} + std::visit(action, what);
+  const auto name = [](std::string_view subject, const auto& any) {
+    return std::string{subject} + (!any.before ? "Add" : any.after ? "Update" : "Delete");
+  };
+  return std::visit(
+    model::overloaded{
+      [&](const plugins::node_change& node) { return name("Node", node); },
+      [&](const plugins::placement_change& pod) { return name("AssignedPod", pod); },
+      [&](const plugins::pending_change& pod) { return name("UnschedulablePod", pod); },
+      [&](const plugins::object_change& any) { return name(names_of(any.key().kind).kind, any); },
+      [](const plugins::fittings_change&) { return std::string{"NodeUpdate"}; }},
+    what);
 }
 
 /// By `place`.
@@ -145,6 +149,9 @@ void scheduling_queue::adopt(messages::queue_rules rules, model::instant now) {
 }
 
 void scheduling_queue::apply(const plugins::change& what, model::instant now) {
+  if (const auto* object = std::get_if<plugins::object_change>(&what);
+      object != nullptr && plugins::is_read_in_queue(object->key().kind))
+    objects_.put(object->key(), object->after);
   if (const auto kind = plugins::event_of(what); kind != 0) {
     std::vector<entry*> woken;
     for (const auto& [ticket, pod] : listeners_[std::countr_zero(kind)])
@@ -306,7 +313,7 @@ void scheduling_queue::admit(entry& pod, std::string_view cause, model::instant 
     return;
   pod.awaits_victims = false;
   for (const auto& gate : pod.rules->pre_enqueue) {
-    if (!gate->pre_enqueue(*pod.item.pod).passed()) {
+    if (!gate->pre_enqueue(*pod.item.pod, objects_).passed()) {
       block(pod, {plugins::just(gate.id), plugins::just(gate.id)}, {});
       enter(pod, place::gated);
       count_entry(cause, place::unschedulable); // As kube-scheduler counts it.

@@ -87,6 +87,7 @@ private:
   queue_settings settings_;
   boost::unordered_flat_map<model::pod_uid, std::unique_ptr<entry>> pods_;
   std::uint64_t tickets_ = 0;
+  plugins::object_table objects_; ///< For PreEnqueue.
 
   std::set<entry*, queue_order> active_;
   std::set<entry*, queue_order> early_; ///< Those in back-off that may be taken when nothing is active.

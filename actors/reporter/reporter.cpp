@@ -21,6 +21,8 @@ std::string describe(const model::write& what) {
     model::overloaded{[](const model::record_event& event) {
                         return fmt::format("an Event about {}/{}", event.pod.namespace_name, event.pod.name);
                       },
+                      [](const model::amend_object& patch) { return "to the " + patch.base->key.text(); },
+                      [](const model::read_object& read) { return read.key.text(); },
                       [](const model::api_call& call) { return call.path; },
                       [](const auto& other) { return "to the pod " + other.pod->full_name(); }},
     what);

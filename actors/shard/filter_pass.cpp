@@ -27,6 +27,8 @@ public:
       target.set(node.row, filter_cell::passed);
       return;
     }
+    if (answer.verdict.is_fleeting)
+      target.current_to.reset();
     auto& known = target.outcomes;
     target.has_errors |= answer.verdict.is_error();
     const auto position = static_cast<std::size_t>(std::ranges::find(known, answer) - known.begin());

@@ -1,5 +1,7 @@
 #include "usher/plugins/framework/binding.hpp"
 
+#include <algorithm>
+
 namespace usher::plugins {
 
 namespace {
@@ -13,14 +15,23 @@ std::optional<failure> refuse(const binding& chosen, extension_point point, plug
 
 } // namespace
 
+placement binding::seen_by(plugin_id plugin) const {
+  placement view{plan->pod, node, plan->filter_notes[plugin], choices[plugin], reserved[plugin]};
+  if (const auto own = std::ranges::find(holds, plugin, &plugin_holds::plugin); own != holds.end())
+    view.holds = own->amendments;
+  return view;
+}
+
 std::optional<failure> reserve_and_permit(binding& chosen, const node_table& cluster, effects& asked,
                                           stopwatch& timer) {
   for (const auto& each : chosen.rules->reserve) {
-    auto [answer, reserved] = each->reserve(chosen.seen_by(each.id), cluster);
+    auto [answer, reserved, holds] = each->reserve(chosen.seen_by(each.id), cluster);
     timer.plugin_ran(extension_point::reserve, each.id, answer.code);
     if (!answer.passed())
       return refuse(chosen, extension_point::reserve, each.id, answer, timer);
     chosen.reserved.set(each.id, std::move(reserved));
+    if (!holds.empty())
+      chosen.holds.push_back({each.id, std::move(holds)});
   }
   timer.point_ended(extension_point::reserve, code::success);
   for (const auto& each : chosen.rules->permit) {
@@ -30,7 +41,7 @@ std::optional<failure> reserve_and_permit(binding& chosen, const node_table& clu
     if (!answer.verdict.passed())
       return refuse(chosen, extension_point::permit, each.id, answer.verdict, timer);
     if (answer.wait > model::duration::zero())
-      chosen.waits.push_back({each.id, std::min(answer.wait, max_permit_wait)});
+      chosen.waits.push_back({each.id, std::min(answer.wait, max_permit_wait), answer.timeout_error});
   }
   timer.point_ended(extension_point::permit, code::success);
   return std::nullopt;

@@ -7,6 +7,12 @@ namespace usher::plugins {
 struct plugin_wait {
   plugin_id plugin = 0;
   model::duration limit{};
+  std::string timeout_error;
+};
+
+struct plugin_holds {
+  plugin_id plugin = 0;
+  std::vector<model::amend_object> amendments;
 };
 
 /// A pod on its way to the node that was chosen for it.
@@ -17,11 +23,10 @@ struct binding {
   plugin_states reserved;
   std::vector<plugin_wait> waits;       ///< Those that Permit began.
   std::shared_ptr<const profile> rules; ///< It ends under these, even if the configuration changes.
+  std::vector<plugin_holds> holds;      ///< None is empty.
 
   const model::pod& pod() const { return *plan->pod; }
-  placement seen_by(plugin_id plugin) const {
-    return {plan->pod, node, plan->filter_notes[plugin], choices[plugin], reserved[plugin]};
-  }
+  placement seen_by(plugin_id plugin) const;
 };
 
 /// Runs Reserve and then Permit, and adds what they ask for to `asked`. After a failure, call `unreserve`.

@@ -48,6 +48,9 @@ public:
     return {};
   }
 
+  /// If true, `search` runs in every shard, even with no such node. `note` is from the plugin's PreFilter.
+  virtual bool always_searches(const state& /*note*/) const { return false; }
+
   /// `findings` are the results of `search` that were not empty, in no particular order.
   virtual post_filter_result post_filter(const subject& who, std::span<const state> findings) const = 0;
 };
@@ -56,14 +59,18 @@ public:
 struct placement {
   const model::pod_ptr& pod;
   const std::string& node;
-  const state& note;     ///< From the plugin's PreFilter.
-  const state& choice;   ///< From its `choose`.
-  const state& reserved; ///< From its Reserve.
+  const state& note;                          ///< From the plugin's PreFilter.
+  const state& choice;                        ///< From its `choose`.
+  const state& reserved;                      ///< From its Reserve.
+  std::span<const model::amend_object> holds; ///< Likewise.
 };
 
 struct reserve_result {
   plugins::verdict verdict;
   state reserved; ///< Stays with the pod in every node_table, where the plugin's indexes see it come and go.
+  /// Rules see the objects amended so from now on, until the watch does or the binding ends. PreBind has to
+  /// write the same. Each is based on its object `as_watched`.
+  std::vector<model::amend_object> holds;
 };
 
 class reserve_plugin : public virtual plugin {
@@ -81,6 +88,7 @@ struct step {
   plugins::effects effects;
   /// If above zero the pod waits, holding its room, for a wait_signal. It is rejected when the time is up.
   model::duration wait{};
+  std::string timeout_error; ///< If set, the time being up is an error with this text.
 };
 
 inline constexpr model::duration max_permit_wait = std::chrono::minutes{15};
@@ -91,10 +99,20 @@ public:
   virtual step permit(const placement& where, const node_table& cluster) const = 0;
 };
 
+struct review_result {
+  std::optional<plugins::verdict> verdict; ///< Ends the wait, as a wait_signal would.
+  std::vector<model::object_key> waits_on;
+};
+
 class pre_bind_plugin : public virtual plugin {
 public:
-  /// The writes are sent in order, and one that fails ends the attempt.
+  /// The writes are sent in order, and one that fails ends the attempt. An `amend_object` is first tried
+  /// again on newer versions.
   virtual step pre_bind(const placement& where) const = 0;
+
+  /// Runs in the coordinator while the pod waits: once the writes are done, and then after each change to
+  /// its node or to an object that it `waits_on`.
+  virtual review_result review(const placement& /*where*/, const node_table& /*cluster*/) const { return {}; }
 };
 
 struct bind_result {

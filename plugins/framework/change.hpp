@@ -2,6 +2,7 @@
 
 #include "usher/model/node.hpp"
 #include "usher/model/pod.hpp"
+#include "usher/plugins/framework/fittings.hpp"
 #include "usher/plugins/framework/state.hpp"
 
 namespace usher::plugins {
@@ -50,7 +51,13 @@ struct object_change {
   const model::object_key& key() const { return (after ? after : before)->key; }
 };
 
-using change = std::variant<node_change, placement_change, pending_change, object_change>;
+/// It follows from changes of the other kinds, and wakes no pod by itself.
+struct fittings_change {
+  std::string node;
+  fittings_ptr after;
+};
+
+using change = std::variant<node_change, placement_change, pending_change, object_change, fittings_change>;
 
 /// The kinds of change, as bits.
 using event_set = std::uint16_t;
@@ -93,7 +100,7 @@ inline event_set event_of(const change& what) {
   }
   if (const auto* pending = std::get_if<pending_change>(&what))
     return pending->before ? 0 : event::pending_pod_added;
-  return event::object_changed;
+  return std::holds_alternative<object_change>(what) ? event::object_changed : 0;
 }
 
 } // namespace usher::plugins

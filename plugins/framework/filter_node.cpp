@@ -66,7 +66,8 @@ trial::trial(const profile& rules, const attempt& plan, const node_table& nodes,
   : rules_(rules), plan_(plan), nodes_(nodes), node_{.row = node.row,
                                                      .node = node.node,
                                                      .last_chosen = node.last_chosen,
-                                                     .nominees = node.nominees} {
+                                                     .nominees = node.nominees,
+                                                     .fittings = node.fittings} {
   std::vector<bool> leaves(node.pods.size());
   removed_.reserve(leaving.size());
   for (const auto* placed : leaving) {

@@ -40,7 +40,7 @@ struct signature {
     return {model::wire::encode(parts...), false};
   }
 
-  /// For a rule that also reads the pods on the node.
+  /// For a rule that also reads the pods on the node, or its fittings.
   template <class... Parts>
   static signature with_pods(const Parts&... parts) {
     return {model::wire::encode(parts...), true};

@@ -50,12 +50,8 @@ void node_table::apply(const change& what) {
     placed->is_nomination ? update_nominee(*placed) : update(*placed);
   else if (const auto* object = std::get_if<object_change>(&what))
     update(*object);
-}
-
-const model::object* node_table::find(const model::object_key& key) const {
-  const auto& objects = objects_of(key.kind);
-  const auto found = objects.find(key);
-  return found == objects.end() ? nullptr : found->second.get();
+  else if (const auto* fitted = std::get_if<fittings_change>(&what))
+    update(*fitted);
 }
 
 const node_info* node_table::find(const std::string& name) const {
@@ -94,6 +90,8 @@ void node_table::update(const node_change& what) {
   row.node ? present_.insert(row.row) : present_.erase(row.row);
   if (!before)
     row.last_chosen = what.last_chosen;
+  if (!row.node)
+    row.fittings = nullptr;
   notify(row, [&](table_index& index) { index.node_changed(row, before.get()); });
   release_if_unused(name, row);
 }
@@ -130,14 +128,17 @@ void node_table::update_nominee(const placement_change& what) {
 }
 
 void node_table::update(const object_change& what) {
-  auto& objects = objects_[static_cast<std::size_t>(what.key().kind)];
   // Indexes get the very object that they saw before, even if the change has crossed from another process.
-  const object_change own{std::exchange(objects[what.key()], what.after), what.after};
-  if (!what.after)
-    objects.erase(what.key());
+  const object_change own{objects_.put(what.key(), what.after), what.after};
   if (own.before || own.after)
     for (const auto& [type, index] : indexes_)
       index->object_changed(own);
+}
+
+void node_table::update(const fittings_change& what) {
+  auto& row = rows_[by_name_.at(what.node)];
+  row.fittings = what.after;
+  notify(row, [](table_index&) {});
 }
 
 node_info& node_table::row_for(const std::string& name) {
@@ -167,8 +168,8 @@ table_index& node_table::adopt(const void* type, std::unique_ptr<table_index> in
       index->pod_added(row, placed);
     index->row_changed(row);
   }
-  for (const auto& objects : objects_)
-    for (const auto& [key, object] : objects)
+  for (std::size_t kind = 0; kind < model::resource_count; ++kind)
+    for (const auto& [key, object] : objects_.of(static_cast<model::resource>(kind)))
       index->object_changed({nullptr, object});
   return *indexes_.emplace_back(type, std::move(index)).second;
 }

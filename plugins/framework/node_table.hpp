@@ -1,12 +1,12 @@
 #pragma once
 
 #include "usher/plugins/framework/change.hpp"
+#include "usher/plugins/framework/object_table.hpp"
 #include "usher/plugins/framework/row_set.hpp"
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <span>
-#include <unordered_map>
 
 namespace usher::plugins {
 
@@ -24,7 +24,8 @@ struct node_info {
   model::footprint used{.request = {}}; ///< The sum over `pods`.
   std::uint64_t last_chosen = 0;        ///< The number of the last hold here, or 0.
   std::vector<model::pod_ptr>
-    nominees; ///< The pending pods that are nominated to it. They are not in `used`.
+    nominees;            ///< The pending pods that are nominated to it. They are not in `used`.
+  fittings_ptr fittings; ///< Null if it has none, or the Node is absent.
 
   bool is_in_use() const { return node || !pods.empty() || !nominees.empty(); }
   void add(placed_pod placed);
@@ -41,7 +42,7 @@ public:
   virtual void node_changed(const node_info& /*row*/, const model::node* /*before*/) {}
   virtual void pod_added(const node_info& /*row*/, const placed_pod& /*pod*/) {}
   virtual void pod_removed(const node_info& /*row*/, const placed_pod& /*pod*/) {}
-  /// Follows each of those three, and any change to the nominees.
+  /// Follows each of those three, and any change to the nominees or the fittings.
   virtual void row_changed(const node_info& /*row*/) {}
   virtual void object_changed(const object_change& /*what*/) {}
 };
@@ -65,8 +66,9 @@ public:
   void renumber(std::span<const row_id> order);
 
   /// Null if there is none.
-  const model::object* find(const model::object_key& key) const;
-  const auto& objects_of(model::resource kind) const { return objects_[static_cast<std::size_t>(kind)]; }
+  const model::object* find(const model::object_key& key) const { return objects_[key].get(); }
+  const auto& objects_of(model::resource kind) const { return objects_.of(kind); }
+  const object_table& objects() const { return objects_; }
 
   /// Calls `visit(name, row)` for every row in use, including those whose Node is absent.
   template <class Visitor>
@@ -79,17 +81,27 @@ public:
   /// a table belongs to one actor, whereas a plugin is shared.
   template <class Index>
   Index& index() const {
-    static char tag = 0; // Its address stands for the type. Comparing typeids would compare their names.
+    auto* built = index_if_built<Index>();
+    return built != nullptr ? *built : static_cast<Index&>(adopt(&tag_of<Index>, std::make_unique<Index>()));
+  }
+
+  template <class Index>
+  Index* index_if_built() const {
     for (const auto& [type, index] : indexes_)
-      if (type == &tag)
-        return static_cast<Index&>(*index);
-    return static_cast<Index&>(adopt(&tag, std::make_unique<Index>()));
+      if (type == &tag_of<Index>)
+        return static_cast<Index*>(index.get());
+    return nullptr;
   }
 
 private:
+  /// Its address stands for the type. Comparing typeids would compare their names.
+  template <class Index>
+  static inline char tag_of = 0;
+
   void update(const node_change& what);
   void update(const placement_change& what);
   void update(const object_change& what);
+  void update(const fittings_change& what);
   void update_nominee(const placement_change& what);
   node_info& row_for(const std::string& name);
   void release_if_unused(const std::string& name, const node_info& row);
@@ -101,11 +113,12 @@ private:
   std::vector<row_id> free_rows_;
   boost::unordered_flat_map<std::string, row_id> by_name_;
   row_set present_;
-  std::array<std::unordered_map<model::object_key, model::object_ptr>, model::resource_count> objects_;
+  object_table objects_;
   mutable std::vector<std::pair<const void*, std::unique_ptr<table_index>>> indexes_;
 };
 
-/// Victims are searched for in the shards. Other objects are read by PreFilter and PreScore.
+/// Victims are searched for in the shards. Other objects are read by PreFilter and PreScore, or
+/// reach a shard in the `fittings` of its nodes.
 constexpr bool is_read_in_shards(model::resource kind) {
   return kind == model::resource::disruption_budgets;
 }

@@ -65,11 +65,10 @@ std::string none_available(std::size_t nodes, const std::string& body) {
 search_findings search_nodes(const profile& rules, const attempt& plan, const node_table& nodes,
                              std::span<const node_info* const> curable) {
   search_findings findings;
-  if (curable.empty())
-    return findings;
   for (const auto& each : rules.post_filter)
-    if (auto found = each->search(rules, plan, nodes, curable); !found.empty())
-      findings.push_back({each.id, std::move(found)});
+    if (!curable.empty() || each->always_searches(plan.filter_notes[each.id]))
+      if (auto found = each->search(rules, plan, nodes, curable); !found.empty())
+        findings.push_back({each.id, std::move(found)});
   return findings;
 }
 

@@ -1,14 +1,20 @@
 #pragma once
 
+#include "usher/plugins/framework/object_table.hpp"
 #include "usher/plugins/framework/plugin.hpp"
 
 /// The extension points that run in the queue.
 namespace usher::plugins {
 
+constexpr bool is_read_in_queue(model::resource kind) {
+  return kind == model::resource::resource_claims;
+}
+
 class pre_enqueue_plugin : public virtual plugin {
 public:
-  /// A pod that is refused gets no attempt, Event or condition until a change helps it.
-  virtual verdict pre_enqueue(const model::pod& pod) const = 0;
+  /// A pod that is refused gets no attempt, Event or condition until a change helps it. `objects` has those
+  /// that `is_read_in_queue`.
+  virtual verdict pre_enqueue(const model::pod& pod, const object_table& objects) const = 0;
 };
 
 struct queued_pod {

@@ -18,6 +18,7 @@ enum class code : std::uint8_t {
 struct verdict {
   plugins::code code = code::success;
   std::vector<std::string> reasons;
+  bool is_fleeting = false; ///< Asking again may give another answer, so this one is not remembered.
 
   static verdict skip() { return {code::skip, {}}; }
   static verdict unschedulable(std::string reason) { return {code::unschedulable, {std::move(reason)}}; }

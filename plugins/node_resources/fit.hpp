@@ -3,8 +3,7 @@
 #include "usher/plugins/framework/features.hpp"
 #include "usher/plugins/framework/node_points.hpp"
 #include "usher/plugins/node_resources/scored_resources.hpp"
-
-#include <array>
+#include "usher/plugins/usage_shape.hpp"
 
 namespace usher::plugins {
 
@@ -17,8 +16,6 @@ public:
     "resources": [{"name": "cpu", "weight": 1}, {"name": "memory", "weight": 1}]}})";
 
   enum class strategy : std::uint8_t { least_allocated, most_allocated, requested_to_capacity_ratio };
-  /// RequestedToCapacityRatio's points for each percentage of use.
-  using shape = std::array<points, max_points + 1>;
 
   node_resources_fit(const model::field& args, const features& enabled);
 
@@ -50,7 +47,7 @@ private:
   std::vector<std::string> ignored_groups_;
   strategy strategy_;
   scored_resources scored_;
-  shape shape_{};
+  usage_shape shape_{}; ///< For RequestedToCapacityRatio.
 };
 
 } // namespace usher::plugins

@@ -24,7 +24,7 @@ struct weighted_sum {
 };
 
 template <strategy Strategy, class Number>
-weighted_sum rate(Number used, Number allocatable, points weight, const node_resources_fit::shape& shape) {
+weighted_sum rate(Number used, Number allocatable, points weight, const usage_shape& shape) {
   const Number taken = used < allocatable ? used : allocatable;
   const Number share = Strategy == strategy::least_allocated ? allocatable - taken : taken;
   auto rating = static_cast<points>(share * max_points / (allocatable > 1 ? allocatable : 1));
@@ -117,8 +117,7 @@ using scanned_resources = boost::container::small_vector<scanned_resource, 4>;
 template <strategy Strategy>
 class fullness_scanner final : public scanner {
 public:
-  fullness_scanner(const scanned_resources& resources, const node_resources_fit::shape& shape,
-                   instruction_set set)
+  fullness_scanner(const scanned_resources& resources, const usage_shape& shape, instruction_set set)
     : resources_(resources.begin(), resources.end()), shape_(shape), set_(set) {}
 
   score_range bounds(block rows) const override {
@@ -156,7 +155,7 @@ public:
 
 private:
   scanned_resources resources_;
-  const node_resources_fit::shape& shape_;
+  const usage_shape& shape_;
   instruction_set set_;
 };
 

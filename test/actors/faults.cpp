@@ -127,7 +127,7 @@ private:
   }
 
   std::vector<model::pod_ptr> placed() const {
-    auto [pods, pending, preempted] = scheduler_.cluster.stock();
+    auto [pods, pending, preempted, deallocations] = scheduler_.cluster.stock();
     for (const auto& each : preempted)
       std::erase(pods, each.pod);
     std::erase_if(

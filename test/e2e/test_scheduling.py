@@ -116,13 +116,6 @@ class Scheduling(ClusterTest):
         except ApiError as error:
             return str(error)
 
-    def test_a_constraint_that_cannot_be_checked_is_named(self):
-        volume = {"name": "data", "ephemeral": {"volumeClaimTemplate": {"spec": {
-            "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}}}
-        self.create(a_node("n1"), a_pod("db", volumes=[volume]))
-        self.start()
-        self.assertIn("usher cannot yet check persistent volume claims", self.refusal_of("db")["message"])
-
     def test_json_logs(self):
         self.create(a_node("n1"), a_pod("web"))
         self.start("--logging-format=json", "-v=2")

@@ -19,7 +19,6 @@ class Result(NamedTuple):
     case: Case
     probe: Object
     mismatches: list[str]
-    declined: bool = False  # The scheduler answered, placed the pod nowhere and evicted nothing.
     note: str = ""
 
 

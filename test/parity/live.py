@@ -80,8 +80,7 @@ class Replay:
         return result
 
     def _again(self, first: Result, note: str) -> Result:
-        second = self._attempt(first.case, first.probe)
-        return second._replace(declined=first.declined and second.declined, note=note)
+        return self._attempt(first.case, first.probe)._replace(note=note)
 
     def _attempt(self, case: Case, probe: Object) -> Result:
         pod = probe["pod"]
@@ -130,7 +129,7 @@ class Replay:
         got = observe()
         for what in wanted:
             mismatches += compare.difference(what, wanted[what], got[what])
-        return Result(case, probe, mismatches, declined=not (node or nomination(seen) or got["victims"]))
+        return Result(case, probe, mismatches)
 
     def _current(self, kind: str) -> aftermath.Pairs:
         objects = [obj for obj in self._stage.objects if obj["kind"] == kind]

@@ -55,8 +55,7 @@ def explain(command: Sequence[str], case: Case, probe: Object, timeout: float) -
             return Result(case, probe, [f"no answer in {timeout:g} s"])
     try:
         answer = json.loads(done.stdout)
-        declined = done.returncode == 1 and answer["node"] is None and answer["preemption"] is None
-        return Result(case, probe, list(judge(case, probe, done.returncode, answer)), declined)
+        return Result(case, probe, list(judge(case, probe, done.returncode, answer)))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         stderr = done.stderr.decode(errors="replace").strip()[-400:]
         return Result(case, probe, [f"unreadable output ({error!r}); exit status {done.returncode}; {stderr}"])

@@ -25,7 +25,7 @@ class Live(unittest.TestCase):
     def assert_passes(self, chosen):
         results = [result for case in chosen for result in self.replay.check(case)]
         remarks = "\n".join(filter(None, map(verdicts.remark, results)))
-        self.assertEqual(set(map(verdicts.verdict, results)) - {"unsupported"}, {"passed"}, "\n" + remarks)
+        self.assertEqual(set(map(verdicts.verdict, results)), {"passed"}, "\n" + remarks)
         print(verdicts.summary(results), remarks, end=" ", file=sys.stderr)
 
     def test_preemption(self):
@@ -36,6 +36,12 @@ class Live(unittest.TestCase):
 
     def test_sequence(self):
         self.assert_passes(cases("sequence")[:2])
+
+    def test_volumes(self):
+        self.assert_passes(cases("volumes")[:1])
+
+    def test_devices(self):
+        self.assert_passes(cases("devices")[:1])
 
     def test_a_tampered_expectation_is_reported(self):
         case = cases("resources")[0]

@@ -69,27 +69,6 @@ class Tampered(unittest.TestCase):
         self.assertEqual(verdicts.verdict(result), "failed")
 
 
-class Unsupported(unittest.TestCase):
-    def test_only_a_declined_pod_that_needs_a_missing_plugin_is_excused(self):
-        claim, disk = {"volumes": [{"persistentVolumeClaim": {}}]}, {"volumes": [{"gcePersistentDisk": {}}]}
-        for spec, disabled, declined, verdict in [
-            (claim, [], True, "unsupported"),
-            (claim, [], False, "failed"),
-            (claim, ["NodeVolumeLimits"], True, "unsupported"),
-            (claim, ["NodeVolumeLimits", "VolumeBinding", "VolumeZone"], True, "failed"),
-            (disk, [], True, "unsupported"),
-            (disk, ["NodeVolumeLimits"], True, "failed"),
-            ({"volumes": [{"iscsi": {}}]}, [], True, "failed"),
-            ({"resourceClaims": [{}]}, [], True, "unsupported"),
-            ({"resourceClaims": [{}]}, ["*"], True, "failed"),
-            ({}, [], True, "failed"),
-        ]:
-            with self.subTest(spec=spec, disabled=disabled, declined=declined):
-                profile = {"plugins": {"multiPoint": {"disabled": [{"name": name} for name in disabled]}}}
-                result = corpus.Result({"config": {"profiles": [profile]}}, {"pod": {"spec": spec}}, ["?"], declined)
-                self.assertEqual(verdicts.verdict(result), verdict)
-
-
 class Generated(unittest.TestCase):
     def test_the_scenarios_still_give_the_recorded_cases(self):
         def identities(objects):

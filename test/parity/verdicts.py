@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-import unsupported
 from corpus import Result, qualified_name
 
 
 def verdict(result: Result) -> str:
-    if not result.mismatches:
-        return "passed"
-    return "unsupported" if unsupported.excuses(result) else "failed"
+    return "failed" if result.mismatches else "passed"
 
 
 def remark(result: Result) -> str:
@@ -25,4 +22,4 @@ def remark(result: Result) -> str:
 
 def summary(results: Iterable[Result]) -> str:
     counts = Counter(map(verdict, results))
-    return ", ".join(f"{counts[each]} {each}" for each in ("passed", "unsupported", "failed"))
+    return ", ".join(f"{counts[each]} {each}" for each in ("passed", "failed"))

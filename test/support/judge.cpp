@@ -1,5 +1,7 @@
 #include "usher/support/judge.hpp"
 
+#include "usher/plugins/fittings/refit.hpp"
+
 #include <fmt/format.h>
 
 namespace usher::test {
@@ -16,6 +18,7 @@ judge::judge(const std::vector<model::node_ptr>& nodes, const std::vector<model:
       .node = pod->node_name + pod->nominated_node, .after = pod, .is_nomination = pod->node_name.empty()});
   for (const auto& object : objects)
     table_.apply(object_change{nullptr, object});
+  refit(table_);
 }
 
 judge::judge(const node_table& original, profiles_ptr profiles) : profiles_(std::move(profiles)) {
@@ -30,6 +33,7 @@ judge::judge(const node_table& original, profiles_ptr profiles) : profiles_(std:
   for (std::size_t kind = 0; kind < model::resource_count; ++kind)
     for (const auto& [key, object] : original.objects_of(static_cast<model::resource>(kind)))
       table_.apply(object_change{nullptr, object});
+  refit(table_);
 }
 
 ranking judge::rank(const model::pod_ptr& pod) const {

@@ -92,7 +92,7 @@ void add_relations(dice& roll, pod& into) {
   if (roll.one_in(2))
     spec.controller = {resource::replica_sets, into.namespace_name, random_app(roll)};
   if (roll.one_in(20))
-    spec.claims.emplace_back("data");
+    spec.volume_claims.push_back({"data"});
   if (roll.one_in(20))
     spec.disks.push_back({"disk", roll.one_in(2)});
 }
@@ -147,9 +147,9 @@ pod random_pod(dice& roll, const std::string& name, int node_names) {
   if (roll.one_in(6))
     spec.node_selector.push_back({"zone", numbered("z", roll.below(4))});
   if (roll.one_in(5))
-    spec.affinity.required = {random_term(roll), random_term(roll)};
+    spec.affinity.required.terms = {random_term(roll), random_term(roll)};
   else if (roll.one_in(12)) // As a DaemonSet does.
-    spec.affinity.required = {
+    spec.affinity.required.terms = {
       {.names = {{"metadata.name", selector_operator::in, {numbered("n", roll.below(node_names))}}}}};
   while (roll.one_in(3))
     spec.affinity.preferred.push_back({roll.one_of({1, 30, 100}), random_term(roll)});
@@ -192,7 +192,8 @@ object_ptr random_object(dice& roll) {
       return {{resource::disruption_budgets, space, app},
               disruption_budget{random_selector(roll), roll.below(3)}};
     case 3:
-      return {{resource::volume_claims, space, "data"}, volume_claim{!roll.one_in(4)}};
+      return {{resource::volume_claims, space, "data"},
+              volume_claim{roll.one_in(4) ? access_modes{1} : read_write_once_pod}};
     default:
       return {{resource::namespaces, "", space}, namespace_labels{{{"env", roll.one_of({"prod", "dev"})}}}};
     }

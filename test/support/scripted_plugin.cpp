@@ -21,7 +21,9 @@ public:
   explicit scripted_plugin(script steps) : do_(std::move(steps)) {}
 
   event_set retry_on() const override { return do_.retry_on; }
-  verdict pre_enqueue(const model::pod& pod) const override { return do_.pre_enqueue.or_default(pod); }
+  verdict pre_enqueue(const model::pod& pod, const object_table&) const override {
+    return do_.pre_enqueue.or_default(pod);
+  }
 
   pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override {
     return do_.pre_filter.or_default(pod, cluster);

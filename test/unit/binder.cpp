@@ -80,8 +80,7 @@ TEST(a refusal ends a doubtful bind only once that has expired and the pod is se
   for (const auto& [read, wanted] : rows) {
     one_binding unsure;
     unsure.answer(timed_out());
-    for (unsure.pass(10s); unsure.now < model::instant{} + actors::binder::request_lifetime;
-         unsure.pass(10s)) {
+    for (unsure.pass(10s); unsure.now < model::instant{} + actors::request_lifetime; unsure.pass(10s)) {
       CHECK(std::holds_alternative<model::bind_pod>(unsure.sent.back().write));
       unsure.answer({403, "denied"});
     }

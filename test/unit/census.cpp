@@ -109,7 +109,7 @@ TEST(no counts are kept for the scope of one pod of a DaemonSet) {
     const model::requirement named{
       "metadata.name", model::selector_operator::in, {i == 50 ? "node" : std::to_string(i)}};
     node_scope scope{"zone"};
-    scope.affinity.required = {{.names = {named}}, {.names = {named}}};
+    scope.affinity.required.terms = {{.names = {named}}, {.names = {named}}};
     CHECK_EQUAL(count_by_domain(here.table, app("agent"), scope).total, i == 50 ? 1 : 0);
   }
   CHECK_EQUAL(here.census.size(), 2);

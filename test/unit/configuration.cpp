@@ -42,19 +42,22 @@ TEST(plugin choices are laid over the defaults) {
   const std::string fit = "NodeResourcesFit=1";
   const std::string spread = "PodTopologySpread=2";
   const std::string pods = "InterPodAffinity=2";
+  const std::string volumes = "VolumeBinding=1";
+  const std::string devices = "DynamicResources=1";
   const std::string balance = "NodeResourcesBalancedAllocation=1";
   const std::string images = "ImageLocality=1";
   const std::vector<std::pair<std::string, strings>> rows{
-    {"", {taints, affinity, fit, spread, pods, balance, images}},
+    {"", {taints, affinity, fit, volumes, spread, pods, devices, balance, images}},
     {"multiPoint: {enabled: [{name: NodeAffinity, weight: 7}]}",
-     {taints, "NodeAffinity=7", fit, spread, pods, balance, images}},
+     {taints, "NodeAffinity=7", fit, volumes, spread, pods, devices, balance, images}},
     {"multiPoint: {enabled: [{name: NodeAffinity}]}",
-     {taints, "NodeAffinity=1", fit, spread, pods, balance, images}},
-    {"multiPoint: {disabled: [{name: ImageLocality}]}", {taints, affinity, fit, spread, pods, balance}},
+     {taints, "NodeAffinity=1", fit, volumes, spread, pods, devices, balance, images}},
+    {"multiPoint: {disabled: [{name: ImageLocality}]}",
+     {taints, affinity, fit, volumes, spread, pods, devices, balance}},
     {"multiPoint: {disabled: [{name: NodeAffinity}], enabled: [{name: NodeAffinity, weight: 2}]}",
-     {taints, fit, spread, pods, balance, images, affinity}},
+     {taints, fit, volumes, spread, pods, devices, balance, images, affinity}},
     {"score: {enabled: [{name: ImageLocality, weight: 5}]}",
-     {"ImageLocality=5", taints, affinity, fit, spread, pods, balance}},
+     {"ImageLocality=5", taints, affinity, fit, volumes, spread, pods, devices, balance}},
     {"score: {disabled: [{name: '*'}], enabled: [{name: NodeResourcesFit}]}", {fit}},
     {"multiPoint: {disabled: [{name: '*'}], enabled: [{name: PrioritySort}, {name: DefaultBinder}]}", {}},
   };
@@ -138,7 +141,7 @@ TEST(a written configuration reads back as the same) {
   CHECK_CONTAINS(written, "type: MostAllocated");
 
   const auto profiles = build_profiles(again, known, {});
-  CHECK_EQUAL(profiles->all.at(0).score.size(), 6);
+  CHECK_EQUAL(profiles->all.at(0).score.size(), 8);
   CHECK_EQUAL(profiles->all.at(0).score.at(0).weight, 9);
 }
 

@@ -173,17 +173,18 @@ TEST(VolumeRestrictions lets pods share a disk only where its kind allows) {
 }
 
 TEST(a hard constraint that usher cannot check keeps the pod pending and evicts nothing) {
-  const judge cluster{{a_node{}}, {a_pod{"low"}.on("node").spec("priority: -1").requests("cpu: 4")}};
+  const judge cluster{{a_node{}},
+                      {a_pod{"low"}.on("node").spec("priority: -1").requests("cpu: 4")},
+                      profile_of({}, {}, {.node_declared_features = true, .gang_scheduling = true})};
   const std::vector<std::pair<a_pod, std::string>> rows{
-    {a_pod{}.spec("volumes: [{ephemeral: {}}]"), "persistent volume claims (VolumeBinding)"},
-    {a_pod{}.spec("volumes: [{cinder: {}}]"), "volume attachment limits (NodeVolumeLimits)"},
-    {a_pod{}.spec("resourceClaims: [{name: gpu}]"), "resource claims (DynamicResources)"},
+    {a_pod{}.container("restartPolicyRules: [{action: RestartAllContainers}]"),
+     "required node features (NodeDeclaredFeatures)"},
+    {a_pod{}.spec("workloadRef: {name: job}"), "pod groups (GangScheduling)"},
   };
   for (const auto& [pod, reason] : rows) {
     CHECK_CONTAINS(cluster.decide(pod), "1 node(s) were passed over, as usher cannot yet check " + reason);
     CHECK_EQUAL(cluster.preemption(pod.requests("cpu: 1")), "none");
   }
-  CHECK_EQUAL(cluster.decide(a_pod{}.spec("volumes: [{emptyDir: {}}, {projected: {}}]")), "node");
 }
 
 TEST(a constraint is left unchecked only if its filter is off) {
@@ -192,13 +193,13 @@ TEST(a constraint is left unchecked only if its filter is off) {
       {a_node{}}, {}, profile_of(fmt::format("plugins: {{{}: {{disabled: [{{name: '*'}}]}}}}", point))}
       .objection(a_pod{}.spec(constraint));
   };
-  for (const auto* constraint :
-       {"volumes: [{ephemeral: {}}]", "resourceClaims: [{name: gpu}]",
-        "topologySpreadConstraints: [{maxSkew: 1, topologyKey: absent, whenUnsatisfiable: DoNotSchedule}]"}) {
+  const auto* spread =
+    "topologySpreadConstraints: [{maxSkew: 1, topologyKey: absent, whenUnsatisfiable: DoNotSchedule}]";
+  for (const auto* constraint : {"volumes: [{ephemeral: {}}]", "resourceClaims: [{name: gpu}]", spread}) {
     const story told{constraint};
     CHECK(objection("preFilter", constraint) != "fits");
-    CHECK_EQUAL(objection("filter", constraint), "fits");
   }
+  CHECK_EQUAL(objection("filter", spread), "fits");
 }
 
 TEST(after a refusal by PreFilter the message ends as that of kube-scheduler does) {

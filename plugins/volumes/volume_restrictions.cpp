@@ -1,4 +1,6 @@
-#include "usher/plugins/volume_restrictions.hpp"
+#include "usher/plugins/volumes/volume_restrictions.hpp"
+
+#include "usher/plugins/volumes/claims.hpp"
 
 #include <algorithm>
 
@@ -6,10 +8,6 @@ namespace usher::plugins {
 namespace {
 
 using model::object_key;
-
-object_key key_of(const model::pod& user, const std::string& claim) {
-  return {model::resource::volume_claims, user.namespace_name, claim};
-}
 
 /// How often the pods on existing nodes mount each claim.
 class claim_uses final : public table_index {
@@ -26,8 +24,9 @@ public:
         uses_.erase(claim);
     if (row.node)
       for (const auto& placed : row.pods)
-        for (const auto& claim : placed.pod->spec.claims)
-          ++uses_[by_row_[row.row].emplace_back(key_of(*placed.pod, claim))];
+        for (const auto& claim : placed.pod->spec.volume_claims)
+          if (!claim.is_generated)
+            ++uses_[by_row_[row.row].emplace_back(volume_claim_key(*placed.pod, claim))];
   }
 
 private:
@@ -43,8 +42,9 @@ struct exclusive_claims {
   std::int32_t uses_by(std::span<const model::pod* const> pods) const {
     std::int32_t count = 0;
     for (const auto* pod : pods)
-      for (const auto& claim : pod->spec.claims)
-        count += static_cast<std::int32_t>(std::ranges::count(keys, key_of(*pod, claim)));
+      for (const auto& claim : pod->spec.volume_claims)
+        if (!claim.is_generated)
+          count += static_cast<std::int32_t>(std::ranges::count(keys, volume_claim_key(*pod, claim)));
     return count;
   }
 };
@@ -61,11 +61,13 @@ bool disks_clash(const model::pod& a, const model::pod& b) {
 
 pre_filter_result volume_restrictions::pre_filter(const model::pod& pod, const node_table& cluster) const {
   exclusive_claims note;
-  for (const auto& wanted : pod.spec.claims) {
-    const auto* claim = cluster.find(key_of(pod, wanted));
+  for (const auto& wanted : pod.spec.volume_claims) {
+    if (wanted.is_generated)
+      continue;
+    const auto* claim = cluster.find(volume_claim_key(pod, wanted));
     if (claim == nullptr)
-      return {verdict::unresolvable("persistentvolumeclaim \"" + wanted + "\" not found")};
-    if (claim->as<model::volume_claim>().is_exclusive) {
+      return {verdict::unresolvable(not_found("persistentvolumeclaim", wanted.name))};
+    if (claim->as<model::volume_claim>().is_exclusive()) {
       note.keys.push_back(claim->key);
       note.uses += cluster.index<claim_uses>().of(claim->key);
     }
@@ -95,8 +97,7 @@ std::optional<signature> volume_restrictions::filter_signature(const model::pod&
 bool volume_restrictions::may_help(const rejection& earlier, const change& what) const {
   const auto& pod = earlier.pod;
   if (const auto* object = std::get_if<object_change>(&what))
-    return std::ranges::any_of(pod.spec.claims,
-                               [&](const auto& claim) { return key_of(pod, claim) == object->key(); });
+    return is_claim_of(pod, object->key());
   if (earlier.note.empty()) // A claim is missing.
     return false;
   const auto& claims = earlier.note.as<exclusive_claims>();

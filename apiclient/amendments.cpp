@@ -1,0 +1,172 @@
+#include "usher/apiclient/amendments.hpp"
+
+#include "usher/model/decode.hpp"
+#include "usher/model/json_parser.hpp"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
+
+namespace usher::apiclient {
+namespace json = boost::json;
+namespace {
+
+using model::object;
+
+std::string path_of(const model::object_key& key) {
+  return collection_path(key.kind, key.namespace_name) + '/' + escape(key.name);
+}
+
+json::value verbatim(const std::string& text) {
+  json::parse_options options;
+  options.max_depth = model::max_nesting;
+  return json::parse(text, {}, options);
+}
+
+json::array array_of(const std::vector<std::string>& texts) {
+  json::array list(texts.begin(), texts.end());
+  return list;
+}
+
+template <class Item, class Encode>
+json::array array_of(const std::vector<Item>& items, Encode encode) {
+  json::array list;
+  for (const auto& item : items)
+    list.emplace_back(encode(item));
+  return list;
+}
+
+json::object encode_requirement(const model::requirement& wanted) {
+  constexpr auto operators =
+    std::to_array<const char*>({"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"});
+  return {{"key", wanted.key},
+          {"operator", operators[static_cast<std::size_t>(wanted.op)]},
+          {"values", array_of(wanted.values)}};
+}
+
+json::object encode_term(const model::node_selector_term& term) {
+  return {{"matchExpressions", array_of(term.labels.requirements, encode_requirement)},
+          {"matchFields", array_of(term.names, encode_requirement)}};
+}
+
+json::object encode_result(const model::allocated_device& given) {
+  json::object result{
+    {"request", given.request}, {"driver", given.driver}, {"pool", given.pool}, {"device", given.device}};
+  if (given.is_admin)
+    result["adminAccess"] = true;
+  if (!given.tolerations_json.empty())
+    result["tolerations"] = verbatim(given.tolerations_json);
+  if (!given.share_id.empty())
+    result["shareID"] = given.share_id;
+  json::object consumed;
+  for (const auto& [name, milli] : given.consumed)
+    consumed[name] = milli % 1000 == 0 ? fmt::format("{}", milli / 1000) : fmt::format("{}m", milli);
+  if (!consumed.empty())
+    result["consumedCapacity"] = std::move(consumed);
+  return result;
+}
+
+json::object encode_config(const model::device_config& config) {
+  return {{"source", config.is_from_class ? "FromClass" : "FromClaim"},
+          {"requests", array_of(config.requests)},
+          {"opaque", verbatim(config.opaque)}};
+}
+
+json::object encode_allocation(const model::allocation& given) {
+  json::object result{{"devices", json::object{{"results", array_of(given.devices, encode_result)},
+                                               {"config", array_of(given.configs, encode_config)}}}};
+  if (given.nodes.terms)
+    result["nodeSelector"] = json::object{{"nodeSelectorTerms", array_of(*given.nodes.terms, encode_term)}};
+  return result;
+}
+
+class patch_writer {
+public:
+  explicit patch_writer(const object& base) : base_(base) {}
+
+  request operator()(const model::assign_volume& change) const {
+    const auto& [namespace_name, name, uid] = change.claim;
+    json::object metadata;
+    // It lets the controller free the volume again, which it must not if an administrator set it aside.
+    if (!base_.as<model::persistent_volume>().claim)
+      metadata["annotations"] = json::object{{"pv.kubernetes.io/bound-by-controller", "yes"}};
+    const json::object claim{{"apiVersion", "v1"},
+                             {"kind", "PersistentVolumeClaim"},
+                             {"namespace", namespace_name},
+                             {"name", name},
+                             {"uid", uid}};
+    return merge("", std::move(metadata), {{"spec", json::object{{"claimRef", claim}}}});
+  }
+
+  request operator()(const model::select_node& change) const {
+    json::object metadata;
+    if (base_.as<model::volume_claim>().volume_name.empty())
+      metadata["annotations"].emplace_object()[model::selected_node_annotation] = change.node;
+    return merge("", std::move(metadata), {});
+  }
+
+  /// A JSON patch, as a merge would drop the nulls in a driver's parameters.
+  request operator()(const model::reserve_devices& change) const {
+    const auto& claim = base_.as<model::resource_claim>();
+    if (!claim.allocation && !claim.has_finalizer)
+      return merge("", {{"finalizers", array_of({std::string{model::claim_finalizer}})}}, {});
+    json::array steps;
+    const auto add = [&](std::string_view path, json::value value) {
+      steps.emplace_back(json::object{{"op", "add"}, {"path", path}, {"value", std::move(value)}});
+    };
+    add("/metadata/resourceVersion", json::string{base_.version});
+    if (!claim.allocation)
+      add("/status/allocation", encode_allocation(change.allocation));
+    if (claim.consumers.empty())
+      add("/status/reservedFor", json::array{});
+    if (!claim.is_reserved_for(change.pod.uid))
+      add("/status/reservedFor/-",
+          json::object{{"resource", "pods"}, {"name", change.pod.name}, {"uid", change.pod.uid}});
+    return {"PATCH", path_of(base_.key) + "/status", json::serialize(steps), "application/json-patch+json"};
+  }
+
+  request operator()(const model::unreserve_devices& change) const {
+    json::object status;
+    status["reservedFor"].emplace_array().emplace_back(
+      json::object{{"$patch", "delete"}, {"uid", change.pod_uid}});
+    return merge("/status", {}, {{"status", std::move(status)}});
+  }
+
+  request operator()(const model::deallocate_devices& /*change*/) const {
+    return merge(
+      "/status", {},
+      {{"status", json::object{{"allocation", nullptr}, {"reservedFor", nullptr}, {"devices", nullptr}}}});
+  }
+
+private:
+  request merge(const char* subresource, json::object metadata, json::object body) const {
+    metadata["resourceVersion"] = base_.version;
+    body["metadata"] = std::move(metadata);
+    return {"PATCH", path_of(base_.key) + subresource, json::serialize(body), strategic_merge};
+  }
+
+  const object& base_;
+};
+
+} // namespace
+
+request request_to_amend(const model::amend_object& what) {
+  return std::visit(patch_writer{*what.base}, what.change);
+}
+
+request request_to_read(const model::object_key& key) {
+  return {"GET", path_of(key)};
+}
+
+model::write_result with_object(model::write_result answer, std::string_view body, model::resource kind) {
+  try {
+    if (answer.succeeded())
+      answer.object =
+        std::make_shared<const object>(decode_object(model::json_parser{}.parse_leniently(body), kind));
+    return answer;
+  } catch (const model::input_error& error) {
+    return {.message = error.what(), .unknown = true};
+  }
+}
+
+} // namespace usher::apiclient

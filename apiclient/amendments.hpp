@@ -1,0 +1,15 @@
+#pragma once
+
+#include "usher/apiclient/http.hpp"
+
+/// The requests that change volumes and claims. Each is a patch, so that it leaves alone every field that it
+/// does not name, and each fails with 409 unless the object still has the version that it was made for.
+namespace usher::apiclient {
+
+request request_to_amend(const model::amend_object& what);
+request request_to_read(const model::object_key& key);
+
+/// Adds the object in `body` to an answer that succeeded. If it cannot be read, the outcome is unknown.
+model::write_result with_object(model::write_result answer, std::string_view body, model::resource kind);
+
+} // namespace usher::apiclient

@@ -1,0 +1,59 @@
+#include "usher/apiclient/writer.hpp"
+
+#include "usher/apiclient/amendments.hpp"
+#include "usher/apiclient/protobuf_claims.hpp"
+#include "usher/apiclient/requests.hpp"
+#include "usher/model/input_error.hpp"
+
+namespace usher::apiclient {
+namespace {
+
+using model::write_result;
+
+result_handler expecting(model::resource kind, write_handler then) {
+  return [kind, then = std::move(then)](write_result result, const std::string& body) {
+    then(with_object(std::move(result), body, kind));
+  };
+}
+
+void amend_in_protobuf(client& server, const model::amend_object& what, const write_handler& then) {
+  auto on_read = [&server, what, then](write_result result, const std::string& body) {
+    result.unknown = false; // Nothing has been written.
+    try {
+      if (result.succeeded())
+        server.send(
+          {.request = request_to_replace(what, body), .on_result = expecting(what.base->key.kind, then)});
+      else
+        then(std::move(result));
+    } catch (const model::input_error& error) {
+      then({.message = error.what()});
+    }
+  };
+  server.send({.request = request_for_protobuf(what), .on_result = std::move(on_read)});
+}
+
+result_handler handler_for(client& server, const model::write& what, write_handler then) {
+  if (const auto* read = std::get_if<model::read_object>(&what))
+    return expecting(read->key.kind, std::move(then));
+  if (const auto* patch = std::get_if<model::amend_object>(&what))
+    return expecting(
+      patch->base->key.kind, [&server, patch = *patch, then = std::move(then)](write_result result) {
+        needs_protobuf(patch, result) ? amend_in_protobuf(server, patch, then) : then(std::move(result));
+      });
+  return [is_check = std::holds_alternative<model::confirm_unbound>(what),
+          then = std::move(then)](write_result result, const std::string& body) {
+    then(is_check ? check_unbound(std::move(result), body) : std::move(result));
+  };
+}
+
+} // namespace
+
+void send_write(client& server, const model::write& what, std::string_view host, write_handler on_result) {
+  const auto* bind = std::get_if<model::bind_pod>(&what);
+  server.send({.request = request_for(what, host),
+               .lane = std::holds_alternative<model::record_event>(what) ? lane::events : lane::urgent,
+               .on_result = handler_for(server, what, std::move(on_result)),
+               .priority = bind != nullptr ? std::optional{bind->pod->spec.priority} : std::nullopt});
+}
+
+} // namespace usher::apiclient

@@ -1,0 +1,178 @@
+#pragma once
+
+#include "usher/model/selector.hpp"
+#include "usher/model/taint.hpp"
+
+#include <variant>
+
+/// What scheduling reads of the objects of Dynamic Resource Allocation. Amounts are in thousandths.
+namespace usher::model {
+
+inline constexpr std::string_view claim_finalizer = "resource.kubernetes.io/delete-protection";
+/// The API server's limits for one claim.
+inline constexpr std::size_t max_allocated_devices = 32;
+inline constexpr std::size_t max_consumers = 256;
+
+struct named_amount {
+  std::string name;
+  std::int64_t milli = 0;
+  bool operator==(const named_amount&) const = default;
+};
+
+struct semantic_version {
+  std::string text;
+  bool operator==(const semantic_version&) const = default;
+};
+
+using attribute_value = std::variant<std::int64_t, bool, std::string, semantic_version>;
+
+struct device_attribute {
+  std::string name; ///< Without a domain, it is the driver's.
+  attribute_value value;
+  bool operator==(const device_attribute&) const = default;
+};
+
+/// How a request for part of a shared device is rounded up.
+struct share_policy {
+  std::optional<std::int64_t> fallback; ///< For a request that names no amount.
+  std::vector<std::int64_t> choices;    ///< Ascending. If there are any, the range does not apply.
+  std::int64_t least = 0;
+  std::int64_t most = INT64_MAX;
+  std::int64_t step = 0;
+  bool operator==(const share_policy&) const = default;
+};
+
+struct device_capacity {
+  std::string name;
+  std::string text; ///< The quantity as it is spelled.
+  std::int64_t milli = 0;
+  share_policy policy;
+  bool operator==(const device_capacity&) const = default;
+};
+
+/// What the partitions of some hardware draw on, or what one of them draws.
+struct counter_set {
+  std::string name;
+  std::vector<named_amount> counters;
+  bool operator==(const counter_set&) const = default;
+};
+
+/// The nodes that can use a device.
+struct device_reach {
+  std::string node;
+  node_selector nodes; ///< If there is no `node`.
+
+  bool includes(const model::node& candidate) const;
+  bool operator==(const device_reach&) const = default;
+};
+
+struct device {
+  std::string name;
+  std::vector<device_attribute> attributes;
+  std::vector<device_capacity> capacity;
+  bool is_shareable = false;
+  std::uint64_t fingerprint = 0; ///< Of the driver and the three members above: all that a selector reads.
+  std::vector<taint> taints;
+  std::vector<counter_set> consumes;
+  std::optional<device_reach> reach; ///< If its slice has none.
+  bool has_binding_conditions = false;
+  bool operator==(const device&) const = default;
+};
+
+struct resource_slice {
+  std::string driver;
+  std::string pool;
+  std::int64_t generation = 0;
+  std::int64_t slices_in_pool = 0;
+  std::optional<device_reach> reach; ///< Absent if each device has its own.
+  std::vector<device> devices;
+  std::vector<counter_set> counters;
+  bool operator==(const resource_slice&) const = default;
+};
+
+/// Settings for a driver, which are passed on unread.
+struct device_config {
+  std::vector<std::string> requests; ///< None stands for all.
+  std::string opaque;                ///< JSON.
+  bool is_from_class = false;
+  bool operator==(const device_config&) const = default;
+};
+
+struct device_class {
+  std::vector<std::string> selectors; ///< CEL expressions.
+  std::vector<device_config> configs;
+  bool operator==(const device_class&) const = default;
+};
+
+/// An `exactly`, or one entry of a `firstAvailable`.
+struct device_demand {
+  std::string name; ///< `request` or `request/subrequest`.
+  std::string class_name;
+  std::vector<std::string> selectors;
+  std::optional<std::int64_t> count; ///< Absent for all that match.
+  bool is_admin = false;
+  std::vector<named_amount> capacity;
+  std::vector<toleration> tolerations;
+  std::string tolerations_json; ///< For the allocation, with what eviction reads of them.
+
+  /// Whether a constraint or a config that lists these requests is about this one.
+  bool is_among(std::span<const std::string> requests) const;
+  bool operator==(const device_demand&) const = default;
+};
+
+struct device_request {
+  std::vector<device_demand> choices; ///< Best first. There is at least one.
+  bool is_prioritized = false;
+  bool operator==(const device_request&) const = default;
+};
+
+struct device_constraint {
+  std::vector<std::string> requests; ///< None stands for all.
+  std::string attribute;
+  bool must_differ = false;
+  bool operator==(const device_constraint&) const = default;
+};
+
+struct allocated_device {
+  std::string request;
+  std::string driver;
+  std::string pool;
+  std::string device;
+  bool is_admin = false; ///< Then others can have the device too.
+  std::string share_id;  ///< Set if it has only what is `consumed`.
+  std::vector<named_amount> consumed;
+  std::string tolerations_json;
+  bool operator==(const allocated_device&) const = default;
+};
+
+struct allocation {
+  std::vector<allocated_device> devices;
+  node_selector nodes;
+  std::vector<device_config> configs; ///< They are written, and never read back.
+
+  /// Whether it gives the same devices, for use on the same nodes.
+  bool is_like(const allocation& other) const;
+  bool operator==(const allocation&) const = default;
+};
+
+/// An entry of `reservedFor`.
+struct claim_consumer {
+  std::string name;
+  std::string uid;
+  bool operator==(const claim_consumer&) const = default;
+};
+
+struct resource_claim {
+  std::vector<device_request> requests;
+  std::vector<device_constraint> constraints;
+  std::vector<device_config> configs;
+  std::string unreadable; ///< Why the three members above could not be decoded.
+  bool has_finalizer = false;
+  std::optional<model::allocation> allocation;
+  std::vector<claim_consumer> consumers;
+
+  bool is_reserved_for(std::string_view uid) const;
+  bool operator==(const resource_claim&) const = default;
+};
+
+} // namespace usher::model

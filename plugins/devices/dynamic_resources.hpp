@@ -1,0 +1,69 @@
+#pragma once
+
+#include "usher/plugins/framework/binding_points.hpp"
+#include "usher/plugins/framework/features.hpp"
+#include "usher/plugins/framework/queue_points.hpp"
+
+namespace usher::plugins {
+
+/// Gives a pod's ResourceClaims their devices. A node passes if it can use the claims that are allocated, and
+/// has devices for all the others together. Those are held from Reserve on, and written at PreBind with the
+/// pod as a consumer. Evicting pods cures nothing here.
+///
+/// A claim that is held for another pod counts as allocated, so pods that share one need not wait for each
+/// other. The search is in allocator.hpp.
+class dynamic_resources final : public pre_enqueue_plugin,
+                                public pre_filter_plugin,
+                                public filter_plugin,
+                                public post_filter_plugin,
+                                public pre_score_plugin,
+                                public score_plugin,
+                                public reserve_plugin,
+                                public pre_bind_plugin {
+public:
+  static constexpr std::string_view name = "DynamicResources";
+  static constexpr std::string_view default_args = R"({"filterTimeout": "10s"})";
+
+  dynamic_resources(const model::field& args, const features& enabled);
+
+  /// Holds a pod back until all of its claims exist.
+  verdict pre_enqueue(const model::pod& pod, const object_table& objects) const override;
+
+  pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
+  bool filter_needs_note() const override { return true; }
+  verdict filter(const subject& who, const node_info& node) const override;
+  std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+  state choose(const subject& who, const node_info& node) const override;
+
+  /// Deallocates one claim that has kept the pod off a node, and that no other pod uses.
+  post_filter_result post_filter(const subject& who, std::span<const state> findings) const override;
+  bool always_searches(const state& note) const override;
+  state search(const profile& rules, const attempt& plan, const node_table& nodes,
+               std::span<const node_info* const> curable) const override;
+
+  /// From 1.35 on, prefers the nodes that can meet earlier entries of `firstAvailable`.
+  pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
+  bool score_needs_note() const override { return true; }
+  points score(const subject& who, const node_info& node) const override;
+  std::optional<signature> score_signature(const model::pod& pod, const state& note) const override {
+    return filter_signature(pod, note);
+  }
+  normalization normalizes() const override { return normalization::by_range; }
+  points normalize(points raw, score_range range) const override { return scale_to_max(raw, range); }
+
+  reserve_result reserve(const placement& where, const node_table& cluster) const override;
+  /// The binder has taken the pod off its claims by now. An allocation that was written stays.
+  effects unreserve(const placement& /*where*/) const override { return {}; }
+  step pre_bind(const placement& where) const override;
+
+  event_set retry_on() const override {
+    return event::node_added | event::node_updated | event::object_changed;
+  }
+  bool may_help(const rejection& earlier, const change& what) const override;
+
+private:
+  device_features enabled_;
+  model::duration allowance_;
+};
+
+} // namespace usher::plugins

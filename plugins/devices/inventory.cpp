@@ -1,0 +1,187 @@
+#include "usher/plugins/devices/inventory.hpp"
+
+#include <algorithm>
+
+namespace usher::plugins {
+namespace {
+
+using model::resource_slice;
+
+template <class Item>
+const Item* find_named(const std::vector<Item>& items, std::string_view name) {
+  const auto found = std::ranges::find(items, name, &Item::name);
+  return found == items.end() ? nullptr : &*found;
+}
+
+bool is_reachable(const resource_slice& slice, const model::device& device, const model::node& node) {
+  const auto& reach = slice.reach ? slice.reach : device.reach;
+  return reach && reach->includes(node);
+}
+
+/// Empty if every device has its own.
+std::string_view repeated_name(std::span<const resource_slice* const> slices) {
+  std::vector<std::string_view> names;
+  for (const auto* slice : slices)
+    for (const auto& device : slice->devices)
+      names.emplace_back(device.name);
+  std::ranges::sort(names);
+  const auto repeat = std::ranges::adjacent_find(names);
+  return repeat == names.end() ? "" : *repeat;
+}
+
+const model::named_amount* find_counter(const resource_slice& slice, std::string_view set,
+                                        std::string_view name) {
+  const auto* counters = find_named(slice.counters, set);
+  return counters != nullptr ? find_named(counters->counters, name) : nullptr;
+}
+
+} // namespace
+
+const model::attribute_value* inventory::offer::attribute(std::string_view name) const {
+  const auto* found = find_named(device->attributes, name);
+  if (const auto slash = name.find('/'); found == nullptr && name.substr(0, slash) == slice->driver)
+    found = find_named(device->attributes, name.substr(slash + 1));
+  return found != nullptr ? &found->value : nullptr;
+}
+
+inventory::inventory(const model::node& node, std::span<const pool_ptr> local,
+                     std::span<const pool_ptr> shared, const device_features& enabled)
+  : enabled_(enabled) {
+  const auto name_of = [](const pool_ptr& pool) {
+    const auto& slice = pool->slices.front()->as<resource_slice>();
+    return std::tie(slice.driver, slice.pool);
+  };
+  while (!local.empty() || !shared.empty()) {
+    auto& next =
+      local.empty() || (!shared.empty() && name_of(shared[0]) < name_of(local[0])) ? shared : local;
+    add_pool(*next.front(), node);
+    next = next.subspan(1);
+  }
+}
+
+/// kube-scheduler 1.34 judges a pool by the slices that the node can see, and later ones by all of them.
+inventory::slice_list inventory::current_slices(const device_pool& pool, const model::node& node) const {
+  const auto is_visible = [&](const resource_slice* slice) {
+    const auto is_here = [&](const model::device& each) { return is_reachable(*slice, each, node); };
+    return slice->reach ? slice->reach->includes(node)
+                        : enabled_.partitions && std::ranges::any_of(slice->devices, is_here);
+  };
+  slice_list slices;
+  for (const auto& each : pool.slices) {
+    const auto* slice = &each->as<resource_slice>();
+    if (!enabled_.skips_bad_pools && !is_visible(slice))
+      continue;
+    if (!slices.empty() && slice->generation > slices.front()->generation)
+      slices.clear();
+    if (slices.empty() || slice->generation == slices.front()->generation)
+      slices.push_back(slice);
+  }
+  return std::ranges::any_of(slices, is_visible) ? slices : slice_list{};
+}
+
+void inventory::add_pool(const device_pool& pool, const model::node& node) {
+  auto found = current_slices(pool, node);
+  if (found.empty())
+    return;
+  const auto& slices = pools_.emplace_back(std::move(found));
+  const auto id = [&] { return slices.front()->driver + '/' + slices.front()->pool; };
+  if (std::ssize(slices) != slices.front()->slices_in_pool) {
+    incomplete_pool_ = id();
+    if (enabled_.skips_bad_pools)
+      return;
+  }
+  if (const auto name = repeated_name(slices); !name.empty()) {
+    invalid_pool_ = id();
+    repeated_device_ = name;
+    return;
+  }
+  for (const auto* slice : slices)
+    for (const auto& device : slice->devices)
+      if (auto item = stock(pool, *slice, device); is_reachable(*slice, device, node))
+        offers_.push_back(std::move(item));
+}
+
+/// A device that is in use draws on its counters, even if this node cannot reach it.
+inventory::offer inventory::stock(const device_pool& pool, const resource_slice& slice,
+                                  const model::device& device) {
+  offer item{&slice, &device, pools_.size() - 1, enabled_.consumable_capacity && device.is_shareable};
+  item.used.resize(item.is_shareable ? device.capacity.size() : 0);
+  for (const auto& use :
+       std::ranges::equal_range(pool.in_use, device.name, {}, &model::allocated_device::device)) {
+    ++item.users;
+    item.is_taken_whole |= use.share_id.empty();
+    for (std::size_t i = 0; i < item.used.size(); ++i)
+      if (const auto* amount = find_named(use.consumed, device.capacity[i].name))
+        item.used[i] += amount->milli;
+  }
+  if (item.users > 0)
+    draw_counters(item, 1);
+  return item;
+}
+
+bool inventory::is_large_enough(const offer& item, const model::device_demand& demand) const {
+  return std::ranges::all_of(demand.capacity, [&](const model::named_amount& wanted) {
+    const auto* capacity = find_named(item.device->capacity, wanted.name);
+    return enabled_.consumable_capacity && capacity != nullptr && capacity->milli >= wanted.milli;
+  });
+}
+
+bool inventory::take(offer& item, const model::device_demand& demand) {
+  if (!enabled_.partitions && !item.device->consumes.empty())
+    return false;
+  const bool has_capacity = draw_capacity(item, demand, 1);
+  const bool has_counters = item.users++ > 0 || draw_counters(item, 1);
+  if (!has_capacity || !has_counters)
+    put_back(item, demand);
+  return has_capacity && has_counters;
+}
+
+void inventory::put_back(offer& item, const model::device_demand& demand) {
+  draw_capacity(item, demand, -1);
+  if (--item.users == 0)
+    draw_counters(item, -1);
+}
+
+bool inventory::draw_capacity(offer& item, const model::device_demand& demand, int sign) {
+  bool fits = true;
+  for (std::size_t i = 0; i < item.used.size(); ++i) {
+    const auto& capacity = item.device->capacity[i];
+    const auto share = share_of(capacity, demand);
+    item.used[i] += model::int128{sign} * share.value_or(0);
+    fits = fits && share && item.used[i] <= capacity.milli;
+  }
+  return fits;
+}
+
+bool inventory::draw_counters(const offer& item, int sign) {
+  bool fits = true;
+  for (const auto& [set, amounts] : item.device->consumes) {
+    for (const auto& [name, milli] : amounts) {
+      const auto* counter = find_counter(*item.slice, set, name);
+      for (const auto* other : pools_[item.pool])
+        counter = counter != nullptr ? counter : find_counter(*other, set, name);
+      const bool has_room =
+        counter != nullptr && (drawn_[counter] += model::int128{sign} * milli) <= counter->milli;
+      fits = fits && has_room;
+    }
+  }
+  return fits;
+}
+
+std::optional<std::int64_t> share_of(const model::device_capacity& capacity,
+                                     const model::device_demand& demand) {
+  const auto& policy = capacity.policy;
+  const auto* wanted = find_named(demand.capacity, capacity.name);
+  if (wanted == nullptr)
+    return policy.fallback.value_or(capacity.milli);
+  if (!policy.choices.empty()) {
+    const auto choice = std::ranges::lower_bound(policy.choices, wanted->milli);
+    return choice == policy.choices.end() ? std::nullopt : std::optional{*choice};
+  }
+  model::int128 share = std::max(wanted->milli, policy.least);
+  if (policy.step > 0)
+    share += (policy.step - (share - policy.least) % policy.step) % policy.step;
+  return share <= policy.most ? std::optional{static_cast<std::int64_t>(share)} : std::nullopt;
+}
+
+} // namespace usher::plugins

@@ -1,0 +1,46 @@
+#include "usher/plugins/devices/selector_cache.hpp"
+
+#include "usher/model/overloaded.hpp"
+
+namespace usher::plugins {
+namespace {
+
+cel::device_facts facts_of(const std::string& driver, const model::device& device) {
+  cel::device_facts facts{.driver = driver, .allow_multiple_allocations = device.is_shareable};
+  for (const auto& each : device.attributes)
+    std::visit(model::overloaded{[&](const model::semantic_version& version) {
+                                   facts.attributes.emplace_back(each.name, cel::version_text{version.text});
+                                 },
+                                 [&](const auto& value) { facts.attributes.emplace_back(each.name, value); }},
+               each.value);
+  for (const auto& each : device.capacity)
+    facts.capacity.emplace_back(each.name, each.text);
+  return facts;
+}
+
+} // namespace
+
+selector_cache::entry& selector_cache::compiled(const std::string& expression, cel::dialect spoken) {
+  const auto found = entries_.find(expression);
+  return (found != entries_.end() ? found : entries_.emplace(expression, entry{{expression, spoken}}).first)
+    ->second;
+}
+
+cel::answer selector_cache::evaluate(entry& selector, const std::string& driver,
+                                     const model::device& device) {
+  auto answer = selector.selector.evaluate(facts_of(driver, device));
+  if (answer.error.empty()) {
+    selector.matches[device.fingerprint] = answer.matches;
+    ++answers_;
+  }
+  return answer;
+}
+
+void selector_cache::trim() {
+  if (entries_.size() > max_expressions || answers_ > max_answers) {
+    entries_.clear();
+    answers_ = 0;
+  }
+}
+
+} // namespace usher::plugins

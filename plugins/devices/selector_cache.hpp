@@ -1,0 +1,31 @@
+#pragma once
+
+#include "usher/cel/selector.hpp"
+#include "usher/plugins/framework/node_table.hpp"
+
+namespace usher::plugins {
+
+/// Compiles each expression once, and evaluates it once for all the devices that look the same to it.
+class selector_cache final : public table_index {
+public:
+  static constexpr std::size_t max_expressions = 1024;
+  static constexpr std::size_t max_answers = 1 << 20;
+
+  struct entry {
+    cel::selector selector;
+    boost::unordered_flat_map<std::uint64_t, bool> matches; ///< By fingerprint.
+  };
+
+  /// It stays valid until `trim`.
+  entry& compiled(const std::string& expression, cel::dialect spoken);
+  /// Errors are not remembered.
+  cel::answer evaluate(entry& selector, const std::string& driver, const model::device& device);
+  /// Forgets everything if it is over a limit.
+  void trim();
+
+private:
+  std::unordered_map<std::string, entry> entries_; ///< A process has only one dialect.
+  std::size_t answers_ = 0;
+};
+
+} // namespace usher::plugins

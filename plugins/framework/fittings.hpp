@@ -1,0 +1,41 @@
+#pragma once
+
+#include "usher/model/pod.hpp"
+
+/// The storage and the devices that belong to one node. The coordinator works them out from the objects of
+/// the whole cluster (see plugins/fittings/), and only the node's own shard is sent them.
+namespace usher::plugins {
+
+struct mounted_volume {
+  model::pod_uid pod;
+  model::volume_id volume;
+  bool operator==(const mounted_volume&) const = default;
+};
+
+struct node_storage {
+  model::object_ptr drivers; ///< The CSINode, if there is one.
+  /// These two have only what counts towards a limit there.
+  std::vector<mounted_volume> mounts; ///< Of its pods and its nominees.
+  std::vector<model::volume_id> attachments;
+  /// These two have only what is tied to a few hosts, with this among them.
+  std::vector<model::object_ptr> free_volumes; ///< In the order of `is_smaller_volume`.
+  std::vector<model::object_ptr> capacities;   ///< By name.
+  bool operator==(const node_storage&) const = default;
+};
+
+/// The ResourceSlices of one driver and pool name, of every generation.
+struct device_pool {
+  std::vector<model::object_ptr> slices;       ///< By name. There is at least one.
+  std::vector<model::allocated_device> in_use; ///< With what is held, and without admin access. By device.
+};
+
+using pool_ptr = std::shared_ptr<const device_pool>;
+
+struct fittings {
+  std::shared_ptr<const node_storage> storage;
+  std::vector<pool_ptr> pools; ///< Those whose slices all name a node, this one among them.
+};
+
+using fittings_ptr = std::shared_ptr<const fittings>;
+
+} // namespace usher::plugins

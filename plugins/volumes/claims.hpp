@@ -1,0 +1,23 @@
+#pragma once
+
+#include "usher/plugins/claim_messages.hpp"
+#include "usher/plugins/fittings/volume_lookup.hpp"
+#include "usher/plugins/framework/node_table.hpp"
+
+#include <algorithm>
+
+/// What the volume plugins have in common.
+namespace usher::plugins {
+
+inline bool is_claim_of(const model::pod& user, const model::object_key& key) {
+  return key.kind == model::resource::volume_claims && key.namespace_name == user.namespace_name &&
+         std::ranges::find(user.spec.volume_claims, key.name, &model::claim_use::name) !=
+           user.spec.volume_claims.end();
+}
+
+inline const node_storage& storage_of(const node_info& node) {
+  static const node_storage none;
+  return node.fittings && node.fittings->storage ? *node.fittings->storage : none;
+}
+
+} // namespace usher::plugins

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "usher/plugins/framework/node_points.hpp"
+
+namespace usher::plugins {
+
+/// Keeps a pod off a node where its volumes would exceed the limit of a CSI driver. A volume that a pod there
+/// uses already is free, and one that is still attached counts although its pod has gone.
+class node_volume_limits final : public pre_filter_plugin, public filter_plugin {
+public:
+  static constexpr std::string_view name = "NodeVolumeLimits";
+
+  pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
+  bool filter_needs_note() const override { return true; }
+  verdict filter(const subject& who, const node_info& node) const override;
+  std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+
+  event_set retry_on() const override {
+    return event::node_added | event::placed_pod_added | event::placed_pod_removed | event::object_changed;
+  }
+  bool may_help(const rejection& earlier, const change& what) const override;
+};
+
+} // namespace usher::plugins

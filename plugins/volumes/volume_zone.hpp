@@ -1,0 +1,24 @@
+#pragma once
+
+#include "usher/plugins/framework/node_points.hpp"
+
+namespace usher::plugins {
+
+/// Keeps a pod within the zones and regions that its bound volumes are labelled with. A node with no such
+/// label passes.
+class volume_zone final : public pre_filter_plugin, public filter_plugin {
+public:
+  static constexpr std::string_view name = "VolumeZone";
+
+  pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
+  bool filter_needs_note() const override { return true; }
+  verdict filter(const subject& who, const node_info& node) const override;
+  std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+
+  event_set retry_on() const override {
+    return event::node_added | event::node_updated | event::object_changed;
+  }
+  bool may_help(const rejection& earlier, const change& what) const override;
+};
+
+} // namespace usher::plugins
