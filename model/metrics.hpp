@@ -56,6 +56,8 @@ inline constexpr metric cache_size{"scheduler_cache_size", gauge,
   "Nodes, pods that take room, and those of them whose room is only held.", {"type"}};
 inline constexpr metric under_way{"scheduler_goroutines", gauge,
   "Binding cycles under way.", {"operation"}};
+inline constexpr metric held_objects{"usher_held_objects", gauge,
+                                     "Volumes and claims with a change that the watch has yet to show."};
 inline constexpr metric bindings_in_doubt{"usher_bindings_in_doubt", gauge,
   "Binds with no definite answer, whose room stays held."};
 

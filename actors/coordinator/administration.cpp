@@ -50,6 +50,7 @@ model::readings coordinator::measure() const {
   result.add(metrics::cache_size, {"nodes"}, store_.nodes().node_count());
   result.add(metrics::cache_size, {"pods"}, placed + held);
   result.add(metrics::cache_size, {"assumed_pods"}, held);
+  result.add(metrics::held_objects, {}, store_.held_objects());
   result.add(metrics::under_way, {"binding"}, bindings_.size());
   return result;
 }

@@ -18,14 +18,17 @@ TEST(the promises hold through failovers and faults) {
     CHECK_EQUAL(result.broken_promise, "");
     for (const auto part :
          {&simulation_result::steps, &simulation_result::bindings, &simulation_result::evictions,
-          &simulation_result::leaders, &simulation_result::fenced_writes, &simulation_result::late_commits})
+          &simulation_result::amendments, &simulation_result::leaders, &simulation_result::fenced_writes,
+          &simulation_result::late_commits})
       sum.*part += result.*part;
   }
-  fmt::print("{} seeds: {} steps, {} bindings, {} evictions, {} leaders, {} fenced writes, {} late commits\n",
-             count, sum.steps, sum.bindings, sum.evictions, sum.leaders, sum.fenced_writes, sum.late_commits);
+  fmt::print("{} seeds: {} steps, {} bindings, {} evictions, {} amendments, {} leaders, {} fenced writes, {} "
+             "late commits\n",
+             count, sum.steps, sum.bindings, sum.evictions, sum.amendments, sum.leaders, sum.fenced_writes,
+             sum.late_commits);
   if (count >= 10) // Or else the faults have crowded out the work, or never struck.
     CHECK(sum.bindings > 20 * count && sum.leaders > 2 * count && sum.evictions > 0 &&
-          sum.fenced_writes > 0 && sum.late_commits > 0);
+          sum.amendments > count && sum.fenced_writes > 0 && sum.late_commits > 0);
 }
 
 TEST(a seed repeats exactly) {
@@ -37,7 +40,8 @@ TEST(a planted bug is caught) {
   for (const auto& [planted, promise] :
        {std::pair{flaw::permit_is_ignored, "no node is overcommitted"},
         std::pair{flaw::catching_up_reads_a_cache, "no node is overcommitted"},
-        std::pair{flaw::returns_are_lost, "no pod is forgotten"}}) {
+        std::pair{flaw::returns_are_lost, "no pod is forgotten"},
+        std::pair{flaw::holds_end_with_bindings, "no device is given twice"}}) {
     std::string finding;
     std::uint32_t seed = 0;
     while (finding.empty() && seed < 300)

@@ -140,8 +140,10 @@ a_node::operator model::node_ptr() const {
   return std::make_shared<const model::node>(decode_node(document{json()}.root()));
 }
 
-model::object_ptr an_object(std::string_view kind, std::string_view name, std::string_view fields) {
-  const auto source = flatten({under("metadata", fmt::format("name: {}", name)), std::string{fields}});
+model::object_ptr an_object(std::string_view kind, std::string_view name, std::string_view fields,
+                            std::string_view more, std::string_view last) {
+  const auto source = flatten({under("metadata", fmt::format("name: {}", name)), std::string{fields},
+                               std::string{more}, std::string{last}});
   return std::make_shared<const model::object>(
     decode_object(model::field{source}, model::resource_named("", kind).value()));
 }

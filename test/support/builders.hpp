@@ -67,7 +67,8 @@ private:
   std::vector<std::string> layers_;
 };
 
-/// Of any other kind that is watched, in the namespace `default`.
-model::object_ptr an_object(std::string_view kind, std::string_view name, std::string_view fields = {});
+/// Of any other kind that is watched, in the namespace `default`. Later fields are laid over earlier ones.
+model::object_ptr an_object(std::string_view kind, std::string_view name, std::string_view fields = {},
+                            std::string_view more = {}, std::string_view last = {});
 
 } // namespace usher::test

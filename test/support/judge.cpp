@@ -1,6 +1,7 @@
 #include "usher/support/judge.hpp"
 
 #include "usher/plugins/fittings/refit.hpp"
+#include "usher/plugins/framework/binding.hpp"
 
 #include <fmt/format.h>
 
@@ -68,6 +69,21 @@ std::string judge::preemption(const model::pod_ptr& pod) const {
   for (const auto& victim : why.victims)
     text += ' ' + victim->name;
   return text;
+}
+
+std::vector<model::amend_object> judge::holds_for(const model::pod_ptr& pod) const {
+  const auto& rules = profiles_->all.front();
+  const auto winner = std::get<candidate>(rank(pod).outcome);
+  binding chosen{.plan = std::make_shared<const attempt>(prepare(rules, pod, table_)),
+                 .node = winner.node,
+                 .choices = winner.choices,
+                 .rules = {profiles_, &rules}};
+  effects asked;
+  reserve_and_permit(chosen, table_, asked, stopwatch::none());
+  std::vector<model::amend_object> all;
+  for (const auto& each : chosen.holds)
+    all.insert(all.end(), each.amendments.begin(), each.amendments.end());
+  return all;
 }
 
 std::string judge::objection(const model::pod_ptr& pod) const {

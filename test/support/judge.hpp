@@ -31,6 +31,9 @@ public:
   std::string preemption(const model::pod_ptr& pod) const;
   plugins::failure failure_of(const model::pod_ptr& pod) const;
 
+  /// What Reserve holds on the chosen node. The pod must fit.
+  std::vector<model::amend_object> holds_for(const model::pod_ptr& pod) const;
+
   /// Why the first rejected node is, or "fits".
   std::string objection(const model::pod_ptr& pod) const;
 

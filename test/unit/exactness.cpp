@@ -5,7 +5,10 @@
 #include "usher/actors/coordinator/decision.hpp"
 #include "usher/actors/shard/engine.hpp"
 #include "usher/model/overloaded.hpp"
+#include "usher/plugins/fittings/refit.hpp"
+#include "usher/support/claims.hpp"
 #include "usher/support/judge.hpp"
+#include "usher/support/random_claims.hpp"
 #include "usher/support/random_objects.hpp"
 #include "usher/support/random_profiles.hpp"
 #include "usher/support/test.hpp"
@@ -69,14 +72,22 @@ private:
 };
 
 enum class cluster_kind : std::uint8_t {
-  motley, ///< Up to a few hundred nodes, each of its own kind.
-  herd,   ///< Enough for blocks within blocks, and so alike that most blocks are passed over.
+  motley,   ///< Up to a few hundred nodes, each of its own kind.
+  herd,     ///< Enough for blocks within blocks, and so alike that most blocks are passed over.
+  equipped, ///< Motley, with volumes and devices that the pods claim.
 };
 
 class experiment {
 public:
-  experiment(std::uint32_t seed, cluster_kind kind) : roll_(seed), profiles_(random_profile(roll_)) {
-    kind == cluster_kind::motley ? set_up_motley() : set_up_herd();
+  experiment(std::uint32_t seed, cluster_kind kind)
+    : roll_(seed), is_equipped_(kind == cluster_kind::equipped), profiles_(choose_profile()) {
+    kind == cluster_kind::herd ? set_up_herd() : set_up_motley();
+    if (is_equipped_) {
+      apply(object_change{nullptr, a_device_class()});
+      apply(object_change{nullptr, a_storage_class()});
+      for (int i = 0; i < 4 * node_names_; ++i)
+        change_equipment();
+    }
     for (int i = 0; i < 12; ++i)
       change_object();
   }
@@ -89,6 +100,8 @@ public:
       change_placed_pod();
     if (roll_.one_in(8))
       change_object();
+    while (is_equipped_ && roll_.one_in(2))
+      change_equipment();
     if (roll_.one_in(8))
       change_nomination();
     if (roll_.one_in(60)) // More than the change log keeps.
@@ -108,10 +121,18 @@ public:
 
   std::array<int, std::variant_size_v<outcome>> outcomes{};
   int preemptions = 0;
+  int amendments = 0;
 
 private:
+  profiles_ptr choose_profile() {
+    if (!is_equipped_)
+      return random_profile(roll_);
+    return profile_of(
+      {}, {}, {.devices = {.scores_choices = roll_.one_in(2)}, .score_storage_capacity = roll_.one_in(2)});
+  }
+
   void set_up_motley() {
-    node_names_ = roll_.one_of({3, 12, 12, 40, 40, 330});
+    node_names_ = roll_.one_of({3, 12, 12, 40, 40, is_equipped_ ? 80 : 330});
     for (const std::size_t shards : {1, 2, 7}) {
       for (const std::size_t cache_bytes : {0, 6000, 64 << 20}) {
         variants_.emplace_back(profiles_, shards, actors::engine_settings{cache_bytes, false}, false);
@@ -158,6 +179,17 @@ private:
   void change_object() {
     const auto object = random_object(roll_);
     apply(roll_.one_in(4) ? object_change{object, nullptr} : object_change{nullptr, object});
+  }
+
+  void change_equipment() {
+    const auto object = random_equipment(roll_, node_names_);
+    apply(roll_.one_in(6) ? object_change{object, nullptr} : object_change{nullptr, object});
+  }
+
+  void update_fittings() {
+    for (const auto& fitted : refit(table_))
+      for (auto& each : variants_)
+        each.pool.route(fitted);
   }
 
   /// It is confirmed, replaced, relabelled, told to stop, deleted, or created again on some other node.
@@ -223,13 +255,19 @@ private:
     if (!breeds_.empty() && roll_.one_in(3))
       pod = resized(roll_, std::move(pod));
     pod.name = pod.uid = name;
+    if (is_equipped_ && !roll_.one_in(5))
+      for (const auto& claim : add_random_claims(roll_, pod, node_names_))
+        if (table_.find(claim->key) == nullptr || roll_.one_in(4))
+          apply(object_change{nullptr, claim});
     return std::make_shared<const model::pod>(std::move(pod));
   }
 
   bool schedule(const model::pod_ptr& pod) {
     const auto& rules = profiles_->all.front();
+    update_fittings();
     const auto plan = std::make_shared<const attempt>(prepare(rules, pod, table_));
-    const auto reference = judge{table_, profiles_}.rank(pod);
+    const judge afresh{table_, profiles_};
+    const auto reference = afresh.rank(pod);
     // A node that is nominated or unopposed wins whatever its score.
     const bool contested =
       pod->nominated_node.empty() && reference.feasible.size() > 1 && !needs_all_scores(rules, *plan);
@@ -253,11 +291,22 @@ private:
     ++outcomes[reference.outcome.index()];
     if (!nominees_.empty() && nominees_.front() == pod)
       end_first_nomination();
-    if (const auto* winner = std::get_if<candidate>(&reference.outcome))
+    if (const auto* winner = std::get_if<candidate>(&reference.outcome)) {
       place({winner->node, nullptr, pod, ++holds_});
-    else if (const auto* why = std::get_if<diagnosis>(&reference.outcome))
+      if (is_equipped_)
+        amend(afresh.holds_for(pod));
+    } else if (const auto* why = std::get_if<diagnosis>(&reference.outcome)) {
       preempt(*pod, conclude_unschedulable(rules, *plan, table_, *why));
+    }
     return true;
+  }
+
+  void amend(const std::vector<model::amend_object>& holds) {
+    for (const auto& each : holds) {
+      ++amendments;
+      if (const auto [result, refusal] = amended(each.base, each.change); CHECK_EQUAL(refusal, ""))
+        apply(object_change{each.base, result});
+    }
   }
 
   void preempt(const model::pod& pod, const failure& why) {
@@ -271,6 +320,7 @@ private:
   }
 
   dice roll_;
+  bool is_equipped_;
   profiles_ptr profiles_;
   int node_names_ = 0;
   std::vector<model::node_ptr> breeds_; ///< Of a herd.
@@ -286,6 +336,7 @@ private:
 struct tally {
   std::array<int, 3> outcomes{};
   int preemptions = 0;
+  int amendments = 0;
 };
 
 /// It stops at the first disagreement.
@@ -299,6 +350,7 @@ tally run_experiments(cluster_kind kind, std::uint32_t seeds) {
         return all;
     std::ranges::transform(all.outcomes, run.outcomes, all.outcomes.begin(), std::plus{});
     all.preemptions += run.preemptions;
+    all.amendments += run.amendments;
   }
   return all;
 }
@@ -306,7 +358,7 @@ tally run_experiments(cluster_kind kind, std::uint32_t seeds) {
 } // namespace
 
 TEST(every variant of the engine decides as the plain loop does) {
-  const auto [outcomes, preemptions] = run_experiments(cluster_kind::motley, seeds(60));
+  const auto [outcomes, preemptions, amendments] = run_experiments(cluster_kind::motley, seeds(60));
   const story told{"placements, rejections and errors: " + show(outcomes)};
   CHECK(std::ranges::min(outcomes) > 10);
   CHECK(std::cmp_greater(preemptions, 2 * seeds(60)));
@@ -316,6 +368,12 @@ TEST(so it does where most blocks are passed over) {
   const auto outcomes = run_experiments(cluster_kind::herd, seeds(25)).outcomes;
   const story told{"placements, rejections and errors: " + show(outcomes)};
   CHECK(outcomes[0] > 500);
+}
+
+TEST(and where pods claim volumes and devices) {
+  const auto all = run_experiments(cluster_kind::equipped, seeds(20));
+  const story told{show(all)};
+  CHECK(std::cmp_greater(all.amendments, 15 * seeds(20)) && all.outcomes[1] > 10 && all.preemptions > 0);
 }
 
 } // namespace usher::test

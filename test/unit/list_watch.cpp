@@ -24,7 +24,8 @@ std::string event(std::string_view type, std::string_view subject) {
 
 class session final : public apiclient::object_listener {
 public:
-  explicit session(bool is_optional = false) : source_{{"/pods", "a!=b", is_optional}, {}, 1} {}
+  explicit session(bool is_optional = false, const std::string& path = "/pods")
+    : source_{{path, "a!=b", is_optional}, {}, 1} {}
 
   std::string target() { return source_.next_target(now); }
 
@@ -172,6 +173,17 @@ TEST(a fresh start names no version however often its list fails) {
   session unheard;
   pods.consume({.status = 500, .finished = true}, unheard, {});
   CHECK_EQUAL(pods.next_target({}), "/pods");
+}
+
+TEST(a forbidden list counts as empty only if its whole API is not served) {
+  for (const int discovery : {404, 200}) {
+    session watch{true, "/apis/group/v1/things"};
+    watch.target();
+    CHECK_EQUAL(watch.serve("{}", {.status = 403}), 0s);
+    CHECK_EQUAL(watch.target(), "/apis/group/v1");
+    CHECK_EQUAL(watch.serve("{}", {.status = discovery}) == 1min, discovery == 404);
+    CHECK_CONTAINS(watch.target(), "/apis/group/v1/things?");
+  }
 }
 
 } // namespace usher::test

@@ -16,7 +16,9 @@ constexpr std::size_t report_windows = 16 + 32 + 64;
 constexpr std::size_t other_mail = 64;
 
 bool is_binders(const model::write& what) {
-  return std::holds_alternative<model::bind_pod>(what) ||
+  if (const auto* amendment = std::get_if<model::amend_object>(&what))
+    return !std::holds_alternative<model::deallocate_devices>(amendment->change);
+  return std::holds_alternative<model::bind_pod>(what) || std::holds_alternative<model::read_object>(what) ||
          std::holds_alternative<model::confirm_unbound>(what);
 }
 
@@ -82,6 +84,8 @@ void replica::observe(caf::type_erased_tuple& message) {
   };
   if (planted_ == flaw::returns_are_lost && message.match_elements<queue_request>())
     message.get_mutable_as<queue_request>(0).returned.clear();
+  if (planted_ == flaw::holds_end_with_bindings && message.match_elements<binder_news>())
+    message.get_mutable_as<binder_news>(0).amended.clear();
   check(queue_request{}, queue_reply{}, binder_orders{}, binder_news{}, reports{}, reports_taken{});
   if (message.match_elements<submit_lease_request>())
     require(!std::exchange(is_lease_outstanding_, true), "bounded: the Lease has one request at a time");

@@ -5,8 +5,10 @@
 #include "usher/config/profiles.hpp"
 #include "usher/model/metrics.hpp"
 #include "usher/plugins/built_in.hpp"
+#include "usher/support/claims.hpp"
 #include "usher/support/judge.hpp"
 #include "usher/support/random_objects.hpp"
+#include "usher/support/simulation/claim_keeper.hpp"
 #include "usher/support/simulation/replica.hpp"
 
 namespace usher::test {
@@ -33,7 +35,10 @@ const plugins::profiles_ptr& configuration(bool second) {
 class world {
 public:
   world(std::uint32_t seed, flaw planted, simulation_result& tally)
-    : roll_(seed), planted_(planted), tally_(&tally) {}
+    : roll_(seed), planted_(planted), tally_(&tally) {
+    if (is_plain_ && roll_.one_in(2))
+      claims_.emplace(cluster_, node_names);
+  }
 
   void rage() {
     for (int turn = 0; turn < turns; ++turn) {
@@ -58,6 +63,8 @@ public:
         each.frozen_until = each.deaf_until = each.lags_until = {};
         restart_if_ended(each);
       }
+      if (turn < 100)
+        collect_claims();
       while (std::ranges::count_if(seats_, [&](seat& each) { return drain(each); }) > 0) {
       }
       pass(turn + 1 < 150 ? 1s : 0s);
@@ -196,7 +203,8 @@ private:
     } else if (fate == 1) {
       commit(what, each.number);
       process.answer(write, {0, "the answer was lost", true});
-    } else if (fate == 2 && std::holds_alternative<model::bind_pod>(what)) {
+    } else if (fate == 2 && (std::holds_alternative<model::bind_pod>(what) ||
+                             std::holds_alternative<model::amend_object>(what))) {
       lingering_.push_back(
         {what, each.number,
          time_ + std::min<model::duration>(
@@ -240,13 +248,15 @@ private:
     const auto node = fmt::format("n{}", roll_.below(node_names));
     const auto pod = fmt::format("p{}", roll_.below(pod_names));
     const auto kind = roll_.below(20);
+    if (claims_ && roll_.one_in(4))
+      collect_claims();
     if (kind < 1) {
       cluster_.edit({.objects = {random_object(roll_)}});
     } else if (kind < 2) {
       cluster_.edit({.deleted_nodes = {node}});
     } else if (kind <
                5) { // A node never shrinks, as then it could be overcommitted through no fault of ours.
-      auto changed = *(is_plain_ ? model::node_ptr{a_node{node}} : random_node(roll_, node));
+      auto changed = *(is_plain_ ? model::node_ptr{a_host(node)} : random_node(roll_, node));
       changed.allocatable = sizes_.try_emplace(node, changed.allocatable).first->second;
       cluster_.edit({.nodes = {std::make_shared<const model::node>(std::move(changed))}});
     } else if (kind < 9) {
@@ -261,12 +271,22 @@ private:
     record_changes();
   }
 
+  void collect_claims() {
+    if (claims_)
+      claims_->collect(pods_);
+    record_changes();
+  }
+
   model::pod plain_pod(const std::string& name) {
     static const model::pod_ptr original = a_pod{};
     auto pod = *original;
     pod.name = name;
     pod.spec.priority = roll_.one_in(10) ? 1 : 0;
     pod.spec.uses.request.cpu = 1000 + 1000 * roll_.below(3);
+    if (claims_) { // Then these should run out first.
+      pod.spec.uses.request.cpu /= 3;
+      claim_keeper::add_claims(roll_, pod);
+    }
     return pod;
   }
 
@@ -278,6 +298,12 @@ private:
       ++tally_->bindings;
       last_bindings_[sender] = history_.size();
       check_room(binding->node);
+      if (claims_)
+        claims_->check_bound(*binding->pod, a_host(binding->node));
+    }
+    if (std::holds_alternative<model::amend_object>(what) && result.succeeded()) {
+      ++tally_->amendments;
+      claims_->check_devices();
     }
     return result;
   }
@@ -353,6 +379,7 @@ private:
             "no pod is forgotten: the queue and its gauges have every pending pod");
     require(readings.of(model::metrics::cache_size, {"assumed_pods"}).value == 0,
             "no room is held in the end");
+    require(readings.of(model::metrics::held_objects).value == 0, "no volume or device is held in the end");
   }
 
   dice roll_;
@@ -364,6 +391,7 @@ private:
   bool is_second_ = false;
 
   actors::memory_cluster cluster_;
+  std::optional<claim_keeper> claims_;
   replica::history history_;
   std::map<std::string, model::pod_ptr> pods_;
   std::map<std::string, model::resources> sizes_;

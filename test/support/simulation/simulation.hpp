@@ -10,7 +10,8 @@ enum class flaw : std::uint8_t {
   none,
   permit_is_ignored,
   catching_up_reads_a_cache,
-  returns_are_lost, ///< The queue does not get rejected pods back.
+  returns_are_lost,        ///< The queue does not get rejected pods back.
+  holds_end_with_bindings, ///< Even if the watch has yet to show the claim.
 };
 
 struct simulation_result {
@@ -18,6 +19,7 @@ struct simulation_result {
   std::size_t steps = 0;
   std::size_t bindings = 0;
   std::size_t evictions = 0;
+  std::size_t amendments = 0;
   std::size_t leaders = 0;
   std::size_t fenced_writes = 0;
   std::size_t late_commits = 0;

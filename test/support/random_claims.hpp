@@ -1,0 +1,15 @@
+#pragma once
+
+#include "usher/model/pod.hpp"
+#include "usher/support/dice.hpp"
+
+/// Storage and devices for the nodes of random_objects.hpp, of which there may be `node_names`.
+namespace usher::test {
+
+/// A volume, class, CSINode, attachment, capacity or slice. It is often a new version of an earlier one.
+model::object_ptr random_equipment(dice& roll, int node_names);
+
+/// Gives the pod claims of either kind, and returns them. Some have names that other pods use too.
+std::vector<model::object_ptr> add_random_claims(dice& roll, model::pod& pod, int node_names);
+
+} // namespace usher::test

@@ -1,0 +1,257 @@
+#include "usher/support/claims.hpp"
+#include "usher/support/judge.hpp"
+#include "usher/support/test.hpp"
+
+#include <fmt/core.h>
+
+namespace usher::test {
+namespace {
+
+using objects = std::vector<model::object_ptr>;
+
+const std::vector<model::node_ptr>& three_hosts() {
+  static const std::vector<model::node_ptr> nodes{a_host("n1", "a"), a_host("n2", "a"), a_host("n3", "b")};
+  return nodes;
+}
+
+judge cluster_of(const objects& storage, const std::vector<model::pod_ptr>& pods = {},
+                 plugins::profiles_ptr profiles = profile_of()) {
+  return judge{three_hosts(), pods, std::move(profiles), storage};
+}
+
+a_pod user_of(const strings& claims) {
+  return mounting(a_pod{}, claims);
+}
+
+std::string in_zone(std::string_view zone) {
+  return tied_to(model::zone_label, zone);
+}
+
+/// What Reserve holds on the chosen node, as `volume:claim` or `claim:node`.
+strings held_for(const judge& cluster, const model::pod_ptr& pod) {
+  strings held;
+  for (const auto& each : cluster.holds_for(pod)) {
+    const auto* assigned = std::get_if<model::assign_volume>(&each.change);
+    held.push_back(
+      each.base->key.name + ':' +
+      (assigned != nullptr ? assigned->claim.name : std::get<model::select_node>(each.change).node));
+  }
+  return held;
+}
+
+} // namespace
+
+TEST(a claim that is not ready keeps its pod off every node) {
+  const auto ephemeral = a_pod{}.spec("volumes: [{name: v, ephemeral: {}}]");
+  struct row {
+    a_pod pod;
+    objects storage;
+    std::string reason;
+  };
+  const std::vector<row> rows{
+    {user_of({"c"}), {a_volume_claim("c")}, "pod has unbound immediate PersistentVolumeClaims"},
+    {user_of({"c"}),
+     {a_storage_class(), a_volume_claim("c", "1Gi", "spec: {volumeName: v}")},
+     "pod has unbound immediate PersistentVolumeClaims"},
+    {user_of({"c"}),
+     {a_volume_claim("c", "1Gi", "spec: {volumeName: v}, status: {phase: Lost}")},
+     R"(persistentvolumeclaim "c" bound to non-existent persistentvolume "v")"},
+    {user_of({"c"}),
+     {a_volume_claim("c", "1Gi", "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}")},
+     R"(persistentvolumeclaim "c" is being deleted)"},
+    {user_of({"c"}), {a_bound_claim("c", "v")}, R"(persistentvolume "v" not found)"},
+    {ephemeral, {}, R"(waiting for ephemeral volume controller to create the persistentvolumeclaim "pod-v")"},
+    {ephemeral,
+     {a_volume_claim("pod-v")},
+     "PVC default/pod-v was not created for pod default/pod (pod is not owner)"},
+  };
+  for (const auto& [pod, storage, reason] : rows)
+    CHECK_EQUAL(cluster_of(storage).objection(pod), reason);
+}
+
+TEST(a bound volume ties its pod to the nodes that can reach it) {
+  const std::vector<std::pair<std::string, std::string>> rows{
+    {"", "n1 n2 n3"},
+    {on_host("n2"), "n2"},
+    {in_zone("a"), "n1 n2"},
+    {"metadata: {labels: {topology.kubernetes.io/zone: b__c}}", "n3"},
+    {"metadata: {labels: {failure-domain.beta.kubernetes.io/zone: a}}", "n1 n2"},
+    {"metadata: {labels: {topology.kubernetes.io/region: east}}", ""},
+    {"metadata: {labels: {topology.kubernetes.io/zone: b__}}", "n1 n2 n3"},
+    {"spec: {nodeAffinity: {required: {nodeSelectorTerms: "
+     "[{matchFields: [{key: metadata.name, operator: In, values: [n1]}]}]}}}",
+     "n1 n2 n3"},
+  };
+  for (const auto& [fields, nodes] : rows) {
+    const story told{fields};
+    CHECK_EQUAL(cluster_of({a_bound_claim("c", "v"), a_volume("v", "1Gi", fields)}).fitting(user_of({"c"})),
+                nodes);
+  }
+}
+
+TEST(an in-tree disk goes by the zone label of its driver where its plugin is migrated) {
+  const auto migrated = [](std::string_view node) {
+    return an_object(
+      "CSINode", node,
+      "metadata: {annotations: {storage.alpha.kubernetes.io/migrated-plugins: 'a,kubernetes.io/aws-ebs'}}");
+  };
+  const judge cluster{
+    {a_host("n1"), a_host("n2"), a_host("n3", "b").labels("topology.ebs.csi.aws.com/zone: a")},
+    {},
+    profile_of(),
+    {migrated("n2"), migrated("n3"), a_bound_claim("c", "v"),
+     an_object("PersistentVolume", "v", in_zone("a"), "spec: {awsElasticBlockStore: {volumeID: x}}")}};
+  CHECK_EQUAL(cluster.fitting(user_of({"c"})), "n1 n3");
+}
+
+TEST(a waiting claim takes only a free volume that suits it) {
+  const std::vector<std::pair<std::string, bool>> rows{
+    {"", true},
+    {"spec: {capacity: {storage: 1G}}", false},
+    {"spec: {storageClassName: other}", false},
+    {"metadata: {annotations: {volume.beta.kubernetes.io/storage-class: other}}", false},
+    {"spec: {volumeMode: Block}", false},
+    {"spec: {volumeAttributesClassName: gold}", false},
+    {"spec: {accessModes: [ReadOnlyMany]}", false},
+    {"spec: {accessModes: [ReadOnlyMany, ReadWriteOnce]}", true},
+    {"metadata: {labels: {speed: slow}}", false},
+    {"status: {phase: Released}", false},
+    {"metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}", false},
+    {"spec: {claimRef: {namespace: default, name: other}}", false},
+    {"spec: {claimRef: {namespace: default, name: c, uid: earlier}}", false},
+    {"spec: {claimRef: {namespace: default, name: c}, accessModes: [ReadOnlyMany]}", true},
+  };
+  const auto claim = a_volume_claim(
+    "c", "1Gi", "spec: {selector: {matchExpressions: [{key: speed, operator: NotIn, values: [slow]}]}}");
+  for (const auto& [fields, suits] : rows) {
+    const story told{fields};
+    for (const auto& place : {on_host("n3"), in_zone("b")}) {
+      const auto volume = an_object(
+        "PersistentVolume", "v", place,
+        "spec: {storageClassName: late, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}}", fields);
+      CHECK_EQUAL(cluster_of({a_storage_class(), claim, volume}).fitting(user_of({"c"})), suits ? "n3" : "");
+    }
+  }
+}
+
+TEST(claims take the smallest volumes, local or not, and each its own) {
+  const auto cluster =
+    cluster_of({a_storage_class(), a_volume_claim("big", "3Gi"), a_volume_claim("small"),
+                a_volume_claim("third"), a_volume("v2", "2Gi", in_zone("a")),
+                a_volume("v3", "3Gi", on_host("n2")), a_volume("v9", "9Gi", in_zone("a"))});
+  CHECK_EQUAL(held_for(cluster, user_of({"big", "small"})), strings{"v2:small", "v9:big"});
+  CHECK_EQUAL(held_for(cluster, user_of({"big", "small", "third"})),
+              strings{"v2:small", "v3:third", "v9:big"});
+  CHECK_EQUAL(cluster.fitting(user_of({"big", "small", "third"})), "n2");
+}
+
+TEST(a volume that is set aside for a claim is the only one for it) {
+  const auto aside = an_object(
+    "PersistentVolume", "aside", on_host("n2"),
+    "spec: {storageClassName: late, capacity: {storage: 9Gi}, claimRef: {namespace: default, name: c}}");
+  CHECK_EQUAL(
+    cluster_of({a_storage_class(), a_volume_claim("c"), a_volume("free"), aside}).fitting(user_of({"c"})),
+    "n2");
+}
+
+TEST(a local volume is found by the label and not the name of its host) {
+  const judge cluster{{a_node{"n1"}.labels("kubernetes.io/hostname: n2"), a_node{"n2"}},
+                      {},
+                      profile_of(),
+                      {a_storage_class(), a_volume_claim("c"), a_volume("v", "1Gi", on_host("n2"))}};
+  CHECK_EQUAL(cluster.fitting(user_of({"c"})), "n1");
+}
+
+TEST(a volume is provisioned within the topologies of its class and the room of its driver) {
+  const auto room = [](std::string_view name, std::string_view fields) {
+    return an_object("CSIStorageCapacity", name, "storageClassName: late", fields);
+  };
+  const auto measured = an_object("CSIDriver", "csi", "spec: {storageCapacity: true}");
+  const auto zoned = a_storage_class(
+    "csi", "allowedTopologies: [{matchLabelExpressions: [{key: topology.kubernetes.io/zone, values: [b]}]}]");
+  const auto maker = a_storage_class("csi");
+  const std::vector<std::pair<objects, std::string>> rows{
+    {{a_storage_class()}, ""},
+    {{maker}, "n1 n2 n3"},
+    {{zoned}, "n3"},
+    {{maker, measured}, ""},
+    {{maker, measured, room("nowhere", "capacity: 9Gi")}, ""},
+    {{maker, measured, room("all", "capacity: 9Gi, nodeTopology: {}")}, "n1 n2 n3"},
+    {{maker, measured, room("all", "capacity: 9Gi, maximumVolumeSize: 1Gi, nodeTopology: {}")}, ""},
+    {{maker, measured,
+      room("host", "capacity: 2Gi, nodeTopology: {matchLabels: {kubernetes.io/hostname: n2}}")},
+     "n2"},
+    {{maker, a_volume_claim("c", "2Gi", "metadata: {annotations: {volume.kubernetes.io/selected-node: n3}}")},
+     "n3"},
+  };
+  for (auto [storage, nodes] : rows) {
+    storage.insert(storage.begin(), a_volume_claim("c", "2Gi"));
+    const story told{storage.back()->key.text()};
+    CHECK_EQUAL(cluster_of(storage).fitting(user_of({"c"})), nodes);
+  }
+  CHECK_EQUAL(held_for(cluster_of({zoned, a_volume_claim("c")}), user_of({"c"})), strings{"c:n3"});
+}
+
+TEST(capacity is scored only behind its gate) {
+  const objects storage{a_storage_class(), a_volume_claim("c"), a_volume("v1", "1Gi", on_host("n1")),
+                        a_volume("v4", "4Gi", on_host("n2"))};
+  const auto scores = [&](std::string_view profile, bool is_on) {
+    return cluster_of(storage, {}, profile_of(profile, {}, {.score_storage_capacity = is_on}))
+      .scores(user_of({"c"}), "VolumeBinding");
+  };
+  CHECK_EQUAL(scores("", false), {});
+  CHECK_EQUAL(scores("", true), {0, 75});
+  CHECK_EQUAL(scores("pluginConfig: [{name: VolumeBinding, args: {shape: "
+                     "[{utilization: 0, score: 0}, {utilization: 100, score: 10}]}}]",
+                     true),
+              {100, 25});
+}
+
+TEST(attach limits count each volume once) {
+  const objects common{
+    a_volume("v1"),         a_volume("v2"),        a_bound_claim("c1", "v1"), a_bound_claim("c2", "v2"),
+    a_storage_class("csi"), a_volume_claim("new"), an_attach_limit("n1", 1)};
+  const auto holder = mounting(a_pod{"holder"}, {"c1"});
+  struct row {
+    std::string story;
+    std::vector<model::pod_ptr> pods;
+    objects more;
+    strings claims;
+    bool fits;
+  };
+  const std::vector<row> rows{
+    {"room for one", {}, {}, {"c2"}, true},
+    {"but not for two", {}, {}, {"c1", "c2"}, false},
+    {"taken", {holder.on("n1")}, {}, {"c2"}, false},
+    {"taken by a nominee", {holder.nominated_to("n1")}, {}, {"c2"}, false},
+    {"shared", {holder.on("n1")}, {}, {"c1"}, true},
+    {"not yet provisioned", {holder.on("n1")}, {}, {"new"}, false},
+    {"still attached", {}, {an_attachment("n1", "v1")}, {"c2"}, false},
+    {"in use and attached",
+     {holder.on("n1")},
+     {an_attachment("n1", "v1"), an_attach_limit("n1", 2)},
+     {"c2"},
+     true},
+    {"another driver", {holder.on("n1")}, {an_attach_limit("n1", 0, "other")}, {"c2"}, true},
+  };
+  for (auto [text, pods, more, claims, fits] : rows) {
+    const story told{text};
+    more.insert(more.begin(), common.begin(), common.end());
+    CHECK_EQUAL(cluster_of(more, pods).objection(user_of(claims)),
+                fits ? "fits" : "node(s) exceed max volume count");
+  }
+}
+
+TEST(an in-tree disk counts under its driver, and evicting its pod makes room) {
+  const auto with_disk = [](const a_pod& pod, std::string_view id) {
+    return pod.spec(fmt::format("volumes: [{{awsElasticBlockStore: {{volumeID: '{}'}}}}]", id));
+  };
+  const judge cluster{{a_node{}},
+                      {with_disk(a_pod{"holder"}, "aws://a/vol-1").on("node"), a_pod{"other"}.on("node")},
+                      profile_of(),
+                      {an_attach_limit("node", 1, "ebs.csi.aws.com")}};
+  CHECK_EQUAL(cluster.objection(with_disk(a_pod{}, "vol-1")), "fits");
+  CHECK_EQUAL(cluster.preemption(with_disk(a_pod{}, "vol-2").priority(1)), "node: holder");
+}
+
+} // namespace usher::test
