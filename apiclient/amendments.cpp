@@ -80,6 +80,16 @@ json::object encode_allocation(const model::allocation& given) {
   return result;
 }
 
+object decode_or_salvage(const model::field& source, model::resource kind) {
+  try {
+    return decode_object(source, kind);
+  } catch (const model::input_error& error) {
+    if (auto saved = salvage_object(source, kind, error.what()))
+      return std::move(*saved);
+    throw;
+  }
+}
+
 class patch_writer {
 public:
   explicit patch_writer(const object& base) : base_(base) {}
@@ -108,21 +118,26 @@ public:
   /// A JSON patch, as a merge would drop the nulls in a driver's parameters.
   request operator()(const model::reserve_devices& change) const {
     const auto& claim = base_.as<model::resource_claim>();
-    if (!claim.allocation && !claim.has_finalizer)
-      return merge("", {{"finalizers", array_of({std::string{model::claim_finalizer}})}}, {});
     json::array steps;
     const auto add = [&](std::string_view path, json::value value) {
       steps.emplace_back(json::object{{"op", "add"}, {"path", path}, {"value", std::move(value)}});
     };
+    const auto append = [&](const std::string& list, bool exists, json::value item) {
+      if (!exists)
+        add(list, json::array{});
+      add(list + "/-", std::move(item));
+    };
     add("/metadata/resourceVersion", json::string{base_.version});
-    if (!claim.allocation)
+    const bool is_ready = claim.allocation || claim.has_finalizer;
+    if (!is_ready)
+      append("/metadata/finalizers", claim.has_other_finalizers, json::string{model::claim_finalizer});
+    else if (!claim.allocation)
       add("/status/allocation", encode_allocation(change.allocation));
-    if (claim.consumers.empty())
-      add("/status/reservedFor", json::array{});
-    if (!claim.is_reserved_for(change.pod.uid))
-      add("/status/reservedFor/-",
-          json::object{{"resource", "pods"}, {"name", change.pod.name}, {"uid", change.pod.uid}});
-    return {"PATCH", path_of(base_.key) + "/status", json::serialize(steps), "application/json-patch+json"};
+    if (is_ready && !claim.is_reserved_for(change.pod.uid))
+      append("/status/reservedFor", !claim.consumers.empty(),
+             json::object{{"resource", "pods"}, {"name", change.pod.name}, {"uid", change.pod.uid}});
+    return {"PATCH", path_of(base_.key) + (is_ready ? "/status" : ""), json::serialize(steps),
+            "application/json-patch+json"};
   }
 
   request operator()(const model::unreserve_devices& change) const {
@@ -159,13 +174,17 @@ request request_to_read(const model::object_key& key) {
 }
 
 model::write_result with_object(model::write_result answer, std::string_view body, model::resource kind) {
+  if (!answer.succeeded())
+    return answer;
+  model::json_parser parser;
+  std::optional<model::field> source;
   try {
-    if (answer.succeeded())
-      answer.object =
-        std::make_shared<const object>(decode_object(model::json_parser{}.parse_leniently(body), kind));
+    source = parser.parse_leniently(body);
+    answer.object = std::make_shared<const object>(decode_or_salvage(*source, kind));
     return answer;
   } catch (const model::input_error& error) {
-    return {.message = error.what(), .unknown = true};
+    // As in the watch, an object that is whole and still makes no sense counts as gone.
+    return {.status = source ? 404 : 0, .message = error.what(), .unknown = !source};
   }
 }
 

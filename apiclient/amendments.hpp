@@ -9,7 +9,7 @@ namespace usher::apiclient {
 request request_to_amend(const model::amend_object& what);
 request request_to_read(const model::object_key& key);
 
-/// Adds the object in `body` to an answer that succeeded. If it cannot be read, the outcome is unknown.
+/// Adds the object in `body` to an answer that succeeded. If that is not even JSON, the outcome is unknown.
 model::write_result with_object(model::write_result answer, std::string_view body, model::resource kind);
 
 } // namespace usher::apiclient

@@ -197,8 +197,9 @@ resource_claim decode_resource_claim(const field& source) {
 
 resource_claim decode_claim_status(const field& source) {
   const auto status = source["status"];
-  resource_claim claim{.has_finalizer =
-                         std::ranges::count(source["metadata"]["finalizers"].strings(), claim_finalizer) > 0};
+  auto finalizers = source["metadata"]["finalizers"].strings();
+  resource_claim claim{.has_finalizer = std::erase(finalizers, claim_finalizer) > 0,
+                       .has_other_finalizers = !finalizers.empty()};
   if (const auto given = status["allocation"])
     claim.allocation = {decode_each(given["devices"]["results"], decode_result),
                         decode_node_selector(given["nodeSelector"])};

@@ -11,6 +11,16 @@ bool device_reach::includes(const model::node& candidate) const {
   return node.empty() ? nodes.matches(candidate) : node == candidate.name;
 }
 
+std::string_view repeated_name(std::span<const resource_slice* const> slices) {
+  std::vector<std::string_view> names;
+  for (const auto* slice : slices)
+    for (const auto& device : slice->devices)
+      names.emplace_back(device.name);
+  std::ranges::sort(names);
+  const auto repeat = std::ranges::adjacent_find(names);
+  return repeat == names.end() ? "" : *repeat;
+}
+
 bool device_demand::is_among(std::span<const std::string> requests) const {
   const auto request = std::string_view{name}.substr(0, name.find('/'));
   return requests.empty() ||

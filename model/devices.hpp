@@ -90,6 +90,9 @@ struct resource_slice {
   bool operator==(const resource_slice&) const = default;
 };
 
+/// Of a device. Empty if every device has its own.
+std::string_view repeated_name(std::span<const resource_slice* const> slices);
+
 /// Settings for a driver, which are passed on unread.
 struct device_config {
   std::vector<std::string> requests; ///< None stands for all.
@@ -166,8 +169,9 @@ struct resource_claim {
   std::vector<device_request> requests;
   std::vector<device_constraint> constraints;
   std::vector<device_config> configs;
-  std::string unreadable; ///< Why the three members above could not be decoded.
-  bool has_finalizer = false;
+  std::string unreadable;     ///< Why the three members above could not be decoded.
+  bool has_finalizer = false; ///< The `claim_finalizer`.
+  bool has_other_finalizers = false;
   std::optional<model::allocation> allocation;
   std::vector<claim_consumer> consumers;
 

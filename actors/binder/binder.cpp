@@ -97,7 +97,8 @@ bool binder::has_wound_down() const {
 model::readings binder::measure() const {
   model::readings result;
   result.add(model::metrics::bindings_in_doubt, {}, std::ranges::count_if(cycles_, [](const auto& each) {
-               return each.second.in_doubt_until.has_value();
+               const auto& run = each.second;
+               return run.in_doubt_until || (run.amending && run.amending->is_in_doubt());
              }));
   return result;
 }

@@ -70,14 +70,19 @@ public:
   typed_mirror(resource kind, const model::pod_rules& rules, model::logger log)
     : kind_(kind), rules_(rules), log_(std::move(log)) {}
 
-  messages::cluster_changes take_changes() override { return std::exchange(changes_, {}); }
+  /// Part of a list of claims might show one that waits, and not yet the one that has its devices.
+  messages::cluster_changes take_changes() override {
+    return is_listing_ && kind_ == resource::resource_claims ? messages::cluster_changes{}
+                                                             : std::exchange(changes_, {});
+  }
 
   void list_started() override {
     ++list_;
-    list_is_whole_ = true;
+    list_is_whole_ = is_listing_ = true;
   }
 
   void list_finished() override {
+    is_listing_ = false;
     std::erase_if(objects_, [&](const auto& each) {
       const auto& [current, listed_in] = each.second;
       const bool gone = listed_in != list_ && (list_is_whole_ || !Traits::takes_room(*current));
@@ -156,6 +161,7 @@ private:
   std::unordered_map<std::string, record> objects_;
   std::uint32_t list_ = 0;
   bool list_is_whole_ = true;
+  bool is_listing_ = false;
   messages::cluster_changes changes_;
 };
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "usher/plugins/devices/inventory.hpp"
-#include "usher/plugins/devices/search_clock.hpp"
-#include "usher/plugins/devices/selector_cache.hpp"
+#include "usher/plugins/devices/selection.hpp"
 #include "usher/plugins/framework/verdict.hpp"
 
 namespace usher::plugins {
@@ -37,11 +35,10 @@ struct device_solution {
 
 /// Finds devices for all the claims together: depth first over requests, their choices and the devices, each
 /// in order, so the first solution is kube-scheduler's. It tries each set of devices once, and not in every
-/// order.
+/// order. Once it has met some dead ends, it skips the branches that have too few devices left.
 ///
 /// A selector that fails on a device which the search reaches is an error, and not a mismatch.
-device_solution find_devices(const device_order& order, inventory& stock, const device_features& enabled,
-                             selector_cache& selectors, search_clock& clock);
+device_solution find_devices(const device_order& order, const search_tools& tools);
 
 /// What to write into each claim of the order.
 std::vector<model::allocation> allocations_of(const device_order& order, const device_solution& solution,

@@ -61,17 +61,20 @@ verdict check_claims(const model::pod& pod, const object_table& objects) {
   return {};
 }
 
-verdict plan_claims(const model::pod& pod, const node_table& cluster, const device_features& enabled,
-                    claim_plan& plan) {
+verdict plan_claims(const model::pod& pod, const node_table& cluster, claim_plan& plan) {
   if (auto answer = check_claims(pod, cluster.objects()); !answer.passed())
     return answer;
   for (const auto& use : pod.spec.resource_claims) {
     const auto& claim = claim_of(pod, use, cluster.objects());
     if (claim->as<model::resource_claim>().allocation)
       plan.allocated.push_back(claim);
-    else if (auto answer = add_to_order(claim, cluster.objects(), enabled, plan.order); !answer.passed())
+    else if (auto answer = add_to_order(claim, cluster.objects(), plan.enabled, plan.order); !answer.passed())
       return answer;
   }
+  if (plan.order.claims.size() > max_claims_to_allocate)
+    return verdict::unresolvable(
+      fmt::format("usher allocates at most {} resource claims for one pod, and this has {}",
+                  max_claims_to_allocate, plan.order.claims.size()));
   if (!plan.order.claims.empty()) {
     plan.shared = cluster.index<device_index>().shared();
     plan.attempt = ++cluster.index<attempt_counter>().last;

@@ -1,6 +1,6 @@
 #include "usher/plugins/devices/dynamic_resources.hpp"
 
-#include "usher/plugins/devices/claim_plan.hpp"
+#include "usher/plugins/devices/node_searches.hpp"
 #include "usher/plugins/framework/filter_node.hpp"
 
 namespace usher::plugins {
@@ -21,25 +21,6 @@ const state& no_claims() {
 bool is_available_on(const model::object_ptr& claim, const node_info& node) {
   return claim->as<resource_claim>().allocation->nodes.matches(*node.node);
 }
-
-/// The search for the devices of a plan on one node.
-class node_search {
-public:
-  node_search(const claim_plan& plan, const node_table& nodes, const node_info& node,
-              const device_features& enabled, model::duration allowance, search_clock& clock)
-    : stock_(*node.node, node.fittings ? node.fittings->pools : std::span<const pool_ptr>{},
-             plan.shared->pools, enabled) {
-    clock.begin_node(plan.attempt, allowance);
-    solution_ = find_devices(plan.order, stock_, enabled, nodes.index<selector_cache>(), clock);
-    clock.end_node();
-  }
-
-  const device_solution& solution() const { return solution_; }
-
-private:
-  inventory stock_;
-  device_solution solution_;
-};
 
 bool is_released(const object_change& what) {
   const auto* before = content_of<resource_claim>(what.before);
@@ -68,19 +49,17 @@ verdict dynamic_resources::pre_enqueue(const model::pod& pod, const object_table
 pre_filter_result dynamic_resources::pre_filter(const model::pod& pod, const node_table& cluster) const {
   if (pod.spec.resource_claims.empty())
     return {verdict::skip(), no_claims()};
-  claim_plan plan;
-  if (auto answer = plan_claims(pod, cluster, enabled_, plan); !answer.passed())
+  claim_plan plan{.enabled = enabled_, .allowance_nanoseconds = allowance_.count()};
+  if (auto answer = plan_claims(pod, cluster, plan); !answer.passed())
     return {std::move(answer), no_claims()};
   return {.note = state::of(std::move(plan))};
 }
 
 verdict dynamic_resources::filter(const subject& who, const node_info& node) const {
   const auto& plan = who.note.as<claim_plan>();
-  if (!plan.order.claims.empty()) {
-    const node_search found{plan, who.nodes, node, enabled_, allowance_, who.nodes.index<search_clock>()};
-    if (!found.solution().verdict.passed())
-      return found.solution().verdict;
-  }
+  if (!plan.order.claims.empty())
+    if (auto answer = who.nodes.index<node_searches>().judge(plan, node); !answer.passed())
+      return answer;
   return std::ranges::all_of(plan.allocated, [&](const auto& claim) { return is_available_on(claim, node); })
            ? verdict{}
            : verdict::unresolvable("resourceclaim not available on the node");
@@ -105,12 +84,8 @@ std::optional<signature> dynamic_resources::filter_signature(const model::pod& /
 
 state dynamic_resources::choose(const subject& who, const node_info& node) const {
   const auto& plan = who.note.as<claim_plan>();
-  if (plan.order.claims.empty())
-    return {};
-  search_clock fresh; // The attempt may have used its time up since the node passed.
-  const node_search found{plan, who.nodes, node, enabled_, search_clock::longest_allowance, fresh};
-  return found.solution().verdict.passed() ? state::of(allocations_of(plan.order, found.solution(), enabled_))
-                                           : state{};
+  return plan.order.claims.empty() ? state{}
+                                   : state::of(who.nodes.index<node_searches>().allocations(plan, node));
 }
 
 // -- PostFilter ---------------------------------------------------------------------------------------------
@@ -170,19 +145,17 @@ pre_score_result dynamic_resources::pre_score(const model::pod& pod, const node_
   const auto has_choices = [](const model::object_ptr& claim) {
     return std::ranges::any_of(claim->as<resource_claim>().requests, &model::device_request::is_prioritized);
   };
-  claim_plan plan;
-  if (!enabled_.scores_choices || !plan_claims(pod, cluster, enabled_, plan).passed() ||
+  claim_plan plan{.enabled = enabled_, .allowance_nanoseconds = allowance_.count()};
+  if (!enabled_.scores_choices || !plan_claims(pod, cluster, plan).passed() ||
       std::ranges::none_of(plan.order.claims, has_choices))
     return {verdict::skip()};
   return {.note = state::of(std::move(plan))};
 }
 
 points dynamic_resources::score(const subject& who, const node_info& node) const {
-  const node_search found{who.note.as<claim_plan>(),      who.nodes, node, enabled_, allowance_,
-                          who.nodes.index<search_clock>()};
   points sum = 0;
-  for (const auto& each : found.solution().requests)
-    sum += each.request->is_prioritized ? best_choice_points - static_cast<points>(each.choice) : 0;
+  for (const auto choice : who.nodes.index<node_searches>().choices(who.note.as<claim_plan>(), node))
+    sum += best_choice_points - static_cast<points>(choice);
   return sum;
 }
 
@@ -192,7 +165,7 @@ reserve_result dynamic_resources::reserve(const placement& where, const node_tab
   if (where.note.empty() || where.note.as<claim_plan>().empty())
     return {};
   const auto& plan = where.note.as<claim_plan>();
-  if (!plan.order.claims.empty() && where.choice.empty())
+  if (!plan.order.claims.empty() && (where.choice.empty() || where.choice.as<allocations>().empty()))
     return {verdict::error("no devices were found on the chosen node")};
 
   std::vector<model::amend_object> holds;

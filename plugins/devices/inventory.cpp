@@ -18,17 +18,6 @@ bool is_reachable(const resource_slice& slice, const model::device& device, cons
   return reach && reach->includes(node);
 }
 
-/// Empty if every device has its own.
-std::string_view repeated_name(std::span<const resource_slice* const> slices) {
-  std::vector<std::string_view> names;
-  for (const auto* slice : slices)
-    for (const auto& device : slice->devices)
-      names.emplace_back(device.name);
-  std::ranges::sort(names);
-  const auto repeat = std::ranges::adjacent_find(names);
-  return repeat == names.end() ? "" : *repeat;
-}
-
 const model::named_amount* find_counter(const resource_slice& slice, std::string_view set,
                                         std::string_view name) {
   const auto* counters = find_named(slice.counters, set);
@@ -90,7 +79,7 @@ void inventory::add_pool(const device_pool& pool, const model::node& node) {
     if (enabled_.skips_bad_pools)
       return;
   }
-  if (const auto name = repeated_name(slices); !name.empty()) {
+  if (const auto name = pool.repeats_a_name ? repeated_name(slices) : ""; !name.empty()) {
     invalid_pool_ = id();
     repeated_device_ = name;
     return;

@@ -1,34 +1,40 @@
 #pragma once
 
 #include "usher/model/time.hpp"
-#include "usher/plugins/framework/node_table.hpp"
 
 #include <algorithm>
 
 namespace usher::plugins {
 
-/// Limits the time that one attempt spends on devices in one table, since nothing else runs there meanwhile.
+struct out_of_time {};
+
+/// Limits the time that one attempt spends on devices in one shard, since nothing else runs there meanwhile.
 ///
-/// A node may use half of what is left, so that one hard node does not shut out the others. Its first few
-/// steps and its first moment are free, so that an easy node is judged however many there are.
-class search_clock final : public table_index {
+/// A node may use half of what is left, so that one hard node does not shut out the others. Its first moment
+/// is free, so that easy nodes are judged however many there are. Only if slow steps have overdrawn the
+/// allowance by as much again is a node refused those.
+class search_clock {
 public:
   static constexpr model::duration longest_allowance = std::chrono::seconds{2};
 
-  /// The allowance is renewed for each new attempt.
-  void begin_node(std::uint64_t attempt, model::duration allowance) {
-    if (std::exchange(attempt_, attempt) != attempt)
-      left_ = allowance;
+  explicit search_clock(model::duration allowance) : allowance_(allowance), left_(allowance) {}
+
+  void begin_node() {
     steps_ = 0;
     started_at_.reset();
   }
 
-  /// These return false once the node's time is up. A slow step is one that is worth reading the clock for.
-  bool step() { return ++steps_ % steps_a_reading != 0 || slow_step(); }
-  bool slow_step() {
+  /// These throw out_of_time. A slow step is one that is worth reading the clock for.
+  void step() {
+    if (++steps_ % steps_a_reading == 0)
+      slow_step();
+  }
+
+  void slow_step() {
     const auto now = std::chrono::steady_clock::now();
     started_at_ = started_at_.value_or(now);
-    return left_ > free_time && now - *started_at_ <= left_ / 2;
+    if (left_ < -allowance_ || now - *started_at_ > free_time + std::max(left_ / 2, model::duration{}))
+      throw out_of_time{};
   }
 
   void end_node() {
@@ -37,11 +43,11 @@ public:
   }
 
 private:
-  static constexpr std::uint32_t steps_a_reading = 4096;
-  static constexpr model::duration free_time = std::chrono::microseconds{100};
+  static constexpr std::uint32_t steps_a_reading = 1024;
+  static constexpr model::duration free_time = std::chrono::microseconds{200};
 
-  std::uint64_t attempt_ = 0;
-  model::duration left_{};
+  model::duration allowance_;
+  model::duration left_;
   std::uint32_t steps_ = 0;
   std::optional<model::instant> started_at_;
 };

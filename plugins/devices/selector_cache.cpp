@@ -20,14 +20,19 @@ cel::device_facts facts_of(const std::string& driver, const model::device& devic
 
 } // namespace
 
-selector_cache::entry& selector_cache::compiled(const std::string& expression, cel::dialect spoken) {
-  const auto found = entries_.find(expression);
-  return (found != entries_.end() ? found : entries_.emplace(expression, entry{{expression, spoken}}).first)
-    ->second;
+selector_cache::entry& selector_cache::compiled(const std::string& expression, cel::dialect spoken,
+                                                search_clock& clock) {
+  if (const auto found = entries_.find(expression); found != entries_.end())
+    return found->second;
+  clock.slow_step();
+  return entries_.emplace(expression, entry{{expression, spoken}}).first->second;
 }
 
-cel::answer selector_cache::evaluate(entry& selector, const std::string& driver,
-                                     const model::device& device) {
+cel::answer selector_cache::evaluate(entry& selector, const std::string& driver, const model::device& device,
+                                     search_clock& clock) {
+  if (const auto known = selector.matches.find(device.fingerprint); known != selector.matches.end())
+    return {known->second};
+  clock.slow_step();
   auto answer = selector.selector.evaluate(facts_of(driver, device));
   if (answer.error.empty()) {
     selector.matches[device.fingerprint] = answer.matches;

@@ -1,12 +1,18 @@
 #pragma once
 
 #include "usher/cel/selector.hpp"
-#include "usher/plugins/framework/node_table.hpp"
+#include "usher/model/devices.hpp"
+#include "usher/plugins/devices/search_clock.hpp"
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include <unordered_map>
 
 namespace usher::plugins {
 
 /// Compiles each expression once, and evaluates it once for all the devices that look the same to it.
-class selector_cache final : public table_index {
+/// Either is a slow step for the clock.
+class selector_cache {
 public:
   static constexpr std::size_t max_expressions = 1024;
   static constexpr std::size_t max_answers = 1 << 20;
@@ -17,9 +23,10 @@ public:
   };
 
   /// It stays valid until `trim`.
-  entry& compiled(const std::string& expression, cel::dialect spoken);
+  entry& compiled(const std::string& expression, cel::dialect spoken, search_clock& clock);
   /// Errors are not remembered.
-  cel::answer evaluate(entry& selector, const std::string& driver, const model::device& device);
+  cel::answer evaluate(entry& selector, const std::string& driver, const model::device& device,
+                       search_clock& clock);
   /// Forgets everything if it is over a limit.
   void trim();
 

@@ -22,16 +22,20 @@ std::span<const model::allocated_device> devices_of(const model::object_ptr& any
                                                : std::span<const model::allocated_device>{};
 }
 
-/// None unless every slice names one.
-std::set<std::string> nodes_of(const device_pool& pool) {
-  std::set<std::string> nodes;
-  for (const auto& each : pool.slices) {
-    const auto& reach = each->as<model::resource_slice>().reach;
-    if (!reach || reach->node.empty())
+/// None unless every slice is local.
+std::set<std::string> pins_of(std::span<const model::resource_slice* const> slices,
+                              const rare_labels& labels) {
+  std::set<std::string> all;
+  for (const auto* slice : slices) {
+    if (!slice->reach)
       return {};
-    nodes.insert(reach->node);
+    const auto& [node, nodes] = *slice->reach;
+    const auto pins = node.empty() ? labels.pins_of(nodes) : std::vector{rare_labels::name_pin(node)};
+    if (!pins)
+      return {};
+    all.insert(pins->begin(), pins->end());
   }
-  return nodes;
+  return all;
 }
 
 } // namespace
@@ -45,19 +49,26 @@ std::vector<device_index::row_pools> device_index::take_changes(const node_table
       std::make_shared<const shared_pools>(shared_pools{values_of(shared_by_name_), shared_->edition + 1});
 
   std::vector<row_pools> changes;
-  for (const auto& name : std::exchange(stale_nodes_, {}))
-    if (const auto* node = cluster.find(name))
-      changes.emplace_back(node->row, values_of(set_at(by_node_, name)));
+  for (const auto row : std::exchange(stale_rows_, {})) {
+    const auto& node = cluster.rows()[row];
+    if (!node.node)
+      continue;
+    std::map<pool_name, pool_ptr> pools;
+    for (const auto& pin : labels_.pins_of(*node.node))
+      pools.insert(set_at(by_pin_, pin).begin(), set_at(by_pin_, pin).end());
+    if (!pools.empty() || (node.fittings && !node.fittings->pools.empty()))
+      changes.emplace_back(row, values_of(pools));
+  }
   return changes;
 }
 
 bool device_index::publish(const pool_name& name) {
   auto& record = pools_.at(name);
   const bool was_shared = shared_by_name_.erase(name) > 0;
-  for (const auto& node : std::exchange(record.nodes, {})) {
-    if (auto& own = by_node_.at(node); own.erase(name) > 0 && own.empty())
-      by_node_.erase(node);
-    stale_nodes_.insert(node);
+  for (const auto& pin : std::exchange(record.pins, {})) {
+    if (auto& pinned = by_pin_.at(pin); pinned.erase(name) > 0 && pinned.empty())
+      by_pin_.erase(pin);
+    mark_stale(pin);
   }
   if (record.slices.empty()) {
     if (record.in_use.empty())
@@ -65,21 +76,38 @@ bool device_index::publish(const pool_name& name) {
     return was_shared;
   }
 
-  const auto pool =
-    std::make_shared<const device_pool>(device_pool{values_of(record.slices), values_of(record.in_use)});
-  record.nodes = nodes_of(*pool);
-  for (const auto& node : record.nodes) {
-    by_node_[node][name] = pool;
-    stale_nodes_.insert(node);
+  std::vector<const model::resource_slice*> slices;
+  slices.reserve(record.slices.size());
+  for (const auto& [slice_name, slice] : record.slices)
+    slices.push_back(&slice->as<model::resource_slice>());
+  if (!record.repeats_a_name)
+    record.repeats_a_name = !repeated_name(slices).empty();
+  const auto pool = std::make_shared<const device_pool>(
+    device_pool{values_of(record.slices), values_of(record.in_use), *record.repeats_a_name});
+  record.pins = pins_of(slices, labels_);
+  for (const auto& pin : record.pins) {
+    by_pin_[pin][name] = pool;
+    mark_stale(pin);
   }
-  if (record.nodes.empty())
+  if (record.pins.empty())
     shared_by_name_[name] = pool;
-  return was_shared || record.nodes.empty();
+  return was_shared || record.pins.empty();
+}
+
+void device_index::mark_stale(const std::string& pin) {
+  stale_rows_.insert(labels_.rows_with(pin).begin(), labels_.rows_with(pin).end());
 }
 
 void device_index::node_changed(const node_info& row, const model::node* before) {
-  if (before == nullptr && row.node && by_node_.contains(row.node->name))
-    stale_nodes_.insert(row.node->name);
+  if (before != nullptr && row.node && before->labels == row.node->labels)
+    return;
+  for (const auto& label : labels_.node_changed(row, before)) {
+    for (const auto& [name, pool] : set_at(by_pin_, label))
+      stale_pools_.insert(name);
+    mark_stale(label);
+    labels_.make_common(label);
+  }
+  stale_rows_.insert(row.row);
 }
 
 void device_index::object_changed(const object_change& what) {
@@ -94,11 +122,12 @@ void device_index::object_changed(const object_change& what) {
 
 void device_index::note_slice(const model::object_ptr& object, bool is_added) {
   if (const auto* slice = content_of<model::resource_slice>(object)) {
-    auto& slices = pools_[*stale_pools_.emplace(slice->driver, slice->pool).first].slices;
+    auto& record = pools_[*stale_pools_.emplace(slice->driver, slice->pool).first];
+    record.repeats_a_name.reset();
     if (is_added)
-      slices[object->key.name] = object;
+      record.slices[object->key.name] = object;
     else
-      slices.erase(object->key.name);
+      record.slices.erase(object->key.name);
   }
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "usher/plugins/framework/node_table.hpp"
+#include "usher/plugins/fittings/rare_labels.hpp"
 
 #include <map>
 #include <set>
 
 namespace usher::plugins {
 
-/// The pools that are not in the fittings of nodes, as some slice of theirs names no node.
+/// The pools that are not in the fittings of nodes, as some slice of theirs is not local.
 struct shared_pools {
   std::vector<pool_ptr> pools;
   std::uint64_t edition = 0; ///< It stands for the pools in signatures.
@@ -32,20 +32,23 @@ private:
   struct pool_record {
     std::map<std::string, model::object_ptr> slices;
     std::multimap<std::string, model::allocated_device> in_use; ///< By device.
-    std::set<std::string> nodes;                                ///< Those that have it in their fittings.
+    std::optional<bool> repeats_a_name;
+    std::set<std::string> pins; ///< Under which it is published, if it is local.
   };
 
   void note_slice(const model::object_ptr& object, bool is_added);
   void note_devices(std::span<const model::allocated_device> devices, bool are_added);
   /// Returns whether the shared pools have changed.
   bool publish(const pool_name& name);
+  void mark_stale(const std::string& pin);
 
+  rare_labels labels_;
   std::map<pool_name, pool_record> pools_;
-  std::unordered_map<std::string, std::map<pool_name, pool_ptr>> by_node_;
+  std::unordered_map<std::string, std::map<pool_name, pool_ptr>> by_pin_;
   std::map<pool_name, pool_ptr> shared_by_name_;
   std::shared_ptr<const shared_pools> shared_ = std::make_shared<const shared_pools>();
   std::set<pool_name> stale_pools_;
-  std::set<std::string> stale_nodes_;
+  std::set<row_id> stale_rows_;
 };
 
 } // namespace usher::plugins

@@ -12,14 +12,6 @@ bool has_volumes(const model::pod& pod) {
   return !pod.spec.volume_claims.empty() || !pod.spec.attached_disks.empty();
 }
 
-/// An object that names two labels of one node is found under both.
-template <class Order>
-void sort_distinct(std::vector<model::object_ptr>& objects, Order order) {
-  if (!std::is_sorted(objects.begin(), objects.end(), order))
-    std::sort(objects.begin(), objects.end(), order);
-  objects.erase(std::unique(objects.begin(), objects.end()), objects.end());
-}
-
 } // namespace
 
 std::vector<storage_index::row_storage> storage_index::take_changes(const node_table& cluster) {
@@ -51,12 +43,7 @@ std::vector<storage_index::row_storage> storage_index::take_changes(const node_t
 node_storage storage_index::work_out(const node_table& cluster, const node_info& row,
                                      std::vector<model::object_key>& read) const {
   node_storage storage{cluster.objects()[{model::resource::csi_nodes, "", row.node->name}]};
-  for (const auto& host : host_labels_of(*row.node)) {
-    std::ranges::copy(stock_.local_volumes(host), std::back_inserter(storage.free_volumes));
-    std::ranges::copy(stock_.local_capacities(host), std::back_inserter(storage.capacities));
-  }
-  sort_distinct(storage.free_volumes, is_smaller_volume{});
-  sort_distinct(storage.capacities, has_earlier_name{});
+  stock_.find_local(*row.node, storage);
 
   const auto* drivers = content_of<model::csi_node>(storage.drivers);
   if (drivers == nullptr ||
@@ -95,13 +82,8 @@ void storage_index::count_mounts(const node_storage* storage, std::int32_t sign)
 void storage_index::node_changed(const node_info& row, const model::node* before) {
   if (before != nullptr && row.node && before->labels == row.node->labels)
     return;
-  if (before != nullptr)
-    for (const auto& host : host_labels_of(*before))
-      set_membership(rows_by_host_, host, row.row, false);
-  if (row.node)
-    for (const auto& host : host_labels_of(*row.node))
-      rows_by_host_[host].insert(row.row);
-  stale_rows_.insert(row.row);
+  for (const auto stale : stock_.node_changed(row, before))
+    stale_rows_.insert(stale);
 }
 
 void storage_index::pod_added(const node_info& row, const placed_pod& placed) {
@@ -137,9 +119,8 @@ void storage_index::note_object(const model::object_ptr& object, bool is_added) 
     set_membership(attachments_, attachment->node, object, is_added);
     stale_nodes_.push_back(attachment->node);
   }
-  for (const auto& host : is_added ? stock_.add(object) : stock_.remove(object))
-    for (const auto row : set_at(rows_by_host_, host))
-      stale_rows_.insert(row);
+  for (const auto row : is_added ? stock_.add(object) : stock_.remove(object))
+    stale_rows_.insert(row);
 }
 
 } // namespace usher::plugins

@@ -40,7 +40,6 @@ private:
 
   storage_stock stock_;
   std::vector<row_record> rows_;
-  std::unordered_map<std::string, std::set<row_id>> rows_by_host_;
   std::unordered_map<model::object_key, std::unordered_set<row_id>> readers_;
   std::unordered_map<std::string, std::set<model::object_ptr, has_earlier_name>> attachments_; ///< By node.
   boost::unordered_flat_map<std::string, std::int32_t> mounts_;                                ///< By handle.

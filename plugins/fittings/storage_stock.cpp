@@ -1,7 +1,5 @@
 #include "usher/plugins/fittings/storage_stock.hpp"
 
-#include "usher/model/node.hpp"
-#include "usher/model/wire.hpp"
 #include "usher/plugins/fittings/sets_by_key.hpp"
 
 #include <algorithm>
@@ -11,27 +9,12 @@ namespace {
 
 using model::persistent_volume;
 
-/// Drivers for local disks have keys of their own, such as `topology.topolvm.io/node`.
-bool names_a_host(std::string_view key) {
-  return std::ranges::any_of(std::array{"hostname", "host", "node", "nodename", "nodeid"},
-                             [&](const char* ending) { return key.ends_with(ending); });
-}
-
-/// A selected node has one of these labels. Nothing if it need not have any host label.
-std::optional<std::vector<std::string>> hosts_of(const model::node_selector& nodes) {
-  if (!nodes.terms)
-    return std::nullopt;
-  std::vector<std::string> hosts;
-  for (const auto& term : *nodes.terms) {
-    const auto pin = std::ranges::find_if(term.labels.requirements, [](const auto& each) {
-      return each.op == model::selector_operator::in && names_a_host(each.key);
-    });
-    if (pin == term.labels.requirements.end())
-      return std::nullopt;
-    for (const auto& value : pin->values)
-      hosts.push_back(pin->key + '=' + value);
-  }
-  return hosts;
+/// An object that is pinned to two labels of one node is found under both.
+template <class Order>
+void sort_distinct(std::vector<model::object_ptr>& objects, Order order) {
+  if (!std::is_sorted(objects.begin(), objects.end(), order))
+    std::sort(objects.begin(), objects.end(), order);
+  objects.erase(std::unique(objects.begin(), objects.end()), objects.end());
 }
 
 } // namespace
@@ -49,23 +32,33 @@ bool has_earlier_name::operator()(const model::object_ptr& a, const model::objec
   return std::tie(a->key.name, a->key.namespace_name) < std::tie(b->key.name, b->key.namespace_name);
 }
 
-std::vector<std::string> host_labels_of(const model::node& node) {
-  std::vector<std::string> hosts;
-  for (const auto& [key, value] : node.labels)
-    if (names_a_host(key))
-      hosts.push_back(key + '=' + value);
-  return hosts;
+std::vector<row_id> storage_stock::node_changed(const node_info& row, const model::node* before) {
+  std::vector<row_id> rows{row.row};
+  for (const auto& label : labels_.node_changed(row, before)) {
+    std::vector<model::object_ptr> pinned;
+    std::ranges::copy(set_at(local_volumes_, label), std::back_inserter(pinned));
+    std::ranges::copy(set_at(local_capacities_, label), std::back_inserter(pinned));
+    for (const auto& each : pinned)
+      std::ranges::copy(remove(each), std::back_inserter(rows));
+    labels_.make_common(label);
+    for (const auto& each : pinned)
+      std::ranges::copy(add(each), std::back_inserter(rows));
+  }
+  return rows;
 }
 
-std::vector<std::string> storage_stock::file(const model::object_ptr& object, bool is_added) {
-  const auto file_by_host = [&](auto& sets, std::vector<std::string> hosts) {
-    for (const auto& host : hosts)
-      set_membership(sets, host, object, is_added);
-    return hosts;
+std::vector<row_id> storage_stock::file(const model::object_ptr& object, bool is_added) {
+  const auto file_by_pin = [&](auto& sets, const std::vector<std::string>& pins) {
+    std::vector<row_id> rows;
+    for (const auto& pin : pins) {
+      set_membership(sets, pin, object, is_added);
+      std::ranges::copy(labels_.rows_with(pin), std::back_inserter(rows));
+    }
+    return rows;
   };
   if (const auto* room = content_of<model::storage_capacity>(object)) {
-    if (auto hosts = hosts_of(room->nodes))
-      return file_by_host(local_capacities_, std::move(*hosts));
+    if (const auto pins = labels_.pins_of(room->nodes))
+      return file_by_pin(local_capacities_, *pins);
     set_membership(shared_capacities_, room->storage_class, object, is_added);
   }
   const auto* volume = content_of<persistent_volume>(object);
@@ -74,8 +67,8 @@ std::vector<std::string> storage_stock::file(const model::object_ptr& object, bo
   if (volume->claim) {
     set_membership(set_aside_, volume->claim->namespace_name + '/' + volume->claim->name, object, is_added);
   } else if (volume->is_available) {
-    if (auto hosts = hosts_of(volume->nodes))
-      return file_by_host(local_volumes_, std::move(*hosts));
+    if (const auto pins = labels_.pins_of(volume->nodes))
+      return file_by_pin(local_volumes_, *pins);
     auto& groups = shared_volumes_[volume->type.storage_class];
     set_membership(groups, model::wire::encode(volume->nodes), object, is_added);
     if (groups.empty())
@@ -84,12 +77,15 @@ std::vector<std::string> storage_stock::file(const model::object_ptr& object, bo
   return {};
 }
 
-const storage_stock::volume_set& storage_stock::local_volumes(const std::string& host) const {
-  return set_at(local_volumes_, host);
-}
-
-const storage_stock::capacity_set& storage_stock::local_capacities(const std::string& host) const {
-  return set_at(local_capacities_, host);
+void storage_stock::find_local(const model::node& node, node_storage& into) const {
+  if (local_volumes_.empty() && local_capacities_.empty())
+    return;
+  for (const auto& pin : labels_.pins_of(node)) {
+    std::ranges::copy(set_at(local_volumes_, pin), std::back_inserter(into.free_volumes));
+    std::ranges::copy(set_at(local_capacities_, pin), std::back_inserter(into.capacities));
+  }
+  sort_distinct(into.free_volumes, is_smaller_volume{});
+  sort_distinct(into.capacities, has_earlier_name{});
 }
 
 const storage_stock::volume_groups& storage_stock::shared_volumes(const std::string& storage_class) const {

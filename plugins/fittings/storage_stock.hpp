@@ -1,10 +1,8 @@
 #pragma once
 
-#include "usher/model/object.hpp"
+#include "usher/plugins/fittings/rare_labels.hpp"
 
 #include <map>
-#include <set>
-#include <unordered_map>
 
 namespace usher::plugins {
 
@@ -19,13 +17,9 @@ struct has_earlier_name {
   bool operator()(const model::object_ptr& a, const model::object_ptr& b) const;
 };
 
-/// The labels of a node that say which host it is, each as `key=value`.
-std::vector<std::string> host_labels_of(const model::node& node);
-
 /// The volumes that claims can have, and the room for new ones, arranged so that none has to be searched for.
 ///
-/// What only some hosts can reach is local, and is found by a host label. The rest is shared, and is found by
-/// class. Which labels name hosts is a guess, and a wrong one costs only time.
+/// What is local is found by one of the `rare_labels`, and the rest by its class.
 class storage_stock {
 public:
   using volume_set = std::set<model::object_ptr, is_smaller_volume>;
@@ -33,20 +27,22 @@ public:
   /// Volumes that the same nodes can reach are together.
   using volume_groups = std::map<std::string, volume_set>;
 
-  /// These take any object, and return the host labels whose local stock has changed.
-  std::vector<std::string> add(const model::object_ptr& object) { return file(object, true); }
-  std::vector<std::string> remove(const model::object_ptr& object) { return file(object, false); }
+  /// These return the rows whose local stock may have changed. They take any object.
+  std::vector<row_id> add(const model::object_ptr& object) { return file(object, true); }
+  std::vector<row_id> remove(const model::object_ptr& object) { return file(object, false); }
+  std::vector<row_id> node_changed(const node_info& row, const model::node* before);
 
-  const volume_set& local_volumes(const std::string& host) const;
-  const capacity_set& local_capacities(const std::string& host) const;
+  /// Sets `free_volumes` and `capacities`.
+  void find_local(const model::node& node, node_storage& into) const;
   const volume_groups& shared_volumes(const std::string& storage_class) const;
   const capacity_set& shared_capacities(const std::string& storage_class) const;
   /// Those whose `claimRef` has this namespace and name.
   const volume_set& set_aside_for(const model::object_key& claim) const;
 
 private:
-  std::vector<std::string> file(const model::object_ptr& object, bool is_added);
+  std::vector<row_id> file(const model::object_ptr& object, bool is_added);
 
+  rare_labels labels_;
   std::unordered_map<std::string, volume_set> local_volumes_;
   std::unordered_map<std::string, capacity_set> local_capacities_;
   std::unordered_map<std::string, volume_groups> shared_volumes_;

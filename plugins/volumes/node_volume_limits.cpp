@@ -78,8 +78,9 @@ bool changes_a_count(const object_change& what) {
   case storage_classes:
     return true;
   case volume_attachments:
-  case volumes:
     return !what.after;
+  case volumes:
+    return !what.before || !what.after;
   case volume_claims:
     return what.before && (!what.after || volume_of(what.before) != volume_of(what.after));
   default:

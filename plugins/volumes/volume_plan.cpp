@@ -63,8 +63,8 @@ provisioning_terms terms_for(const node_table& cluster, const volume_claim& clai
   if (terms.needs_room)
     for (const auto& each :
          cluster.index<storage_index>().stock().shared_capacities(claim.type.storage_class))
-      if (const auto& room = each->as<model::storage_capacity>(); room.largest_volume >= claim.bytes)
-        terms.shared_room.push_back(room);
+      if (each->as<model::storage_capacity>().largest_volume >= claim.bytes)
+        terms.shared_room.push_back(each);
   return terms;
 }
 
@@ -120,16 +120,17 @@ private:
   const model::storage_capacity* room_for(const waiting_claim& claim) const {
     if (!claim.provisioning.needs_room)
       return nullptr;
-    for (const auto& each : storage_.capacities) {
+    const auto has_room = [&](const model::object_ptr& each) {
       const auto& room = each->as<model::storage_capacity>();
-      if (room.storage_class == claim.wanted.type.storage_class &&
-          room.largest_volume >= claim.wanted.bytes && room.nodes.matches(node_))
-        return &room;
-    }
-    for (const auto& room : claim.provisioning.shared_room)
-      if (room.nodes.matches(node_))
-        return &room;
-    return nullptr;
+      return room.storage_class == claim.wanted.type.storage_class &&
+             room.largest_volume >= claim.wanted.bytes && room.nodes.matches(node_);
+    };
+    const model::object_ptr* first = nullptr;
+    for (const auto* list : {&storage_.capacities, &claim.provisioning.shared_room})
+      if (const auto found = std::ranges::find_if(*list, has_room);
+          found != list->end() && (first == nullptr || has_earlier_name{}(*found, *first)))
+        first = &*found;
+    return first != nullptr ? content_of<model::storage_capacity>(*first) : nullptr;
   }
 
   const model::node& node_;

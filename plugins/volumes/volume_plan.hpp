@@ -17,7 +17,7 @@ struct provisioning_terms {
   model::node_selector nodes{
     std::vector<model::node_selector_term>{}}; ///< None, if its class makes no volumes.
   bool needs_room = false;
-  std::vector<model::storage_capacity> shared_room; ///< Those that are large enough.
+  std::vector<model::object_ptr> shared_room; ///< The capacities that are large enough, by name.
 };
 
 /// A claim that waits for its first consumer.

@@ -91,10 +91,8 @@ bool volume_zone::may_help(const rejection& earlier, const change& what) const {
     return admit(rules, *node->after) && !(node->before && admit(rules, *node->before));
   }
   const auto& object = std::get<object_change>(what);
-  if (object.key().kind == model::resource::volumes) // If there is no note, a volume may be missing.
-    return object.after && (object.before ? object.before->as<model::persistent_volume>().labels !=
-                                              object.after->as<model::persistent_volume>().labels
-                                          : earlier.note.empty());
+  if (const auto* after = content_of<model::persistent_volume>(object.after))
+    return !object.before || object.before->as<model::persistent_volume>().labels != after->labels;
   return object.key().kind == model::resource::storage_classes || is_claim_of(earlier.pod, object.key());
 }
 

@@ -205,6 +205,18 @@ TEST(the next pod waits for an attachment to go, but two pods can share one) {
   CHECK_EQUAL(scheduler.bound().size(), 2);
 }
 
+TEST(a volume that is made again in the right zone wakes its pod) {
+  rig scheduler{profile_of()};
+  const auto misplaced = a_volume("v", "1Gi", "metadata: {labels: {topology.kubernetes.io/zone: b}}");
+  scheduler.edit({.nodes = {a_host("n1")},
+                  .pods = {mounting(a_pod{}, {"c"})},
+                  .objects = {a_bound_claim("c", "v"), misplaced}});
+  scheduler.edit({.deleted_objects = {misplaced->key}});
+  CHECK_EQUAL(scheduler.bound(), {});
+  scheduler.edit({.objects = {a_volume("v")}});
+  CHECK_EQUAL(scheduler.bound(), {"pod:n1"});
+}
+
 TEST(whatever gives a pod its volume or device wakes it) {
   const auto disk = mounting(a_pod{}, {"c"});
   const auto gpu = claiming(a_pod{}, {"c"});

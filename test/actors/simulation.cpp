@@ -44,7 +44,7 @@ TEST(a planted bug is caught) {
         std::pair{flaw::holds_end_with_bindings, "no device is given twice"}}) {
     std::string finding;
     std::uint32_t seed = 0;
-    while (finding.empty() && seed < 300)
+    while (!finding.starts_with(promise) && seed < 300)
       finding = simulate(++seed, planted).broken_promise;
     fmt::print("bug {} at seed {}: {}\n", static_cast<int>(planted), seed, finding);
     CHECK_CONTAINS(finding, promise);

@@ -53,7 +53,11 @@ model::object_ptr random_equipment(dice& roll, int node_names) {
       roll.one_of<std::string>({on_host(node), on_host(node + ", twin"), tied_to("zone", zone), ""}));
   default:
     if (!roll.one_in(8))
-      return a_slice(node, random_devices(roll));
+      return a_slice(node, random_devices(roll),
+                     roll.one_in(3) ? "nodeSelector: {nodeSelectorTerms: [{matchExpressions: [{key: "
+                                      "kubernetes.io/hostname, operator: In, values: [" +
+                                        node + "]}]}]}"
+                                    : "");
     return a_slice(
       "fabric", random_devices(roll),
       roll.one_of<std::string>({"allNodes: true", "nodeName: " + node,

@@ -74,7 +74,8 @@ TEST(an amendment is written again for as long as that can help) {
   std::vector<model::write_result> endless;
   for (int version = 2; version < 8; ++version)
     endless.insert(endless.end(), {conflict, holding(claim_at(version))});
-  CHECK(course_of(endless).ends_with("write@6 read failed: conflict"));
+  endless.pop_back();
+  CHECK(course_of(endless).ends_with("write@6 failed: conflict"));
 }
 
 TEST(an amendment in doubt is not over until its write can no longer commit) {
@@ -121,13 +122,15 @@ TEST(a patch names the version, and only the fields that it changes) {
     const auto call = apiclient::request_to_amend(what);
     return call.path.substr(call.path.rfind('/')) + ' ' + call.body;
   };
-  CHECK_EQUAL(
-    patch_for(reserving(claim_at(7))),
-    R"(/c {"metadata":{"finalizers":["resource.kubernetes.io/delete-protection"],"resourceVersion":"7"}})");
-  CHECK_EQUAL(
-    patch_for(reserving(claim_at(7, allocated("n1", "a", "other")))),
-    R"(/status [{"op":"add","path":"/metadata/resourceVersion","value":"7"},)"
-    R"({"op":"add","path":"/status/reservedFor/-","value":{"resource":"pods","name":"pod","uid":"pod"}}])");
+  const std::string version = R"([{"op":"add","path":"/metadata/resourceVersion","value":"7"},)";
+  CHECK_EQUAL(patch_for(reserving(claim_at(7, "metadata: {finalizers: [other]}"))),
+              "/c " + version +
+                R"({"op":"add","path":"/metadata/finalizers/-",)"
+                R"("value":"resource.kubernetes.io/delete-protection"}])");
+  CHECK_EQUAL(patch_for(reserving(claim_at(7, allocated("n1", "a", "other")))),
+              "/status " + version +
+                R"({"op":"add","path":"/status/reservedFor/-",)"
+                R"("value":{"resource":"pods","name":"pod","uid":"pod"}}])");
   const model::assign_volume assignment{{"default", "c", "u"}};
   CHECK_CONTAINS(patch_for({a_volume("v"), assignment}), "bound-by-controller");
   CHECK(patch_for({a_volume("v", "1Gi", "spec: {claimRef: {namespace: default, name: c}}"), assignment})
@@ -143,6 +146,9 @@ TEST(a patch names the version, and only the fields that it changes) {
                 .allocation,
               std::get<model::reserve_devices>(reserving(nullptr).change).allocation);
   CHECK(apiclient::with_object({200}, "{", model::resource::resource_claims).unknown);
+  const auto* odd = R"({"metadata":{"name":"c"},"spec":{"devices":{"requests":[{}]}}})";
+  CHECK(apiclient::with_object({200}, odd, model::resource::resource_claims).object != nullptr);
+  CHECK_EQUAL(apiclient::with_object({200}, "{}", model::resource::resource_claims).status, 404);
 }
 
 TEST(a claim in protobuf is changed without touching its other bytes) {

@@ -210,19 +210,31 @@ TEST(from 1.35 a node scores by the choices that it can meet) {
   CHECK_EQUAL(scores(35), {87, 100});
 }
 
-TEST(a search that cannot end is cut short, and one that is merely hopeless is not begun) {
+TEST(a search does not go where there are too few devices, and one that cannot end is cut short) {
   std::string devices;
   for (int i = 0; i < 60; ++i)
-    devices += format("{{name: d{}}},", i);
-  const auto outcome = [&](const strings& claims) {
+    devices += format("{{name: d{0}, attributes: {{n: {{int: {0}}}, half: {{int: {1}}}}}}},", i, i / 2);
+  const auto outcome = [&](const strings& claims, std::string_view timeout = "2s") {
     return outcome_of(
-      cluster_of({a_slice("n1", devices), a_device_claim("c", gpus(30)), a_device_claim("d", gpus(31)),
-                  a_device_claim("few", gpus(32, "r", where("false")))},
-                 34, "pluginConfig: [{name: DynamicResources, args: {filterTimeout: 50ms}}]"),
+      cluster_of(
+        {a_slice("n1", devices), a_device_claim("c", gpus(30)), a_device_claim("d", gpus(31)),
+         a_device_claim("low", gpus(30, "r", where("d.n < 30"))),
+         a_device_claim("trio", gpus(3), "spec: {devices: {constraints: [{matchAttribute: gpu.io/half}]}}")},
+        34, format("pluginConfig: [{{name: DynamicResources, args: {{filterTimeout: {}}}}}]", timeout)),
       claims);
   };
-  CHECK_EQUAL(outcome({"c", "d"}), "timed out trying to allocate devices");
-  CHECK_EQUAL(outcome({"few"}), none);
+  CHECK_EQUAL(outcome({"c", "d"}), none);
+  CHECK(outcome({"c", "low"}).starts_with("r=d30 r=d31"));
+  CHECK_EQUAL(outcome({"c", "trio"}, "50ms"), "timed out trying to allocate devices");
+}
+
+TEST(a pod with very many claims is refused) {
+  objects all;
+  strings names;
+  while (all.size() <= 128)
+    all.push_back(a_device_claim(names.emplace_back(format("c{}", all.size())), gpus()));
+  CHECK_EQUAL(outcome_of(cluster_of(all), names),
+              "usher allocates at most 128 resource claims for one pod, and this has 129");
 }
 
 TEST(a claim is deallocated only if it is in the way and no other pod has it) {

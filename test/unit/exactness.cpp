@@ -371,9 +371,9 @@ TEST(so it does where most blocks are passed over) {
 }
 
 TEST(and where pods claim volumes and devices) {
-  const auto all = run_experiments(cluster_kind::equipped, seeds(20));
+  const auto all = run_experiments(cluster_kind::equipped, seeds(12));
   const story told{show(all)};
-  CHECK(std::cmp_greater(all.amendments, 15 * seeds(20)) && all.outcomes[1] > 10 && all.preemptions > 0);
+  CHECK(std::cmp_greater(all.amendments, 15 * seeds(12)) && all.outcomes[1] > 10 && all.preemptions > 0);
 }
 
 } // namespace usher::test

@@ -103,4 +103,13 @@ TEST(a heartbeat goes no further than the informer) {
   CHECK_EQUAL(nodes.changes(), {});
 }
 
+TEST(a list of resource claims is passed on whole) {
+  const collection claims{model::resource::resource_claims};
+  claims.copy->list_started();
+  claims.copy->stored(document{"metadata: {name: c}"}.root());
+  CHECK_EQUAL(claims.changes(), {});
+  claims.copy->list_finished();
+  CHECK_EQUAL(claims.changes(), {"+c"});
+}
+
 } // namespace usher::test

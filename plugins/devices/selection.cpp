@@ -1,0 +1,44 @@
+#include "usher/plugins/devices/selection.hpp"
+
+#include <fmt/core.h>
+
+namespace usher::plugins {
+
+selection::selection(const search_tools& tools, const model::object& claim,
+                     const model::device_class& of_class, const model::device_demand& demand)
+  : tools_(&tools), claim_(&claim), class_(&of_class), demand_(&demand),
+    selectors_(of_class.selectors.size() + demand.selectors.size()), answers_(tools.stock.offers().size()) {}
+
+bool selection::contains(std::size_t position) {
+  auto& known = answers_[position];
+  if (known)
+    return *known;
+  const auto& item = tools_->stock.offers()[position];
+  const bool has_conditions = item.device->has_binding_conditions;
+  bool suits = !has_conditions || tools_->enabled.binding_conditions;
+  for (std::size_t i = 0; suits && i < selectors_.size(); ++i)
+    suits = passes(i, item);
+  suits = suits && tools_->stock.is_large_enough(item, *demand_);
+  has_passed_over_conditions_ |= suits && has_conditions;
+  return known.emplace(suits && !has_conditions);
+}
+
+bool selection::passes(std::size_t selector, const inventory::offer& item) {
+  const bool is_of_class = selector < class_->selectors.size();
+  const auto number = is_of_class ? selector : selector - class_->selectors.size();
+  auto*& compiled = selectors_[selector];
+  tools_->clock.step();
+  if (compiled == nullptr)
+    compiled = &tools_->selectors.compiled((is_of_class ? class_->selectors : demand_->selectors)[number],
+                                           {tools_->enabled.consumable_capacity}, tools_->clock);
+  const auto [matches, error] =
+    tools_->selectors.evaluate(*compiled, item.slice->driver, *item.device, tools_->clock);
+  if (error.empty())
+    return matches;
+  throw claim_error{
+    fmt::format("{}: selector #{}: CEL {} error: {}",
+                is_of_class ? "class " + demand_->class_name : "claim " + claim_->key.full_name(), number,
+                compiled->selector.compile_error().empty() ? "runtime" : "compile", error)};
+}
+
+} // namespace usher::plugins

@@ -1,0 +1,59 @@
+#include "usher/plugins/fittings/rare_labels.hpp"
+
+#include "usher/plugins/fittings/sets_by_key.hpp"
+
+#include <algorithm>
+
+namespace usher::plugins {
+
+std::optional<std::vector<std::string>> rare_labels::pins_of(const model::node_selector& nodes) const {
+  if (!nodes.terms)
+    return std::nullopt;
+  const auto is_pin = [&](const model::requirement& each) {
+    const auto is_common = [&](const std::string& value) { return common_.contains(each.key + '=' + value); };
+    return each.op == model::selector_operator::in && std::ranges::none_of(each.values, is_common);
+  };
+  std::vector<std::string> pins;
+  for (const auto& [labels, names, malformed] : *nodes.terms) {
+    if (const auto named = std::ranges::find_if(names, is_pin); named != names.end())
+      std::ranges::transform(named->values, std::back_inserter(pins), name_pin);
+    else if (const auto pin = std::ranges::find_if(labels.requirements, is_pin);
+             pin != labels.requirements.end())
+      for (const auto& value : pin->values)
+        pins.push_back(pin->key + '=' + value);
+    else
+      return std::nullopt;
+  }
+  return pins;
+}
+
+std::vector<std::string> rare_labels::pins_of(const model::node& node) const {
+  std::vector<std::string> pins{name_pin(node.name)};
+  for (const auto& [key, value] : node.labels)
+    if (auto label = key + '=' + value; !common_.contains(label))
+      pins.push_back(std::move(label));
+  return pins;
+}
+
+const std::set<row_id>& rare_labels::rows_with(const std::string& label) const {
+  return set_at(rows_, label);
+}
+
+std::vector<std::string> rare_labels::node_changed(const node_info& row, const model::node* before) {
+  if (before != nullptr)
+    for (const auto& label : pins_of(*before))
+      set_membership(rows_, label, row.row, false);
+  std::vector<std::string> crowded;
+  if (row.node)
+    for (auto& label : pins_of(*row.node))
+      if (auto& rows = rows_[label]; rows.insert(row.row).second && rows.size() > most_nodes)
+        crowded.push_back(std::move(label));
+  return crowded;
+}
+
+void rare_labels::make_common(const std::string& label) {
+  rows_.erase(label);
+  common_.insert(label);
+}
+
+} // namespace usher::plugins

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "usher/plugins/framework/node_table.hpp"
+
+#include <set>
+#include <unordered_set>
+
+namespace usher::plugins {
+
+/// The labels that only a few nodes have, whatever their keys. What a selector ties to such labels is
+/// *local*, and goes into the fittings of those nodes. Each label is written as `key=value`, and once common
+/// it stays so.
+class rare_labels {
+public:
+  static constexpr std::size_t most_nodes = 8;
+
+  /// Each node that the selector admits has one of these. Nothing unless they are all rare.
+  std::optional<std::vector<std::string>> pins_of(const model::node_selector& nodes) const;
+  /// Those of the node's labels that are rare, and its `name_pin`.
+  std::vector<std::string> pins_of(const model::node& node) const;
+  /// It stands for the node of that name as a label would.
+  static std::string name_pin(const std::string& node) { return '=' + node; }
+  const std::set<row_id>& rows_with(const std::string& label) const;
+
+  /// Returns the labels that now have too many nodes. The caller files what is pinned to those again, around
+  /// a call of `make_common`.
+  std::vector<std::string> node_changed(const node_info& row, const model::node* before);
+  void make_common(const std::string& label);
+
+private:
+  std::unordered_map<std::string, std::set<row_id>> rows_;
+  std::unordered_set<std::string> common_;
+};
+
+} // namespace usher::plugins
