@@ -26,7 +26,7 @@ foreach(source bench/costly_usher.cpp e2e/faulty_usher.cpp)
   target_link_libraries(${program} PRIVATE usher::cli usher_options)
 endforeach()
 
-# Tests of the program from outside. Those in e2e/, and parity/live, need a real control plane.
+# Tests of the program from outside. Those in e2e/, parity/live and parity/selectors need a real control plane.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
 set(python_path "${PROJECT_SOURCE_DIR}/scripts/lib:${CMAKE_CURRENT_SOURCE_DIR}/support:${CMAKE_CURRENT_SOURCE_DIR}/bench")
 foreach(module IN LISTS modules)

@@ -99,7 +99,7 @@ FORMS = {
         (dyn(@double) in @ints) ; (dyn(@uint) in @int_map) ; (@any in [@any, @any] + [])
         (@domain in device.attributes) ; (@name in device.attributes[@domain]) ; (@name in device.capacity[@domain])
         has($A.ecc) ; has($C.memory) ; has(@map.a) ; has(device.driver) ; has(device.attributes.other)
-        has(device.attributes[@domain].numa) ; has({'m': @map}.?m.a) ; has(@any.a)
+        has(device.attributes[@domain].numa) ; (has({'m': @map}.?m.a) == true) ; has(@any.a)
         device.attributes[?@domain].hasValue()
         @string.contains(@part) ; @string.startsWith(@part) ; @string.endsWith(@part) ; @string.matches(@regex)
         matches(@string, @regex) ; @string.matches(@regex + @part) ; @string.matches('(' + @part) ; bool(@bool)
