@@ -38,6 +38,16 @@ def nomination(pod: Object) -> str | None:
     return pod.get("status", {}).get("nominatedNodeName")
 
 
+def gate_flags(gates: Iterable[str]) -> list[str]:
+    """Turns the gates on, in the API server or in a scheduler."""
+    settings = ",".join(f"{gate}=true" for gate in gates)
+    return [f"--feature-gates={settings}"] if settings else []
+
+
+def gates_of(case: Case) -> tuple[str, ...]:
+    return tuple(case.get("gates", ()))
+
+
 def files(folder: Path) -> dict[str, Path]:
     """By family. A plain file hides a compressed one, so that a family can be unpacked in place and edited."""
     return {path.name.removesuffix(suffix): path

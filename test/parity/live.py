@@ -5,14 +5,15 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
 
 import aftermath
 import changes
 import compare
 from control_plane import Cluster, object_path, wait_until
-from corpus import Case, Object, Result, nomination, uid
+from corpus import Case, Object, Result, gate_flags, gates_of, nomination, uid
 from scheduler import Scheduler
-from stage import APISERVER_FLAGS, Stage
+from stage import Stage, apiserver_flags
 from volume_controller import VolumeController
 
 # What a scheduler may write to.
@@ -143,7 +144,8 @@ class Replay:
 
 
 def run(command: Sequence[str], cases: list[Case], timeout: float) -> Iterator[Result]:
-    with Cluster(APISERVER_FLAGS) as cluster:
-        replay = Replay(cluster, command, timeout)
-        for case in cases:
-            yield from replay.check(case)
+    for gates, its_cases in groupby(sorted(cases, key=gates_of), gates_of):
+        with Cluster(apiserver_flags(gates)) as cluster:
+            replay = Replay(cluster, [*command, *gate_flags(gates)], timeout)
+            for case in its_cases:
+                yield from replay.check(case)

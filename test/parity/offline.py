@@ -12,7 +12,7 @@ from pathlib import Path
 
 import changes
 import compare
-from corpus import Case, Object, Result, nomination, qualified_name
+from corpus import Case, Object, Result, gate_flags, gates_of, nomination, qualified_name
 
 CONFIG_HEADER = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
 
@@ -22,7 +22,7 @@ def write_inputs(folder: Path, case: Case, probe: Object) -> list[str]:
     cluster, config = folder / "cluster.json", folder / "config.json"
     items = [*changes.objects_at(case, probe), probe["pod"]]
     cluster.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
-    arguments = ["explain", "--emulated-version=1.34", "-f", str(cluster)]
+    arguments = ["explain", "--emulated-version=1.34", *gate_flags(gates_of(case)), "-f", str(cluster)]
     if case["config"] is not None:
         config.write_text(json.dumps(CONFIG_HEADER | case["config"]))
         arguments += ["--config", str(config)]
@@ -35,6 +35,8 @@ def judge(case: Case, probe: Object, status: int, answer: Object) -> Iterator[st
     feasible = [node for node in answer["nodes"] if node["feasible"]]
     if expect["feasible"] == [nomination(probe["pod"])]:  # kube-scheduler looked at no other node
         feasible = [node for node in feasible if node["name"] in expect["feasible"]]
+    if "aborted" in expect:  # it does not say which nodes had passed by then
+        feasible = []
     yield from compare.difference("exit status", 0 if expect["feasible"] else 1, status)
     yield from compare.difference("pod", qualified_name(probe["pod"]), answer["pod"])
     yield from compare.difference("nodes listed", names, sorted(node["name"] for node in answer["nodes"]))

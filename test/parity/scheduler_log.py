@@ -15,6 +15,8 @@ FLAGS = ["-v=3", "--vmodule=schedule_one=10,default_preemption=5"]
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 ENTRY = re.compile(rf"[IWE]\d{{4}} [^\]]*\] ({QUOTED})(.*)")
 FIELD = re.compile(rf" (\w+)=(?:({QUOTED})|(\S+))")
+FILTER_ERROR = re.compile(r'running "\w+" filter plugin: ')
+NEEDS_A_WRITE = "the message depends on a write: "
 
 
 def entries(log: BinaryIO, timeout: float) -> Iterator[tuple[str, dict[str, str]]]:
@@ -58,13 +60,15 @@ def first_attempt(log: BinaryIO, pod: str) -> Object:
         elif text == "Unable to schedule pod; no fit; waiting":
             expect: Object = {"feasible": [], "message": fields["err"]}
             if "forbidden" in fields["err"]:
-                return {"error": "the message depends on a write: " + fields["err"]}
+                return {"error": NEEDS_A_WRITE + fields["err"]}
             if nominated:
                 expect["preemption"] = {"node": nominated, "victims": sorted(victims[nominated])}
             return expect
         elif text == "Error scheduling pod; retrying":
             if chosen and "forbidden" in fields["err"]:
                 return placement(chosen, totals, scores)
+            if FILTER_ERROR.match(fields["err"]):
+                return {"feasible": [], "message": fields["err"], "aborted": True}
             return {"error": "scheduler error: " + fields["err"]}
     return {"error": "never attempted"}
 

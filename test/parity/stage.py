@@ -7,17 +7,22 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import changes
 from control_plane import Api, ApiError, collection_path, object_path, wait_until
-from corpus import Object, is_terminating, uid
+from corpus import Object, gate_flags, is_terminating, uid
 
-APISERVER_FLAGS = ["--enable-priority-and-fairness=false", "--delete-collection-workers=4"]
 UID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 DELETION_TIME = "2100-01-01T00:00:00Z"
 NOW = {"gracePeriodSeconds": 0, "propagationPolicy": "Background"}
 LINGER = {"gracePeriodSeconds": 3600}  # No kubelet runs, so the pod stays terminating.
+
+
+def apiserver_flags(gates: Sequence[str] = ()) -> list[str]:
+    # With this gate, kube-scheduler does not start until it has listed DeviceTaintRules.
+    alpha = ["--runtime-config=resource.k8s.io/v1alpha3=true"] if "DRADeviceTaints" in gates else []
+    return ["--enable-priority-and-fairness=false", "--delete-collection-workers=4", *alpha, *gate_flags(gates)]
 
 
 def translate(obj: Object, uids: dict[str, str]) -> Object:
@@ -81,8 +86,10 @@ class Stage:
     def remove(self, obj: Object) -> None:
         try:
             left = self.api.request("DELETE", object_path(obj), NOW)
-            if left["metadata"].get("finalizers"):
-                self.api.patch(object_path(obj), {"metadata": {"finalizers": None}})
+            if left["metadata"].pop("finalizers", None):
+                # A patch would respace a driver's parameters, which counts as a change to an immutable spec.
+                del left["metadata"]["resourceVersion"]
+                self.api.request("PUT", object_path(obj), left)
         except ApiError as error:
             if error.status != 404:
                 raise

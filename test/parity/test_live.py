@@ -8,7 +8,7 @@ import corpus
 import verdicts
 from control_plane import Cluster
 from live import Replay
-from stage import APISERVER_FLAGS
+from stage import apiserver_flags
 
 TIMEOUT = 60
 
@@ -20,7 +20,7 @@ def cases(family):
 class Live(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.replay = Replay(cls.enterClassContext(Cluster(APISERVER_FLAGS)), [os.environ["USHER"]], TIMEOUT)
+        cls.replay = Replay(cls.enterClassContext(Cluster(apiserver_flags())), [os.environ["USHER"]], TIMEOUT)
 
     def assert_passes(self, chosen):
         results = [result for case in chosen for result in self.replay.check(case)]
@@ -42,6 +42,9 @@ class Live(unittest.TestCase):
 
     def test_devices(self):
         self.assert_passes(cases("devices")[:1])
+
+    def test_allocation(self):
+        self.assert_passes(cases("allocation")[:1])
 
     def test_a_tampered_expectation_is_reported(self):
         case = cases("resources")[0]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from corpus import Case
 
-from . import (affinity, devices, large, mixed, node, nominated, preemption, resources, restrictions, sequence, spread,
+from . import (affinity, allocation, attachments, binding, capacity, device_taints, devices, in_tree, large, mixed,
+               node, nominated, partitions, pools, preemption, resources, restrictions, sequence, shares, spread,
                volumes)
 from .scenario import Scenario
 
@@ -15,6 +16,8 @@ from .scenario import Scenario
 class Family(NamedTuple):
     build: Callable[[Scenario], None]
     cases: int = 18
+    gates: tuple[str, ...] = ()
+    keeps_errors: bool = False  # only where every node that makes a filter fail gives the same text
 
 
 FAMILIES = {
@@ -23,10 +26,18 @@ FAMILIES = {
     "devices": Family(devices.build), "mixed": Family(mixed.build), "nominated": Family(nominated.build),
     "restrictions": Family(restrictions.build, 12), "sequence": Family(sequence.build, 8),
     "large": Family(large.build, 3),
+    "in_tree": Family(in_tree.build, 10), "binding": Family(binding.build, 10, keeps_errors=True),
+    "attachments": Family(attachments.build, 8),
+    "pools": Family(pools.build, 10, keeps_errors=True), "allocation": Family(allocation.build, 10, keeps_errors=True),
+    "capacity": Family(capacity.build, 6, ("StorageCapacityScoring",)),
+    "device_taints": Family(device_taints.build, 5, ("DRADeviceTaints",)),
+    "partitions": Family(partitions.build, 8, ("DRAPartitionableDevices",)),
+    "shares": Family(shares.build, 8, ("DRAConsumableCapacity",)),
 }
 
 
 def generate(seed: str, family: str, index: int) -> Case:
     scenario = Scenario(f"{seed}/{family}/{index}", index)
     FAMILIES[family].build(scenario)
-    return scenario.case(f"{family}-{index:03}", family)
+    case, gates = scenario.case(f"{family}-{index:03}", family), FAMILIES[family].gates
+    return {**case, "gates": list(gates)} if gates else case
