@@ -1,6 +1,8 @@
 #include "targets.hpp"
+#include "usher/apiclient/amendments.hpp"
 #include "usher/apiclient/encoding.hpp"
 #include "usher/apiclient/list_watch.hpp"
+#include "usher/apiclient/protobuf_claims.hpp"
 #include "usher/apiclient/proxy.hpp"
 #include "usher/apiclient/requests.hpp"
 #include "usher/apiclient/tunnel.hpp"
@@ -96,6 +98,21 @@ void addresses(std::string_view input) {
       first->path.find("://") != std::string::npos ||
         (again && again->host == first->host && again->port == first->port && again->path == first->path),
       "an address reads back");
+  }
+}
+
+/// The first line is a ResourceClaim in JSON, and the rest is the same in protobuf.
+void amendments(std::string_view input) {
+  const auto claim = with_object({200}, take_until(input, "\n"), model::resource::resource_claims).object;
+  if (!claim)
+    return;
+  const auto given = claim->as<model::resource_claim>().allocation.value_or(model::allocation{});
+  for (const auto& change : std::to_array<model::amendment>(
+         {model::reserve_devices{{"pod", "uid"}, given, true}, model::unreserve_devices{"uid"}})) {
+    const model::amend_object what{claim, change};
+    require(is_visible_ascii(request_to_amend(what).path), "no name can break a request's head");
+    if (request replacement; accepts([&] { replacement = request_to_replace(what, input); }))
+      require(accepts([&] { request_to_replace(what, replacement.body); }), "an edited claim reads back");
   }
 }
 

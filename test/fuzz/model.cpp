@@ -50,6 +50,11 @@ void read_pod(const model::field& object, const model::pod_rules& rules) {
           "a pod crosses to a shard intact");
 }
 
+void read_object(const model::field& object, model::resource kind) {
+  if (!accepts([&] { model::decode_object(object, kind); }))
+    model::salvage_object(object, kind, "unreadable");
+}
+
 template <class Message>
 void read_message(std::string_view input) {
   Message message;
@@ -127,7 +132,7 @@ void objects(std::string_view input) {
   accepts([&] { model::decode_node(*object); });
   for (std::size_t i = 0; i < model::resource_count; ++i)
     if (const auto kind = static_cast<model::resource>(i); kind > model::resource::pods)
-      accepts([&] { model::decode_object(*object, kind); });
+      read_object(*object, kind);
   if (model::lease lease; accepts([&] { lease = model::decode_lease(*object); }))
     require(model::decode_lease(second_parser.parse(encode_lease(lease, "a", "b"))).spec == lease.spec,
             "a Lease reads back");

@@ -12,6 +12,7 @@ std::span<const target> all_targets() {
   static constexpr auto all = std::to_array<target>({
     {"addresses", addresses},
     {"admin", admin},
+    {"amendments", amendments},
     {"configuration", configuration},
     {"credentials", credentials},
     {"json", json},

@@ -18,6 +18,7 @@ std::span<const target> all_targets();
 
 void addresses(std::string_view input);
 void admin(std::string_view input);
+void amendments(std::string_view input);
 void configuration(std::string_view input);
 void credentials(std::string_view input);
 void json(std::string_view input);
