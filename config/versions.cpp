@@ -99,7 +99,8 @@ features features_of(kube_version version, const feature_gates& gates) {
   features result{.devices = {.skips_bad_pools = version.minor >= 35,
                               .scores_choices = version.minor >= 35,
                               .timeout_is_error = version.minor >= 36,
-                              .mixes_up_choices = version.minor < 36},
+                              .mixes_up_choices = version.minor < 36,
+                              .repeats_devices = version.minor < 36},
                   .score_balance_by_change = version.minor >= 36};
   for (const auto& [name, on_from, setting, is_stable] : gates_with_effect) {
     const bool by_default = version.minor >= on_from;

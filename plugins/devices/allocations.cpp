@@ -11,9 +11,9 @@ namespace usher::plugins {
 namespace {
 
 /// It has the form of a random UUID, and is the same whenever this share is worked out.
-std::string share_id(const model::object& claim, const model::allocated_device& share) {
+std::string share_id(const model::object& claim, std::size_t position, const model::allocated_device& share) {
   const auto half = [&](char which) {
-    return std::hash<std::string>{}(model::wire::encode(which, claim.key, claim.uid, share));
+    return std::hash<std::string>{}(model::wire::encode(which, claim.key, claim.uid, position, share));
   };
   const auto high = half('h');
   const auto low = half('l');
@@ -21,8 +21,9 @@ std::string share_id(const model::object& claim, const model::allocated_device& 
                      low >> 52, low & 0xffff'ffff'ffff);
 }
 
-model::allocated_device result_for(const model::object& claim, const model::device_demand& demand,
-                                   const inventory::offer& item, const device_features& enabled) {
+model::allocated_device result_for(const model::object& claim, std::size_t position,
+                                   const model::device_demand& demand, const inventory::offer& item,
+                                   const device_features& enabled) {
   model::allocated_device result{demand.name, item.slice->driver, item.slice->pool, item.device->name,
                                  demand.is_admin};
   if (enabled.taints)
@@ -30,7 +31,7 @@ model::allocated_device result_for(const model::object& claim, const model::devi
   if (item.is_shareable) {
     for (const auto& capacity : item.device->capacity)
       result.consumed.push_back({capacity.name, share_of(capacity, demand).value_or(0)});
-    result.share_id = share_id(claim, result);
+    result.share_id = share_id(claim, position, result);
   }
   return result;
 }
@@ -93,7 +94,7 @@ std::vector<model::allocation> allocations_of(const device_order& order, const d
                             .configs = configs_for(order, claim->as<model::resource_claim>(), requests)};
     for (const auto& request : requests)
       for (const auto& [demand, item] : request.devices)
-        given.devices.push_back(result_for(*claim, *demand, *item, enabled));
+        given.devices.push_back(result_for(*claim, given.devices.size(), *demand, *item, enabled));
     allocations.push_back(std::move(given));
   }
   return allocations;

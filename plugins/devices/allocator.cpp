@@ -85,7 +85,7 @@ private:
     if (tools_.enabled.mixes_up_choices && earlier.size() == 1)
       wanted.suited.copy_answers(earlier.front().suited);
     for (std::size_t position = 0; position < offers_.size(); ++position)
-      if (wanted.suited.contains(position))
+      if (wanted.suited.contains(position) && inventory::has_a_share_left(offers_[position], demand))
         wanted.all.push_back(position);
     wanted.count = wanted.all.size();
     return wanted;
@@ -100,9 +100,10 @@ private:
   // -- Which device may come next ---------------------------------------------------------------------------
 
   bool is_free(const option& wanted, const offer& item) const {
-    if (wanted.demand->is_admin)
-      return std::ranges::count(given_[wanted.claim], &item, &given_device::item) == 0;
-    return item.is_shareable ? !item.is_taken_whole : item.users == 0;
+    if (item.is_shareable)
+      return wanted.demand->is_admin || !item.is_taken_whole;
+    return wanted.demand->is_admin ? std::ranges::count(given_[wanted.claim], &item, &given_device::item) == 0
+                                   : item.users == 0;
   }
 
   bool is_eligible(option& wanted, std::size_t position) {
@@ -153,7 +154,8 @@ private:
         continue;
       if (dead_ends_ >= dead_ends_of_a_hard_search && !may_succeed(request, wanted, position))
         break;
-      if (try_device(request, wanted, position, wanted, position + 1))
+      const bool may_repeat = tools_.enabled.repeats_devices && offers_[position].is_shareable;
+      if (try_device(request, wanted, position, wanted, may_repeat ? position : position + 1))
         return true;
     }
     return false;

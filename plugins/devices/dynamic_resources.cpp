@@ -11,6 +11,7 @@ using model::resource_claim;
 using allocations = std::vector<model::allocation>;
 
 constexpr points best_choice_points = 8;
+constexpr auto not_available = "resourceclaim not available on the node";
 
 /// Any note at all tells PostFilter that PreFilter has run.
 const state& no_claims() {
@@ -62,7 +63,7 @@ verdict dynamic_resources::filter(const subject& who, const node_info& node) con
       return answer;
   return std::ranges::all_of(plan.allocated, [&](const auto& claim) { return is_available_on(claim, node); })
            ? verdict{}
-           : verdict::unresolvable("resourceclaim not available on the node");
+           : verdict::unresolvable(not_available);
 }
 
 std::optional<signature> dynamic_resources::filter_signature(const model::pod& /*pod*/,
@@ -104,16 +105,16 @@ state dynamic_resources::search(const profile& rules, const attempt& plan, const
   const auto& note = plan.filter_notes[own];
   if (!plan.refusal.passed() || !always_searches(note))
     return {};
-  const auto has_come_this_far = [&](const node_info& node) {
+  const auto has_no_other_objection = [&](const node_info& node) {
     if (plan.only_nodes && !std::ranges::binary_search(*plan.only_nodes, node.node->name))
       return false;
     const auto outcome = filter_node(rules, plan, nodes, node);
-    return !outcome.verdict.passed() && outcome.plugin == own;
+    return outcome.plugin == own && std::ranges::count(outcome.verdict.reasons, not_available) > 0;
   };
   std::vector<std::string> in_the_way;
   for (const auto& claim : note.as<claim_plan>().allocated)
     if (std::ranges::any_of(nodes.rows(), [&](const node_info& node) {
-          return node.node && !is_available_on(claim, node) && has_come_this_far(node);
+          return node.node && !is_available_on(claim, node) && has_no_other_objection(node);
         }))
       in_the_way.push_back(claim->key.name);
   return in_the_way.empty() ? state{} : state::of(std::move(in_the_way));

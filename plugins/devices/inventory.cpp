@@ -24,6 +24,12 @@ const model::named_amount* find_counter(const resource_slice& slice, std::string
   return counters != nullptr ? find_named(counters->counters, name) : nullptr;
 }
 
+/// The shares of a device draw once between them. Admin access to one in use draws again, as in
+/// kube-scheduler.
+bool would_draw_counters(const inventory::offer& item) {
+  return !item.is_shareable || item.users == 0;
+}
+
 } // namespace
 
 const model::attribute_value* inventory::offer::attribute(std::string_view name) const {
@@ -115,31 +121,37 @@ bool inventory::is_large_enough(const offer& item, const model::device_demand& d
   });
 }
 
+bool inventory::has_a_share_left(const offer& item, const model::device_demand& demand) {
+  for (std::size_t i = 0; i < item.used.size(); ++i) {
+    const auto& capacity = item.device->capacity[i];
+    if (const auto share = share_of(capacity, demand); !share || item.used[i] + *share > capacity.milli)
+      return false;
+  }
+  return true;
+}
+
 bool inventory::take(offer& item, const model::device_demand& demand) {
-  if (!enabled_.partitions && !item.device->consumes.empty())
+  if ((!enabled_.partitions && !item.device->consumes.empty()) || !has_a_share_left(item, demand))
     return false;
-  const bool has_capacity = draw_capacity(item, demand, 1);
-  const bool has_counters = item.users++ > 0 || draw_counters(item, 1);
-  if (!has_capacity || !has_counters)
-    put_back(item, demand);
-  return has_capacity && has_counters;
+  if (would_draw_counters(item) && !draw_counters(item, 1)) {
+    draw_counters(item, -1);
+    return false;
+  }
+  draw_capacity(item, demand, 1);
+  ++item.users;
+  return true;
 }
 
 void inventory::put_back(offer& item, const model::device_demand& demand) {
   draw_capacity(item, demand, -1);
-  if (--item.users == 0)
+  --item.users;
+  if (would_draw_counters(item))
     draw_counters(item, -1);
 }
 
-bool inventory::draw_capacity(offer& item, const model::device_demand& demand, int sign) {
-  bool fits = true;
-  for (std::size_t i = 0; i < item.used.size(); ++i) {
-    const auto& capacity = item.device->capacity[i];
-    const auto share = share_of(capacity, demand);
-    item.used[i] += model::int128{sign} * share.value_or(0);
-    fits = fits && share && item.used[i] <= capacity.milli;
-  }
-  return fits;
+void inventory::draw_capacity(offer& item, const model::device_demand& demand, int sign) {
+  for (std::size_t i = 0; i < item.used.size(); ++i)
+    item.used[i] += model::int128{sign} * share_of(item.device->capacity[i], demand).value_or(0);
 }
 
 bool inventory::draw_counters(const offer& item, int sign) {

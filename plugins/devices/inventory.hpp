@@ -40,6 +40,8 @@ public:
 
   /// Whether the device has the capacities that are asked for, when nothing else uses it.
   bool is_large_enough(const offer& item, const model::device_demand& demand) const;
+  /// True of a device that is not shareable, even in use.
+  static bool has_a_share_left(const offer& item, const model::device_demand& demand);
   /// Takes the device, or its share, unless its capacity or a counter would run out.
   bool take(offer& item, const model::device_demand& demand);
   void put_back(offer& item, const model::device_demand& demand);
@@ -50,8 +52,8 @@ private:
   void add_pool(const device_pool& pool, const model::node& node);
   slice_list current_slices(const device_pool& pool, const model::node& node) const;
   offer stock(const device_pool& pool, const model::resource_slice& slice, const model::device& device);
-  /// These return whether nothing is overdrawn afterwards.
-  static bool draw_capacity(offer& item, const model::device_demand& demand, int sign);
+  static void draw_capacity(offer& item, const model::device_demand& demand, int sign);
+  /// Returns whether nothing is overdrawn afterwards.
   bool draw_counters(const offer& item, int sign);
 
   const device_features& enabled_;

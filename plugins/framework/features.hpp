@@ -16,6 +16,7 @@ struct device_features {
   bool scores_choices = false;
   bool timeout_is_error = false;
   bool mixes_up_choices = true; ///< See `device_search::after_first_of_all`.
+  bool repeats_devices = true;  ///< One request may have several shares of one device.
 };
 
 /// What a Kubernetes version and its feature gates come to. The defaults are those of 1.34.

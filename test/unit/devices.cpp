@@ -162,8 +162,11 @@ TEST(gated features apply where their gates are on) {
     {tainted, gpus(1, "r", "tolerations: [{key: bad, operator: Exists}]"), "r=a", "r=a"},
     {part("whole", 8) + ',' + part("left", 4) + ',' + part("right", 4), gpus(2), none, "r=left r=right"},
     {shared, gpus() + ',' + rate("s", 3), none, "r=a s=a"},
+    {shared, gpus() + ',' + gpus(1, "s", "adminAccess: true"), none, "r=a s=a"},
     {shared, rate("r", 3) + ',' + rate("s", 3), none, none},
     {shared, rate("r", 7), none, none},
+    {shared, rate("r", 3) + ',' + gpus(1, "s", "allocationMode: All, capacity: {requests: {rate: 3}}"), none,
+     none},
     {"{name: a, bindingConditions: [ready]}", gpus(), none,
      "node(s) were passed over, as usher cannot yet wait for the binding conditions of devices "
      "(DynamicResources)"},
@@ -176,6 +179,19 @@ TEST(gated features apply where their gates are on) {
     CHECK_EQUAL(outcome_of(cluster_of(all, 34)), without);
     CHECK_EQUAL(outcome_of(cluster_of(all, 36)), with);
   }
+}
+
+TEST(before 1.36 a request may have several shares of one device) {
+  const objects all{a_slice("n1", "{name: a, allowMultipleAllocations: true}, {name: b}"), a_device_class(),
+                    a_device_claim("c", gpus(2))};
+  const auto cluster = [&](int minor) {
+    const auto enabled = config::features_of({minor}, {{"DRAConsumableCapacity", true}});
+    return judge{{a_host("n1")}, {}, profile_of({}, {}, enabled), all};
+  };
+  CHECK_EQUAL(outcome_of(cluster(36)), "r=a r=b");
+  CHECK_EQUAL(outcome_of(cluster(35)), "r=a r=a");
+  const auto shares = allocations_for(cluster(35), {"c"}).at(0).devices;
+  CHECK(shares.at(0).share_id != shares.at(1).share_id);
 }
 
 TEST(an allocation names its nodes and the configs that apply) {
@@ -250,6 +266,9 @@ TEST(a claim is deallocated only if it is in the way and no other pod has it) {
   const auto too_large = claiming(a_pod{}.requests("cpu: 9"), {"c"});
   CHECK(cluster_of({a_device_claim("c", gpus(), allocated("gone", "a"))})
           .failure_of(too_large)
+          .effects.writes.empty());
+  CHECK(cluster_of({a_device_claim("c", gpus(), allocated("gone", "a")), a_device_claim("unmet", gpus())})
+          .failure_of(claiming(a_pod{}, {"c", "unmet"}))
           .effects.writes.empty());
 }
 

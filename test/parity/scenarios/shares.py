@@ -8,7 +8,7 @@ from corpus import Object
 
 from . import allocation
 from .devices import ATTRIBUTE, cel
-from .scenario import Scenario
+from .scenario import Scenario, name_of
 
 POLICIES = [
     {"default": "4Gi"}, {"default": "4Gi", "validValues": ["4Gi", "8Gi", "12Gi"]},
@@ -48,6 +48,16 @@ def add_padding(s: Scenario, resource_slice: Object) -> None:
     devices[:0] = [{"name": s.fresh_name("pad"), "capacity": capacity} for _ in devices]
 
 
+def keep_all_to_the_first_request(s: Scenario, pod: Object) -> None:
+    """After other requests of the pod, kube-scheduler 1.34.3 lets one for all devices overdraw them."""
+    claims = {name_of(each): each for each in s.of_kind("ResourceClaim")}
+    requests = [each for use in pod["spec"]["resourceClaims"]
+                for each in claims[use["resourceClaimName"]]["spec"]["devices"]["requests"]]
+    for later in requests[1:]:
+        for choice in later.get("firstAvailable") or [later["exactly"]]:
+            choice.pop("allocationMode", None)
+
+
 def build(s: Scenario) -> None:
     for each in allocation.add_slices(s, 3, 4):
         for device in each["spec"]["devices"]:
@@ -60,3 +70,5 @@ def build(s: Scenario) -> None:
         add_padding(s, each)
     s.of_kind("DeviceClass")[0]["spec"]["selectors"] += cel(f"has({ATTRIBUTE}.model)")
     allocation.add_probes(s, demand)
+    for pod in s.probes:
+        keep_all_to_the_first_request(s, pod)
