@@ -212,7 +212,8 @@ class Installed(ClusterTest):
         stock = rights(*(self.cluster.api.get(f"/apis/rbac.authorization.k8s.io/v1/clusterroles/system:{name}")
                          for name in ("kube-scheduler", "volume-scheduler")))
         self.assertIn(("resource.k8s.io", "resourceclaims/status", "patch"), stock)
-        self.assertEqual(rights(chart()["ClusterRole/usher"]), stock)
+        from_1_36 = {("resource.k8s.io", "resourceclaims/binding", verb) for verb in ("patch", "update")}
+        self.assertEqual(rights(chart()["ClusterRole/usher"]), stock | from_1_36)
 
     def start_deployment(self, objects):
         """Does the kubelet's part, and returns the ports of the replicas."""

@@ -26,6 +26,7 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices], verbs: [get, list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch, patch, update]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status], verbs: [get, patch, update]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims/binding], verbs: [patch, update]} # Checked from 1.36.
   - {apiGroups: [""], resources: [pods/finalizers], verbs: [update]}
   # Binding, preempting and reporting.
   - {apiGroups: [""], resources: [pods], verbs: [get, delete]}
