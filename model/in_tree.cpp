@@ -78,11 +78,15 @@ std::shared_ptr<const migrated_affinity> in_tree_affinity(const field& spec,
     return nullptr;
   auto nodes = volume.nodes;
   bool is_beta = false;
-  if (!rename_key(nodes, zone_label, plugin->zone_key) &&
-      !(is_beta = rename_key(nodes, beta_zone_label, plugin->zone_key))) {
+  bool is_renamed = rename_key(nodes, zone_label, plugin->zone_key);
+  if (!is_renamed)
+    is_renamed = is_beta = rename_key(nodes, beta_zone_label, plugin->zone_key);
+  if (!is_renamed) {
     const auto* label = find_label(volume.labels, zone_label);
-    if (label == nullptr)
-      is_beta = (label = find_label(volume.labels, beta_zone_label)) != nullptr;
+    if (label == nullptr) {
+      label = find_label(volume.labels, beta_zone_label);
+      is_beta = label != nullptr;
+    }
     if (label != nullptr)
       for (auto& term : nodes.terms ? *nodes.terms : nodes.terms.emplace(1))
         term.labels.requirements.push_back(

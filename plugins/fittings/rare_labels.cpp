@@ -5,12 +5,19 @@
 #include <algorithm>
 
 namespace usher::plugins {
+namespace {
+
+std::string label_pin(const std::string& key, const std::string& value) {
+  return key + '=' + value;
+}
+
+} // namespace
 
 std::optional<std::vector<std::string>> rare_labels::pins_of(const model::node_selector& nodes) const {
   if (!nodes.terms)
     return std::nullopt;
   const auto is_pin = [&](const model::requirement& each) {
-    const auto is_common = [&](const std::string& value) { return common_.contains(each.key + '=' + value); };
+    const auto is_common = [&](const std::string& value) { return common_.contains(label_pin(each.key, value)); };
     return each.op == model::selector_operator::in && std::ranges::none_of(each.values, is_common);
   };
   std::vector<std::string> pins;
@@ -20,7 +27,7 @@ std::optional<std::vector<std::string>> rare_labels::pins_of(const model::node_s
     else if (const auto pin = std::ranges::find_if(labels.requirements, is_pin);
              pin != labels.requirements.end())
       for (const auto& value : pin->values)
-        pins.push_back(pin->key + '=' + value);
+        pins.push_back(label_pin(pin->key, value));
     else
       return std::nullopt;
   }
@@ -30,7 +37,7 @@ std::optional<std::vector<std::string>> rare_labels::pins_of(const model::node_s
 std::vector<std::string> rare_labels::pins_of(const model::node& node) const {
   std::vector<std::string> pins{name_pin(node.name)};
   for (const auto& [key, value] : node.labels)
-    if (auto label = key + '=' + value; !common_.contains(label))
+    if (auto label = label_pin(key, value); !common_.contains(label))
       pins.push_back(std::move(label));
   return pins;
 }

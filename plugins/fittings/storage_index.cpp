@@ -74,9 +74,12 @@ bool storage_index::is_mounted(const model::volume_id& volume) const {
 
 void storage_index::count_mounts(const node_storage* storage, std::int32_t sign) {
   if (storage != nullptr)
-    for (const auto& [pod, volume] : storage->mounts)
-      if ((mounts_[volume.handle] += sign) == 0)
+    for (const auto& [pod, volume] : storage->mounts) {
+      auto& count = mounts_[volume.handle];
+      count += sign;
+      if (count == 0)
         mounts_.erase(volume.handle);
+    }
 }
 
 void storage_index::node_changed(const node_info& row, const model::node* before) {

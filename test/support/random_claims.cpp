@@ -17,11 +17,12 @@ std::string random_devices(dice& roll) {
 }
 
 std::string random_requests(dice& roll) {
+  const auto* three_or_one =
+    "{name: r, firstAvailable: [{name: x, deviceClassName: gpu, count: 3}, {name: y, deviceClassName: gpu}]}";
   return roll.one_of<std::string>(
     {gpus(), gpus(), gpus(2), gpus(1, "r", "allocationMode: All"), gpus(1, "r", "adminAccess: true"),
      gpus(1, "r", R"(selectors: [{cel: {expression: 'device.attributes["gpu.io"].numa == 1'}}])"),
-     "{name: r, firstAvailable: [{name: x, deviceClassName: gpu, count: 3}, {name: y, deviceClassName: "
-     "gpu}]}"});
+     three_or_one});
 }
 
 } // namespace
