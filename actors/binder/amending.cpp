@@ -18,7 +18,7 @@ bool binder::go_on_amending(cycle& run, model::instant now) {
     run.has_turn = true;
     work.rebase(turn.latest);
   }
-  if (!run.is_undoing && (run.doomed || run.settled_on))
+  if (!run.is_undoing && run.is_ending())
     work.call_off();
 
   if (work.is_over())

@@ -106,22 +106,21 @@ model::readings binder::measure() const {
 void binder::drive(cycle& run, model::instant now) {
   while (!run.in_flight) {
     const auto overdue = std::ranges::find_if(run.waits, [&](const wait& each) { return each.until <= now; });
-    const bool is_ending = run.settled_on || run.doomed;
+    if (overdue != run.waits.end() && !run.is_ending())
+      time_out(run, overdue->terms);
     if (run.amending) {
       if (go_on_amending(run, now))
         continue;
       pause(run);
       return;
     }
-    if (is_ending && !run.undo.empty() && run.settled_on.value_or("").empty()) {
+    if (run.is_ending() && !run.undo.empty() && run.settled_on.value_or("").empty()) {
       run.is_undoing = true;
       start_amending(run, std::move(run.undo.back()));
       run.undo.pop_back();
-    } else if (is_ending) {
+    } else if (run.is_ending()) {
       finish(run, now);
       return;
-    } else if (overdue != run.waits.end()) {
-      time_out(run, overdue->terms);
     } else if (!run.writes.empty()) {
       send_next_write(run);
     } else if (run.bind && run.resend_at && *run.resend_at <= now) {
@@ -259,11 +258,12 @@ void binder::send(cycle& run, model::write what) {
 
 void binder::pause(cycle& run) {
   auto soonest = run.resend_at;
-  for (const auto& each : run.waits)
-    soonest = std::min(soonest.value_or(each.until), each.until);
-  if (run.amending) // Until it is over, nothing else can happen.
+  if (run.amending)
     soonest = run.has_turn ? std::optional{run.amending->due_at()} : std::nullopt;
-  else if (std::exchange(run.owes_wait_begun, false) && !run.waits.empty())
+  if (!run.is_ending())
+    for (const auto& each : run.waits)
+      soonest = std::min(soonest.value_or(each.until), each.until);
+  if (!run.amending && std::exchange(run.owes_wait_begun, false) && !run.waits.empty())
     out_.news.awaiting.push_back({run.binding, run.writer});
   set_deadline(run, soonest);
   if (!std::exchange(run.said_waiting, true))

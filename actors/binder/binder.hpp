@@ -75,6 +75,8 @@ private:
     bool said_waiting = false;
     bool owes_wait_begun = false;
     bool said_unanswered = false;
+
+    bool is_ending() const { return doomed || settled_on; }
   };
 
   /// The pods that amend one object.

@@ -29,8 +29,9 @@ void change_log::row_changed(const plugins::node_info& row) {
   nodes_and_pods_.append(row.row);
 }
 
-std::optional<std::span<const plugins::row_id>> change_log::catch_up(column& target, bool reads_pods) {
-  auto& log = reads_pods ? nodes_and_pods_ : nodes_;
+std::optional<std::span<const plugins::row_id>> change_log::catch_up(column& target,
+                                                                     bool follows_placements) {
+  auto& log = follows_placements ? nodes_and_pods_ : nodes_;
   log.read_to_end = true;
   const auto from = std::exchange(target.current_to, log.dropped + log.rows.size());
   if (!from || *from < log.dropped)

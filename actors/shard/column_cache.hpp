@@ -15,7 +15,7 @@ public:
   void row_changed(const plugins::node_info& row) override;
 
   /// The rows that `target` has missed, or nothing if it has to be filled anew. It then counts as current.
-  std::optional<std::span<const plugins::row_id>> catch_up(column& target, bool reads_pods);
+  std::optional<std::span<const plugins::row_id>> catch_up(column& target, bool follows_placements);
 
 private:
   struct journal {

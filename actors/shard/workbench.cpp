@@ -45,21 +45,21 @@ answers workbench::answers_of(const rule& judge, const plugins::signature* signa
     return work_out(judge, scanner_of(judge));
 
   plugins::scanner_ptr scanner; // Not made until it is needed, as most columns are up to date.
-  if (signature->reads_pods) {
+  if (signature->follows_placements()) {
     // Every placement outdates such a column. There is no need for one while all rows are alike.
     scanner = scanner_of(judge);
     if (scanner && scanner->bounds(nodes_.present().root()).is_single())
       return work_out(judge, std::move(scanner));
   }
   if (auto* remembered = cache_.find(judge.identity(), signature->bytes)) {
-    catch_up(*remembered, judge, std::move(scanner), signature->reads_pods);
+    catch_up(*remembered, judge, std::move(scanner), signature->follows_placements());
     cache_.weigh_latest();
     ++hits_;
     return {remembered, remembered};
   }
   ++misses_;
   lacks_a_column_ |= scanner != nullptr;
-  return work_out(judge, signature->reads_pods ? std::move(scanner) : scanner_of(judge));
+  return work_out(judge, signature->follows_placements() ? std::move(scanner) : scanner_of(judge));
 }
 
 answers workbench::work_out(const rule& judge, plugins::scanner_ptr scanner) {
@@ -74,9 +74,10 @@ answers workbench::work_out(const rule& judge, plugins::scanner_ptr scanner) {
   return {&target, &target};
 }
 
-void workbench::catch_up(column& target, const rule& judge, plugins::scanner_ptr scanner, bool reads_pods) {
+void workbench::catch_up(column& target, const rule& judge, plugins::scanner_ptr scanner,
+                         bool follows_placements) {
   const auto& present = nodes_.present();
-  const auto missed = nodes_.index<change_log>().catch_up(target, reads_pods);
+  const auto missed = nodes_.index<change_log>().catch_up(target, follows_placements);
   if (!scanner && !(missed && missed->empty()))
     scanner = scanner_of(judge);
   plugins::leaf_values values{};

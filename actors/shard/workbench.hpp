@@ -54,7 +54,7 @@ public:
 private:
   /// By the scanner if there is one, and else node by node.
   answers work_out(const rule& judge, plugins::scanner_ptr scanner);
-  void catch_up(column& target, const rule& judge, plugins::scanner_ptr scanner, bool reads_pods);
+  void catch_up(column& target, const rule& judge, plugins::scanner_ptr scanner, bool follows_placements);
   plugins::scanner_ptr scanner_of(const rule& judge) const;
 
   engine_settings settings_;

@@ -69,9 +69,9 @@ verdict dynamic_resources::filter(const subject& who, const node_info& node) con
 std::optional<signature> dynamic_resources::filter_signature(const model::pod& /*pod*/,
                                                              const state& note) const {
   const auto& plan = note.as<claim_plan>();
-  auto result =
-    plan.shared ? signature::with_pods(plan.allocated.size(), plan.order.claims.size(), plan.shared->edition)
-                : signature::of(plan.allocated.size(), plan.order.claims.size());
+  auto result = plan.shared ? signature::with_fittings(plan.allocated.size(), plan.order.claims.size(),
+                                                       plan.shared->edition)
+                            : signature::of(plan.allocated.size(), plan.order.claims.size());
   for (const auto& claim : plan.allocated)
     model::wire::put(result.bytes, claim->as<resource_claim>().allocation->nodes);
   for (const auto& claim : plan.order.claims) {
@@ -185,7 +185,17 @@ reserve_result dynamic_resources::reserve(const placement& where, const node_tab
 }
 
 step dynamic_resources::pre_bind(const placement& where) const {
-  return {.effects = {.writes = {where.holds.begin(), where.holds.end()}}};
+  step result;
+  for (const auto& hold : where.holds) {
+    // If the pod is the one consumer already, reserving would leave the version as it is, and a deallocation
+    // from an earlier attempt could still commit.
+    if (const auto& claim = hold.base->as<resource_claim>();
+        claim.consumers.size() == 1 && claim.is_reserved_for(where.pod->uid))
+      result.effects.writes.emplace_back(
+        model::amend_object{hold.base, model::unreserve_devices{where.pod->uid}});
+    result.effects.writes.emplace_back(hold);
+  }
+  return result;
 }
 
 bool dynamic_resources::may_help(const rejection& earlier, const change& what) const {

@@ -33,6 +33,10 @@ struct signature {
   std::string bytes;
   bool reads_pods = false;
   bool is_fleeting = false;
+  bool reads_fittings = false;
+
+  /// Whether a placement on the node may change the answer.
+  bool follows_placements() const { return reads_pods || reads_fittings; }
 
   /// For a rule that reads only `node_info::node`.
   template <class... Parts>
@@ -40,7 +44,13 @@ struct signature {
     return {model::wire::encode(parts...), false};
   }
 
-  /// For a rule that also reads the pods on the node, or its fittings.
+  /// For a rule that also reads the node's fittings, but no pods. Evictions cannot change its answer.
+  template <class... Parts>
+  static signature with_fittings(const Parts&... parts) {
+    return {.bytes = model::wire::encode(parts...), .reads_fittings = true};
+  }
+
+  /// For a rule that also reads the pods on the node, and perhaps its fittings.
   template <class... Parts>
   static signature with_pods(const Parts&... parts) {
     return {model::wire::encode(parts...), true};

@@ -60,6 +60,8 @@ public:
     if (!found.best)
       count_obstacles(outranked, found.obstacles);
     forget_nominated_node();
+    for (const auto row : fleeting_)
+      (*options_)[row].reset();
     return found;
   }
 
@@ -98,8 +100,12 @@ private:
   }
 
   const eviction_option& option_on(const node_info& node) {
-    if (!(*options_)[node.row])
-      memory_.remember(*options_, node.row, select_victims(rules_, plan_, nodes_, node));
+    if (!(*options_)[node.row]) {
+      auto option = select_victims(rules_, plan_, nodes_, node);
+      if (option.obstacle.verdict.is_fleeting)
+        fleeting_.push_back(node.row);
+      memory_.remember(*options_, node.row, std::move(option));
+    }
     return *(*options_)[node.row];
   }
 
@@ -115,6 +121,7 @@ private:
   option_memory& memory_;
   option_memory::column unremembered_;
   option_memory::column* options_ = nullptr;
+  std::vector<row_id> fleeting_; ///< Their obstacles hold for this search only.
 };
 
 post_filter_result refusal(const std::string& reason) {

@@ -147,6 +147,25 @@ TEST(a claim on a node that is gone is deallocated, and then allocated anew) {
   CHECK_EQUAL(scheduler.bound(), {"pod:n1"});
 }
 
+TEST(a deallocation that comes late does not take the devices of a bound pod) {
+  rig scheduler{profile_of()};
+  scheduler.edit(one_device());
+  scheduler.answer = [&](const model::write& what) -> std::optional<write_result> {
+    const auto* patch = std::get_if<model::amend_object>(&what);
+    if (patch != nullptr && std::holds_alternative<model::deallocate_devices>(patch->change))
+      return std::nullopt;
+    return scheduler.cluster.apply(what);
+  };
+  scheduler.edit({.pods = {claiming(a_pod{}, {"c1"})},
+                  .objects = {a_device_claim("c1", gpus(), allocated("n2", "a", "pod"))}});
+  CHECK_CONTAINS(scheduler.condition_of("pod"), "deallocation of ResourceClaim completed");
+  scheduler.edit({.nodes = {a_host("n2")}});
+  scheduler.pass(2s);
+  CHECK_EQUAL(scheduler.bound(), {"pod:n2"});
+  scheduler.release_answers();
+  CHECK(device_claim(scheduler, "c1").allocation && device_claim(scheduler, "c1").is_reserved_for("pod"));
+}
+
 TEST(a pod waits for its volume until the watch shows the outcome) {
   const auto selected = "metadata: {annotations: {volume.kubernetes.io/selected-node: n1}}";
   const std::vector<std::pair<messages::edit_cluster, std::string>> rows{
@@ -188,6 +207,20 @@ TEST(pods that wait for volumes leave the window to others, until their time is 
   CHECK_EQUAL(scheduler.bound(), {"plain:n1"});
   scheduler.pass(3s);
   CHECK_CONTAINS(scheduler.condition_of("p49"), "binding volumes: context deadline exceeded");
+}
+
+TEST(the time for volumes also runs out for a pod that waits for its turn to write) {
+  rig scheduler{profile_of("pluginConfig: [{name: VolumeBinding, args: {bindTimeoutSeconds: 3}}]")};
+  scheduler.answer = answering<model::amend_object>(scheduler, write_result{504, "slow", true});
+  scheduler.edit({.nodes = {a_host("n1")},
+                  .pods = {mounting(a_pod{"first"}, {"c"}), mounting(a_pod{"second"}, {"c"})},
+                  .objects = {a_storage_class("csi"), a_volume_claim("c")}});
+  scheduler.pass(3s);
+  CHECK_CONTAINS(scheduler.condition_of("second"), "binding volumes: context deadline exceeded");
+  CHECK_EQUAL(scheduler.condition_of("first"), ""); // Its write may still commit.
+  scheduler.answer = nullptr;
+  scheduler.pass(90s);
+  CHECK_EQUAL(scheduler.bound().size(), 2);
 }
 
 TEST(the next pod waits for an attachment to go, but two pods can share one) {

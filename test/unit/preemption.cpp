@@ -206,6 +206,22 @@ TEST(a nominated pod waits for its victims for as long as its node could still d
               "");
 }
 
+TEST(an obstacle that may pass is not remembered, and a rule for fittings is not asked about each victim) {
+  int asked = 0;
+  const auto times_out_once = [&](const plugins::subject&, const plugins::node_info&) {
+    return ++asked > 1 ? plugins::verdict{}
+                       : plugins::verdict{plugins::code::unresolvable, {"slow"}, /*is_fleeting=*/true};
+  };
+  const judge cluster{nodes(),
+                      {running("a1", 2, 0), running("a2", 2, 1), wall()},
+                      profile_with({{.filter = times_out_once, .signature = [](const model::pod&) {
+                                       return plugins::signature::with_fittings();
+                                     }}})};
+  CHECK_EQUAL(cluster.preemption(urgent(2)), "none");
+  CHECK_EQUAL(cluster.preemption(urgent(2)), "a: a1");
+  CHECK_EQUAL(asked, 2);
+}
+
 TEST(a nominee holds its room against its equals and below) {
   const judge cluster{nodes(), {wall(), a_pod{"nominee"}.requests("cpu: 3").priority(5).nominated_to("a")}};
   CHECK_EQUAL(cluster.fitting(urgent(2).priority(4)), "");
