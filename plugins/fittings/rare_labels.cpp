@@ -17,7 +17,9 @@ std::optional<std::vector<std::string>> rare_labels::pins_of(const model::node_s
   if (!nodes.terms)
     return std::nullopt;
   const auto is_pin = [&](const model::requirement& each) {
-    const auto is_common = [&](const std::string& value) { return common_.contains(label_pin(each.key, value)); };
+    const auto is_common = [&](const std::string& value) {
+      return common_.contains(label_pin(each.key, value));
+    };
     return each.op == model::selector_operator::in && std::ranges::none_of(each.values, is_common);
   };
   std::vector<std::string> pins;
