@@ -25,8 +25,11 @@ public:
   device_solution run() {
     for (std::size_t claim = 0; claim < order_.claims.size(); ++claim)
       add_claim(claim);
-    if (meet_from(0))
+    const auto result = meet_from(0);
+    if (result == ending::met)
       return {{}, std::move(met_)};
+    if (result == ending::too_many) // Only if choices were mixed up, as `add_claim` has seen that some fit.
+      throw claim_error{"allocation max size exceeded"};
     const auto& invalid = stock_.invalid_pool();
     if (!invalid.empty() && tools_.enabled.skips_bad_pools)
       return {verdict::unresolvable("invalid resource pools were encountered")};
@@ -42,6 +45,10 @@ public:
   }
 
 private:
+  /// From best to worst. With `too_many`, the claim would pass its limit of devices, so other devices are not
+  /// worth a try.
+  enum class ending : std::uint8_t { met, unmet, too_many };
+
   /// One choice of one request.
   struct option {
     const device_demand* demand = nullptr;
@@ -129,36 +136,43 @@ private:
 
   // -- The search. Each step that fails leaves everything as it found it. -----------------------------------
 
-  bool meet_from(std::size_t request) {
+  ending meet_from(std::size_t request) {
     if (request == met_.size())
-      return true;
+      return ending::met;
     auto& met = met_[request];
-    for (met.choice = 0; met.choice < options_[request].size(); ++met.choice)
-      if (fill(request, options_[request][met.choice], 0))
-        return true;
-    return false;
+    auto best = ending::too_many;
+    for (met.choice = 0; met.choice < options_[request].size(); ++met.choice) {
+      best = std::min(best, fill(request, options_[request][met.choice], 0));
+      if (best == ending::met)
+        return best;
+    }
+    const bool begins_a_later_claim = met.claim > 0 && given_[met.claim].empty();
+    return begins_a_later_claim ? ending::unmet : best;
   }
 
   /// Gives the request its remaining devices, from among the offers at `from` and later.
-  bool fill(std::size_t request, option& wanted, std::size_t from) {
+  ending fill(std::size_t request, option& wanted, std::size_t from) {
     const auto given = met_[request].devices.size();
     if (given >= wanted.count)
-      return wanted.count > 0 && meet_from(request + 1);
+      return wanted.count > 0 ? meet_from(request + 1) : ending::unmet;
     if (given_[wanted.claim].size() + wanted.count - given > model::max_allocated_devices)
-      return false;
+      return ending::too_many;
     if (!wanted.demand->count)
-      return is_eligible(wanted, wanted.all[given]) &&
-             try_device(request, wanted, wanted.all[given], after_first_of_all(request, wanted), 0);
+      return is_eligible(wanted, wanted.all[given])
+               ? try_device(request, wanted, wanted.all[given], after_first_of_all(request, wanted), 0)
+               : ending::unmet;
     for (auto position = from; position < offers_.size(); ++position) {
       if (!is_eligible(wanted, position))
         continue;
       if (dead_ends_ >= dead_ends_of_a_hard_search && !may_succeed(request, wanted, position))
         break;
       const bool may_repeat = tools_.enabled.repeats_devices && offers_[position].is_shareable;
-      if (try_device(request, wanted, position, wanted, may_repeat ? position : position + 1))
-        return true;
+      if (const auto result =
+            try_device(request, wanted, position, wanted, may_repeat ? position : position + 1);
+          result != ending::unmet)
+        return result;
     }
-    return false;
+    return ending::unmet;
   }
 
   /// Before 1.36, kube-scheduler's allocateOne falls back to the first choice of a request once it has taken
@@ -168,25 +182,26 @@ private:
   }
 
   /// Takes it, and goes on to `fill` with the last two arguments.
-  bool try_device(std::size_t request, const option& wanted, std::size_t position, option& next,
-                  std::size_t from) {
+  ending try_device(std::size_t request, const option& wanted, std::size_t position, option& next,
+                    std::size_t from) {
     auto& item = offers_[position];
     if (!keeps_constraints(wanted, item)) {
       if (!wanted.demand->count)
         refuse(wanted,
                "cannot add device " + item.id() + " because a claim constraint would not be satisfied");
-      return false;
+      return ending::unmet;
     }
     if (!stock_.take(item, *wanted.demand))
-      return false;
+      return ending::unmet;
     given_[wanted.claim].push_back(met_[request].devices.emplace_back(given_device{wanted.demand, &item}));
-    if (fill(request, next, from))
-      return true;
-    ++dead_ends_;
+    const auto result = fill(request, next, from);
+    if (result == ending::met)
+      return result;
+    dead_ends_ += result == ending::unmet ? 1 : 0;
     given_[wanted.claim].pop_back();
     met_[request].devices.pop_back();
     stock_.put_back(item, *wanted.demand);
-    return false;
+    return result;
   }
 
   // -- Looking ahead. It asks for less than the search does, so that it never misses a solution. ------------

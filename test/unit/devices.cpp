@@ -135,6 +135,9 @@ TEST(each release has its own way with odd pools and choices) {
       a_slice("n1", "{name: a}, {name: b}")},
      "r/y=a",
      "r/y=a r/y=b"},
+    {{a_device_claim("c", first_of("count: 33", "allocationMode: All")), a_slice("n1", "{name: a}")},
+     error("allocation max size exceeded"),
+     "r/y=a"},
   };
   for (const auto& [all, in_34, in_36] : rows) {
     CHECK_EQUAL(outcome_of(cluster_of(all, 34)), in_34);
