@@ -62,7 +62,8 @@ node_storage storage_index::work_out(const node_table& cluster, const node_info&
   for (const auto& each : set_at(attachments_, row.node->name)) {
     const auto& attachment = each->as<model::volume_attachment>();
     if (const auto* volume = lookup.volume(attachment.volume_name); volume != nullptr && volume->is_csi)
-      if (model::volume_id id{attachment.attacher, volume->id.handle}; drivers->limit_for(id))
+      if (model::volume_id id{attachment.attacher, volume->id.handle};
+          drivers->limit_for(id) && std::ranges::count(storage.attachments, id) == 0)
         storage.attachments.push_back(std::move(id));
   }
   return storage;

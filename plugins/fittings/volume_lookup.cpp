@@ -34,7 +34,11 @@ std::vector<model::volume_id> volume_lookup::attached_for(const model::pod& user
   }
   std::erase_if(ids, [](const auto& id) { return id.driver.empty(); });
   std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  // Of a disk that is named in both its forms the CSI one stays, which counts on every node.
+  const auto is_one_disk = [](const auto& a, const auto& b) {
+    return a.driver == b.driver && a.handle == b.handle;
+  };
+  ids.erase(std::unique(ids.begin(), ids.end(), is_one_disk), ids.end());
   return ids;
 }
 

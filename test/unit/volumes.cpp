@@ -232,6 +232,13 @@ TEST(attach limits count each volume once) {
      {an_attachment("n1", "v1"), an_attach_limit("n1", 2)},
      {"c2"},
      true},
+    {"attached twice over",
+     {},
+     {an_attachment("n1", "v1"), an_attach_limit("n1", 2),
+      an_object("VolumeAttachment", "again",
+                "spec: {attacher: csi, nodeName: n1, source: {persistentVolumeName: v1}}")},
+     {"c2"},
+     true},
     {"another driver", {holder.on("n1")}, {an_attach_limit("n1", 0, "other")}, {"c2"}, true},
   };
   for (auto [text, pods, more, claims, fits] : rows) {
@@ -240,6 +247,20 @@ TEST(attach limits count each volume once) {
     CHECK_EQUAL(cluster_of(more, pods).objection(user_of(claims)),
                 fits ? "fits" : "node(s) exceed max volume count");
   }
+}
+
+TEST(a disk that a pod names in its in-tree and its CSI form counts once) {
+  const auto cluster = cluster_of(
+    {an_object("PersistentVolume", "v", "spec: {csi: {driver: pxd.portworx.com, volumeHandle: disk}}"),
+     an_object("PersistentVolume", "old", "spec: {portworxVolume: {volumeID: disk}}"),
+     an_object("PersistentVolume", "other", "spec: {portworxVolume: {volumeID: other}}"),
+     a_bound_claim("c", "v"), a_bound_claim("same", "old"), a_bound_claim("second", "other"),
+     an_object("CSINode", "n1",
+               "metadata: {annotations: {storage.alpha.kubernetes.io/migrated-plugins: "
+               "kubernetes.io/portworx-volume}}, "
+               "spec: {drivers: [{name: pxd.portworx.com, allocatable: {count: 1}}]}")});
+  CHECK_EQUAL(cluster.objection(user_of({"c", "same"})), "fits");
+  CHECK_EQUAL(cluster.objection(user_of({"c", "second"})), "node(s) exceed max volume count");
 }
 
 TEST(an in-tree disk counts under its driver, and evicting its pod makes room) {
