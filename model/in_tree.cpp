@@ -45,18 +45,31 @@ std::string gce_handle(const std::string& disk, const label_set& labels) {
   return "projects/UNSPECIFIED/" + place + "/disks/" + disk;
 }
 
-/// Returns whether there was any such requirement.
-bool rename_key(node_selector& nodes, std::string_view from, std::string_view to) {
-  bool found = false;
-  for (auto& term : nodes.terms ? std::span{*nodes.terms} : std::span<node_selector_term>{}) {
-    for (auto& each : term.labels.requirements) {
-      if (each.key == from) {
-        each.key = to;
-        found = true;
-      }
-    }
-  }
+std::vector<requirement*> requirements_on(node_selector& nodes, std::string_view key) {
+  std::vector<requirement*> found;
+  for (auto& term : nodes.terms ? std::span{*nodes.terms} : std::span<node_selector_term>{})
+    for (auto& each : term.labels.requirements)
+      if (each.key == key)
+        found.push_back(&each);
   return found;
+}
+
+/// A key that is only tested for its presence is left as it is. Returns whether it was renamed.
+bool rename_key(node_selector& nodes, std::string_view from, std::string_view to) {
+  const auto found = requirements_on(nodes, from);
+  if (std::ranges::all_of(found, [](const requirement* each) { return each->values.empty(); }))
+    return false;
+  for (auto* each : found)
+    each->key = to;
+  return true;
+}
+
+/// The affinity decides before the labels do, and in each the GA key wins.
+bool uses_beta_keys(node_selector& nodes, const label_set& labels) {
+  if (!requirements_on(nodes, zone_label).empty())
+    return false;
+  return !requirements_on(nodes, beta_zone_label).empty() ||
+         (find_label(labels, zone_label) == nullptr && find_label(labels, beta_zone_label) != nullptr);
 }
 
 } // namespace
@@ -77,21 +90,13 @@ std::shared_ptr<const migrated_affinity> in_tree_affinity(const field& spec,
   if (plugin == nullptr || plugin->zone_key.empty())
     return nullptr;
   auto nodes = volume.nodes;
-  bool is_beta = false;
-  bool is_renamed = rename_key(nodes, zone_label, plugin->zone_key);
-  if (!is_renamed)
-    is_renamed = is_beta = rename_key(nodes, beta_zone_label, plugin->zone_key);
-  if (!is_renamed) {
-    const auto* label = find_label(volume.labels, zone_label);
-    if (label == nullptr) {
-      label = find_label(volume.labels, beta_zone_label);
-      is_beta = label != nullptr;
-    }
-    if (label != nullptr)
-      for (auto& term : nodes.terms ? *nodes.terms : nodes.terms.emplace(1))
-        term.labels.requirements.push_back(
-          {std::string{plugin->zone_key}, selector_operator::in, split_zones(*label)});
-  }
+  const bool is_beta = uses_beta_keys(nodes, volume.labels);
+  const std::string_view zone_key = is_beta ? beta_zone_label : zone_label;
+  const auto* label = find_label(volume.labels, zone_key);
+  if (!rename_key(nodes, zone_key, plugin->zone_key) && label != nullptr)
+    for (auto& term : nodes.terms ? *nodes.terms : nodes.terms.emplace(1))
+      term.labels.requirements.push_back(
+        {std::string{plugin->zone_key}, selector_operator::in, split_zones(*label)});
   if (is_beta)
     rename_key(nodes, beta_region_label, region_label);
   return std::make_shared<const migrated_affinity>(

@@ -104,6 +104,34 @@ TEST(an in-tree disk goes by the zone label of its driver where its plugin is mi
   CHECK_EQUAL(cluster.fitting(user_of({"c"})), "n1 n3");
 }
 
+TEST(migration renames only the keys of an affinity that have values) {
+  const auto in_a = "topology.ebs.csi.aws.com/zone: a";
+  const std::vector<model::node_ptr> nodes{
+    a_node{"beta"}.labels(in_a).labels("failure-domain.beta.kubernetes.io/region: r"),
+    a_node{"ga"}.labels(in_a).labels("topology.kubernetes.io/region: r, topology.kubernetes.io/zone: a")};
+  const std::string beta_region = "{key: failure-domain.beta.kubernetes.io/zone, operator: In, values: [a]}, "
+                                  "{key: failure-domain.beta.kubernetes.io/region, ";
+  const std::vector<std::pair<std::string, std::string>> rows{
+    {"{key: topology.kubernetes.io/zone, operator: In, values: [a]}", "beta ga"},
+    {"{key: topology.kubernetes.io/zone, operator: Exists}", "ga"},
+    {beta_region + "operator: In, values: [r]}", "ga"},
+    {beta_region + "operator: Exists}", "beta"},
+  };
+  const auto migrated =
+    "metadata: {annotations: {storage.alpha.kubernetes.io/migrated-plugins: kubernetes.io/aws-ebs}}";
+  for (const auto& [terms, fitting] : rows) {
+    const auto volume = an_object(
+      "PersistentVolume", "v", "spec: {awsElasticBlockStore: {volumeID: x}}",
+      "spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [" + terms + "]}]}}}");
+    const judge cluster{nodes,
+                        {},
+                        profile_of(),
+                        {an_object("CSINode", "beta", migrated), an_object("CSINode", "ga", migrated),
+                         a_bound_claim("c", "v"), volume}};
+    CHECK_EQUAL(cluster.fitting(user_of({"c"})), fitting);
+  }
+}
+
 TEST(a waiting claim takes only a free volume that suits it) {
   const std::vector<std::pair<std::string, bool>> rows{
     {"", true},
