@@ -31,6 +31,7 @@ node decode_node(const field& object);
 /// For any other kind.
 object decode_object(const field& source, resource kind);
 /// What can be saved of one that `decode_object` refused with `problem`: a ResourceClaim keeps its devices.
+/// Throws if not even its identity can be read.
 std::optional<object> salvage_object(const field& source, resource kind, std::string problem);
 
 taint_effect decode_effect(const field& effect);

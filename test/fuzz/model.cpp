@@ -52,7 +52,7 @@ void read_pod(const model::field& object, const model::pod_rules& rules) {
 
 void read_object(const model::field& object, model::resource kind) {
   if (!accepts([&] { model::decode_object(object, kind); }))
-    model::salvage_object(object, kind, "unreadable");
+    accepts([&] { model::salvage_object(object, kind, "unreadable"); });
 }
 
 template <class Message>
