@@ -137,8 +137,8 @@ configuration decode_configuration(const field& document) {
 
 configuration load_configuration(const std::string& path, std::optional<std::string> text) {
   auto result = model::within(path, [&] {
-    return decode_configuration(
-      field{text ? model::parse_document(std::move(*text)) : model::read_document(path)});
+    const auto document = text ? model::parse_document(std::move(*text)) : model::read_document(path);
+    return decode_configuration(field{document});
   });
   result.source = path;
   return result;

@@ -68,7 +68,7 @@ inline bool is_older(std::string_view a, std::string_view b) {
   return a.size() != b.size() ? a.size() < b.size() : a < b;
 }
 
-inline const object_ptr& as_watched(const object_ptr& any) {
+inline object_ptr as_watched(const object_ptr& any) {
   return any->unheld ? any->unheld : any;
 }
 

@@ -171,7 +171,7 @@ reserve_result dynamic_resources::reserve(const placement& where, const node_tab
 
   std::vector<model::amend_object> holds;
   const auto hold = [&](const model::object_ptr& claim, const model::allocation& given) {
-    const auto& watched = as_watched(claim);
+    const auto watched = as_watched(claim);
     holds.push_back({watched,
                      model::reserve_devices{
                        {where.pod->name, where.pod->uid}, given, !watched->as<resource_claim>().allocation},

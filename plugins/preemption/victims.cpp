@@ -40,6 +40,7 @@ std::size_t put_violations_first(pod_list& pods, const budgets& index,
     }
     (violates ? violating : others).push_back(placed);
   }
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): `charged` is read as a set.
   for (const auto& [object, used] : spent)
     charged.push_back(object);
   std::ranges::copy(others, std::ranges::copy(violating, pods.begin()).out);

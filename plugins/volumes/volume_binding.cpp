@@ -186,7 +186,7 @@ reserve_result volume_binding::reserve(const placement& where, const node_table&
   std::vector<model::amend_object> holds;
   const auto& space = where.pod->namespace_name;
   for (const auto& [claim_name, volume] : where.choice.as<chosen_volumes>()) {
-    const auto& claim = as_watched(cluster.objects()[{resource::volume_claims, space, claim_name}]);
+    const auto claim = as_watched(cluster.objects()[{resource::volume_claims, space, claim_name}]);
     if (volume.empty())
       holds.push_back({claim, model::select_node{where.node}});
     else
