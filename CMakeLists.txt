@@ -25,7 +25,7 @@ usher_library(plugins PUBLIC usher::model usher::cel)
 usher_library(config PUBLIC usher::plugins)
 usher_library(apiclient PUBLIC usher::model PRIVATE OpenSSL::SSL Threads::Threads)
 usher_library(messages PUBLIC usher::config CAF::core)
-usher_library(actors PUBLIC usher::messages usher::apiclient PRIVATE OpenSSL::SSL prometheus-cpp::core)
+usher_library(actors PUBLIC usher::messages usher::apiclient PRIVATE CAF::openssl OpenSSL::SSL prometheus-cpp::core)
 usher_library(cli PUBLIC usher::actors PRIVATE CLI11::CLI11 spdlog::spdlog)
 target_compile_definitions(usher_cli PRIVATE USHER_VERSION="${PROJECT_VERSION}")
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/config/configuration.hpp"
+#include "usher/config/profiles.hpp"
 #include "usher/messages/queue.hpp"
 #include "usher/model/logger.hpp"
 
@@ -15,6 +15,23 @@ struct engine_settings {
   /// Whether plugins' scanners stand in for their per-node rules.
   bool scans = true;
   plugins::instruction_set instructions = plugins::best_instruction_set();
+};
+
+struct shard_settings {
+  plugins::profiles_ptr profiles;
+  engine_settings engine;
+  std::size_t index = 0; ///< Its name in the metrics.
+  bool has_own_thread = false;
+  model::logger log;
+};
+
+struct worker_settings {
+  std::string identity; ///< Of this process alone.
+  config::registry_source plugins;
+  std::size_t shards = 1; ///< For each leader.
+  bool has_shard_threads = false;
+  engine_settings engine;
+  model::logger log;
 };
 
 using messages::queue_settings;
@@ -43,6 +60,9 @@ struct scheduler_settings {
   bool time_stands_still = false;
   /// Without it, the scheduler leads from the start.
   std::optional<election_settings> election;
+  /// Where to look for workers, each as HOST:PORT. While there is one, it has the nodes in place of `shards`.
+  std::vector<std::string> workers;
+  std::string identity; ///< Of this process alone, for the workers.
   model::logger log;
 };
 

@@ -10,6 +10,8 @@ int dispatch(const options& given) {
                                given.log_json ? given.splits_json_log : given.splits_text_log);
   if (given.command == command::schedule)
     return schedule(given, log);
+  if (given.command == command::worker)
+    return work(given, log);
   const int status = given.command == command::explain ? explain(given, log) : simulate(given, log);
   if (std::fflush(stdout) != 0)
     throw std::runtime_error{"cannot write to standard output"};

@@ -15,6 +15,7 @@ int run(const std::vector<std::string>& arguments, plugins::registry more_plugin
 
 // Each of these returns an exit status, or throws an input_error.
 int schedule(const options& given, const model::logger& log);
+int work(const options& given, const model::logger& log);
 int explain(const options& given, const model::logger& log);
 int simulate(const options& given, const model::logger& log);
 

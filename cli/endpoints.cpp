@@ -3,6 +3,7 @@
 #include "usher/actors/admin/reviews.hpp"
 #include "usher/cli/connect.hpp"
 #include "usher/cli/flag.hpp"
+#include "usher/model/metrics.hpp"
 #include "usher/model/yaml.hpp"
 
 namespace usher::cli {
@@ -58,18 +59,27 @@ std::optional<actors::admin_parts> open_endpoints(const options& given,
                             .metrics = metric_rules_of(given),
                             .scheduling = std::move(scheduling),
                             .log = log};
-  parts.authentication = reviewer("--authentication-kubeconfig", given.authentication_kubeconfig,
-                                  "callers with a token count as anonymous", log);
-  parts.authorization =
-    parts.authentication && given.authorization_kubeconfig == given.authentication_kubeconfig
-      ? parts.authentication
-      : reviewer("--authorization-kubeconfig", given.authorization_kubeconfig,
-                 "only the open paths are served, except to system:masters", log);
+  if (parts.scheduling || !given.authentication_kubeconfig.empty())
+    parts.authentication = reviewer("--authentication-kubeconfig", given.authentication_kubeconfig,
+                                    "callers with a token count as anonymous", log);
+  if (parts.authentication && given.authorization_kubeconfig == given.authentication_kubeconfig)
+    parts.authorization = parts.authentication;
+  else if (parts.scheduling || !given.authorization_kubeconfig.empty())
+    parts.authorization = reviewer("--authorization-kubeconfig", given.authorization_kubeconfig,
+                                   "only the open paths are served, except to system:masters", log);
   if (parts.authentication && !given.tolerates_lookup_failure && !given.access.skips_lookup &&
       (given.access.client_ca_file.empty() || given.access.proxy_ca_file.empty()))
     require_lookup(*parts.authentication, bell);
   log.info(0, "serving HTTPS on {}, port {}", given.serving.address, given.serving.port);
   return parts;
+}
+
+model::readings measure_at_start() {
+  const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
+  model::readings result;
+  result.add(model::metrics::usher_build, {USHER_VERSION}, 1);
+  result.add(model::metrics::start_time, {}, now.count());
+  return result;
 }
 
 } // namespace usher::cli

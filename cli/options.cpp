@@ -43,7 +43,9 @@ public:
     add_scheduler();
     auto& explain = add_tool("explain", "Show how every node fares for one pod", command::explain);
     explain.add_option("pod", result_.pod, "The pod, as NAMESPACE/NAME")->required();
-    add_tool("simulate", "Schedule the pending pods of a cluster in files", command::simulate);
+    add_all(add_tool("simulate", "Schedule the pending pods of a cluster in files", command::simulate),
+            simulation_flags(result_));
+    add_worker();
   }
 
   std::optional<options> parse(const std::vector<std::string>& arguments) {
@@ -90,7 +92,15 @@ private:
         [this](const auto& text) { config::parse_feature_gates(text, result_.feature_gates); });
     add(app, "--shards", "N",
         "How many actors filter and score, each its share of the nodes; by default as many as pay",
-        [this](const auto& text) { result_.shards = to_integer(text, 1, max_shards); });
+        read_shards());
+    add_logging(app);
+  }
+
+  handler read_shards() {
+    return [this](const auto& text) { result_.shards = to_integer(text, 1, max_shards); };
+  }
+
+  void add_logging(CLI::App& app) {
     add(app, "-v,--v", "LEVEL", "How much to log: 2 shows decisions, and 6 requests",
         into(result_.verbosity));
     add(app, "--logging-format", "text|json", "The form of log lines", [this](const auto& text) {
@@ -100,16 +110,38 @@ private:
     });
   }
 
-  void add_scheduler() {
-    for (auto& [title, flags] : scheduler_flags(result_)) {
+  static void add_all(CLI::App& app, std::vector<flag_group> groups) {
+    for (auto& [title, flags] : groups) {
       for (auto& [name, type, help, use] : flags) {
-        auto* option = type.empty() ? app_.add_flag(name) : app_.add_option(name, CLI::callback_t{});
+        auto* option = type.empty() ? app.add_flag(name) : app.add_option(name, CLI::callback_t{});
         on_each(option, std::move(use))
           ->description(std::string{help})
           ->type_name(std::string{type})
           ->group(std::string{title});
       }
     }
+  }
+
+  void add_worker() {
+    auto& worker =
+      *app_.add_subcommand("worker", "Filter and score for a scheduler in another process")->footer("");
+    // Its metrics are only counts, and it has no API server to ask about a token.
+    worker.preparse_callback([this](std::size_t /*arguments*/) {
+      result_.command = command::worker;
+      result_.access.open_paths.emplace_back("/metrics");
+    });
+    add(worker, "--shards", "N", "How many threads filter and score, each its share of the nodes (1)",
+        read_shards());
+    add_logging(worker);
+    add_all(worker, worker_flags(result_));
+    worker.get_option("--listen")->required();
+    worker.get_option("--authentication-kubeconfig")->description("For reviewing tokens; by default none is");
+    worker.get_option("--authorization-always-allow-paths")
+      ->description("Open to all (/healthz,/readyz,/livez,/metrics)");
+  }
+
+  void add_scheduler() {
+    add_all(app_, scheduler_flags(result_));
     add(app_, "--reported-version", "", "", [this](const auto& text) {
       result_.reported_version = text;
     })->group("");
@@ -137,7 +169,7 @@ private:
     if (extras.empty())
       return;
     const auto typed = extras.front().substr(0, extras.front().find('='));
-    std::vector<std::string> known{"explain", "simulate"};
+    std::vector<std::string> known{"explain", "simulate", "worker"};
     const auto tools = app_.get_subcommands();
     for (const auto* option : (tools.empty() ? &app_ : tools.front())->get_options())
       for (const auto& name : option->get_lnames())

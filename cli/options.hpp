@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/actors/admin/admin_settings.hpp"
+#include "usher/actors/transport/shard_credentials.hpp"
 #include "usher/config/configuration.hpp"
 #include "usher/config/versions.hpp"
 #include "usher/plugins/framework/registry.hpp"
@@ -9,7 +10,7 @@
 
 namespace usher::cli {
 
-enum class command : std::uint8_t { schedule, explain, simulate };
+enum class command : std::uint8_t { schedule, worker, explain, simulate };
 
 /// What the command line asks for.
 struct options {
@@ -24,6 +25,11 @@ struct options {
   int verbosity = 0;
   bool log_json = false;
   plugins::registry more_plugins; ///< From the program, not from a flag.
+
+  // Workers.
+  std::vector<std::string> workers;
+  std::string listen;
+  actors::shard_files shard_files;
 
   // The scheduler.
   std::string master;
@@ -41,7 +47,7 @@ struct options {
   bool splits_text_log = false;
   bool splits_json_log = false;
 
-  // Its HTTPS endpoints.
+  // Its HTTPS endpoints, or a worker's.
   actors::serving_settings serving;
   actors::access_settings access;
   std::string authentication_kubeconfig;

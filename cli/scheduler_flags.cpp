@@ -1,6 +1,7 @@
 #include "usher/cli/scheduler_flags.hpp"
 
 #include "usher/apiclient/url.hpp"
+#include "usher/model/labels.hpp"
 
 namespace usher::cli {
 namespace {
@@ -69,7 +70,36 @@ void read_allowed_values(std::string text, actors::metric_rules& into) {
   }
 }
 
+/// Only a listener may leave the host out, or let the system choose the port.
+std::string read_host_and_port(const std::string& text, bool is_listener) {
+  const auto [host, port] = apiclient::split_host_port(text);
+  const auto number = model::parse_integer(port).value_or(-1);
+  if (number < (is_listener ? 0 : 1) || number > UINT16_MAX || (host.empty() && !is_listener) ||
+      host.find_first_of("/@[] ") != host.npos)
+    refuse(text, "HOST:PORT, with an IPv6 address in brackets");
+  return apiclient::join_host_port(std::string{host}, std::to_string(number));
+}
+
 // clang-format off
+
+/// `first` is the flag that says where the other side is.
+flag_group shard_flags(options& result, flag first) {
+  auto& files = result.shard_files;
+  return {"Workers", {
+    std::move(first),
+    {"--shard-ca-file", "FILE", "Who signs leaders' and workers' certificates, and no others", into(files.authorities)},
+    {"--shard-cert-file", "FILE", "This side's certificate and its chain", into(files.certificate)},
+    {"--shard-key-file", "FILE", "Its key", into(files.key)}}};
+}
+
+flag_group leader_flags(options& result) {
+  return shard_flags(result,
+    {"--workers", "HOST:PORT,...", "Filter and score there. A name stands for all the addresses that it has",
+     [&result](const auto& text) {
+       for (const auto& each : split(text))
+         result.workers.push_back(read_host_and_port(each, false));
+     }});
+}
 
 flag_group general_flags(options& result) {
   return {"Options", {
@@ -198,7 +228,18 @@ flag_group go_flags(options& result) {
 
 std::vector<flag_group> scheduler_flags(options& result) {
   return {general_flags(result), client_flags(result), election_flags(result), serving_flags(result.serving),
-          access_flags(result),  metric_flags(result), go_flags(result)};
+          access_flags(result),  metric_flags(result), leader_flags(result),   go_flags(result)};
+}
+
+std::vector<flag_group> worker_flags(options& result) {
+  const flag listen{"--listen", "HOST:PORT", "Where leaders connect; with no host, on all addresses",
+                    [&result](const auto& text) { result.listen = read_host_and_port(text, true); }};
+  return {shard_flags(result, listen), serving_flags(result.serving), access_flags(result),
+          metric_flags(result)};
+}
+
+std::vector<flag_group> simulation_flags(options& result) {
+  return {leader_flags(result)};
 }
 
 } // namespace usher::cli

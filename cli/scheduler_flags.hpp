@@ -5,7 +5,9 @@
 
 namespace usher::cli {
 
-/// The flags that `explain` and `simulate` do not take. They write to `result`.
+// The flags of each command, beyond those that all share. They write to `result`.
 std::vector<flag_group> scheduler_flags(options& result);
+std::vector<flag_group> worker_flags(options& result);
+std::vector<flag_group> simulation_flags(options& result);
 
 } // namespace usher::cli

@@ -12,14 +12,7 @@
 #include "usher/model/metrics.hpp"
 #include "usher/plugins/stand_ins.hpp"
 
-#include <boost/uuid/random_generator.hpp>
-#include <boost/uuid/uuid_io.hpp>
-#include <caf/actor_system.hpp>
-#include <caf/scoped_actor.hpp>
 #include <fmt/format.h>
-
-#include <csignal>
-#include <unistd.h>
 
 namespace usher::cli {
 namespace {
@@ -30,13 +23,6 @@ using caller = doorbell::caller;
 
 /// The scheduler takes five seconds at most, unless it is stuck.
 constexpr auto stopping_limit = 7s;
-constexpr unsigned seconds_to_exit = 2;
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 void say_what_is_missing(const plugins::profile_set& profiles, const model::logger& log) {
   for (const auto& rules : profiles.all)
@@ -63,22 +49,16 @@ public:
   service(const options& given, config_source& source, const model::logger& log)
     : given_(&given), source_(&source), log_(log),
       client_(make_client(source.current().client, given.master, log)),
-      endpoints_(open_endpoints(given, client_, bell_, log)) {}
+      endpoints_(open_endpoints(given, client_, bell_, log)), stage_(transport_of(given, log)) {}
 
   service(const service&) = delete;
   service& operator=(const service&) = delete;
 
-  /// The actor system waits for its actors, and a plugin may never return.
-  ~service() {
-    std::signal(SIGALRM, [](int) { _exit(fell_short); });
-    alarm(seconds_to_exit);
-    for (const auto& each : spawned_)
-      self_->send_exit(each, caf::exit_reason::user_shutdown);
-  }
+  ~service() { exit_deadline::start(); }
 
   int run() {
     if (endpoints_) // Before the API server answers, so that probes pass while that is down.
-      admin_ = own(spawn_admin(system_, *endpoints_));
+      admin_ = stage_.own(spawn_admin(stage_.system(), *endpoints_));
     publish();
     const auto version =
       given_->emulated_version ? given_->emulated_version : ask_version(*client_, bell_, log_);
@@ -92,12 +72,6 @@ public:
   }
 
 private:
-  template <class Handle>
-  Handle own(Handle actor) {
-    spawned_.push_back(actor.address());
-    return actor;
-  }
-
   actors::scheduler_settings settings_for(const config::configuration& config) const {
     auto settings = settings_of(*given_, config, features_of(*given_, version_), log_);
     // Under a rate limit, an urgent pod should not wait behind more than about a second of bindings.
@@ -113,19 +87,20 @@ private:
     say_what_is_missing(*settings.profiles, log_);
     warn_of_borrowed_lease(config, log_);
     const actors::api_access access{client_, features_of(*given_, version_).pods, log_};
+    settings.identity = make_identity();
     messages::lease_actor lease;
     if (const auto& election = config.election; election.leader_elect) {
-      settings.election = {host_name() + '_' + to_string(boost::uuids::random_generator{}()), election,
-                           config.delay_cache_until_active};
-      lease = own(spawn_api_lease(
-        system_, access,
+      settings.election = {settings.identity, election, config.delay_cache_until_active};
+      lease = stage_.own(spawn_api_lease(
+        stage_.system(), access,
         {election.resource_namespace, election.resource_name, config.profiles.front().scheduler_name}));
     }
+    const auto cluster = stage_.own(spawn_api_cluster(stage_.system(), access, host_name()));
     scheduler_ =
-      own(spawn_scheduler(system_, settings, own(spawn_api_cluster(system_, access, host_name())), lease));
+      stage_.own(spawn_scheduler(stage_.system(), settings, cluster, lease, stage_.start_network()));
     scheduler_->attach_functor([this] { bell_.ring(); });
     if (admin_) {
-      self_->send(admin_, messages::oversee{scheduler_});
+      stage_.self()->send(admin_, messages::oversee{scheduler_});
       admin_->attach_functor([this] { bell_.ring(); });
     }
   }
@@ -136,8 +111,8 @@ private:
       auto settings = settings_for(config);
       warn_of_borrowed_lease(config, log_);
       client_->set_rate(rate_of(config.client));
-      self_->send(scheduler_,
-                  messages::reconfigure{std::move(settings.profiles), settings.queue, settings.bind_window});
+      stage_.self()->send(scheduler_, messages::reconfigure{std::move(settings.profiles), settings.queue,
+                                                            settings.bind_window});
     };
     for (;;) {
       switch (bell_.wait_for_anyone(source_->pause())) {
@@ -161,7 +136,7 @@ private:
 
   int stop() {
     log_.info(0, "stopping");
-    self_->send(scheduler_, messages::shut_down{});
+    stage_.self()->send(scheduler_, messages::shut_down{});
     if (bell_.wait(stopping_limit) != caller::nobody) // A second signal cuts this short.
       return succeeded;
     log_.error("the scheduler is stuck, and cannot be stopped in order");
@@ -177,10 +152,8 @@ private:
     const auto release =
       given_->reported_version.value_or(fmt::format("v1.{}.0-usher.{}", version_.minor, USHER_VERSION));
     facts.readings.add(metrics::kubernetes_build, {release, "1", std::to_string(version_.minor)}, 1);
-    facts.readings.add(metrics::usher_build, {USHER_VERSION}, 1);
-    facts.readings.add(metrics::start_time, {},
-                       std::chrono::duration<double>{started_at_.time_since_epoch()}.count());
-    self_->send(admin_, std::move(facts));
+    facts.readings.merge(about_program_);
+    stage_.self()->send(admin_, std::move(facts));
   }
 
   void log_gauges() {
@@ -190,7 +163,7 @@ private:
           log_.info(0, "{} {}{} {}", key.first, key.second[0],
                     key.second[1].empty() ? "" : ' ' + key.second[1], series.value);
     };
-    self_->request(scheduler_, 2s, messages::measure{}).receive(log, [this](const caf::error&) {
+    stage_.self()->request(scheduler_, 2s, messages::measure{}).receive(log, [this](const caf::error&) {
       log_.warning("the scheduler does not answer");
     });
   }
@@ -198,15 +171,12 @@ private:
   const options* given_;
   config_source* source_;
   model::logger log_;
-  model::timestamp started_at_ = std::chrono::system_clock::now();
+  model::readings about_program_ = measure_at_start();
   config::kube_version version_;
   doorbell bell_;
   std::shared_ptr<apiclient::client> client_;
   std::optional<actors::admin_parts> endpoints_;
-  runtime_config runtime_;
-  caf::actor_system system_{runtime_};
-  caf::scoped_actor self_{system_};
-  std::vector<caf::actor_addr> spawned_;
+  runtime stage_;
   messages::admin_actor admin_;
   messages::scheduler_actor scheduler_;
 };
@@ -214,9 +184,8 @@ private:
 } // namespace
 
 int serve(const options& given, config_source& source, const model::logger& log) {
-  const int status = service{given, source, log}.run();
-  alarm(0);
-  return status;
+  const exit_deadline deadline;
+  return service{given, source, log}.run();
 }
 
 } // namespace usher::cli

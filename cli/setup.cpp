@@ -70,7 +70,14 @@ actors::scheduler_settings settings_of(const options& given, const config::confi
     .adapts_shards = !given.shards,
     .has_shard_threads = true,
     .queue = {config.pod_initial_backoff, config.pod_max_backoff, given.max_parked, enabled.pop_from_backoff},
+    .workers = given.workers,
     .log = log};
+}
+
+std::optional<actors::transport_settings> transport_of(const options& given, const model::logger& log) {
+  if (given.command != command::worker && given.workers.empty())
+    return std::nullopt;
+  return {{std::make_shared<actors::shard_credentials>(given.shard_files, log), USHER_VERSION, log}};
 }
 
 offline_input read_offline_input(const options& given, const model::logger& log) {

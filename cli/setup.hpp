@@ -20,6 +20,9 @@ plugins::registry plugins_of(const options& given, const plugins::features& enab
 actors::scheduler_settings settings_of(const options& given, const config::configuration& config,
                                        const plugins::features& enabled, const model::logger& log);
 
+/// Nothing for a scheduler with no workers.
+std::optional<actors::transport_settings> transport_of(const options& given, const model::logger& log);
+
 /// What `explain` and `simulate` start from.
 struct offline_input {
   actors::scheduler_settings settings;

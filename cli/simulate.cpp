@@ -6,8 +6,6 @@
 #include "usher/cli/setup.hpp"
 
 #include <boost/json/serialize.hpp>
-#include <caf/actor_system.hpp>
-#include <caf/scoped_actor.hpp>
 
 namespace usher::cli {
 namespace {
@@ -25,15 +23,17 @@ struct simulation {
 
 /// Runs the actors on the in-memory cluster until nothing more happens. Nothing if one of them fails.
 std::optional<cluster_stock> run_to_rest(const actors::scheduler_settings& settings,
+                                         std::optional<actors::transport_settings> transport,
                                          model::manifests objects) {
-  runtime_config config;
-  caf::actor_system system{config};
-  const caf::scoped_actor self{system};
-  const auto cluster = actors::spawn_memory_cluster(system, settings.log);
+  runtime stage{std::move(transport)};
+  const auto& self = stage.self();
+  const auto cluster = stage.own(actors::spawn_memory_cluster(stage.system(), settings.log));
   self->send(cluster,
              edit_cluster{std::move(objects.nodes), std::move(objects.pods), std::move(objects.objects)});
-  const auto scheduler = actors::spawn_scheduler(system, settings, cluster);
+  const auto scheduler =
+    stage.own(actors::spawn_scheduler(stage.system(), settings, cluster, {}, stage.start_network()));
 
+  self->monitor(scheduler); // One that fails leaves its requests unanswered.
   std::optional<cluster_stock> stock;
   const auto take = [&](idle) {
     self->request(cluster, caf::infinite, take_stock{})
@@ -42,10 +42,9 @@ std::optional<cluster_stock> run_to_rest(const actors::scheduler_settings& setti
   std::uint64_t deallocations = 0;
   do {
     stock.reset();
-    self->request(scheduler, caf::infinite, await_idle{}).receive(take, [](const caf::error&) {});
+    self->send(scheduler, await_idle{});
+    self->receive(take, [](const caf::down_msg&) {});
   } while (stock && std::exchange(deallocations, stock->deallocations) != stock->deallocations);
-  self->send_exit(scheduler, caf::exit_reason::user_shutdown);
-  self->send_exit(cluster, caf::exit_reason::user_shutdown);
   return stock;
 }
 
@@ -88,7 +87,9 @@ void print_text(const simulation& result) {
 int simulate(const options& given, const model::logger& log) {
   const auto now = std::chrono::steady_clock::now;
   const auto started = now();
+  auto transport = transport_of(given, log);
   auto [settings, objects] = read_offline_input(given, log);
+  settings.identity = make_identity();
   settings.time_stands_still = true;
 
   plugins::object_table gate_objects;
@@ -97,7 +98,7 @@ int simulate(const options& given, const model::logger& log) {
       gate_objects.put(each->key, each);
 
   const auto loaded = now();
-  auto stock = run_to_rest(settings, std::move(objects));
+  auto stock = run_to_rest(settings, std::move(transport), std::move(objects));
   if (!stock)
     throw std::runtime_error{"the simulation failed, for the reason logged above"};
 

@@ -1,7 +1,7 @@
 #include "usher/config/profiles.hpp"
 
 #include <boost/json/parse.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -133,6 +133,38 @@ std::pair<std::string, std::string> queue_order(const profile_config& source, co
   return {name, args == source.args.end() ? "{}" : args->json};
 }
 
+/// A profile_config without the array, which `model::wire` cannot carry.
+struct portable_profile {
+  std::string scheduler_name;
+  std::optional<std::int32_t> percentage_of_nodes_to_score;
+  std::vector<point_choices> plugins;
+  std::vector<plugin_args> args;
+};
+
+struct recipe {
+  std::vector<portable_profile> profiles;
+  plugins::features enabled;
+  std::vector<std::string> plugins;
+};
+
+std::vector<std::string> names_in(const plugins::registry& known) {
+  std::vector<std::string> names;
+  std::ranges::transform(known, std::back_inserter(names), &plugins::registration::name);
+  return names;
+}
+
+void require_same_plugins(const std::vector<std::string>& theirs, const std::vector<std::string>& ours) {
+  const auto only_in = [](std::vector<std::string> names, const std::vector<std::string>& others) {
+    std::erase_if(names, [&](const auto& name) { return std::ranges::count(others, name) > 0; });
+    return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
+  };
+  if (theirs != ours)
+    throw model::input_error{
+      fmt::format("the plugins differ (only in the scheduler: {}; only in the worker: {}); "
+                  "run the same program on both sides",
+                  only_in(theirs, ours), only_in(ours, theirs))};
+}
+
 } // namespace
 
 std::vector<plugin_choice> merge_multi_point(const plugins::registry& known, const point_choices& choices) {
@@ -160,7 +192,23 @@ plugins::profiles_ptr build_profiles(const configuration& config, const plugins:
              "give them the same plugin and args");
     }
   });
+  recipe steps{{}, enabled, names_in(known)};
+  for (const auto& [name, percentage, choices, args] : config.profiles)
+    steps.profiles.push_back({name, percentage, {choices.begin(), choices.end()}, args});
+  profiles->recipe = model::wire::encode(steps);
   return profiles;
+}
+
+plugins::profiles_ptr follow_recipe(std::string_view bytes, const registry_source& own_plugins) {
+  const auto [profiles, enabled, their_plugins] = model::wire::decode<recipe>(bytes);
+  const auto known = own_plugins(enabled);
+  require_same_plugins(their_plugins, names_in(known));
+  configuration config{.source = "the scheduler's configuration", .profiles = {}};
+  for (const auto& [name, percentage, choices, args] : profiles) {
+    auto& profile = config.profiles.emplace_back(profile_config{name, percentage, {}, args});
+    std::copy_n(choices.begin(), std::min(choices.size(), profile.plugins.size()), profile.plugins.begin());
+  }
+  return build_profiles(config, known, enabled);
 }
 
 } // namespace usher::config

@@ -14,4 +14,11 @@ std::vector<plugin_choice> merge_multi_point(const plugins::registry& known, con
 plugins::profiles_ptr build_profiles(const configuration& config, const plugins::registry& known,
                                      const plugins::features& enabled);
 
+/// The plugins that a program has.
+using registry_source = std::function<plugins::registry(const plugins::features&)>;
+
+/// Makes the profiles whose `recipe` this is, in another process of the same release. Throws an input_error
+/// unless both programs have the same plugins.
+plugins::profiles_ptr follow_recipe(std::string_view bytes, const registry_source& own_plugins);
+
 } // namespace usher::config

@@ -38,6 +38,12 @@ enum class standing : std::uint8_t {
   resigned, ///< Likewise.
 };
 
+/// Orders the leaders of one Lease.
+struct leader_term {
+  std::string office;      ///< The Lease's name and uid.
+  std::int64_t number = 0; ///< Its count of transitions.
+};
+
 /// Sent whenever it changes, and so after each renewal.
 struct leadership {
   messages::standing standing = standing::undecided;
@@ -45,6 +51,7 @@ struct leadership {
   /// False if the Lease was free when first seen, and has stayed so until we took it. Then nobody has written
   /// anything since the first `leadership`.
   bool had_rival = true;
+  leader_term term;
 };
 
 /// Until this the elector only looks on, so that a scheduler which cannot read the cluster keeps no other

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "usher/messages/binder.hpp"
+#include "usher/messages/bytes.hpp"
 #include "usher/messages/cluster.hpp"
 #include "usher/messages/election.hpp"
 #include "usher/messages/queue.hpp"
 #include "usher/messages/reporter.hpp"
 #include "usher/messages/scheduler.hpp"
-#include "usher/messages/shard.hpp"
 
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/meta/load_callback.hpp>
@@ -17,8 +17,8 @@
 
 /// Who accepts which message. The messages are in the other headers of this folder, which do not need CAF.
 ///
-/// No request has a time-out: the supervisor watches every actor, and either replaces one that dies or ends
-/// them all.
+/// Within a process no request has a time-out: the supervisor watches every actor, and either replaces one
+/// that dies or ends them all.
 namespace usher::messages {
 
 /// From an actor to itself: a time that it was waiting for has come.
@@ -36,6 +36,10 @@ struct rules_changed;
 struct submit_lease_request;
 struct watch_lease;
 struct oversee;
+struct hire;
+struct hired;
+struct dialled;
+struct worker_joined;
 
 using change_sink = caf::typed_actor<caf::replies_to<cluster_changes>::with<changes_applied>>;
 using writer_actor = caf::typed_actor<caf::reacts_to<writes_finished>>;
@@ -52,7 +56,19 @@ using cluster_actor = informer_actor::extend<caf::reacts_to<subscribe>, caf::rea
 using memory_cluster_actor =
   cluster_actor::extend<caf::reacts_to<edit_cluster>, caf::replies_to<take_stock>::with<cluster_stock>>;
 
-using shard_actor = caf::typed_actor<caf::replies_to<shard_request>::with<shard_reply>>;
+using shard_actor = measurable::extend<caf::replies_to<shard_request>::with<shard_reply>>;
+
+/// A worker, as a leader sees it, and as its own program does. It exits once it has been shut down.
+using worker_door = caf::typed_actor<caf::replies_to<hire>::with<hired>>;
+using worker_actor =
+  worker_door::extend_with<inspectable>::extend<caf::reacts_to<shut_down>, caf::reacts_to<tick>>;
+
+/// How a leader reaches its workers.
+using network_actor =
+  caf::typed_actor<caf::replies_to<look_up>::with<addresses_found>, caf::replies_to<dial>::with<dialled>>;
+using recruiter_actor = measurable::extend<caf::reacts_to<worker_report>,
+                                           caf::replies_to<call_roll>::with<roll_call>, caf::reacts_to<tick>>;
+using liaison_actor = caf::typed_actor<caf::reacts_to<worker_leaving>, caf::reacts_to<dismiss>>;
 
 /// Keeps one Lease.
 using lease_actor = caf::typed_actor<caf::reacts_to<submit_lease_request>, caf::reacts_to<watch_lease>>;
@@ -77,6 +93,7 @@ using coordinator_actor = change_sink::extend_with<inspectable>::extend<
   caf::reacts_to<connect_peers>, caf::reacts_to<shard_replaced>, caf::reacts_to<rules_changed>,
   caf::reacts_to<start_leading>, caf::replies_to<await_lists>::with<idle>, caf::reacts_to<pods_ready>,
   caf::reacts_to<binder_news>, caf::reacts_to<evictions_ended>, caf::reacts_to<plugins::wait_signal>,
+  caf::reacts_to<worker_joined>, caf::reacts_to<retire_worker>, caf::reacts_to<tick>,
   caf::reacts_to<stop_deciding>, caf::replies_to<await_idle>::with<idle>>;
 
 /// A whole scheduler, as its supervisor presents it. It exits with an error if it cannot go on.
@@ -130,9 +147,33 @@ struct oversee {
   inspectable scheduler;
 };
 
-/// Lets CAF carry the shards' messages between processes.
-template <class Inspector, class Message>
-requires std::same_as<Message, shard_request> || std::same_as<Message, shard_reply>
+struct dialled {
+  worker_door worker;
+  std::string problem;      ///< If there is no worker.
+  bool was_refused = false; ///< Whether one side would not have the other.
+};
+
+struct hire {
+  messages::greeting greeting;
+  liaison_actor liaison;
+};
+
+struct hired {
+  messages::admission admission;
+  std::vector<shard_actor> shards;
+};
+
+/// The shards are empty, and serve until the liaison ends.
+struct worker_joined {
+  worker_facts worker;
+  plugins::profiles_ptr profiles; ///< Those that it was greeted with.
+  std::vector<shard_actor> shards;
+  liaison_actor liaison;
+};
+
+// These let CAF carry messages between processes.
+
+template <class Inspector, portable Message>
 typename Inspector::result_type inspect(Inspector& f, Message& message) {
   auto bytes = Inspector::reads_state ? to_bytes(message) : std::string{};
   return f(bytes, caf::meta::load_callback([&]() -> caf::error {
@@ -140,11 +181,24 @@ typename Inspector::result_type inspect(Inspector& f, Message& message) {
            }));
 }
 
+template <class Inspector>
+typename Inspector::result_type inspect(Inspector& f, hire& message) {
+  return f(message.greeting, message.liaison);
+}
+
+template <class Inspector>
+typename Inspector::result_type inspect(Inspector& f, hired& message) {
+  return f(message.admission, message.shards);
+}
+
 } // namespace usher::messages
 
 CAF_BEGIN_TYPE_ID_BLOCK(usher, caf::first_custom_type_id)
 CAF_ADD_TYPE_ID(usher, (::usher::messages::shard_request))
 CAF_ADD_TYPE_ID(usher, (::usher::messages::shard_reply))
+CAF_ADD_TYPE_ID(usher, (::usher::messages::hire))
+CAF_ADD_TYPE_ID(usher, (::usher::messages::hired))
+CAF_ADD_TYPE_ID(usher, (::usher::messages::worker_leaving))
 CAF_END_TYPE_ID_BLOCK(usher)
 
 // These never leave the process.
@@ -191,6 +245,16 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::list_pods)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::pod_list)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::oversee)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::process_facts)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::worker_joined)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::retire_worker)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::dismiss)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::worker_report)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::look_up)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::addresses_found)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::dial)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::dialled)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::call_roll)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::roll_call)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::model::readings)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::model::write_permit)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::plugins::wait_signal)

@@ -21,6 +21,7 @@ inline constexpr auto attempt_buckets = growing<15>(0.001, 2);
 inline constexpr auto point_buckets = growing<12>(0.0001, 2);
 inline constexpr auto plugin_buckets = growing<20>(0.00001, 1.5);
 inline constexpr auto journey_buckets = growing<20>(0.01, 2);
+inline constexpr auto round_buckets = growing<16>(0.00005, 2);
 inline constexpr auto tries_buckets = growing<5>(1, 2);
 inline constexpr auto victim_buckets = growing<7>(1, 2);
 inline constexpr auto request_buckets =
@@ -80,6 +81,14 @@ inline constexpr metric shards{"usher_shards", gauge,
   "Shards in use."};
 inline constexpr metric shard_nodes{"usher_shard_nodes", gauge,
   "Nodes in a shard, as of its last answer.", {"shard"}};
+inline constexpr metric shard_pods{"usher_shard_pods", gauge,
+  "Pods that take room on those nodes.", {"shard"}};
+inline constexpr metric shard_latency{"usher_shard_request_duration_seconds", histogram,
+  "From a request to a shard until its reply.", {"shard"}, round_buckets};
+inline constexpr metric shard_rebalances{"usher_shard_rebalances_total", counter,
+  "Times that a shard was to gain or lose nodes, because a worker came or went.", {"shard"}};
+inline constexpr metric shard_moved_nodes{"usher_shard_moved_nodes_total", counter,
+  "Nodes that a shard has gained or lost in that way.", {"direction", "shard"}};
 inline constexpr metric shard_busy{"usher_shard_busy_seconds_total", counter,
   "Time that a shard has worked.", {"shard"}};
 inline constexpr metric shard_cache_bytes{"usher_shard_cache_bytes", gauge,
@@ -90,6 +99,21 @@ inline constexpr metric shard_restarts{"usher_shard_restarts_total", counter,
   "Shards that failed and were replaced."};
 inline constexpr metric mailbox_messages{"usher_mailbox_messages", gauge,
   "Messages that wait for an actor.", {"actor"}};
+
+// -- Workers -----------------------------------------------------------------------------------------------
+
+inline constexpr metric workers{"usher_workers", gauge,
+  "Addresses that the leader has found workers at, by how it stands with them.", {"state"}};
+inline constexpr metric workers_lost{"usher_workers_lost_total", counter,
+  "Workers that went without handing their nodes over."};
+inline constexpr metric slots_to_move{"usher_slots_to_move", gauge,
+  "Slots of nodes that have yet to move to another shard."};
+inline constexpr metric decided_ahead{"usher_decisions_without_round_total", counter,
+  "Decisions for which an earlier round with the shards was enough."};
+inline constexpr metric leaders_served{"usher_worker_leaders", gauge,
+  "Schedulers that this worker has shards for."};
+inline constexpr metric greetings{"usher_worker_greetings_total", counter,
+  "Times that a scheduler has asked this worker for shards.", {"result"}};
 
 // -- The API server ----------------------------------------------------------------------------------------
 

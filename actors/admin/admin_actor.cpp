@@ -69,8 +69,10 @@ public:
       parts.server->respond(id, std::move(response));
     for (const auto& asked : out.reviews)
       submit(asked);
-    if (out.wants_readings)
+    if (out.wants_readings && parts.scheduling)
       parts.scheduling->measure(mailer_to(self_));
+    else if (out.wants_readings)
+      mailer_to(self_)(model::readings{});
     if (out.wants_health)
       ask<health>(check_health{}, [*this](health report) { deliver(report); });
     if (out.wants_pods)

@@ -11,7 +11,7 @@ struct admin_parts {
   access_settings access;
   metric_rules metrics;
   std::shared_ptr<apiclient::client> scheduling;     ///< Only measured.
-  std::shared_ptr<apiclient::client> authentication; ///< Either of these may be null.
+  std::shared_ptr<apiclient::client> authentication; ///< Any of the three may be null.
   std::shared_ptr<apiclient::client> authorization;
   /// It needs one to say that the actor system's is stuck.
   bool has_own_thread = true;

@@ -1,11 +1,10 @@
 #include "usher/actors/admin/https_server.hpp"
 
+#include "usher/actors/admin/listening.hpp"
 #include "usher/actors/admin/serving_tls.hpp"
 #include "usher/model/field.hpp"
 
 #include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/ssl/context.hpp>
 #include <boost/asio/ssl/stream.hpp>
@@ -66,24 +65,12 @@ private:
 
 void listen_on(tcp::acceptor& door, const serving_settings& settings) {
   error_code error;
-  auto address = asio::ip::make_address(settings.address, error);
+  const auto address = asio::ip::make_address(settings.address, error);
   if (error)
     throw model::input_error{
       fmt::format("--bind-address: found {}; use an IP address", model::quoted(settings.address))};
-  if (address.is_unspecified()) { // As in Go, either spelling means both families, where there are both.
-    door.open(tcp::v6(), error);
-    if (!error)
-      door.set_option(asio::ip::v6_only{false}, error);
-    address = error ? asio::ip::address{asio::ip::address_v4::any()} : asio::ip::address_v6::any();
-  }
   try {
-    const tcp::endpoint place{address, settings.port};
-    if (!door.is_open())
-      door.open(place.protocol());
-    door.set_option(tcp::acceptor::reuse_address{true});
-    door.set_option(asio::detail::socket_option::boolean<SOL_SOCKET, SO_REUSEPORT>{settings.shares_port});
-    door.bind(place);
-    door.listen();
+    start_listening(door, {address, settings.port}, settings.shares_port);
   } catch (const boost::system::system_error& failure) {
     throw model::input_error{
       fmt::format("cannot listen on {}, port {}: {}; change --bind-address or --secure-port",

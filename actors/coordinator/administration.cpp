@@ -12,12 +12,8 @@ void coordinator::receive(messages::start_leading order) {
 }
 
 void coordinator::receive(messages::reconfigure rules) {
-  if (decision_) // Its shards have been replaced.
-    handed_out_.push_front({decision_->plan()->pod->uid, meter_.current().history});
-  decision_.reset();
-  shard_work_ = {};
-  for (std::size_t shard = 0; shard < shards_.capacity(); ++shard)
-    shards_.rebuild(shard, store_.nodes());
+  abandon_rounds();
+  shards_.resize(shards_.own_in_use(), store_.nodes());
   new_rules_ = std::move(rules);
 }
 
@@ -26,7 +22,7 @@ void coordinator::adopt(messages::reconfigure rules) {
   settings_.profiles = rules.profiles;
   settings_.bind_window = rules.bind_window;
   meter_.adopt(*rules.profiles);
-  bases_.clear();
+  rounds_.forget();
   for (const auto& pod : store_.adopt(rules.profiles))
     apply(model::update<model::pod>{pod, pod});
   to_queue_.rules = {std::move(rules.profiles), rules.queue, store_.mark()};
@@ -36,7 +32,7 @@ void coordinator::adopt(messages::reconfigure rules) {
 
 messages::health coordinator::health() const {
   messages::health result{.is_synced = has_lists(), .is_stopping = stopping_};
-  const auto started_at = decision_ ? std::optional{meter_.current().started_at} : std::nullopt;
+  const auto started_at = rounds_.is_under_way() ? std::optional{meter_.current().started_at} : std::nullopt;
   for (const auto& since : {started_at, awaiting_queue_, awaiting_reporter_})
     if (since)
       result.waiting_since = std::min(*since, result.waiting_since.value_or(*since));
@@ -45,7 +41,8 @@ messages::health coordinator::health() const {
 
 model::readings coordinator::measure() const {
   namespace metrics = model::metrics;
-  auto result = meter_.read(shards_.size());
+  auto result = meter_.readings();
+  shard_meter_.add_to(result, shards_);
   const auto [placed, held] = store_.count_pods();
   result.add(metrics::cache_size, {"nodes"}, store_.nodes().node_count());
   result.add(metrics::cache_size, {"pods"}, placed + held);

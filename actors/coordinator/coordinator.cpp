@@ -13,9 +13,6 @@ using model::event_reason;
 /// Pods are taken from the queue a batch at a time, once the binder's window has room for them all. So a more
 /// urgent pod that arrives waits behind one window at most.
 constexpr std::size_t pods_a_request = 32;
-/// While decisions follow each other, the binder is told of this many at once, unless they take too long.
-constexpr std::size_t bindings_a_message = 16;
-constexpr model::duration longest_between_orders = 2ms;
 constexpr std::size_t change_batch = 256;
 constexpr std::size_t max_unsent = 4096;
 
@@ -26,8 +23,8 @@ model::record_event event_about(const model::pod& pod, event_reason reason, std:
 } // namespace
 
 coordinator::coordinator(scheduler_settings settings, model::clock clock)
-  : settings_(std::move(settings)), store_(settings_.profiles),
-    meter_(std::move(clock), *settings_.profiles, settings_.shards), shards_(settings_.shards) {
+  : settings_(std::move(settings)), store_(settings_.profiles), meter_(std::move(clock), *settings_.profiles),
+    shards_(settings_.shards), shard_meter_(settings_.shards) {
   if (settings_.adapts_shards) {
     governor_.emplace(settings_.shards);
     shards_.resize(1, store_.nodes());
@@ -40,39 +37,22 @@ void coordinator::receive(messages::queue_reply reply) {
   std::ranges::move(reply.pods, std::back_inserter(handed_out_));
 }
 
-void coordinator::receive(std::size_t shard, messages::shard_reply reply) {
-  if (!shards_.accept(shard, reply))
-    return;
-  meter_.shard_answered(shard, reply);
-  if (!reply.answer || !decision_)
-    return;
-  shard_work_ += model::duration{reply.busy_nanoseconds};
-  work_since_orders_ += model::duration{reply.busy_nanoseconds};
-  if (auto result = decision_->record(shard, std::move(*reply.answer))) {
-    const auto plan = decision_->plan();
-    decision_.reset();
-    conclude(plan, std::move(*result));
-    adapt_shards();
-  }
-}
-
 coordinator::outbox coordinator::advance() {
   outbox out;
   if (new_rules_ && !awaiting_queue_)
     adopt(*std::exchange(new_rules_, std::nullopt));
-  if (!decision_) {
+  if (!rounds_.is_under_way()) {
     for (auto& news : std::exchange(news_, {}))
       apply(std::move(news));
     for (; !batches_.empty() && !is_congested(); batches_.pop_front(), ++out.batches_applied)
       apply(batches_.front());
-    start_decision();
+    shards_.rebalance(store_.nodes());
+    decide();
   }
 
-  for (std::size_t shard = 0; shard < shards_.capacity(); ++shard)
-    if (auto request = shards_.next_request(shard, decision_ ? decision_->question_for(shard) : nullptr))
-      out.shards.emplace_back(shard, std::move(*request));
+  ask_shards(out);
   out.queue = next_queue_request();
-  if (!decision_ || to_binder_.start.size() >= bindings_a_message || to_binder_.is_pressing() ||
+  if (!rounds_.is_under_way() || to_binder_.start.size() >= bindings_a_message || to_binder_.is_pressing() ||
       work_since_orders_ >= longest_between_orders) {
     out.binder = std::exchange(to_binder_, {});
     work_since_orders_ = {};
@@ -87,7 +67,7 @@ coordinator::outbox coordinator::advance() {
 bool coordinator::is_idle() const {
   const bool has_pods = !has_lists() || !batches_.empty() || awaiting_queue_ || !handed_out_.empty() ||
                         !evictions_.empty() || !conditions_.empty() || !slow_binding_.empty();
-  return (stopping_ || !has_pods) && !decision_ && in_window_ == 0 && !awaiting_reporter_;
+  return (stopping_ || !has_pods) && !rounds_.is_under_way() && in_window_ == 0 && !awaiting_reporter_;
 }
 
 bool coordinator::may_decide() const {
@@ -103,8 +83,8 @@ bool coordinator::is_congested() const {
 std::optional<messages::queue_request> coordinator::next_queue_request() {
   const auto unsent = to_queue_.changes.size() + to_queue_.returned.size();
   const auto batch = std::clamp<std::size_t>(settings_.bind_window / 4, 1, pods_a_request);
-  const bool wants_pods =
-    may_decide() && !decision_ && handed_out_.empty() && in_window_ + batch <= settings_.bind_window;
+  const bool wants_pods = may_decide() && !rounds_.is_under_way() && handed_out_.empty() &&
+                          in_window_ + batch <= settings_.bind_window;
   const std::size_t worth_sending = wants_pods || !may_decide() ? 1 : change_batch;
   if (awaiting_queue_ || !(to_queue_.rules || unsent >= worth_sending || (wants_pods && queue_has_pods_)))
     return std::nullopt;
@@ -123,7 +103,7 @@ void coordinator::apply(const messages::cluster_changes& batch) {
   listed_ |= batch.listed;
   if (!was_listed && listed_.all())
     settings_.log.info(1, "scheduling on {} nodes, in {} shard(s)", store_.nodes().node_count(),
-                       shards_.size());
+                       shards_.serving().size());
   if (!batch.follows_catch_up || caught_up_.all())
     return;
   caught_up_ |= batch.listed;
@@ -239,6 +219,7 @@ void coordinator::apply(const messages::binding_update& update) {
 void coordinator::publish_changes() {
   for (auto& each : store_.take_changes()) {
     shards_.route(each.change);
+    rounds_.notice(each.change);
     if (const auto* object = std::get_if<plugins::object_change>(&each.change))
       reviews_.object_changed(object->key());
     if (std::holds_alternative<plugins::pending_change>(each.change) || plugins::event_of(each.change) != 0)
@@ -249,31 +230,26 @@ void coordinator::publish_changes() {
 
 // -- Decisions ----------------------------------------------------------------------------------------------
 
-void coordinator::start_decision() {
-  if (!may_decide() || in_window_ >= settings_.bind_window || is_congested())
-    return;
-  for (; !handed_out_.empty() && !decision_; handed_out_.pop_front()) {
-    if (auto pod = store_.to_decide(handed_out_.front().uid)) {
-      const auto& rules = *settings_.profiles->of(*pod);
-      meter_.begin(rules, handed_out_.front().history);
-      decision_.emplace(
-        rules,
-        std::make_shared<const plugins::attempt>(prepare(rules, std::move(pod), store_.nodes(), meter_)),
-        shards_, bases_);
+/// Goes on until a pod needs the shards.
+void coordinator::decide() {
+  while (!rounds_.is_under_way() && !handed_out_.empty() && may_decide() &&
+         in_window_ < settings_.bind_window && !is_congested()) {
+    const auto next = std::move(handed_out_.front());
+    handed_out_.pop_front();
+    auto pod = store_.to_decide(next.uid);
+    if (!pod)
+      continue;
+    const auto& rules = *settings_.profiles->of(*pod);
+    meter_.begin(rules, next.history);
+    const auto plan =
+      std::make_shared<const plugins::attempt>(prepare(rules, std::move(pod), store_.nodes(), meter_));
+    if (auto winner = rounds_.recall(rules, *plan, store_.nodes())) {
+      shard_meter_.decided_without_round();
+      conclude(plan, std::move(*winner));
+    } else {
+      begin_rounds(plan);
     }
   }
-}
-
-void coordinator::adapt_shards() {
-  const auto work = std::exchange(shard_work_, {});
-  if (!governor_)
-    return;
-  const auto wanted = governor_->after_decision(work, store_.nodes().node_count() + store_.pod_count());
-  if (wanted == shards_.size())
-    return;
-  settings_.log.info(1, "dividing the nodes among {} shard(s)", wanted);
-  shards_.resize(wanted, store_.nodes());
-  work_since_orders_ = longest_between_orders; // The next decision will wait for the rebuild.
 }
 
 void coordinator::conclude(const plugins::attempt_ptr& plan, plugins::outcome result) {
@@ -314,7 +290,9 @@ void coordinator::place(plugins::binding chosen) {
   bindings_[pod.uid] = {binding, store_.last_change(), meter_.current()};
   ++in_window_;
   conditions_.forget(pod.uid);
+  rounds_.before_hold(store_.nodes(), binding->node);
   store_.hold(pod.uid, binding->node, std::move(reservations));
+  rounds_.after_hold(store_.nodes(), binding->node);
   for (const auto& each : binding->holds)
     store_.hold_objects(pod.uid, each.amendments);
   if (settings_.time_stands_still && !binding->holds.empty() && binding->waits.empty())

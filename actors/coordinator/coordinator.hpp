@@ -2,9 +2,10 @@
 
 #include "usher/actors/coordinator/condition_tracker.hpp"
 #include "usher/actors/coordinator/cycle_meter.hpp"
-#include "usher/actors/coordinator/decision.hpp"
 #include "usher/actors/coordinator/eviction_ledger.hpp"
+#include "usher/actors/coordinator/rounds.hpp"
 #include "usher/actors/coordinator/shard_governor.hpp"
+#include "usher/actors/coordinator/shard_meter.hpp"
 #include "usher/actors/coordinator/store.hpp"
 #include "usher/actors/coordinator/wait_reviews.hpp"
 #include "usher/actors/settings.hpp"
@@ -27,6 +28,7 @@ public:
   struct outbox {
     std::size_t batches_applied = 0; ///< How many `cluster_changes` to acknowledge, oldest first.
     std::vector<std::pair<std::size_t, messages::shard_request>> shards;
+    std::vector<messages::worker_id> released; ///< They have handed their nodes over.
     std::optional<messages::queue_request> queue;
     messages::binder_orders binder;
     std::optional<messages::reports> reporter;
@@ -43,10 +45,25 @@ public:
   void receive(messages::queue_reply reply);
   void receive(std::size_t shard, messages::shard_reply reply);
   void receive(messages::start_leading order);
-  /// Every shard has been replaced by an empty one.
+  /// Every own shard has been replaced by an empty one, and the workers are forgotten.
   void receive(messages::reconfigure rules);
   void rebuild_shard(std::size_t shard) { shards_.rebuild(shard, store_.nodes()); }
   void stop_deciding() { stopping_ = true; }
+
+  /// Returns the numbers of its shards. None if its profiles are out of date, and it is to be dismissed.
+  std::vector<std::size_t> enlist(const messages::worker_facts& worker, const plugins::profiles_ptr& profiles,
+                                  std::size_t shards);
+  void receive(messages::retire_worker order) { shards_.retire(order.id); }
+  /// Safe to repeat.
+  void lose_worker(messages::worker_id worker);
+  messages::worker_id host_of(std::size_t shard) const { return shards_.host_of(shard); }
+
+  struct debt {
+    messages::worker_id worker = 0;
+    model::instant due_at;
+  };
+  /// The worker that has owed a reply for longest, and when it will count as stuck.
+  std::optional<debt> oldest_debt() const;
 
   [[nodiscard]] outbox advance();
   /// Whether nothing is under way, other than bindings that wait. Ask after `advance`.
@@ -58,6 +75,10 @@ public:
   messages::pod_list pods() const;
 
 private:
+  /// While decisions follow each other, the binder is told of this many at once, unless they take too long.
+  static constexpr std::size_t bindings_a_message = 16;
+  static constexpr model::duration longest_between_orders = 2ms;
+
   struct binding_record {
     messages::binding_ptr binding;
     std::uint64_t judged_at = 0;
@@ -78,8 +99,7 @@ private:
   void publish_changes();
   void adopt(messages::reconfigure rules);
 
-  void start_decision();
-  void adapt_shards();
+  void decide();
   void conclude(const plugins::attempt_ptr& plan, plugins::outcome result);
   void place(plugins::binding chosen);
   /// `held_since` is the last change that the attempt saw, if room was held for the pod.
@@ -87,6 +107,13 @@ private:
             std::optional<std::uint64_t> held_since = {});
   void report(const model::pod_ptr& pod, const plugins::failure& why);
   void carry_out(plugins::effects asked);
+
+  // These are in sharding.cpp.
+  void begin_rounds(const plugins::attempt_ptr& plan);
+  /// The pod keeps its turn.
+  void abandon_rounds();
+  void ask_shards(outbox& out);
+  void adapt_shards();
 
   // These are in preemption.cpp.
   void preempt(const model::pod_ptr& pod, const plugins::failure& why, messages::returned_pod afterwards);
@@ -103,9 +130,10 @@ private:
   store store_;
   cycle_meter meter_;
   shard_pool shards_;
+  shard_meter shard_meter_;
+  rounds rounds_{shards_};
   std::optional<shard_governor> governor_;
   model::duration shard_work_{}; ///< For the decision under way.
-  basis_memory bases_;
   condition_tracker conditions_;
   eviction_ledger evictions_;
   wait_reviews reviews_;
@@ -119,7 +147,6 @@ private:
   std::vector<messages::binder_news> news_;
 
   std::deque<messages::handed_pod> handed_out_;
-  std::optional<decision> decision_;
   std::unordered_map<model::pod_uid, binding_record> bindings_;
   std::size_t in_window_ = 0;
   /// If time stands still: the pod whose volumes or claims are being written. It is bound before the next.

@@ -10,7 +10,9 @@ using namespace messages;
 struct coordinator_state {
   static inline const char* name = "usher.coordinator";
   std::optional<actors::coordinator> coordinator;
-  connect_peers peers;
+  connect_peers peers; ///< Its shards go on with those of the workers.
+  std::optional<alarm_clock> clock;
+  std::map<worker_id, liaison_actor> liaisons;
   std::deque<caf::typed_response_promise<changes_applied>> receipts;
   idle_waiters waiters;
   idle_waiters list_waiters;
@@ -32,7 +34,11 @@ public:
     auto& state = self_->state;
     auto out = cycle_->advance();
     for (auto& [shard, request] : out.shards)
-      ask<shard_reply>(state.peers.shards[shard], std::move(request), shard);
+      ask_shard(shard, std::move(request));
+    if (const auto debt = cycle_->oldest_debt())
+      state.clock->ring_at(debt->due_at);
+    for (const auto worker : out.released)
+      let_go(worker, {});
     if (out.queue)
       ask<queue_reply>(state.peers.queue, std::move(*out.queue));
     if (!out.binder.empty())
@@ -47,12 +53,54 @@ public:
       state.list_waiters.release();
   }
 
+  void enlist(const worker_joined& news) const {
+    auto& state = self_->state;
+    const auto numbers = cycle_->enlist(news.worker, news.profiles, news.shards.size());
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      state.peers.shards.resize(std::max(state.peers.shards.size(), numbers[i] + 1));
+      state.peers.shards[numbers[i]] = news.shards[i];
+    }
+    self_->monitor(state.liaisons[news.worker.id] = news.liaison);
+    if (numbers.empty())
+      let_go(news.worker.id, {.reason = "it has no shard with the profiles in force"});
+    flush();
+  }
+
+  void lose(worker_id worker, dismiss order) const {
+    let_go(worker, std::move(order));
+    cycle_->lose_worker(worker);
+    flush();
+  }
+
+  void check_workers() const {
+    if (const auto debt = cycle_->oldest_debt(); debt && debt->due_at <= self_->state.clock->now())
+      lose(debt->worker, {worker_standing::stuck, "its shard has stopped answering"});
+    else
+      flush();
+  }
+
 private:
-  template <class Reply, class Peer, class Request, class... Context>
-  void ask(const Peer& peer, Request request, Context... context) const {
+  void let_go(worker_id worker, dismiss order) const {
+    if (const auto known = self_->state.liaisons.extract(worker))
+      self_->send(known.mapped(), std::move(order));
+  }
+
+  /// One alarm serves all workers. CAF would keep a time-out for each request until it is due, whereas this
+  /// leaves only a small handler behind for each request that is never answered.
+  void ask_shard(std::size_t shard, shard_request request) const {
+    const auto worker = cycle_->host_of(shard);
+    self_->request(self_->state.peers.shards[shard], caf::infinite, std::move(request))
+      .then([*this, shard](shard_reply& reply) { deliver(shard, std::move(reply)); },
+            [*this, worker](const caf::error&) {
+              if (worker != 0) // The supervisor sees to an own shard.
+                lose(worker, {.reason = "its shard or the connection has ended"});
+            });
+  }
+
+  template <class Reply, class Peer, class Request>
+  void ask(const Peer& peer, Request request) const {
     self_->request(peer, caf::infinite, std::move(request))
-      .then([*this, context...](Reply& reply) { deliver(context..., std::move(reply)); },
-            leave_to_supervisor);
+      .then([*this](Reply& reply) { deliver(std::move(reply)); }, leave_to_supervisor);
   }
 
   coordinator_actor::stateful_pointer<coordinator_state> self_;
@@ -64,7 +112,9 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
                   const scheduler_settings& settings) {
   log_exceptions(self, settings.log);
   auto& cycle = self->state.coordinator.emplace(settings, clock_of(self));
+  self->state.clock.emplace(self, false);
   const courier post{self, cycle};
+  self->set_down_handler([post](const caf::down_msg& liaison) { post.lose(liaison.source.id(), {}); });
   return {
     [self, post](cluster_changes& batch) {
       auto receipt = self->state.receipts.emplace_back(self->make_response_promise<changes_applied>());
@@ -81,6 +131,9 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
       self->state.peers.shards = std::move(news.shards);
       post.deliver(std::move(news.rules));
     },
+    [post](const worker_joined& news) { post.enlist(news); },
+    [post](tick) { post.check_workers(); },
+    [post](retire_worker order) { post.deliver(order); },
     [post](start_leading order) { post.deliver(order); },
     [post](pods_ready nudge) { post.deliver(nudge); },
     [post](binder_news& news) { post.deliver(std::move(news)); },

@@ -28,9 +28,9 @@ auto& at(Table& table, Enum key) {
 
 } // namespace
 
-cycle_meter::cycle_meter(model::clock clock, const plugins::profile_set& profiles, std::size_t shards)
+cycle_meter::cycle_meter(model::clock clock, const plugins::profile_set& profiles)
   : clock_(std::move(clock)), algorithm_(&readings_.of(metrics::algorithm_duration)),
-    attempts_needed_(&readings_.of(metrics::attempts_needed)), shards_(shards) {
+    attempts_needed_(&readings_.of(metrics::attempts_needed)) {
   readings_.of(metrics::preemption_attempts);
   readings_.of(metrics::preemption_victims);
   adopt(profiles);
@@ -79,15 +79,9 @@ void cycle_meter::point_ended(extension_point point, code status) {
   observe(*profile_, point, status, plugin_began_at_ - std::exchange(point_began_at_, plugin_began_at_));
 }
 
-void cycle_meter::shard_answered(std::size_t shard, const messages::shard_reply& reply) {
-  auto& [vitals, busy] = shards_[shard];
-  busy += model::duration{reply.busy_nanoseconds};
-  vitals = {reply.vitals.nodes, reply.vitals.cached_bytes, vitals.hits + reply.vitals.hits,
-            vitals.misses + reply.vitals.misses};
-  if (reply.answer) {
-    filtering_ += model::duration{reply.busy_nanoseconds - reply.scoring_nanoseconds};
-    scoring_ += model::duration{reply.scoring_nanoseconds};
-  }
+void cycle_meter::shard_answered(const messages::shard_reply& reply) {
+  filtering_ += model::duration{reply.busy_nanoseconds - reply.scoring_nanoseconds};
+  scoring_ += model::duration{reply.scoring_nanoseconds};
 }
 
 void cycle_meter::decided(const plugins::attempt& plan, const plugins::outcome& result) {
@@ -161,23 +155,6 @@ void cycle_meter::count_evaluation(extension_point point, plugins::plugin_id plu
     series = &readings_.of(metrics::plugin_evaluations,
                            {at(point_names, point), rules_->name_of(plugin), profile_->name});
   ++series->value;
-}
-
-model::readings cycle_meter::read(std::size_t shards_in_use) const {
-  auto result = readings_;
-  result.add(metrics::shards, {}, shards_in_use);
-  for (std::size_t index = 0; index < shards_.size(); ++index) {
-    const auto& [vitals, busy] = shards_[index];
-    if (index >= shards_in_use && busy == model::duration{})
-      continue;
-    const auto shard = std::to_string(index);
-    result.add(metrics::shard_nodes, {shard}, vitals.nodes);
-    result.add(metrics::shard_busy, {shard}, std::chrono::duration<double>{busy}.count());
-    result.add(metrics::shard_cache_bytes, {shard}, vitals.cached_bytes);
-    result.add(metrics::shard_cache_lookups, {"hit", shard}, vitals.hits);
-    result.add(metrics::shard_cache_lookups, {"miss", shard}, vitals.misses);
-  }
-  return result;
 }
 
 } // namespace usher::actors

@@ -16,7 +16,7 @@ public:
     model::instant started_at;
   };
 
-  cycle_meter(model::clock clock, const plugins::profile_set& profiles, std::size_t shards);
+  cycle_meter(model::clock clock, const plugins::profile_set& profiles);
   cycle_meter(const cycle_meter&) = delete;
   cycle_meter& operator=(const cycle_meter&) = delete;
 
@@ -27,7 +27,7 @@ public:
   void begin(const plugins::profile& rules, messages::pod_history history);
   void plugin_ran(plugins::extension_point point, plugins::plugin_id plugin, plugins::code status) override;
   void point_ended(plugins::extension_point point, plugins::code status) override;
-  void shard_answered(std::size_t shard, const messages::shard_reply& reply);
+  void shard_answered(const messages::shard_reply& reply);
   void decided(const plugins::attempt& plan, const plugins::outcome& result);
   void failed(const plugins::failure& why);
   const attempt_record& current() const { return current_; }
@@ -35,7 +35,7 @@ public:
   /// `attempt` is what `current` gave when the binding began.
   void binding_ended(const messages::binding_update& update, const attempt_record& attempt);
 
-  model::readings read(std::size_t shards_in_use) const;
+  const model::readings& readings() const { return readings_; }
 
 private:
   static constexpr std::size_t points = 12;
@@ -58,11 +58,6 @@ private:
     std::vector<plugin_series> plugins;
   };
 
-  struct shard_totals {
-    messages::shard_vitals vitals;
-    model::duration busy{};
-  };
-
   profile_series& series_of(const plugins::profile& rules);
   void observe(profile_series& profile, plugins::extension_point point, plugins::code status,
                model::duration span);
@@ -75,7 +70,6 @@ private:
   std::array<model::series*, attempt_labels> journeys_{};
   model::series* algorithm_;
   model::series* attempts_needed_;
-  std::vector<shard_totals> shards_;
   std::uint64_t begun_ = 0;
 
   // Of the attempt under way.

@@ -30,10 +30,11 @@ std::string basis_key(const plugins::profile& rules, const plugins::attempt& pla
 } // namespace
 
 decision::decision(const plugins::profile& rules, plugins::attempt_ptr plan, const shard_pool& shards,
-                   basis_memory& memory)
-  : rules_(&rules), plan_(std::move(plan)), shards_(&shards), memory_(&memory), questions_(shards.size()),
-    answers_(shards.size()) {
-  if (shards.size() > 1)
+                   basis_memory& memory, brief asked)
+  : rules_(&rules), plan_(std::move(plan)), shards_(&shards), memory_(&memory), brief_(asked),
+    is_divided_(shards.serving().size() > 1), questions_(shards.serving().back() + 1),
+    answers_(questions_.size()) {
+  if (is_divided_)
     memory_key_ = basis_key(rules, *plan_);
   if (plan_->pod->nominated_node.empty())
     ask_all(phase::all_nodes);
@@ -64,15 +65,19 @@ std::optional<outcome> decision::record(std::size_t shard, messages::answer repl
 
 void decision::ask_about(phase next, const std::string& node) {
   phase_ = next;
-  questions_[shards_->shard_of(node)] = {.plan = plan_, .only_node = node};
+  questions_[shards_->shard_of(node)] = {.plan = plan_, .only_node = node, .number = brief_.number};
 }
 
 void decision::ask_all(phase next) {
   phase_ = next;
-  messages::question asked{.plan = plan_, .diagnose = next == phase::diagnosis || shards_->size() == 1};
+  messages::question asked{.plan = plan_,
+                           .diagnose = next == phase::diagnosis || (!is_divided_ && brief_.wants_reasons),
+                           .depth = brief_.depth,
+                           .number = brief_.number};
   if (const auto known = memory_->find(memory_key_); known != memory_->end())
     asked.expected = known->second;
-  std::ranges::fill(questions_, asked);
+  for (const auto shard : shards_->serving())
+    questions_[shard] = asked;
 }
 
 std::optional<outcome> decision::conclude_all_nodes() {
@@ -82,7 +87,7 @@ std::optional<outcome> decision::conclude_all_nodes() {
       return attempt_error{reply.filter_error};
     feasible += reply.feasible;
   }
-  if (feasible == 0 && shards_->size() == 1)
+  if (feasible == 0 && !(is_divided_ && brief_.wants_reasons))
     return merged_diagnosis();
   if (feasible == 0) {
     ask_all(phase::diagnosis);
@@ -93,7 +98,7 @@ std::optional<outcome> decision::conclude_all_nodes() {
   if (!plan_->pre_score_error.empty())
     return attempt_error{plan_->pre_score_error};
 
-  if (shards_->size() > 1 && ask_again_unless_on(merged_basis())) {
+  if (is_divided_ && ask_again_unless_on(merged_basis())) {
     if (++repeats_ <= max_repeats)
       return std::nullopt;
     return attempt_error{"a score plugin gave two answers for the same nodes"};
@@ -108,8 +113,11 @@ std::optional<outcome> decision::pick_winner(bool unopposed) {
   std::vector<candidate> all;
   for (auto& reply : answers_)
     std::ranges::move(reply.candidates, std::back_inserter(all));
-  if (!needs_all_scores(*rules_, *plan_))
+  if (!needs_all_scores(*rules_, *plan_)) {
+    if (brief_.depth > 1 && !unopposed)
+      shortlist_.emplace(*rules_, plan_, merged_basis(), all, brief_.depth);
     return std::move(*std::ranges::min_element(all, &candidate::beats));
+  }
 
   std::ranges::sort(all, {}, &candidate::node);
   if (auto error = unopposed ? std::nullopt : normalize_scores(*rules_, *plan_, all))
@@ -145,19 +153,28 @@ messages::score_basis decision::merged_basis() const {
 }
 
 bool decision::ask_again_unless_on(const messages::score_basis& overall) {
-  bool asked = false;
-  for (std::size_t shard = 0; shard < answers_.size(); ++shard) {
-    if (answers_[shard].feasible > 0 && answers_[shard].used != overall) {
-      questions_[shard] = {.plan = plan_, .expected = overall};
-      asked = true;
-    }
-  }
-  if (asked) {
-    if (memory_->size() >= max_remembered_bases)
-      memory_->clear();
-    (*memory_)[memory_key_] = overall;
-  }
-  return asked;
+  const auto is_off = [&](const messages::answer& reply) {
+    return reply.feasible > 0 && reply.used != overall;
+  };
+  if (std::ranges::none_of(answers_, is_off))
+    return false;
+
+  // Where each shard has the whole range, it is likely to have it next time too, when this one is out of
+  // date.
+  auto expected = overall;
+  for (std::size_t stage = 0; stage < overall.ranges.size(); ++stage)
+    if (std::ranges::all_of(answers_, [&](const auto& reply) {
+          return reply.feasible == 0 || reply.own.ranges[stage] == overall.ranges[stage];
+        }))
+      expected.ranges[stage] = {};
+  for (std::size_t shard = 0; shard < answers_.size(); ++shard)
+    if (is_off(answers_[shard]))
+      questions_[shard] = {
+        .plan = plan_, .expected = expected, .depth = brief_.depth, .number = brief_.number};
+  if (memory_->size() >= max_remembered_bases)
+    memory_->clear();
+  (*memory_)[memory_key_] = std::move(expected);
+  return true;
 }
 
 } // namespace usher::actors

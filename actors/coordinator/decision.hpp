@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/actors/coordinator/shard_pool.hpp"
+#include "usher/actors/coordinator/shortlist.hpp"
 
 namespace usher::actors {
 
@@ -13,14 +14,22 @@ using basis_memory = std::unordered_map<std::string, messages::score_basis>;
 /// overall one; all are asked again, for the reasons, if no node fits. Nothing may change in between.
 class decision {
 public:
+  struct brief {
+    std::uint64_t number = 0;  ///< For its questions.
+    std::uint32_t depth = 1;   ///< Above one, it also makes a shortlist for so many placements.
+    bool wants_reasons = true; ///< Without them, the diagnosis is empty.
+  };
+
   decision(const plugins::profile& rules, plugins::attempt_ptr plan, const shard_pool& shards,
-           basis_memory& memory);
+           basis_memory& memory, brief asked);
 
   const plugins::attempt_ptr& plan() const { return plan_; }
   /// Null unless that shard's answer is awaited.
   const messages::question* question_for(std::size_t shard) const;
   /// Returns the outcome once it is known.
   std::optional<plugins::outcome> record(std::size_t shard, messages::answer reply);
+  /// After the outcome. There is none unless nodes have competed by their totals.
+  std::optional<shortlist> take_shortlist() { return std::move(shortlist_); }
 
 private:
   enum class phase : std::uint8_t { nominated, all_nodes, winner, diagnosis };
@@ -37,11 +46,14 @@ private:
   plugins::attempt_ptr plan_;
   const shard_pool* shards_;
   basis_memory* memory_;
+  brief brief_;
+  bool is_divided_; ///< Among several shards.
   std::string memory_key_;
   phase phase_ = phase::all_nodes;
   unsigned repeats_ = 0;
   std::vector<std::optional<messages::question>> questions_;
   std::vector<messages::answer> answers_;
+  std::optional<shortlist> shortlist_;
 };
 
 } // namespace usher::actors

@@ -1,91 +1,234 @@
 #include "usher/actors/coordinator/shard_pool.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace usher::actors {
 namespace {
 
-constexpr std::size_t change_batch = 256;
+using plugins::change;
+using plugins::placement_change;
 
-/// FNV-1a, since every process has to agree on it.
-std::uint64_t stable_hash(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text)
-    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return hash ^ (hash >> 32);
+constexpr std::size_t change_batch = 256;
+/// A connection carries no heartbeat in the middle of a message, so none may be long.
+constexpr std::size_t changes_a_request = 1024;
+constexpr std::size_t weight_of_fittings = 16;
+/// A decision waits for one step of a move at most. Each step looks at every name, so there are not too many.
+constexpr std::size_t nodes_a_step = 128;
+constexpr std::size_t most_steps = 256;
+
+void tell_of(const std::string& name, const plugins::node_info& row, std::deque<change>& untold) {
+  if (row.node)
+    untold.emplace_back(plugins::node_change{nullptr, row.node, row.last_chosen});
+  if (row.fittings)
+    untold.emplace_back(plugins::fittings_change{name, row.fittings});
+  for (const auto& [pod, reservations] : row.pods)
+    untold.emplace_back(placement_change{name, nullptr, pod, 0, reservations});
+  for (const auto& pod : row.nominees)
+    untold.emplace_back(placement_change{.node = name, .after = pod, .is_nomination = true});
+}
+
+void take_back(const std::string& name, const plugins::node_info& row, std::deque<change>& untold) {
+  for (const auto& pod : row.nominees)
+    untold.emplace_back(placement_change{.node = name, .before = pod, .is_nomination = true});
+  for (const auto& placed : row.pods)
+    untold.emplace_back(placement_change{name, placed.pod});
+  if (row.node)
+    untold.emplace_back(plugins::node_change{row.node});
 }
 
 } // namespace
 
-shard_pool::shard_pool(std::size_t shards) : shards_(shards), in_use_(shards) {}
+shard_pool::shard_pool(std::size_t own_shards) : map_(own_shards), own_in_use_(own_shards) {
+  while (links_.size() < own_shards)
+    links_.push_back({{std::to_string(links_.size())}});
+}
 
-void shard_pool::resize(std::size_t shards, const plugins::node_table& truth) {
-  const auto concerned = std::max(shards, std::exchange(in_use_, shards));
+void shard_pool::resize(std::size_t own_shards, const plugins::node_table& truth) {
+  for (const auto& peer : links_)
+    if (peer.worker != 0)
+      forget(peer.worker);
+  map_ = slot_map{own_shards};
+  const auto concerned = std::max(own_shards, std::exchange(own_in_use_, own_shards));
   for (std::size_t shard = 0; shard < concerned; ++shard)
     rebuild(shard, truth);
 }
 
-std::size_t shard_pool::shard_of(std::string_view node) const {
-  return stable_hash(node) % slots % in_use_;
-}
-
-void shard_pool::route(const plugins::change& what) {
-  if (const auto* node = std::get_if<plugins::node_change>(&what))
-    shards_[shard_of(node->name())].untold.push_back(what);
-  else if (const auto* placed = std::get_if<plugins::placement_change>(&what))
-    shards_[shard_of(placed->node)].untold.push_back(what);
-  else if (const auto* fitted = std::get_if<plugins::fittings_change>(&what))
-    shards_[shard_of(fitted->node)].untold.push_back(what);
-  else if (const auto* object = std::get_if<plugins::object_change>(&what);
-           object != nullptr && plugins::is_read_in_shards(object->key().kind))
-    for (auto& peer : std::span{shards_}.first(in_use_))
-      peer.untold.push_back(what);
-}
-
 void shard_pool::rebuild(std::size_t shard, const plugins::node_table& truth) {
-  auto& fresh = shards_[shard] = {.epoch = ++last_epoch_, .is_to_be_emptied = shard >= in_use_};
-  if (fresh.is_to_be_emptied)
-    return;
-  truth.for_each_named([&](const std::string& name, const plugins::node_info& row) {
-    if (shard_of(name) != shard)
-      return;
-    if (row.node)
-      fresh.untold.emplace_back(plugins::node_change{nullptr, row.node, row.last_chosen});
-    if (row.fittings)
-      fresh.untold.emplace_back(plugins::fittings_change{name, row.fittings});
-    for (const auto& [pod, reservations] : row.pods)
-      fresh.untold.emplace_back(plugins::placement_change{name, nullptr, pod, 0, reservations});
-    for (const auto& pod : row.nominees)
-      fresh.untold.emplace_back(plugins::placement_change{.node = name, .after = pod, .is_nomination = true});
-  });
-  for (std::size_t kind = 0; kind < model::resource_count; ++kind)
+  auto& peer = links_[shard];
+  peer.epoch = ++last_epoch_;
+  peer.untold.clear();
+  peer.busy = false;
+  peer.is_due = !is_serving(shard);
+  if (is_serving(shard))
+    truth.for_each_named([&](const std::string& name, const plugins::node_info& row) {
+      if (shard_of(name) == shard)
+        tell_of(name, row, peer.untold);
+    });
+  for (std::size_t kind = 0; kind < model::resource_count && is_in_use(shard); ++kind)
     if (plugins::is_read_in_shards(static_cast<model::resource>(kind)))
       for (const auto& [key, object] : truth.objects_of(static_cast<model::resource>(kind)))
-        fresh.untold.emplace_back(plugins::object_change{nullptr, object});
+        peer.untold.emplace_back(plugins::object_change{nullptr, object});
+}
+
+bool shard_pool::is_serving(std::size_t shard) const {
+  return std::ranges::binary_search(serving(), shard);
+}
+
+// -- Workers ------------------------------------------------------------------------------------------------
+
+std::vector<std::size_t> shard_pool::enlist(const messages::worker_facts& worker, std::size_t shards,
+                                            const plugins::node_table& truth) {
+  std::vector<std::size_t> numbers;
+  for (std::size_t shard = 0; numbers.size() < shards; ++shard) {
+    auto& peer = shard < links_.size() ? links_[shard] : links_.emplace_back();
+    if (!peer.tally.name.empty())
+      continue;
+    const auto suffix = fmt::format("/{}", numbers.size());
+    peer = {{shards == 1 ? worker.address : worker.address + suffix}, worker.id, worker.identity + suffix};
+    rebuild(numbers.emplace_back(shard), truth);
+  }
+  ++workers_;
+  aim();
+  return numbers;
+}
+
+void shard_pool::retire(messages::worker_id worker) {
+  for (auto& peer : links_)
+    peer.is_retiring |= peer.worker == worker;
+  aim();
+  release_retired();
+}
+
+bool shard_pool::lose(messages::worker_id worker, const plugins::node_table& truth) {
+  if (std::ranges::count(links_, worker, &link::worker) == 0)
+    return false;
+  slot_map::selection orphans;
+  for (const auto shard : serving())
+    if (links_[shard].worker == worker)
+      orphans |= map_.owned_by(shard);
+  forget(worker);
+  aim();
+  move(orphans, truth);
+  return true;
+}
+
+void shard_pool::forget(messages::worker_id worker) {
+  for (auto& peer : links_)
+    if (peer.worker == worker)
+      peer = {.epoch = ++last_epoch_};
+  --workers_;
+}
+
+void shard_pool::aim() {
+  std::vector<slot_map::bidder> bidders;
+  for (std::size_t shard = 0; shard < links_.size(); ++shard)
+    if (const auto& peer = links_[shard]; peer.worker != 0 && !peer.is_retiring)
+      bidders.push_back({shard, peer.identity});
+  const auto before = map_;
+  bidders.empty() ? map_.aim_evenly(own_in_use_) : map_.aim_at(bidders);
+
+  std::vector<bool> is_concerned(links_.size());
+  for (std::size_t slot = 0; slot < slot_map::slots; ++slot)
+    if (before.heir(slot) != map_.heir(slot))
+      is_concerned[before.heir(slot)] = is_concerned[map_.heir(slot)] = true;
+  for (std::size_t shard = 0; shard < links_.size(); ++shard)
+    links_[shard].tally.rebalances += is_concerned[shard] ? 1 : 0;
+}
+
+void shard_pool::rebalance(const plugins::node_table& truth) {
+  const auto is_behind = [](const link& peer) { return peer.untold.size() >= change_batch; };
+  while (map_.left_to_move() > 0 && std::ranges::none_of(links_, is_behind)) {
+    const auto steps = std::clamp<std::size_t>(truth.node_count() / nodes_a_step, 1, most_steps);
+    move(map_.next_to_move(slot_map::slots / steps), truth);
+  }
+}
+
+void shard_pool::move(const slot_map::selection& slots, const plugins::node_table& truth) {
+  truth.for_each_named([&](const std::string& name, const plugins::node_info& row) {
+    const auto slot = slot_map::slot_of(name);
+    if (!slots[slot])
+      return;
+    if (auto& from = links_[map_.owner(slot)]; is_in_use(map_.owner(slot))) {
+      take_back(name, row, from.untold);
+      from.tally.nodes_lost += row.node ? 1 : 0;
+      from.is_due = true;
+    }
+    auto& to = links_[map_.heir(slot)];
+    tell_of(name, row, to.untold);
+    to.tally.nodes_gained += row.node ? 1 : 0;
+    to.is_due = true;
+  });
+  const std::vector served(serving().begin(), serving().end());
+  map_.move(slots);
+  for (const auto shard : served)
+    if (shard < own_in_use_ && !is_serving(shard))
+      rebuild(shard, truth); // Which frees its memory.
+  release_retired();
+}
+
+void shard_pool::release_retired() {
+  for (const auto& peer : links_) {
+    const auto is_its = [&](std::size_t shard) { return links_[shard].worker == peer.worker; };
+    if (peer.is_retiring && std::ranges::none_of(serving(), is_its)) {
+      released_.push_back(peer.worker);
+      forget(peer.worker);
+    }
+  }
+}
+
+// -- Requests -----------------------------------------------------------------------------------------------
+
+void shard_pool::route(const change& what) {
+  if (const auto* node = std::get_if<plugins::node_change>(&what)) {
+    auto& peer = links_[shard_of(node->name())];
+    peer.untold.push_back(what);
+    peer.is_due |= peer.worker != 0 && !(node->before && node->after); // So that its count of nodes is right.
+  } else if (const auto* placed = std::get_if<placement_change>(&what)) {
+    // A cosmetic change only lets a shard share the new version of the pod, which a worker cannot.
+    if (auto& peer = links_[shard_of(placed->node)]; !placed->is_cosmetic || peer.worker == 0)
+      peer.untold.push_back(what);
+  } else if (const auto* fitted = std::get_if<plugins::fittings_change>(&what)) {
+    links_[shard_of(fitted->node)].untold.push_back(what);
+  } else if (const auto* object = std::get_if<plugins::object_change>(&what);
+             object != nullptr && plugins::is_read_in_shards(object->key().kind)) {
+    for (std::size_t shard = 0; shard < links_.size(); ++shard)
+      if (is_in_use(shard))
+        links_[shard].untold.push_back(what);
+  }
 }
 
 std::optional<messages::shard_request> shard_pool::next_request(std::size_t shard,
-                                                                const messages::question* asked) {
-  auto& peer = shards_[shard];
-  if (peer.busy || (asked == nullptr && peer.untold.size() < change_batch && !peer.is_to_be_emptied))
+                                                                std::vector<messages::question> asked) {
+  auto& peer = links_[shard];
+  if (peer.busy || (asked.empty() && peer.untold.size() < change_batch && !peer.is_due))
     return std::nullopt;
+  const auto begin = peer.untold.begin();
+  auto end = begin;
+  for (std::size_t weight = 0; end != peer.untold.end() && weight < changes_a_request; ++end)
+    weight += std::holds_alternative<plugins::fittings_change>(*end) ? weight_of_fittings : 1;
+  messages::shard_request request{.epoch = peer.epoch,
+                                  .changes = {std::move_iterator{begin}, std::move_iterator{end}},
+                                  .shards = static_cast<std::uint32_t>(peer.worker == 0 ? own_in_use_ : 1)};
+  peer.untold.erase(begin, end);
   peer.busy = true;
-  peer.is_to_be_emptied = false;
-  return messages::shard_request{peer.epoch, std::exchange(peer.untold, {}),
-                                 asked != nullptr ? std::optional{*asked} : std::nullopt,
-                                 static_cast<std::uint32_t>(in_use_)};
+  peer.is_due = !peer.untold.empty();
+  if (peer.untold.empty())
+    request.questions = std::move(asked);
+  return request;
 }
 
 bool shard_pool::accept(std::size_t shard, const messages::shard_reply& reply) {
-  if (reply.epoch != shards_[shard].epoch)
+  if (reply.epoch != links_[shard].epoch)
     return false;
-  shards_[shard].busy = false;
+  links_[shard].busy = false;
   return true;
 }
 
 bool shard_pool::is_congested() const {
   return std::ranges::any_of(
-    shards_, [](const link& peer) { return peer.busy && peer.untold.size() > 16 * change_batch; });
+    links_, [](const link& peer) { return peer.busy && peer.untold.size() > 16 * change_batch; });
 }
 
 } // namespace usher::actors

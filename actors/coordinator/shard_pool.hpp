@@ -1,35 +1,69 @@
 #pragma once
 
+#include "usher/actors/coordinator/slot_map.hpp"
 #include "usher/messages/shard.hpp"
+#include "usher/messages/worker.hpp"
+
+#include <deque>
 
 namespace usher::actors {
 
 /// The coordinator's side of the shards: which one has which node, and what each has yet to be told.
 ///
-/// A node's name hashes to a slot, and each slot belongs to a shard. A shard's state belongs to an epoch.
+/// The lowest numbers are this process's own shards, which have the nodes while there is no worker. A shard's
+/// state belongs to an epoch. Nodes move as ordinary changes, a removal here and an addition there, so
+/// between any two decisions each node is in exactly one shard. `truth` must have had each change that has
+/// been routed, and no other.
 class shard_pool {
 public:
-  static constexpr std::size_t slots = 4096;
+  struct account {
+    std::string name; ///< Empty for a number that is free.
+    std::uint64_t rebalances = 0;
+    std::uint64_t nodes_gained = 0;
+    std::uint64_t nodes_lost = 0;
+  };
 
   /// All of them are in use at first.
-  explicit shard_pool(std::size_t shards);
+  explicit shard_pool(std::size_t own_shards);
 
-  std::size_t capacity() const { return shards_.size(); }
-  /// How many are in use: those with the lowest numbers.
-  std::size_t size() const { return in_use_; }
-  /// Deals the slots out anew, and rebuilds the shards. Those that fall out of use are emptied.
-  void resize(std::size_t shards, const plugins::node_table& truth);
-  std::size_t shard_of(std::string_view node) const;
+  /// One more than the highest number so far.
+  std::size_t capacity() const { return links_.size(); }
+  /// The shards that a decision has to ask.
+  std::span<const std::size_t> serving() const { return map_.serving(); }
+  std::size_t shard_of(std::string_view node) const { return map_.owner(slot_map::slot_of(node)); }
+  /// None for an own shard.
+  messages::worker_id host_of(std::size_t shard) const { return links_[shard].worker; }
+  const account& account_of(std::size_t shard) const { return links_[shard].tally; }
+  std::size_t slots_to_move() const { return map_.left_to_move(); }
+
+  std::size_t own_in_use() const { return own_in_use_; }
+  /// Forgets every worker, and rebuilds so many own shards. The others are emptied.
+  void resize(std::size_t own_shards, const plugins::node_table& truth);
+  /// Starts a new epoch for a shard that has lost its state. It will be sent all of its nodes, and the reply
+  /// to any earlier request will be refused.
+  void rebuild(std::size_t shard, const plugins::node_table& truth);
+
+  /// Returns the numbers of its shards, which `rebalance` will give nodes to.
+  std::vector<std::size_t> enlist(const messages::worker_facts& worker, std::size_t shards,
+                                  const plugins::node_table& truth);
+  /// `rebalance` will move its nodes away.
+  void retire(messages::worker_id worker);
+  /// Gives its nodes to the others at once, which spoils a decision under way. False if it was not enlisted.
+  bool lose(messages::worker_id worker, const plugins::node_table& truth);
+  /// Moves a few more nodes to where they belong, unless a shard is behind. Only between decisions.
+  void rebalance(const plugins::node_table& truth);
+  /// The retired workers that have no node left, and have been forgotten since the last call.
+  std::vector<messages::worker_id> take_released() { return std::exchange(released_, {}); }
+  bool has_workers() const { return workers_ > 0; }
 
   /// Keeps a change for the shards that it concerns, if any.
   void route(const plugins::change& what);
 
-  /// Starts a new epoch for a shard that has lost its state. Its next request carries all of its nodes, and
-  /// the reply to any earlier one will be refused.
-  void rebuild(std::size_t shard, const plugins::node_table& truth);
-
-  /// What to send now, if anything. With no question, changes are sent once there are many.
-  std::optional<messages::shard_request> next_request(std::size_t shard, const messages::question* asked);
+  bool is_busy(std::size_t shard) const { return links_[shard].busy; }
+  /// What to send now, if anything. With no question, changes are sent once there are many. After very many
+  /// the questions are left out, and have to be offered again.
+  std::optional<messages::shard_request> next_request(std::size_t shard,
+                                                      std::vector<messages::question> asked);
   /// False if the reply is from an earlier epoch, and has to be dropped.
   [[nodiscard]] bool accept(std::size_t shard, const messages::shard_reply& reply);
 
@@ -38,14 +72,28 @@ public:
 
 private:
   struct link {
+    account tally;
+    messages::worker_id worker = 0; ///< None for an own shard, or a free number.
+    std::string identity;
+    bool is_retiring = false;
     std::uint64_t epoch = 1;
-    std::vector<plugins::change> untold;
+    std::deque<plugins::change> untold;
     bool busy = false;
-    bool is_to_be_emptied = false;
+    bool is_due = false; ///< Whether to send even a few changes, or none.
   };
 
-  std::vector<link> shards_;
-  std::size_t in_use_;
+  bool is_in_use(std::size_t shard) const { return shard < own_in_use_ || links_[shard].worker != 0; }
+  bool is_serving(std::size_t shard) const;
+  void forget(messages::worker_id worker);
+  void aim();
+  void move(const slot_map::selection& slots, const plugins::node_table& truth);
+  void release_retired();
+
+  std::deque<link> links_;
+  slot_map map_;
+  std::size_t own_in_use_;
+  std::size_t workers_ = 0;
+  std::vector<messages::worker_id> released_;
   std::uint64_t last_epoch_ = 1;
 };
 

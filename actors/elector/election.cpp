@@ -89,7 +89,10 @@ void election::on_claimed(model::lease lease, model::instant now) {
     return;
   if (!leads())
     log_.info(0, "acquired the Lease {} as {}", settings_.full_name(), settings_.identity);
-  become({standing::leading, {until, sent_at_ + times.lease_duration}, had_rival_});
+  become({standing::leading,
+          {until, sent_at_ + times.lease_duration},
+          had_rival_,
+          {settings_.full_name() + ' ' + known_.uid, known_.spec.transitions}});
 }
 
 void election::on_failure(const model::write_result& result, model::instant now) {

@@ -3,6 +3,8 @@
 #include "usher/actors/shard/column.hpp"
 #include "usher/plugins/framework/row_order.hpp"
 
+#include <boost/container/small_vector.hpp>
+
 /// Branch and bound over the tree of blocks. A block's children are tried in the order of their promise, and
 /// one whose bounds cannot improve on what has been found is passed over. `rows` is never empty.
 namespace usher::actors {
@@ -40,14 +42,18 @@ private:
   mutable std::array<std::int8_t, 128> known_;
 };
 
-struct best_row {
-  plugins::row_id row = 0;
-  std::int64_t total = -1;
+struct best_rows {
+  struct entry {
+    plugins::row_id row = 0;
+    std::int64_t total = 0;
+  };
+
+  boost::container::small_vector<entry, 1> ranked;
   std::size_t leaves_read = 0;
 };
 
-/// The row with the highest total, and among those the first in turn. The cheapest terms should come first.
-best_row find_best(std::span<const score_term> terms, const plugins::row_set& rows,
-                   const plugins::row_order& order, plugins::instruction_set set);
+/// Up to `wanted` rows, by their totals and then in turn. The cheapest terms should come first.
+best_rows find_best(std::span<const score_term> terms, const plugins::row_set& rows,
+                    const plugins::row_order& order, std::size_t wanted, plugins::instruction_set set);
 
 } // namespace usher::actors

@@ -82,8 +82,8 @@ public:
   };
 
   total_goal(std::span<const score_term> terms, const row_set& rows, const row_order& order,
-             instruction_set set)
-    : terms_(terms), rows_(rows), order_(order), margins_(set), scores_(terms.size()),
+             std::size_t wanted, instruction_set set)
+    : terms_(terms), rows_(rows), order_(order), wanted_(wanted), margins_(set), scores_(terms.size()),
       bounds_((rows.root().level + 1) * block::fan_out * terms.size()) {
     for (std::size_t i = 0; i < terms_.size(); ++i)
       bounds_of(rows.root())[i] = terms_[i].bounds(rows.root());
@@ -101,15 +101,15 @@ public:
     return {highest_total(bounds), order_.first_in(any)};
   }
 
-  bool is_worth(standing hope) const { return hope > best_; }
+  bool is_worth(standing hope) const { return hope > bar_; }
 
   /// Each term is read only for the rows that the terms before it have left in the running.
   void read(leaf_id leaf) {
     const auto* turns = order_.turns_in(leaf);
     const auto* bounds = bounds_of({0, leaf});
     const auto highest = highest_total(bounds);
-    auto running = rows_.mask(leaf) & margins_.start(highest - best_.total, turns, best_.turn);
-    ++leaves_read_;
+    auto running = rows_.mask(leaf) & margins_.start(highest - bar_.total, turns, bar_.turn);
+    ++found_.leaves_read;
     for (std::size_t i = 0; i < terms_.size() && running != 0; ++i) {
       if (bounds[i].is_single())
         continue;
@@ -121,16 +121,26 @@ public:
       for (std::size_t i = 0; i < terms_.size(); ++i)
         if (!bounds[i].is_single())
           own.total -= std::int64_t{terms_[i].weight()} * (bounds[i].highest - scores_[i][at]);
-      if (own > best_) {
-        best_ = own;
-        row_ = leaf * plugins::leaf_rows + at;
-      }
+      if (own > bar_)
+        keep(leaf * plugins::leaf_rows + at, own);
     });
   }
 
-  best_row result() const { return {row_, best_.total, leaves_read_}; }
+  const best_rows& result() const { return found_; }
 
 private:
+  void keep(plugins::row_id row, standing own) {
+    const auto standing_of = [this](const best_rows::entry& each) {
+      return standing{each.total, order_.turn_of(each.row)};
+    };
+    auto& ranked = found_.ranked;
+    if (ranked.size() == wanted_)
+      ranked.pop_back();
+    ranked.insert(std::ranges::lower_bound(ranked, own, std::greater{}, standing_of), {row, own.total});
+    if (ranked.size() == wanted_)
+      bar_ = standing_of(ranked.back());
+  }
+
   /// The search goes depth first, so only one set of siblings on each level is in use.
   score_range* bounds_of(block any) {
     return bounds_.data() + (any.level * block::fan_out + any.index % block::fan_out) * terms_.size();
@@ -146,12 +156,12 @@ private:
   std::span<const score_term> terms_;
   const row_set& rows_;
   const row_order& order_;
+  std::size_t wanted_;
   leaf_margins margins_;
   std::vector<leaf_values> scores_; ///< By term.
   std::vector<score_range> bounds_;
-  std::size_t leaves_read_ = 0;
-  standing best_;
-  plugins::row_id row_ = 0;
+  best_rows found_;
+  standing bar_; ///< What a row has to beat in order to be among them.
 };
 
 } // namespace
@@ -167,9 +177,9 @@ score_range find_range(const plugins::scanner& scores, const row_set& rows, poin
   return goal.found;
 }
 
-best_row find_best(std::span<const score_term> terms, const row_set& rows, const row_order& order,
-                   instruction_set set) {
-  total_goal goal{terms, rows, order, set};
+best_rows find_best(std::span<const score_term> terms, const row_set& rows, const row_order& order,
+                    std::size_t wanted, instruction_set set) {
+  total_goal goal{terms, rows, order, wanted, set};
   search(rows, rows.root(), goal);
   return goal.result();
 }

@@ -4,6 +4,13 @@
 #include "usher/actors/shard/score_pass.hpp"
 
 namespace usher::actors {
+namespace {
+
+/// After this long, the questions that are left wait for the next request. So a reply takes little more
+/// than one question does, however many were asked.
+constexpr auto longest_for_questions = 50ms;
+
+} // namespace
 
 messages::shard_reply engine::handle(const messages::shard_request& request) {
   if (request.epoch < epoch_)
@@ -17,16 +24,22 @@ messages::shard_reply engine::handle(const messages::shard_request& request) {
   for (const auto& change : request.changes)
     bench_.apply(change);
   messages::shard_reply reply{epoch_};
-  const auto scored_from =
-    request.question ? answer(*request.question, reply.answer.emplace()) : std::nullopt;
-  const auto ended_at = clock_();
-  reply.busy_nanoseconds = model::duration{ended_at - started_at}.count();
-  reply.scoring_nanoseconds = model::duration{ended_at - scored_from.value_or(ended_at)}.count();
+  auto now = started_at;
+  reply.answers.reserve(request.questions.size());
+  for (const auto& asked : request.questions) {
+    const auto scored_from = answer(asked, reply.answers.emplace_back());
+    now = clock_();
+    reply.scoring_nanoseconds += model::duration{now - scored_from.value_or(now)}.count();
+    if (now - started_at > longest_for_questions)
+      break;
+  }
+  reply.busy_nanoseconds = model::duration{(reply.answers.empty() ? clock_() : now) - started_at}.count();
   reply.vitals = bench_.take_vitals();
   return reply;
 }
 
 std::optional<model::instant> engine::answer(const messages::question& asked, messages::answer& reply) {
+  reply.number = asked.number;
   if (bench_.nodes().node_count() == 0)
     return std::nullopt;
   const auto& rules = *profiles_->of(*asked.plan->pod);

@@ -17,6 +17,7 @@ public:
 
   /// It is due once a fair share of the nodes is new, or once searches have cost several times as much.
   bool is_due(std::size_t nodes) const;
+  std::size_t pods() const { return pods_; }
   void restart() { churn_ = leaves_read_ = 0; }
 
 private:

@@ -59,19 +59,21 @@ public:
     }
   }
 
-  void pick_best() {
+  void pick_best(std::size_t depth) {
     for (std::size_t stage = 0; stage < plan_.scores.size(); ++stage)
       plugin_at(stage)->normalizes() == plugins::normalization::by_range ? add_normalized(stage)
                                                                          : add_raw(stage);
     if (!written_.empty())
       terms_.insert(terms_.begin(), {{&written_}, 1, written_.bounds(feasible_.root())});
-    const auto [row, total, leaves_read] = find_best(terms_, feasible_, plugins::row_order::of(nodes_), set_);
+    const auto [ranked, leaves_read] =
+      find_best(terms_, feasible_, plugins::row_order::of(nodes_), depth, set_);
     bench_.note_leaves_read(leaves_read);
-    const auto& winner = nodes_.rows()[row];
-    reply_.candidates.push_back({.node = winner.node->name,
-                                 .last_chosen = winner.last_chosen,
-                                 .total = total + common_points_,
-                                 .choices = choose_on(rules_, plan_, nodes_, winner)});
+    reply_.candidates.reserve(ranked.size());
+    for (const auto& [row, total] : ranked) {
+      const auto& node = nodes_.rows()[row];
+      reply_.candidates.push_back({node.node->name, node.last_chosen, total + common_points_});
+    }
+    reply_.candidates.front().choices = choose_on(rules_, plan_, nodes_, nodes_.rows()[ranked.front().row]);
   }
 
 private:
@@ -177,7 +179,7 @@ void run_scores(workbench& bench, const plugins::profile& rules, const messages:
   if (needs_all_scores(rules, *asked.plan))
     pass.gather();
   else
-    pass.pick_best();
+    pass.pick_best(asked.depth);
 }
 
 } // namespace usher::actors

@@ -1,4 +1,5 @@
 #include "usher/actors/shard/engine.hpp"
+#include "usher/actors/shard/shard_tally.hpp"
 #include "usher/actors/shell.hpp"
 #include "usher/actors/spawn.hpp"
 
@@ -10,19 +11,31 @@ using namespace messages;
 struct shard_state {
   static inline const char* name = "usher.shard";
   std::optional<actors::engine> engine;
+  shard_tally tally;
 };
 
 shard_actor::behavior_type serve_shard(shard_actor::stateful_pointer<shard_state> self,
-                                       const scheduler_settings& settings) {
+                                       const shard_settings& settings) {
   log_exceptions(self, settings.log);
   auto& shard = self->state.engine.emplace(settings.profiles, settings.engine, clock_of(self));
-  return {[&shard](const shard_request& request) { return shard.handle(request); }};
+  return {
+    [self, &shard](const shard_request& request) {
+      auto reply = shard.handle(request);
+      self->state.tally.note(reply);
+      return reply;
+    },
+    [self, name = std::to_string(settings.index)](measure) {
+      model::readings result;
+      self->state.tally.add_to(result, name);
+      return result;
+    },
+  };
 }
 
 } // namespace
 
-shard_actor spawn_shard(caf::actor_system& system, const scheduler_settings& settings, std::size_t index) {
-  if (settings.has_shard_threads && index > 0)
+shard_actor spawn_shard(caf::actor_system& system, const shard_settings& settings) {
+  if (settings.has_own_thread)
     return system.spawn<caf::detached>(serve_shard, settings);
   return system.spawn(serve_shard, settings);
 }

@@ -15,7 +15,8 @@ void workbench::apply(const plugins::change& what) {
 }
 
 messages::shard_vitals workbench::take_vitals() {
-  return {nodes_.node_count(), cache_.bytes(), std::exchange(hits_, 0), std::exchange(misses_, 0)};
+  return {nodes_.node_count(), regrouping_.pods(), cache_.bytes(), std::exchange(hits_, 0),
+          std::exchange(misses_, 0)};
 }
 
 void workbench::begin() {

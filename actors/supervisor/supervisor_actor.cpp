@@ -19,14 +19,17 @@ using supervisor_actor = scheduler_actor::extend_with<leadership_sink>::extend<c
 class supervisor {
 public:
   supervisor(supervisor_actor::pointer self, scheduler_settings settings, cluster_actor cluster,
-             const lease_actor& lease)
+             const lease_actor& lease, network_actor network)
     : self_(self), settings_(std::move(settings)), cluster_(watched(std::move(cluster))),
-      coordinator_(watched(spawn_coordinator(self->system(), settings_))), restarts_(settings_.shards) {
+      network_(std::move(network)), coordinator_(watched(spawn_coordinator(self->system(), settings_))),
+      restarts_(settings_.shards) {
     auto& system = self->system();
     peers_ = {watched(spawn_queue(system, settings_, coordinator_)),
               watched(spawn_binder(system, settings_, coordinator_, cluster_)),
               watched(spawn_reporter(system, settings_, coordinator_, cluster_)), spawn_shards()};
     self->send(coordinator_, peers_);
+    if (network_)
+      watched(network_);
     if (settings_.election) {
       self->send(cluster_, model::write_permit::none());
       elector_ = watched(
@@ -37,7 +40,12 @@ public:
         ask(coordinator_, await_lists{}, [this](idle) { self_->send(elector_, contend{}); });
     } else {
       self->send(coordinator_, start_leading{});
-      subscribe_once();
+      role_.term = {settings_.identity};
+      recruit();
+      if (recruiter_ && settings_.time_stands_still)
+        subscribe_after_roll_call();
+      else
+        subscribe_once();
     }
   }
 
@@ -50,6 +58,7 @@ public:
         caf::anon_send_exit(child, caf::exit_reason::user_shutdown);
     };
     end(elector_);
+    end(recruiter_);
     end(coordinator_);
     end(peers_.queue);
     end(peers_.binder);
@@ -71,7 +80,7 @@ public:
     }
     settings_.log.warning("shard {} has ended; rebuilding it", index);
     ++shard_restarts_;
-    *dead = watched(spawn_shard(self_->system(), settings_, index));
+    *dead = spawn_own_shard(index);
     self_->send(coordinator_, shard_replaced{index, *dead});
   }
 
@@ -92,11 +101,13 @@ public:
 
   void change_rules(reconfigure rules) {
     settings_.profiles = rules.profiles;
-    for (const auto& old : std::exchange(peers_.shards, spawn_shards())) {
-      retired_.push_back(old.address());
-      self_->send_exit(old, caf::exit_reason::user_shutdown);
-    }
+    for (const auto& old : std::exchange(peers_.shards, spawn_shards()))
+      retire(old.address());
     self_->send(coordinator_, rules_changed{std::move(rules), peers_.shards});
+    if (recruiter_) {
+      retire(recruiter_.address());
+      recruit();
+    }
   }
 
   /// The Lease is given up as soon as no bind can commit any more, and not if one still might.
@@ -151,7 +162,8 @@ public:
     sum->add(model::metrics::shard_restarts, {}, shard_restarts_);
     if (settings_.election) // kube-scheduler gives its own name here, whatever the Lease's is.
       sum->add(model::metrics::leading, {"kube-scheduler"}, role_.standing == standing::leading);
-    const auto add = [promise, sum, missing = std::make_shared<int>(4)](const model::readings& part) mutable {
+    const auto add = [promise, sum, missing = std::make_shared<int>(recruiter_ ? 5 : 4)](
+                       const model::readings& part) mutable {
       sum->merge(part);
       if (--*missing == 0)
         promise.deliver(std::move(*sum));
@@ -160,6 +172,10 @@ public:
     ask(peers_.queue, measure{}, add);
     ask(peers_.binder, measure{}, add);
     ask(peers_.reporter, measure{}, add);
+    if (recruiter_) // It may be replaced before it answers.
+      self_->request(recruiter_, caf::infinite, measure{}).then(add, [rest = add](caf::error&) mutable {
+        rest({});
+      });
   }
 
 private:
@@ -177,8 +193,31 @@ private:
   std::vector<shard_actor> spawn_shards() {
     std::vector<shard_actor> shards;
     while (shards.size() < settings_.shards)
-      shards.push_back(watched(spawn_shard(self_->system(), settings_, shards.size())));
+      shards.push_back(spawn_own_shard(shards.size()));
     return shards;
+  }
+
+  shard_actor spawn_own_shard(std::size_t index) {
+    return watched(spawn_shard(self_->system(), {settings_.profiles, settings_.engine, index,
+                                                 settings_.has_shard_threads && index > 0, settings_.log}));
+  }
+
+  void retire(const caf::actor_addr& child) {
+    retired_.push_back(child);
+    self_->send_exit(child, caf::exit_reason::user_shutdown);
+  }
+
+  /// Only a leader does. A standby keeps its own shards up, and so can decide as soon as it leads.
+  void recruit() {
+    if (!settings_.workers.empty())
+      recruiter_ = watched(spawn_recruiter(self_->system(), settings_, role_.term, network_, coordinator_));
+  }
+
+  /// A simulation would otherwise be over before they join, and seem to have used them.
+  void subscribe_after_roll_call() {
+    ask(recruiter_, call_roll{}, [this](const roll_call& result) {
+      result.problem.empty() ? subscribe_once() : fail(result.problem);
+    });
   }
 
   model::instant ring_in(model::duration span) {
@@ -194,6 +233,7 @@ private:
     if (may_lag)
       self_->send(cluster_, catch_up{});
     subscribe_once();
+    recruit();
     lists_due_at_ = ring_in(listing_limit);
     ask(coordinator_, await_lists{}, [this](idle) { lists_due_at_.reset(); });
   }
@@ -216,11 +256,13 @@ private:
   supervisor_actor::pointer self_;
   scheduler_settings settings_;
   cluster_actor cluster_;
+  network_actor network_;
   coordinator_actor coordinator_;
   connect_peers peers_;
   elector_actor elector_;
+  recruiter_actor recruiter_;
   std::vector<restart_budget> restarts_; ///< By shard.
-  std::vector<caf::actor_addr> retired_; ///< Shards of an earlier configuration that have yet to end.
+  std::vector<caf::actor_addr> retired_; ///< Actors of an earlier configuration that have yet to end.
   std::size_t shard_restarts_ = 0;
   leadership role_;
   std::optional<model::instant> lists_due_at_;
@@ -237,9 +279,9 @@ struct supervisor_state {
 
 supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<supervisor_state> self,
                                           const scheduler_settings& settings, const cluster_actor& cluster,
-                                          const lease_actor& lease) {
+                                          const lease_actor& lease, const network_actor& network) {
   log_exceptions(self, settings.log);
-  auto& lives = self->state.supervisor.emplace(self, settings, cluster, lease);
+  auto& lives = self->state.supervisor.emplace(self, settings, cluster, lease, network);
   self->set_down_handler([&lives](caf::down_msg& news) { lives.on_death(news); });
   return {
     [&lives](const leadership& news) { lives.follow(news); },
@@ -269,8 +311,9 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
 } // namespace
 
 scheduler_actor spawn_scheduler(caf::actor_system& system, const scheduler_settings& settings,
-                                const cluster_actor& cluster, const lease_actor& lease) {
-  return system.spawn(supervise, settings, cluster, lease);
+                                const cluster_actor& cluster, const lease_actor& lease,
+                                const network_actor& network) {
+  return system.spawn(supervise, settings, cluster, lease, network);
 }
 
 } // namespace usher::actors

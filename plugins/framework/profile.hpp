@@ -48,6 +48,7 @@ struct profile {
 /// Every profile of a scheduler. They share one queue, so they have the same QueueSort.
 struct profile_set {
   std::vector<profile> all;
+  std::string recipe; ///< Bytes from which another process builds the same. See config/profiles.hpp.
 
   /// Null for the pod of another scheduler.
   const profile* of(const model::pod& pod) const;

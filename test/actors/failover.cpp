@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 struct stage {
   replica::history changes{model::update<model::node>{nullptr, a_node{}},
                            model::update<model::pod>{nullptr, a_pod{}}};
-  replica usher{{.profiles = profile_of(), .election = {{"me"}}}, changes, 0s, flaw::none};
+  simulation_result tally;
+  replica usher{{.profiles = profile_of(), .election = {{"me"}}}, changes, 0s, flaw::none, tally};
   model::lease lease{{"", 1}, "1"};
   bool serves_lists = true;
 

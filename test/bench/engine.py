@@ -24,7 +24,7 @@ Build = Callable[[int, int], Workload]
 Command = Sequence[str | Path]
 
 
-def _simulate(file: Path, pods: int, command: Command) -> Figures:
+def simulate(file: Path, pods: int, command: Command) -> Figures:
     peak = file.with_suffix(".peak")
     run = subprocess.run(["time", "--quiet", "--format=%M", f"--output={peak}", *command, "-f", file, "-o", "json"],
                          capture_output=True, text=True)
@@ -40,7 +40,7 @@ def _simulate(file: Path, pods: int, command: Command) -> Figures:
 def _measure(plan: Plan, build: Build, nodes: int, pods: int, commands: Sequence[Command] = ()) -> list[Figures]:
     file = plan.scratch / "workload.json"
     state.dump(build(nodes, pods), file)
-    return plan.medians(partial(_simulate, file, pods), commands or [[plan.usher, "simulate"]])
+    return plan.medians(partial(simulate, file, pods), commands or [[plan.usher, "simulate"]])
 
 
 @cache

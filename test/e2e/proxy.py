@@ -76,8 +76,9 @@ class Exchange(http.server.BaseHTTPRequestHandler):
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         self.hang_up()
+        edit = self.server.on_pod_event if "/pods" in self.path else self.server.on_other_event
         for line in answer:
-            if line := self.server.on_pod_event(line) if "/pods" in self.path else line:
+            if line := edit(line):
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(line), line))
         self.wfile.write(b"0\r\n\r\n")
 
@@ -111,7 +112,7 @@ class Gate:
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """Replace `on_binding`, `on_write` (for the other writes), `on_read` or `on_pod_event` to inject a fault."""
+    """Replace an `on_` method to inject a fault. `on_write` is for the writes other than bindings."""
 
     daemon_threads = True
     request_queue_size = 128
@@ -134,6 +135,8 @@ class Relay(socketserver.ThreadingTCPServer):
     def on_pod_event(self, line):
         """Returns the bytes to pass on, if any."""
         return line
+
+    on_other_event = on_pod_event
 
 
 class Proxy(Relay):

@@ -1,5 +1,5 @@
 #include "targets.hpp"
-#include "usher/messages/shard.hpp"
+#include "usher/messages/bytes.hpp"
 #include "usher/model/json_parser.hpp"
 #include "usher/model/lease.hpp"
 #include "usher/model/list_splitter.hpp"
@@ -145,6 +145,8 @@ void manifests(std::string_view input) {
 void wire(std::string_view input) {
   read_message<messages::shard_request>(input);
   read_message<messages::shard_reply>(input);
+  read_message<messages::greeting>(input);
+  read_message<messages::admission>(input);
 }
 
 } // namespace usher::fuzz

@@ -22,6 +22,12 @@ def parse_metrics(text):
     return samples
 
 
+def sum_of_metric(text, name, labels):
+    """The sum of the samples that have these labels, or None."""
+    found = [value for key, value in parse_metrics(text).get(name, {}).items() if labels.items() <= dict(key).items()]
+    return sum(found) if found else None
+
+
 def unverified():
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
@@ -84,10 +90,7 @@ class Replica:
         return self.get("/readyz").status == 200
 
     def metric(self, name, **labels):
-        """The sum of the samples that have these labels, or None."""
-        samples = parse_metrics(self.get("/metrics", self.cluster.admin_token).text).get(name, {})
-        found = [value for key, value in samples.items() if labels.items() <= dict(key).items()]
-        return sum(found) if found else None
+        return sum_of_metric(self.get("/metrics", self.cluster.admin_token).text, name, labels)
 
     def leads(self):
         return self.metric("leader_election_master_status") == 1

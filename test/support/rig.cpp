@@ -13,6 +13,19 @@ namespace {
 using namespace messages;
 using namespace std::chrono_literals;
 
+worker_door spawn_stuck_worker(caf::actor_system& system) {
+  const auto shard = system.spawn(
+    [](caf::event_based_actor* self, int /*unused*/) -> caf::behavior {
+      return {[self](const shard_request&) { return self->make_response_promise(); }};
+    },
+    0);
+  return system.spawn(
+    [](worker_door::pointer /*self*/, const shard_actor& own) -> worker_door::behavior_type {
+      return {[own](const hire&) { return hired{{}, {own}}; }};
+    },
+    caf::actor_cast<shard_actor>(shard));
+}
+
 } // namespace
 
 struct rig::runtime : deterministic_runtime {
@@ -22,6 +35,8 @@ struct rig::runtime : deterministic_runtime {
   usher::actors::store watched;
   cluster_actor server;
   scheduler_actor scheduler;
+  network_actor network;
+  std::map<std::string, worker_door> workers;
   change_sink sink;
   bool awaiting_sink = false;
   std::vector<submit_writes> put_off;
@@ -60,7 +75,7 @@ struct rig::runtime : deterministic_runtime {
   }
 };
 
-rig::rig(actors::scheduler_settings settings)
+rig::rig(actors::scheduler_settings settings, const plugins::registry& workers_plugins)
   : runtime_(std::make_unique<runtime>(*this, settings.profiles)) {
   auto& run = *runtime_;
   settings.log = {[this](auto, int, auto line) { log.emplace_back(line); }, settings.log.verbosity()};
@@ -71,7 +86,20 @@ rig::rig(actors::scheduler_settings settings)
               [](model::write_permit) {}};
     },
     &run);
-  run.scheduler = actors::spawn_scheduler(run.system, settings, run.server);
+  for (const auto& name : settings.workers)
+    run.workers[name] =
+      name == "stuck" ? spawn_stuck_worker(run.system)
+                      : worker_door{actors::spawn_worker(
+                          run.system, {name, [workers_plugins](const auto&) { return workers_plugins; }})};
+  run.network = run.system.spawn(
+    [](network_actor::pointer /*self*/, runtime* host) -> network_actor::behavior_type {
+      return {[](const look_up& request) {
+                return addresses_found{request.name, {request.name}};
+              },
+              [host](const dial& request) { return dialled{host->workers.at(request.address)}; }};
+    },
+    &run);
+  run.scheduler = actors::spawn_scheduler(run.system, settings, run.server, {}, run.network);
   run.scheduler->attach_functor(
     [&run](const caf::error& reason) { run.state = reason ? "failed" : "stopped"; });
 }
@@ -79,6 +107,9 @@ rig::rig(actors::scheduler_settings settings)
 rig::~rig() {
   caf::anon_send_exit(runtime_->scheduler, caf::exit_reason::user_shutdown);
   caf::anon_send_exit(runtime_->server, caf::exit_reason::user_shutdown);
+  caf::anon_send_exit(runtime_->network, caf::exit_reason::user_shutdown);
+  for (const auto& [name, each] : runtime_->workers)
+    caf::anon_send_exit(each, caf::exit_reason::user_shutdown);
   runtime_->actors.run();
 }
 

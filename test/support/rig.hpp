@@ -16,7 +16,9 @@ public:
   /// If it returns nothing, the write is put off.
   using answerer = std::function<std::optional<model::write_result>(const model::write&)>;
 
-  explicit rig(actors::scheduler_settings settings);
+  /// Each of `settings.workers` is a worker with these plugins. One named "stuck" has a shard that never
+  /// answers.
+  explicit rig(actors::scheduler_settings settings, const plugins::registry& workers_plugins = {});
   explicit rig(plugins::profiles_ptr profiles) : rig(actors::scheduler_settings{std::move(profiles), 2}) {}
   ~rig();
 

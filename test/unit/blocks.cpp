@@ -171,9 +171,10 @@ TEST(the search reads one leaf however many nodes tie) {
   const auto best = [&] {
     scores.summarise(table.present());
     const actors::score_term term{{&scores, &scores}, 2, {0, 100}};
-    const auto [row, total, leaves_read] =
-      actors::find_best({&term, 1}, table.present(), row_order::of(table), best_instruction_set());
-    return fmt::format("{} with {}, from {} leaf", table.rows()[row].node->name, total, leaves_read);
+    const auto [ranked, leaves_read] =
+      actors::find_best({&term, 1}, table.present(), row_order::of(table), 1, best_instruction_set());
+    return fmt::format("{} with {}, from {} leaf", table.rows()[ranked.at(0).row].node->name,
+                       ranked.at(0).total, leaves_read);
   };
   CHECK_EQUAL(best(), "n0000 with 0, from 1 leaf");
   table.apply(placement_change{"n0000", nullptr, a_pod{}, 1});

@@ -2,8 +2,9 @@
 // the same random stream of changes and pods, and has to agree with the plain loop at each step. The
 // plain loop gets a new table each time, so that no count that has been kept up can vouch for itself.
 
-#include "usher/actors/coordinator/decision.hpp"
+#include "usher/actors/coordinator/rounds.hpp"
 #include "usher/actors/shard/engine.hpp"
+#include "usher/messages/bytes.hpp"
 #include "usher/model/overloaded.hpp"
 #include "usher/plugins/fittings/refit.hpp"
 #include "usher/support/claims.hpp"
@@ -43,32 +44,54 @@ public:
           bool remote)
     : name(fmt::format("{} shards, {} bytes of cache, scans {}, instruction set {}, remote {}", shards,
                        tuning.cache_bytes, tuning.scans, static_cast<int>(tuning.instructions), remote)),
-      pool(shards), remote_(remote) {
-    while (engines_.size() < shards)
-      engines_.emplace_back(profiles, tuning);
+      own_shards(shards), pool(shards), profiles_(profiles), tuning_(tuning), remote_(remote) {
+    for (std::size_t shard = 0; shard < shards; ++shard)
+      engines_.try_emplace(shard, profiles, tuning);
   }
 
-  outcome decide(const profile& rules, const attempt_ptr& plan) {
-    actors::decision rounds{rules, plan, pool, bases_};
+  outcome decide(const attempt_ptr& plan, std::span<const model::pod_ptr> following,
+                 const node_table& truth) {
+    pool.rebalance(truth);
+    decided_in_a_move += pool.slots_to_move() > 0 ? 1 : 0;
+    if (auto winner = rounds.recall(profiles_->all.front(), *plan, truth)) {
+      ++recalled;
+      return std::move(*winner);
+    }
+    rounds.begin(*profiles_, plan, following, truth);
     for (std::size_t shard = 0;; shard = (shard + 1) % pool.capacity()) {
-      const auto request = pool.next_request(shard, rounds.question_for(shard));
+      const auto request = pool.next_request(shard, rounds.questions_for(shard));
       if (!request)
         continue;
-      auto& engine = engines_[shard];
+      auto& engine = engines_.at(shard);
       auto reply = remote_ ? through_bytes(engine.handle(through_bytes(*request))) : engine.handle(*request);
       CHECK(pool.accept(shard, reply));
-      if (auto result = reply.answer ? rounds.record(shard, std::move(*reply.answer)) : std::nullopt)
+      if (auto result = rounds.record(shard, std::move(reply)))
         return std::move(*result);
     }
   }
 
+  void route(const change& what) {
+    pool.route(what);
+    rounds.notice(what);
+  }
+
+  void enlist(messages::worker_id worker, std::size_t shards, const node_table& truth) {
+    for (const auto shard : pool.enlist({worker, "address", name + std::to_string(worker)}, shards, truth))
+      engines_.insert_or_assign(shard, actors::engine{profiles_, tuning_});
+  }
+
   std::string name;
+  std::size_t own_shards;
   actors::shard_pool pool;
+  actors::rounds rounds{pool};
+  int recalled = 0;
+  int decided_in_a_move = 0;
 
 private:
+  profiles_ptr profiles_;
+  actors::engine_settings tuning_;
   bool remote_;
-  std::deque<actors::engine> engines_;
-  actors::basis_memory bases_;
+  std::map<std::size_t, actors::engine> engines_;
 };
 
 enum class cluster_kind : std::uint8_t {
@@ -77,10 +100,17 @@ enum class cluster_kind : std::uint8_t {
   equipped, ///< Motley, with volumes and devices that the pods claim.
 };
 
+/// Where the shards are. Workers come and go, and are asked about runs of pods.
+enum class hosting : std::uint8_t { own, workers };
+
 class experiment {
 public:
-  experiment(std::uint32_t seed, cluster_kind kind)
-    : roll_(seed), is_equipped_(kind == cluster_kind::equipped), profiles_(choose_profile()) {
+  experiment(std::uint32_t seed, cluster_kind kind, hosting where)
+    : roll_(seed), is_equipped_(kind == cluster_kind::equipped), has_workers_(where == hosting::workers),
+      profiles_(choose_profile()) {
+    if (has_workers_)
+      for (const bool remote : {false, true})
+        variants_.emplace_back(profiles_, 2, actors::engine_settings{}, remote);
     kind == cluster_kind::herd ? set_up_herd() : set_up_motley();
     if (is_equipped_) {
       apply(object_change{nullptr, a_device_class()});
@@ -109,10 +139,14 @@ public:
         change_node();
     if (roll_.one_in(40))
       for (const auto shard = roll_.below(7); auto& each : variants_)
-        each.pool.rebuild(shard % each.pool.size(), table_);
+        each.pool.rebuild(shard % each.pool.own_in_use(), table_);
     if (roll_.one_in(100))
       for (const auto shards = roll_.below(7); auto& each : variants_)
-        each.pool.resize(1 + shards % each.pool.capacity(), table_);
+        each.pool.resize(1 + shards % each.own_shards, table_);
+    if (has_workers_ && roll_.one_in(5))
+      change_workers();
+    if (has_workers_ && roll_.one_in(2))
+      return schedule_run();
     if (nominees_.empty() || !roll_.one_in(6))
       return schedule(next_pod());
     const auto nominee = nominees_.front();
@@ -122,6 +156,7 @@ public:
   std::array<int, std::variant_size_v<outcome>> outcomes{};
   int preemptions = 0;
   int amendments = 0;
+  const variant& first_variant() const { return variants_.front(); }
 
 private:
   profiles_ptr choose_profile() {
@@ -133,7 +168,7 @@ private:
 
   void set_up_motley() {
     node_names_ = roll_.one_of({3, 12, 12, 40, 40, is_equipped_ ? 80 : 330});
-    for (const std::size_t shards : {1, 2, 7}) {
+    for (const std::size_t shards : has_workers_ ? std::vector<int>{} : std::vector{1, 2, 7}) {
       for (const std::size_t cache_bytes : {0, 6000, 64 << 20}) {
         variants_.emplace_back(profiles_, shards, actors::engine_settings{cache_bytes, false}, false);
         for (const auto set : {instruction_set::portable, best_instruction_set()})
@@ -147,7 +182,7 @@ private:
 
   void set_up_herd() {
     node_names_ = 600 + roll_.below(700);
-    for (const std::size_t cache_bytes : {0, 64 << 20})
+    for (const std::size_t cache_bytes : has_workers_ ? std::vector<int>{} : std::vector{0, 64 << 20})
       for (const auto& [shards, set] : {std::pair{1, best_instruction_set()}, {2, instruction_set::portable}})
         variants_.emplace_back(profiles_, shards, actors::engine_settings{cache_bytes, true, set}, false);
     for (int i = roll_.one_of({1, 3, 8}); i > 0; --i)
@@ -166,7 +201,22 @@ private:
   void apply(const change& what) {
     table_.apply(what);
     for (auto& each : variants_)
-      each.pool.route(what);
+      each.route(what);
+  }
+
+  /// The worker that goes may have gone before.
+  void change_workers() {
+    const auto kind = workers_ == 0 ? 0 : roll_.below(4);
+    const auto worker = kind < 2 ? ++workers_ : std::max(1, workers_ - roll_.below(3));
+    const auto shards = roll_.one_of({1, 1, 2});
+    for (auto& each : variants_) {
+      if (kind < 2)
+        each.enlist(worker, shards, table_);
+      else if (kind == 2)
+        each.pool.retire(worker);
+      else
+        each.pool.lose(worker, table_);
+    }
   }
 
   void change_node() {
@@ -189,7 +239,7 @@ private:
   void update_fittings() {
     for (const auto& fitted : refit(table_))
       for (auto& each : variants_)
-        each.pool.route(fitted);
+        each.route(fitted);
   }
 
   /// It is confirmed, replaced, relabelled, told to stop, deleted, or created again on some other node.
@@ -262,7 +312,36 @@ private:
     return std::make_shared<const model::pod>(std::move(pod));
   }
 
-  bool schedule(const model::pod_ptr& pod) {
+  /// The pods are often alike, and little else changes between them.
+  bool schedule_run() {
+    std::vector<model::pod_ptr> pods;
+    for (int count = roll_.one_of({2, 5, 12}); count > 0; --count) {
+      if (pods.empty() || is_equipped_ || roll_.one_in(2)) {
+        pods.push_back(next_pod());
+        continue;
+      }
+      auto twin = *pods.back();
+      twin.name = twin.uid = fmt::format("p{}", ++pods_);
+      pods.push_back(std::make_shared<const model::pod>(std::move(twin)));
+    }
+    for (std::span rest{pods}; !rest.empty(); rest = rest.subspan(1)) {
+      if (!schedule(rest.front(), rest.subspan(1)))
+        return false;
+      if (roll_.one_in(10))
+        roll_.one_in(2) ? change_object() : change_placed_pod();
+    }
+    return true;
+  }
+
+  void hold(const model::pod_ptr& pod, const std::string& node) {
+    for (auto& each : variants_)
+      each.rounds.before_hold(table_, node);
+    place({node, nullptr, pod, ++holds_});
+    for (auto& each : variants_)
+      each.rounds.after_hold(table_, node);
+  }
+
+  bool schedule(const model::pod_ptr& pod, std::span<const model::pod_ptr> following = {}) {
     const auto& rules = profiles_->all.front();
     update_fittings();
     const auto plan = std::make_shared<const attempt>(prepare(rules, pod, table_));
@@ -285,14 +364,14 @@ private:
     const auto wanted = describe(reference.outcome);
     for (auto& each : variants_)
       if (const story told{pod->name + ", " + each.name};
-          !CHECK_EQUAL(describe(each.decide(rules, plan)), wanted))
+          !CHECK_EQUAL(describe(each.decide(plan, following, table_)), wanted))
         return false;
 
     ++outcomes[reference.outcome.index()];
     if (!nominees_.empty() && nominees_.front() == pod)
       end_first_nomination();
     if (const auto* winner = std::get_if<candidate>(&reference.outcome)) {
-      place({winner->node, nullptr, pod, ++holds_});
+      hold(pod, winner->node);
       if (is_equipped_)
         amend(afresh.holds_for(pod));
     } else if (const auto* why = std::get_if<diagnosis>(&reference.outcome)) {
@@ -321,6 +400,8 @@ private:
 
   dice roll_;
   bool is_equipped_;
+  bool has_workers_;
+  int workers_ = 0;
   profiles_ptr profiles_;
   int node_names_ = 0;
   std::vector<model::node_ptr> breeds_; ///< Of a herd.
@@ -337,20 +418,24 @@ struct tally {
   std::array<int, 3> outcomes{};
   int preemptions = 0;
   int amendments = 0;
+  int recalled = 0;
+  int decided_in_a_move = 0;
 };
 
 /// It stops at the first disagreement.
-tally run_experiments(cluster_kind kind, std::uint32_t seeds) {
+tally run_experiments(cluster_kind kind, std::uint32_t seeds, hosting where = hosting::own) {
   tally all;
   for (std::uint32_t seed = 1; seed <= seeds; ++seed) {
     const story told{fmt::format("seed {}", seed)};
-    experiment run{seed, kind};
-    for (int step = 0; step < 150; ++step)
+    experiment run{seed, kind, where};
+    for (int step = 0; step < (where == hosting::own ? 150 : 50); ++step)
       if (!run.step())
         return all;
     std::ranges::transform(all.outcomes, run.outcomes, all.outcomes.begin(), std::plus{});
     all.preemptions += run.preemptions;
     all.amendments += run.amendments;
+    all.recalled += run.first_variant().recalled;
+    all.decided_in_a_move += run.first_variant().decided_in_a_move;
   }
   return all;
 }
@@ -358,10 +443,11 @@ tally run_experiments(cluster_kind kind, std::uint32_t seeds) {
 } // namespace
 
 TEST(every variant of the engine decides as the plain loop does) {
-  const auto [outcomes, preemptions, amendments] = run_experiments(cluster_kind::motley, seeds(60));
+  const auto all = run_experiments(cluster_kind::motley, seeds(60));
+  const auto& outcomes = all.outcomes;
   const story told{"placements, rejections and errors: " + show(outcomes)};
   CHECK(std::ranges::min(outcomes) > 10);
-  CHECK(std::cmp_greater(preemptions, 2 * seeds(60)));
+  CHECK(std::cmp_greater(all.preemptions, 2 * seeds(60)));
 }
 
 TEST(so it does where most blocks are passed over) {
@@ -374,6 +460,16 @@ TEST(and where pods claim volumes and devices) {
   const auto all = run_experiments(cluster_kind::equipped, seeds(12));
   const story told{show(all)};
   CHECK(std::cmp_greater(all.amendments, 15 * seeds(12)) && all.outcomes[1] > 10 && all.preemptions > 0);
+}
+
+TEST(and with runs of pods on workers that come and go) {
+  for (const auto& [kind, count] :
+       {std::pair{cluster_kind::motley, 50}, {cluster_kind::herd, 6}, {cluster_kind::equipped, 4}}) {
+    const auto all = run_experiments(kind, seeds(count), hosting::workers);
+    const story told{show(all)};
+    CHECK(std::cmp_greater(all.recalled, seeds(count)));
+    CHECK(kind != cluster_kind::herd || all.decided_in_a_move > 0);
+  }
 }
 
 } // namespace usher::test

@@ -1,5 +1,6 @@
 #include "usher/actors/coordinator/decision.hpp"
 #include "usher/actors/shard/engine.hpp"
+#include "usher/messages/bytes.hpp"
 #include "usher/support/builders.hpp"
 #include "usher/support/profiles.hpp"
 #include "usher/support/test.hpp"
@@ -34,7 +35,7 @@ struct counted_shard {
   messages::shard_request request(const model::pod_ptr& pod,
                                   std::vector<plugins::change> changes = {}) const {
     const auto plan = std::make_shared<const plugins::attempt>(prepare(profiles->all[0], pod, {}));
-    return {1, std::move(changes), messages::question{plan}};
+    return {1, std::move(changes), {messages::question{plan}}};
   }
 
   int calls_for(const model::pod_ptr& pod, std::vector<plugins::change> changes = {}) {
@@ -84,7 +85,7 @@ TEST(the scan tells apart amounts that are the same as doubles) {
   counted_shard nodes{nullptr};
   const auto feasible_for = [&](std::string_view bytes) {
     const auto pod = a_pod{}.requests(fmt::format("memory: '{}'", bytes));
-    return nodes.shard.handle(nodes.request(pod)).answer.value().feasible;
+    return nodes.shard.handle(nodes.request(pod)).answers.at(0).feasible;
   };
   nodes.shard.handle({1, {node_change{nullptr, a_node{"vast"}.offers("memory: 1Ei")}}});
   CHECK_EQUAL(feasible_for("1152921504606846976"), 1);
@@ -102,7 +103,7 @@ TEST(a preemptor searches only the nodes that have changed and could win) {
       placement_change{fmt::format("n{}", i), nullptr, a_pod{std::to_string(-i)}.requests("cpu: 2")});
   const auto calls_for = [&](std::vector<plugins::change> changes, std::string_view requests = "cpu: 4") {
     auto request = engine.request(a_pod{}.requests(requests).priority(9), std::move(changes));
-    request.question->diagnose = true;
+    request.questions[0].diagnose = true;
     engine.shard.handle(request);
     return std::exchange(engine.calls, 0);
   };
@@ -117,13 +118,25 @@ TEST(a new epoch empties a shard and an old one is not heard) {
   counted_shard nodes{nullptr};
   auto request = nodes.request(a_pod{}, {node_change{nullptr, a_node{"only"}}});
   request.epoch = 2;
-  CHECK_EQUAL(nodes.shard.handle(request).answer.value().feasible, 1);
-  CHECK(!nodes.shard.handle(nodes.request(a_pod{})).answer);
+  CHECK_EQUAL(nodes.shard.handle(request).answers.at(0).feasible, 1);
+  CHECK(nodes.shard.handle(nodes.request(a_pod{})).answers.empty());
 
   actors::shard_pool pool{1};
   pool.rebuild(0, {});
   CHECK(!pool.accept(0, {.epoch = 1}));
   CHECK(pool.accept(0, {.epoch = 2}));
+}
+
+TEST(questions that take long are left for the next request) {
+  counted_shard nodes{nullptr};
+  auto request = nodes.request(a_pod{}, {node_change{nullptr, a_node{}}});
+  request.questions.resize(10, request.questions[0]);
+  const auto answers_at = [&](model::duration a_reading) {
+    const auto clock = [a_reading, now = model::instant{}]() mutable { return now += a_reading; };
+    return actors::engine{nodes.profiles, {}, clock}.handle(request).answers.size();
+  };
+  CHECK_EQUAL(answers_at(std::chrono::milliseconds{1}), 10);
+  CHECK_EQUAL(answers_at(std::chrono::seconds{1}), 1);
 }
 
 TEST(a survey is a first guess only for pods with the same kind of constraints) {
@@ -132,12 +145,12 @@ TEST(a survey is a first guess only for pods with the same kind of constraints) 
   const actors::shard_pool pool{2};
   actors::basis_memory bases;
   const auto starts_with_a_guess = [&](std::string_view constraints) {
-    actors::decision rounds{nodes.profiles->all[0],
-                            nodes.request(a_pod{}.spreads(constraints)).question->plan, pool, bases};
+    actors::decision rounds{
+      nodes.profiles->all[0], nodes.request(a_pod{}.spreads(constraints)).questions[0].plan, pool, bases, {}};
     const bool has_guess = rounds.question_for(0)->expected.has_value();
     for (std::size_t shard = 0;; shard = 1 - shard)
       if (const auto* asked = rounds.question_for(shard);
-          asked != nullptr && rounds.record(shard, nodes.shard.handle({1, {}, *asked}).answer.value()))
+          asked != nullptr && rounds.record(shard, nodes.shard.handle({1, {}, {*asked}}).answers.at(0)))
         return has_guess;
   };
   const auto by = [](std::string_view key) {

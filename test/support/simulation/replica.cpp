@@ -25,8 +25,8 @@ bool is_binders(const model::write& what) {
 } // namespace
 
 replica::replica(actors::scheduler_settings settings, const history& changes, model::duration clock_offset,
-                 flaw planted)
-  : settings_(std::move(settings)), history_(&changes), planted_(planted) {
+                 flaw planted, simulation_result& tally)
+  : settings_(std::move(settings)), history_(&changes), planted_(planted), workers_(runtime_, tally) {
   pass(clock_offset);
   cluster_ = runtime_.system.spawn(
     [](cluster_actor::pointer /*self*/, replica* host) -> cluster_actor::behavior_type {
@@ -49,7 +49,7 @@ replica::replica(actors::scheduler_settings settings, const history& changes, mo
     },
     this);
   permit = model::write_permit::none(); // Until the actors start.
-  scheduler_ = actors::spawn_scheduler(runtime_.system, settings_, cluster_, lease_);
+  scheduler_ = actors::spawn_scheduler(runtime_.system, settings_, cluster_, lease_, workers_.network());
   scheduler_->attach_functor([this] { has_ended_ = true; });
 }
 
@@ -63,14 +63,16 @@ replica::~replica() {
 
 bool replica::step(std::size_t position) {
   auto* actor = runtime_.choose(position);
-  if (actor == nullptr)
+  if (actor == nullptr || workers_.is_frozen(*actor))
     return false;
   require(actor->mailbox().blocked() || actor->mailbox().closed() ||
             actor->mailbox().size() <=
               other_mail + std::max(settings_.bind_window + resumed_binds, report_windows),
           "bounded: no mailbox outgrows the windows", actor->name());
-  if (auto* next = actor->peek_at_next_mailbox_element())
-    observe(next->content());
+  if (auto* next = actor->peek_at_next_mailbox_element()) {
+    workers_.observe(*actor, *next);
+    observe(*actor, next->content());
+  }
   runtime_.actors.run_once();
   require(binds_outstanding_ <= settings_.bind_window + resumed_binds,
           "bounded: the binder keeps to its window");
@@ -78,7 +80,7 @@ bool replica::step(std::size_t position) {
   return true;
 }
 
-void replica::observe(caf::type_erased_tuple& message) {
+void replica::observe(const caf::scheduled_actor& receiver, caf::type_erased_tuple& message) {
   const auto check = [&]<class... Message>(const Message&... /*kinds*/) {
     ((message.match_elements<Message>() ? checker.observe(message.get_as<Message>(0)) : void()), ...);
   };
@@ -86,6 +88,12 @@ void replica::observe(caf::type_erased_tuple& message) {
     message.get_mutable_as<queue_request>(0).returned.clear();
   if (planted_ == flaw::holds_end_with_bindings && message.match_elements<binder_news>())
     message.get_mutable_as<binder_news>(0).amended.clear();
+  if (planted_ == flaw::nodes_move_without_pods && workers_.hosts(receiver) &&
+      message.match_elements<shard_request>())
+    std::erase_if(message.get_mutable_as<shard_request>(0).changes, [](const plugins::change& each) {
+      const auto* placed = std::get_if<plugins::placement_change>(&each);
+      return placed != nullptr && !placed->before && placed->chosen_at == 0;
+    });
   check(queue_request{}, queue_reply{}, binder_orders{}, binder_news{}, reports{}, reports_taken{});
   if (message.match_elements<submit_lease_request>())
     require(!std::exchange(is_lease_outstanding_, true), "bounded: the Lease has one request at a time");

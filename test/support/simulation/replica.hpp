@@ -3,6 +3,7 @@
 #include "usher/actors/settings.hpp"
 #include "usher/messages/interfaces.hpp"
 #include "usher/support/deterministic_runtime.hpp"
+#include "usher/support/simulation/fleet.hpp"
 #include "usher/support/simulation/protocol_checker.hpp"
 #include "usher/support/simulation/simulation.hpp"
 
@@ -25,7 +26,7 @@ public:
 
   /// `changes` has every change that the cluster has had, and grows.
   replica(actors::scheduler_settings settings, const history& changes, model::duration clock_offset,
-          flaw planted);
+          flaw planted, simulation_result& tally);
   ~replica();
 
   /// Delivers one message, and checks what can be checked. False if there is none.
@@ -38,6 +39,7 @@ public:
 
   void pass(model::duration span) { runtime_.actors.advance_time(span); }
   model::instant now() const { return runtime_.actors.clock().now(); }
+  fleet& workers() { return workers_; }
   void reconfigure(plugins::profiles_ptr profiles);
   void shut_down();
   void make_throw(std::size_t position);
@@ -67,12 +69,13 @@ private:
 
   void list_again();
   void accept(const messages::submit_writes& request);
-  void observe(caf::type_erased_tuple& message);
+  void observe(const caf::scheduled_actor& receiver, caf::type_erased_tuple& message);
 
   actors::scheduler_settings settings_;
   const history* history_;
   flaw planted_;
   deterministic_runtime runtime_;
+  fleet workers_;
   messages::cluster_actor cluster_;
   messages::lease_actor lease_;
   messages::scheduler_actor scheduler_;

@@ -62,6 +62,7 @@ public:
       for (auto& each : seats_) {
         each.frozen_until = each.deaf_until = each.lags_until = {};
         restart_if_ended(each);
+        each.process->workers().calm_down();
       }
       if (turn < 100)
         collect_claims();
@@ -82,6 +83,7 @@ private:
     model::duration deaf_until{}; ///< Its requests for the Lease fail.
     model::duration lags_until{}; ///< Its watches stand still.
     bool has_led = false;
+    bool has_workers = false;
     int number = 0;
   };
 
@@ -95,6 +97,8 @@ private:
 
   void afflict(seat& each) {
     restart_if_ended(each);
+    if (each.has_workers)
+      each.process->workers().afflict(roll_);
     const auto for_a_while = time_ + roll_.below(12'000) * 1ms;
     switch (roll_.below(400)) {
     case 0:
@@ -125,13 +129,17 @@ private:
 
   void kill(seat& each) {
     const config::leader_election times{.lease_duration = 6s, .renew_deadline = 4s, .retry_period = 1s};
+    const auto identity = fmt::format("process-{}", ++processes_);
+    const bool has_workers = roll_.one_in(2);
     each = {std::make_unique<replica>(
-      actors::scheduler_settings{
-        .profiles = configuration(is_second_),
-        .shards = roll_.one_of<std::size_t>({1, 2, 5}),
-        .bind_window = roll_.one_of<std::size_t>({1, 4, 128}),
-        .election = {{fmt::format("process-{}", ++processes_), times, roll_.one_in(8)}}},
-      history_, roll_.below(100) * 1h, planted_)};
+      actors::scheduler_settings{.profiles = configuration(is_second_),
+                                 .shards = roll_.one_of<std::size_t>({1, 2, 5}),
+                                 .bind_window = roll_.one_of<std::size_t>({1, 4, 128}),
+                                 .election = {{identity, times, roll_.one_in(8)}},
+                                 .workers = std::vector(has_workers ? 1 : 0, std::string{fleet::name}),
+                                 .identity = identity},
+      history_, roll_.below(100) * 1h, planted_, *tally_)};
+    each.has_workers = has_workers;
     each.number = processes_;
   }
 

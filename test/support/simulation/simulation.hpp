@@ -12,6 +12,7 @@ enum class flaw : std::uint8_t {
   catching_up_reads_a_cache,
   returns_are_lost,        ///< The queue does not get rejected pods back.
   holds_end_with_bindings, ///< Even if the watch has yet to show the claim.
+  nodes_move_without_pods, ///< To a worker.
 };
 
 struct simulation_result {
@@ -23,12 +24,16 @@ struct simulation_result {
   std::size_t leaders = 0;
   std::size_t fenced_writes = 0;
   std::size_t late_commits = 0;
+  std::size_t workers_joined = 0;
+  std::size_t worker_answers = 0;
+  std::size_t late_answers = 0; ///< From workers that had been given up.
   bool operator==(const simulation_result&) const = default;
 };
 
 /// Two whole schedulers contend for a Lease on one cluster, with churn, and are killed, frozen, stopped,
 /// reconfigured and made to throw. Watches lag, and requests are refused, lose their answers or commit late.
-/// Then the faults cease. The seed decides all of that, and the order of messages.
+/// Half of the schedulers have workers, which come and go in every way. Then the faults cease. The seed
+/// decides all of that, and the order of messages.
 simulation_result simulate(std::uint32_t seed, flaw planted = flaw::none);
 
 } // namespace usher::test

@@ -1,0 +1,195 @@
+// The two ends of the link between a leader and its workers: the roster, and each worker's tenancy.
+
+#include "usher/actors/recruiter/roster.hpp"
+#include "usher/actors/worker/tenancy.hpp"
+#include "usher/messages/bytes.hpp"
+#include "usher/model/metrics.hpp"
+#include "usher/plugins/built_in.hpp"
+#include "usher/support/builders.hpp"
+#include "usher/support/profiles.hpp"
+#include "usher/support/test.hpp"
+
+#include <fmt/core.h>
+
+namespace usher::test {
+namespace {
+
+using namespace std::chrono_literals;
+using result = messages::admission::result;
+using enum messages::worker_standing;
+
+struct worker {
+  actors::tenancy tenants{{.identity = "worker", .plugins = plugins::built_in_plugins}};
+  model::instant now;
+
+  messages::admission admit(const std::string& leader, std::int64_t term, const std::string& office = "lease",
+                            const std::string& address = "here",
+                            const plugins::profiles_ptr& rules = profile_of()) {
+    auto [answer, profiles] = tenants.admit({{office, term}, leader, address, rules->recipe}, now);
+    CHECK_EQUAL(profiles != nullptr, answer.outcome == result::welcome);
+    return answer;
+  }
+};
+
+/// It has looked up "pool:1", and found the addresses "a" and "b".
+struct leader {
+  leader() {
+    CHECK_EQUAL(advance().look_up, strings{"pool:1"});
+    find({"a", "b"});
+    CHECK_EQUAL(advance().engage, (strings{"a", "b"}));
+  }
+
+  actors::roster::outbox advance(model::duration span = {}) { return workers.advance(now += span); }
+  void find(strings addresses, std::string problem = "") {
+    workers.receive(messages::addresses_found{"pool:1", std::move(addresses), std::move(problem)}, now);
+  }
+
+  void report(const std::string& address, messages::worker_standing standing, std::string reason = "") {
+    workers.receive(messages::worker_report{address, standing, std::move(reason)}, now);
+    if (standing != serving)
+      workers.liaison_ended(address, now);
+  }
+
+  std::string roll_call() const {
+    return workers.call_roll(now).value_or(messages::roll_call{"too early"}).problem;
+  }
+
+  model::instant now;
+  strings lines;
+  actors::roster workers{
+    {"pool:1"}, {[this](model::severity, int, std::string_view line) { lines.emplace_back(line); }, 0}, now};
+};
+
+} // namespace
+
+TEST(a worker follows a new leader and refuses the deposed one) {
+  worker host;
+  CHECK_EQUAL(host.admit("old", 3).outcome, result::welcome);
+  CHECK_EQUAL(host.admit("new", 4).outcome, result::welcome);
+  CHECK_EQUAL(host.admit("old", 3).reason, "the leader of term 3 is deposed, as new has led in term 4");
+  CHECK_EQUAL(host.admit("new", 4).outcome, result::welcome);
+  CHECK_EQUAL(host.tenants.measure().of(model::metrics::leaders_served).value, 1);
+
+  host.tenants.vacate("lease", host.now);
+  host.now += 9min;
+  CHECK_EQUAL(host.admit("old", 3).outcome, result::deposed);
+  host.now += 1min;
+  CHECK_EQUAL(host.admit("restored", 1).outcome, result::welcome);
+}
+
+TEST(it serves the leaders of several Leases up to a limit and none once it is stopping) {
+  worker host;
+  for (int i = 0; i < 8; ++i)
+    CHECK_EQUAL(host.admit("any", 8 - i, std::to_string(i)).outcome, result::welcome);
+  CHECK_EQUAL(host.admit("any", 0, "8").reason, "it serves 8 schedulers already");
+  CHECK_EQUAL(host.admit("successor", 9, "0").outcome, result::welcome);
+  host.tenants.close();
+  CHECK_EQUAL(host.admit("successor", 10, "0").reason, "it is stopping");
+}
+
+TEST(a worker with two addresses counts once) {
+  worker host;
+  host.admit("leader", 1, "lease", "10.0.0.1:1");
+  CHECK_EQUAL(host.admit("leader", 1, "lease", "[fd00::1]:1").outcome, result::repeated);
+}
+
+TEST(it builds the profiles of the leader and refuses other plugins) {
+  const auto theirs = build_profiles(
+    configuration_of(
+      "profiles: [{schedulerName: packer, plugins: {score: {disabled: [{name: ImageLocality}]}}}]"),
+    plugins::built_in_plugins({}), {.score_storage_capacity = true});
+  const auto built = config::follow_recipe(theirs->recipe, plugins::built_in_plugins);
+  CHECK_EQUAL(built->all.at(0).scheduler_name, "packer");
+  CHECK_EQUAL(built->all.at(0).score.size(), theirs->all.at(0).score.size());
+  CHECK_EQUAL(built->recipe, theirs->recipe);
+
+  auto known = plugins::built_in_plugins({});
+  known.push_back({"Extra"});
+  CHECK_EQUAL(
+    worker{}.admit("leader", 1, "lease", "here", build_profiles(config::configuration{}, known, {})).reason,
+    "the plugins differ (only in the scheduler: Extra; only in the worker: none); run the same program "
+    "on both sides");
+}
+
+TEST(the roster follows the addresses of a name) {
+  leader desk;
+  desk.report("a", serving);
+  desk.report("b", serving);
+  CHECK_EQUAL(desk.workers.next_deadline(), desk.now + 2s);
+  CHECK_EQUAL(desk.advance(2s).look_up, strings{"pool:1"});
+  desk.find({}, "the name server does not answer");
+  CHECK(desk.advance(2s).retire.empty());
+
+  desk.find({"b", "c"});
+  const auto orders = desk.advance();
+  CHECK_EQUAL(orders.engage, strings{"c"});
+  CHECK_EQUAL(orders.retire, strings{"a"});
+  CHECK(desk.advance().retire.empty());
+  desk.report("a", gone);
+  CHECK(desk.advance(1min).engage.empty());
+  CHECK_EQUAL(desk.workers.measure().of(model::metrics::workers, {"serving"}).value, 1);
+  CHECK_EQUAL(desk.workers.measure().of(model::metrics::workers, {"gone"}).value, 0);
+}
+
+TEST(it tries again ever more slowly and logs a problem once) {
+  leader desk;
+  const auto pause_after = [&](messages::worker_standing standing) {
+    desk.report("a", standing, "no");
+    const auto failed_at = desk.now;
+    while (desk.advance(50ms).engage.empty()) {
+    }
+    return (desk.now - failed_at) / 1ms;
+  };
+  for (const int wanted : {250, 500, 1000, 2000, 4000, 4000})
+    CHECK_EQUAL(pause_after(unreachable), wanted);
+  CHECK_EQUAL(desk.lines, strings{"cannot use the worker at a: no"});
+
+  desk.report("a", serving);
+  CHECK_EQUAL(pause_after(gone), 4000);
+  desk.report("a", serving);
+  desk.now += 30s;
+  CHECK_EQUAL(pause_after(gone), 250);
+}
+
+TEST(a roll call wants one worker for a name and every address tried) {
+  leader lucky;
+  lucky.report("a", serving);
+  CHECK_EQUAL(lucky.roll_call(), "too early");
+  lucky.report("b", unreachable, "nobody listens");
+  CHECK_EQUAL(lucky.roll_call(), "");
+
+  leader early;
+  for (const char* address : {"a", "b"})
+    early.report(address, unreachable, "nobody listens");
+  CHECK_EQUAL(early.roll_call(), "too early");
+  early.now += 5s;
+  CHECK_EQUAL(early.roll_call(), "there is no worker to use at pool:1: nobody listens");
+
+  leader unwanted;
+  unwanted.report("a", unreachable, "nobody listens");
+  unwanted.report("b", refused, "the plugins differ");
+  CHECK_EQUAL(unwanted.roll_call(), "there is no worker to use at pool:1: the plugins differ");
+}
+
+/// Sizes rather than bytes, as they miss few changes of layout and say more about one.
+TEST(the version of the protocol goes with the layout of its messages) {
+  const auto profiles = profile_of();
+  const model::pod_ptr pod =
+    a_pod{}
+      .labels("app: web")
+      .spreads("maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {}}, {"
+               "maxSkew: 1, topologyKey: rack, whenUnsatisfiable: ScheduleAnyway, labelSelector: {}");
+  const auto plan = std::make_shared<const plugins::attempt>(prepare(profiles->all[0], pod, {}));
+  const messages::shard_request request{
+    1,
+    {plugins::node_change{nullptr, a_node{}}, plugins::placement_change{"n", nullptr, pod},
+     plugins::fittings_change{"n", std::make_shared<const plugins::fittings>()}},
+    {{.plan = plan, .expected = messages::score_basis{}}}};
+  const messages::shard_reply reply{1, {{.candidates = {{"n"}}}}};
+  const std::vector sizes{to_bytes(request).size(), to_bytes(reply).size(), profiles->recipe.size(),
+                          to_bytes(messages::greeting{}).size(), to_bytes(messages::admission{}).size()};
+  const story told{"if a size has changed, raise messages::protocol_version"};
+  CHECK_EQUAL(fmt::format("{}: {}", messages::protocol_version, show(sizes)), "1: {1300, 165, 568, 24, 9}");
+}
+
+} // namespace usher::test
