@@ -21,6 +21,9 @@ tests:
       - {series: 'usher_config_last_reload_successful{job="usher", instance="a"}', values: 1x30}
       - {series: 'usher_shard_restarts_total{job="usher", instance="a"}', values: 1x30}
       - {series: 'usher_events_dropped_total{job="usher", instance="a"}', values: 9x30}
+      - {series: 'usher_workers{job="usher", instance="a", state="serving"}', values: 2x30}
+      - {series: 'usher_workers{job="usher", instance="a", state="unreachable"}', values: 0x9 1 1 0x18}
+      - {series: 'usher_workers_lost_total{job="usher", instance="a"}', values: 0x9 1x20}
     promql_expr_test:
       - expr: &fired 'group by (alertname) (max_over_time(ALERTS{alertstate="firing"}[1h]))'
         eval_time: 30m
@@ -105,3 +108,17 @@ tests:
           - {labels: '{alertname="UsherConfigRefused"}', value: 1}
           - {labels: '{alertname="UsherRestarting"}', value: 1}
           - {labels: '{alertname="UsherShardRestarted"}', value: 1}
+
+  - name: one worker is refused, and another comes and goes
+    interval: 1m
+    input_series:
+      - *a_up
+      - *b_up
+      - {series: 'usher_workers{job="usher", instance="a", state="refused"}', values: 1x30}
+      - {series: 'usher_workers_lost_total{job="usher", instance="a"}', values: 0+1x30}
+    promql_expr_test:
+      - expr: *fired
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="UsherWorkersFailing"}', value: 1}
+          - {labels: '{alertname="UsherWorkersUnusable"}', value: 1}

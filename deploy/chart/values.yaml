@@ -31,6 +31,21 @@ tolerations: []
 affinity: {}
 podAnnotations: {}
 
+workers:
+  enabled: false
+  replicas: 2
+  shards: 1
+  secretName: "" # By default the chart makes an authority and a certificate.
+  networkPolicy: true
+  extraArgs: []
+  resources:
+    requests: {cpu: "1", memory: 256Mi}
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations: []
+  affinity: {}
+  podAnnotations: {}
+
 monitoring:
   enabled: false
   labels: {}

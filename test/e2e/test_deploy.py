@@ -14,7 +14,7 @@ from control_plane import collection_path, free_port
 from harness import USHER, ClusterTest
 from manifests import CHART, DEPLOY, TOP, chart, kustomized, monitoring_definition, parse, pod_of, run, static_pod
 from objects import a_node, a_pod
-from replica import https_get
+from replica import https_get, sum_of_metric
 
 MONITORED = {"enabled": True}
 
@@ -54,7 +54,7 @@ class Chart(unittest.TestCase):
 
     def test_lint(self):
         for enabled in "false", "true":
-            run("helm", "lint", "--strict", CHART, f"--set=monitoring.enabled={enabled}")
+            run("helm", "lint", "--strict", CHART, f"--set=monitoring.enabled={enabled},workers.enabled={enabled}")
 
     def test_kustomize_gives_what_the_chart_gives(self):
         self.assertEqual(kustomized("base"), chart(), "run deploy/kustomize/generate")
@@ -82,6 +82,25 @@ class Chart(unittest.TestCase):
         ]:
             with self.subTest(config), self.assertRaisesRegex(AssertionError, complaint):
                 chart(config=config)
+
+    def test_only_the_scheduler_finds_the_workers_and_reaches_their_shards(self):
+        objects = chart(workers={"enabled": True, "secretName": "mine", "replicas": None}, monitoring=MONITORED)
+        scheduler, worker = (pod_of(objects[f"Deployment/{name}"]) for name in ("usher", "usher-workers"))
+
+        def selected(labels):
+            return [pod for pod in (scheduler, worker) if labels.items() <= pod["metadata"]["labels"].items()]
+        service, policy = objects["Service/usher-workers"]["spec"], objects["NetworkPolicy/usher-workers"]["spec"]
+        self.assertEqual((service["clusterIP"], selected(service["selector"])), ("None", [worker]))
+        self.assertEqual(selected(objects["Service/usher"]["spec"]["selector"]), [scheduler])
+        self.assertEqual(selected(policy["podSelector"]["matchLabels"]), [worker])
+        (callers,) = (rule["from"] for rule in policy["ingress"] if rule["ports"] == [{"port": 10260}])
+        self.assertEqual([selected(each["podSelector"]["matchLabels"]) for each in callers], [[scheduler]])
+        self.assertIn("--workers=usher-workers:10260", scheduler["spec"]["containers"][0]["args"])
+        self.assertIn("--listen=:10260", worker["spec"]["containers"][0]["args"])
+        for pod in scheduler, worker:
+            self.assertIn({"name": "shard-tls", "secret": {"secretName": "mine"}}, pod["spec"]["volumes"])
+        self.assertNotIn("Secret/usher-workers", objects)
+        self.assertNotIn("replicas", objects["Deployment/usher-workers"]["spec"])
 
     def test_it_may_watch_what_usher_watches_and_no_more(self):
         watched = re.findall(r'{"(?:(.+)/)?v\w+", "\w+", "(\w+)"[,}]', (TOP / "model/api_resource.hpp").read_text())
@@ -187,12 +206,18 @@ class Installed(ClusterTest):
             "tolerations": [{"operator": "Exists"}], "affinity": {"nodeAffinity": {}},
             "config": {"leaderElection": {"resourceName": "packer", "resourceNamespace": "default"}},
             "monitoring": {**MONITORED, "labels": {"release": "prometheus"}},
+            "workers": {"enabled": True, "extraArgs": ["-v=2"], "podAnnotations": {"team": "batch"},
+                        "tolerations": [{"operator": "Exists"}], "affinity": {"nodeAffinity": {}}},
         }
-        for values in {}, every_value:
+        secrets = []
+        for values in {}, every_value, every_value:
             run("helm", "upgrade", "--install", "packer", CHART, *place, "--values=-", stdin=json.dumps(values))
             installed = parse(run("helm", "get", "manifest", "packer", *place))
             admitted = self.admit(pod_of(installed["Deployment/packer"]))["spec"]
-        self.assertEqual(admitted["containers"][0]["args"][1:], ["-v=2"])
+            secrets.append(installed.get("Secret/packer-workers"))
+        self.assertEqual(secrets[1], secrets[2])
+        for spec in admitted, self.admit(pod_of(installed["Deployment/packer-workers"]))["spec"]:
+            self.assertEqual(spec["containers"][0]["args"][-1], "-v=2")
         self.assertIn({"operator": "Exists"}, admitted["tolerations"])
         for lease, allowed in ("packer", True), ("kube-scheduler", False):
             review = self.cluster.api.request("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", {"spec": {
@@ -215,15 +240,26 @@ class Installed(ClusterTest):
         from_1_36 = {("resource.k8s.io", "resourceclaims/binding", verb) for verb in ("patch", "update")}
         self.assertEqual(rights(chart()["ClusterRole/usher"]), stock | from_1_36)
 
-    def start_deployment(self, objects):
-        """Does the kubelet's part, and returns the ports of the replicas."""
-        pod, container = pod_of(objects["Deployment/usher"]), self.a_container()
+    def container_for(self, pod, objects):
+        """With the pod's volumes."""
+        container = self.a_container()
         self.assertNotEqual(pod["spec"]["securityContext"]["runAsUser"], 0)
         volumes = {each["name"]: each for each in pod["spec"]["volumes"]}
         for mount in pod["spec"]["containers"][0]["volumeMounts"]:
             self.assertNotIn("subPath", mount)
-            for name, text in objects["ConfigMap/" + volumes[mount["name"]]["configMap"]["name"]]["data"].items():
-                container.write(f"{mount['mountPath']}/{name}", text)
+            volume = volumes[mount["name"]]
+            is_secret = "secret" in volume
+            source = ("Secret/{secret[secretName]}" if is_secret else "ConfigMap/{configMap[name]}").format(**volume)
+            for name, text in objects[source]["data"].items():
+                container.write(f"{mount['mountPath']}/{name}", base64.b64decode(text).decode() if is_secret else text)
+        return container
+
+    def start_deployment(self, objects, hosts=""):
+        """Does the kubelet's part, and returns the ports of the replicas."""
+        pod = pod_of(objects["Deployment/usher"])
+        container = self.container_for(pod, objects)
+        container.write("/etc/hosts", hosts)
+        container.write("/etc/nsswitch.conf", "hosts: files\n")
         for name, text in [("token", self.token_of(pod["spec"]["serviceAccountName"])),
                            ("ca.crt", self.cluster.ca_file.read_text()), ("namespace", pod["metadata"]["namespace"])]:
             container.write(f"/var/run/secrets/kubernetes.io/serviceaccount/{name}", text)
@@ -264,6 +300,22 @@ class Installed(ClusterTest):
                 r'^leader_election_master_status{name=".+"} (\d)', https_get(port, "/metrics", scraper)[1], re.M))
         self.wait_until("one replica leads and one stands by", lambda: leading() == ["0", "1"])
         self.assertNotIn("forbidden", self.log().lower())
+
+    def test_the_workers_serve_the_deployment_with_the_certificates_of_the_chart(self):
+        place = [f"--kubeconfig={self.cluster.kubeconfig}", "--namespace=kube-system"]
+        objects = chart(workers={"enabled": True}, replicas=1, config={"leaderElection": {"resourceName": "scaled"}})
+        run("kubectl", "apply", *place, "--validate=strict", "--warnings-as-errors", "--filename=-",
+            stdin="\n".join(map(json.dumps, objects.values())))
+        pod = pod_of(objects["Deployment/usher-workers"])
+        address = "127.0.{}.{}".format(*divmod(free_port(), 256))  # The port is the chart's, so the host has to vary.
+        worker = self.start_pod(self.container_for(pod, objects), pod, "--bind-address=127.0.0.1",
+                                f"--listen={address}:10260")
+        self.start_deployment(objects, hosts=f"{address} usher-workers\n")
+        self.create(a_node("n1"))
+        self.wait_until("the worker has the node",
+                        lambda: sum_of_metric(https_get(worker, "/metrics").text, "usher_shard_nodes", {}))
+        self.create(a_pod("web", schedulerName="usher"))
+        self.assertEqual(self.node_of("web"), "n1")
 
     def test_the_static_pod_works_with_the_stock_rights(self):
         pod, container = static_pod(), self.a_container()

@@ -112,6 +112,21 @@ spec:
             summary: A shard failed and was replaced.
             description: This is a bug. Report it with the log of {{ $labels.instance }}.
 
+        - alert: UsherWorkersUnusable
+          expr: sum by (job, instance) (usher_workers{job="usher", state=~"unreachable|refused|stuck"}) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The leader cannot use some of its workers.
+            description: Others have their nodes. The log of {{ $labels.instance }} says why.
+
+        - alert: UsherWorkersFailing
+          expr: increase(usher_workers_lost_total{job="usher"}[15m]) > 3
+          labels: {severity: warning}
+          annotations:
+            summary: The leader keeps losing workers.
+            description: Each loss pauses scheduling. Look at the workers' restarts, CPU limits and network.
+
         - alert: UsherEventsDropped
           expr: increase(usher_events_dropped_total{job="usher"}[15m]) > 0
           labels: {severity: info}

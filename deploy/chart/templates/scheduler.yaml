@@ -44,49 +44,32 @@ spec:
           labelSelector:
             matchLabels: {{- include "usher.labels" $ | nindent 14 }}
         {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      {{- include "usher.podSecurity" . | nindent 6 }}
       containers:
         - name: usher
-          image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
-          command: [usher]
+          {{- include "usher.container" . | nindent 10 }}
           args:
             - --config=/etc/usher/config.yaml
+            {{- if (.Values.workers).enabled }}
+            - --workers={{ include "usher.workers" . }}:10260
+            {{- include "usher.shardFlags" . | nindent 12 }}
+            {{- end }}
             {{- with .Values.extraArgs }}{{ toYaml . | nindent 12 }}{{ end }}
           {{- with .Values.env }}
           env: {{- toYaml . | nindent 12 }}
           {{- end }}
           ports:
             - {name: https, containerPort: 10259}
-          startupProbe:
-            httpGet: {scheme: HTTPS, port: https, path: /livez}
-            periodSeconds: 2
-            timeoutSeconds: 5
-            failureThreshold: 120
-          livenessProbe:
-            httpGet: {scheme: HTTPS, port: https, path: /livez}
-            timeoutSeconds: 5
-            failureThreshold: 6
-          readinessProbe:
-            httpGet: {scheme: HTTPS, port: https, path: /readyz}
-            periodSeconds: 2
-            timeoutSeconds: 5
           resources: {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
           volumeMounts:
             # The whole folder: the kubelet never updates a subPath.
             - {name: config, mountPath: /etc/usher, readOnly: true}
+            {{- if (.Values.workers).enabled }}{{ include "usher.shardMount" . | nindent 12 }}{{ end }}
             {{- with .Values.volumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
       volumes:
         - name: config
           configMap: {name: {{ .Release.Name }}}
+        {{- if (.Values.workers).enabled }}{{ include "usher.shardVolume" . | nindent 8 }}{{ end }}
         {{- with .Values.volumes }}{{ toYaml . | nindent 8 }}{{ end }}
 ---
 apiVersion: policy/v1

@@ -198,10 +198,6 @@ spec:
           image: usher:0.1.0
           imagePullPolicy: IfNotPresent
           command: [usher]
-          args:
-            - --config=/etc/usher/config.yaml
-          ports:
-            - {name: https, containerPort: 10259}
           startupProbe:
             httpGet: {scheme: HTTPS, port: https, path: /livez}
             periodSeconds: 2
@@ -215,14 +211,18 @@ spec:
             httpGet: {scheme: HTTPS, port: https, path: /readyz}
             periodSeconds: 2
             timeoutSeconds: 5
-          resources:
-            requests:
-              cpu: 100m
-              memory: 128Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+          args:
+            - --config=/etc/usher/config.yaml
+          ports:
+            - {name: https, containerPort: 10259}
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
           volumeMounts:
             # The whole folder: the kubelet never updates a subPath.
             - {name: config, mountPath: /etc/usher, readOnly: true}
