@@ -12,6 +12,7 @@ from pathlib import Path
 
 import end_to_end
 import engine
+import scaling
 import steady
 from grid import grid
 from plan import Plan, Spoilt
@@ -26,6 +27,8 @@ SECTIONS: dict[str, Callable[[Plan], Iterator[list[str]]]] = {
     "sizes": engine.size_rows,
     "shards": engine.shard_rows,
     "growth": engine.growth_rows,
+    "workers": scaling.speed_rows,
+    "shares": scaling.share_rows,
 }
 
 
