@@ -92,6 +92,9 @@ class Api:
     def request(self, method: str, path: str, body: Any = None, content_type: str = "application/json") -> Any:
         if getattr(self._local, "connection", None) is None:
             self._local.connection = self.connect()
+        elif time.monotonic() - self._local.last_used > 60:  # The server closes a connection that is idle for 90 s.
+            self._local.connection.close()
+        self._local.last_used = time.monotonic()
         payload = None if body is None else json.dumps(body).encode()
         try:
             self._local.connection.request(method, path, payload, {**self._auth, "Content-Type": content_type})

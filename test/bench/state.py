@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import ssl
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -39,17 +38,10 @@ def cluster_with(workload: Workload) -> Iterator[Cluster]:
         yield cluster
 
 
-def _get(api: Api, path: str) -> Object:
-    try:
-        return dict(api.get(path))
-    except (ConnectionError, ssl.SSLEOFError):  # The server closes a connection that sat idle through a long run.
-        return dict(api.get(path))
-
-
 def list_all(api: Api, path: str, **query: str) -> Iterator[Object]:
     token = ""
     while True:
-        page = _get(api, f"{path}?{urlencode({**query, 'limit': 2000, 'continue': token})}")
+        page = api.get(f"{path}?{urlencode({**query, 'limit': 2000, 'continue': token})}")
         for item in page["items"]:
             item["metadata"].pop("managedFields", None)
             yield item
@@ -64,7 +56,7 @@ def list_kinds(api: Api, collections: dict[str, str]) -> Iterator[Object]:
 
 
 def count(api: Api, path: str) -> int:
-    page = _get(api, f"{path}?limit=1")
+    page = api.get(f"{path}?limit=1")
     return len(page["items"]) + int(page["metadata"].get("remainingItemCount", 0))
 
 
