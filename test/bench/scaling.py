@@ -47,15 +47,31 @@ def _measure(plan: Plan, program: Path, workload: str, nodes: int, pods: int, co
     return plan.medians(partial(_run, file, pods, program), counts)
 
 
+def _costly(plan: Plan) -> Path:
+    return plan.usher.parent / "test/costly_usher"
+
+
 def speed_rows(plan: Plan) -> Iterator[list[str]]:
-    yield ["Pods/s", "No worker", "1 worker", "2 workers", "With 2, the leader's µs a pod", "A worker's"]
-    costly = plan.usher.parent / "test/costly_usher"
-    for title, program, workload, pods in [*((name, plan.usher, name, PODS) for name in ("basic", "unique", "mixed")),
-                                           ("replicas", plan.usher, "replicas", 20_000),
-                                           ("basic with a costly plugin", costly, "basic", 400)]:
-        found = _measure(plan, program, workload, plan.size(NODES), plan.size(pods), (0, 1, 2))
-        yield [title, *(f"{1e6 / each['us_per_pod']:,.0f}" for each in found),
-               f"{found[-1]['leader_us']:,.0f}", f"{found[-1]['worker_us']:,.0f}"]
+    yield ["Pods/s", "Nodes", "No worker", "1 worker", "2 workers", "Gain of 2"]
+    built_in = [(name, plan.usher, name, NODES, pods)
+                for name, pods in (("basic", PODS), ("unique", PODS), ("mixed", PODS), ("replicas", 20_000))]
+    costly = [("basic with a costly plugin", _costly(plan), "basic", nodes, pods)
+              for nodes, pods in ((200, 5000), (1000, 5000), (5000, 2000), (NODES, 400))]
+    for title, program, workload, nodes, pods in built_in + costly:
+        found = _measure(plan, program, workload, plan.size(nodes), plan.size(pods), (0, 1, 2))
+        rates = [1e6 / each["us_per_pod"] for each in found]
+        yield [title, f"{plan.size(nodes):,}", *(f"{rate:,.0f}" for rate in rates), f"{rates[-1] / rates[0]:.2f}"]
+
+
+def fan_out_rows(plan: Plan) -> Iterator[list[str]]:
+    """CPU time, unlike the pace, still means something with more workers than cores."""
+    counts = (1, 2, 4, 8, 16)
+    yield ["CPU a pod, µs", *(f"{count} worker{'s' * (count > 1)}" for count in counts)]
+    for title, program, workload, nodes, pods in [("mixed", plan.usher, "mixed", NODES, 20_000),
+                                                  ("costly", _costly(plan), "basic", 5000, 2000)]:
+        found = _measure(plan, program, workload, plan.size(nodes), plan.size(pods), counts)
+        for who, figure in (("the leader", "leader_us"), ("the busiest worker", "worker_us")):
+            yield [f"{title}, {plan.size(nodes):,} nodes: {who}", *(f"{each[figure]:,.0f}" for each in found)]
 
 
 def share_rows(plan: Plan) -> Iterator[list[str]]:

@@ -28,6 +28,7 @@ SECTIONS: dict[str, Callable[[Plan], Iterator[list[str]]]] = {
     "shards": engine.shard_rows,
     "growth": engine.growth_rows,
     "workers": scaling.speed_rows,
+    "fan-out": scaling.fan_out_rows,
     "shares": scaling.share_rows,
 }
 
