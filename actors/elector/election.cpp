@@ -181,7 +181,7 @@ void election::check_permit(model::instant now) {
 }
 
 void election::become(messages::leadership status) {
-  status_ = status;
+  status_ = std::move(status);
   has_news_ = true;
 }
 

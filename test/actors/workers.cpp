@@ -49,11 +49,11 @@ struct scaled : rig {
   int pods = 0;
 };
 
-model::pod_ptr alike(a_pod pod, int /*number*/) {
+model::pod_ptr alike(const a_pod& pod, int /*number*/) {
   return pod.requests("cpu: 100m");
 }
 
-model::pod_ptr unlike(a_pod pod, int number) {
+model::pod_ptr unlike(const a_pod& pod, int number) {
   return pod.requests(fmt::format("cpu: {}m", 10 + number % 100));
 }
 
