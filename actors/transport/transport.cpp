@@ -1,13 +1,10 @@
 #include "usher/actors/shell.hpp"
+#include "usher/actors/transport/amendments.hpp"
 #include "usher/actors/transport/switchboard.hpp"
 
 #include <caf/actor_system_config.hpp>
-#include <caf/io/basp_broker.hpp>
 #include <caf/io/middleman.hpp>
 #include <caf/openssl/manager.hpp>
-
-#include <random>
-#include <unistd.h>
 
 namespace usher::actors {
 
@@ -28,36 +25,6 @@ namespace {
 
 using namespace messages;
 using interface_names = std::set<std::string>;
-
-/// CAF makes its node id from MAC addresses and the process id, both of which containers may share. It would
-/// then take two workers for one. This module starts after the one that sets the id, and sets it again.
-class random_node_id final : public caf::actor_system::module {
-public:
-  explicit random_node_id(caf::actor_system& system) : system_(&system) {}
-
-  static module* make(caf::actor_system& system, caf::detail::type_list<> /*options*/) {
-    return new random_node_id{system};
-  }
-
-  void init(caf::actor_system_config& /*config*/) override {
-    caf::node_id::default_data::host_id_type host;
-    std::random_device source;
-    std::ranges::generate(host, [&] { return static_cast<std::uint8_t>(source()); });
-    const_cast<caf::node_id&>(system_->node()) = caf::make_node_id(getpid(), host);
-  }
-
-  void start() override {}
-  void stop() override {}
-  id_t id() const override { return network_manager; }
-  void* subtype_ptr() override { return this; }
-
-private:
-  caf::actor_system* system_;
-};
-
-caf::actor broker_of(caf::actor_system& system) {
-  return system.middleman().named_broker<caf::io::basp_broker>(caf::atom("BASP"));
-}
 
 using whole_network = network_actor::extend<caf::reacts_to<addresses_found>, caf::reacts_to<call_ended>>;
 
@@ -176,7 +143,8 @@ whole_network::behavior_type serve_network(whole_network::stateful_pointer<netwo
 void configure_transport(caf::actor_system_config& config, const shard_credentials& credentials) {
   // No type of actor is registered, so a peer can spawn none.
   config.add_message_types<caf::id_block::usher>();
-  config.load<caf::io::middleman>().load<caf::openssl::manager>().load<random_node_id>();
+  config.load<caf::io::middleman>().load<caf::openssl::manager>();
+  load_amendments(config);
   const auto files = credentials.copies();
   config.openssl_cafile = files.authorities;
   config.openssl_certificate = files.certificate;

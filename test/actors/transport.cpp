@@ -1,0 +1,48 @@
+// What is mended in CAF's I/O module. Real connections are tested in test/cli.
+
+#include "usher/actors/transport/amendments.hpp"
+#include "usher/support/test.hpp"
+
+#include <caf/actor_system_config.hpp>
+#include <caf/event_based_actor.hpp>
+#include <caf/io/middleman.hpp>
+
+#include <future>
+
+using namespace usher::actors;
+
+namespace {
+
+struct networked : caf::actor_system_config {
+  networked() {
+    load<caf::io::middleman>();
+    load_amendments(*this);
+  }
+};
+
+} // namespace
+
+TEST(two systems with one host and process id are different nodes) {
+  networked one;
+  networked other;
+  CHECK(caf::actor_system{one}.node() != caf::actor_system{other}.node());
+}
+
+TEST(a system ends though an actor writes to the broker after that has ended) {
+  std::promise<void> broker_ended;
+  bool has_written = false;
+  {
+    networked config;
+    caf::actor_system system{config};
+    const auto broker = broker_of(system);
+    broker->attach_functor([&] { broker_ended.set_value(); });
+    system.spawn<caf::detached>([&, broker](caf::event_based_actor* self) {
+      self->attach_functor([&, broker, self] {
+        broker_ended.get_future().wait();
+        has_written = true;
+        caf::anon_send(broker, caf::actor{self}, broker);
+      });
+    });
+  }
+  CHECK(has_written);
+}
