@@ -1,5 +1,5 @@
 #include "usher/actors/shell.hpp"
-#include "usher/actors/transport/amendments.hpp"
+#include "usher/actors/transport/io_repairs.hpp"
 #include "usher/actors/transport/switchboard.hpp"
 
 #include <caf/actor_system_config.hpp>
@@ -144,7 +144,7 @@ void configure_transport(caf::actor_system_config& config, const shard_credentia
   // No type of actor is registered, so a peer can spawn none.
   config.add_message_types<caf::id_block::usher>();
   config.load<caf::io::middleman>().load<caf::openssl::manager>();
-  load_amendments(config);
+  load_io_repairs(config);
   const auto files = credentials.copies();
   config.openssl_cafile = files.authorities;
   config.openssl_certificate = files.certificate;

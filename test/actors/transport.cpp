@@ -1,6 +1,6 @@
 // What is mended in CAF's I/O module. Real connections are tested in test/cli.
 
-#include "usher/actors/transport/amendments.hpp"
+#include "usher/actors/transport/io_repairs.hpp"
 #include "usher/support/test.hpp"
 
 #include <caf/actor_system_config.hpp>
@@ -16,7 +16,7 @@ namespace {
 struct networked : caf::actor_system_config {
   networked() {
     load<caf::io::middleman>();
-    load_amendments(*this);
+    load_io_repairs(*this);
   }
 };
 

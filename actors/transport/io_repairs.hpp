@@ -5,7 +5,7 @@
 namespace usher::actors {
 
 /// Mends faults of CAF's I/O module, which has to be loaded too.
-void load_amendments(caf::actor_system_config& config);
+void load_io_repairs(caf::actor_system_config& config);
 
 /// The actor that speaks CAF's protocol on every connection.
 caf::actor broker_of(caf::actor_system& system);

@@ -1,4 +1,4 @@
-#include "usher/actors/transport/amendments.hpp"
+#include "usher/actors/transport/io_repairs.hpp"
 
 #include <caf/actor_system_config.hpp>
 #include <caf/io/basp_broker.hpp>
@@ -11,12 +11,12 @@ namespace usher::actors {
 namespace {
 
 /// The I/O module starts before this one, and stops after it.
-class amendments final : public caf::actor_system::module {
+class io_repairs final : public caf::actor_system::module {
 public:
-  explicit amendments(caf::actor_system& system) : system_(&system) {}
+  explicit io_repairs(caf::actor_system& system) : system_(&system) {}
 
   static module* make(caf::actor_system& system, caf::detail::type_list<> /*options*/) {
-    return new amendments{system};
+    return new io_repairs{system};
   }
 
   /// CAF makes its node id from MAC addresses and the process id, both of which containers may share. It
@@ -51,8 +51,8 @@ private:
 
 } // namespace
 
-void load_amendments(caf::actor_system_config& config) {
-  config.load<amendments>();
+void load_io_repairs(caf::actor_system_config& config) {
+  config.load<io_repairs>();
 }
 
 caf::actor broker_of(caf::actor_system& system) {
