@@ -66,4 +66,13 @@ struct scheduler_settings {
   model::logger log;
 };
 
+/// What a configuration says of the profiles, the extenders and the queue, with one shard and no election.
+/// `more_plugins` join the built-in ones. Throws an input_error.
+scheduler_settings settings_for(const config::configuration& config,
+                                const plugins::registry& more_plugins = {},
+                                const plugins::features& enabled = {}, const model::logger& log = {});
+
+/// Throws an input_error if `next` reads a part of objects that is not being kept for `running`.
+void check_decoding(const model::pod_rules& running, const plugins::profile_set& next);
+
 } // namespace usher::actors

@@ -37,6 +37,22 @@ inline model::readings with_mailbox(caf::scheduled_actor* self, model::readings 
   return readings;
 }
 
+/// Lets any thread send to an actor, even once that has ended, and does not keep it alive.
+template <class Handle>
+class mail_slot {
+public:
+  explicit mail_slot(caf::actor_addr owner) : owner_(std::move(owner)) {}
+
+  template <class Message>
+  void operator()(Message message) const {
+    if (const auto handle = caf::actor_cast<Handle>(owner_))
+      caf::anon_send(handle, std::move(message));
+  }
+
+private:
+  caf::actor_addr owner_;
+};
+
 inline model::clock clock_of(caf::scheduled_actor* self) {
   return [source = &self->clock()] { return source->now(); };
 }

@@ -1,25 +1,14 @@
 #pragma once
 
-#include "usher/actors/settings.hpp"
-#include "usher/messages/interfaces.hpp"
+#include "usher/actors/elector/elector_actor.hpp"
+#include "usher/actors/scheduler.hpp"
 
-/// Starts the actors of a scheduler. Each function is defined beside the class that its actor wraps.
+/// Starts the actors under a scheduler's supervisor. Each function is defined beside the class that its actor
+/// wraps.
 namespace usher::actors {
-
-/// Starts a supervisor, which starts all of the following and subscribes to `cluster`. The scheduler ends
-/// with an error if the actor of the cluster, the Lease or the network does, but does not end those. `lease`
-/// is needed only with `settings.election`, and `network` with `settings.workers`.
-messages::scheduler_actor spawn_scheduler(caf::actor_system& system, const scheduler_settings& settings,
-                                          const messages::cluster_actor& cluster,
-                                          const messages::lease_actor& lease = {},
-                                          const messages::network_actor& network = {});
 
 /// Hosts shards for the leaders that greet it. It is no part of a scheduler.
 messages::worker_actor spawn_worker(caf::actor_system& system, const worker_settings& settings);
-
-messages::elector_actor spawn_elector(caf::actor_system& system, const election_settings& settings,
-                                      const model::logger& log, const messages::lease_actor& keeper,
-                                      const messages::leadership_sink& sink);
 
 messages::coordinator_actor spawn_coordinator(caf::actor_system& system, const scheduler_settings& settings);
 

@@ -300,7 +300,7 @@ private:
     }
     if (!answer.sent && !answer.withheld && now() >= next_complaint_) {
       next_complaint_ = now() + 5s;
-      options_.log.warning("cannot reach the API server: {}", answer.error);
+      options_.log.warning("cannot reach {}: {}", options_.peer, answer.error);
     }
     dispatcher_.finish(std::move(work), std::move(answer), now());
   }

@@ -11,6 +11,7 @@ struct client_options {
   rate_limit rate;
   std::string user_agent = "usher";
   model::logger log;
+  std::string peer = "the API server"; ///< For the log.
 };
 
 /// Long GETs, one after another, on a connection of their own and outside the rate limit.

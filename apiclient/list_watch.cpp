@@ -90,13 +90,17 @@ std::optional<model::duration> list_watch::consume(const response& piece, object
   return 0s;
 }
 
+model::field list_watch::parse(std::string_view text) {
+  return source_.has_managed_fields ? parser_.parse_whole(text) : parser_.parse_leniently(text);
+}
+
 std::optional<list_watch::setback> list_watch::read_list(const response& piece, object_listener& listener) {
   if (!std::exchange(made_progress_, true) && continue_.empty())
     listener.list_started();
   try {
     splitter_.feed(piece.body, [&](std::string_view item) {
       try {
-        listener.stored(parser_.parse_leniently(item));
+        listener.stored(parse(item));
       } catch (const model::input_error& error) {
         listener.garbled(error.what());
       }
@@ -142,7 +146,7 @@ std::optional<list_watch::setback> list_watch::read_event(std::string_view line,
   if (line.find_first_not_of(" \r") == line.npos)
     return std::nullopt;
   try {
-    const auto event = parser_.parse_leniently(line);
+    const auto event = parse(line);
     const auto type = event["type"].text();
     const auto object = event["object"];
     if (type == "ERROR")

@@ -25,7 +25,8 @@ public:
 struct collection {
   std::string path;
   std::string field_selector;
-  bool is_optional = false; ///< If the server does not serve it, it counts as empty until it does.
+  bool is_optional = false;        ///< If the server does not serve it, it counts as empty until it does.
+  bool has_managed_fields = false; ///< Whether they are read.
 };
 
 enum class freshness : std::uint8_t {
@@ -61,6 +62,7 @@ private:
     model::duration retry_after{};
   };
 
+  model::field parse(std::string_view text);
   std::optional<setback> read_list(const response& piece, object_listener& listener);
   std::optional<setback> read_watch(const response& piece, object_listener& listener);
   std::optional<setback> read_event(std::string_view line, object_listener& listener);

@@ -10,13 +10,12 @@ inline constexpr int succeeded = 0;
 inline constexpr int fell_short = 1; ///< A pod does not fit, or the scheduler cannot go on.
 inline constexpr int bad_input = 2;
 
-/// The whole program. `arguments` lack the program's name. `more_plugins` follow the built-in ones.
-int run(const std::vector<std::string>& arguments, plugins::registry more_plugins = {});
-
 // Each of these returns an exit status, or throws an input_error.
 int schedule(const options& given, const model::logger& log);
 int work(const options& given, const model::logger& log);
 int explain(const options& given, const model::logger& log);
 int simulate(const options& given, const model::logger& log);
+int check_config(const options& given, const model::logger& log);
+int convert_config(const options& given, const model::logger& log);
 
 } // namespace usher::cli

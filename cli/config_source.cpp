@@ -1,6 +1,5 @@
 #include "usher/cli/config_source.hpp"
 
-#include "usher/cli/setup.hpp"
 #include "usher/model/metrics.hpp"
 #include "usher/model/text_file.hpp"
 
@@ -12,25 +11,36 @@ namespace {
 namespace metrics = model::metrics;
 using namespace std::chrono_literals;
 
-bool is_regular_file(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored);
+std::string files_to_follow(const options& given) {
+  std::string names;
+  for (const auto& path : {given.config_file, given.policy_file}) {
+    if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+      names += (names.empty() ? "" : " and ") + path;
+    else if (!path.empty()) // Such as a pipe, which can be read only once.
+      return "";
+  }
+  return names;
+}
+
+std::optional<std::string> text_of(const std::string& path) {
+  if (path.empty())
+    return std::nullopt;
+  return model::within(path, [&] { return model::text_file{path}.read_all(model::max_small_file_bytes); });
 }
 
 } // namespace
 
 config_source::config_source(const options& given, model::logger log)
-  : given_(&given), log_(std::move(log)), is_followed_(is_regular_file(given.config_file)),
-    judged_(is_followed_ ? read() : content{}), last_seen_(judged_),
-    current_(
-      configuration_of(given, log_, judged_.first.empty() ? std::nullopt : std::optional{judged_.first})) {
+  : given_(&given), log_(std::move(log)), followed_(files_to_follow(given)),
+    judged_(followed_.empty() ? content{} : read()), last_seen_(judged_),
+    current_(configuration_of(given, log_, judged_.first)) {
   readings_.of(metrics::reloads, {"applied"});
   readings_.of(metrics::reloads, {"refused"});
   readings_.of(metrics::reload_successful).value = 1;
 }
 
 std::optional<model::duration> config_source::pause() const {
-  if (!is_followed_)
+  if (followed_.empty())
     return std::nullopt;
   return last_seen_ == judged_ ? 1s : 500ms;
 }
@@ -44,7 +54,7 @@ bool config_source::look(const installer& install) {
 }
 
 void config_source::reload(const installer& install) {
-  if (is_followed_)
+  if (!followed_.empty())
     try_out(last_seen_ = read(), install);
   else
     log_.warning("there is nothing to reload, as --config names no regular file");
@@ -52,9 +62,9 @@ void config_source::reload(const installer& install) {
 
 config_source::content config_source::read() const {
   try {
-    return {model::text_file{given_->config_file}.read_all(model::max_small_file_bytes), ""};
+    return {{text_of(given_->config_file), text_of(given_->policy_file)}, ""};
   } catch (const model::input_error& error) {
-    return {"", error.what()};
+    return {{}, error.what()};
   }
 }
 
@@ -63,13 +73,13 @@ void config_source::try_out(const content& found, const installer& install) {
   bool is_applied = false;
   try {
     if (!found.second.empty())
-      throw model::input_error{given_->config_file + ": " + found.second};
+      throw model::input_error{found.second};
     auto next = configuration_of(*given_, {}, found.first);
     model::within(next.source, [&] { check_reloadable(current_, next); });
     install(next);
     current_ = std::move(next);
     is_applied = true;
-    log_.info(0, "reloaded {}", given_->config_file);
+    log_.info(0, "reloaded {}", followed_);
   } catch (const std::exception& error) { // A plugin may throw anything at its args.
     log_.error("keeping the old configuration: {}", error.what());
   }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "usher/cli/options.hpp"
+#include "usher/cli/setup.hpp"
 #include "usher/model/logger.hpp"
 #include "usher/model/readings.hpp"
 
 namespace usher::cli {
 
-/// The configuration in force, and its file as that changes.
+/// The configuration in force, and its files as they change.
 class config_source {
 public:
   /// Puts a configuration in force, or throws an input_error and changes nothing.
@@ -27,15 +27,15 @@ public:
   void reload(const installer& install);
 
 private:
-  /// The text, or why there is none.
-  using content = std::pair<std::string, std::string>;
+  /// The texts, or why one cannot be read.
+  using content = std::pair<config_texts, std::string>;
 
   content read() const;
   void try_out(const content& found, const installer& install);
 
   const options* given_;
   model::logger log_;
-  bool is_followed_;
+  std::string followed_; ///< The paths of the files, for the log. Empty unless all are regular ones.
   content judged_;
   content last_seen_;
   config::configuration current_;

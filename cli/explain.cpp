@@ -2,13 +2,13 @@
 #include "usher/cli/commands.hpp"
 #include "usher/cli/logging.hpp"
 #include "usher/cli/setup.hpp"
-#include "usher/plugins/framework/failure.hpp"
-#include "usher/plugins/framework/plain_loop.hpp"
+#include "usher/plugins/extenders/consultation.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
 #include <algorithm>
+#include <future>
 
 namespace usher::cli {
 namespace json = boost::json;
@@ -48,8 +48,60 @@ void fill(actors::store& truth, const model::manifests& cluster) {
   truth.take_changes();
 }
 
+plugins::extender_reply call(const plugins::extender& whom, const plugins::consultation::call& order) {
+  const auto reply = std::make_shared<std::promise<plugins::extender_reply>>();
+  whom.post(order.verb, order.body,
+            [reply](plugins::extender_reply given) { reply->set_value(std::move(given)); });
+  return reply->get_future().get();
+}
+
+/// The last round looks only at the nodes that the extenders have passed. This says why the others are out.
+void restore_verdicts(std::vector<plugins::rejected_node>& last,
+                      std::span<const plugins::rejected_node> by_plugins,
+                      std::span<const plugins::rejected_node> by_extenders, plugins::plugin_id spokesman) {
+  for (auto& each : last) {
+    const auto among = [&](std::span<const plugins::rejected_node> sorted) {
+      const auto found = std::ranges::lower_bound(sorted, each.node, {}, &plugins::rejected_node::node);
+      return found != sorted.end() && found->node == each.node ? &*found : nullptr;
+    };
+    if (const auto* vetoed = among(by_extenders))
+      each = {each.node, vetoed->verdict, plugins::just(spokesman)};
+    else if (const auto* earlier = among(by_plugins))
+      each = *earlier;
+    else
+      each = {each.node, plugins::verdict::unresolvable("node(s) were not sent to the extenders"),
+              plugins::just(spokesman)};
+  }
+}
+
+/// Judges the pod as often as its extenders need.
+void consult(explanation& into, const plugins::node_table& nodes, const model::logger& log) {
+  const auto& rules = *into.rules;
+  const auto pod = into.plan.pod;
+  plugins::consultation talk{rules, pod, log};
+  for (bool has_sampled = false; !talk.conclusion(); has_sampled = true) {
+    into.plan = prepare(rules, pod, nodes);
+    talk.advise(into.plan, nodes);
+    auto round = plain_loop(rules, into.plan, nodes);
+    if (const auto* winner = std::get_if<plugins::candidate>(&round.outcome)) {
+      into.node = winner->node;
+      if (has_sampled)
+        restore_verdicts(round.rejected, into.ranking.rejected, talk.rejected(), rules.filter.back().id);
+      into.ranking = std::move(round);
+      return;
+    }
+    into.ranking = std::move(round);
+    talk.consider(into.plan, into.ranking.outcome, nodes,
+                  [&](const auto& name) { return nodes.find(name)->node; });
+    while (talk.is_waiting())
+      for (auto& order : talk.take_calls())
+        talk.receive(order.extender, call(rules.extenders[order.extender], order), nodes);
+  }
+  into.failure = *talk.conclusion();
+}
+
 explanation judge(const plugins::profile_set& profiles, const model::pod_ptr& pod,
-                  const plugins::node_table& nodes) {
+                  const plugins::node_table& nodes, const model::logger& log) {
   const auto* rules = profiles.of(*pod);
   const auto held = why_not_queued(profiles, *pod, nodes.objects());
   if (rules == nullptr)
@@ -59,6 +111,8 @@ explanation judge(const plugins::profile_set& profiles, const model::pod_ptr& po
   const auto& outcome = result.ranking.outcome;
   if (held)
     result.failure.message = *held;
+  else if (plugins::consultation::is_needed(*rules, *pod))
+    consult(result, nodes, log);
   else if (const auto* winner = std::get_if<plugins::candidate>(&outcome))
     result.node = winner->node;
   else if (const auto* why = std::get_if<plugins::diagnosis>(&outcome))
@@ -75,6 +129,9 @@ json::object to_json(const explanation& what, const plugins::candidate& node) {
     const auto& plugin = what.rules->score[what.plan.scores[stage].position];
     scores[what.rules->name_of(plugin.id)] = std::int64_t{plugin.weight} * node.scores[stage];
   }
+  for (const auto& [name, points] : what.plan.counsel.bonuses)
+    if (name == node.node)
+      scores["Extender"] = points;
   return {{"name", node.node}, {"feasible", true}, {"total", node.total}, {"scores", std::move(scores)}};
 }
 
@@ -127,7 +184,7 @@ int explain(const options& given, const model::logger& log) {
   const auto [settings, cluster] = read_offline_input(given, log);
   actors::store truth{settings.profiles};
   fill(truth, cluster);
-  const auto result = judge(*settings.profiles, find_pod(cluster, given.pod), truth.nodes());
+  const auto result = judge(*settings.profiles, find_pod(cluster, given.pod), truth.nodes(), log);
   (given.output_json ? print_json : print_text)(result);
   return result.node.empty() ? fell_short : succeeded;
 }

@@ -1,5 +1,6 @@
 #include "usher/cli/options.hpp"
 
+#include "usher/cli/manual.hpp"
 #include "usher/cli/scheduler_flags.hpp"
 
 #include <CLI/CLI.hpp>
@@ -46,6 +47,8 @@ public:
     add_all(add_tool("simulate", "Schedule the pending pods of a cluster in files", command::simulate),
             simulation_flags(result_));
     add_worker();
+    add_config_tools();
+    add_manuals();
   }
 
   std::optional<options> parse(const std::vector<std::string>& arguments) {
@@ -59,6 +62,13 @@ public:
       throw input_error{fmt::format("{}; see usher --help", error.what())};
     }
     refuse_extras();
+    if (!wanted_manual_.empty()) {
+      program_outline program;
+      outline(app_, "usher", program);
+      fmt::print("{}", wanted_manual_ == "man" ? format_man_page(program, USHER_VERSION)
+                                               : format_completion(program, wanted_manual_));
+      return std::nullopt;
+    }
     return std::move(result_);
   }
 
@@ -78,6 +88,9 @@ private:
 
   void add_shared(CLI::App& app) {
     add(app, "--config", "FILE", "A KubeSchedulerConfiguration, in YAML or JSON", into(result_.config_file));
+    add(app, "--policy-config-file", "FILE",
+        "The Policy of an old kube-scheduler, for the plugins and extenders", into(result_.policy_file));
+    add_plugin_files(app);
     add(app, "--scheduler-name", "NAME", "The name of the one profile", into(result_.scheduler_name));
     add(app, "--emulated-version", "1.N",
         "The Kubernetes release to behave as; by default the server's, or the newest",
@@ -94,6 +107,11 @@ private:
         "How many actors filter and score, each its share of the nodes; by default as many as pay",
         read_shards());
     add_logging(app);
+  }
+
+  void add_plugin_files(CLI::App& app) {
+    add(app, "--plugin", "FILE.so", "Load the plugins of this file; may be repeated",
+        [this](const auto& text) { result_.plugin_files.push_back(text); });
   }
 
   handler read_shards() {
@@ -132,12 +150,55 @@ private:
     });
     add(worker, "--shards", "N", "How many threads filter and score, each its share of the nodes (1)",
         read_shards());
+    add_plugin_files(worker);
     add_logging(worker);
     add_all(worker, worker_flags(result_));
     worker.get_option("--listen")->required();
     worker.get_option("--authentication-kubeconfig")->description("For reviewing tokens; by default none is");
     worker.get_option("--authorization-always-allow-paths")
       ->description("Open to all (/healthz,/readyz,/livez,/metrics)");
+  }
+
+  void add_config_tools() {
+    auto& tools =
+      *app_.add_subcommand("config", "Check a configuration, or convert a Policy")->require_subcommand(1);
+    for (const auto& [name, help, which] :
+         {std::tuple{"check", "Check a configuration or a Policy, and list its plugins and weights",
+                     command::check_config},
+          {"convert", "Print the KubeSchedulerConfiguration that a Policy comes to",
+           command::convert_config}}) {
+      auto& tool = *tools.add_subcommand(name, help);
+      tool.callback([this, which = which] { result_.command = which; });
+      tool.add_option("file", result_.subject_file, "The file, unless a flag names it; - is standard input");
+      add_shared(tool);
+    }
+  }
+
+  void add_manuals() {
+    app_.add_subcommand("completion", "Print the completions for a shell")
+      ->add_option("shell", wanted_manual_, "bash, zsh or fish")
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+    app_.add_subcommand("man", "Print the man page")->callback([this] { wanted_manual_ = "man"; });
+  }
+
+  static void outline(const CLI::App& app, const std::string& path, program_outline& into) {
+    command_outline own{path, app.get_description()};
+    for (const auto* option : app.get_options(
+           [](const CLI::Option* each) { return each->nonpositional() && !each->get_group().empty(); })) {
+      auto& added = own.options.emplace_back(command_outline::option{
+        {}, option->get_expected_min() == 0 ? "" : option->get_type_name(), option->get_description()});
+      for (const auto& name : option->get_snames())
+        added.names.push_back('-' + name);
+      for (const auto& name : option->get_lnames())
+        added.names.push_back("--" + name);
+    }
+    const auto subcommands = app.get_subcommands({});
+    for (const auto* each : subcommands)
+      own.subcommands.push_back(each->get_name());
+    into.push_back(std::move(own));
+    for (const auto* each : subcommands)
+      outline(*each, path + ' ' + each->get_name(), into);
   }
 
   void add_scheduler() {
@@ -169,9 +230,14 @@ private:
     if (extras.empty())
       return;
     const auto typed = extras.front().substr(0, extras.front().find('='));
-    std::vector<std::string> known{"explain", "simulate", "worker"};
-    const auto tools = app_.get_subcommands();
-    for (const auto* option : (tools.empty() ? &app_ : tools.front())->get_options())
+    const auto* chosen = &app_;
+    while (!chosen->get_subcommands().empty())
+      chosen = chosen->get_subcommands().front();
+    std::vector<std::string> known;
+    for (const auto* tool : chosen->get_subcommands({}))
+      if (!typed.starts_with('-'))
+        known.push_back(tool->get_name());
+    for (const auto* option : chosen->get_options())
       for (const auto& name : option->get_lnames())
         if (typed.size() > 2) // A single letter is close to too much.
           known.push_back("--" + name);
@@ -183,6 +249,7 @@ private:
 
   CLI::App app_{"A Kubernetes scheduler. With no subcommand it takes the place of kube-scheduler.", "usher"};
   options result_;
+  std::string wanted_manual_; ///< `man`, or a shell.
 };
 
 } // namespace

@@ -10,13 +10,14 @@
 
 namespace usher::cli {
 
-enum class command : std::uint8_t { schedule, worker, explain, simulate };
+enum class command : std::uint8_t { schedule, worker, explain, simulate, check_config, convert_config };
 
 /// What the command line asks for.
 struct options {
   cli::command command = command::schedule;
 
   std::string config_file;
+  std::string policy_file;
   std::string scheduler_name;
   std::optional<config::kube_version> emulated_version;
   bool asks_for_older_version = false; ///< Than `emulated_version`, which is then the oldest that usher has.
@@ -24,7 +25,8 @@ struct options {
   std::optional<std::size_t> shards;
   int verbosity = 0;
   bool log_json = false;
-  plugins::registry more_plugins; ///< From the program, not from a flag.
+  std::vector<std::string> plugin_files;
+  plugins::registry more_plugins; ///< Those of the program, and then those of the files.
 
   // Workers.
   std::vector<std::string> workers;
@@ -60,6 +62,9 @@ struct options {
   std::vector<std::string> files;
   std::string pod;
   bool output_json = false;
+
+  // config.
+  std::string subject_file; ///< Of either kind.
 };
 
 /// Returns nothing if the arguments asked for help or the version, which it has then printed.

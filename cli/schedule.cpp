@@ -27,6 +27,8 @@ int schedule(const options& given, const model::logger& log) {
     log.info(0, "{} has no effect: {}", flag, why);
   if (given.write_config_to.empty())
     return serve(given, source, log);
+  if (source.current().runs_all_filters)
+    log.warning("--write-config-to: alwaysCheckAllPredicates has no equivalent, and is left out");
   // With no server to ask, the oldest release gives a file that is valid for all of them.
   write_config(given.write_config_to, source.current(),
                plugins_of(given, features_of(given, {config::kube_version::oldest})));

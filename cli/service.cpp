@@ -86,7 +86,8 @@ private:
     auto settings = settings_for(config);
     say_what_is_missing(*settings.profiles, log_);
     warn_of_borrowed_lease(config, log_);
-    const actors::api_access access{client_, features_of(*given_, version_).pods, log_};
+    decoding_ = settings.profiles->decoding;
+    const actors::api_access access{client_, decoding_, log_};
     settings.identity = make_identity();
     messages::lease_actor lease;
     if (const auto& election = config.election; election.leader_elect) {
@@ -109,6 +110,7 @@ private:
   bool attend() {
     const auto install = [this](const config::configuration& config) {
       auto settings = settings_for(config);
+      model::within(config.source, [&] { actors::check_decoding(decoding_, *settings.profiles); });
       warn_of_borrowed_lease(config, log_);
       client_->set_rate(rate_of(config.client));
       stage_.self()->send(scheduler_, messages::reconfigure{std::move(settings.profiles), settings.queue,
@@ -173,6 +175,7 @@ private:
   model::logger log_;
   model::readings about_program_ = measure_at_start();
   config::kube_version version_;
+  model::pod_rules decoding_;
   doorbell bell_;
   std::shared_ptr<apiclient::client> client_;
   std::optional<actors::admin_parts> endpoints_;

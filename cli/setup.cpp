@@ -1,6 +1,6 @@
 #include "usher/cli/setup.hpp"
 
-#include "usher/config/profiles.hpp"
+#include "usher/config/policy.hpp"
 #include "usher/plugins/built_in.hpp"
 
 #include <fstream>
@@ -23,11 +23,10 @@ std::size_t usable_cores() {
 
 } // namespace
 
-config::configuration configuration_of(const options& given, const model::logger& log,
-                                       std::optional<std::string> text) {
+config::configuration configuration_of(const options& given, const model::logger& log, config_texts texts) {
   const bool has_file = !given.config_file.empty();
-  auto config =
-    has_file ? config::load_configuration(given.config_file, std::move(text)) : config::configuration{};
+  auto config = has_file ? config::load_configuration(given.config_file, std::move(texts.config))
+                         : config::configuration{};
   for (const auto& [flag, overrides_file, apply] : given.settings) {
     if (overrides_file || !has_file)
       apply(config);
@@ -36,6 +35,13 @@ config::configuration configuration_of(const options& given, const model::logger
   }
   model::within(has_file ? config.source : "flags", [&] { check_leader_election(config.election); });
 
+  if (!given.policy_file.empty()) {
+    const auto policy = config::load_policy(given.policy_file, std::move(texts.policy));
+    apply_policy(policy, config);
+    config.source = given.policy_file;
+    for (const auto& remark : policy.remarks)
+      log.info(0, "{}: {}", given.policy_file, remark);
+  }
   if (!given.scheduler_name.empty()) {
     if (config.profiles.size() > 1)
       throw model::input_error{
@@ -58,20 +64,19 @@ plugins::features features_of(const options& given, config::kube_version fallbac
 
 plugins::registry plugins_of(const options& given, const plugins::features& enabled) {
   auto all = plugins::built_in_plugins(enabled);
-  all.insert(all.end(), given.more_plugins.begin(), given.more_plugins.end());
+  add_plugins(all, given.more_plugins);
   return all;
 }
 
 actors::scheduler_settings settings_of(const options& given, const config::configuration& config,
                                        const plugins::features& enabled, const model::logger& log) {
-  return {
-    .profiles = build_profiles(config, plugins_of(given, enabled), enabled),
-    .shards = given.shards ? *given.shards : std::min(usable_cores(), most_shards_by_default),
-    .adapts_shards = !given.shards,
-    .has_shard_threads = true,
-    .queue = {config.pod_initial_backoff, config.pod_max_backoff, given.max_parked, enabled.pop_from_backoff},
-    .workers = given.workers,
-    .log = log};
+  auto settings = actors::settings_for(config, given.more_plugins, enabled, log);
+  settings.shards = given.shards ? *given.shards : std::min(usable_cores(), most_shards_by_default);
+  settings.adapts_shards = !given.shards;
+  settings.has_shard_threads = true;
+  settings.queue.max_parked = given.max_parked;
+  settings.workers = given.workers;
+  return settings;
 }
 
 std::optional<actors::transport_settings> transport_of(const options& given, const model::logger& log) {
@@ -82,8 +87,8 @@ std::optional<actors::transport_settings> transport_of(const options& given, con
 
 offline_input read_offline_input(const options& given, const model::logger& log) {
   const auto enabled = features_of(given);
-  offline_input input{settings_of(given, configuration_of(given, log), enabled, log),
-                      model::read_manifests(given.files, enabled.pods)};
+  offline_input input{settings_of(given, configuration_of(given, log), enabled, log)};
+  input.cluster = model::read_manifests(given.files, input.settings.profiles->decoding);
   for (const auto& caveat : input.cluster.caveats)
     log.warning("{}", caveat);
   return input;

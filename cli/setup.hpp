@@ -7,10 +7,16 @@
 /// From options to what the commands work with. Everything here throws an input_error.
 namespace usher::cli {
 
-/// The file if there is one, with the flags that apply laid over it. `text` is the file's, if that
-/// has been read already.
+/// Of the files that have been read already.
+struct config_texts {
+  std::optional<std::string> config;
+  std::optional<std::string> policy;
+  bool operator==(const config_texts&) const = default;
+};
+
+/// The file if there is one, with the Policy and the flags that apply laid over it.
 config::configuration configuration_of(const options& given, const model::logger& log,
-                                       std::optional<std::string> text = {});
+                                       config_texts texts = {});
 
 /// For --emulated-version if it is given, and otherwise for `fallback`.
 plugins::features features_of(const options& given, config::kube_version fallback = {});

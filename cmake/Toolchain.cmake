@@ -16,4 +16,6 @@ target_compile_options(usher_options INTERFACE
   # Scores must round as kube-scheduler's do, so a multiplication and an addition are never fused.
   -ffp-contract=off
   # Neither of these changes a result. They let loops with divisions and square roots be vectorised.
-  -fno-trapping-math -fno-math-errno)
+  -fno-trapping-math -fno-math-errno
+  # The libraries can go into a plugin's file. With this, that costs the program nothing.
+  -fno-semantic-interposition)

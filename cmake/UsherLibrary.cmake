@@ -12,9 +12,10 @@ function(usher_library folder)
 
   add_library(usher_${name} STATIC ${sources})
   add_library(usher::${name} ALIAS usher_${name})
+  set_target_properties(usher_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
   target_compile_features(usher_${name} PUBLIC cxx_std_20)
-  target_include_directories(usher_${name} PUBLIC "${include_root}")
-  target_link_libraries(usher_${name} ${ARGN} PRIVATE usher_options)
+  target_include_directories(usher_${name} PUBLIC "$<BUILD_INTERFACE:${include_root}>")
+  target_link_libraries(usher_${name} ${ARGN} PRIVATE "$<BUILD_INTERFACE:usher_options>")
 
   # Files named *_scan.cpp hold the loops that are written for the vectoriser.
   list(FILTER sources INCLUDE REGEX "_scan\\.cpp$")

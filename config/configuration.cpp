@@ -1,5 +1,6 @@
 #include "usher/config/configuration.hpp"
 
+#include "usher/config/extenders.hpp"
 #include "usher/model/yaml.hpp"
 
 #include <boost/json/serialize.hpp>
@@ -62,6 +63,8 @@ plugin_args decode_args(const field& source) {
   const auto args = source["args"];
   boost::json::object own;
   for (const auto& [key, value] : args.members()) {
+    if ((key == "apiVersion" || key == "kind") && name.find('/') != name.npos)
+      continue; // A plugin with a domain has an API of its own.
     if (key == "apiVersion")
       value.one_of({api_version});
     else if (key == "kind")
@@ -107,15 +110,14 @@ std::vector<profile_config> decode_profiles(const field& list) {
 } // namespace
 
 configuration decode_configuration(const field& document) {
+  if (document["kind"].text() == "Policy")
+    document["kind"].fail("this is a Policy; give it with --policy-config-file");
   document["apiVersion"].one_of({api_version});
   document["kind"].one_of({"KubeSchedulerConfiguration"});
   document.allow_only({"apiVersion", "kind", "parallelism", "percentageOfNodesToScore",
                        "podInitialBackoffSeconds", "podMaxBackoffSeconds", "enableProfiling",
                        "enableContentionProfiling", "delayCacheUntilActive", "leaderElection",
                        "clientConnection", "profiles", "extenders"});
-  if (!document["extenders"].items().empty())
-    document["extenders"].fail("usher cannot yet call extenders; remove them, or leave their pods to another "
-                               "scheduler");
 
   const auto initial = document["podInitialBackoffSeconds"].integer_in(1, INT32_MAX, 1);
   const auto longest = document["podMaxBackoffSeconds"].integer_in(1, INT32_MAX, 10);
@@ -132,7 +134,8 @@ configuration decode_configuration(const field& document) {
           .delay_cache_until_active = document["delayCacheUntilActive"].boolean(),
           .election = decode_election(document["leaderElection"]),
           .client = decode_client(document["clientConnection"]),
-          .profiles = decode_profiles(document["profiles"])};
+          .profiles = decode_profiles(document["profiles"]),
+          .extenders = decode_extenders(document["extenders"])};
 }
 
 configuration load_configuration(const std::string& path, std::optional<std::string> text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/model/field.hpp"
+#include "usher/plugins/framework/extender.hpp"
 
 #include <array>
 
@@ -72,6 +73,8 @@ struct configuration {
   leader_election election;
   client_connection client;
   std::vector<profile_config> profiles{1};
+  std::vector<plugins::extender_config> extenders;
+  bool runs_all_filters = false; ///< Only a Policy can ask for this.
 };
 
 /// Strict: an unknown field is an input_error. Plugin names and args are checked by `build_profiles`.

@@ -1,8 +1,10 @@
 #include "usher/config/format.hpp"
 
+#include "usher/config/extenders.hpp"
 #include "usher/config/profiles.hpp"
 #include "usher/model/yaml.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
@@ -40,11 +42,13 @@ json::array format_args(const profile_config& profile, const plugins::registry& 
     by_name[given.name] =
       json::parse(given.json, {}, {.max_depth = 1000, .allow_invalid_utf8 = true}).as_object();
   for (const auto& entry : known) {
-    if (entry.default_args.empty())
+    // Defaults are spelt out only for the plugins that kube-scheduler has too.
+    if (entry.default_args.empty() || (!entry.default_weight && entry.name != "DynamicResources"))
       continue;
     auto& args = by_name[entry.name];
     fill_in(args, json::parse(entry.default_args).as_object());
-    fill_in(args, {{"apiVersion", api_version}, {"kind", entry.name + "Args"}});
+    if (entry.is_trusted)
+      fill_in(args, {{"apiVersion", api_version}, {"kind", entry.name + "Args"}});
   }
   json::array list;
   for (const auto& [name, args] : by_name)
@@ -65,7 +69,7 @@ json::object format_profile(profile_config profile, const plugins::registry& kno
   return result;
 }
 
-json::object document_of(const configuration& config, const plugins::registry& known) {
+json::object document_of(const configuration& config, const plugins::registry& known, secrets keys) {
   json::array profiles;
   for (const auto& profile : config.profiles)
     profiles.emplace_back(format_profile(profile, known));
@@ -96,6 +100,8 @@ json::object document_of(const configuration& config, const plugins::registry& k
       {"acceptContentTypes", client.accept_content_types}}},
     {"profiles", profiles},
   };
+  if (!config.extenders.empty())
+    document["extenders"] = format_extenders(config.extenders, keys);
   if (config.delay_cache_until_active)
     document["delayCacheUntilActive"] = true;
   return document;
@@ -117,7 +123,11 @@ json::value with_go_names(const json::value& value) {
     const bool is_api_type =
       name == "addedAffinity" || name == "defaultConstraints"; // These keep their names.
     name[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(name[0])));
-    result[name == "Qps" ? "QPS" : name] = is_api_type ? member.value() : with_go_names(member.value());
+    for (const std::string_view initials : {"QPS", "URL", "TLS", "HTTP", "CA"})
+      if (name.size() >= initials.size() && boost::istarts_with(name, initials) &&
+          std::islower(static_cast<unsigned char>(name[initials.size()])) == 0)
+        name.replace(0, initials.size(), initials);
+    result[name] = is_api_type ? member.value() : with_go_names(member.value());
   }
   return result;
 }
@@ -136,12 +146,12 @@ json::object internal_form(const json::object& document) {
 } // namespace
 
 std::string format_configuration(const configuration& config, const plugins::registry& known) {
-  return model::format_yaml(document_of(config, known));
+  return model::format_yaml(document_of(config, known, secrets::shown));
 }
 
 std::string format_for_configz(const configuration& config, const plugins::registry& known,
                                kube_version version) {
-  auto document = document_of(config, known);
+  auto document = document_of(config, known, secrets::hidden);
   if (const auto whole = static_cast<std::int64_t>(std::clamp(config.client.qps, -1e9, 1e9));
       static_cast<double>(whole) == config.client.qps)
     document["clientConnection"].as_object()["qps"] = whole; // Rather than 5E1.

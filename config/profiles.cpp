@@ -1,5 +1,8 @@
 #include "usher/config/profiles.hpp"
 
+#include "usher/plugins/extenders/spokesman.hpp"
+#include "usher/plugins/framework/guard.hpp"
+
 #include <boost/json/parse.hpp>
 #include <fmt/format.h>
 
@@ -30,28 +33,41 @@ void check_unique(const std::vector<plugin_choice>& choices) {
       fail(each->place, model::quoted(each->name) + " is already registered here; keep one of the two");
 }
 
+std::vector<std::string> ignored_resources(std::span<const plugins::extender> extenders) {
+  std::vector<std::string> names;
+  for (const auto& extender : extenders)
+    for (const auto& [name, is_ignored] : extender.config.resources)
+      if (is_ignored)
+        names.push_back(name);
+  return names;
+}
+
 class profile_builder {
 public:
   profile_builder(const profile_config& source, const plugins::registry& known,
-                  const plugins::features& enabled)
-    : source_(source), known_(known), enabled_(enabled),
+                  const plugins::features& enabled, std::span<const plugins::extender> extenders,
+                  const model::logger& log)
+    : source_(source), known_(known), enabled_(enabled), extenders_(extenders), log_(log),
       multi_point_(merge_multi_point(known, source.plugins[multi_point])) {}
 
   plugins::profile build(const std::string& place) && {
     result_.scheduler_name = source_.scheduler_name;
-    for (const auto& entry : known_) // Args are checked even if their plugin is off.
-      if (std::ranges::count(source_.args, entry.name, &plugin_args::name) > 0)
-        make(entry);
     for (const auto& choices : source_.plugins)
       check_unique(choices.enabled);
     for (std::size_t point = 0; point < multi_point; ++point)
       fill(static_cast<extension_point>(point));
+    for (const auto& entry : known_) // Args are checked even if their plugin is off.
+      if (std::ranges::count(source_.args, entry.name, &plugin_args::name) >
+          std::ranges::count(result_.instances, entry.name, &plugins::profile::instance::name))
+        make(entry);
 
     if (result_.queue_sort.size() != 1)
       fail(place + ".plugins.queueSort",
            fmt::format("{} plugins are enabled; enable exactly one", result_.queue_sort.size()));
     if (result_.bind.empty())
       fail(place + ".plugins.bind", "no plugin is enabled; enable at least one, such as DefaultBinder");
+    if (!extenders_.empty())
+      plugins::extender_spokesman::join(result_, {extenders_.begin(), extenders_.end()}, log_);
     return std::move(result_);
   }
 
@@ -91,9 +107,9 @@ private:
     if (entry == known_.end())
       fail(choice.place,
            fmt::format("plugin {} does not exist; {}", model::quoted(choice.name), advice(choice.name)));
-    if (instances.size() == plugins::max_plugins)
+    if (instances.size() + (extenders_.empty() ? 0 : 1) == plugins::max_plugins)
       fail(choice.place, fmt::format("a profile can have at most {} plugins", plugins::max_plugins));
-    instances.push_back({choice.name, make(*entry)});
+    instances.push_back(make(*entry));
     return static_cast<plugin_id>(instances.size() - 1);
   }
 
@@ -107,21 +123,43 @@ private:
     return model::suggestion(unknown, names, "remove it");
   }
 
-  std::shared_ptr<const plugins::plugin> make(const registration& entry) const {
-    auto args = boost::json::parse(entry.default_args.empty() ? "{}" : entry.default_args);
+  plugins::profile::instance make(const registration& entry) const {
     const auto given = std::ranges::find(source_.args, entry.name, &plugin_args::name);
-    if (given == source_.args.end())
-      return entry.make(model::field{args}, enabled_);
-    const auto overrides =
-      boost::json::parse(given->json, {}, {.max_depth = 1000, .allow_invalid_utf8 = true});
+    const auto place = given == source_.args.end() ? "" : given->place;
+    try {
+      const auto args = args_for(entry, given == source_.args.end() ? "{}" : given->json);
+      if (!entry.is_trusted && entry.default_args.empty() && !args.get_object().empty())
+        fail(place, model::quoted(entry.name) + " takes no args; remove them");
+      auto made = entry.make(model::field{args, place}, enabled_);
+      if (!made)
+        throw std::logic_error{"its factory gave nothing"};
+      return entry.is_trusted ? plugins::profile::instance{entry.name, std::move(made)}
+                              : guard(entry.name, std::move(made), log_);
+    } catch (const model::input_error& error) {
+      if (place.empty())
+        fail("the args of " + model::quoted(entry.name), error.what());
+      throw;
+    } catch (...) {
+      fail("the plugin " + model::quoted(entry.name) + " cannot be made", plugins::describe_exception());
+    }
+  }
+
+  boost::json::value args_for(const registration& entry, std::string_view given) const {
+    auto args = boost::json::parse(entry.default_args.empty() ? "{}" : entry.default_args);
+    const auto overrides = boost::json::parse(given, {}, {.max_depth = 1000, .allow_invalid_utf8 = true});
     for (const auto& member : overrides.as_object())
       args.as_object()[member.key()] = member.value();
-    return entry.make(model::field{args, given->place}, enabled_);
+    // As in kube-scheduler, these replace the plugin's own list.
+    if (const auto names = ignored_resources(extenders_); entry.name == "NodeResourcesFit" && !names.empty())
+      args.as_object()["ignoredResources"] = boost::json::array(names.begin(), names.end());
+    return args;
   }
 
   const profile_config& source_;
   const plugins::registry& known_;
   const plugins::features& enabled_;
+  std::span<const plugins::extender> extenders_;
+  const model::logger& log_;
   std::vector<plugin_choice> multi_point_;
   plugins::profile result_;
 };
@@ -131,6 +169,23 @@ std::pair<std::string, std::string> queue_order(const profile_config& source, co
   const auto& name = built.name_of(built.queue_sort.front().id);
   const auto args = std::ranges::find(source.args, name, &plugin_args::name);
   return {name, args == source.args.end() ? "{}" : args->json};
+}
+
+model::extras extras_of(const plugins::profile_set& profiles, const plugins::registry& known) {
+  model::extras wanted;
+  for (const auto& rules : profiles.all) {
+    for (const auto& entry : known)
+      if (std::ranges::count(rules.instances, entry.name, &plugins::profile::instance::name) > 0)
+        wanted.add(entry.reads);
+    for (const auto& extender : rules.extenders)
+      wanted.add(extras_for(extender.config));
+  }
+  return wanted;
+}
+
+void no_line(const std::string& /*verb*/, const std::string& /*body*/,
+             const std::function<void(plugins::extender_reply)>& on_reply) {
+  on_reply({.problem = "this scheduler was given no way to connect to extenders", .was_sent = false});
 }
 
 /// A profile_config without the array, which `model::wire` cannot carry.
@@ -145,6 +200,9 @@ struct recipe {
   std::vector<portable_profile> profiles;
   plugins::features enabled;
   std::vector<std::string> plugins;
+  bool has_extenders = false;
+  std::vector<std::string> ignored_resources;
+  bool runs_all_filters = false;
 };
 
 std::vector<std::string> names_in(const plugins::registry& known) {
@@ -161,7 +219,7 @@ void require_same_plugins(const std::vector<std::string>& theirs, const std::vec
   if (theirs != ours)
     throw model::input_error{
       fmt::format("the plugins differ (only in the scheduler: {}; only in the worker: {}); "
-                  "run the same program on both sides",
+                  "run the same program on both sides, with the same --plugin files in the same order",
                   only_in(theirs, ours), only_in(ours, theirs))};
 }
 
@@ -180,35 +238,55 @@ std::vector<plugin_choice> merge_multi_point(const plugins::registry& known, con
 }
 
 plugins::profiles_ptr build_profiles(const configuration& config, const plugins::registry& known,
-                                     const plugins::features& enabled) {
+                                     const plugins::features& enabled, const surroundings& given) {
   auto profiles = std::make_shared<plugins::profile_set>();
+  std::vector<plugins::extender> extenders;
   model::within(config.source, [&] {
+    for (const auto& each : config.extenders)
+      extenders.push_back({each, model::within(fmt::format("extenders[{}]", extenders.size()), [&] {
+                             return given.connect ? given.connect(each) : no_line;
+                           })});
     for (const auto& source : config.profiles) {
       const auto place = fmt::format("profiles[{}]", profiles->all.size());
-      const auto& built = profiles->all.emplace_back(profile_builder{source, known, enabled}.build(place));
+      auto& built = profiles->all.emplace_back(
+        profile_builder{source, known, enabled, extenders, given.log}.build(place));
+      built.sample_percentage =
+        source.percentage_of_nodes_to_score.value_or(config.percentage_of_nodes_to_score);
+      built.runs_all_filters = config.runs_all_filters;
       if (queue_order(source, built) != queue_order(config.profiles.front(), profiles->all.front()))
         fail(place + ".plugins.queueSort",
              "differs from that of profiles[0]; all profiles share one queue, so "
              "give them the same plugin and args");
     }
   });
-  recipe steps{{}, enabled, names_in(known)};
+  profiles->decoding = enabled.pods;
+  profiles->decoding.kept.add(extras_of(*profiles, known));
+
+  recipe steps{
+    {}, enabled, names_in(known), !extenders.empty(), ignored_resources(extenders), config.runs_all_filters};
   for (const auto& [name, percentage, choices, args] : config.profiles)
     steps.profiles.push_back({name, percentage, {choices.begin(), choices.end()}, args});
   profiles->recipe = model::wire::encode(steps);
   return profiles;
 }
 
-plugins::profiles_ptr follow_recipe(std::string_view bytes, const registry_source& own_plugins) {
-  const auto [profiles, enabled, their_plugins] = model::wire::decode<recipe>(bytes);
+plugins::profiles_ptr follow_recipe(std::string_view bytes, const registry_source& own_plugins,
+                                    const model::logger& log) {
+  const auto [profiles, enabled, their_plugins, has_extenders, ignored, runs_all_filters] =
+    model::wire::decode<recipe>(bytes);
   const auto known = own_plugins(enabled);
   require_same_plugins(their_plugins, names_in(known));
-  configuration config{.source = "the scheduler's configuration", .profiles = {}};
+  configuration config{
+    .source = "the scheduler's configuration", .profiles = {}, .runs_all_filters = runs_all_filters};
+  // A worker calls no extender, and is not told how to. One that stands for them all gives the same plugins.
+  config.extenders.resize(has_extenders ? 1 : 0);
+  for (const auto& name : ignored)
+    config.extenders.at(0).resources.push_back({name, true});
   for (const auto& [name, percentage, choices, args] : profiles) {
     auto& profile = config.profiles.emplace_back(profile_config{name, percentage, {}, args});
     std::copy_n(choices.begin(), std::min(choices.size(), profile.plugins.size()), profile.plugins.begin());
   }
-  return build_profiles(config, known, enabled);
+  return build_profiles(config, known, enabled, {log});
 }
 
 } // namespace usher::config

@@ -6,7 +6,7 @@ WORKDIR /src
 COPY scripts/lib/packages.sh scripts/lib/
 RUN ["bash", "-c", "source scripts/lib/packages.sh && install_toolchain"]
 COPY . .
-RUN scripts/build && cmake --install build/release --prefix /installed --strip
+RUN scripts/build && cmake --install build/release --component program --prefix /installed --strip
 
 FROM debian:12-slim
 RUN apt-get update \

@@ -30,6 +30,12 @@ struct binder_orders {
   bool empty() const { return start.empty() && settled.empty() && !is_pressing(); }
 };
 
+/// From a plugin's task to the binder.
+struct task_finished {
+  std::uint64_t ticket = 0;
+  plugins::verdict verdict;
+};
+
 enum class binding_status : std::uint8_t {
   waiting,    ///< For a signal, a retry or the watch. It no longer counts against the binder's window.
   unanswered, ///< Still no definite answer after several tries. `failure` says so, but the room stays held.

@@ -3,6 +3,7 @@
 #include "usher/messages/binder.hpp"
 #include "usher/messages/bytes.hpp"
 #include "usher/messages/cluster.hpp"
+#include "usher/messages/decisions.hpp"
 #include "usher/messages/election.hpp"
 #include "usher/messages/queue.hpp"
 #include "usher/messages/reporter.hpp"
@@ -12,7 +13,6 @@
 #include <caf/meta/load_callback.hpp>
 #include <caf/replies_to.hpp>
 #include <caf/sec.hpp>
-#include <caf/type_id.hpp>
 #include <caf/typed_actor.hpp>
 
 /// Who accepts which message. The messages are in the other headers of this folder, which do not need CAF.
@@ -29,6 +29,7 @@ struct await_idle {};
 struct idle {};
 
 struct subscribe;
+struct follow_decisions;
 struct submit_writes;
 struct connect_peers;
 struct shard_replaced;
@@ -42,6 +43,7 @@ struct dialled;
 struct worker_joined;
 
 using change_sink = caf::typed_actor<caf::replies_to<cluster_changes>::with<changes_applied>>;
+using decision_sink = caf::typed_actor<caf::replies_to<decisions>::with<decisions_taken>>;
 using writer_actor = caf::typed_actor<caf::reacts_to<writes_finished>>;
 
 using measurable = caf::typed_actor<caf::replies_to<measure>::with<model::readings>>;
@@ -81,7 +83,8 @@ using queue_actor =
   measurable::extend<caf::replies_to<queue_request>::with<queue_reply>, caf::reacts_to<tick>>;
 
 using binder_actor =
-  writer_actor::extend_with<measurable>::extend<caf::reacts_to<binder_orders>,
+  writer_actor::extend_with<measurable>::extend<caf::reacts_to<binder_orders>, caf::reacts_to<task_finished>,
+                                                caf::reacts_to<model::write_permit>,
                                                 caf::replies_to<wind_down>::with<idle>, caf::reacts_to<tick>>;
 
 using reporter_actor =
@@ -94,18 +97,24 @@ using coordinator_actor = change_sink::extend_with<inspectable>::extend<
   caf::reacts_to<start_leading>, caf::replies_to<await_lists>::with<idle>, caf::reacts_to<pods_ready>,
   caf::reacts_to<binder_news>, caf::reacts_to<evictions_ended>, caf::reacts_to<plugins::wait_signal>,
   caf::reacts_to<worker_joined>, caf::reacts_to<retire_worker>, caf::reacts_to<tick>,
-  caf::reacts_to<stop_deciding>, caf::replies_to<await_idle>::with<idle>>;
+  caf::reacts_to<extender_answered>, caf::reacts_to<follow_decisions>, caf::reacts_to<stop_deciding>,
+  caf::replies_to<await_idle>::with<idle>>;
 
 /// A whole scheduler, as its supervisor presents it. It exits with an error if it cannot go on.
-using scheduler_actor =
-  inspectable::extend<caf::replies_to<await_idle>::with<idle>, caf::reacts_to<shut_down>,
-                      caf::reacts_to<plugins::wait_signal>, caf::reacts_to<reconfigure>>;
+using scheduler_actor = inspectable::extend<caf::replies_to<await_idle>::with<idle>,
+                                            caf::reacts_to<shut_down>, caf::reacts_to<plugins::wait_signal>,
+                                            caf::reacts_to<reconfigure>, caf::reacts_to<follow_decisions>>;
 
 using admin_actor = caf::typed_actor<caf::reacts_to<oversee>, caf::reacts_to<process_facts>>;
 
 /// Send every object to `sink`, and then every change.
 struct subscribe {
   change_sink sink;
+};
+
+/// Report every decision from now on to `sink`, for as long as that lives.
+struct follow_decisions {
+  decision_sink sink;
 };
 
 /// The sender bounds how many it has outstanding.
@@ -193,14 +202,6 @@ typename Inspector::result_type inspect(Inspector& f, hired& message) {
 
 } // namespace usher::messages
 
-CAF_BEGIN_TYPE_ID_BLOCK(usher, caf::first_custom_type_id)
-CAF_ADD_TYPE_ID(usher, (::usher::messages::shard_request))
-CAF_ADD_TYPE_ID(usher, (::usher::messages::shard_reply))
-CAF_ADD_TYPE_ID(usher, (::usher::messages::hire))
-CAF_ADD_TYPE_ID(usher, (::usher::messages::hired))
-CAF_ADD_TYPE_ID(usher, (::usher::messages::worker_leaving))
-CAF_END_TYPE_ID_BLOCK(usher)
-
 // These never leave the process.
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::tick)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::await_idle)
@@ -258,3 +259,8 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::roll_call)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::model::readings)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::model::write_permit)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::plugins::wait_signal)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::task_finished)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::extender_answered)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::follow_decisions)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::decisions)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::decisions_taken)

@@ -15,10 +15,18 @@ struct start_leading {
 struct await_lists {};
 
 /// Go on under these. Bindings under way are finished under the old ones, and every other pod is tried again.
+/// The cluster has to be keeping what the new profiles read: see `check_decoding`.
 struct reconfigure {
   plugins::profiles_ptr profiles;
   queue_settings queue;
   std::size_t bind_window = 0;
+};
+
+/// From an extender's line to the coordinator.
+struct extender_answered {
+  std::uint64_t consultation = 0;
+  std::size_t extender = 0;
+  plugins::extender_reply reply;
 };
 
 /// Decide nothing more. Bindings under way are finished.
@@ -29,7 +37,7 @@ struct wind_down {};
 struct shut_down {};
 
 // -- From the admin actor, which has one of each outstanding
-// -------------------------------------------------
+// --------------------------------------------------
 
 /// Answered with model::readings.
 struct measure {};
@@ -51,7 +59,7 @@ struct pod_list {
 };
 
 // -- To the admin actor
-// ---------------------------------------------------------------------------------------
+// --------------------------------------------------------------------------------------
 
 /// What only the program knows. It replaces the one before.
 struct process_facts {

@@ -17,6 +17,7 @@ struct pod_rules {
   bool spread_label_keys = true;
   /// For manifests that no API server has seen: limits stand in for missing requests, and so on.
   bool apply_defaults = false;
+  extras kept; ///< Of every kind, and not only of pods.
 };
 
 pod decode_pod(const field& object, const pod_rules& rules);
@@ -27,9 +28,9 @@ pod decode_pod(const field& object, const pod_rules& rules);
 /// read.
 pod salvage_pod(const field& object, const pod_rules& rules, const pod* previous, std::string problem);
 
-node decode_node(const field& object);
+node decode_node(const field& object, const extras& kept = {});
 /// For any other kind.
-object decode_object(const field& source, resource kind);
+object decode_object(const field& source, resource kind, const extras& kept = {});
 /// What can be saved of one that `decode_object` refused with `problem`: a ResourceClaim keeps its devices.
 /// Throws if not even its identity can be read.
 std::optional<object> salvage_object(const field& source, resource kind, std::string problem);
@@ -37,6 +38,8 @@ std::optional<object> salvage_object(const field& source, resource kind, std::st
 taint_effect decode_effect(const field& effect);
 toleration decode_toleration(const field& source, const pod_rules& rules);
 label_set decode_labels(const field& mapping);
+/// A list of label keys or resource names.
+std::vector<std::string> decode_names(const field& list);
 label_selector decode_label_selector(const field& selector);
 spread_constraint decode_spread_constraint(const field& source);
 bool decode_may_preempt(const field& policy);

@@ -1,4 +1,5 @@
 #include "usher/model/decode.hpp"
+#include "usher/model/decode_extras.hpp"
 
 #include <algorithm>
 
@@ -25,17 +26,33 @@ std::vector<cached_image> decode_images(const field& list) {
   return images;
 }
 
+node_conditions decode_conditions(const field& list) {
+  node_conditions bad;
+  for (const auto& condition : list.items()) {
+    const auto type = condition["type"].text();
+    const auto status = condition["status"].text();
+    bad.not_ready |= type == "Ready" && status != "True";
+    bad.network_unavailable |= type == "NetworkUnavailable" && status != "False";
+    bad.memory_pressure |= type == "MemoryPressure" && status == "True";
+    bad.disk_pressure |= type == "DiskPressure" && status == "True";
+    bad.pid_pressure |= type == "PIDPressure" && status == "True";
+  }
+  return bad;
+}
+
 } // namespace
 
-node decode_node(const field& object) {
+node decode_node(const field& object, const extras& kept) {
   const auto spec = object["spec"];
   node result{.name = object["metadata"]["name"].required_string(),
               .labels = decode_labels(object["metadata"]["labels"]),
               .unschedulable = spec["unschedulable"].boolean(),
+              .conditions = decode_conditions(object["status"]["conditions"]),
               .allocatable = decode_allocatable(object["status"]),
               .images = decode_images(object["status"]["images"])};
   for (const auto& mark : spec["taints"].items())
     result.taints.push_back({mark["key"].string(), mark["value"].string(), decode_effect(mark["effect"])});
+  decode_extras(object, kept, result);
   return result;
 }
 

@@ -1,5 +1,6 @@
 #include "usher/model/decode.hpp"
 #include "usher/model/decode_devices.hpp"
+#include "usher/model/decode_extras.hpp"
 #include "usher/model/decode_storage.hpp"
 
 #include <algorithm>
@@ -84,9 +85,10 @@ object decode_identity(const field& metadata, resource kind) {
 
 } // namespace
 
-object decode_object(const field& source, resource kind) {
+object decode_object(const field& source, resource kind, const extras& kept) {
   auto result = decode_identity(source["metadata"], kind);
   result.content = decode_content(source, kind);
+  decode_extras(source, kept, result);
   return result;
 }
 

@@ -1,4 +1,5 @@
 #include "usher/model/decode.hpp"
+#include "usher/model/decode_extras.hpp"
 #include "usher/model/decode_relations.hpp"
 #include "usher/model/decode_request.hpp"
 #include "usher/model/in_tree.hpp"
@@ -143,6 +144,7 @@ pod decode_pod(const field& object, const pod_rules& rules) {
   decode_relations(object, rules, result);
   decode_resource_claims(object, spec.resource_claims);
   spec.needs.pod_group = source["workloadRef"] || source["schedulingGroup"];
+  decode_extras(object, rules.kept, result);
   return result;
 }
 
@@ -161,6 +163,7 @@ pod salvage_pod(const field& object, const pod_rules& rules, const pod* previous
   if (!try_to([&] { result.spec.priority = object["spec"]["priority"].integer_in(INT32_MIN, INT32_MAX); }))
     result.spec.priority = INT32_MAX;
   try_to([&] { result.labels = decode_labels(object["metadata"]["labels"]); });
+  try_to([&] { decode_extras(object, rules.kept, result); });
   if (!known)
     try_to([&] { decode_relations(object, rules, result); });
   return result;

@@ -61,6 +61,13 @@ label_set decode_labels(const field& mapping) {
   return labels;
 }
 
+std::vector<std::string> decode_names(const field& list) {
+  for (const auto& item : list.items())
+    if (!is_qualified_name(item.text()))
+      item.fail(quoted(item.text()) + " is not a valid name; use one such as example.com/gpu");
+  return list.strings();
+}
+
 label_selector decode_label_selector(const field& selector) {
   selector.allow_only({"matchLabels", "matchExpressions"}); // Bare pairs would read as selecting everything.
   auto result = label_selector::of(decode_labels(selector["matchLabels"]));

@@ -109,6 +109,15 @@ field field::operator[](std::string_view key) const {
   return absent;
 }
 
+field field::in_any_case(std::string_view key) const {
+  const auto same = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+  auto found = (*this)[key];
+  for (const auto& [spelling, member] : members())
+    if (member && std::ranges::equal(spelling, key, same))
+      found = member;
+  return found;
+}
+
 std::string_view field::text(std::string_view fallback) const {
   if (!*this)
     return fallback;

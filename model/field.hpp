@@ -33,6 +33,8 @@ public:
 
   /// `key` has to outlive the result.
   field operator[](std::string_view key) const;
+  /// The same, where a key matches in upper or lower case, as Go decodes JSON.
+  field in_any_case(std::string_view key) const;
 
   std::string_view text(std::string_view fallback = {}) const;
   std::string string(std::string_view fallback = {}) const { return std::string{text(fallback)}; }

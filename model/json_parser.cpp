@@ -87,7 +87,10 @@ field json_parser::parse(std::string_view text) {
 
 field json_parser::parse_leniently(std::string_view text) {
   std::string storage;
-  text = without_managed_fields(text, storage);
+  return parse_whole(without_managed_fields(text, storage));
+}
+
+field json_parser::parse_whole(std::string_view text) {
   try {
     return parse(text);
   } catch (const input_error&) {

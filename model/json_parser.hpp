@@ -21,6 +21,8 @@ public:
   /// object as its clients wrote them, so if the text does not parse, it is tried again with null for each
   /// `fieldsV1` and for whatever is too deep.
   field parse_leniently(std::string_view text);
+  /// The same with its `managedFields`.
+  field parse_whole(std::string_view text);
 
 private:
   struct workspace;

@@ -39,7 +39,7 @@ std::optional<std::string_view> meant_kind(std::string_view api_version, std::st
 
 class manifest_reader {
 public:
-  explicit manifest_reader(const pod_rules& rules) : rules_(rules) {}
+  explicit manifest_reader(pod_rules rules) : rules_(std::move(rules)) {}
 
   void read(const std::string& path) {
     path_ = path;
@@ -150,7 +150,7 @@ private:
 
   void add_object(const field& object, const std::string& kind, const std::string& place) {
     if (kind == "Node") {
-      result_.nodes.push_back(std::make_shared<const node>(decode_node(object)));
+      result_.nodes.push_back(std::make_shared<const node>(decode_node(object, rules_.kept)));
       claim(node_names_, result_.nodes.back()->name, "appears twice; keep one of the two");
     } else if (kind == "Pod") {
       add_pod(object, place);
@@ -164,7 +164,7 @@ private:
       const auto* overhead = object["overhead"]["podFixed"].json();
       overheads_[object["metadata"]["name"].required_string()] = overhead != nullptr ? *overhead : nullptr;
     } else if (const auto watched = watched_kind(object["apiVersion"].text(), kind)) {
-      put(decode_object(object, *watched));
+      put(decode_object(object, *watched, rules_.kept));
     } else if (kind == "LimitRange") {
       warn("the default requests of a LimitRange are not applied", place);
     } else if (const auto meant = meant_kind(object["apiVersion"].text(), kind)) {
@@ -241,7 +241,7 @@ private:
 
 manifests read_manifests(std::span<const std::string> paths, pod_rules rules) {
   rules.apply_defaults = true;
-  manifest_reader reader{rules};
+  manifest_reader reader{std::move(rules)};
   for (const auto& path : paths)
     within(path, [&] { reader.read(path); });
   return reader.finish();

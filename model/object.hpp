@@ -46,13 +46,17 @@ struct object {
                resource_claim>
     content;
 
-  // The rest is set only if the kind `is_amended`.
+  // These are set only if the kind `is_amended`.
   std::string uid;
   std::string version;
   std::string controller_uid;
   bool terminating = false;
   /// Set if this shows what is held for pods: the object as the watch shows it.
   std::shared_ptr<const object> unheld;
+
+  // These are set only with `extras::object_metadata`.
+  label_set labels;
+  label_set annotations;
 
   template <class Content>
   const Content& as() const {

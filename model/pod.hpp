@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/model/extras.hpp"
 #include "usher/model/object.hpp"
 #include "usher/model/pod_relations.hpp"
 #include "usher/model/resources.hpp"
@@ -62,6 +63,7 @@ struct pod_spec {
   std::string scheduler_name = "default-scheduler";
   std::int32_t priority = 0;
   bool may_preempt = true;
+  pod_needs needs;
   std::vector<std::string> gates;
   label_set node_selector;
   node_affinity affinity;
@@ -76,7 +78,6 @@ struct pod_spec {
   std::vector<claim_use> resource_claims; ///< Each one once.
   std::vector<disk> disks;
   std::vector<volume_id> attached_disks; ///< The inline volumes that count towards attach limits.
-  pod_needs needs;
   std::string unreadable; ///< Why the pod could not be decoded. Only `uses` can be trusted then.
   bool operator==(const pod_spec&) const = default;
 };
@@ -87,6 +88,15 @@ struct scheduling_failure {
   std::string message;
   std::int64_t observed_generation = 0;
   bool operator==(const scheduling_failure&) const = default;
+};
+
+/// Kept only with `extras::pod_details`, or for an extender.
+struct pod_details {
+  std::string controller_uid;
+  bool is_best_effort = false;                 ///< It has no request or limit of cpu or memory.
+  std::vector<std::string> extended_resources; ///< Those that a container names, with whatever amount.
+  whole_object whole;
+  bool operator==(const pod_details&) const = default;
 };
 
 /// What scheduling reads of a Pod.
@@ -105,7 +115,9 @@ struct pod {
   std::string nominated_node;
   scheduling_failure failure;
   pod_spec spec;
-  resources limits; ///< Only for metrics.
+  resources limits;
+  label_set annotations; ///< Those among the `extras`.
+  seldom<pod_details> details;
 
   std::string full_name() const { return namespace_name + '/' + name; }
   /// Whether some scheduler still has to find it a node.

@@ -105,4 +105,15 @@ pod_request request_of(const request_parts& parts) {
   return result;
 }
 
+void set_request(pod& target, const resources& wanted) {
+  const auto defaults = padding().rounded();
+  auto& spec = target.spec;
+  spec.uses.padded = {wanted.cpu > 0 ? wanted.cpu : defaults.cpu,
+                      wanted.memory > 0 ? wanted.memory : defaults.memory};
+  spec.uses.request = spec.scored_request = wanted;
+  spec.uses.request.pods = 1;
+  spec.scored_request.cpu = spec.uses.padded.cpu;
+  spec.scored_request.memory = spec.uses.padded.memory;
+}
+
 } // namespace usher::model

@@ -59,4 +59,7 @@ struct pod_request {
 /// exact, and are rounded up once.
 pod_request request_of(const request_parts& parts);
 
+/// For a pod that is made by hand rather than decoded: as if it had one container with these requests.
+void set_request(pod& target, const resources& wanted);
+
 } // namespace usher::model

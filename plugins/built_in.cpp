@@ -2,7 +2,14 @@
 
 #include "usher/plugins/default_binder.hpp"
 #include "usher/plugins/devices/dynamic_resources.hpp"
+#include "usher/plugins/extenders/spokesman.hpp"
 #include "usher/plugins/image_locality.hpp"
+#include "usher/plugins/legacy/node_conditions.hpp"
+#include "usher/plugins/legacy/node_label.hpp"
+#include "usher/plugins/legacy/prefer_avoid_pods.hpp"
+#include "usher/plugins/legacy/resource_scores.hpp"
+#include "usher/plugins/legacy/selector_spread.hpp"
+#include "usher/plugins/legacy/service_affinity.hpp"
 #include "usher/plugins/node_affinity.hpp"
 #include "usher/plugins/node_name.hpp"
 #include "usher/plugins/node_ports.hpp"
@@ -21,34 +28,78 @@
 #include "usher/plugins/volumes/volume_restrictions.hpp"
 #include "usher/plugins/volumes/volume_zone.hpp"
 
+#include <algorithm>
+
 namespace usher::plugins {
+namespace {
+
+template <class Plugin>
+registration own(std::optional<std::int32_t> default_weight = std::nullopt) {
+  auto entry = describe<Plugin>(default_weight);
+  entry.is_trusted = true;
+  if constexpr (!requires { Plugin::reads(); })
+    entry.reads = {};
+  return entry;
+}
+
+} // namespace
 
 registry built_in_plugins(const features& enabled) {
   const auto unweighted_if = [](bool on) { return on ? std::optional{0} : std::nullopt; };
   return {
-    describe<scheduling_gates>(0),
-    describe<priority_sort>(0),
-    describe<node_unschedulable>(0),
-    describe<node_name>(0),
-    describe<taint_toleration>(3),
-    describe<node_affinity>(2),
-    describe<node_ports>(0),
-    describe<node_resources_fit>(1),
-    describe<volume_restrictions>(0),
-    describe<node_volume_limits>(0),
-    describe<volume_binding>(0),
-    describe<volume_zone>(0),
-    describe<pod_topology_spread>(2),
-    describe<inter_pod_affinity>(2),
-    describe<dynamic_resources>(
-      enabled.dynamic_resources ? std::optional{enabled.devices.scores_choices ? 2 : 0} : std::nullopt),
-    describe<default_preemption>(0),
-    describe<balanced_allocation>(1),
-    describe<image_locality>(1),
-    describe<default_binder>(0),
+    own<scheduling_gates>(0),
+    own<priority_sort>(0),
+    own<node_unschedulable>(0),
+    own<node_name>(0),
+    own<taint_toleration>(3),
+    own<node_affinity>(2),
+    own<node_ports>(0),
+    own<node_resources_fit>(1),
+    own<volume_restrictions>(0),
+    own<node_volume_limits>(0),
+    own<volume_binding>(0),
+    own<volume_zone>(0),
+    own<pod_topology_spread>(2),
+    own<inter_pod_affinity>(2),
+    own<dynamic_resources>(enabled.dynamic_resources ? std::optional{enabled.devices.scores_choices ? 2 : 0}
+                                                     : std::nullopt),
+    own<default_preemption>(0),
+    own<balanced_allocation>(1),
+    own<image_locality>(1),
+    own<default_binder>(0),
     stand_in_for("NodeDeclaredFeatures", unweighted_if(enabled.node_declared_features)),
     stand_in_for("GangScheduling", unweighted_if(enabled.gang_scheduling)),
+
+    // What only a Policy had.
+    own<check_node_condition>(),
+    own<check_memory_pressure>(),
+    own<check_pid_pressure>(),
+    own<check_disk_pressure>(),
+    own<node_label>(),
+    own<service_affinity>(),
+    own<selector_spread>(),
+    own<service_spreading>(),
+    own<node_prefer_avoid_pods>(),
+    own<node_resource_limits>(),
+    own<most_requested>(),
+    own<requested_to_capacity_ratio>(),
   };
+}
+
+void add_plugins(registry& known, const registry& more) {
+  for (const auto& entry : more) {
+    const auto refuse = [&](std::string_view problem) {
+      throw model::input_error{fmt::format("the plugin {} {}", model::quoted(entry.name), problem)};
+    };
+    if (!model::is_qualified_name(entry.name))
+      refuse("has no valid name; use one such as MyScorer or example.com/MyScorer");
+    if (entry.name == extender_spokesman::name ||
+        std::ranges::count(known, entry.name, &registration::name) > 0)
+      refuse("is registered twice; load it once, or give it a name of its own, such as with a domain");
+    if (!entry.make)
+      refuse("has no way to be made; register it with describe<>()");
+    known.push_back(entry);
+  }
 }
 
 } // namespace usher::plugins

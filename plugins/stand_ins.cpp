@@ -59,7 +59,7 @@ registration stand_in_for(std::string_view name, std::optional<std::int32_t> def
   const auto all = missing_plugins();
   const auto& missing = all.at(std::ranges::find(all, name, &missing_plugin::name) - all.begin());
   const auto make = [missing](const field&, const features&) { return std::make_shared<stand_in>(missing); };
-  return {std::string{name}, make, "", default_weight};
+  return {std::string{name}, make, "", default_weight, {}, true};
 }
 
 std::vector<std::string> stand_ins_of(const profile& rules) {

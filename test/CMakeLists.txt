@@ -26,6 +26,13 @@ foreach(source bench/costly_usher.cpp e2e/faulty_usher.cpp)
   target_link_libraries(${program} PRIVATE usher::cli usher_options)
 endforeach()
 
+# Plugins' files and hosts. e2e/package builds them again, against the installed package.
+add_subdirectory(../examples examples)
+add_subdirectory(outside)
+foreach(target render_farm recently_used host probes)
+  target_link_libraries(${target} PRIVATE usher_options)
+endforeach()
+
 # Tests of the program from outside. Those in e2e/, parity/live and parity/selectors need a real control plane.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
 set(python_path "${PROJECT_SOURCE_DIR}/scripts/lib:${CMAKE_CURRENT_SOURCE_DIR}/support:${CMAKE_CURRENT_SOURCE_DIR}/bench")
@@ -38,5 +45,7 @@ foreach(module IN LISTS modules)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Ran 0 tests"
                        ENVIRONMENT "USHER=$<TARGET_FILE:usher>;PYTHONPATH=${python_path}")
 endforeach()
+
+set_tests_properties(e2e/package PROPERTIES TIMEOUT 2400) # It builds from scratch if the cache misses.
 
 add_subdirectory(fuzz)

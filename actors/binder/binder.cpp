@@ -16,6 +16,8 @@ using plugins::verdict;
 
 /// The user is told after this many tries without a definite answer.
 constexpr unsigned tries_before_telling = 4;
+/// So that a deadline cannot overflow.
+constexpr model::duration longest_pre_bind_wait = std::chrono::years{100};
 
 /// Whether a refusal means that the pod is bound, or may be. The watch will tell where.
 bool says_assigned(const model::write_result& result) {
@@ -91,7 +93,8 @@ std::optional<model::instant> binder::next_deadline() const {
 
 bool binder::has_wound_down() const {
   return is_winding_down_ && in_flight_.empty() && turns_.empty() &&
-         std::ranges::none_of(cycles_, [](const auto& each) { return each.second.resend_at.has_value(); });
+         std::ranges::none_of(
+           cycles_, [](const auto& each) { return each.second.in_flight || each.second.resend_at; });
 }
 
 model::readings binder::measure() const {
@@ -105,9 +108,9 @@ model::readings binder::measure() const {
 
 void binder::drive(cycle& run, model::instant now) {
   while (!run.in_flight) {
-    const auto overdue = std::ranges::find_if(run.waits, [&](const wait& each) { return each.until <= now; });
-    if (overdue != run.waits.end() && !run.is_ending())
-      time_out(run, overdue->terms);
+    const auto late = std::ranges::find_if(run.waits, [&](const wait& each) { return each.until <= now; });
+    if (late != run.waits.end() && !run.is_ending())
+      end_wait(run, late, overdue(run, late->terms));
     if (run.amending) {
       if (go_on_amending(run, now))
         continue;
@@ -126,6 +129,7 @@ void binder::drive(cycle& run, model::instant now) {
     } else if (run.bind && run.resend_at && *run.resend_at <= now) {
       retry_bind(run, now);
     } else if (run.bind || !run.waits.empty() || is_winding_down_) {
+      start_tasks(run, now);
       pause(run);
       return;
     } else if (run.pre_binds_run < run.rules->pre_bind.size()) {
@@ -136,14 +140,20 @@ void binder::drive(cycle& run, model::instant now) {
   }
 }
 
-void binder::time_out(cycle& run, const plugins::plugin_wait& terms) {
-  const auto answer = terms.timeout_error.empty()
-                        ? verdict::unschedulable(fmt::format(
-                            "rejected due to timeout after waiting {} at plugin {}",
-                            model::format_duration(terms.limit), run.rules->name_of(terms.plugin)))
-                        : verdict::error(terms.timeout_error);
-  run.doomed =
-    conclude_rejected(*run.rules, run.pre_binds_run == 0 ? "Permit" : "PreBind", terms.plugin, answer);
+verdict binder::overdue(const cycle& run, const plugins::plugin_wait& terms) {
+  if (!terms.timeout_error.empty())
+    return verdict::error(terms.timeout_error);
+  return verdict::unschedulable(fmt::format("rejected due to timeout after waiting {} at plugin {}",
+                                            model::format_duration(terms.limit),
+                                            run.rules->name_of(terms.plugin)));
+}
+
+void binder::end_wait(cycle& run, std::vector<wait>::iterator ended, const verdict& answer) {
+  if (!answer.passed())
+    run.doomed = conclude_rejected(*run.rules, run.pre_binds_run == 0 ? "Permit" : "PreBind",
+                                   ended->terms.plugin, answer);
+  tasks_.erase(ended->ticket);
+  run.waits.erase(ended);
 }
 
 void binder::send_next_write(cycle& run) {
@@ -157,35 +167,56 @@ void binder::send_next_write(cycle& run) {
 void binder::run_pre_bind(cycle& run, model::instant now) {
   run.pre_bind_at = run.pre_bind_at.value_or(now);
   const auto& plugin = run.rules->pre_bind[run.pre_binds_run++];
-  auto [answer, asked, limit, timeout_error] = plugin->pre_bind(run.binding->seen_by(plugin.id));
+  auto answer = plugin->pre_bind(run.binding->seen_by(plugin.id));
+  auto& asked = answer.effects;
   std::ranges::move(asked.signals, std::back_inserter(signals_));
-  if (!answer.passed()) {
-    run.doomed = conclude_rejected(*run.rules, "PreBind", plugin.id, answer);
+  if (!answer.verdict.passed()) {
+    run.doomed = conclude_rejected(*run.rules, "PreBind", plugin.id, answer.verdict);
     return;
   }
   run.writer = plugin.id;
   run.writes.assign(asked.writes.rbegin(), asked.writes.rend());
-  run.owes_wait_begun = limit > 0s;
-  if (limit > 0s)
-    run.waits.push_back({{plugin.id, limit, std::move(timeout_error)}, now + limit});
+  const auto terms = plugins::plugin_wait::of(plugin.id, answer, longest_pre_bind_wait);
+  run.owes_wait_begun = terms.has_value();
+  if (terms)
+    run.waits.push_back({*terms, now + terms->limit});
 }
 
 void binder::run_bind(cycle& run, model::instant now) {
   run.pre_bind_at = run.pre_bind_at.value_or(now);
-  run.bind_at = now;
-  for (const auto& plugin : run.rules->bind) {
-    auto [answer, write] = plugin->bind(run.binding->seen_by(plugin.id));
-    if (answer.skipped())
+  run.bind_at = run.bind_at.value_or(now);
+  std::optional<failure> refusal;
+  while (run.binds_run < run.rules->bind.size()) {
+    const auto& plugin = run.rules->bind[run.binds_run++];
+    auto answer = plugin->bind(run.binding->seen_by(plugin.id));
+    if (answer.verdict.skipped())
       continue;
-    if (answer.passed()) {
-      run.writer = plugin.id;
-      send(run, run.bind.emplace(std::move(write)));
-    } else {
-      run.doomed = conclude_rejected(*run.rules, "Bind", plugin.id, answer);
+    if (!answer.verdict.passed()) {
+      refusal = conclude_rejected(*run.rules, "Bind", plugin.id, answer.verdict);
+      break;
     }
+    if (const auto* usual = std::get_if<model::bind_pod>(&answer.binding);
+        is_simulated_ || (!answer.task && usual != nullptr && !usual->pod))
+      answer = {.binding = model::bind_pod{run.binding->plan->pod, run.binding->node}};
+    run.writer = plugin.id;
+    run.bind = std::move(answer);
+    send_bind(run, now);
     return;
   }
-  run.doomed = failure::error("every Bind plugin skipped the pod");
+  run.setback = std::move(refusal).value_or(failure::error("every Bind plugin skipped the pod"));
+  refuse_bind(run, now);
+}
+
+void binder::send_bind(cycle& run, model::instant now) {
+  if (!run.bind->task) {
+    send(run, run.bind->binding);
+    return;
+  }
+  run.in_flight = true;
+  start(run,
+        {0, run.bind->task, run.bind->limit,
+         verdict::uncertain("no answer within " + model::format_duration(run.bind->limit))},
+        now);
 }
 
 void binder::retry_bind(cycle& run, model::instant now) {
@@ -197,7 +228,7 @@ void binder::retry_bind(cycle& run, model::instant now) {
     run.resend_at = run.in_doubt_until;
     say_unanswered(run);
   } else {
-    send(run, *run.bind);
+    send_bind(run, now);
   }
 }
 
@@ -213,7 +244,13 @@ void binder::on_bind_result(cycle& run, const model::write_result& result, model
     if (result.unknown)
       run.in_doubt_until = now + request_lifetime;
   }
-  if (result.succeeded() || !run.in_doubt_until) {
+  if (result.succeeded())
+    run.in_doubt_until.reset();
+  refuse_bind(run, now);
+}
+
+void binder::refuse_bind(cycle& run, model::instant now) {
+  if (!run.in_doubt_until) {
     run.doomed = std::move(run.setback);
     return;
   }
@@ -239,10 +276,7 @@ void binder::deliver_signals(model::instant now) {
       run.waits, [&](const wait& each) { return run.rules->name_of(each.terms.plugin) == signal.plugin; });
     if (ended == run.waits.end())
       continue;
-    if (!signal.verdict.passed())
-      run.doomed = conclude_rejected(*run.rules, run.pre_binds_run == 0 ? "Permit" : "PreBind",
-                                     ended->terms.plugin, signal.verdict);
-    run.waits.erase(ended);
+    end_wait(run, ended, signal.verdict);
     drive(run, now);
   }
 }
@@ -266,7 +300,9 @@ void binder::pause(cycle& run) {
   if (!run.amending && std::exchange(run.owes_wait_begun, false) && !run.waits.empty())
     out_.news.awaiting.push_back({run.binding, run.writer});
   set_deadline(run, soonest);
-  if (!std::exchange(run.said_waiting, true))
+  const bool is_awaited =
+    is_simulated_ && std::ranges::any_of(run.waits, [](const wait& each) { return each.ticket != 0; });
+  if (!is_awaited && !std::exchange(run.said_waiting, true))
     out_.news.updates.push_back({run.binding, binding_status::waiting});
 }
 
@@ -301,6 +337,8 @@ void binder::finish(cycle& run, model::instant now) {
       std::ranges::move(asked.signals, std::back_inserter(signals_));
     }
   }
+  for (const auto& each : run.waits)
+    tasks_.erase(each.ticket);
   set_deadline(run, std::nullopt);
   cycles_.erase(binding->pod().uid);
 }

@@ -22,13 +22,30 @@ public:
   /// flight, so that a new binding never queues behind thousands.
   static constexpr std::size_t resumed_window = 16;
 
+  /// To be started, with a completion that comes back as `task_finished`.
+  struct ticketed_task {
+    messages::ticket ticket = 0;
+    plugins::task task;
+    /// If set, `overdue` is to come back too, after so long.
+    std::optional<model::duration> limit;
+    plugins::verdict overdue;
+  };
+
+  /// A simulation waits for its tasks, and binds every pod in its own cluster whatever the Bind plugin does.
+  explicit binder(bool is_simulated = false) : is_simulated_(is_simulated) {}
+
   struct outbox {
     std::vector<messages::ticketed_write> writes;
+    std::vector<ticketed_task> tasks;
     messages::binder_news news;
   };
 
   void receive(const messages::binder_orders& orders, model::instant now);
   void receive(const messages::writes_finished& finished, model::instant now);
+  void receive(const messages::task_finished& finished, model::instant now);
+  /// No task starts without it. The cluster checks it for writes.
+  void receive(model::write_permit permit) { permit_ = permit; }
+
   /// A cycle whose bind has not been sent goes no further.
   void wind_down() { is_winding_down_ = true; }
 
@@ -42,6 +59,7 @@ private:
   struct wait {
     plugins::plugin_wait terms;
     model::instant until;
+    messages::ticket ticket = 0; ///< Of its task, once that has started.
   };
 
   struct cycle {
@@ -63,7 +81,8 @@ private:
     std::vector<model::amend_object> undo; ///< Written before it ends, unless the pod is bound.
     bool is_undoing = false;
 
-    std::optional<model::write> bind; ///< Set once the bind has been sent.
+    std::size_t binds_run = 0;
+    std::optional<plugins::bind_result> bind; ///< Set once the bind has been sent.
     unsigned unanswered = 0;
     std::optional<model::instant> in_doubt_until; ///< A bind that was sent may commit until then.
     plugins::failure setback;                     ///< Why the last one did not succeed.
@@ -87,18 +106,27 @@ private:
 
   /// Takes the cycle as far as it can go. It may end, which destroys it.
   void drive(cycle& run, model::instant now);
-  static void time_out(cycle& run, const plugins::plugin_wait& terms);
+  static plugins::verdict overdue(const cycle& run, const plugins::plugin_wait& terms);
+  void end_wait(cycle& run, std::vector<wait>::iterator ended, const plugins::verdict& answer);
   void send_next_write(cycle& run);
   void run_pre_bind(cycle& run, model::instant now);
   void run_bind(cycle& run, model::instant now);
+  void send_bind(cycle& run, model::instant now);
   void retry_bind(cycle& run, model::instant now);
   void on_bind_result(cycle& run, const model::write_result& result, model::instant now);
+  /// It ends with its `setback`, unless an earlier bind may yet commit.
+  void refuse_bind(cycle& run, model::instant now);
   void say_unanswered(cycle& run);
   void deliver_signals(model::instant now);
   void send(cycle& run, model::write what);
   void pause(cycle& run);
   void set_deadline(cycle& run, std::optional<model::instant> when);
   void finish(cycle& run, model::instant now);
+
+  // These are in tasks.cpp.
+  void start_tasks(cycle& run, model::instant now);
+  messages::ticket start(cycle& run, ticketed_task work, model::instant now);
+  void on_bind_task_result(cycle& run, const plugins::verdict& answer, model::instant now);
 
   // These are in amending.cpp.
   void start_amending(cycle& run, model::amend_object what);
@@ -111,11 +139,14 @@ private:
   std::unordered_map<model::object_key, turns> turns_;
   std::vector<model::pod_uid> have_turn_;
   std::unordered_map<messages::ticket, model::pod_uid> in_flight_;
+  std::unordered_map<messages::ticket, model::pod_uid> tasks_; ///< Those that are still awaited.
   std::set<std::pair<model::instant, model::pod_uid>> deadlines_;
   std::deque<plugins::wait_signal> signals_;
   std::deque<messages::ticketed_write> resumed_; ///< Waiting for room in `resumed_window`.
   std::size_t resumed_in_flight_ = 0;
   messages::ticket tickets_ = 0;
+  model::write_permit permit_;
+  bool is_simulated_;
   bool is_winding_down_ = false;
   outbox out_;
 };

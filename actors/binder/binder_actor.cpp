@@ -1,6 +1,7 @@
 #include "usher/actors/binder/binder.hpp"
 #include "usher/actors/shell.hpp"
 #include "usher/actors/spawn.hpp"
+#include "usher/plugins/framework/guard.hpp"
 
 namespace usher::actors {
 namespace {
@@ -14,16 +15,32 @@ struct binder_state {
   idle_waiters waiters;
 };
 
+void start(binder_actor::pointer self, const binder::ticketed_task& work) {
+  const plugins::completion done = [mail = mail_slot<binder_actor>{self->address()},
+                                    ticket = work.ticket](plugins::verdict answer) {
+    mail(task_finished{ticket, std::move(answer)});
+  };
+  if (work.limit)
+    self->delayed_send(binder_actor{self}, *work.limit, task_finished{work.ticket, work.overdue});
+  try {
+    work.task(done);
+  } catch (...) {
+    done(plugins::verdict::error(plugins::describe_exception()));
+  }
+}
+
 binder_actor::behavior_type serve_binder(binder_actor::stateful_pointer<binder_state> self,
                                          const scheduler_settings& settings,
                                          const coordinator_actor& coordinator, const cluster_actor& cluster) {
   log_exceptions(self, settings.log);
-  auto& cycles = self->state.binder;
+  auto& cycles = self->state.binder = binder{settings.time_stands_still};
   auto& clock = self->state.clock.emplace(self, settings.time_stands_still);
   const auto flush = [self, &cycles, &clock, coordinator, cluster] {
-    auto [writes, news] = cycles.advance(clock.now());
+    auto [writes, tasks, news] = cycles.advance(clock.now());
     if (!writes.empty())
       self->send(cluster, submit_writes{std::move(writes), binder_actor{self}});
+    for (const auto& each : tasks)
+      start(self, each);
     if (!news.empty())
       self->send(coordinator, std::move(news));
     clock.ring_at(cycles.next_deadline());
@@ -39,6 +56,11 @@ binder_actor::behavior_type serve_binder(binder_actor::stateful_pointer<binder_s
       cycles.receive(orders, clock.now());
       flush();
     },
+    [&cycles, &clock, flush](const task_finished& finished) {
+      cycles.receive(finished, clock.now());
+      flush();
+    },
+    [&cycles](model::write_permit permit) { cycles.receive(permit); },
     [self, &cycles, flush](wind_down) {
       auto promise = self->state.waiters.add(self);
       cycles.wind_down();

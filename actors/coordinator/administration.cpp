@@ -13,6 +13,7 @@ void coordinator::receive(messages::start_leading order) {
 
 void coordinator::receive(messages::reconfigure rules) {
   abandon_rounds();
+  extended_.reset();
   shards_.resize(shards_.own_in_use(), store_.nodes());
   new_rules_ = std::move(rules);
 }
@@ -32,7 +33,9 @@ void coordinator::adopt(messages::reconfigure rules) {
 
 messages::health coordinator::health() const {
   messages::health result{.is_synced = has_lists(), .is_stopping = stopping_};
-  const auto started_at = rounds_.is_under_way() ? std::optional{meter_.current().started_at} : std::nullopt;
+  std::optional<model::instant> started_at; // A slow extender is no fault of this process.
+  if (rounds_.is_under_way())
+    started_at = extended_ ? extended_->resumed_at : meter_.current().started_at;
   for (const auto& since : {started_at, awaiting_queue_, awaiting_reporter_})
     if (since)
       result.waiting_since = std::min(*since, result.waiting_since.value_or(*since));

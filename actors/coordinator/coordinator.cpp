@@ -9,6 +9,7 @@ namespace {
 
 using messages::binding_status;
 using model::event_reason;
+using outcome = messages::decision_report::result;
 
 /// Pods are taken from the queue a batch at a time, once the binder's window has room for them all. So a more
 /// urgent pod that arrives waits behind one window at most.
@@ -52,6 +53,8 @@ coordinator::outbox coordinator::advance() {
 
   ask_shards(out);
   out.queue = next_queue_request();
+  out.extenders = take_extender_calls();
+  out.decisions.swap(decisions_);
   if (!rounds_.is_under_way() || to_binder_.start.size() >= bindings_a_message || to_binder_.is_pressing() ||
       work_since_orders_ >= longest_between_orders) {
     out.binder = std::exchange(to_binder_, {});
@@ -200,6 +203,8 @@ void coordinator::apply(const messages::binding_update& update) {
     slow_binding_.clear();
   if (update.status == binding_status::bound) {
     settings_.log.info(2, "bound {} to {}", pod.full_name(), binding.node);
+    if (reports_decisions_)
+      decisions_.push_back({binding.plan->pod, outcome::bound, binding.node});
     to_reporter_.events.push_back(
       event_about(pod, event_reason::scheduled,
                   fmt::format("Successfully assigned {} to {}", pod.full_name(), binding.node)));
@@ -233,16 +238,24 @@ void coordinator::publish_changes() {
 /// Goes on until a pod needs the shards.
 void coordinator::decide() {
   while (!rounds_.is_under_way() && !handed_out_.empty() && may_decide() &&
-         in_window_ < settings_.bind_window && !is_congested()) {
+         in_window_ < settings_.bind_window && !is_congested() && !awaits_extenders()) {
     const auto next = std::move(handed_out_.front());
     handed_out_.pop_front();
     auto pod = store_.to_decide(next.uid);
+    if (extended_ && (!pod || extended_->pod != next.uid))
+      extended_.reset();
     if (!pod)
       continue;
     const auto& rules = *settings_.profiles->of(*pod);
-    meter_.begin(rules, next.history);
-    const auto plan =
-      std::make_shared<const plugins::attempt>(prepare(rules, std::move(pod), store_.nodes(), meter_));
+    plugins::attempt_ptr plan;
+    if (extended_ || plugins::consultation::is_needed(rules, *pod)) {
+      plan = take_extended_turn(rules, pod, next.history);
+    } else {
+      meter_.begin(rules, next.history);
+      plan = std::make_shared<const plugins::attempt>(prepare(rules, std::move(pod), store_.nodes(), meter_));
+    }
+    if (!plan)
+      continue;
     if (auto winner = rounds_.recall(rules, *plan, store_.nodes())) {
       shard_meter_.decided_without_round();
       conclude(plan, std::move(*winner));
@@ -254,12 +267,18 @@ void coordinator::decide() {
 
 void coordinator::conclude(const plugins::attempt_ptr& plan, plugins::outcome result) {
   const auto& rules = *settings_.profiles->of(*plan->pod);
-  meter_.decided(*plan, result);
+  if (!std::holds_alternative<plugins::node_sample>(result))
+    meter_.decided(*plan, result);
   if (auto* winner = std::get_if<plugins::candidate>(&result)) {
+    extended_.reset();
     place({.plan = plan,
            .node = std::move(winner->node),
            .choices = std::move(winner->choices),
            .rules = {settings_.profiles, &rules}});
+    return;
+  }
+  if (extended_) {
+    consult(result);
     return;
   }
   const auto* reasons = std::get_if<plugins::diagnosis>(&result);
@@ -312,14 +331,18 @@ void coordinator::fail(const plugins::attempt& plan, const plugins::failure& why
   if (!latest)
     return;
   report(latest, why);
+  if (reports_decisions_)
+    decisions_.push_back({latest, why.is_error ? outcome::error : outcome::unschedulable,
+                          why.nominated_node.value_or(""), why.message, why.victims});
   // A binding that no plugin has ended was preempted, and no hint would wake its pod.
   const bool needs_no_change = why.is_error || (held_since && why.rejected_by.plugins == 0);
-  messages::returned_pod returned{latest->uid,
-                                  needs_no_change ? setback::error
-                                  : held_since    ? setback::rejected_late
-                                                  : setback::rejected,
-                                  why.rejected_by, held_since.value_or(store_.last_change()),
-                                  plan.filter_notes};
+  messages::returned_pod returned{
+    latest->uid,
+    needs_no_change ? setback::error
+    : held_since    ? setback::rejected_late
+                    : setback::rejected,
+    why.rejected_by, held_since.value_or(extended_ ? extended_->judged_at : store_.last_change()),
+    plan.filter_notes};
   if (why.victims.empty())
     to_queue_.returned.push_back(std::move(returned));
   else

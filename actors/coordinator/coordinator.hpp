@@ -11,8 +11,10 @@
 #include "usher/actors/settings.hpp"
 #include "usher/messages/binder.hpp"
 #include "usher/messages/cluster.hpp"
+#include "usher/messages/decisions.hpp"
 #include "usher/messages/reporter.hpp"
 #include "usher/messages/scheduler.hpp"
+#include "usher/plugins/extenders/consultation.hpp"
 
 #include <deque>
 
@@ -22,9 +24,16 @@ namespace usher::actors {
 ///
 /// One pod is decided at a time. What arrives meanwhile waits, so that all rounds of a decision see one
 /// state, and the next decision sees the hold of this one. While a peer is behind, it neither decides nor
-/// takes changes, which in turn stops the informers.
+/// takes changes, which in turn stops the informers. Only decisions wait for an extender.
 class coordinator {
 public:
+  /// Its reply is to come back as `extender_answered`.
+  struct extender_call {
+    plugins::extender_line post;
+    std::uint64_t consultation = 0;
+    plugins::consultation::call call;
+  };
+
   struct outbox {
     std::size_t batches_applied = 0; ///< How many `cluster_changes` to acknowledge, oldest first.
     std::vector<std::pair<std::size_t, messages::shard_request>> shards;
@@ -32,6 +41,8 @@ public:
     std::optional<messages::queue_request> queue;
     messages::binder_orders binder;
     std::optional<messages::reports> reporter;
+    std::vector<extender_call> extenders;
+    std::vector<messages::decision_report> decisions;
   };
 
   coordinator(scheduler_settings settings, model::clock clock);
@@ -45,10 +56,12 @@ public:
   void receive(messages::queue_reply reply);
   void receive(std::size_t shard, messages::shard_reply reply);
   void receive(messages::start_leading order);
+  void receive(const messages::extender_answered& answer);
   /// Every own shard has been replaced by an empty one, and the workers are forgotten.
   void receive(messages::reconfigure rules);
   void rebuild_shard(std::size_t shard) { shards_.rebuild(shard, store_.nodes()); }
   void stop_deciding() { stopping_ = true; }
+  void report_decisions(bool is_wanted) { reports_decisions_ = is_wanted; }
 
   /// Returns the numbers of its shards. None if its profiles are out of date, and it is to be dismissed.
   std::vector<std::size_t> enlist(const messages::worker_facts& worker, const plugins::profiles_ptr& profiles,
@@ -87,6 +100,17 @@ private:
     bool is_in_doubt = false;
   };
 
+  /// The pod whose turn it is, if it is one for extenders. While they are asked it waits at the front of
+  /// `handed_out_`, and changes go on being applied.
+  struct extended_turn {
+    plugins::consultation talk;
+    model::pod_uid pod;
+    const plugins::profile* rules = nullptr;
+    std::uint64_t judged_at = 0; ///< The last change that all of the attempt saw. It also names the turn.
+    plugins::attempt_ptr plan;   ///< The latest.
+    model::instant resumed_at;
+  };
+
   void apply(const messages::cluster_changes& batch);
   void apply(const model::update<model::node>& update);
   void apply(const model::update<model::pod>& update);
@@ -107,6 +131,15 @@ private:
             std::optional<std::uint64_t> held_since = {});
   void report(const model::pod_ptr& pod, const plugins::failure& why);
   void carry_out(plugins::effects asked);
+
+  // These are in extending.cpp.
+  /// Begins or resumes the pod's turn. Returns its next plan, or null if the attempt has failed.
+  plugins::attempt_ptr take_extended_turn(const plugins::profile& rules, const model::pod_ptr& pod,
+                                          messages::pod_history history);
+  /// After a round that chose no node.
+  void consult(const plugins::outcome& result);
+  bool awaits_extenders() const;
+  std::vector<extender_call> take_extender_calls();
 
   // These are in sharding.cpp.
   void begin_rounds(const plugins::attempt_ptr& plan);
@@ -137,6 +170,7 @@ private:
   condition_tracker conditions_;
   eviction_ledger evictions_;
   wait_reviews reviews_;
+  std::optional<extended_turn> extended_;
   std::bitset<model::resource_count> listed_;
   std::bitset<model::resource_count> caught_up_ = ~decltype(listed_){};
   bool is_leading_ = false;
@@ -159,6 +193,8 @@ private:
   model::duration work_since_orders_{};
   messages::reports to_reporter_;
   std::optional<model::instant> awaiting_reporter_;
+  bool reports_decisions_ = false;
+  std::vector<messages::decision_report> decisions_;
 };
 
 } // namespace usher::actors

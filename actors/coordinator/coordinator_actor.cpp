@@ -1,4 +1,5 @@
 #include "usher/actors/coordinator/coordinator.hpp"
+#include "usher/actors/coordinator/decision_feed.hpp"
 #include "usher/actors/shell.hpp"
 #include "usher/actors/spawn.hpp"
 
@@ -16,6 +17,16 @@ struct coordinator_state {
   std::deque<caf::typed_response_promise<changes_applied>> receipts;
   idle_waiters waiters;
   idle_waiters list_waiters;
+  std::map<decision_sink, decision_feed> followers;
+
+  /// The last reports wait for no receipt.
+  ~coordinator_state() { // NOLINT(bugprone-exception-escape): it throws only if memory has run out.
+    for (auto& [sink, feed] : followers) {
+      feed.taken();
+      if (auto batch = feed.next())
+        caf::anon_send(sink, std::move(*batch));
+    }
+  }
 };
 
 /// Carries messages to the coordinator, and after each one sends what it has to say.
@@ -45,6 +56,12 @@ public:
       self_->send(state.peers.binder, std::move(out.binder));
     if (out.reporter)
       ask<reports_taken>(state.peers.reporter, std::move(*out.reporter));
+    for (auto& each : out.extenders)
+      call(std::move(each));
+    for (auto& [sink, feed] : state.followers) {
+      feed.add(out.decisions);
+      tell(sink);
+    }
     for (; out.batches_applied > 0; --out.batches_applied, state.receipts.pop_front())
       state.receipts.front().deliver(changes_applied{});
     if (cycle_->is_idle())
@@ -80,6 +97,28 @@ public:
   }
 
 private:
+  void call(coordinator::extender_call order) const {
+    order.post(order.call.verb, std::move(order.call.body),
+               [mail = mail_slot<coordinator_actor>{self_->address()}, consultation = order.consultation,
+                extender = order.call.extender](plugins::extender_reply reply) {
+                 mail(extender_answered{consultation, extender, std::move(reply)});
+               });
+  }
+
+  void tell(const decision_sink& sink) const {
+    auto batch = self_->state.followers.at(sink).next();
+    if (!batch)
+      return;
+    const auto go_on = [*this, sink](decisions_taken) {
+      self_->state.followers.at(sink).taken();
+      tell(sink);
+    };
+    self_->request(sink, caf::infinite, std::move(*batch)).then(go_on, [*this, sink](const caf::error&) {
+      self_->state.followers.erase(sink);
+      cycle_->report_decisions(!self_->state.followers.empty());
+    });
+  }
+
   void let_go(worker_id worker, dismiss order) const {
     if (const auto known = self_->state.liaisons.extract(worker))
       self_->send(known.mapped(), std::move(order));
@@ -139,6 +178,12 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
     [post](binder_news& news) { post.deliver(std::move(news)); },
     [post](evictions_ended& news) { post.deliver(std::move(news)); },
     [post](plugins::wait_signal& signal) { post.deliver(std::move(signal)); },
+    [post](const extender_answered& answer) { post.deliver(answer); },
+    [self, &cycle](const follow_decisions& request) {
+      if (request.sink)
+        self->state.followers[request.sink];
+      cycle.report_decisions(!self->state.followers.empty());
+    },
     [&cycle](stop_deciding) { cycle.stop_deciding(); },
     [&cycle](check_health) { return cycle.health(); },
     [self, &cycle](measure) { return with_mailbox(self, cycle.measure()); },

@@ -1,5 +1,7 @@
 #include "usher/actors/coordinator/decision.hpp"
 
+#include "usher/plugins/framework/guard.hpp"
+
 #include <algorithm>
 
 namespace usher::actors {
@@ -36,7 +38,7 @@ decision::decision(const plugins::profile& rules, plugins::attempt_ptr plan, con
     answers_(questions_.size()) {
   if (is_divided_)
     memory_key_ = basis_key(rules, *plan_);
-  if (plan_->pod->nominated_node.empty())
+  if (!plan_->tries_nominated_first())
     ask_all(phase::all_nodes);
   else
     ask_about(phase::nominated, plan_->pod->nominated_node);
@@ -51,14 +53,29 @@ std::optional<outcome> decision::record(std::size_t shard, messages::answer repl
   auto& recorded = answers_[shard] = std::move(reply);
   if (std::ranges::any_of(questions_, [](const auto& asked) { return asked.has_value(); }))
     return std::nullopt;
+  try {
+    return fold(recorded);
+  } catch (const plugins::plugin_fault& fault) {
+    return attempt_error{fault.what()};
+  }
+}
+
+std::optional<outcome> decision::fold(messages::answer& last) {
   if (phase_ == phase::all_nodes)
     return conclude_all_nodes();
-  if (phase_ == phase::diagnosis)
+  if (phase_ == phase::diagnosis) {
+    for (const auto& reply : answers_)
+      if (!reply.filter_error.empty())
+        return attempt_error{reply.filter_error};
     return merged_diagnosis();
-  if (recorded.feasible > 0)
-    return std::move(recorded.candidates.front());
+  }
+  if (last.feasible > 0 && plan_->counsel.sample > 0)
+    return plugins::node_sample{{last.candidates.front().node}, true};
+  if (last.feasible > 0)
+    return std::move(last.candidates.front());
   if (phase_ == phase::winner)
-    return attempt_error{"a filter plugin gave two answers for one node"};
+    return attempt_error{!last.filter_error.empty() ? last.filter_error
+                                                    : "a filter plugin gave two answers for one node"};
   ask_all(phase::all_nodes);
   return std::nullopt;
 }
@@ -113,7 +130,10 @@ std::optional<outcome> decision::pick_winner(bool unopposed) {
   std::vector<candidate> all;
   for (auto& reply : answers_)
     std::ranges::move(reply.candidates, std::back_inserter(all));
+  const auto sample = plan_->counsel.sample;
   if (!needs_all_scores(*rules_, *plan_)) {
+    if (sample > 0)
+      return plugins::node_sample::of(all, sample);
     if (brief_.depth > 1 && !unopposed)
       shortlist_.emplace(*rules_, plan_, merged_basis(), all, brief_.depth);
     return std::move(*std::ranges::min_element(all, &candidate::beats));
@@ -122,6 +142,8 @@ std::optional<outcome> decision::pick_winner(bool unopposed) {
   std::ranges::sort(all, {}, &candidate::node);
   if (auto error = unopposed ? std::nullopt : normalize_scores(*rules_, *plan_, all))
     return std::move(*error);
+  if (sample > 0)
+    return plugins::node_sample::of(all, sample);
   // Only now can the winner's shard know that it has won, and say what the filters chose there.
   ask_about(phase::winner, std::ranges::min_element(all, &candidate::beats)->node);
   return std::nullopt;

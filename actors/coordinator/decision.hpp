@@ -34,6 +34,7 @@ public:
 private:
   enum class phase : std::uint8_t { nominated, all_nodes, winner, diagnosis };
 
+  std::optional<plugins::outcome> fold(messages::answer& last);
   void ask_about(phase next, const std::string& node);
   void ask_all(phase next);
   std::optional<plugins::outcome> conclude_all_nodes();

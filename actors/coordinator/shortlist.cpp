@@ -28,7 +28,7 @@ std::optional<shortlist::key> shortlist::key_of(const plugins::profile& rules, c
     return filter.signature && filter.signature->reads_fittings;
   };
   if (!plan.refusal.passed() || !plan.pre_score_error.empty() || !pod.nominated_node.empty() ||
-      needs_all_scores(rules, plan) || std::ranges::any_of(plan.filters, searches))
+      plan.counsel.sample > 0 || needs_all_scores(rules, plan) || std::ranges::any_of(plan.filters, searches))
     return std::nullopt;
   // The priority says which nominees it makes way for.
   key result{

@@ -9,7 +9,22 @@ namespace usher::actors {
 using plugins::placement_change;
 
 void store::apply(const model::update<model::node>& update) {
+  if (update.before && update.after && update.before->whole != update.after->whole) {
+    auto rest = *update.after;
+    rest.whole = update.before->whole;
+    if (rest == *update.before) { // Mostly a heartbeat, which is to wake no pod.
+      newer_nodes_[rest.name] = update.after;
+      return;
+    }
+  }
+  if (!newer_nodes_.empty())
+    newer_nodes_.erase(update.latest().name);
   emit(plugins::node_change{update.before, update.after});
+}
+
+model::node_ptr store::newest_node(const std::string& name) const {
+  const auto newer = newer_nodes_.find(name);
+  return newer != newer_nodes_.end() ? newer->second : nodes_.find(name)->node;
 }
 
 void store::apply(const model::update<model::object>& update) {

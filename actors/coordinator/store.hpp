@@ -47,6 +47,8 @@ public:
   /// The newest version of a pod that is pending or takes room. Otherwise null.
   model::pod_ptr find(const model::pod_uid& uid) const;
   const plugins::node_table& nodes() const { return nodes_; }
+  /// Of a node in `nodes`, which lacks the versions that differ only in their whole object.
+  model::node_ptr newest_node(const std::string& name) const;
   std::size_t pod_count() const { return pods_.size(); }
   /// How many are bound, and for how many room is held.
   std::pair<std::size_t, std::size_t> count_pods() const;
@@ -77,6 +79,7 @@ private:
 
   plugins::profiles_ptr profiles_;
   plugins::node_table nodes_;
+  boost::unordered_flat_map<std::string, model::node_ptr> newer_nodes_;
   object_holds object_holds_;
   boost::unordered_flat_map<model::pod_uid, record> pods_;
   boost::unordered_flat_map<model::pod_uid, model::pod_ptr> foreign_; ///< Pending, with no profile of ours.

@@ -1,6 +1,7 @@
+#include "usher/actors/elector/elector_actor.hpp"
+
 #include "usher/actors/elector/election.hpp"
 #include "usher/actors/shell.hpp"
-#include "usher/actors/spawn.hpp"
 
 namespace usher::actors {
 namespace {

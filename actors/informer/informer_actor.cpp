@@ -19,10 +19,10 @@ struct informer_state {
   bool is_catching_up = false;
 };
 
-apiclient::collection collection_of(model::resource kind) {
+apiclient::collection collection_of(model::resource kind, const model::extras& kept) {
   const bool pods = kind == model::resource::pods;
   return {apiclient::collection_path(kind), pods ? "status.phase!=Succeeded,status.phase!=Failed" : "",
-          !pods && kind != model::resource::nodes};
+          !pods && kind != model::resource::nodes, kind == model::resource::nodes && kept.whole_nodes};
 }
 
 whole_informer::behavior_type serve_informer(whole_informer::stateful_pointer<informer_state> self,
@@ -30,7 +30,8 @@ whole_informer::behavior_type serve_informer(whole_informer::stateful_pointer<in
                                              const change_sink& sink) {
   log_exceptions(self, access.log);
   self->state.mirror = mirror::of(kind, access.rules, access.log);
-  auto& source = self->state.source.emplace(self, access.client, collection_of(kind), access.log);
+  auto& source =
+    self->state.source.emplace(self, access.client, collection_of(kind, access.rules.kept), access.log);
   // A cache may not have the last writes of the process before this one.
   source.start(kind == model::resource::pods || is_amended(kind) ? freshness::consistent : freshness::cached);
   return {

@@ -25,14 +25,14 @@ struct plain_traits {
 };
 
 struct node_traits : plain_traits<model::node> {
-  static object decode(const field& source, resource /*kind*/, const model::pod_rules& /*rules*/) {
-    return decode_node(source);
+  static object decode(const field& source, resource /*kind*/, const model::pod_rules& rules) {
+    return decode_node(source, rules.kept);
   }
 };
 
 struct other_traits : plain_traits<model::object> {
-  static object decode(const field& source, resource kind, const model::pod_rules& /*rules*/) {
-    return decode_object(source, kind);
+  static object decode(const field& source, resource kind, const model::pod_rules& rules) {
+    return decode_object(source, kind, rules.kept);
   }
   static std::optional<object> salvage(const field& source, resource kind, const model::pod_rules& /*rules*/,
                                        const object* /*previous*/, const char* problem) {
@@ -67,8 +67,8 @@ struct pod_traits {
 template <class Traits>
 class typed_mirror final : public mirror {
 public:
-  typed_mirror(resource kind, const model::pod_rules& rules, model::logger log)
-    : kind_(kind), rules_(rules), log_(std::move(log)) {}
+  typed_mirror(resource kind, model::pod_rules rules, model::logger log)
+    : kind_(kind), rules_(std::move(rules)), log_(std::move(log)) {}
 
   /// Part of a list of claims might show one that waits, and not yet the one that has its devices.
   messages::cluster_changes take_changes() override {

@@ -52,9 +52,12 @@ constexpr auto place_names = std::to_array<const char*>({"active", "backoff", "u
 
 } // namespace
 
-bool scheduling_queue::queue_order::operator()(const entry* a, const entry* b) const {
-  return a->item.ticket < b->item.ticket ? !rule->goes_before(b->item, a->item)
-                                         : rule->goes_before(a->item, b->item);
+bool scheduling_queue::queue_order::operator()(entry* a, const entry* b) const {
+  // An insertion asks its last question twice, and another answer then would break the tree.
+  if (a->last_comparison.first != b)
+    a->last_comparison = {b, a->item.ticket < b->item.ticket ? !rule->goes_before(b->item, a->item)
+                                                             : rule->goes_before(a->item, b->item)};
+  return a->last_comparison.second;
 }
 
 scheduling_queue::scheduling_queue(plugins::profiles_ptr profiles, const queue_settings& settings)
@@ -313,7 +316,16 @@ void scheduling_queue::admit(entry& pod, std::string_view cause, model::instant 
     return;
   pod.awaits_victims = false;
   for (const auto& gate : pod.rules->pre_enqueue) {
-    if (!gate->pre_enqueue(*pod.item.pod, objects_).passed()) {
+    const auto answer = gate->pre_enqueue(*pod.item.pod, objects_);
+    if (answer.is_error()) {
+      pod.backoff_until =
+        now + model::back_off(settings_.initial_backoff, settings_.max_backoff, ++pod.errors);
+      pod.may_pop_early = false;
+      enter(pod, place::backoff);
+      count_entry(cause, place::backoff);
+      return;
+    }
+    if (!answer.passed()) {
       block(pod, {plugins::just(gate.id), plugins::just(gate.id)}, {});
       enter(pod, place::gated);
       count_entry(cause, place::unschedulable); // As kube-scheduler counts it.
@@ -328,10 +340,11 @@ void scheduling_queue::admit(entry& pod, std::string_view cause, model::instant 
 void scheduling_queue::enter(entry& pod, place where) {
   --count_of(std::exchange(pod.where, where));
   ++count_of(where);
+  pod.last_comparison = {};
   if (where == place::active)
-    active_.insert(active_.end(), &pod); // Most pods go last, and leave from the front.
+    pod.position = active_.insert(active_.end(), &pod); // Most pods go last.
   else if (where == place::backoff && pod.may_pop_early)
-    early_.insert(&pod);
+    pod.position = early_.insert(&pod);
   else if (where == place::unschedulable || where == place::gated)
     for_each_bit(pod.listens_to, [&](auto kind) { listeners_[kind].emplace(pod.item.ticket, &pod); });
   if (const auto deadline = deadline_of(pod))
@@ -339,11 +352,9 @@ void scheduling_queue::enter(entry& pod, place where) {
 }
 
 void scheduling_queue::withdraw(entry& pod) {
-  if (pod.where == place::active)
-    active_.erase(*active_.begin() == &pod ? active_.begin() : active_.find(&pod));
-  else if (pod.where == place::backoff)
-    early_.erase(&pod);
-  else if (pod.where != place::out)
+  if (const auto position = std::exchange(pod.position, std::nullopt))
+    (pod.where == place::active ? active_ : early_).erase(*position);
+  else if (pod.where == place::unschedulable || pod.where == place::gated)
     for_each_bit(pod.listens_to, [&](auto kind) { listeners_[kind].erase(pod.item.ticket); });
   if (const auto deadline = deadline_of(pod))
     deadlines_.erase({*deadline, pod.item.ticket});

@@ -36,6 +36,16 @@ public:
   model::readings measure();
 
 private:
+  struct entry;
+
+  struct queue_order {
+    const plugins::queue_sort_plugin* rule;
+    bool operator()(entry* a, const entry* b) const;
+  };
+
+  /// A pod is taken out by its position, so a plugin whose order is not a strict one can lose none.
+  using line = std::multiset<entry*, queue_order>;
+
   struct entry {
     plugins::queued_pod item;
     const plugins::profile* rules = nullptr; ///< Null once its profile is gone. It is then out for good.
@@ -53,11 +63,8 @@ private:
     std::optional<model::instant> first_ready_at;
     model::instant failed_at;
     model::instant backoff_until;
-  };
-
-  struct queue_order {
-    const plugins::queue_sort_plugin* rule;
-    bool operator()(const entry* a, const entry* b) const;
+    std::optional<line::iterator> position;        ///< In `active_` or `early_`.
+    std::pair<const entry*, bool> last_comparison; ///< While it is being put there.
   };
 
   void adopt(messages::queue_rules rules, model::instant now);
@@ -89,8 +96,8 @@ private:
   std::uint64_t tickets_ = 0;
   plugins::object_table objects_; ///< For PreEnqueue.
 
-  std::set<entry*, queue_order> active_;
-  std::set<entry*, queue_order> early_; ///< Those in back-off that may be taken when nothing is active.
+  line active_;
+  line early_; ///< Those in back-off that may be taken when nothing is active.
   /// The unschedulable and the gated, by the kind of change that they listen to and then by ticket.
   std::array<std::map<std::uint64_t, entry*>, plugins::event::kinds> listeners_;
   std::map<std::pair<model::instant, std::uint64_t>, entry*> deadlines_;

@@ -2,6 +2,7 @@
 
 #include "usher/actors/shard/filter_pass.hpp"
 #include "usher/actors/shard/score_pass.hpp"
+#include "usher/plugins/framework/guard.hpp"
 
 namespace usher::actors {
 namespace {
@@ -45,10 +46,14 @@ std::optional<model::instant> engine::answer(const messages::question& asked, me
   const auto& rules = *profiles_->of(*asked.plan->pod);
   std::optional<model::instant> scored_from;
   bench_.begin();
-  run_filters(bench_, rules, asked, reply);
-  if (reply.feasible > 0) {
-    scored_from = clock_();
-    run_scores(bench_, rules, asked, reply);
+  try {
+    run_filters(bench_, rules, asked, reply);
+    if (reply.feasible > 0) {
+      scored_from = clock_();
+      run_scores(bench_, rules, asked, reply);
+    }
+  } catch (const plugins::plugin_fault& fault) {
+    reply = {.filter_error = fault.what(), .number = asked.number};
   }
   bench_.end();
   return scored_from;

@@ -187,14 +187,27 @@ public:
       rejection_tally{step, bench_, curable}.add_to(result);
       close_rejected(step);
     };
-    if (with_nominees_)
-      count(*with_nominees_);
-    std::ranges::for_each(steps_, count);
+    if (rules_.runs_all_filters) {
+      count_fully(result, curable);
+    } else {
+      if (with_nominees_)
+        count(*with_nominees_);
+      std::ranges::for_each(steps_, count);
+    }
     result.findings = search_nodes(rules_, plan_, nodes_, curable);
     return result;
   }
 
 private:
+  void count_fully(plugins::diagnosis& result, std::vector<const node_info*>& curable) const {
+    bench_.open_rows().for_each([&](row_id row) {
+      const auto [verdict, rejectors] = filter_fully(rules_, plan_, nodes_, nodes_.rows()[row]);
+      result.count(verdict, rejectors, 1);
+      if (verdict.code == plugins::code::unschedulable)
+        curable.push_back(&nodes_.rows()[row]);
+    });
+  }
+
   void open() {
     bench_.open_all();
     if (!plan_.only_nodes && !only_node_)

@@ -179,7 +179,7 @@ void run_scores(workbench& bench, const plugins::profile& rules, const messages:
   if (needs_all_scores(rules, *asked.plan))
     pass.gather();
   else
-    pass.pick_best(asked.depth);
+    pass.pick_best(std::max(asked.depth, asked.plan->counsel.sample));
 }
 
 } // namespace usher::actors

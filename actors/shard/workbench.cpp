@@ -5,6 +5,20 @@ namespace usher::actors {
 using plugins::leaf_id;
 using plugins::row_id;
 
+namespace {
+
+/// A column that an exception leaves half written is filled anew at its next use.
+struct unfinished_column {
+  ~unfinished_column() {
+    if (std::uncaught_exceptions() > 0)
+      target.current_to.reset();
+  }
+
+  column& target;
+};
+
+} // namespace
+
 void rule::judge_all(column& target, const plugins::node_table& nodes, const plugins::row_set& rows) const {
   rows.for_each([&](row_id row) { judge(target, nodes.rows()[row]); });
 }
@@ -79,6 +93,7 @@ void workbench::catch_up(column& target, const rule& judge, plugins::scanner_ptr
                          bool follows_placements) {
   const auto& present = nodes_.present();
   const auto missed = nodes_.index<change_log>().catch_up(target, follows_placements);
+  const unfinished_column work{target};
   if (!scanner && !(missed && missed->empty()))
     scanner = scanner_of(judge);
   plugins::leaf_values values{};

@@ -19,7 +19,7 @@ using supervisor_actor = scheduler_actor::extend_with<leadership_sink>::extend<c
 class supervisor {
 public:
   supervisor(supervisor_actor::pointer self, scheduler_settings settings, cluster_actor cluster,
-             const lease_actor& lease, network_actor network)
+             const lease_actor& lease, network_actor network, const decision_sink& follower)
     : self_(self), settings_(std::move(settings)), cluster_(watched(std::move(cluster))),
       network_(std::move(network)), coordinator_(watched(spawn_coordinator(self->system(), settings_))),
       restarts_(settings_.shards) {
@@ -28,6 +28,8 @@ public:
               watched(spawn_binder(system, settings_, coordinator_, cluster_)),
               watched(spawn_reporter(system, settings_, coordinator_, cluster_)), spawn_shards()};
     self->send(coordinator_, peers_);
+    if (follower)
+      self->send(coordinator_, follow_decisions{follower});
     if (network_)
       watched(network_);
     if (settings_.election) {
@@ -246,6 +248,7 @@ private:
   void pass_permit_on() {
     role_.permit.only_events = is_resigning_;
     self_->send(cluster_, role_.permit);
+    self_->send(peers_.binder, role_.permit);
   }
 
   void fail(std::string_view cause) {
@@ -279,9 +282,10 @@ struct supervisor_state {
 
 supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<supervisor_state> self,
                                           const scheduler_settings& settings, const cluster_actor& cluster,
-                                          const lease_actor& lease, const network_actor& network) {
+                                          const lease_actor& lease, const network_actor& network,
+                                          const decision_sink& follower) {
   log_exceptions(self, settings.log);
-  auto& lives = self->state.supervisor.emplace(self, settings, cluster, lease, network);
+  auto& lives = self->state.supervisor.emplace(self, settings, cluster, lease, network, follower);
   self->set_down_handler([&lives](caf::down_msg& news) { lives.on_death(news); });
   return {
     [&lives](const leadership& news) { lives.follow(news); },
@@ -289,6 +293,7 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
     [&lives](shut_down) { lives.shut_down(); },
     [&lives](tick) { lives.check_deadlines(); },
     [self, &lives](plugins::wait_signal& signal) { self->send(lives.coordinator(), std::move(signal)); },
+    [self, &lives](const follow_decisions& request) { self->send(lives.coordinator(), request); },
     [self, &lives](await_idle) {
       auto promise = self->make_response_promise<idle>();
       lives.when_idle([promise]() mutable { promise.deliver(idle{}); });
@@ -312,8 +317,8 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
 
 scheduler_actor spawn_scheduler(caf::actor_system& system, const scheduler_settings& settings,
                                 const cluster_actor& cluster, const lease_actor& lease,
-                                const network_actor& network) {
-  return system.spawn(supervise, settings, cluster, lease, network);
+                                const network_actor& network, const decision_sink& follower) {
+  return system.spawn(supervise, settings, cluster, lease, network, follower);
 }
 
 } // namespace usher::actors

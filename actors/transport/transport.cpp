@@ -101,16 +101,7 @@ private:
       promise.deliver(reply);
   }
 
-  struct mail_slot {
-    caf::actor_addr owner;
-
-    template <class Message>
-    void operator()(Message message) const {
-      caf::anon_send(caf::actor_cast<whole_network>(owner), std::move(message));
-    }
-  };
-
-  mail_slot mailer() const { return {self_->address()}; }
+  mail_slot<whole_network> mailer() const { return mail_slot<whole_network>{self_->address()}; }
 
   whole_network::pointer self_;
   caf::actor broker_;
@@ -142,7 +133,11 @@ whole_network::behavior_type serve_network(whole_network::stateful_pointer<netwo
 
 void configure_transport(caf::actor_system_config& config, const shard_credentials& credentials) {
   // No type of actor is registered, so a peer can spawn none.
-  config.add_message_types<caf::id_block::usher>();
+  config.add_message_type<shard_request>("usher::shard_request")
+    .add_message_type<shard_reply>("usher::shard_reply")
+    .add_message_type<hire>("usher::hire")
+    .add_message_type<hired>("usher::hired")
+    .add_message_type<worker_leaving>("usher::worker_leaving");
   config.load<caf::io::middleman>().load<caf::openssl::manager>();
   load_io_repairs(config);
   const auto files = credentials.copies();

@@ -49,7 +49,7 @@ tenancy::ruling tenancy::judge(const messages::greeting& caller) const {
   if (!is_held && leaders() >= most_leaders)
     return {{unavailable, fmt::format("it serves {} schedulers already", most_leaders)}};
   try {
-    return {.profiles = config::follow_recipe(caller.recipe, settings_.plugins)};
+    return {.profiles = config::follow_recipe(caller.recipe, settings_.plugins, settings_.log)};
   } catch (const std::exception& error) { // A plugin may throw anything at its args.
     return {{incompatible, error.what()}};
   }

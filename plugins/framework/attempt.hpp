@@ -11,6 +11,19 @@ struct stage {
   std::optional<plugins::signature> signature;
 };
 
+/// How extenders bear on an attempt. See plugins/extenders/consultation.hpp.
+struct counsel {
+  struct bonus {
+    std::string node;
+    std::int64_t points = 0;
+  };
+
+  std::uint32_t sample = 0;         ///< If above zero, the outcome names so many nodes and chooses none.
+  std::uint32_t eviction_plans = 0; ///< How many of those PostFilter should offer.
+  bool tries_nominated_first = true;
+  std::vector<bonus> bonuses; ///< Added to the totals. Sorted by node.
+};
+
 /// A pod and what PreFilter and PreScore worked out for it: all that a shard needs in order to judge it.
 struct attempt {
   model::pod_ptr pod;
@@ -23,6 +36,9 @@ struct attempt {
   verdict refusal;                                    ///< If this has not passed, no node is looked at.
   plugin_set refused_by = 0;
   std::string pre_score_error;
+  plugins::counsel counsel;
+
+  bool tries_nominated_first() const { return !pod->nominated_node.empty() && counsel.tries_nominated_first; }
 };
 
 using attempt_ptr = std::shared_ptr<const attempt>;

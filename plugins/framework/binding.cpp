@@ -15,6 +15,14 @@ std::optional<failure> refuse(const binding& chosen, extension_point point, plug
 
 } // namespace
 
+std::optional<plugin_wait> plugin_wait::of(plugin_id plugin, step& answer, model::duration longest) {
+  const bool has_limit = answer.wait > model::duration::zero();
+  if (!has_limit && !answer.task)
+    return std::nullopt;
+  return {{plugin, has_limit ? std::min(answer.wait, longest) : max_permit_wait,
+           std::move(answer.timeout_error), std::move(answer.task)}};
+}
+
 placement binding::seen_by(plugin_id plugin) const {
   placement view{plan->pod, node, plan->filter_notes[plugin], choices[plugin], reserved[plugin]};
   if (const auto own = std::ranges::find(holds, plugin, &plugin_holds::plugin); own != holds.end())
@@ -35,13 +43,13 @@ std::optional<failure> reserve_and_permit(binding& chosen, const node_table& clu
   }
   timer.point_ended(extension_point::reserve, code::success);
   for (const auto& each : chosen.rules->permit) {
-    const auto answer = each->permit(chosen.seen_by(each.id), cluster);
+    auto answer = each->permit(chosen.seen_by(each.id), cluster);
     timer.plugin_ran(extension_point::permit, each.id, answer.verdict.code);
     asked.append(answer.effects);
     if (!answer.verdict.passed())
       return refuse(chosen, extension_point::permit, each.id, answer.verdict, timer);
-    if (answer.wait > model::duration::zero())
-      chosen.waits.push_back({each.id, std::min(answer.wait, max_permit_wait), answer.timeout_error});
+    if (auto wait = plugin_wait::of(each.id, answer, max_permit_wait))
+      chosen.waits.push_back(std::move(*wait));
   }
   timer.point_ended(extension_point::permit, code::success);
   return std::nullopt;

@@ -8,6 +8,10 @@ struct plugin_wait {
   plugin_id plugin = 0;
   model::duration limit{};
   std::string timeout_error;
+  plugins::task task; ///< Null once it has been started.
+
+  /// Nothing if the step does not wait.
+  static std::optional<plugin_wait> of(plugin_id plugin, step& answer, model::duration longest);
 };
 
 struct plugin_holds {

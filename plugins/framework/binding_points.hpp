@@ -3,6 +3,8 @@
 #include "usher/model/write.hpp"
 #include "usher/plugins/framework/node_points.hpp"
 
+#include <functional>
+
 /// The extension points that follow the choice of a node, or the failure to find one. PostFilter, Reserve and
 /// Permit run in the coordinator, and the rest in the binder.
 namespace usher::plugins {
@@ -28,6 +30,13 @@ struct effects {
   }
 };
 
+/// One way to make room for a pod.
+struct eviction_plan {
+  std::string node;
+  std::vector<model::pod_ptr> victims; ///< The most important comes first.
+  std::int32_t budget_violations = 0;
+};
+
 struct post_filter_result {
   /// Success or `unresolvable` ends the phase; `unschedulable` passes the pod to the next plugin.
   plugins::verdict verdict;
@@ -37,6 +46,8 @@ struct post_filter_result {
   /// this pod is not tried again until the watch shows every victim on its way out.
   std::vector<model::pod_ptr> victims;
   blame rejected_by; ///< The filters that spoiled the search. What satisfies them wakes the pod too.
+  /// If the attempt asks for `eviction_plans`: the best ones, among which extenders may choose.
+  std::vector<eviction_plan> alternatives;
 };
 
 class post_filter_plugin : public virtual plugin {
@@ -82,6 +93,12 @@ public:
   virtual effects unreserve(const placement& where) const = 0;
 };
 
+/// Ends a task. Any thread may call it at any time, and only the first call counts.
+using completion = std::function<void(verdict)>;
+/// Starts work that goes on elsewhere, such as on a thread of the plugin's, and returns at once. It runs in
+/// the binder, and only while this scheduler may write. It has to own what it uses.
+using task = std::function<void(completion)>;
+
 /// What a plugin answers on the way to a binding.
 struct step {
   plugins::verdict verdict;
@@ -89,6 +106,11 @@ struct step {
   /// If above zero the pod waits, holding its room, for a wait_signal. It is rejected when the time is up.
   model::duration wait{};
   std::string timeout_error; ///< If set, the time being up is an error with this text.
+  plugins::task task; ///< Starts after the writes. Its completion ends the wait, as a wait_signal would.
+
+  static step after(plugins::task work, model::duration limit) {
+    return {.wait = limit, .task = std::move(work)};
+  }
 };
 
 inline constexpr model::duration max_permit_wait = std::chrono::minutes{15};
@@ -117,7 +139,11 @@ public:
 
 struct bind_result {
   plugins::verdict verdict; ///< Skip leaves the pod to the next plugin.
-  model::write binding;     ///< Sent until its outcome is definite.
+  model::write binding;     ///< Sent until its outcome is definite. By default it is the usual Binding.
+  /// If set, it binds the pod in place of `binding`. It is run again if it ends `uncertain` or not within
+  /// `limit`, and the room stays held meanwhile. If it ends with skip, the next plugin has its turn.
+  plugins::task task;
+  model::duration limit = std::chrono::seconds{30};
 };
 
 class bind_plugin : public virtual plugin {

@@ -80,7 +80,8 @@ inline constexpr event_set any = (1 << kinds) - 1;
 
 /// Whether two versions of a pod differ in more than their status and their binding.
 inline bool differ_for_plugins(const model::pod& a, const model::pod& b) {
-  return a.terminating != b.terminating || a.labels != b.labels || a.spec != b.spec;
+  return a.terminating != b.terminating || a.labels != b.labels || a.annotations != b.annotations ||
+         a.spec != b.spec;
 }
 
 inline bool look_alike(const model::pod& a, const model::pod& b) {

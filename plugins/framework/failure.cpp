@@ -1,5 +1,7 @@
 #include "usher/plugins/framework/failure.hpp"
 
+#include "usher/plugins/framework/guard.hpp"
+
 #include <algorithm>
 
 namespace usher::plugins {
@@ -21,6 +23,7 @@ std::string run_post_filter(const profile& rules, const attempt& plan, const nod
     if (result.nominated_node) {
       into.nominated_node = std::move(result.nominated_node);
       into.victims = std::move(result.victims);
+      into.alternatives = std::move(result.alternatives);
     }
     if (result.verdict.code != code::unschedulable && !result.verdict.skipped()) {
       timer.point_ended(extension_point::post_filter, result.verdict.code);
@@ -41,10 +44,14 @@ failure conclude_unschedulable(const profile& rules, const attempt& plan, const 
   failure result{.message = none_available(cluster.node_count(),
                                            plan.refusal.passed() ? why.tally() : plan.refusal.message()),
                  .rejected_by = why.rejected_by};
-  if (!plan.pod->spec.unreadable.empty()) // No plugin has seen it.
-    result.nominated_node = "";
-  else if (const auto tail = run_post_filter(rules, plan, cluster, why, result, timer); !tail.empty())
-    result.message += ' ' + tail;
+  try {
+    if (!plan.pod->spec.unreadable.empty()) // No plugin has seen it.
+      result.nominated_node = "";
+    else if (const auto tail = run_post_filter(rules, plan, cluster, why, result, timer); !tail.empty())
+      result.message += ' ' + tail;
+  } catch (const plugin_fault& fault) {
+    return failure::error(fault.what());
+  }
   return result;
 }
 

@@ -11,7 +11,8 @@ struct failure {
   blame rejected_by;
   std::optional<std::string> nominated_node; ///< Empty clears the pod's nomination, and absent keeps it.
   plugins::effects effects;
-  std::vector<model::pod_ptr> victims; ///< To be evicted from `nominated_node`.
+  std::vector<model::pod_ptr> victims;     ///< To be evicted from `nominated_node`.
+  std::vector<eviction_plan> alternatives; ///< For extenders.
 
   static failure error(std::string message) {
     return {.is_error = true, .message = std::move(message), .nominated_node = ""};

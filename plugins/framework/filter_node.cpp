@@ -11,17 +11,30 @@ struct filter_run {
   const node_table& nodes;
   std::span<const model::pod* const> removed;
   bool only_pods_changed = false; ///< Since the node last passed, so most filters need not be asked again.
+  full_rejection* all =
+    nullptr; ///< If set, the filters after a rejection run too, and this gets all of them.
 
   filter_outcome once(const node_info& node, std::span<const model::pod* const> added = {}) const {
+    filter_outcome first;
     for (const auto& [position, signature] : plan.filters) {
       if (only_pods_changed && signature && !signature->reads_pods)
         continue;
       const auto& each = rules.filter[position];
       const subject who{*plan.pod, plan.filter_notes[each.id], nodes, no_state, {removed, added}};
-      if (auto answer = each->filter(who, node); !answer.passed())
+      auto answer = each->filter(who, node);
+      if (answer.passed())
+        continue;
+      if (all == nullptr || (answer.is_error() && first.verdict.passed()))
         return {std::move(answer), each.id};
+      if (answer.is_error()) // The node is out already, and asking further must change no outcome.
+        continue;
+      all->verdict.code = std::max(all->verdict.code, answer.code);
+      all->verdict.reasons.insert(all->verdict.reasons.end(), answer.reasons.begin(), answer.reasons.end());
+      all->plugins |= just(each.id);
+      if (first.verdict.passed())
+        first = {std::move(answer), each.id};
     }
-    return {};
+    return first;
   }
 
   filter_outcome with_nominees(const node_info& node) const {
@@ -48,6 +61,13 @@ struct filter_run {
 filter_outcome filter_node(const profile& rules, const attempt& plan, const node_table& nodes,
                            const node_info& node) {
   return filter_run{rules, plan, nodes}.twice(node);
+}
+
+full_rejection filter_fully(const profile& rules, const attempt& plan, const node_table& nodes,
+                            const node_info& node) {
+  full_rejection all;
+  auto [first, plugin] = filter_run{rules, plan, nodes, {}, false, &all}.twice(node);
+  return first.is_error() ? full_rejection{std::move(first), just(plugin)} : all;
 }
 
 filter_outcome filter_with_nominees(const profile& rules, const attempt& plan, const node_table& nodes,

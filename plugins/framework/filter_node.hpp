@@ -16,6 +16,15 @@ struct filter_outcome {
 filter_outcome filter_node(const profile& rules, const attempt& plan, const node_table& nodes,
                            const node_info& node);
 
+struct full_rejection {
+  plugins::verdict verdict;
+  plugin_set plugins = 0;
+};
+
+/// The same for a profile that `runs_all_filters`, with the reasons of every filter that rejects the node.
+full_rejection filter_fully(const profile& rules, const attempt& plan, const node_table& nodes,
+                            const node_info& node);
+
 /// The first of those two passes. A node with no such nominee passes it.
 filter_outcome filter_with_nominees(const profile& rules, const attempt& plan, const node_table& nodes,
                                     const node_info& node);

@@ -76,11 +76,25 @@ void node_table::renumber(std::span<const row_id> order) {
 }
 
 template <class Hook>
-void node_table::notify(const node_info& row, Hook hook) {
-  for (const auto& [type, index] : indexes_) {
-    hook(*index);
-    index->row_changed(row);
+void node_table::for_each_index(Hook hook) {
+  for (auto each = indexes_.begin(); each != indexes_.end();) {
+    try {
+      hook(*each->second);
+      ++each;
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (...) { // If the cause lasts, it fails the attempt that asks for the index next.
+      each = indexes_.erase(each);
+    }
   }
+}
+
+template <class Hook>
+void node_table::notify(const node_info& row, Hook hook) {
+  for_each_index([&](table_index& index) {
+    hook(index);
+    index.row_changed(row);
+  });
 }
 
 void node_table::update(const node_change& what) {
@@ -131,8 +145,7 @@ void node_table::update(const object_change& what) {
   // Indexes get the very object that they saw before, even if the change has crossed from another process.
   const object_change own{objects_.put(what.key(), what.after), what.after};
   if (own.before || own.after)
-    for (const auto& [type, index] : indexes_)
-      index->object_changed(own);
+    for_each_index([&](table_index& index) { index.object_changed(own); });
 }
 
 void node_table::update(const fittings_change& what) {

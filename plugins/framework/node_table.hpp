@@ -36,6 +36,7 @@ struct node_info {
 /// Something derived from a node_table and kept in step with it, so that a decision need not scan pods.
 /// Each hook runs after the row has changed. An updated pod is removed and then added, unless the
 /// change `is_cosmetic`. No hook runs for that, so an index that keeps a pod has to share in owning it.
+/// An index whose hook throws is dropped, and built again when it is next asked for.
 class table_index {
 public:
   virtual ~table_index() = default;
@@ -106,6 +107,8 @@ private:
   node_info& row_for(const std::string& name);
   void release_if_unused(const std::string& name, const node_info& row);
   table_index& adopt(const void* type, std::unique_ptr<table_index> index) const;
+  template <class Hook>
+  void for_each_index(Hook hook);
   template <class Hook>
   void notify(const node_info& row, Hook hook);
 

@@ -34,6 +34,14 @@ bool candidate::beats(const candidate& other) const {
   return std::tie(other.total, last_chosen, node) < std::tie(total, other.last_chosen, other.node);
 }
 
+node_sample node_sample::of(std::span<candidate> feasible, std::size_t most) {
+  std::ranges::sort(feasible, &candidate::beats);
+  node_sample sample;
+  for (const auto& each : feasible.first(std::min(most, feasible.size())))
+    sample.nodes.push_back(each.node);
+  return sample;
+}
+
 void diagnosis::count(const verdict& rejection, plugin_set plugins, std::uint64_t nodes) {
   if (nodes == 0)
     return;
@@ -73,7 +81,7 @@ search_findings search_nodes(const profile& rules, const attempt& plan, const no
 }
 
 bool needs_all_scores(const profile& rules, const attempt& plan) {
-  return std::ranges::any_of(plan.scores, [&](const stage& active) {
+  return !plan.counsel.bonuses.empty() || std::ranges::any_of(plan.scores, [&](const stage& active) {
     return rules.score[active.position]->normalizes() == normalization::by_all_scores;
   });
 }
@@ -97,6 +105,10 @@ std::optional<attempt_error> normalize_scores(const profile& rules, const attemp
       feasible[i].total += std::int64_t{each.weight} * scores[i].score;
     }
   }
+  for (const auto& [node, bonus] : plan.counsel.bonuses)
+    if (const auto at = std::ranges::lower_bound(feasible, node, {}, &candidate::node);
+        at != feasible.end() && at->node == node)
+      at->total += bonus;
   return std::nullopt;
 }
 

@@ -43,13 +43,22 @@ struct attempt_error {
   std::string message;
 };
 
-using outcome = std::variant<candidate, diagnosis, attempt_error>;
+/// For an attempt whose counsel asks for a sample.
+struct node_sample {
+  std::vector<std::string> nodes; ///< The best that fit, in order.
+  bool is_nominated = false;      ///< It is the pod's nominated node, and no other has been looked at.
+
+  /// Sorts the candidates.
+  static node_sample of(std::span<candidate> feasible, std::size_t most);
+};
+
+using outcome = std::variant<candidate, diagnosis, attempt_error, node_sample>;
 
 /// Runs each PostFilter plugin's `search`.
 search_findings search_nodes(const profile& rules, const attempt& plan, const node_table& nodes,
                              std::span<const node_info* const> curable);
 
-/// Whether some plugin of the attempt normalises by all scores.
+/// Whether some plugin of the attempt normalises by all scores, or an extender has given points.
 bool needs_all_scores(const profile& rules, const attempt& plan);
 
 /// The error for a normalised score outside 0 to 100.

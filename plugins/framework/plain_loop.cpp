@@ -1,6 +1,7 @@
 #include "usher/plugins/framework/plain_loop.hpp"
 
 #include "usher/plugins/framework/filter_node.hpp"
+#include "usher/plugins/framework/guard.hpp"
 
 #include <algorithm>
 
@@ -28,6 +29,9 @@ rejected_node judge(const profile& rules, const attempt& plan, const node_table&
   auto [answer, plugin] = filter_node(rules, plan, cluster, row);
   if (answer.is_error())
     answer = verdict::error(filter_error(rules.name_of(plugin), answer));
+  else if (auto all = rules.runs_all_filters ? filter_fully(rules, plan, cluster, row) : full_rejection{};
+           all.plugins != 0)
+    return {name, std::move(all.verdict), all.plugins};
   return {name, std::move(answer), just(plugin)};
 }
 
@@ -58,10 +62,7 @@ diagnosis diagnose(const profile& rules, const attempt& plan, const node_table& 
   return result;
 }
 
-} // namespace
-
-ranking plain_loop(const profile& rules, const attempt& plan, const node_table& cluster) {
-  ranking result;
+void rank(const profile& rules, const attempt& plan, const node_table& cluster, ranking& result) {
   node_list fitting;
   for (const auto* row : by_name(cluster)) {
     if (auto judged = judge(rules, plan, cluster, *row); judged.verdict.passed()) {
@@ -71,16 +72,26 @@ ranking plain_loop(const profile& rules, const attempt& plan, const node_table& 
       result.rejected.push_back(std::move(judged));
     }
   }
-  const auto score_error = score(rules, plan, cluster, fitting, result.feasible);
+  const auto nominated = plan.tries_nominated_first()
+                           ? std::ranges::find(result.feasible, plan.pod->nominated_node, &candidate::node)
+                           : result.feasible.end();
+  std::optional<attempt_error> score_error;
+  try {
+    score_error = score(rules, plan, cluster, fitting, result.feasible);
+  } catch (const plugin_fault&) {
+    if (nominated == result.feasible.end()) // That one wins unscored.
+      throw;
+  }
 
   const auto choose = [&](candidate winner) {
     winner.choices = choose_on(rules, plan, cluster, *cluster.find(winner.node));
     return winner;
   };
-  const auto nominated = std::ranges::find(result.feasible, plan.pod->nominated_node, &candidate::node);
   const auto broken =
     std::ranges::find_if(result.rejected, [](const auto& each) { return each.verdict.is_error(); });
-  if (nominated != result.feasible.end())
+  if (nominated != result.feasible.end() && plan.counsel.sample > 0)
+    result.outcome = node_sample{{nominated->node}, true};
+  else if (nominated != result.feasible.end())
     result.outcome = choose(*nominated);
   else if (broken != result.rejected.end())
     result.outcome = attempt_error{broken->verdict.message()};
@@ -88,8 +99,22 @@ ranking plain_loop(const profile& rules, const attempt& plan, const node_table& 
     result.outcome = diagnose(rules, plan, cluster, result.rejected);
   else if (score_error && result.feasible.size() > 1)
     result.outcome = *score_error;
+  else if (auto sorted = plan.counsel.sample > 0 ? result.feasible : std::vector<candidate>{};
+           !sorted.empty())
+    result.outcome = node_sample::of(sorted, plan.counsel.sample);
   else
     result.outcome = choose(*std::ranges::min_element(result.feasible, &candidate::beats));
+}
+
+} // namespace
+
+ranking plain_loop(const profile& rules, const attempt& plan, const node_table& cluster) {
+  ranking result;
+  try {
+    rank(rules, plan, cluster, result);
+  } catch (const plugin_fault& fault) {
+    result.outcome = attempt_error{fault.what()};
+  }
   return result;
 }
 

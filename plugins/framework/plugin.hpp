@@ -32,7 +32,7 @@ struct rejection {
 ///
 /// It is immutable once made, because different actors call it at the same time. What it learns about one pod
 /// it returns as a `state`; what it tracks about the cluster it keeps in a `table_index`; what it wants
-/// written it returns as `effects`. No method may block.
+/// written it returns as `effects`. No method may block: slow work goes in a `task`.
 class plugin {
 public:
   virtual ~plugin() = default;

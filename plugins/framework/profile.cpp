@@ -18,25 +18,33 @@ void with_list(Profile& rules, extension_point point, Visitor visit) {
 } // namespace
 
 bool profile::extends(plugin_id id, extension_point point) const {
-  const auto* candidate = instances[id].plugin.get();
-  const auto idle = candidate->idle_points();
+  const auto idle = instances[id].plugin->idle_points();
   bool result = std::ranges::find(idle, point) != idle.end();
   with_list(*this, point, [&]<class Interface>(const std::vector<enabled<Interface>>&) {
-    result = result || dynamic_cast<const Interface*>(candidate) != nullptr;
+    result = result || instances[id].as<Interface>() != nullptr;
   });
   return result;
 }
 
+std::vector<enabled<plugin>> profile::at(extension_point point) const {
+  std::vector<enabled<plugin>> found;
+  with_list(*this, point, [&](const auto& list) {
+    for (const auto& each : list)
+      found.push_back({each.plugin, each.id, each.weight});
+  });
+  return found;
+}
+
 void profile::enable(plugin_id id, extension_point point, std::int32_t weight) {
   with_list(*this, point, [&]<class Interface>(std::vector<enabled<Interface>>& list) {
-    const auto* typed = dynamic_cast<const Interface*>(instances[id].plugin.get());
+    const auto* typed = instances[id].as<Interface>();
     if (typed != nullptr && std::ranges::find(list, id, &enabled<Interface>::id) == list.end())
       list.push_back({typed, id, weight});
   });
-  const auto* checker = dynamic_cast<const pre_filter_plugin*>(instances[id].plugin.get());
+  const auto* checker = instances[id].as<pre_filter_plugin>();
   if (point == extension_point::filter && checker != nullptr && checker->filter_needs_note())
     enable(id, extension_point::pre_filter, weight);
-  const auto* preparer = dynamic_cast<const pre_score_plugin*>(instances[id].plugin.get());
+  const auto* preparer = instances[id].as<pre_score_plugin>();
   if (point == extension_point::score && preparer != nullptr && preparer->score_needs_note())
     enable(id, extension_point::pre_score, weight);
 }

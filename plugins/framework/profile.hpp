@@ -1,6 +1,8 @@
 #pragma once
 
 #include "usher/plugins/framework/binding_points.hpp"
+#include "usher/plugins/framework/extender.hpp"
+#include "usher/plugins/framework/features.hpp"
 #include "usher/plugins/framework/queue_points.hpp"
 
 namespace usher::plugins {
@@ -19,6 +21,14 @@ struct profile {
   struct instance {
     std::string name;
     std::shared_ptr<const plugins::plugin> plugin;
+    const plugins::plugin* guarded = nullptr; ///< If `plugin` is a guard: the one inside it.
+
+    /// Null unless the plugin extends that point.
+    template <class Interface>
+    const Interface* as() const {
+      const bool lacks_it = guarded != nullptr && dynamic_cast<const Interface*>(guarded) == nullptr;
+      return lacks_it ? nullptr : dynamic_cast<const Interface*>(plugin.get());
+    }
   };
 
   std::string scheduler_name;
@@ -37,10 +47,18 @@ struct profile {
   std::vector<enabled<bind_plugin>> bind;
   std::vector<enabled<post_bind_plugin>> post_bind;
 
+  /// In the order of their calls. If there are any, the last Filter plugin speaks for them.
+  std::vector<extender> extenders;
+  std::int32_t sample_percentage =
+    0;                           ///< Of the nodes, that an extender is sent at once. 0 goes by their number.
+  bool runs_all_filters = false; ///< Whether a node that does not fit gives the reasons of every filter.
+
   const std::string& name_of(plugin_id id) const { return instances[id].name; }
 
   /// Whether `enable` would accept the plugin at that point.
   bool extends(plugin_id id, extension_point point) const;
+  /// The plugins of one point, in order.
+  std::vector<enabled<plugin>> at(extension_point point) const;
   /// Appends the plugin to the point, unless it is idle there or is there already.
   void enable(plugin_id id, extension_point point, std::int32_t weight);
 };
@@ -48,7 +66,8 @@ struct profile {
 /// Every profile of a scheduler. They share one queue, so they have the same QueueSort.
 struct profile_set {
   std::vector<profile> all;
-  std::string recipe; ///< Bytes from which another process builds the same. See config/profiles.hpp.
+  std::string recipe;        ///< Bytes from which another process builds the same. See config/profiles.hpp.
+  model::pod_rules decoding; ///< How objects have to be read for these profiles.
 
   /// Null for the pod of another scheduler.
   const profile* of(const model::pod& pod) const;

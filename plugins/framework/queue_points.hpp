@@ -13,7 +13,7 @@ constexpr bool is_read_in_queue(model::resource kind) {
 class pre_enqueue_plugin : public virtual plugin {
 public:
   /// A pod that is refused gets no attempt, Event or condition until a change helps it. `objects` has those
-  /// that `is_read_in_queue`.
+  /// that `is_read_in_queue`. After an error it is asked again, once the pod's back-off is over.
   virtual verdict pre_enqueue(const model::pod& pod, const object_table& objects) const = 0;
 };
 

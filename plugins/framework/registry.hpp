@@ -8,27 +8,41 @@
 namespace usher::plugins {
 
 struct registration {
-  std::string name;
+  std::string name; ///< Such as `MyScorer` or `example.com/MyScorer`.
   /// `args` are the configured ones laid over `default_args`. Throws an input_error if they are bad.
   std::function<std::shared_ptr<const plugin>(const model::field& args, const features& enabled)> make;
   std::string default_args; ///< A JSON object, or empty if the plugin takes no args.
-  std::optional<std::int32_t>
-    default_weight; ///< Set for the plugins of the default profile; 0 if unweighted.
+  /// Set for the plugins of the default profile; 0 if unweighted.
+  std::optional<std::int32_t> default_weight;
+  /// What has to be kept of objects while a profile has the plugin.
+  model::extras reads = model::extras::all_metadata();
+  /// If true, an exception from the plugin is a fault of usher's own, and ends its actor.
+  bool is_trusted = false;
 };
 
 /// The plugins that a configuration can name. The default profile has its plugins in this order.
 using registry = std::vector<registration>;
 
-/// The registration of a class with a `name`, and if it takes args `default_args` and a constructor for them.
+/// The registration of a class with a static `name`. If it takes args, its constructor takes a `model::field`
+/// and perhaps the `features`, and it may have static `default_args`. A static `reads()` narrows what is
+/// kept.
 template <class Plugin>
 registration describe(std::optional<std::int32_t> default_weight = std::nullopt) {
-  registration entry{.name = std::string{Plugin::name}, .default_weight = default_weight};
-  if constexpr (requires { Plugin::default_args; }) {
+  registration entry{
+    .name = std::string{Plugin::name}, .default_args = "{}", .default_weight = default_weight};
+  if constexpr (requires { Plugin::default_args; })
     entry.default_args = Plugin::default_args;
+  if constexpr (requires { Plugin::reads(); })
+    entry.reads = Plugin::reads();
+
+  if constexpr (std::is_constructible_v<Plugin, const model::field&, const features&>) {
     entry.make = [](const model::field& args, const features& on) {
       return std::make_shared<Plugin>(args, on);
     };
+  } else if constexpr (std::is_constructible_v<Plugin, const model::field&>) {
+    entry.make = [](const model::field& args, const features&) { return std::make_shared<Plugin>(args); };
   } else {
+    entry.default_args.clear();
     entry.make = [](const model::field&, const features&) { return std::make_shared<Plugin>(); };
   }
   return entry;

@@ -25,6 +25,9 @@ struct verdict {
   static verdict unresolvable(std::string reason) { return {code::unresolvable, {std::move(reason)}}; }
   static verdict error(std::string reason) { return {code::error, {std::move(reason)}}; }
 
+  /// An error of a Bind task, which may have bound the pod all the same.
+  static verdict uncertain(std::string reason) { return {code::error, {std::move(reason)}, true}; }
+
   bool passed() const { return code <= code::skip; }
   bool skipped() const { return code == code::skip; }
   bool is_error() const { return code == code::error; }

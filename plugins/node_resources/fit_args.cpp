@@ -3,13 +3,6 @@
 namespace usher::plugins {
 namespace {
 
-std::vector<std::string> read_names(const model::field& list) {
-  for (const auto& item : list.items())
-    if (!model::is_qualified_name(item.text()))
-      item.fail(model::quoted(item.text()) + " is not a valid name; use one such as example.com/gpu");
-  return list.strings();
-}
-
 node_resources_fit::strategy read_strategy(const model::field& scoring) {
   scoring.allow_only({"type", "resources", "requestedToCapacityRatio"});
   return static_cast<node_resources_fit::strategy>(
@@ -19,8 +12,8 @@ node_resources_fit::strategy read_strategy(const model::field& scoring) {
 } // namespace
 
 node_resources_fit::node_resources_fit(const model::field& args, const features& /*enabled*/)
-  : ignored_resources_(read_names(args["ignoredResources"])),
-    ignored_groups_(read_names(args["ignoredResourceGroups"])),
+  : ignored_resources_(model::decode_names(args["ignoredResources"])),
+    ignored_groups_(model::decode_names(args["ignoredResourceGroups"])),
     strategy_(read_strategy(args["scoringStrategy"])), scored_(args["scoringStrategy"]["resources"], 100) {
   args.allow_only({"ignoredResources", "ignoredResourceGroups", "scoringStrategy"});
   for (const auto& group : args["ignoredResourceGroups"].items())

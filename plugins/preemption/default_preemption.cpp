@@ -21,8 +21,8 @@ struct target {
 /// What one shard has to say.
 struct finding {
   bool awaits_victims = false;
-  std::optional<target> best;
-  diagnosis obstacles; ///< Only if there is no target.
+  std::vector<target> best; ///< One at most, unless extenders are to choose.
+  diagnosis obstacles;      ///< Only if there is no target.
   std::uint64_t nodes = 0;
 };
 
@@ -56,8 +56,11 @@ public:
     options_ = signature ? &memory_.column_for(*signature) : &unremembered_;
     options_->resize(nodes_.rows().size());
     forget_nominated_node();
-    found.best = best_of(outranked);
-    if (!found.best)
+    if (plan_.counsel.eviction_plans > 0)
+      found.best = several_of(outranked);
+    else if (auto only = best_of(outranked))
+      found.best.push_back(std::move(*only));
+    if (found.best.empty())
       count_obstacles(outranked, found.obstacles);
     forget_nominated_node();
     for (const auto row : fleeting_)
@@ -90,6 +93,16 @@ private:
     if (best == nullptr)
       return std::nullopt;
     return target{to_beat.first, best->last_chosen, best->node->name, option_on(*best).victims};
+  }
+
+  std::vector<target> several_of(std::span<const node_info* const> candidates) {
+    std::vector<target> found;
+    for (const auto* node : candidates)
+      if (const auto& option = option_on(*node); !option.victims.empty())
+        found.push_back({option.harm, node->last_chosen, node->node->name, option.victims});
+    std::ranges::sort(found, {}, &target::rank);
+    found.resize(std::min<std::size_t>(found.size(), plan_.counsel.eviction_plans));
+    return found;
   }
 
   void count_obstacles(std::span<const node_info* const> candidates, diagnosis& into) {
@@ -151,20 +164,25 @@ post_filter_result default_preemption::post_filter(const subject& who,
                                                    std::span<const state> findings) const {
   if (!who.pod.spec.may_preempt)
     return refusal("not eligible due to preemptionPolicy=Never.");
-  const target* best = nullptr;
+  std::vector<const target*> best;
   diagnosis obstacles;
   auto untried = who.nodes.node_count();
   for (const auto& each : findings) {
     const auto& found = each.as<finding>();
     if (found.awaits_victims)
       return refusal("not eligible due to a terminating pod on the nominated node.");
-    if (found.best && (best == nullptr || found.best->rank() < best->rank()))
-      best = &*found.best;
+    for (const auto& option : found.best)
+      best.push_back(&option);
     obstacles.merge(found.obstacles);
     untried -= found.nodes;
   }
-  if (best != nullptr)
-    return {.nominated_node = best->node, .victims = best->victims};
+  if (!best.empty()) {
+    std::ranges::sort(best, {}, &target::rank);
+    post_filter_result result{.nominated_node = best.front()->node, .victims = best.front()->victims};
+    for (const auto* option : best)
+      result.alternatives.push_back({option->node, option->victims, option->harm.budget_violations});
+    return result;
+  }
 
   obstacles.count(verdict::unresolvable("Preemption is not helpful for scheduling"), 0, untried);
   auto result = refusal(none_available(who.nodes.node_count(), obstacles.tally()));

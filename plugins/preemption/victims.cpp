@@ -76,10 +76,14 @@ eviction_option select_victims(const profile& rules, const attempt& plan, const 
   }
   if (victims.empty()) // A PreFilter has turned the pod away, for a reason that no filter sees.
     return {{plan.refusal}};
+  harm = weigh(victims, violations);
+  return result;
+}
+
+harm weigh(std::vector<model::pod_ptr>& victims, std::int32_t budget_violations) {
   std::ranges::sort(
     victims, is_more_important, [](const model::pod_ptr& each) -> auto& { return *each; });
-  harm = harm_of(victims, violations);
-  return result;
+  return harm_of(victims, budget_violations);
 }
 
 harm least_harm(const node_info& node) {

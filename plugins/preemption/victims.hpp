@@ -24,6 +24,9 @@ struct eviction_option {
     budgets; ///< Those that cover a pod that might have gone, in the table that was searched.
 };
 
+/// Puts the most important victim first. There is at least one.
+harm weigh(std::vector<model::pod_ptr>& victims, std::int32_t budget_violations);
+
 /// No set of the node's pods does less harm than this.
 harm least_harm(const node_info& node);
 

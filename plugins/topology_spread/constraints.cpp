@@ -1,12 +1,11 @@
 #include "usher/plugins/topology_spread/constraints.hpp"
 
 #include "usher/model/decode.hpp"
-#include "usher/plugins/census/selecting_objects.hpp"
+#include "usher/plugins/census/workloads.hpp"
 
 namespace usher::plugins {
 namespace {
 
-using model::requirement;
 using model::resource;
 using model::spread_constraint;
 
@@ -22,25 +21,6 @@ spread_constraint read_default(const model::field& source, std::span<const sprea
     if (other.topology_key == constraint.topology_key && other.is_hard == constraint.is_hard)
       source.fail("has the topologyKey and whenUnsatisfiable of an earlier one; keep one of the two");
   return constraint;
-}
-
-model::label_selector default_selector(const model::pod& pod, const node_table& cluster) {
-  std::vector<requirement> all;
-  const auto add = [&](const model::object& source) {
-    for (const auto& each : source.as<model::workload>().selector.requirements) {
-      // Plain pairs are merged as a map, in which the later value of a key wins.
-      if (source.key.kind == resource::services || source.key.kind == resource::replication_controllers)
-        std::erase_if(all, [&](const requirement& other) { return other.key == each.key; });
-      all.push_back(each);
-    }
-  };
-  for (const auto* service :
-       cluster.index<selecting_objects<resource::services, model::workload>>().selecting(pod))
-    add(*service);
-  std::ranges::sort(all, {}, &requirement::key);
-  if (const auto* controller = pod.spec.controller ? cluster.find(*pod.spec.controller) : nullptr)
-    add(*controller);
-  return {std::move(all)};
 }
 
 pod_query query_of(const model::pod& pod, const std::optional<model::label_selector>& selector) {
@@ -87,7 +67,7 @@ std::vector<spread_rule> spread_constraints::rules_for(const model::pod& pod, ki
     if (each.is_hard != (wanted == kind::hard))
       continue;
     if (by_default && !of_workload &&
-        of_workload.emplace(default_selector(pod, cluster)).requirements.empty())
+        of_workload.emplace(workload_selector(pod, cluster)).requirements.empty())
       return {};
     rules.push_back({query_of(pod, by_default ? of_workload : each.selector), scope_of(pod, each),
                      each.max_skew, each.min_domains});

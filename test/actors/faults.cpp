@@ -56,13 +56,15 @@ public:
 
 private:
   script crasher() {
-    return {.filter = [this](const auto&...) {
-      if (crashes_ < 4 && roll_.one_in(200)) {
-        ++crashes_;
-        throw std::runtime_error{"a planted fault"};
-      }
-      return plugins::verdict{};
-    }};
+    return {.filter =
+              [this](const auto&...) {
+                if (crashes_ < 4 && roll_.one_in(200)) {
+                  ++crashes_;
+                  throw std::runtime_error{"a planted fault"};
+                }
+                return plugins::verdict{};
+              },
+            .is_trusted = true};
   }
 
   void churn() {

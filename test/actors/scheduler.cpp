@@ -18,13 +18,15 @@ std::vector<model::pod_ptr> replicas(int count, std::string_view requests = "cpu
   return pods;
 }
 
-/// Its filter throws for as long as there are crashes left.
+/// As a fault of usher's own would, its filter throws for as long as there are crashes left.
 script crasher(int& crashes) {
-  return {.filter = [&crashes](const auto&...) {
-    if (crashes-- > 0)
-      throw std::runtime_error{"a planted fault"};
-    return plugins::verdict{};
-  }};
+  return {.filter =
+            [&crashes](const auto&...) {
+              if (crashes-- > 0)
+                throw std::runtime_error{"a planted fault"};
+              return plugins::verdict{};
+            },
+          .is_trusted = true};
 }
 
 } // namespace
@@ -230,9 +232,9 @@ TEST(a filter that throws while a binding is checked again stops nothing) {
 
 TEST(the scheduler fails rather than limps on) {
   int crashes = 1000;
-  const script in_coordinator{.reserve = [](const auto&...) -> plugins::reserve_result {
-    throw std::runtime_error{"a planted fault"};
-  }};
+  const script in_coordinator{
+    .reserve = [](const auto&...) -> plugins::reserve_result { throw std::runtime_error{"a planted fault"}; },
+    .is_trusted = true};
   const std::vector<std::pair<script, std::string>> rows{
     {crasher(crashes), "stopping, because a shard keeps failing"},
     {in_coordinator, "stopping, because an actor has ended that cannot be replaced"}};

@@ -107,9 +107,10 @@ TEST(a worker whose shard is stuck is given up and left alone for a while) {
   CHECK_EQUAL(usher.measure().of(metrics::workers_lost).value, 1);
 }
 
-TEST(a plugin that throws in the workers leaves the pod to the leader) {
+TEST(a fault of usher that arises in the workers leaves the pod to the leader) {
   const script broken{
-    .filter = [](const auto&, const auto&) -> plugins::verdict { throw std::runtime_error{"no"}; }};
+    .filter = [](const auto&, const auto&) -> plugins::verdict { throw std::runtime_error{"no"}; },
+    .is_trusted = true};
   scaled usher{{"a", "b"}, {{}}, {broken}};
   usher.create(1, alike);
   CHECK_EQUAL(usher.bound().size(), 1);
@@ -118,7 +119,7 @@ TEST(a plugin that throws in the workers leaves the pod to the leader) {
   CHECK_EQUAL(usher.measure().of(metrics::shards).value, 2);
 }
 
-TEST(one that throws in the coordinator leaves the pod to the workers) {
+TEST(a plugin that throws in the coordinator leaves the pod to the workers) {
   const script broken{
     .score = [](const auto&, const auto&) -> plugins::points { throw std::runtime_error{"no"}; }};
   scaled usher{{"a", "b"}, {broken}, {{}}};

@@ -1,6 +1,6 @@
 // usher with one more score plugin, which is slow and cannot be remembered: work for shards to share.
 
-#include "usher/cli/commands.hpp"
+#include "usher/cli/run.hpp"
 #include "usher/plugins/framework/node_points.hpp"
 
 namespace {

@@ -27,7 +27,7 @@ class Container:
                 self._copy(library, library)
 
     def install(self, usher):
-        run("cmake", "--install", Path(usher).parent, "--prefix", self.root / "usr/local")
+        run("cmake", "--install", Path(usher).parent, "--component", "program", "--prefix", self.root / "usr/local")
 
     def _copy(self, source, path):
         shutil.copy(source, self.write(path, ""))

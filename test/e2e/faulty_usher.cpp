@@ -1,6 +1,6 @@
-// usher with one more plugin, which throws or never returns if the pod's name says so.
+// usher with one more plugin of its own, which throws or never returns if the pod's name says so.
 
-#include "usher/cli/commands.hpp"
+#include "usher/cli/run.hpp"
 #include "usher/plugins/framework/node_points.hpp"
 
 #include <unistd.h>
@@ -25,5 +25,7 @@ public:
 } // namespace
 
 int main(int argc, char** argv) {
-  return usher::cli::run({argv + 1, argv + argc}, {describe<faulty>(1)});
+  auto own = describe<faulty>(1);
+  own.is_trusted = true;
+  return usher::cli::run({argv + 1, argv + argc}, {own});
 }

@@ -37,6 +37,19 @@ class Reload(ReplicaTest):
         self.publish(usher, usher.configuration())
         self.assertEqual(self.node_of("left"), "n1")
 
+    def test_a_policy_is_followed_too_as_far_as_what_it_reads_has_been_kept(self):
+        policy = self.cluster.dir / "policy.yaml"
+        needy = "{kind: Policy, priorities: [], predicates: [{name: a, argument: {labelsPresence: %s}}]}"
+        policy.write_text(needy % "{labels: [rack], presence: true}")
+        self.create(a_node("n1"), a_pod("web"))
+        usher = self.replica(f"--policy-config-file={policy}")
+        self.assertIn("didn't have the requested labels", self.refusal_of("web")["message"])
+        policy.write_text("{kind: Policy}")  # NodePreferAvoidPods reads an annotation.
+        self.await_reloads(usher, "refused", 1)
+        self.assertIn("reads parts of objects that have not been kept", usher.log())
+        policy.write_text(needy % "{labels: [rack], presence: false}")
+        self.assertEqual(self.node_of("web"), "n1")
+
     def test_a_bad_file_leaves_the_old_one_in_force(self):
         usher = self.replica()
         good = usher.file.read_text()

@@ -1,9 +1,11 @@
 #include "targets.hpp"
 #include "usher/cli/options.hpp"
 #include "usher/config/format.hpp"
+#include "usher/config/policy.hpp"
 #include "usher/config/profiles.hpp"
 #include "usher/model/json_parser.hpp"
 #include "usher/plugins/built_in.hpp"
+#include "usher/plugins/extenders/protocol.hpp"
 
 #include <iostream>
 
@@ -30,6 +32,35 @@ void configuration(std::string_view input) {
   load(written);
   require(format_configuration(given, known) == written && accepts([&] { check_reloadable(before, given); }),
           "a configuration reads back as it was written");
+}
+
+void policy(std::string_view input) {
+  static const auto known = plugins::built_in_plugins({});
+  config::translated_policy translated;
+  if (!accepts([&] { translated = config::load_policy("input", std::string{input}); }))
+    return;
+  config::configuration given;
+  require(accepts([&] {
+            apply_policy(translated, given);
+            build_profiles(given, known, {});
+          }),
+          "a Policy that is read gives a valid configuration");
+}
+
+/// As the reply to each verb.
+void extender_reply(std::string_view input) {
+  namespace protocol = plugins::extender_protocol;
+  const plugins::extender_config from{.weight = 3, .caches_nodes = true};
+  const plugins::extender_reply reply{200, std::string{input}};
+  const auto node = std::make_shared<const model::node>(model::node{"n1"});
+  plugins::node_table cluster;
+  cluster.apply(plugins::node_change{nullptr, node});
+  cluster.apply(
+    plugins::placement_change{"n1", nullptr, std::make_shared<const model::pod>(model::pod{.uid = "u1"})});
+  accepts([&] { protocol::read_verdicts(from, reply, {&node, 1}); });
+  accepts([&] { protocol::read_points(from, reply); });
+  accepts([&] { protocol::read_plans(from, reply, cluster); });
+  protocol::read_binding(from, reply);
 }
 
 /// Each line is an argument.

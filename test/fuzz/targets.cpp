@@ -20,6 +20,8 @@ std::span<const target> all_targets() {
     {"manifests", manifests},
     {"objects", objects},
     {"options", options},
+    {"policy", policy},
+    {"extender_reply", extender_reply},
     {"scalars", scalars},
     {"selectors", selectors},
     {"tunnel", tunnel},

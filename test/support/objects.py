@@ -15,5 +15,20 @@ def labelled(target, **labels):
     return {**target, "metadata": {**target["metadata"], "labels": labels}}
 
 
+def annotated(target, **annotations):
+    return {**target, "metadata": {**target["metadata"], "annotations": annotations}}
+
+
+def limited(pod, limits):
+    """For extended resources, whose requests follow from their limits."""
+    container = pod["spec"]["containers"][0]
+    resources = {**container["resources"], "limits": limits}
+    return {**pod, "spec": {**pod["spec"], "containers": [{**container, "resources": resources}]}}
+
+
+def offering(node, more):
+    return {**node, "status": {"allocatable": {**node["status"]["allocatable"], **more}}}
+
+
 def a_configuration(**fields):
     return {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", **fields}

@@ -30,7 +30,8 @@ plugins::registry registry_of(const std::vector<script>& scripts) {
     known.push_back(
       {.name = steps.name,
        .make = [steps](const model::field&, const plugins::features&) { return plugin_of(steps); },
-       .default_weight = steps.weight});
+       .default_weight = steps.weight,
+       .is_trusted = steps.is_trusted});
   return known;
 }
 

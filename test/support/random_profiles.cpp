@@ -94,8 +94,12 @@ script faulty() {
             [is](const model::pod& pod, const node_table&) {
               return pre_score_result{is(pod, "3") ? verdict::error("late") : verdict{}};
             },
-          .score = [is](const subject& who,
-                        const node_info& node) { return is(who.pod, "4") ? 40 * rank_of(node) : 0; }};
+          .score =
+            [is](const subject& who, const node_info& node) {
+              if (is(who.pod, "5"))
+                throw std::runtime_error{"thrown"};
+              return is(who.pod, "4") ? 40 * rank_of(node) : 0;
+            }};
 }
 
 } // namespace
@@ -119,19 +123,25 @@ profiles_ptr random_profile(dice& roll) {
   const auto balanced_resources = resources(1);
   const auto* spread_defaults = random_spread_defaults(roll);
   const auto hard_weight = roll.one_of({0, 1, 100});
+  const auto* legacy = roll.one_of({"", "", "", "{name: SelectorSpread}, {name: MostRequestedPriority}",
+                                    "{name: ServiceAffinity}, {name: ServiceSpreading}, {name: NodeLabel}"});
   const auto fields = fmt::format(R"(
-    plugins: {{multiPoint: {{enabled: [{{name: NodeResourcesFit, weight: {}}}]}}}},
+    plugins: {{multiPoint: {{enabled: [{{name: NodeResourcesFit, weight: {}}}, {}]}}}},
     pluginConfig: [{{name: NodeResourcesFit, args: {{scoringStrategy: {{{}, {}}}}}}},
+                   {{name: NodeLabel, args: {{presentLabelsPreference: [rack]}}}},
+                   {{name: ServiceAffinity, args: {{affinityLabels: [rack], antiAffinityLabelsPreference: [rank]}}}},
                    {{name: NodeResourcesBalancedAllocation, args: {{{}}}}},
                    {{name: PodTopologySpread, args: {{{}}}}},
                    {{name: InterPodAffinity, args: {{hardPodAffinityWeight: {}}}}}])",
-                                  roll.one_of({1, 1, 5, 100'000'000}), strategy, fit_resources,
+                                  roll.one_of({1, 1, 5, 100'000'000}), legacy, strategy, fit_resources,
                                   balanced_resources, spread_defaults, hard_weight);
   std::vector<script> outside;
   for (const auto make : {surveyor, ranker, picky, faulty})
     if (roll.one_in(4))
       outside.push_back(make());
-  return profile_of(fields, registry_of(outside), {.score_balance_by_change = roll.one_in(2)});
+  auto profiles = *profile_of(fields, registry_of(outside), {.score_balance_by_change = roll.one_in(2)});
+  profiles.all.front().runs_all_filters = roll.one_in(8);
+  return std::make_shared<const profile_set>(std::move(profiles));
 }
 
 } // namespace usher::test

@@ -144,6 +144,21 @@ void rig::signal(const plugins::wait_signal& signal) {
   settle();
 }
 
+void rig::follow(bool is_stuck) {
+  const auto follower = [](decision_sink::pointer self, rig* test,
+                           bool never_answers) -> decision_sink::behavior_type {
+    return {[=](const messages::decisions& batch) {
+      test->decisions.insert(test->decisions.end(), batch.reports.begin(), batch.reports.end());
+      auto promise = self->make_response_promise<decisions_taken>();
+      if (!never_answers)
+        promise.deliver(decisions_taken{});
+      return promise;
+    }};
+  };
+  caf::anon_send(runtime_->scheduler, follow_decisions{runtime_->system.spawn(follower, this, is_stuck)});
+  settle();
+}
+
 void rig::shut_down() {
   caf::anon_send(runtime_->scheduler, messages::shut_down{});
   settle();

@@ -2,6 +2,7 @@
 
 #include "usher/actors/cluster/memory_cluster.hpp"
 #include "usher/actors/settings.hpp"
+#include "usher/messages/decisions.hpp"
 #include "usher/model/readings.hpp"
 #include "usher/plugins/framework/binding_points.hpp"
 #include "usher/support/test.hpp"
@@ -38,6 +39,8 @@ public:
   void shut_down();
   void reconfigure(plugins::profiles_ptr profiles);
   model::readings measure();
+  /// Has `decisions` filled from now on. A follower that is stuck takes one batch, and never says so.
+  void follow(bool is_stuck = false);
   /// Answers the writes that were put off, and all later ones, with `next`.
   void release_answers(answerer next = nullptr);
 
@@ -58,8 +61,9 @@ public:
   answerer answer; ///< By default a write is applied to `cluster`.
   bool is_watch_cut = false;
   strings events; ///< The notes of the Events that were sent.
-  strings calls;  ///< The paths of plugins' own writes.
-  strings log;    ///< At the verbosity of the settings' logger.
+  std::vector<messages::decision_report> decisions;
+  strings calls; ///< The paths of plugins' own writes.
+  strings log;   ///< At the verbosity of the settings' logger.
 
 private:
   struct runtime;

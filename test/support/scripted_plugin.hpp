@@ -41,6 +41,7 @@ struct script {
   hook<plugins::bind_result, const placement&> bind; ///< It goes before DefaultBinder.
   hook<plugins::effects, const placement&> post_bind;
   plugins::event_set retry_on = plugins::event::any;
+  bool is_trusted = false; ///< Then what it throws ends an actor.
 };
 
 std::shared_ptr<const plugins::plugin> plugin_of(script steps);

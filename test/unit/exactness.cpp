@@ -34,6 +34,8 @@ std::string summary_of(const failure& why) {
   auto text = why.message + show(why.rejected_by) + show(why.nominated_node);
   for (const auto& victim : why.victims)
     text += ' ' + victim->uid;
+  if (!why.alternatives.empty()) // How many more there are depends on the number of shards.
+    text += ' ' + why.alternatives.front().node;
   return text;
 }
 
@@ -344,9 +346,12 @@ private:
   bool schedule(const model::pod_ptr& pod, std::span<const model::pod_ptr> following = {}) {
     const auto& rules = profiles_->all.front();
     update_fittings();
-    const auto plan = std::make_shared<const attempt>(prepare(rules, pod, table_));
+    auto prepared = prepare(rules, pod, table_);
     const judge afresh{table_, profiles_};
-    const auto reference = afresh.rank(pod);
+    auto own = prepare(rules, pod, afresh.table());
+    own.counsel = prepared.counsel = counsel_for(*pod);
+    const auto plan = std::make_shared<const attempt>(std::move(prepared));
+    const auto reference = plain_loop(rules, own, afresh.table());
     // A node that is nominated or unopposed wins whatever its score.
     const bool contested =
       pod->nominated_node.empty() && reference.feasible.size() > 1 && !needs_all_scores(rules, *plan);
@@ -358,7 +363,8 @@ private:
               strings{winner.node, contested ? show(winner.total) : "", model::wire::encode(winner.choices)});
           },
           [&](const diagnosis& why) { return summary_of(conclude_unschedulable(rules, *plan, table_, why)); },
-          [](const attempt_error& error) { return error.message; }},
+          [](const attempt_error& error) { return error.message; },
+          [](const node_sample& sample) { return show(sample); }},
         result);
     };
     const auto wanted = describe(reference.outcome);
@@ -378,6 +384,15 @@ private:
       preempt(*pod, conclude_unschedulable(rules, *plan, table_, *why));
     }
     return true;
+  }
+
+  /// Some pods are judged as they would be for extenders.
+  counsel counsel_for(const model::pod& pod) const {
+    counsel advice{.sample = pod.name.ends_with('7') && pods_ % 3 == 0 ? 20U : 0U,
+                   .eviction_plans = pod.name.ends_with('8') ? 3U : 0U};
+    if (pod.name.ends_with("9") && pods_ % 3 == 0 && !is_equipped_)
+      advice.bonuses = {{"n1", 150}, {"n2", -40}, {"n5", 30}};
+    return advice;
   }
 
   void amend(const std::vector<model::amend_object>& holds) {
@@ -415,7 +430,7 @@ private:
 };
 
 struct tally {
-  std::array<int, 3> outcomes{};
+  std::array<int, std::variant_size_v<outcome>> outcomes{};
   int preemptions = 0;
   int amendments = 0;
   int recalled = 0;
@@ -445,7 +460,7 @@ tally run_experiments(cluster_kind kind, std::uint32_t seeds, hosting where = ho
 TEST(every variant of the engine decides as the plain loop does) {
   const auto all = run_experiments(cluster_kind::motley, seeds(60));
   const auto& outcomes = all.outcomes;
-  const story told{"placements, rejections and errors: " + show(outcomes)};
+  const story told{"placements, rejections, errors and samples: " + show(outcomes)};
   CHECK(std::ranges::min(outcomes) > 10);
   CHECK(std::cmp_greater(all.preemptions, 2 * seeds(60)));
 }

@@ -108,7 +108,7 @@ TEST(it builds the profiles of the leader and refuses other plugins) {
   CHECK_EQUAL(
     worker{}.admit("leader", 1, "lease", "here", build_profiles(config::configuration{}, known, {})).reason,
     "the plugins differ (only in the scheduler: Extra; only in the worker: none); run the same program "
-    "on both sides");
+    "on both sides, with the same --plugin files in the same order");
 }
 
 TEST(the roster follows the addresses of a name) {
@@ -189,7 +189,7 @@ TEST(the version of the protocol goes with the layout of its messages) {
   const std::vector sizes{to_bytes(request).size(), to_bytes(reply).size(), profiles->recipe.size(),
                           to_bytes(messages::greeting{}).size(), to_bytes(messages::admission{}).size()};
   const story told{"if a size has changed, raise messages::protocol_version"};
-  CHECK_EQUAL(fmt::format("{}: {}", messages::protocol_version, show(sizes)), "1: {1300, 165, 568, 24, 9}");
+  CHECK_EQUAL(fmt::format("{}: {}", messages::protocol_version, show(sizes)), "2: {1336, 165, 867, 24, 9}");
 }
 
 } // namespace usher::test

@@ -1,0 +1,57 @@
+#include "usher/cli/run.hpp"
+
+#include "usher/cli/commands.hpp"
+#include "usher/cli/logging.hpp"
+#include "usher/cli/plugin_loader.hpp"
+#include "usher/plugins/built_in.hpp"
+
+namespace usher::cli {
+namespace {
+
+/// A name that is taken is refused here, where its file is known.
+plugins::registry with_files(plugins::registry linked, const std::vector<std::string>& paths) {
+  auto known = plugins::built_in_plugins({});
+  add_plugins(known, linked);
+  for (const auto& path : paths) {
+    model::within("--plugin " + path, [&] {
+      const auto loaded = load_plugins(path);
+      add_plugins(known, loaded);
+      linked.insert(linked.end(), loaded.begin(), loaded.end());
+    });
+  }
+  return linked;
+}
+
+int dispatch(const options& given) {
+  const auto log = make_logger(given.verbosity, given.log_json,
+                               given.log_json ? given.splits_json_log : given.splits_text_log);
+  if (given.command == command::schedule)
+    return schedule(given, log);
+  if (given.command == command::worker)
+    return work(given, log);
+  const auto tool = given.command == command::explain        ? explain
+                    : given.command == command::simulate     ? simulate
+                    : given.command == command::check_config ? check_config
+                                                             : convert_config;
+  const int status = tool(given, log);
+  if (std::fflush(stdout) != 0)
+    throw std::runtime_error{"cannot write to standard output"};
+  return status;
+}
+
+} // namespace
+
+int run(const std::vector<std::string>& arguments, plugins::registry more_plugins) {
+  try {
+    auto given = parse_options(arguments);
+    if (!given)
+      return succeeded;
+    given->more_plugins = with_files(std::move(more_plugins), given->plugin_files);
+    return dispatch(*given);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "usher: {}\n", printable(error.what()));
+    return bad_input;
+  }
+}
+
+} // namespace usher::cli

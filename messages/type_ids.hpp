@@ -1,0 +1,20 @@
+#pragma once
+
+#include "usher/messages/interfaces.hpp"
+
+#include <caf/type_id.hpp>
+
+/// Type ids for the messages that cross between processes, for a host that gives all of its types one.
+/// usher's libraries know these types by name alone, so the block can be moved without building them again:
+/// define USHER_FIRST_TYPE_ID before including this header.
+#ifndef USHER_FIRST_TYPE_ID
+#define USHER_FIRST_TYPE_ID caf::first_custom_type_id
+#endif
+
+CAF_BEGIN_TYPE_ID_BLOCK(usher, USHER_FIRST_TYPE_ID)
+CAF_ADD_TYPE_ID(usher, (::usher::messages::shard_request))
+CAF_ADD_TYPE_ID(usher, (::usher::messages::shard_reply))
+CAF_ADD_TYPE_ID(usher, (::usher::messages::hire))
+CAF_ADD_TYPE_ID(usher, (::usher::messages::hired))
+CAF_ADD_TYPE_ID(usher, (::usher::messages::worker_leaving))
+CAF_END_TYPE_ID_BLOCK(usher)

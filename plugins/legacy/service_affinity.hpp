@@ -1,0 +1,43 @@
+#pragma once
+
+#include "usher/model/field.hpp"
+#include "usher/plugins/legacy/peer_score.hpp"
+
+namespace usher::plugins {
+
+/// Keeps the pods of a Service on nodes that agree in `affinityLabels`, and spreads them over the values of
+/// `antiAffinityLabelsPreference`.
+class service_affinity final : public pre_filter_plugin, public filter_plugin, public peer_score {
+public:
+  static constexpr std::string_view name = "ServiceAffinity";
+
+  explicit service_affinity(const model::field& args);
+
+  /// A label's value comes from the pod's nodeSelector. Failing that, if a Service selects the pod, it comes
+  /// from the first node, by name, that has a pod with all of this one's labels. Failing that it is free.
+  pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
+  bool filter_needs_note() const override { return true; }
+  verdict filter(const subject& who, const node_info& node) const override;
+  std::optional<signature> filter_signature(const model::pod& /*pod*/, const state& note) const override {
+    return signature::of(note);
+  }
+
+  /// The peers are those of the pod's first Service, by name.
+  pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
+  points score(const subject& who, const node_info& node) const override;
+
+  event_set retry_on() const override {
+    return event::any_node | event::any_placed_pod | event::object_changed;
+  }
+  bool may_help(const rejection& earlier, const change& what) const override;
+
+private:
+  /// One for each preferred label, and then the cluster as a whole.
+  std::size_t divisions() const override { return preferred_.size() + 1; }
+  std::optional<std::string> domain_of(const model::node& node, std::size_t division) const override;
+
+  std::vector<std::string> required_; ///< Sorted.
+  std::vector<std::string> preferred_;
+};
+
+} // namespace usher::plugins
