@@ -1,5 +1,7 @@
 #include "usher/apiclient/list_watch.hpp"
 
+#include <algorithm>
+
 namespace usher::apiclient {
 
 using namespace std::chrono_literals;
@@ -91,7 +93,10 @@ std::optional<model::duration> list_watch::consume(const response& piece, object
 }
 
 model::field list_watch::parse(std::string_view text) {
-  return source_.has_managed_fields ? parser_.parse_whole(text) : parser_.parse_leniently(text);
+  const auto& [has_all, words] = source_.read_whole;
+  const auto is_there = [&](const std::string& word) { return text.find(word) != text.npos; };
+  return has_all || std::ranges::any_of(words, is_there) ? parser_.parse_whole(text)
+                                                         : parser_.parse_leniently(text);
 }
 
 std::optional<list_watch::setback> list_watch::read_list(const response& piece, object_listener& listener) {

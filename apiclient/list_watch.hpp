@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/apiclient/http.hpp"
+#include "usher/model/extras.hpp"
 #include "usher/model/json_parser.hpp"
 #include "usher/model/list_splitter.hpp"
 #include "usher/model/logger.hpp"
@@ -25,8 +26,8 @@ public:
 struct collection {
   std::string path;
   std::string field_selector;
-  bool is_optional = false;        ///< If the server does not serve it, it counts as empty until it does.
-  bool has_managed_fields = false; ///< Whether they are read.
+  bool is_optional = false;   ///< If the server does not serve it, it counts as empty until it does.
+  model::name_set read_whole; ///< An object's managedFields are read only if its text has one of these.
 };
 
 enum class freshness : std::uint8_t {

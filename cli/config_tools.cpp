@@ -42,7 +42,7 @@ void print_plugins(const plugins::profile& rules) {
     const auto point = static_cast<plugins::extension_point>(at);
     std::vector<std::string> names;
     for (const auto& each : rules.at(point))
-      if (rules.extenders.empty() || each.id != rules.filter.back().id)
+      if (each.id != rules.spokesman())
         names.push_back(rules.name_of(each.id) + (point == plugins::extension_point::score
                                                     ? fmt::format(" (weight {})", each.weight)
                                                     : ""));

@@ -86,7 +86,7 @@ void consult(explanation& into, const plugins::node_table& nodes, const model::l
     if (const auto* winner = std::get_if<plugins::candidate>(&round.outcome)) {
       into.node = winner->node;
       if (has_sampled)
-        restore_verdicts(round.rejected, into.ranking.rejected, talk.rejected(), rules.filter.back().id);
+        restore_verdicts(round.rejected, into.ranking.rejected, talk.rejected(), *rules.spokesman());
       into.ranking = std::move(round);
       return;
     }

@@ -29,11 +29,9 @@ json::object untyped_copy(const field& source) {
   return copy;
 }
 
-/// kube-scheduler drops the managedFields of pods, but not those of nodes.
 whole_object whole_pod(const field& source, const pod& decoded) {
   auto copy = untyped_copy(source);
   auto& metadata = copy.at("metadata").as_object();
-  metadata.erase("managedFields");
   metadata["namespace"] = decoded.namespace_name; // A manifest may lack these two.
   metadata["uid"] = decoded.uid;
   return whole_object{json::serialize(copy)};

@@ -20,9 +20,13 @@ struct informer_state {
 };
 
 apiclient::collection collection_of(model::resource kind, const model::extras& kept) {
-  const bool pods = kind == model::resource::pods;
-  return {apiclient::collection_path(kind), pods ? "status.phase!=Succeeded,status.phase!=Failed" : "",
-          !pods && kind != model::resource::nodes, kind == model::resource::nodes && kept.whole_nodes};
+  auto path = apiclient::collection_path(kind);
+  if (kind == model::resource::pods)
+    return {std::move(path), "status.phase!=Succeeded,status.phase!=Failed", false,
+            kept.whole_placed_pods ? model::name_set::all() : kept.whole_pods};
+  if (kind == model::resource::nodes)
+    return {.path = std::move(path), .read_whole = {.has_all = kept.whole_nodes}};
+  return {.path = std::move(path), .is_optional = true};
 }
 
 whole_informer::behavior_type serve_informer(whole_informer::stateful_pointer<informer_state> self,

@@ -56,7 +56,7 @@ void consultation::advise(attempt& plan, const node_table& cluster) const {
     plan.counsel.sample = sample;
   if (!rejected_.empty()) {
     plan.filters.push_back({static_cast<std::uint8_t>(rules_->filter.size() - 1)});
-    plan.filter_notes.set(rules_->filter.back().id, state::of(extender_spokesman::rejections{rejected_}));
+    plan.filter_notes.set(*rules_->spokesman(), state::of(extender_spokesman::rejections{rejected_}));
   }
 }
 
@@ -166,6 +166,8 @@ void consultation::end_preempting(const node_table& cluster) {
     }
   }
   if (best == nullptr) {
+    for (const auto& reason : why.earlier_reasons) // Whereas an error stands alone.
+      why.message += ' ' + reason + ',';
     spare_victims("no candidate node for preemption");
     return;
   }
@@ -234,7 +236,7 @@ void consultation::spare_victims(const std::string& reason) {
   why.nominated_node.reset();
   why.victims.clear();
   why.alternatives.clear();
-  why.rejected_by.add({just(rules_->filter.back().id)}); // So that any change wakes the pod.
+  why.rejected_by.add({just(*rules_->spokesman())}); // So that any change wakes the pod.
 }
 
 } // namespace usher::plugins

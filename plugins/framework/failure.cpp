@@ -27,6 +27,7 @@ std::string run_post_filter(const profile& rules, const attempt& plan, const nod
     }
     if (result.verdict.code != code::unschedulable && !result.verdict.skipped()) {
       timer.point_ended(extension_point::post_filter, result.verdict.code);
+      into.earlier_reasons = std::move(collected.reasons);
       return result.verdict.message();
     }
     std::ranges::move(result.verdict.reasons, std::back_inserter(collected.reasons));
@@ -57,6 +58,8 @@ failure conclude_unschedulable(const profile& rules, const attempt& plan, const 
 
 failure conclude_rejected(const profile& rules, std::string_view point, plugin_id plugin,
                           const verdict& answer) {
+  if (answer.is_error() && plugin == rules.spokesman()) // As in kube-scheduler, an extender is not named.
+    return failure::error(answer.message());
   if (answer.is_error())
     return failure::error(plugin_error(point, rules.name_of(plugin), answer.message()));
   diagnosis why;

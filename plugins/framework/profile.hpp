@@ -47,13 +47,18 @@ struct profile {
   std::vector<enabled<bind_plugin>> bind;
   std::vector<enabled<post_bind_plugin>> post_bind;
 
-  /// In the order of their calls. If there are any, the last Filter plugin speaks for them.
+  /// In the order of their calls.
   std::vector<extender> extenders;
   std::int32_t sample_percentage =
     0;                           ///< Of the nodes, that an extender is sent at once. 0 goes by their number.
   bool runs_all_filters = false; ///< Whether a node that does not fit gives the reasons of every filter.
 
   const std::string& name_of(plugin_id id) const { return instances[id].name; }
+
+  /// The plugin that speaks for the extenders, if there are any.
+  std::optional<plugin_id> spokesman() const {
+    return extenders.empty() ? std::nullopt : std::optional{filter.back().id};
+  }
 
   /// Whether `enable` would accept the plugin at that point.
   bool extends(plugin_id id, extension_point point) const;

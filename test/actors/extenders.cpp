@@ -213,7 +213,9 @@ TEST(an extender edits the plans for preemption) {
          {R"("n2": {"Pods": [{"UID": "less"}]}, "n1": {"Pods": [{"UID": "least"}], "NumPDBViolations": 1})",
           {"less:pod"}},
          {R"("n2": {"Pods": [{"UID": "small"}, {"UID": "less"}]})", {"less:pod", "small:pod"}},
-         {"", {}, "2 Insufficient cpu. preemption: no candidate node for preemption"},
+         {"",
+          {},
+          "2 Insufficient cpu. no new claims to deallocate, preemption: no candidate node for preemption"},
          {R"("n1": {"Pods": []})", {}, R"(preemption: expected at least one victim pod on node "n1")"},
          {R"("n1": {"Pods": [{"UID": "less"}]})", {}, R"("less" is not a pod of that node)"}}) {
     const story told{plans};
@@ -232,7 +234,7 @@ TEST(an extender binds in place of the plugins) {
   usher.create({a_pod{}}, 1);
   CHECK_EQUAL(usher.asked.at(0).body.root()["Node"].text(), "n1");
   usher.reply(R"({"Error": "locked"})");
-  CHECK_EQUAL(usher.condition_of("pod"), R"(running Bind plugin "Extender": locked)");
+  CHECK_EQUAL(usher.condition_of("pod"), "locked");
   CHECK_EQUAL(usher.bound(), {});
 
   extended lenient{"{urlPrefix: a, bindVerb: bind, ignorable: true}"};

@@ -82,18 +82,19 @@ class BesideKubeScheduler(ClusterTest):
             "dropped": {"NodeNames": []},
             "broken": {"Error": "out of order"},
             "down": 503,
+            "unbindable": {"NodeNames": ["n2"]},
         }
         extender = self.enterContext(Extender(filter=lambda request: replies.get(request["Pod"]["metadata"]["name"],
                                                                                  {}),
-                                              preempt=lambda request: {}))
+                                              preempt=lambda request: {}, bind=lambda request: {"Error": "locked"}))
         conditions = []
         for scheduler in program("kube-scheduler"), None:
-            self.create(a_node("n1"), a_node("n2"), a_node("small", "1"), *(a_pod(name, "2") for name in replies))
+            self.create(a_node("n1"), a_node("n2"), a_node("small", "1"), *(a_pod(name, "1100m") for name in replies))
             self.create(a_pod("low", "1", nodeName="n1"),
                         a_pod("urgent", "4", priorityClassName="high", nodeSelector={"pool": "a"}))
             self.patch(a_node("n1"), {"metadata": {"labels": {"pool": "a"}}})
             process = self.start(program=scheduler, extenders=[
-                {"urlPrefix": extender.url, "filterVerb": "filter", "preemptVerb": "preempt",
+                {"urlPrefix": extender.url, "filterVerb": "filter", "preemptVerb": "preempt", "bindVerb": "bind",
                  "nodeCacheCapable": True}])
             found = {name: self.refusal_of(name) for name in [*replies, "urgent"]}
             conditions.append({name: (each["reason"], each["message"]) for name, each in found.items()})
