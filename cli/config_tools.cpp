@@ -24,8 +24,7 @@ struct subject {
       auto text = model::text_file{path}.read_all(model::max_small_file_bytes);
       const auto document = model::parse_document(text);
       const model::field root{document};
-      const bool is_policy =
-        root["kind"] ? root["kind"].text() == "Policy" : root["predicates"] || root["priorities"];
+      const bool is_policy = root["kind"].text() == "Policy" || root["predicates"] || root["priorities"];
       if (!std::exchange(is_policy ? given.policy_file : given.config_file, path).empty())
         throw model::input_error{"a flag names another file of this kind; give one of the two"};
       (is_policy ? texts.policy : texts.config) = std::move(text);

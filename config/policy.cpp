@@ -29,6 +29,11 @@ bool has(const auto& list, std::string_view name) {
 }
 
 template <class Table>
+bool serves(const Table& table, std::string_view plugin) {
+  return std::ranges::count(table, plugin, &Table::value_type::plugin) > 0;
+}
+
+template <class Table>
 const typename Table::value_type& row_named(const field& name, const Table& table, std::string_view noun) {
   std::vector<std::string_view> known;
   for (const auto& row : table) {
@@ -220,13 +225,13 @@ private:
       put("filter", "enabled", named(plugin));
       if (!has(names::modern_plugins, plugin)) // Or else it would run after all the others.
         put("multiPoint", "enabled", named(plugin));
-      if (!weights_.contains(plugin))
+      if (!weights_.contains(plugin) && serves(names::priorities, plugin))
         put("preScore", "disabled", named(plugin));
     }
     put("score", "disabled", named("*"));
     for (const auto& [plugin, weight] : weights_) {
       put("score", "enabled", {{"name", plugin}, {"weight", weight}});
-      if (has(names::modern_plugins, plugin) && !has(filters_, plugin) && is_filter(plugin))
+      if (has(names::modern_plugins, plugin) && !has(filters_, plugin) && serves(names::predicates, plugin))
         for (const auto* point : {"preFilter", "filter"})
           put(point, "disabled", named(plugin));
     }
@@ -238,10 +243,6 @@ private:
         .as_array()
         .emplace_back(json::object{{"name", plugin}, {"args", args}});
     return result;
-  }
-
-  static bool is_filter(std::string_view plugin) {
-    return std::ranges::count(names::predicates, plugin, &names::predicate::plugin) > 0;
   }
 
   std::vector<std::string_view> filters_;

@@ -88,8 +88,8 @@ class Package(ClusterTest):
         host = self.outside / "host"
         shutil.copytree(CHECKOUT / "examples", host)
         lists = host / "CMakeLists.txt"
-        placed = f"GIT_TAG main SOURCE_DIR {clone} BINARY_DIR {clone}/build/release"
-        lists.write_text(lists.read_text().replace("GIT_TAG main", placed))
+        placed = f"SOURCE_DIR {clone} BINARY_DIR {clone}/build/release PATCH_COMMAND mkdir -p build/release"
+        lists.write_text(lists.read_text().replace("GIT_TAG main", f"GIT_TAG main {placed}"))
         examples = build(host, host / "build", "-GUnix Makefiles", f"-DUSHER_GIT_URL={url}", *CACHED,
                          f"-DCMAKE_CXX_COMPILER_LAUNCHER=env;CCACHE_BASEDIR={clone};ccache")
         self.check_plugin(prefix / "bin/usher", examples)
