@@ -1,4 +1,5 @@
 // `usher config check` and `usher config convert`.
+#include "usher/actors/extenders/http_line.hpp"
 #include "usher/cli/commands.hpp"
 #include "usher/cli/logging.hpp"
 #include "usher/cli/setup.hpp"
@@ -94,8 +95,11 @@ int convert_config(const options& typed, const model::logger& log) {
   apply_policy(policy, config);
   const auto enabled = features_of(given);
   const auto known = plugins_of(given, enabled);
-  const auto profiles =
-    build_profiles(config, known, enabled); // An extender's files may be on another machine.
+  const auto check_url = [](plugins::extender_config extender) {
+    extender.tls.reset(); // Its files may be on another machine.
+    return actors::open_http_line(extender, {});
+  };
+  const auto profiles = build_profiles(config, known, enabled, {log, check_url});
 
   if (policy.runs_all_filters) {
     fmt::print(

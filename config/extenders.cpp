@@ -44,7 +44,7 @@ std::optional<plugins::extender_tls> decode_tls(const field& source) {
 
 extender_config decode_extender(const field& source) {
   source.allow_only(extender_keys);
-  extender_config result{.url_prefix = source["urlPrefix"].required_string(),
+  extender_config result{.url_prefix = source["urlPrefix"].string(),
                          .filter_verb = decode_verb(source["filterVerb"]),
                          .prioritize_verb = decode_verb(source["prioritizeVerb"]),
                          .preempt_verb = decode_verb(source["preemptVerb"]),
@@ -54,6 +54,8 @@ extender_config decode_extender(const field& source) {
                          .tls = decode_tls(source["tlsConfig"].secret()),
                          .caches_nodes = source["nodeCacheCapable"].boolean(),
                          .is_ignorable = source["ignorable"].boolean()};
+  if (result.is_called())
+    source["urlPrefix"].required_string();
   if (!result.prioritize_verb.empty() && result.weight <= 0)
     source["weight"].fail("has to be above zero with a prioritizeVerb; use 1 or more");
   const auto timeout = source["httpTimeout"].time_span();
@@ -142,6 +144,7 @@ json::array respell_extenders(const field& list) {
   json::array result;
   for (const auto& source : list.items()) {
     auto extender = respell(source, extender_keys);
+    extender.erase("apiVersion"); // Many files have it, though it has long meant nothing.
     if (const auto tls = source.in_any_case("tlsConfig"))
       extender["tlsConfig"] = respell(tls.secret(), tls_keys);
     if (const auto timeout = source.in_any_case("httpTimeout"); timeout && !timeout.json()->is_string())

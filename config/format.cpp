@@ -42,8 +42,8 @@ json::array format_args(const profile_config& profile, const plugins::registry& 
     by_name[given.name] =
       json::parse(given.json, {}, {.max_depth = 1000, .allow_invalid_utf8 = true}).as_object();
   for (const auto& entry : known) {
-    // Defaults are spelt out only for the plugins that kube-scheduler has too.
-    if (entry.default_args.empty() || (!entry.default_weight && entry.name != "DynamicResources"))
+    // Defaults are spelt out only for the default profile, as kube-scheduler may lack the other plugins.
+    if (entry.default_args.empty() || !entry.default_weight)
       continue;
     auto& args = by_name[entry.name];
     fill_in(args, json::parse(entry.default_args).as_object());

@@ -244,7 +244,7 @@ plugins::profiles_ptr build_profiles(const configuration& config, const plugins:
   model::within(config.source, [&] {
     for (const auto& each : config.extenders)
       extenders.push_back({each, model::within(fmt::format("extenders[{}]", extenders.size()), [&] {
-                             return given.connect ? given.connect(each) : no_line;
+                             return given.connect && each.is_called() ? given.connect(each) : no_line;
                            })});
     for (const auto& source : config.profiles) {
       const auto place = fmt::format("profiles[{}]", profiles->all.size());

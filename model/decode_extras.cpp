@@ -64,18 +64,23 @@ pod_details decode_details(const field& source) {
 
 void decode_extras(const field& source, const extras& kept, pod& into) {
   into.annotations = decode_annotations(source, kept.pod_annotations);
-  const bool may_be_whole = kept.whole_placed_pods || (into.node_name.empty() && !kept.whole_pods.empty());
-  if (!kept.pod_details && !may_be_whole)
+  const bool is_pending = into.node_name.empty();
+  const bool is_surely_whole = kept.whole_placed_pods || (is_pending && kept.whole_pods.has_all);
+  if (!kept.pod_details && !is_surely_whole && (!is_pending || kept.managed_resources.empty()))
     return;
 
   auto details = decode_details(source);
-  const auto is_wanted = [&](const std::string& name) { return kept.whole_pods.contains(name); };
-  if (may_be_whole && (kept.whole_placed_pods || kept.whole_pods.has_all ||
-                       std::ranges::any_of(details.extended_resources, is_wanted))) {
+  const auto names_one_of = [&](const name_set& resources) {
+    return is_pending && std::ranges::any_of(details.extended_resources,
+                                             [&](const auto& name) { return resources.contains(name); });
+  };
+  const auto is_requested = [&](const std::string& name) { return into.spec.uses.request[name] > 0; };
+  if (is_surely_whole || names_one_of(kept.whole_pods)) {
     details.whole = whole_pod(source, into);
-    if (into.node_name.empty()) // An extender may go by any of them, so a change has to wake the pod.
+    if (is_pending) // An extender may go by any of them, so a change has to wake the pod.
       into.annotations = decode_annotations(source, name_set::all());
-  } else if (!kept.pod_details) {
+  } else if (!kept.pod_details && !names_one_of(kept.managed_resources) &&
+             std::ranges::none_of(kept.managed_resources.names, is_requested)) {
     return;
   }
   into.details.held = std::make_shared<const pod_details>(std::move(details));

@@ -20,6 +20,7 @@ void extras::add(const extras& more) {
   node_annotations.add(more.node_annotations);
   object_metadata |= more.object_metadata;
   pod_details |= more.pod_details;
+  managed_resources.add(more.managed_resources);
   whole_pods.add(more.whole_pods);
   whole_placed_pods |= more.whole_placed_pods;
   whole_nodes |= more.whole_nodes;

@@ -31,6 +31,7 @@ struct extras {
   bool pod_details = false;
 
   // For extenders.
+  name_set managed_resources;     ///< A pending pod that has to do with one of these keeps its details.
   name_set whole_pods;            ///< The pending pods whose containers name one of these resources.
   bool whole_placed_pods = false; ///< Which may become victims.
   bool whole_nodes = false;

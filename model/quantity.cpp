@@ -37,7 +37,8 @@ std::optional<scale> parse_suffix(std::string_view suffix) {
 }
 
 std::string_view take_digits(std::string_view& text) {
-  const auto digits = text.substr(0, text.find_first_not_of("0123456789"));
+  const std::string_view digits{text.begin(),
+                                std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; })};
   text.remove_prefix(digits.size());
   return digits;
 }
@@ -66,6 +67,20 @@ int128 evaluate(std::string_view digits, std::int64_t exponent) {
   return std::min(max_nanos, value + (inexact ? 1 : 0));
 }
 
+/// Most quantities are like 2, 500m or 128Mi, which neither round nor overflow.
+std::optional<int128> parse_usual(std::string_view digits, std::string_view suffix) {
+  const std::int64_t nanos = suffix.empty()   ? 1'000'000'000
+                             : suffix == "m"  ? 1'000'000
+                             : suffix == "Ki" ? 1'000'000'000LL << 10
+                             : suffix == "Mi" ? 1'000'000'000LL << 20
+                             : suffix == "Gi" ? 1'000'000'000LL << 30
+                                              : 0;
+  std::uint32_t number = 0;
+  if (nanos == 0 || std::from_chars(digits.begin(), digits.end(), number).ec != std::errc{})
+    return std::nullopt;
+  return int128{number} * nanos;
+}
+
 std::int64_t divide_away_from_zero(int128 nanos, std::int64_t divisor) {
   const int128 rounded = (nanos + (nanos < 0 ? 1 - divisor : divisor - 1)) / divisor;
   return static_cast<std::int64_t>(std::clamp<int128>(rounded, -max_units, max_units));
@@ -80,7 +95,11 @@ std::optional<quantity> quantity::parse(std::string_view text) {
   if (negative || text.starts_with('+'))
     text.remove_prefix(1);
 
-  std::string digits{take_digits(text)};
+  const auto whole = take_digits(text);
+  if (const auto usual = parse_usual(whole, text); usual && !negative)
+    return quantity{*usual};
+
+  std::string digits{whole};
   std::string_view fraction;
   if (text.starts_with('.')) {
     text.remove_prefix(1);

@@ -16,8 +16,6 @@ using plugins::verdict;
 
 /// The user is told after this many tries without a definite answer.
 constexpr unsigned tries_before_telling = 4;
-/// So that a deadline cannot overflow.
-constexpr model::duration longest_pre_bind_wait = std::chrono::years{100};
 
 /// Whether a refusal means that the pod is bound, or may be. The watch will tell where.
 bool says_assigned(const model::write_result& result) {
@@ -28,8 +26,10 @@ bool says_assigned(const model::write_result& result) {
 
 void binder::receive(const messages::binder_orders& orders, model::instant now) {
   for (const auto& binding : orders.start) {
-    auto& run =
-      cycles_[binding->pod().uid] = {.binding = binding, .rules = binding->rules.get(), .began_at = now};
+    auto& run = cycles_[binding->pod().uid];
+    run.binding = binding;
+    run.rules = binding->rules.get();
+    run.began_at = now;
     for (const auto& terms : binding->waits)
       run.waits.push_back({terms, now + terms.limit});
   }
@@ -79,9 +79,10 @@ binder::outbox binder::advance(model::instant now) {
     drive(run, now);
   }
   do {
+    start_bind_tasks(now);
     pass_turns(now);
     deliver_signals(now);
-  } while (!have_turn_.empty());
+  } while (!have_turn_.empty() || (!unstarted_binds_.empty() && running_binds_ < bind_task_window));
   for (; !resumed_.empty() && resumed_in_flight_ < resumed_window; resumed_.pop_front(), ++resumed_in_flight_)
     out_.writes.push_back(std::move(resumed_.front()));
   return std::exchange(out_, {});
@@ -176,7 +177,7 @@ void binder::run_pre_bind(cycle& run, model::instant now) {
   }
   run.writer = plugin.id;
   run.writes.assign(asked.writes.rbegin(), asked.writes.rend());
-  const auto terms = plugins::plugin_wait::of(plugin.id, answer, longest_pre_bind_wait);
+  const auto terms = plugins::plugin_wait::of(plugin.id, answer, longest_limit);
   run.owes_wait_begun = terms.has_value();
   if (terms)
     run.waits.push_back({*terms, now + terms->limit});
@@ -200,23 +201,21 @@ void binder::run_bind(cycle& run, model::instant now) {
       answer = {.binding = model::bind_pod{run.binding->plan->pod, run.binding->node}};
     run.writer = plugin.id;
     run.bind = std::move(answer);
-    send_bind(run, now);
+    send_bind(run);
     return;
   }
   run.setback = std::move(refusal).value_or(failure::error("every Bind plugin skipped the pod"));
   refuse_bind(run, now);
 }
 
-void binder::send_bind(cycle& run, model::instant now) {
+void binder::send_bind(cycle& run) {
   if (!run.bind->task) {
     send(run, run.bind->binding);
     return;
   }
   run.in_flight = true;
-  start(run,
-        {0, run.bind->task, run.bind->limit,
-         verdict::uncertain("no answer within " + model::format_duration(run.bind->limit))},
-        now);
+  unstarted_binds_.push_back(run.binding->pod().uid);
+  say_waiting(run); // However slow the task is, it holds up no pod that is bound in another way.
 }
 
 void binder::retry_bind(cycle& run, model::instant now) {
@@ -224,11 +223,12 @@ void binder::retry_bind(cycle& run, model::instant now) {
   run.confirming = run.in_doubt_until <= now;
   if (run.confirming) {
     send(run, model::confirm_unbound{run.binding->plan->pod});
-  } else if (run.outdated) {
+  } else if (run.outdated || (run.bind->task && run.unanswered >= tries_before_telling)) {
+    // Whoever a task asks may be gone for good, and the next attempt may have a profile that knows better.
     run.resend_at = run.in_doubt_until;
     say_unanswered(run);
   } else {
-    send_bind(run, now);
+    send_bind(run);
   }
 }
 
@@ -302,7 +302,12 @@ void binder::pause(cycle& run) {
   set_deadline(run, soonest);
   const bool is_awaited =
     is_simulated_ && std::ranges::any_of(run.waits, [](const wait& each) { return each.ticket != 0; });
-  if (!is_awaited && !std::exchange(run.said_waiting, true))
+  if (!is_awaited)
+    say_waiting(run);
+}
+
+void binder::say_waiting(cycle& run) {
+  if (!std::exchange(run.said_waiting, true))
     out_.news.updates.push_back({run.binding, binding_status::waiting});
 }
 

@@ -21,6 +21,8 @@ public:
   /// A cycle that has waited is outside the coordinator's window. This many of those may have a write in
   /// flight, so that a new binding never queues behind thousands.
   static constexpr std::size_t resumed_window = 16;
+  /// A cycle that is bound by a task is outside it too. So many of those tasks run at once.
+  static constexpr std::size_t bind_task_window = 128;
 
   /// To be started, with a completion that comes back as `task_finished`.
   struct ticketed_task {
@@ -56,6 +58,9 @@ public:
   model::readings measure() const;
 
 private:
+  /// So that no deadline overflows.
+  static constexpr model::duration longest_limit = std::chrono::years{100};
+
   struct wait {
     plugins::plugin_wait terms;
     model::instant until;
@@ -111,7 +116,7 @@ private:
   void send_next_write(cycle& run);
   void run_pre_bind(cycle& run, model::instant now);
   void run_bind(cycle& run, model::instant now);
-  void send_bind(cycle& run, model::instant now);
+  void send_bind(cycle& run);
   void retry_bind(cycle& run, model::instant now);
   void on_bind_result(cycle& run, const model::write_result& result, model::instant now);
   /// It ends with its `setback`, unless an earlier bind may yet commit.
@@ -120,11 +125,13 @@ private:
   void deliver_signals(model::instant now);
   void send(cycle& run, model::write what);
   void pause(cycle& run);
+  void say_waiting(cycle& run);
   void set_deadline(cycle& run, std::optional<model::instant> when);
   void finish(cycle& run, model::instant now);
 
   // These are in tasks.cpp.
   void start_tasks(cycle& run, model::instant now);
+  void start_bind_tasks(model::instant now);
   messages::ticket start(cycle& run, ticketed_task work, model::instant now);
   void on_bind_task_result(cycle& run, const plugins::verdict& answer, model::instant now);
 
@@ -144,6 +151,8 @@ private:
   std::deque<plugins::wait_signal> signals_;
   std::deque<messages::ticketed_write> resumed_; ///< Waiting for room in `resumed_window`.
   std::size_t resumed_in_flight_ = 0;
+  std::deque<model::pod_uid> unstarted_binds_; ///< Waiting for room in `bind_task_window`.
+  std::size_t running_binds_ = 0;
   messages::ticket tickets_ = 0;
   model::write_permit permit_;
   bool is_simulated_;

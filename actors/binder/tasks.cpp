@@ -28,6 +28,24 @@ void binder::start_tasks(cycle& run, model::instant now) {
                      now);
 }
 
+void binder::start_bind_tasks(model::instant now) {
+  while (!unstarted_binds_.empty() && running_binds_ < bind_task_window) {
+    auto& run = cycles_.at(unstarted_binds_.front());
+    unstarted_binds_.pop_front();
+    if (run.is_ending() || (is_winding_down_ && !run.in_doubt_until)) {
+      run.in_flight = false;
+      drive(run, now);
+      continue;
+    }
+    ++running_binds_;
+    const auto limit = std::min(run.bind->limit, longest_limit);
+    start(run,
+          {0, run.bind->task, limit,
+           plugins::verdict::uncertain("no answer within " + model::format_duration(limit))},
+          now);
+  }
+}
+
 messages::ticket binder::start(cycle& run, ticketed_task work, model::instant now) {
   if (!permit_.allows(false, now))
     work.task = [](const plugins::completion& done) {
@@ -40,6 +58,7 @@ messages::ticket binder::start(cycle& run, ticketed_task work, model::instant no
 
 void binder::on_bind_task_result(cycle& run, const plugins::verdict& answer, model::instant now) {
   run.in_flight = false;
+  --running_binds_;
   if (answer.code == plugins::code::success) {
     // The watch has the last word. If it never shows the pod bound, a read does, or the binding fails.
     run.setback = conclude_rejected(*run.rules, "Bind", run.writer,

@@ -208,7 +208,7 @@ void memory_cluster::put(model::pod_ptr pod) {
   untaken_.emplace_back(pod_update{std::move(before), std::move(pod)});
 }
 
-void memory_cluster::put_new_version(model::pod changed) {
+void memory_cluster::put_new_version(model::pod&& changed) {
   changed.resource_version = fmt::format("memory-{}", ++version_);
   put(std::make_shared<const model::pod>(std::move(changed)));
 }

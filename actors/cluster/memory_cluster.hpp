@@ -44,7 +44,7 @@ private:
   std::vector<model::object_ptr> budgets_without(const model::pod& victim) const;
   void put(model::object_ptr object);
   void put(model::pod_ptr pod);
-  void put_new_version(model::pod changed);
+  void put_new_version(model::pod&& changed);
   /// The present version of the pod, or a refusal.
   std::variant<model::pod, model::write_result> look_up(const model::pod& named) const;
 

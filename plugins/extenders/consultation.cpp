@@ -30,8 +30,7 @@ std::uint32_t plans_wanted(const node_table& cluster) {
 bool consultation::is_needed(const profile& rules, const model::pod& pod) {
   return std::ranges::any_of(rules.extenders, [&](const extender& each) {
     const auto& config = each.config;
-    return !(config.filter_verb.empty() && config.prioritize_verb.empty() && config.preempt_verb.empty()) &&
-           protocol::concerns(config, pod);
+    return config.sees_pods() && protocol::concerns(config, pod);
   });
 }
 
@@ -63,12 +62,15 @@ void consultation::advise(attempt& plan, const node_table& cluster) const {
 void consultation::consider(const attempt& plan, const outcome& result, const node_table& cluster,
                             const node_source& nodes, stopwatch& timer) {
   has_tried_nominated_ = true;
+  auto eviction = std::exchange(eviction_, std::nullopt);
   const auto* why = std::get_if<diagnosis>(&result);
   if (const auto* sample = std::get_if<node_sample>(&result)) {
     begin_filtering(*sample, nodes);
     go_on(cluster);
   } else if (const auto* error = std::get_if<attempt_error>(&result)) {
     conclusion_ = failure::error(error->message);
+  } else if (why != nullptr && eviction) {
+    conclusion_ = std::move(eviction);
   } else if (why != nullptr && approved_.empty()) {
     begin_preempting(conclude_unschedulable(*rules_, plan, cluster, *why, timer), cluster);
   } else if (why != nullptr) {
@@ -118,6 +120,11 @@ void consultation::begin_preempting(failure why, const node_table& cluster) {
     plans = {{*conclusion_->nominated_node, conclusion_->victims}};
   plans.resize(
     std::min<std::size_t>(plans.size(), plans_wanted(cluster))); // Each shard has offered that many.
+  for (auto& plan : plans) // A victim that has been to a worker has lost its whole object.
+    if (const auto* node = cluster.find(plan.node))
+      for (const auto& placed : node->pods)
+        std::ranges::replace_if(
+          plan.victims, [&](const auto& each) { return each->uid == placed.pod->uid; }, placed.pod);
   go_on(cluster);
 }
 
@@ -173,6 +180,7 @@ void consultation::end_preempting(const node_table& cluster) {
   }
   why.nominated_node = best->node;
   why.victims = best->victims;
+  eviction_ = std::exchange(conclusion_, std::nullopt);
 }
 
 void consultation::post(std::size_t extender) {

@@ -17,6 +17,7 @@ namespace usher::plugins {
 /// 2. They choose among those nodes, with the extenders' points. If there are none, they name the next
 /// sample.
 /// 3. Once no node is left, PostFilter offers its best plans, which the preempt verbs edit in turn.
+/// 4. The plugins look once more, so that nobody is evicted if room has come free meanwhile.
 ///
 /// So whatever changed while an extender was thinking, the pod fits the node that it gets.
 class consultation {
@@ -76,6 +77,7 @@ private:
   std::vector<counsel::bonus> bonuses_;
   bool has_tried_nominated_ = false;
   unsigned times_overtaken_ = 0;
+  std::optional<failure> eviction_; ///< It stands if the next round still finds no node.
   std::optional<failure> conclusion_;
 
   // Of the phase under way.

@@ -47,13 +47,14 @@ bind_result extender_spokesman::bind(const placement& where) const {
 }
 
 model::extras extras_for(const extender_config& config) {
-  const bool sees_nodes = !config.filter_verb.empty() || !config.prioritize_verb.empty();
   model::extras wanted{.node_annotations = {.has_all = !config.filter_verb.empty()}, // A change wakes pods.
-                       .whole_pods = {.has_all = config.resources.empty()},
                        .whole_placed_pods = !config.preempt_verb.empty() && !config.caches_nodes,
-                       .whole_nodes = sees_nodes && !config.caches_nodes};
-  for (const auto& each : config.resources)
-    wanted.whole_pods.names.push_back(each.name);
+                       .whole_nodes = config.sees_nodes() && !config.caches_nodes};
+  if (config.is_called())
+    for (const auto& each : config.resources)
+      wanted.managed_resources.names.push_back(each.name);
+  if (config.sees_pods())
+    wanted.whole_pods = config.resources.empty() ? model::name_set::all() : wanted.managed_resources;
   return wanted;
 }
 

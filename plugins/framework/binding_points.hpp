@@ -140,8 +140,8 @@ public:
 struct bind_result {
   plugins::verdict verdict; ///< Skip leaves the pod to the next plugin.
   model::write binding;     ///< Sent until its outcome is definite. By default it is the usual Binding.
-  /// If set, it binds the pod in place of `binding`. It is run again if it ends `uncertain` or not within
-  /// `limit`, and the room stays held meanwhile. If it ends with skip, the next plugin has its turn.
+  /// If set, it binds the pod in place of `binding`. It is run a few more times if it ends `uncertain` or not
+  /// within `limit`, and the room stays held meanwhile. If it ends with skip, the next plugin has its turn.
   plugins::task task;
   model::duration limit = std::chrono::seconds{30};
 };

@@ -34,6 +34,11 @@ struct extender_config {
   bool caches_nodes = false;
   std::vector<managed_resource> resources; ///< With none, it sees every pod.
   bool is_ignorable = false;
+
+  bool sees_nodes() const { return !filter_verb.empty() || !prioritize_verb.empty(); }
+  bool sees_pods() const { return sees_nodes() || !preempt_verb.empty(); }
+  /// One with no verb only has its resources ignored.
+  bool is_called() const { return sees_pods() || !bind_verb.empty(); }
 };
 
 struct extender_reply {

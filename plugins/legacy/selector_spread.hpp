@@ -10,15 +10,14 @@ class selector_spread : public peer_score {
 public:
   static constexpr std::string_view name = "SelectorSpread";
 
+  selector_spread() : peer_score({division{}}) {}
+
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
-  points score(const subject& who, const node_info& node) const override;
+  points points_for(const findings& all, std::int32_t on_node,
+                    std::span<const std::int32_t> around) const override;
 
 protected:
   virtual model::label_selector selector_of(const model::pod& pod, const node_table& cluster) const;
-
-private:
-  std::size_t divisions() const override { return 2; }
-  std::optional<std::string> domain_of(const model::node& node, std::size_t division) const override;
 };
 
 /// The same by Services alone.

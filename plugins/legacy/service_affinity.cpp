@@ -9,6 +9,13 @@
 namespace usher::plugins {
 namespace {
 
+std::vector<peer_score::division> divisions_by(const model::field& labels) {
+  std::vector<peer_score::division> divisions;
+  for (auto& label : model::decode_names(labels))
+    divisions.push_back({std::move(label)});
+  return divisions;
+}
+
 pod_query likes_of(const model::pod& pod) {
   return {{pod.namespace_name}, false, model::label_selector::of(pod.labels)};
 }
@@ -28,8 +35,8 @@ const model::node* first_host(const model::pod& pod, const node_table& cluster) 
 } // namespace
 
 service_affinity::service_affinity(const model::field& args)
-  : required_(model::decode_names(args["affinityLabels"])),
-    preferred_(model::decode_names(args["antiAffinityLabelsPreference"])) {
+  : peer_score(divisions_by(args["antiAffinityLabelsPreference"])),
+    required_(model::decode_names(args["affinityLabels"])) {
   args.allow_only({"affinityLabels", "antiAffinityLabelsPreference"});
   std::ranges::sort(required_);
   required_.erase(std::unique(required_.begin(), required_.end()), required_.end());
@@ -56,7 +63,7 @@ verdict service_affinity::filter(const subject& who, const node_info& node) cons
 }
 
 pre_score_result service_affinity::pre_score(const model::pod& pod, const node_table& cluster) const {
-  if (preferred_.empty())
+  if (!has_divisions())
     return {verdict::skip()};
   const auto services = services_of(pod, cluster);
   const auto first =
@@ -65,13 +72,12 @@ pre_score_result service_affinity::pre_score(const model::pod& pod, const node_t
                                                : (*first)->as<model::workload>().selector);
 }
 
-points service_affinity::score(const subject& who, const node_info& node) const {
-  const auto& found = who.survey.as<tallies>();
-  double mean = 0;
-  for (std::size_t i = 0; i < preferred_.size(); ++i)
-    if (const auto* value = find_label(node.node->labels, preferred_[i]))
-      mean += rest_of(found.back().total, found[i][*value]);
-  return static_cast<points>(mean / static_cast<double>(preferred_.size()));
+points service_affinity::points_for(const findings& all, std::int32_t /*on_node*/,
+                                    std::span<const std::int32_t> around) const {
+  double sum = 0;
+  for (const auto peers : around)
+    sum += peers == outside ? 0 : rest_of(all.total, peers);
+  return static_cast<points>(sum / static_cast<double>(std::max<std::size_t>(1, around.size())));
 }
 
 bool service_affinity::may_help(const rejection& earlier, const change& what) const {
@@ -85,13 +91,6 @@ bool service_affinity::may_help(const rejection& earlier, const change& what) co
            object->key().namespace_name == earlier.pod.namespace_name;
   const auto* node = std::get_if<node_change>(&what);
   return node != nullptr && (!node->before || !node->after || node->before->labels != node->after->labels);
-}
-
-std::optional<std::string> service_affinity::domain_of(const model::node& node, std::size_t division) const {
-  if (division == preferred_.size())
-    return "";
-  const auto* value = find_label(node.labels, preferred_[division]);
-  return value != nullptr ? std::optional{*value} : std::nullopt;
 }
 
 } // namespace usher::plugins

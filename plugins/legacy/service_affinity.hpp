@@ -24,7 +24,8 @@ public:
 
   /// The peers are those of the pod's first Service, by name.
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
-  points score(const subject& who, const node_info& node) const override;
+  points points_for(const findings& all, std::int32_t on_node,
+                    std::span<const std::int32_t> around) const override;
 
   event_set retry_on() const override {
     return event::any_node | event::any_placed_pod | event::object_changed;
@@ -32,12 +33,7 @@ public:
   bool may_help(const rejection& earlier, const change& what) const override;
 
 private:
-  /// One for each preferred label, and then the cluster as a whole.
-  std::size_t divisions() const override { return preferred_.size() + 1; }
-  std::optional<std::string> domain_of(const model::node& node, std::size_t division) const override;
-
   std::vector<std::string> required_; ///< Sorted.
-  std::vector<std::string> preferred_;
 };
 
 } // namespace usher::plugins

@@ -243,6 +243,65 @@ TEST(an extender binds in place of the plugins) {
   CHECK_EQUAL(lenient.bound(), {"pod:n1"});
 }
 
+TEST(nobody is evicted if room has come free during the call) {
+  extended usher{preempter};
+  usher.create({a_pod{"low"}.on("n1").requests("cpu: 4"), a_pod{}.requests("cpu: 1").priority(9)}, 1);
+  usher.edit({{a_node{"n2"}}});
+  usher.reply(R"({"NodeNameToMetaVictims": {"n1": {"Pods": [{"UID": "low"}]}}})");
+  CHECK_EQUAL(usher.preempted(), {});
+  CHECK_EQUAL(usher.bound(), {"pod:n2"});
+}
+
+TEST(only what will be sent is kept whole) {
+  const auto gpu = a_pod{}.requests("a.io/gpu: 1");
+  const auto overhead = a_pod{}.spec("overhead: {a.io/gpu: 1}");
+  const std::string managed = "managedResources: [{name: a.io/gpu, ignoredByScheduler: true}]";
+  for (const auto& [extender, pod, is_whole, calls] :
+       std::vector<std::tuple<std::string, a_pod, bool, std::size_t>>{
+         {"urlPrefix: a, filterVerb: f, nodeCacheCapable: true, " + managed, gpu, true, 1},
+         {"urlPrefix: a, filterVerb: f, nodeCacheCapable: true, " + managed, overhead, false, 0},
+         {"urlPrefix: a, bindVerb: b, " + managed, gpu, false, 1},
+         {"urlPrefix: a, bindVerb: b", a_pod{}, false, 1},
+         {managed, gpu, false, 0}}) {
+    const story told{extender};
+    extended usher{'{' + extender + '}'};
+    usher.create({pod}, 1);
+    CHECK_EQUAL(!pod.decoded(usher.profiles->decoding)->details->whole.json().empty(), is_whole);
+    CHECK_EQUAL(usher.asked.size(), calls);
+    CHECK_EQUAL(usher.bound().size(), 1 - calls);
+  }
+}
+
+TEST(slow binds are bounded and hold up no other pod) {
+  extended usher{
+    "{urlPrefix: a, bindVerb: bind, managedResources: [{name: a.io/gpu, ignoredByScheduler: true}]}"};
+  std::vector<a_pod> pods;
+  pods.reserve(301);
+  for (int i = 0; i < 300; ++i)
+    pods.push_back(a_pod{fmt::format("p{}", i)}.requests("a.io/gpu: 1"));
+  pods.emplace_back("plain");
+  usher.create(pods, 3);
+  CHECK_EQUAL(usher.bound(), {"plain:n1"});
+  CHECK_EQUAL(usher.asked.size(), 128);
+  usher.reply("{}");
+  CHECK_EQUAL(usher.asked.size(), 128);
+}
+
+TEST(an extender that never says whether it has bound is given up on) {
+  extended usher{"{urlPrefix: a, bindVerb: bind}"};
+  usher.create({a_pod{}}, 1);
+  usher.reconfigure(profile_of());
+  for (int tries = 0; tries < 4; ++tries) {
+    usher.reply("", 502);
+    usher.pass(1s);
+  }
+  usher.pass(60s);
+  CHECK_EQUAL(usher.bound(), {});
+  usher.pass(15s);
+  CHECK_EQUAL(usher.bound(), {"pod:n1"});
+  CHECK_EQUAL(usher.asked.size(), 0);
+}
+
 TEST(a bind that timed out keeps its room) {
   extended usher{
     "{urlPrefix: a, bindVerb: bind, managedResources: [{name: a.io/gpu, ignoredByScheduler: true}]}"};

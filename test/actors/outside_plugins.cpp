@@ -255,6 +255,17 @@ TEST(a Bind task keeps the room until its outcome is definite) {
   }
 }
 
+TEST(a Bind task may have no limit to speak of) {
+  desk office;
+  rig scheduler{profile_with({{.bind = [&](const placement&) {
+    return bind_result{.task = office.hand_in(), .limit = model::duration::max()};
+  }}})};
+  scheduler.pass(1s);
+  scheduler.edit({{a_node{}}, {a_pod{}}});
+  scheduler.pass(100s);
+  CHECK_EQUAL(office.open.size(), 1);
+}
+
 TEST(names may have a domain and may not be taken) {
   const auto refusal = [](const std::string& name) {
     auto known = built_in_plugins({});

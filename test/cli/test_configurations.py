@@ -41,10 +41,13 @@ class Policy(ProgramTest):
 
     def test_a_mistake_gets_its_remedy(self):
         modern = self.file("modern.json", a_configuration())
+        ftp = {"urlPrefix": "ftp://127.0.0.1", "filterVerb": "filter"}
         for arguments, message in [
             (["--config", POLICY], "this is a Policy; give it with --policy-config-file"),
             (["--policy-config-file", modern], "this is not a Policy; give it with --config"),
             (["config", "convert", modern], "modern.json: is not a Policy"),
+            (["config", "convert", self.file("ftp.json", {"kind": "Policy", "extenders": [ftp]})],
+             "is not a plain URL"),
             (["config", "check"], "no file is given"),
             (["config", "chek"], 'did you mean "check"?'),
             (["config", "check", "absent.json"], "absent.json: "),

@@ -92,6 +92,15 @@ class Extenders(ProgramTest):
         workers = [self.enterContext(Worker(os.environ["USHER"], authority)) for _ in range(2)]
         self.assertEqual(self.simulate(*arguments, *authority.flags_for(workers)), {"web": "n3"})
 
+    def test_victims_are_sent_whole_also_if_a_worker_has_found_them(self):
+        extender = self.enterContext(Extender(preempt=lambda request: {}))
+        arguments = self.arguments(extender)
+        self.cluster(a_node("n1"), a_pod("low", "4", nodeName="n1"), a_pod("web", "1", priority=1))
+        authority = Authority(self.folder)
+        with Worker(os.environ["USHER"], authority) as worker:
+            self.assertIn("no candidate", self.simulate(*arguments, *authority.flags_for([worker]), status=1)["web"])
+        self.assertEqual(extender.requests[0][2]["NodeNameToVictims"]["n1"]["Pods"][0]["spec"]["nodeName"], "n1")
+
     def test_a_time_out(self):
         extender = self.enterContext(Extender())
         extender.verbs["filter"] = extender.hang

@@ -133,11 +133,10 @@ TEST(a mistake is refused with its place) {
 }
 
 TEST(extenders have their old spelling) {
-  const auto extender =
-    policy_of(
-      "extenders: [{URLPrefix: u, enableHttps: true, HTTPTimeout: 30000000000, TLSConfig: {Insecure: true}, "
-      "managedresources: [{Name: a.io/b, IgnoredByScheduler: true}]}]")
-      .extenders.at(0);
+  const auto extender = policy_of("extenders: [{URLPrefix: u, apiVersion: v1beta1, enableHttps: true, "
+                                  "HTTPTimeout: 30000000000, TLSConfig: {Insecure: true}, "
+                                  "managedresources: [{Name: a.io/b, IgnoredByScheduler: true}]}]")
+                          .extenders.at(0);
   CHECK(extender.enables_https && extender.tls.value().insecure && extender.resources.at(0).is_ignored);
   CHECK_EQUAL(extender.timeout, std::chrono::seconds{30});
 }

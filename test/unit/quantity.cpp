@@ -4,6 +4,8 @@
 #include "usher/model/time.hpp"
 #include "usher/support/test.hpp"
 
+#include <fmt/core.h>
+
 namespace usher::test {
 
 using model::boundless;
@@ -49,6 +51,14 @@ TEST(every spelling of a quantity is read exactly) {
     CHECK_EQUAL(quantity::parse(text).value().milli(), milli);
     CHECK_EQUAL(quantity::parse(text).value().units(), units);
   }
+}
+
+TEST(a whole number has one value with and without a point) {
+  for (const std::string number : {"0", "007", "4294967295", "4294967296"})
+    for (const std::string suffix : {"", "m", "Ki", "Mi", "Gi"})
+      CHECK_EQUAL(quantity::parse(number + suffix).value().milli(),
+                  quantity::parse(fmt::format("{}.0{}", number, suffix)).value().milli());
+  CHECK_EQUAL(quantity::parse("4294967295Gi").value().units(), 4'294'967'295LL << 30);
 }
 
 TEST(anything else is not a quantity) {
