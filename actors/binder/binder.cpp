@@ -58,7 +58,7 @@ void binder::receive(const messages::binder_orders& orders, model::instant now) 
 
 void binder::receive(const messages::writes_finished& finished, model::instant now) {
   for (const auto& [ticket, result] : finished.results) {
-    auto& run = cycles_.at(in_flight_.at(ticket));
+    auto& run = *in_flight_.at(ticket);
     in_flight_.erase(ticket);
     run.in_flight = false;
     resumed_in_flight_ -= run.said_waiting ? 1 : 0;
@@ -186,25 +186,27 @@ void binder::run_pre_bind(cycle& run, model::instant now) {
 void binder::run_bind(cycle& run, model::instant now) {
   run.pre_bind_at = run.pre_bind_at.value_or(now);
   run.bind_at = run.bind_at.value_or(now);
-  std::optional<failure> refusal;
   while (run.binds_run < run.rules->bind.size()) {
     const auto& plugin = run.rules->bind[run.binds_run++];
     auto answer = plugin->bind(run.binding->seen_by(plugin.id));
     if (answer.verdict.skipped())
       continue;
     if (!answer.verdict.passed()) {
-      refusal = conclude_rejected(*run.rules, "Bind", plugin.id, answer.verdict);
-      break;
+      run.setback = conclude_rejected(*run.rules, "Bind", plugin.id, answer.verdict);
+      refuse_bind(run, now);
+      return;
     }
-    if (const auto* usual = std::get_if<model::bind_pod>(&answer.binding);
-        is_simulated_ || (!answer.task && usual != nullptr && !usual->pod))
-      answer = {.binding = model::bind_pod{run.binding->plan->pod, run.binding->node}};
+    const auto* usual = std::get_if<model::bind_pod>(&answer.binding);
+    if (is_simulated_)
+      answer.task = nullptr;
+    if (usual != nullptr ? !usual->pod : is_simulated_)
+      answer.binding = model::bind_pod{run.binding->plan->pod, run.binding->node};
     run.writer = plugin.id;
     run.bind = std::move(answer);
     send_bind(run);
     return;
   }
-  run.setback = std::move(refusal).value_or(failure::error("every Bind plugin skipped the pod"));
+  run.setback = failure::error("every Bind plugin skipped the pod");
   refuse_bind(run, now);
 }
 
@@ -283,7 +285,7 @@ void binder::deliver_signals(model::instant now) {
 
 void binder::send(cycle& run, model::write what) {
   run.in_flight = true;
-  in_flight_.emplace(++tickets_, run.binding->pod().uid);
+  in_flight_.emplace(++tickets_, &run);
   if (run.said_waiting)
     resumed_.push_back({tickets_, std::move(what)});
   else

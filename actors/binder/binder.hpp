@@ -145,8 +145,8 @@ private:
   std::unordered_map<model::pod_uid, cycle> cycles_;
   std::unordered_map<model::object_key, turns> turns_;
   std::vector<model::pod_uid> have_turn_;
-  std::unordered_map<messages::ticket, model::pod_uid> in_flight_;
-  std::unordered_map<messages::ticket, model::pod_uid> tasks_; ///< Those that are still awaited.
+  boost::unordered_flat_map<messages::ticket, cycle*> in_flight_; ///< None of those can end.
+  std::unordered_map<messages::ticket, model::pod_uid> tasks_;    ///< Those that are still awaited.
   std::set<std::pair<model::instant, model::pod_uid>> deadlines_;
   std::deque<plugins::wait_signal> signals_;
   std::deque<messages::ticketed_write> resumed_; ///< Waiting for room in `resumed_window`.

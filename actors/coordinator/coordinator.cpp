@@ -53,7 +53,8 @@ coordinator::outbox coordinator::advance() {
 
   ask_shards(out);
   out.queue = next_queue_request();
-  out.extenders = take_extender_calls();
+  if (extended_ && !stopping_)
+    out.extenders = take_extender_calls();
   out.decisions.swap(decisions_);
   if (!rounds_.is_under_way() || to_binder_.start.size() >= bindings_a_message || to_binder_.is_pressing() ||
       work_since_orders_ >= longest_between_orders) {
@@ -195,7 +196,8 @@ void coordinator::apply(const messages::binding_update& update) {
     return;
   }
 
-  const auto ended = std::move(bindings_.extract(pod.uid).mapped());
+  const auto ended = std::move(record);
+  bindings_.erase(pod.uid);
   meter_.binding_ended(update, ended.attempt);
   reviews_.end(pod.uid);
   store_.release_objects(pod.uid);

@@ -181,7 +181,7 @@ private:
   std::vector<messages::binder_news> news_;
 
   std::deque<messages::handed_pod> handed_out_;
-  std::unordered_map<model::pod_uid, binding_record> bindings_;
+  boost::unordered_flat_map<model::pod_uid, binding_record> bindings_;
   std::size_t in_window_ = 0;
   /// If time stands still: the pod whose volumes or claims are being written. It is bound before the next.
   model::pod_uid slow_binding_;

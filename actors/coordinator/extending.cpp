@@ -41,10 +41,8 @@ bool coordinator::awaits_extenders() const {
 
 std::vector<coordinator::extender_call> coordinator::take_extender_calls() {
   std::vector<extender_call> calls;
-  if (extended_ && !stopping_)
-    for (auto& call : extended_->talk.take_calls())
-      calls.push_back(
-        {extended_->rules->extenders[call.extender].post, extended_->judged_at, std::move(call)});
+  for (auto& call : extended_->talk.take_calls())
+    calls.push_back({extended_->rules->extenders[call.extender].post, extended_->judged_at, std::move(call)});
   return calls;
 }
 

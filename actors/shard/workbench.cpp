@@ -5,20 +5,6 @@ namespace usher::actors {
 using plugins::leaf_id;
 using plugins::row_id;
 
-namespace {
-
-/// A column that an exception leaves half written is filled anew at its next use.
-struct unfinished_column {
-  ~unfinished_column() {
-    if (std::uncaught_exceptions() > 0)
-      target.current_to.reset();
-  }
-
-  column& target;
-};
-
-} // namespace
-
 void rule::judge_all(column& target, const plugins::node_table& nodes, const plugins::row_set& rows) const {
   rows.for_each([&](row_id row) { judge(target, nodes.rows()[row]); });
 }
@@ -67,7 +53,12 @@ answers workbench::answers_of(const rule& judge, const plugins::signature* signa
       return work_out(judge, std::move(scanner));
   }
   if (auto* remembered = cache_.find(judge.identity(), signature->bytes)) {
-    catch_up(*remembered, judge, std::move(scanner), signature->follows_placements());
+    try {
+      catch_up(*remembered, judge, std::move(scanner), signature->follows_placements());
+    } catch (...) { // It is half written, and so to be filled anew at its next use.
+      remembered->current_to.reset();
+      throw;
+    }
     cache_.weigh_latest();
     ++hits_;
     return {remembered, remembered};
@@ -93,7 +84,6 @@ void workbench::catch_up(column& target, const rule& judge, plugins::scanner_ptr
                          bool follows_placements) {
   const auto& present = nodes_.present();
   const auto missed = nodes_.index<change_log>().catch_up(target, follows_placements);
-  const unfinished_column work{target};
   if (!scanner && !(missed && missed->empty()))
     scanner = scanner_of(judge);
   plugins::leaf_values values{};
