@@ -191,7 +191,8 @@ private:
     if (const auto share = shares_.try_emplace(plugin, weight.integer()).first->second;
         share != weight.integer())
       weight.fail(fmt::format("differs from that of an earlier entry with such an argument; use {}", share));
-    if ((weights_[plugin] += weight.integer()) > INT32_MAX)
+    weights_[plugin] += weight.integer();
+    if (weights_[plugin] > INT32_MAX)
       weight.fail("makes the sum of such entries too large; lower them");
   }
 

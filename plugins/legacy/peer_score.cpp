@@ -138,9 +138,14 @@ state peer_score::survey(const subject& who, std::span<const node_info* const> f
   for (const auto& each : divisions_) {
     const auto& [names, by_row] = numberings::of(who.nodes, each);
     std::vector<domain> parts(names.size());
-    for (const auto& [row, peers] : hosts)
-      if (const auto number = by_row[row]; number != outside && (parts[number].peers += peers) == peers)
-        parts[number].name = names[number];
+    for (const auto& [row, peers] : hosts) {
+      if (by_row[row] == outside)
+        continue;
+      auto& part = parts[by_row[row]];
+      if (part.peers == 0)
+        part.name = names[by_row[row]];
+      part.peers += peers;
+    }
     found.by_division.push_back(tally::of(std::move(parts)));
   }
   return state::of(std::move(found));
