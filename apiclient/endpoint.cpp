@@ -4,10 +4,13 @@
 #include "usher/apiclient/http.hpp"
 #include "usher/apiclient/proxy.hpp"
 #include "usher/model/field.hpp"
+#include "usher/model/text_file.hpp"
 #include "usher/model/yaml.hpp"
 
 #include <boost/json/serialize.hpp>
 
+#include <algorithm>
+#include <deque>
 #include <filesystem>
 
 namespace usher::apiclient {
@@ -53,42 +56,36 @@ std::string cluster_info(const field& cluster, std::string_view address, const s
   return boost::json::serialize(info);
 }
 
-class kubeconfig_reader {
+/// One file. The paths in it are relative to its folder.
+class kubeconfig {
 public:
-  kubeconfig_reader(const field& document, std::filesystem::path folder)
-    : document_(document), folder_(std::move(folder)) {}
-
-  endpoint read(std::string_view server) const {
-    const auto context = entry("contexts", document_["current-context"])["context"];
-    const auto cluster = entry("clusters", context["cluster"])["cluster"];
-    endpoint result{.server_name = cluster["tls-server-name"].string(),
-                    .skip_verification = cluster["insecure-skip-tls-verify"].boolean()};
-    result.ca = pem(cluster["certificate-authority-data"], cluster["certificate-authority"], result.ca_file);
-    if (result.skip_verification && !result.ca.empty())
-      cluster["insecure-skip-tls-verify"].fail(
-        "contradicts the certificate authority; remove one of the two");
-    const auto address = server.empty() ? cluster["server"].required_string() : std::string{server};
-    model::within(server.empty() ? cluster["server"].path() : "--master",
-                  [&] { result.set_server(address); });
-    if (const auto proxy = cluster["proxy-url"].text(); !proxy.empty())
-      result.proxy = model::within(cluster["proxy-url"].path(), [&] { return parse_proxy(proxy); });
-    if (context["user"].text().empty())
-      return result;
-    const auto user = entry("users", context["user"])["user"];
-    read_user(user, result);
-    if (result.exec && user["exec"]["provideClusterInfo"].boolean())
-      result.exec->cluster_info = cluster_info(cluster, address, result.ca);
-    return result;
+  explicit kubeconfig(const std::string& path)
+    : path_(path), folder_(std::filesystem::absolute(path).parent_path()),
+      text_(
+        model::within(path, [&] { return model::text_file{path}.read_all(model::max_small_file_bytes); })) {
+    within([&] {
+      if (!model::parse_yaml(model::looks_like_json(text_) ? "{}" : text_)
+             .empty()) // An empty file adds nothing.
+        document_ = model::parse_document(text_, "Config");
+    });
   }
 
-private:
-  field entry(std::string_view list, const field& reference) const {
-    const auto name = reference.required_string();
-    for (const auto& item : document_[list].items())
-      if (item["name"].text() == name)
-        return item;
-    reference.fail(model::quoted(name) + " is not among the " + std::string{list} +
-                   "; add it, or name another");
+  field root() const { return field{document_}.secret(); }
+  void within(const std::function<void()>& read) const { model::within_file(path_, text_, "Config", read); }
+
+  /// Returns the server's address.
+  std::string read_cluster(const field& cluster, std::string_view server, endpoint& into) const {
+    into.server_name = cluster["tls-server-name"].string();
+    into.skip_verification = cluster["insecure-skip-tls-verify"].boolean();
+    into.ca = pem(cluster["certificate-authority-data"], cluster["certificate-authority"], into.ca_file);
+    if (into.skip_verification && !into.ca.empty())
+      cluster["insecure-skip-tls-verify"].fail(
+        "contradicts the certificate authority; remove one of the two");
+    auto address = server.empty() ? cluster["server"].required_string() : std::string{server};
+    model::within(server.empty() ? cluster["server"].path() : "--master", [&] { into.set_server(address); });
+    if (const auto proxy = cluster["proxy-url"].text(); !proxy.empty())
+      into.proxy = model::within(cluster["proxy-url"].path(), [&] { return parse_proxy(proxy); });
+    return address;
   }
 
   void read_user(const field& user, endpoint& into) const {
@@ -117,6 +114,7 @@ private:
       into.exec.reset(); // As in client-go, any other credential comes first.
   }
 
+private:
   std::string pem(const field& data, const field& file, std::optional<model::followed_file>& followed) const {
     if (data.text().empty() && !file.text().empty())
       return model::within(file.path(), [&] { return followed.emplace(folder_ / file.text()).text(); });
@@ -126,9 +124,70 @@ private:
     return *decoded;
   }
 
-  field document_;
+  std::string path_;
   std::filesystem::path folder_;
+  std::string text_;
+  boost::json::value document_;
 };
+
+/// A context, a cluster or a user, and the file that it is in.
+struct entry {
+  const kubeconfig* file = nullptr;
+  field item;
+};
+
+std::optional<entry> find_entry(const std::deque<kubeconfig>& files, std::string_view list,
+                                std::string_view name) {
+  std::optional<entry> found;
+  for (const auto& file : files)
+    file.within([&] {
+      for (const auto& item : file.root()[list].items())
+        if (!found && item["name"].text() == name)
+          found = {&file, item};
+    });
+  return found;
+}
+
+/// The entry that a field names.
+entry follow(const std::deque<kubeconfig>& files, std::string_view list, const entry& reference) {
+  std::string name;
+  reference.file->within([&] { name = reference.item.required_string(); });
+  const auto found = find_entry(files, list, name);
+  if (!found)
+    reference.file->within([&] {
+      reference.item.fail(model::quoted(name) + " is not among the " + std::string{list} +
+                          "; add it, or name another");
+    });
+  return *found;
+}
+
+/// A member of an entry, such as the `cluster` of a context.
+entry member_of(const entry& parent, std::string_view key) {
+  auto result = parent;
+  parent.file->within([&] { result.item = parent.item[key]; });
+  return result;
+}
+
+entry choose_context(const std::deque<kubeconfig>& files, const std::string& name) {
+  if (name.empty()) {
+    const auto current = [](const kubeconfig& file) {
+      return member_of({&file, file.root()}, "current-context");
+    };
+    const auto first = std::ranges::find_if(files, [&](const kubeconfig& file) {
+      const auto* value = current(file).item.json();
+      return value != nullptr && *value != "";
+    });
+    return follow(files, "contexts", current(first != files.end() ? *first : files.front()));
+  }
+  if (const auto found = find_entry(files, "contexts", name))
+    return *found;
+  std::vector<std::string_view> known;
+  for (const auto& file : files)
+    for (const auto& item : file.root()["contexts"].items())
+      known.push_back(item["name"].text());
+  throw input_error{"--context: there is no context " + model::quoted(name) + "; " +
+                    model::suggestion(name, known, "see kubectl config get-contexts")};
+}
 
 } // namespace
 
@@ -147,11 +206,34 @@ void endpoint::set_server(std::string_view address) {
 }
 
 endpoint load_kubeconfig(const std::string& path, std::string_view server) {
-  return model::within(path, [&] {
-    const auto document = model::read_document(path);
-    return kubeconfig_reader{field{document}.secret(), std::filesystem::absolute(path).parent_path()}.read(
-      server);
+  return load_kubeconfigs({path}, "", server).server;
+}
+
+kubectl_context load_kubeconfigs(const std::vector<std::string>& paths, const std::string& context,
+                                 std::string_view server) {
+  const std::deque<kubeconfig> files{paths.begin(), paths.end()};
+  const auto chosen = member_of(choose_context(files, context), "context");
+  const auto cluster = member_of(follow(files, "clusters", member_of(chosen, "cluster")), "cluster");
+  kubectl_context result;
+  auto& into = result.server;
+  std::string address;
+  bool has_user = false;
+  cluster.file->within([&] { address = cluster.file->read_cluster(cluster.item, server, into); });
+  chosen.file->within([&] {
+    result.namespace_name = chosen.item["namespace"].string();
+    has_user = !chosen.item["user"].text().empty();
   });
+  if (!has_user)
+    return result;
+  const auto user = member_of(follow(files, "users", member_of(chosen, "user")), "user");
+  bool wants_cluster = false;
+  user.file->within([&] {
+    user.file->read_user(user.item, into);
+    wants_cluster = into.exec && user.item["exec"]["provideClusterInfo"].boolean();
+  });
+  if (wants_cluster)
+    cluster.file->within([&] { into.exec->cluster_info = cluster_info(cluster.item, address, into.ca); });
+  return result;
 }
 
 endpoint load_service_account(const std::string& host, const std::string& port, const std::string& mount) {

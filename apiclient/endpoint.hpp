@@ -43,6 +43,16 @@ struct endpoint {
 /// Uses the file's current context. `server`, unless empty, replaces the cluster's address.
 endpoint load_kubeconfig(const std::string& path, std::string_view server = {});
 
+struct kubectl_context {
+  endpoint server;
+  std::string namespace_name; ///< Empty if it names none.
+};
+
+/// As kubectl merges them: the first file that has a name, or a current context, wins. An empty `context`
+/// stands for the current one.
+kubectl_context load_kubeconfigs(const std::vector<std::string>& paths, const std::string& context,
+                                 std::string_view server = {});
+
 /// The credentials that a pod is given.
 endpoint load_service_account(const std::string& host, const std::string& port,
                               const std::string& mount = "/var/run/secrets/kubernetes.io/serviceaccount");

@@ -23,7 +23,7 @@ struct subject {
       return;
     model::within(path, [&] {
       auto text = model::text_file{path}.read_all(model::max_small_file_bytes);
-      const auto document = model::parse_document(text);
+      const auto document = model::parse_document(text, config::configuration_kind);
       const model::field root{document};
       const bool is_policy = root["kind"].text() == "Policy" || root["predicates"] || root["priorities"];
       if (!std::exchange(is_policy ? given.policy_file : given.config_file, path).empty())

@@ -58,7 +58,8 @@ std::optional<actors::admin_parts> open_endpoints(const options& given,
                             .access = given.access,
                             .metrics = metric_rules_of(given),
                             .scheduling = std::move(scheduling),
-                            .log = log};
+                            .log = log,
+                            .has_pages = given.command != command::worker};
   if (parts.scheduling || !given.authentication_kubeconfig.empty())
     parts.authentication = reviewer("--authentication-kubeconfig", given.authentication_kubeconfig,
                                     "callers with a token count as anonymous", log);

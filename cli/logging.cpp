@@ -6,17 +6,6 @@
 
 namespace usher::cli {
 
-std::string printable(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    if (const auto byte = static_cast<unsigned char>(c); byte < ' ' || byte == 0x7F)
-      result += fmt::format("\\x{:02x}", byte);
-    else
-      result += c;
-  }
-  return result;
-}
-
 model::logger make_logger(int verbosity, bool as_json, bool is_split) {
   const auto logger_on = [as_json](spdlog::sink_ptr sink) {
     auto result = std::make_shared<spdlog::logger>("usher", std::move(sink));
@@ -36,6 +25,16 @@ model::logger make_logger(int verbosity, bool as_json, bool is_split) {
                 line);
   };
   return {write, verbosity};
+}
+
+model::logger make_plain_logger() {
+  const auto write = [](model::severity severity, int /*level*/, std::string_view text) {
+    const auto* lead = severity == model::severity::info      ? ""
+                       : severity == model::severity::warning ? "Warning: "
+                                                              : "Error: ";
+    std::fputs((lead + printable(text) + '\n').c_str(), stderr);
+  };
+  return {write, 0};
 }
 
 } // namespace usher::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/model/logger.hpp"
+#include "usher/model/printable.hpp"
 
 namespace usher::cli {
 
@@ -8,7 +9,9 @@ namespace usher::cli {
 /// that are neither warnings nor errors go to standard output.
 model::logger make_logger(int verbosity, bool as_json, bool is_split);
 
-/// Replaces control characters with escapes, so that text from outside stays on its line.
-std::string printable(std::string_view text);
+/// For a command that a person waits for: as kubectl writes, with no time or process id.
+model::logger make_plain_logger();
+
+using model::printable;
 
 } // namespace usher::cli

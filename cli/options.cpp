@@ -2,6 +2,7 @@
 
 #include "usher/cli/manual.hpp"
 #include "usher/cli/scheduler_flags.hpp"
+#include "usher/cli/tool_flags.hpp"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
@@ -12,6 +13,20 @@ namespace {
 using model::input_error;
 
 constexpr int max_shards = 256;
+
+/// kubectl takes its own flags before the command too.
+std::vector<std::string> with_command_first(std::vector<std::string> arguments) {
+  auto each = arguments.begin();
+  while (each != arguments.end()) {
+    const auto name = each->substr(0, each->starts_with("-n") ? 2 : each->find('='));
+    if (name != "-n" && name != "--namespace" && name != "--context" && name != "--kubeconfig")
+      break;
+    each += *each == name && each + 1 != arguments.end() ? 2 : 1;
+  }
+  if (each != arguments.end() && (*each == "explain" || *each == "simulate" || *each == "snapshot"))
+    std::rotate(arguments.begin(), each, each + 1);
+  return arguments;
+}
 
 /// Rewrites the spellings that Go's flag package accepts and CLI11 does not. CLI11 takes them last first.
 std::vector<std::string> for_cli11(const std::vector<std::string>& arguments) {
@@ -42,10 +57,7 @@ public:
     app_.require_subcommand(0, 1)->allow_extras();
     add_shared(app_);
     add_scheduler();
-    auto& explain = add_tool("explain", "Show how every node fares for one pod", command::explain);
-    explain.add_option("pod", result_.pod, "The pod, as NAMESPACE/NAME")->required();
-    add_all(add_tool("simulate", "Schedule the pending pods of a cluster in files", command::simulate),
-            simulation_flags(result_));
+    add_tools();
     add_worker();
     add_config_tools();
     add_manuals();
@@ -53,7 +65,7 @@ public:
 
   std::optional<options> parse(const std::vector<std::string>& arguments) {
     try {
-      app_.parse(for_cli11(arguments));
+      app_.parse(for_cli11(with_command_first(arguments)));
     } catch (const CLI::Success& request) {
       app_.exit(request);
       return std::nullopt;
@@ -208,21 +220,30 @@ private:
     })->group("");
   }
 
-  CLI::App& add_tool(const char* name, const char* help, command which) {
+  CLI::App& add_tool(const char* name, const char* help, command which, std::vector<flag_group> flags) {
     auto& tool = *app_.add_subcommand(name, help)->footer("");
     tool.callback([this, which] { result_.command = which; });
-    add(tool, "-f,--filename", "FILE",
-        "Nodes and pods, as JSON or YAML; may be repeated, and - is standard input",
-        [this](const auto& text) { result_.files.push_back(text); })
-      ->required();
-    add(tool, "-o,--output", "json", "The form for programs; the default is for people",
-        [this](const auto& text) {
-          if (text != "json")
-            refuse(text, "json");
-          result_.output_json = true;
-        });
-    add_shared(tool);
+    add_all(tool, std::move(flags));
     return tool;
+  }
+
+  void add_tools() {
+    auto& explain =
+      add_tool("explain", "Say where a pod goes, or why it is pending and what would make it fit",
+               command::explain, explain_flags(result_));
+    explain
+      .add_option("pod", result_.subject,
+                  "NAME, NAMESPACE/NAME or KIND/NAME; by default the one in the files")
+      ->expected(0, 2);
+    add_shared(explain);
+    auto& simulate = add_tool("simulate", "Schedule a copy of a cluster, as it is or with changes",
+                              command::simulate, simulate_flags(result_));
+    add_shared(simulate);
+    add_all(simulate, simulation_flags(result_));
+    auto& snapshot = add_tool("snapshot", "Save what scheduling reads of a cluster, and nothing else",
+                              command::snapshot, snapshot_flags(result_));
+    snapshot.add_option("file", result_.snapshot_file, "Where to write it; by default standard output");
+    add_logging(snapshot);
   }
 
   void refuse_extras() const {

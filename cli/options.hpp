@@ -10,7 +10,17 @@
 
 namespace usher::cli {
 
-enum class command : std::uint8_t { schedule, worker, explain, simulate, check_config, convert_config };
+enum class command : std::uint8_t {
+  schedule,
+  worker,
+  explain,
+  simulate,
+  snapshot,
+  check_config,
+  convert_config
+};
+
+enum class output_format : std::uint8_t { text, wide, json, yaml };
 
 /// What the command line asks for.
 struct options {
@@ -37,6 +47,8 @@ struct options {
   std::string master;
   std::string write_config_to;
   model::duration max_parked = std::chrono::minutes{5};
+  bool is_shadow = false;
+  model::duration shadow_window = std::chrono::seconds{10};
   /// What flags say of fields that the configuration file has too.
   struct setting {
     std::string flag;
@@ -58,10 +70,32 @@ struct options {
   actors::metric_rules metrics;
   std::string metric_labels_file;
 
-  // explain and simulate.
+  // Where explain, simulate and snapshot find the cluster.
   std::vector<std::string> files;
-  std::string pod;
-  bool output_json = false;
+  std::vector<std::string> applied_files;
+  std::optional<bool> is_live;
+  std::string kubeconfig;
+  std::string context;
+  std::string namespace_name;
+  std::optional<bool> calls_extenders;
+  output_format output = output_format::text;
+
+  // explain.
+  std::vector<std::string> subject; ///< Such as `web`, `prod/web`, `deployment/web`, or `pod` and `web`.
+  std::string node;
+
+  // simulate.
+  std::vector<std::string> drained;
+  std::vector<std::size_t> new_node_counts;
+  std::vector<std::string> new_node_models;
+  bool reschedules = false;
+  std::string how_many;
+  std::string compared_config;
+  std::string report_file;
+
+  // snapshot.
+  std::string snapshot_file;
+  std::vector<std::string> kept_annotations;
 
   // config.
   std::string subject_file; ///< Of either kind.

@@ -23,18 +23,28 @@ plugins::registry with_files(plugins::registry linked, const std::vector<std::st
 }
 
 int dispatch(const options& given) {
-  const auto log = make_logger(given.verbosity, given.log_json,
-                               given.log_json ? given.splits_json_log : given.splits_text_log);
+  const bool is_question = given.command == command::explain || given.command == command::simulate ||
+                           given.command == command::snapshot;
+  const auto log = is_question && !given.log_json && given.verbosity == 0
+                     ? make_plain_logger()
+                     : make_logger(given.verbosity, given.log_json,
+                                   given.log_json ? given.splits_json_log : given.splits_text_log);
+  // It must not become a second scheduler of the user's cluster by a slip.
+  if (given.command == command::schedule &&
+      std::string_view{program_invocation_short_name} == "kubectl-usher")
+    throw model::input_error{
+      "name a command: explain, simulate or snapshot; see kubectl usher explain --help"};
   if (given.command == command::schedule)
     return schedule(given, log);
   if (given.command == command::worker)
     return work(given, log);
   const auto tool = given.command == command::explain        ? explain
+                    : given.command == command::snapshot     ? snapshot
                     : given.command == command::simulate     ? simulate
                     : given.command == command::check_config ? check_config
                                                              : convert_config;
   const int status = tool(given, log);
-  if (std::fflush(stdout) != 0)
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
     throw std::runtime_error{"cannot write to standard output"};
   return status;
 }

@@ -20,6 +20,9 @@ void write_config(const std::string& path, const config::configuration& config,
 } // namespace
 
 int schedule(const options& given, const model::logger& log) {
+  if (given.is_shadow && !given.workers.empty())
+    throw model::input_error{
+      "--shadow judges in one thread, and has no use for --workers; remove one of the two"};
   config_source source{given, log};
   // A bad profile is reported before the server is needed.
   settings_of(given, source.current(), features_of(given), log);

@@ -107,6 +107,9 @@ flag_group general_flags(options& result) {
     {"--write-config-to", "FILE", "Write the completed configuration and exit", into(result.write_config_to)},
     {"--pod-max-in-unschedulable-pods-duration", "DURATION",
      "When a rejected pod is tried again although nothing has changed (5m)", into(result.max_parked)},
+    {"--shadow", "", "Write nothing, and judge the bindings of the cluster's own scheduler", into(result.is_shadow)},
+    {"--shadow-window", "DURATION", "How far apart the two may see a change, for it to be a race (10s)",
+     into(result.shadow_window)},
     {"--log-text-split-stream", "", "Write lines of information to standard output", into(result.splits_text_log)},
     {"--log-json-split-stream", "", "The same with --logging-format=json", into(result.splits_json_log)}}};
 }

@@ -2,10 +2,13 @@
 
 #include "usher/actors/cluster/api_cluster_actor.hpp"
 #include "usher/actors/cluster/api_lease_actor.hpp"
+#include "usher/actors/shadow/shadow_actor.hpp"
+#include "usher/actors/shadow/summary.hpp"
 #include "usher/actors/spawn.hpp"
 #include "usher/cli/commands.hpp"
 #include "usher/cli/connect.hpp"
 #include "usher/cli/endpoints.hpp"
+#include "usher/cli/logging.hpp"
 #include "usher/cli/runtime.hpp"
 #include "usher/cli/setup.hpp"
 #include "usher/config/format.hpp"
@@ -81,27 +84,35 @@ private:
     return settings;
   }
 
+  void warn_of_surprises(const config::configuration& config) const {
+    if (!given_->is_shadow)
+      warn_of_borrowed_lease(config, log_);
+    else if (std::ranges::any_of(config.extenders, &plugins::extender_config::is_called))
+      log_.warning("--shadow calls no extender, so their filters and scores are left out");
+  }
+
   void start_scheduler() {
     const auto& config = source_->current();
     auto settings = settings_for(config);
     say_what_is_missing(*settings.profiles, log_);
-    warn_of_borrowed_lease(config, log_);
+    warn_of_surprises(config);
     decoding_ = settings.profiles->decoding;
     const actors::api_access access{client_, decoding_, log_};
     settings.identity = make_identity();
     messages::lease_actor lease;
-    if (const auto& election = config.election; election.leader_elect) {
+    if (const auto& election = config.election; election.leader_elect && !given_->is_shadow) {
       settings.election = {settings.identity, election, config.delay_cache_until_active};
       lease = stage_.own(spawn_api_lease(
         stage_.system(), access,
         {election.resource_namespace, election.resource_name, config.profiles.front().scheduler_name}));
     }
     const auto cluster = stage_.own(spawn_api_cluster(stage_.system(), access, host_name()));
-    scheduler_ =
-      stage_.own(spawn_scheduler(stage_.system(), settings, cluster, lease, stage_.start_network()));
+    scheduler_ = stage_.own(
+      given_->is_shadow ? spawn_shadow(stage_.system(), settings, given_->shadow_window, cluster)
+                        : spawn_scheduler(stage_.system(), settings, cluster, lease, stage_.start_network()));
     scheduler_->attach_functor([this] { bell_.ring(); });
     if (admin_) {
-      stage_.self()->send(admin_, messages::oversee{scheduler_});
+      stage_.self()->send(admin_, messages::oversee{scheduler_, scheduler_});
       admin_->attach_functor([this] { bell_.ring(); });
     }
   }
@@ -111,7 +122,7 @@ private:
     const auto install = [this](const config::configuration& config) {
       auto settings = settings_for(config);
       model::within(config.source, [&] { actors::check_decoding(decoding_, *settings.profiles); });
-      warn_of_borrowed_lease(config, log_);
+      warn_of_surprises(config);
       client_->set_rate(rate_of(config.client));
       stage_.self()->send(scheduler_, messages::reconfigure{std::move(settings.profiles), settings.queue,
                                                             settings.bind_window});
@@ -138,11 +149,25 @@ private:
 
   int stop() {
     log_.info(0, "stopping");
+    if (given_->is_shadow)
+      print_summary();
     stage_.self()->send(scheduler_, messages::shut_down{});
     if (bell_.wait(stopping_limit) != caller::nobody) // A second signal cuts this short.
       return succeeded;
     log_.error("the scheduler is stuck, and cannot be stopped in order");
     return fell_short;
+  }
+
+  void print_summary() {
+    const auto print = [](const messages::picture& seen) {
+      for (const auto& line : actors::summary_of(*seen.shadow))
+        std::puts(printable(line).c_str());
+      std::fflush(stdout);
+    };
+    stage_.self()
+      ->request(scheduler_, stopping_limit, messages::take_picture{false})
+      .receive(print,
+               [this](const caf::error&) { log_.warning("there is no summary, as the judging is stuck"); });
   }
 
   void publish() {

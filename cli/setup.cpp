@@ -39,6 +39,7 @@ config::configuration configuration_of(const options& given, const model::logger
     const auto policy = config::load_policy(given.policy_file, std::move(texts.policy));
     apply_policy(policy, config);
     config.source = given.policy_file;
+    config.source_text.clear();
     for (const auto& remark : policy.remarks)
       log.info(0, "{}: {}", given.policy_file, remark);
   }
@@ -83,26 +84,6 @@ std::optional<actors::transport_settings> transport_of(const options& given, con
   if (given.command != command::worker && given.workers.empty())
     return std::nullopt;
   return {{std::make_shared<actors::shard_credentials>(given.shard_files, log), USHER_VERSION, log}};
-}
-
-offline_input read_offline_input(const options& given, const model::logger& log) {
-  const auto enabled = features_of(given);
-  offline_input input{settings_of(given, configuration_of(given, log), enabled, log)};
-  input.cluster = model::read_manifests(given.files, input.settings.profiles->decoding);
-  for (const auto& caveat : input.cluster.caveats)
-    log.warning("{}", caveat);
-  return input;
-}
-
-std::optional<std::string> why_not_queued(const plugins::profile_set& profiles, const model::pod& pod,
-                                          const plugins::object_table& objects) {
-  const auto* rules = profiles.of(pod);
-  if (rules == nullptr)
-    return "no profile has the schedulerName " + model::quoted(pod.spec.scheduler_name);
-  for (const auto& gate : rules->pre_enqueue)
-    if (const auto answer = gate->pre_enqueue(pod, objects); !answer.passed())
-      return answer.message();
-  return std::nullopt;
 }
 
 } // namespace usher::cli

@@ -2,7 +2,6 @@
 
 #include "usher/actors/settings.hpp"
 #include "usher/cli/options.hpp"
-#include "usher/model/manifests.hpp"
 
 /// From options to what the commands work with. Everything here throws an input_error.
 namespace usher::cli {
@@ -28,17 +27,5 @@ actors::scheduler_settings settings_of(const options& given, const config::confi
 
 /// Nothing for a scheduler with no workers.
 std::optional<actors::transport_settings> transport_of(const options& given, const model::logger& log);
-
-/// What `explain` and `simulate` start from.
-struct offline_input {
-  actors::scheduler_settings settings;
-  model::manifests cluster;
-};
-
-offline_input read_offline_input(const options& given, const model::logger& log);
-
-/// Why a pending pod gets no attempt, or nothing if it does get one.
-std::optional<std::string> why_not_queued(const plugins::profile_set& profiles, const model::pod& pod,
-                                          const plugins::object_table& objects);
 
 } // namespace usher::cli

@@ -1,117 +1,197 @@
-#include "usher/actors/cluster/memory_cluster_actor.hpp"
-#include "usher/actors/spawn.hpp"
 #include "usher/cli/commands.hpp"
-#include "usher/cli/logging.hpp"
-#include "usher/cli/runtime.hpp"
+#include "usher/cli/output_file.hpp"
+#include "usher/cli/progress_bar.hpp"
 #include "usher/cli/setup.hpp"
+#include "usher/cli/simulated_cluster.hpp"
+#include "usher/cli/subject.hpp"
+#include "usher/insight/node_copy.hpp"
+#include "usher/insight/obstacles/inspection.hpp"
+#include "usher/insight/study.hpp"
+#include "usher/model/yaml.hpp"
 
-#include <boost/json/serialize.hpp>
+#include <boost/json/parse.hpp>
 
 namespace usher::cli {
+
 namespace {
 
-using namespace messages;
-using seconds = std::chrono::duration<double>;
+using insight::headroom;
+using model::input_error;
 
-struct simulation {
-  std::vector<model::pod_ptr> placed;
-  std::vector<std::pair<std::string, std::string>> pending; ///< Each pod, and why.
-  std::vector<model::delete_preempted> preempted;
-  seconds load{};
-  seconds schedule{};
+const auto now = std::chrono::steady_clock::now;
+
+/// What --how-many counts.
+struct replica_source {
+  std::string name;
+  std::function<model::replica(std::size_t)> make;
 };
 
-/// Runs the actors on the in-memory cluster until nothing more happens. Nothing if one of them fails.
-std::optional<cluster_stock> run_to_rest(const actors::scheduler_settings& settings,
-                                         std::optional<actors::transport_settings> transport,
-                                         model::manifests objects) {
-  runtime stage{std::move(transport)};
-  const auto& self = stage.self();
-  const auto cluster = stage.own(actors::spawn_memory_cluster(stage.system(), settings.log));
-  self->send(cluster,
-             edit_cluster{std::move(objects.nodes), std::move(objects.pods), std::move(objects.objects)});
-  const auto scheduler =
-    stage.own(actors::spawn_scheduler(stage.system(), settings, cluster, {}, stage.start_network()));
-
-  self->monitor(scheduler); // One that fails leaves its requests unanswered.
-  std::optional<cluster_stock> stock;
-  const auto take = [&](idle) {
-    self->request(cluster, caf::infinite, take_stock{})
-      .receive([&](cluster_stock& answer) { stock = std::move(answer); }, [](const caf::error&) {});
-  };
-  std::uint64_t deallocations = 0;
-  do {
-    stock.reset();
-    self->send(scheduler, await_idle{});
-    self->receive(take, [](const caf::down_msg&) {});
-  } while (stock && std::exchange(deallocations, stock->deallocations) != stock->deallocations);
-  return stock;
+replica_source source_of(const subject& named) {
+  if (named.workload != nullptr && !named.workload->one_more)
+    throw input_error{"a DaemonSet has one pod on each node, and no replicas"};
+  if (named.workload != nullptr)
+    return {named.workload->text(), named.workload->one_more};
+  const auto& spec = named.pod->spec;
+  if (std::ranges::any_of(spec.volume_claims, &model::claim_use::is_generated) ||
+      std::ranges::any_of(spec.resource_claims, &model::claim_use::is_generated))
+    throw input_error{named.pod->full_name() +
+                      " has claims of its own; name its workload, as in deployment/NAME"};
+  return {named.pod->full_name(), [original = named.pod](std::size_t number) {
+            auto copy = std::make_shared<model::pod>(insight::as_pending(*original));
+            copy->name += fmt::format("-more-{}", number);
+            copy->uid = copy->full_name();
+            return model::replica{std::move(copy)};
+          }};
 }
 
-std::string to_json(std::string_view text) {
-  return boost::json::serialize(boost::json::string_view{text});
+insight::what_if changes_of(const options& given) {
+  if (given.new_node_counts.size() != given.new_node_models.size())
+    throw input_error{"--add-nodes and --like go together, as in --add-nodes 3 --like NODE"};
+  insight::what_if changes{.drained = given.drained, .reschedules = given.reschedules};
+  for (std::size_t i = 0; i < given.new_node_counts.size(); ++i)
+    changes.added.push_back({given.new_node_counts[i], given.new_node_models[i]});
+  return changes;
 }
 
-/// Printed piece by piece, as there may be a million placements.
-void print_json(const simulation& result) {
-  fmt::print(R"({{"placements":[)");
-  for (const char* comma = ""; const auto& pod : result.placed)
-    fmt::print(R"({}{{"pod":{},"node":{}}})", std::exchange(comma, ","), to_json(pod->full_name()),
-               to_json(pod->node_name));
-  fmt::print(R"(],"pending":[)");
-  for (const char* comma = ""; const auto& [pod, why] : result.pending)
-    fmt::print(R"({}{{"pod":{},"message":{}}})", std::exchange(comma, ","), to_json(pod), to_json(why));
-  fmt::print(R"(],"preempted":[)");
-  for (const char* comma = ""; const auto& [pod, by] : result.preempted)
-    fmt::print(R"({}{{"pod":{},"node":{},"by":{}}})", std::exchange(comma, ","), to_json(pod->full_name()),
-               to_json(pod->node_name), to_json(by->full_name()));
-  fmt::print(R"(],"seconds":{{"load":{:.6f},"schedule":{:.6f}}}}})"
-             "\n",
-             result.load.count(), result.schedule.count());
-}
+/// One configuration's run.
+class trial {
+public:
+  trial(const tool_input::scheduler& scheduler, std::optional<actors::transport_settings> transport,
+        messages::edit_cluster objects)
+    : profiles_(scheduler.settings.profiles), result_{scheduler.name},
+      waiting_(std::ranges::count_if(objects.pods, &model::pod::awaits_node)),
+      queue_objects_(read_in_queue(objects)),
+      cluster_(scheduler.settings, std::move(transport), std::move(objects)) {}
 
-void print_text(const simulation& result) {
-  for (const auto& pod : result.placed)
-    fmt::print("{:<40} {}\n", printable(pod->full_name()), printable(pod->node_name));
-  for (const auto& [pod, why] : result.pending)
-    fmt::print("{:<40} pending: {}\n", printable(pod), printable(why));
-  for (const auto& [pod, by] : result.preempted)
-    fmt::print("{:<40} preempted on {} by {}\n", printable(pod->full_name()), printable(pod->node_name),
-               printable(by->full_name()));
-  fmt::print("{} placed, {} pending{}\n", result.placed.size(), result.pending.size(),
-             result.preempted.empty() ? "" : fmt::format(", {} preempted", result.preempted.size()));
+  insight::simulation run(insight::usage start, const std::optional<replica_source>& counted) {
+    auto stock =
+      rest([&](std::size_t attempts) { progress_.show("scheduling", attempts, waiting_, "pods"); });
+    result_.seconds = now() - started_at_;
+    result_.placed = std::move(stock.bound);
+    result_.preempted = std::move(stock.preempted);
+    for (const auto& pod : stock.pending)
+      result_.pending.push_back({pod, message_of(*pod)});
+    result_.after = std::move(start);
+    for (const auto& pod : result_.placed)
+      result_.after.charge(pod->node_name, *pod);
+    for (const auto& [pod, by] : result_.preempted)
+      result_.after.release(pod->node_name, *pod);
+    if (counted)
+      result_.headroom = count(*counted);
+    return std::move(result_);
+  }
+
+private:
+  static plugins::object_table read_in_queue(const messages::edit_cluster& objects) {
+    plugins::object_table table;
+    for (const auto& each : objects.objects)
+      if (plugins::is_read_in_queue(each->key.kind))
+        table.put(each->key, each);
+    return table;
+  }
+
+  messages::cluster_stock rest(const std::function<void(std::size_t)>& on_progress) {
+    return cluster_.come_to_rest(progress_.is_seen() ? on_progress : nullptr);
+  }
+
+  std::string message_of(const model::pod& pod) const {
+    return insight::why_not_queued(*profiles_, pod, queue_objects_).value_or(pod.failure.message);
+  }
+
+  /// Adds replicas in ever larger batches, until one stays pending. The pods that are pending by now leave
+  /// first, so that they take no room that the replicas make for them.
+  headroom count(const replica_source& source) {
+    constexpr std::size_t largest_batch = 8192;
+    messages::edit_cluster edits;
+    for (const auto& each : result_.pending)
+      edits.deleted_pods.push_back(each.pod->full_name());
+    cluster_.edit(std::move(edits));
+    messages::cluster_stock stock;
+    for (std::size_t made = 0; stock.pending.empty() && made < headroom::most_replicas;) {
+      messages::edit_cluster batch;
+      const auto size = std::min({made + 1, largest_batch, headroom::most_replicas - made});
+      while (batch.pods.size() < size)
+        add_replica(source.make(++made), batch);
+      cluster_.edit(std::move(batch));
+      stock = rest(nullptr);
+      progress_.show("counting:", made, 0, "replicas");
+    }
+    headroom found{source.name, stock.bound.size() - result_.placed.size(),
+                   stock.pending.empty() ? "" : message_of(*stock.pending.back())};
+    for (const auto& each : std::span{stock.bound}.last(found.replicas))
+      ++found.by_node[each->node_name];
+    return found;
+  }
+
+  void add_replica(const model::replica& made, messages::edit_cluster& into) {
+    auto pod = std::make_shared<model::pod>(*made.pod);
+    pod->spec.may_preempt = false;
+    pod->node_name.clear();
+    into.pods.push_back(std::move(pod));
+    for (const auto& each : made.objects) {
+      into.objects.push_back(each);
+      if (plugins::is_read_in_queue(each->key.kind))
+        queue_objects_.put(each->key, each);
+    }
+  }
+
+  model::instant started_at_ = now();
+  progress_bar progress_;
+  plugins::profiles_ptr profiles_;
+  insight::simulation result_;
+  std::size_t waiting_;
+  plugins::object_table queue_objects_;
+  simulated_cluster cluster_;
+};
+
+void print(const insight::study& all, output_format format) {
+  std::string text;
+  if (format == output_format::yaml) {
+    print_json(all, [&](std::string_view piece) { text += piece; });
+    fmt::print("{}", model::format_yaml(boost::json::parse(text, {}, {.allow_invalid_utf8 = true})));
+    return;
+  }
+  const auto write = [](std::string_view piece) { fmt::print("{}", piece); };
+  format == output_format::json ? print_json(all, write) : print_table(all, write);
 }
 
 } // namespace
 
 int simulate(const options& given, const model::logger& log) {
-  const auto now = std::chrono::steady_clock::now;
-  const auto started = now();
-  auto transport = transport_of(given, log);
-  auto [settings, objects] = read_offline_input(given, log);
-  settings.identity = make_identity();
-  settings.time_stands_still = true;
-
-  plugins::object_table gate_objects;
-  for (const auto& each : objects.objects)
-    if (plugins::is_read_in_queue(each->key.kind))
-      gate_objects.put(each->key, each);
-
-  const auto loaded = now();
-  auto stock = run_to_rest(settings, std::move(transport), std::move(objects));
-  if (!stock)
-    throw std::runtime_error{"the simulation failed, for the reason logged above"};
-
-  simulation result{.placed = std::move(stock->bound),
-                    .preempted = std::move(stock->preempted),
-                    .load = loaded - started,
-                    .schedule = now() - loaded};
-  for (const auto& pod : stock->pending)
-    result.pending.emplace_back(
-      pod->full_name(),
-      why_not_queued(*settings.profiles, *pod, gate_objects).value_or(pod->failure.message));
-  (given.output_json ? print_json : print_text)(result);
-  return result.pending.empty() ? succeeded : fell_short;
+  const auto started_at = now();
+  const auto changes = changes_of(given);
+  const auto transport = transport_of(given, log);
+  std::optional<output_file> report;
+  if (!given.report_file.empty())
+    model::within("--report", [&] { report.emplace(given.report_file); });
+  auto input = read_tool_input(given, log);
+  auto& cluster = input.cluster;
+  std::optional<replica_source> counted;
+  if (!given.how_many.empty())
+    counted = model::within("--how-many", [&] { return source_of(find_subject(input, given.how_many)); });
+  const bool shows_use = report || given.output < output_format::json;
+  insight::study all{.before = shows_use ? insight::usage{cluster} : insight::usage{}};
+  all.supposed = suppose(changes, cluster);
+  all.caveats = cluster.caveats;
+  for (const auto& each : all.caveats)
+    log.warning("{}", each);
+  const auto start = shows_use ? insight::usage{cluster} : insight::usage{};
+  messages::edit_cluster objects{std::move(cluster.nodes), std::move(cluster.pods),
+                                 std::move(cluster.objects)};
+  cluster = {};
+  all.seconds_to_load = now() - started_at;
+  for (const auto& each : input.schedulers) {
+    const bool is_last = &each == &input.schedulers.back();
+    all.runs.push_back(
+      trial{each, transport, is_last ? std::exchange(objects, {}) : objects}.run(start, counted));
+  }
+  if (report) {
+    report->write(report_page(all));
+    report->finish();
+  }
+  print(all, given.output);
+  return std::ranges::all_of(all.runs, [](const auto& run) { return run.pending.empty(); }) ? succeeded
+                                                                                            : fell_short;
 }
 
 } // namespace usher::cli

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS usher COMPONENT program)
-install(FILES "${PROJECT_BINARY_DIR}/kube-scheduler" TYPE BIN COMPONENT program)
+install(FILES "${PROJECT_BINARY_DIR}/kube-scheduler" "${PROJECT_BINARY_DIR}/kubectl-usher" TYPE BIN COMPONENT program)
 
 # -- The manual ---------------------------------------------------------------------------------------------
 
@@ -57,7 +57,7 @@ while(unvisited)
 endwhile()
 install(FILES "${USHER_RELEASE_HEADER}" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/usher" COMPONENT library)
 
-set(libraries model cel plugins config apiclient messages actors cli all)
+set(libraries model cel plugins insight config apiclient messages actors cli all)
 list(TRANSFORM libraries PREPEND usher_)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/usher")
 install(TARGETS ${libraries} EXPORT usher-targets COMPONENT library

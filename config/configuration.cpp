@@ -1,6 +1,7 @@
 #include "usher/config/configuration.hpp"
 
 #include "usher/config/extenders.hpp"
+#include "usher/model/text_file.hpp"
 #include "usher/model/yaml.hpp"
 
 #include <boost/json/serialize.hpp>
@@ -139,11 +140,15 @@ configuration decode_configuration(const field& document) {
 }
 
 configuration load_configuration(const std::string& path, std::optional<std::string> text) {
-  auto result = model::within(path, [&] {
-    const auto document = text ? model::parse_document(std::move(*text)) : model::read_document(path);
-    return decode_configuration(field{document});
+  if (!text)
+    text = model::within(path, [&] { return model::text_file{path}.read_all(model::max_small_file_bytes); });
+  configuration result;
+  model::within_file(path, *text, configuration_kind, [&] {
+    const auto document = model::parse_document(*text, configuration_kind);
+    result = decode_configuration(field{document});
   });
   result.source = path;
+  result.source_text = std::move(*text);
   return result;
 }
 

@@ -61,6 +61,8 @@ struct leader_election {
   bool operator==(const leader_election&) const = default;
 };
 
+inline constexpr std::string_view configuration_kind = "KubeSchedulerConfiguration";
+
 struct configuration {
   std::string source = "the default configuration"; ///< For errors.
   std::int32_t parallelism = 16;
@@ -75,6 +77,7 @@ struct configuration {
   std::vector<profile_config> profiles{1};
   std::vector<plugins::extender_config> extenders;
   bool runs_all_filters = false; ///< Only a Policy can ask for this.
+  std::string source_text;       ///< That of the file, for the lines of errors.
 };
 
 /// Strict: an unknown field is an input_error. Plugin names and args are checked by `build_profiles`.

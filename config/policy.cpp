@@ -3,6 +3,7 @@
 #include "usher/config/extenders.hpp"
 #include "usher/config/policy_names.hpp"
 #include "usher/model/decode.hpp"
+#include "usher/model/text_file.hpp"
 #include "usher/model/yaml.hpp"
 #include "usher/plugins/legacy/resource_scores.hpp"
 
@@ -260,10 +261,14 @@ translated_policy translate_policy(const field& policy) {
 }
 
 translated_policy load_policy(const std::string& path, std::optional<std::string> text) {
-  return model::within(path, [&] {
-    const auto document = text ? model::parse_document(std::move(*text)) : model::read_document(path);
-    return translate_policy(field{document});
+  if (!text)
+    text = model::within(path, [&] { return model::text_file{path}.read_all(model::max_small_file_bytes); });
+  translated_policy result;
+  model::within_file(path, *text, "Policy", [&] {
+    const auto document = model::parse_document(*text, "Policy");
+    result = translate_policy(field{document});
   });
+  return result;
 }
 
 void apply_policy(const translated_policy& policy, configuration& config) {

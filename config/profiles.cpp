@@ -1,5 +1,6 @@
 #include "usher/config/profiles.hpp"
 
+#include "usher/model/yaml.hpp"
 #include "usher/plugins/extenders/spokesman.hpp"
 #include "usher/plugins/framework/guard.hpp"
 
@@ -241,7 +242,7 @@ plugins::profiles_ptr build_profiles(const configuration& config, const plugins:
                                      const plugins::features& enabled, const surroundings& given) {
   auto profiles = std::make_shared<plugins::profile_set>();
   std::vector<plugins::extender> extenders;
-  model::within(config.source, [&] {
+  model::within_file(config.source, config.source_text, configuration_kind, [&] {
     for (const auto& each : config.extenders)
       extenders.push_back({each, model::within(fmt::format("extenders[{}]", extenders.size()), [&] {
                              return given.connect && each.is_called() ? given.connect(each) : no_line;

@@ -5,6 +5,7 @@
 #include "usher/messages/cluster.hpp"
 #include "usher/messages/decisions.hpp"
 #include "usher/messages/election.hpp"
+#include "usher/messages/picture.hpp"
 #include "usher/messages/queue.hpp"
 #include "usher/messages/reporter.hpp"
 #include "usher/messages/scheduler.hpp"
@@ -50,6 +51,8 @@ using measurable = caf::typed_actor<caf::replies_to<measure>::with<model::readin
 using inspectable =
   measurable::extend<caf::replies_to<check_health>::with<health>, caf::replies_to<list_pods>::with<pod_list>>;
 
+using pictured = caf::typed_actor<caf::replies_to<take_picture>::with<picture>>;
+
 using informer_actor = caf::typed_actor<caf::reacts_to<catch_up>>;
 
 /// An API server, or the in-memory cluster.
@@ -92,7 +95,7 @@ using reporter_actor =
                                                 caf::replies_to<await_idle>::with<idle>,
                                                 caf::reacts_to<tick>>;
 
-using coordinator_actor = change_sink::extend_with<inspectable>::extend<
+using coordinator_actor = change_sink::extend_with<inspectable, pictured>::extend<
   caf::reacts_to<connect_peers>, caf::reacts_to<shard_replaced>, caf::reacts_to<rules_changed>,
   caf::reacts_to<start_leading>, caf::replies_to<await_lists>::with<idle>, caf::reacts_to<pods_ready>,
   caf::reacts_to<binder_news>, caf::reacts_to<evictions_ended>, caf::reacts_to<plugins::wait_signal>,
@@ -101,9 +104,10 @@ using coordinator_actor = change_sink::extend_with<inspectable>::extend<
   caf::replies_to<await_idle>::with<idle>>;
 
 /// A whole scheduler, as its supervisor presents it. It exits with an error if it cannot go on.
-using scheduler_actor = inspectable::extend<caf::replies_to<await_idle>::with<idle>,
-                                            caf::reacts_to<shut_down>, caf::reacts_to<plugins::wait_signal>,
-                                            caf::reacts_to<reconfigure>, caf::reacts_to<follow_decisions>>;
+using scheduler_actor =
+  inspectable::extend_with<pictured>::extend<caf::replies_to<await_idle>::with<idle>,
+                                             caf::reacts_to<shut_down>, caf::reacts_to<plugins::wait_signal>,
+                                             caf::reacts_to<reconfigure>, caf::reacts_to<follow_decisions>>;
 
 using admin_actor = caf::typed_actor<caf::reacts_to<oversee>, caf::reacts_to<process_facts>>;
 
@@ -154,6 +158,7 @@ struct watch_lease {
 
 struct oversee {
   inspectable scheduler;
+  pictured details; ///< Null for a worker.
 };
 
 struct dialled {
@@ -244,6 +249,8 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::check_health)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::health)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::list_pods)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::pod_list)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::take_picture)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::picture)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::oversee)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::process_facts)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::worker_joined)

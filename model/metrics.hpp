@@ -23,6 +23,8 @@ inline constexpr auto plugin_buckets = growing<20>(0.00001, 1.5);
 inline constexpr auto journey_buckets = growing<20>(0.01, 2);
 inline constexpr auto round_buckets = growing<16>(0.00005, 2);
 inline constexpr auto tries_buckets = growing<5>(1, 2);
+inline constexpr auto rank_buckets = std::to_array<double>({1, 2, 3, 5, 10, 30, 100, 300, 1000, 3000});
+inline constexpr auto gap_buckets = std::to_array<double>({0, 1, 2, 5, 10, 20, 50, 100, 200, 500});
 inline constexpr auto victim_buckets = growing<7>(1, 2);
 inline constexpr auto request_buckets =
   std::to_array<double>({0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60});
@@ -150,6 +152,19 @@ inline constexpr metric max_files{"process_max_fds", gauge,
   "The limit on file descriptors."};
 inline constexpr metric start_time{"process_start_time_seconds", gauge,
   "When the process started, in seconds since 1970."};
+
+// -- In shadow mode ----------------------------------------------------------------------------------------
+
+inline constexpr metric shadow_bindings{"usher_shadow_bindings_total", counter,
+  "Bindings of the other scheduler, by what usher made of their node.", {"result"}};
+inline constexpr metric shadow_disagreements{"usher_shadow_disagreements_total", counter,
+  "Bindings to a node that usher rejects, by the plugin that does.", {"plugin"}};
+inline constexpr metric shadow_undecided{"usher_shadow_undecided_bindings", gauge,
+  "Bindings that may yet turn out to have been races."};
+inline constexpr metric shadow_rank{"usher_shadow_rank", histogram,
+  "One more than the number of nodes that score above the one that was chosen.", {}, rank_buckets};
+inline constexpr metric shadow_gap{"usher_shadow_points_behind", histogram,
+  "By how much the node that was chosen scores below the best.", {}, gap_buckets};
 
 // -- At /metrics/slis --------------------------------------------------------------------------------------
 

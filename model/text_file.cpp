@@ -13,19 +13,9 @@ namespace usher::model {
 namespace {
 
 constexpr std::size_t piece_size = 256 << 10;
-constexpr std::size_t max_utf16_bytes = std::size_t{1} << 30;
 
 [[noreturn]] void fail_to_read() {
   throw input_error{"cannot be read: " + std::generic_category().message(errno)};
-}
-
-std::string from_utf16(std::string_view bytes) {
-  const std::size_t high = bytes.starts_with("\xFF") ? 1 : 0;
-  std::u16string units;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2)
-    units += static_cast<char16_t>(static_cast<unsigned char>(bytes[at + high]) << 8 |
-                                   static_cast<unsigned char>(bytes[at + 1 - high]));
-  return boost::locale::conv::utf_to_utf<char>(units);
 }
 
 } // namespace
@@ -35,14 +25,35 @@ text_file::text_file(const std::string& path)
   if (!file_)
     fail_to_read();
   next_ = read_bytes();
+  // Without a byte order mark, UTF-16 shows by the zero in each of its first two characters.
+  const auto has_zeros_at = [&](std::size_t at) {
+    return next_.size() >= 4 && next_[at] == 0 && next_[at + 2] == 0 && next_[1 - at] != 0;
+  };
+  if (next_.starts_with("\xFF\xFE") || has_zeros_at(1))
+    high_byte_ = 1;
+  else if (next_.starts_with("\xFE\xFF") || has_zeros_at(0))
+    high_byte_ = 0;
+  next_ = as_utf8(std::move(next_));
   if (next_.starts_with("\xEF\xBB\xBF"))
     next_.erase(0, 3);
-  else if (next_.starts_with("\xFF\xFE") || next_.starts_with("\xFE\xFF"))
-    next_ = from_utf16(read_all(max_utf16_bytes));
 }
 
 std::string text_file::read() {
-  return std::exchange(next_, read_bytes());
+  return std::exchange(next_, as_utf8(read_bytes()));
+}
+
+std::string text_file::as_utf8(std::string bytes) {
+  if (!high_byte_)
+    return bytes;
+  auto units = std::exchange(half_character_, {});
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2)
+    units += static_cast<char16_t>(static_cast<unsigned char>(bytes[at + *high_byte_]) << 8 |
+                                   static_cast<unsigned char>(bytes[at + 1 - *high_byte_]));
+  if (units.size() > 1 && (units.back() & 0xFC00) == 0xD800) {
+    half_character_ = units.back();
+    units.pop_back();
+  }
+  return boost::locale::conv::utf_to_utf<char>(units);
 }
 
 std::string text_file::read_all(std::size_t limit) {
@@ -64,6 +75,7 @@ std::string text_file::read_bytes() {
   }
   if (std::ferror(file_.get()) != 0)
     fail_to_read();
+  bytes_read_ += bytes.size();
   return bytes;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,12 +21,17 @@ public:
   std::string_view peek() const { return next_; }
   std::string read();
   std::string read_all(std::size_t limit);
+  std::size_t bytes_read() const { return bytes_read_; }
 
 private:
   std::string read_bytes();
+  std::string as_utf8(std::string bytes);
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::string next_;
+  std::size_t bytes_read_ = 0;
+  std::optional<std::size_t> high_byte_; ///< Its place in a unit of UTF-16.
+  std::u16string half_character_;        ///< The first unit of a pair that ended the last piece.
 };
 
 /// Whether the text starts as a JSON object does, rather than as YAML.

@@ -5,6 +5,7 @@
 
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
@@ -33,24 +34,13 @@ std::optional<std::int64_t> yaml_integer(std::string_view text) {
   return errno == 0 && *end == '\0' ? std::optional<std::int64_t>{number} : std::nullopt;
 }
 
-/// What an unquoted scalar means in YAML 1.1.
-json::value typed(std::string_view text) {
-  if (is_any_of(text, {"true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"}))
-    return true;
-  if (is_any_of(text, {"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"}))
-    return false;
-  if (const auto integer = yaml_integer(text))
-    return *integer;
-  if (double number = 0; text.find_first_not_of("0123456789+-.eE") == text.npos) {
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    if (error == std::errc{} && end == text.end())
-      return number;
-  }
-  return json::string{text};
+/// An error at a place in the text, whose line in the file only the caller knows.
+[[noreturn]] void fail_at(const YAML::Mark& mark, const std::string& problem) {
+  throw YAML::RepresentationException{mark, problem};
 }
 
-[[noreturn]] void fail_at(const YAML::Mark& mark, std::string_view problem) {
-  throw input_error{fmt::format("line {}, column {}: {}", mark.line + 1, mark.column + 1, problem)};
+std::string too_deep() {
+  return fmt::format("nested deeper than the limit of {} levels", max_nesting);
 }
 
 /// yaml-cpp does not know that a carriage return alone ends a line.
@@ -68,6 +58,8 @@ std::string_view likely_remedy(std::string_view text, const YAML::Mark& mark) {
   const auto has = [&](std::string_view part) { return lines.find(part) != lines.npos; };
   if (has("\n```"))
     return "; remove the lines with ```";
+  if (has("{{") && has("}}") && has(".Values"))
+    return "; if this is a Helm template, render it with helm template";
   if (has("\n\t"))
     return "; indent with spaces, not tabs";
   if (has("\u00A0"))
@@ -121,14 +113,16 @@ struct yaml_tree final : YAML::EventHandler {
 class converter {
 public:
   /// Aliases can make a short text stand for a vast document, so its size is limited by the text's.
-  explicit converter(std::size_t text_size) : budget_((1 << 20) + 50 * text_size) {}
+  explicit converter(std::size_t& budget) : budget_(budget) {}
 
   json::value convert(const yaml_node& node, std::size_t depth = 0) {
     if (depth > max_nesting)
-      fail_at(node.mark, fmt::format("nested deeper than the limit of {} levels", max_nesting));
+      fail_at(node.mark, too_deep());
     spend(node);
+    if (auto value = node.is_plain ? typed_scalar(node.scalar) : std::nullopt)
+      return std::move(*value);
     if (node.type == YAML::NodeType::Scalar)
-      return node.is_plain ? typed(node.scalar) : json::string{node.scalar};
+      return json::string{node.scalar};
     if (node.type == YAML::NodeType::Map)
       return convert_mapping(node, depth);
     if (node.type != YAML::NodeType::Sequence)
@@ -167,7 +161,7 @@ private:
     return members;
   }
 
-  std::size_t budget_;
+  std::size_t& budget_;
 };
 
 void emit(YAML::Emitter& out, const json::value& value) {
@@ -188,7 +182,7 @@ void emit(YAML::Emitter& out, const json::value& value) {
   } else if (const auto* text = value.if_string()) {
     // Other parsers know more ways to spell a number or a boolean, so whatever might be one is quoted.
     // yaml-cpp would leave some control characters bare.
-    const bool ambiguous = text->size() < 2 || !typed(*text).is_string() || text->front() == '0' ||
+    const bool ambiguous = text->size() < 2 || typed_scalar(*text) || text->front() == '0' ||
                            std::ranges::any_of(*text, [](unsigned char c) { return c < ' '; });
     out << (ambiguous ? YAML::DoubleQuoted : YAML::Auto) << std::string{*text};
   } else if (value.is_null()) {
@@ -198,43 +192,159 @@ void emit(YAML::Emitter& out, const json::value& value) {
   }
 }
 
+/// Calls `visit` with each document that is not empty. Returns whether any has an anchor.
+template <class Visitor>
+bool for_each_root(const std::string& text, Visitor visit) {
+  std::istringstream stream{text};
+  YAML::Parser parser{stream};
+  bool has_anchor = false;
+  for (int last_start = -1;;) {
+    yaml_tree tree;
+    if (!parser.HandleNextDocument(tree))
+      return has_anchor;
+    if (std::exchange(last_start, tree.stream.mark.pos) == tree.stream.mark.pos)
+      throw YAML::ParserException{tree.stream.mark, "no value can start here"};
+    has_anchor |= tree.anchors.upper_bound(YAML::NullAnchor) != tree.anchors.end();
+    if (const auto& root = *tree.stream.children.at(0); root.type != YAML::NodeType::Null)
+      visit(root);
+  }
+}
+
+/// JSON goes through the YAML parser too, which finds duplicate keys. Only tabs set the two apart.
+std::string as_yaml(std::string text) {
+  if (looks_like_json(text))
+    std::ranges::replace(text, '\t', ' ');
+  return with_line_feeds(std::move(text));
+}
+
+bool has_kind(const yaml_node& root, std::string_view kind) {
+  for (std::size_t at = 0; at + 1 < root.children.size(); at += 2)
+    if (root.children[at]->scalar == "kind")
+      return root.children[at + 1]->scalar == kind;
+  return false;
+}
+
+/// A key may have dots of its own, so the longest one that fits is taken.
+int line_of(const yaml_node& node, std::string_view path, int line_of_node) {
+  if (node.type == YAML::NodeType::Sequence && path.starts_with('[')) {
+    std::size_t index = SIZE_MAX;
+    const auto* end = std::from_chars(path.begin() + 1, path.end(), index).ptr;
+    if (index >= node.children.size() || end == path.end())
+      return line_of_node;
+    return line_of(*node.children[index], {end + 1, path.end()}, node.children[index]->mark.line);
+  }
+  path.remove_prefix(path.starts_with('.') ? 1 : 0);
+  std::optional<std::size_t> best;
+  for (std::size_t at = 0; node.type == YAML::NodeType::Map && at + 1 < node.children.size(); at += 2) {
+    const auto& key = node.children[at]->scalar;
+    if (!key.empty() && path.starts_with(key) &&
+        (path.size() == key.size() || path.find_first_of(".[: ", key.size()) == key.size()) &&
+        (!best || key.size() > node.children[*best]->scalar.size()))
+      best = at;
+  }
+  if (!best)
+    return line_of_node;
+  const auto& key = *node.children[*best];
+  return line_of(*node.children[*best + 1], path.substr(key.scalar.size()), key.mark.line);
+}
+
 } // namespace
 
-std::vector<json::value> parse_yaml(std::string text) {
+std::optional<json::value> typed_scalar(std::string_view text) {
+  if (text.empty())
+    return std::nullopt;
+  if (text.front() >= 'A') {
+    if (text.size() > 5)
+      return std::nullopt;
+    if (is_any_of(text, {"true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"}))
+      return true;
+    if (is_any_of(text, {"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"}))
+      return false;
+    return std::nullopt;
+  }
+  if (const auto integer = yaml_integer(text))
+    return *integer;
+  if (double number = 0; text.find_first_not_of("0123456789+-.eE") == text.npos) {
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error == std::errc{} && end == text.end())
+      return number;
+  }
+  return std::nullopt;
+}
+
+std::vector<json::value> yaml_reader::parse(std::string text, std::size_t first_line) {
   text = with_line_feeds(std::move(text));
+  allowance_ += 50 * text.size();
+  const auto refusal = [&](const YAML::Mark& mark, std::string_view problem) {
+    return input_error{
+      fmt::format("line {}, column {}: {}", first_line + mark.line, mark.column + 1, problem)};
+  };
   std::vector<json::value> documents;
   try {
-    converter reader{text.size()};
-    std::istringstream stream{text};
-    YAML::Parser parser{stream};
-    for (int last_start = -1;;) {
-      yaml_tree tree;
-      if (!parser.HandleNextDocument(tree))
-        break;
-      if (std::exchange(last_start, tree.stream.mark.pos) == tree.stream.mark.pos)
-        throw YAML::ParserException{tree.stream.mark, "no value can start here"};
-      if (const auto& root = *tree.stream.children.at(0); root.type != YAML::NodeType::Null)
-        documents.push_back(reader.convert(root));
-    }
+    converter reader{allowance_};
+    has_seen_anchor_ |=
+      for_each_root(text, [&](const auto& root) { documents.push_back(reader.convert(root)); });
+  } catch (const YAML::RepresentationException& error) {
+    throw refusal(error.mark, error.msg);
+  } catch (const YAML::DeepRecursion& error) {
+    throw refusal(error.mark, too_deep());
   } catch (const YAML::Exception& error) {
-    fail_at(error.mark,
-            fmt::format("not valid YAML or JSON: {}{}", error.msg, likely_remedy(text, error.mark)));
+    throw refusal(error.mark,
+                  fmt::format("not valid YAML or JSON: {}{}", error.msg, likely_remedy(text, error.mark)));
   }
   return documents;
+}
+
+std::vector<json::value> parse_yaml(std::string text) {
+  return yaml_reader{}.parse(std::move(text), 1);
+}
+
+std::size_t lines_before(std::string text, std::string_view path, std::string_view kind) {
+  std::optional<int> line;
+  bool is_of_kind = false;
+  try {
+    for_each_root(as_yaml(std::move(text)), [&](const yaml_node& root) {
+      if (!line || (!is_of_kind && has_kind(root, kind))) {
+        line = line_of(root, path, root.mark.line);
+        is_of_kind = has_kind(root, kind);
+      }
+    });
+  } catch (const YAML::Exception&) {
+    return line.value_or(0); // Such as JSON with a surrogate pair.
+  }
+  return line.value_or(0);
 }
 
 json::value read_document(const std::string& path) {
   return parse_document(text_file{path}.read_all(max_small_file_bytes));
 }
 
-json::value parse_document(std::string text) {
-  // JSON goes through the YAML parser too, which finds duplicate keys. Only tabs set the two apart.
-  if (looks_like_json(text))
-    std::ranges::replace(text, '\t', ' ');
-  auto documents = parse_yaml(std::move(text));
+json::value parse_document(std::string text, std::string_view kind) {
+  auto documents = parse_yaml(as_yaml(std::move(text)));
+  const auto count = documents.size();
+  if (count > 1 && !kind.empty())
+    std::erase_if(documents, [&](const json::value& each) {
+      const auto* own = each.is_object() ? each.get_object().if_contains("kind") : nullptr;
+      return own == nullptr || !own->is_string() || own->get_string() != kind;
+    });
   if (documents.size() != 1)
-    throw input_error{fmt::format("holds {} documents; it needs exactly one", documents.size())};
+    throw input_error{fmt::format("holds {} documents; it needs exactly one{}", count,
+                                  count > 1 && !kind.empty() ? fmt::format(" whose kind is {}", kind) : "")};
   return std::move(documents.front());
+}
+
+void within_file(const std::string& file, const std::string& text, std::string_view kind,
+                 const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const input_error& error) {
+    const std::string_view problem = error.what();
+    // It names a field if it starts with one word and a colon.
+    const bool names_field = !text.empty() && problem.find(": ") < problem.find(' ');
+    throw input_error{
+      fmt::format("{}: {}{}", file, problem,
+                  names_field ? fmt::format(" (line {})", 1 + lines_before(text, problem, kind)) : "")};
+  }
 }
 
 std::string format_yaml(const json::value& document) {

@@ -56,11 +56,15 @@ admin::outbox admin::advance(model::instant now) {
                                     http_response{503, "the scheduler does not answer\n"});
     }
   }
+  auto [responses, wanted, order] = desk_.advance(now);
+  std::ranges::move(responses, std::back_inserter(out_.responses));
+  out_.wants_picture = wanted;
+  out_.pages = std::move(order);
   return std::exchange(out_, {});
 }
 
 std::optional<model::instant> admin::next_deadline() const {
-  std::optional<model::instant> soonest;
+  auto soonest = desk_.next_deadline();
   for (const auto* each : {&health_, &readings_, &pods_})
     if (!each->callers.empty())
       soonest = std::min(each->callers.front().until, soonest.value_or(model::instant::max()));
@@ -79,6 +83,8 @@ void admin::route(request_id id, http_request request, model::instant now) {
     auto results = checks_.results();
     results.of(model::metrics::start_time) += facts_.readings.of(model::metrics::start_time);
     out_.responses.emplace_back(id, expose(results, rules_));
+  } else if (has_pages_ && is_page(path)) {
+    desk_.join(id, std::move(request), now);
   } else if (path == "/configz") {
     out_.responses.emplace_back(id, http_response{200, facts_.configuration, "application/json"});
   } else {

@@ -2,6 +2,7 @@
 
 #include "usher/actors/admin/gatekeeper.hpp"
 #include "usher/actors/admin/health_checks.hpp"
+#include "usher/actors/admin/page_desk.hpp"
 
 #include <deque>
 
@@ -23,9 +24,12 @@ public:
     bool wants_health = false;
     bool wants_readings = false;
     bool wants_pods = false;
+    std::optional<messages::take_picture> wants_picture;
+    std::optional<page_order> pages;
   };
 
-  admin(gatekeeper gate, metric_rules rules) : gate_(std::move(gate)), rules_(std::move(rules)) {}
+  admin(gatekeeper gate, metric_rules rules, bool has_pages = true)
+    : gate_(std::move(gate)), rules_(std::move(rules)), has_pages_(has_pages) {}
 
   void receive(request_id id, http_request request, model::instant now) {
     gate_.receive(id, std::move(request), now);
@@ -37,6 +41,8 @@ public:
   void receive(const messages::health& report, model::instant now);
   void receive(model::readings readings, model::instant now);
   void receive(messages::pod_list list, model::instant now);
+  void receive(messages::picture seen, model::instant now) { desk_.receive(std::move(seen), now); }
+  void receive(pages_made made, model::instant /*now*/) { desk_.receive(std::move(made)); }
 
   [[nodiscard]] outbox advance(model::instant now);
   std::optional<model::instant> next_deadline() const;
@@ -63,12 +69,14 @@ private:
 
   gatekeeper gate_;
   metric_rules rules_;
+  bool has_pages_;
   health_checks checks_;
   messages::process_facts facts_;
   messages::health last_report_;
   inquiry health_{probe_patience};
   inquiry readings_{scrape_patience};
   inquiry pods_{scrape_patience};
+  page_desk desk_;
   outbox out_;
 };
 

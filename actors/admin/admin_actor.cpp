@@ -6,6 +6,9 @@
 #include "usher/actors/shell.hpp"
 #include "usher/model/followed_file.hpp"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 namespace usher::actors {
 
 // From the threads of the server and the clients, which also send their model::readings.
@@ -24,6 +27,8 @@ struct review_finished {
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::actors::request_arrived)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::actors::review_finished)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::actors::page_order)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::actors::pages_made)
 
 namespace usher::actors {
 namespace {
@@ -35,12 +40,22 @@ constexpr auto review_limit = 5s;
 using whole_admin = admin_actor::extend<caf::reacts_to<request_arrived>, caf::reacts_to<review_finished>,
                                         caf::reacts_to<model::readings>, caf::reacts_to<tick>>;
 
+using page_maker = caf::typed_actor<caf::replies_to<page_order>::with<pages_made>>;
+
+page_maker::behavior_type serve_pages(bool has_own_thread) {
+  if (has_own_thread) // Where cores are short, scheduling comes first.
+    setpriority(PRIO_PROCESS, gettid(), 10);
+  return {[](const page_order& order) { return make_pages(order); }};
+}
+
 struct admin_state {
   static inline const char* name = "usher.admin";
   std::optional<actors::admin> admin;
   std::optional<alarm_clock> clock;
   admin_parts parts;
   inspectable scheduler;
+  pictured details;
+  page_maker pages; ///< It is started when first needed.
 };
 
 /// For other threads. It does not keep the actor alive, as the system waits for that before it ends.
@@ -62,7 +77,7 @@ public:
   }
 
   void flush() const {
-    auto& [desk, clock, parts, scheduler] = self_->state;
+    auto& [desk, clock, parts, scheduler, details, pages] = self_->state;
     auto out = desk->advance(clock->now());
     clock->ring_at(desk->next_deadline());
     for (auto& [id, response] : out.responses)
@@ -77,6 +92,12 @@ public:
       ask<health>(check_health{}, [*this](health report) { deliver(report); });
     if (out.wants_pods)
       ask<pod_list>(list_pods{}, [*this](pod_list list) { deliver(std::move(list)); });
+    if (out.wants_picture)
+      ask<model::readings>(measure{}, [*this, wanted = *out.wants_picture](model::readings all) {
+        fetch_picture(wanted, std::move(all));
+      });
+    if (out.pages)
+      order_pages(std::move(*out.pages));
   }
 
   /// Until there is a scheduler, the answer is an empty one.
@@ -90,6 +111,26 @@ public:
   }
 
 private:
+  void fetch_picture(take_picture wanted, model::readings all) const {
+    const auto on_picture = [*this, all = std::move(all)](picture& seen) {
+      seen.readings = all;
+      deliver(std::move(seen));
+    };
+    if (self_->state.details)
+      self_->request(self_->state.details, caf::infinite, wanted).then(on_picture, leave_to_supervisor);
+    else
+      deliver(picture{});
+  }
+
+  void order_pages(page_order order) const {
+    auto& state = self_->state;
+    if (!state.pages)
+      state.pages = state.parts.has_own_thread ? self_->spawn<caf::detached + caf::linked>(serve_pages, true)
+                                               : self_->spawn<caf::linked>(serve_pages, false);
+    self_->request(state.pages, caf::infinite, std::move(order))
+      .then([*this](pages_made& made) { deliver(std::move(made)); }, leave_to_supervisor);
+  }
+
   void submit(const review& asked) const {
     const auto& parts = self_->state.parts;
     const auto on_result = [mail = mailer_to(self_), asked](const model::write_result& result,
@@ -109,14 +150,17 @@ private:
 whole_admin::behavior_type serve_admin(whole_admin::stateful_pointer<admin_state> self,
                                        const admin_parts& parts, const access_sources& sources) {
   log_exceptions(self, parts.log);
-  self->state = {admin{gatekeeper{parts.access, sources, parts.log}, parts.metrics}, alarm_clock{self, false},
-                 parts};
+  self->state = {admin{gatekeeper{parts.access, sources, parts.log}, parts.metrics, parts.has_pages},
+                 alarm_clock{self, false}, parts};
   parts.server->start([mail = mailer_to(self)](request_id id, http_request request) {
     mail(request_arrived{id, std::move(request)});
   });
   const courier post{self};
   return {
-    [self](const oversee& order) { self->state.scheduler = order.scheduler; },
+    [self](const oversee& order) {
+      self->state.scheduler = order.scheduler;
+      self->state.details = order.details;
+    },
     [post](process_facts& facts) { post.deliver(std::move(facts)); },
     [post](request_arrived& news) { post.deliver(news.id, std::move(news.request)); },
     [post](review_finished& news) { post.deliver(news.asked, std::move(news.result)); },

@@ -16,6 +16,7 @@ struct admin_parts {
   /// It needs one to say that the actor system's is stuck.
   bool has_own_thread = true;
   model::logger log;
+  bool has_pages = true; ///< A worker has none.
 };
 
 /// Serves until it is told to exit. It is live from the start, and ready once it oversees a scheduler that

@@ -136,7 +136,7 @@ public:
     is_last_ |= !parser_->is_done() || !parser_->keep_alive() || (more_ && !is_chunked_);
     auto head =
       fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nCache-Control: no-cache, private\r\n"
-                  "X-Content-Type-Options: nosniff\r\n{}{}\r\n",
+                  "X-Content-Type-Options: nosniff\r\nX-Frame-Options: DENY\r\n{}{}\r\n",
                   response.status, std::string{obsolete_reason(http::int_to_status(response.status))},
                   response.content_type, is_last_ ? "Connection: close\r\n" : "",
                   is_chunked_ ? "Transfer-Encoding: chunked\r\n"

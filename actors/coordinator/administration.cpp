@@ -55,6 +55,13 @@ model::readings coordinator::measure() const {
   return result;
 }
 
+messages::picture coordinator::picture(messages::take_picture wanted) const {
+  auto result = listed_.all() ? store_.picture(wanted) : messages::picture{};
+  result.is_leading = is_leading_;
+  recent_.add_to(result, meter_.now());
+  return result;
+}
+
 messages::pod_list coordinator::pods() const {
   return is_leading_ ? messages::pod_list{store_.all_pods()} : messages::pod_list{};
 }

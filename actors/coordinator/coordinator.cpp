@@ -205,8 +205,7 @@ void coordinator::apply(const messages::binding_update& update) {
     slow_binding_.clear();
   if (update.status == binding_status::bound) {
     settings_.log.info(2, "bound {} to {}", pod.full_name(), binding.node);
-    if (reports_decisions_)
-      decisions_.push_back({binding.plan->pod, outcome::bound, binding.node});
+    announce({binding.plan->pod, outcome::bound, binding.node});
     to_reporter_.events.push_back(
       event_about(pod, event_reason::scheduled,
                   fmt::format("Successfully assigned {} to {}", pod.full_name(), binding.node)));
@@ -333,9 +332,8 @@ void coordinator::fail(const plugins::attempt& plan, const plugins::failure& why
   if (!latest)
     return;
   report(latest, why);
-  if (reports_decisions_)
-    decisions_.push_back({latest, why.is_error ? outcome::error : outcome::unschedulable,
-                          why.nominated_node.value_or(""), why.message, why.victims});
+  announce({latest, why.is_error ? outcome::error : outcome::unschedulable, why.nominated_node.value_or(""),
+            why.message, why.victims});
   // A binding that no plugin has ended was preempted, and no hint would wake its pod.
   const bool needs_no_change = why.is_error || (held_since && why.rejected_by.plugins == 0);
   messages::returned_pod returned{
@@ -363,6 +361,12 @@ void coordinator::report(const model::pod_ptr& pod, const plugins::failure& why)
                                                    why.message, pod->generation},
                          why.nominated_node))
     to_reporter_.conditions.push_back(std::move(*write));
+}
+
+void coordinator::announce(messages::decision_report report) {
+  if (reports_decisions_)
+    decisions_.push_back(report);
+  recent_.add(std::move(report), meter_.now());
 }
 
 void coordinator::carry_out(plugins::effects asked) {

@@ -2,6 +2,7 @@
 
 #include "usher/actors/coordinator/condition_tracker.hpp"
 #include "usher/actors/coordinator/cycle_meter.hpp"
+#include "usher/actors/coordinator/decision_log.hpp"
 #include "usher/actors/coordinator/eviction_ledger.hpp"
 #include "usher/actors/coordinator/rounds.hpp"
 #include "usher/actors/coordinator/shard_governor.hpp"
@@ -86,6 +87,7 @@ public:
   messages::health health() const;
   model::readings measure() const;
   messages::pod_list pods() const;
+  messages::picture picture(messages::take_picture wanted) const;
 
 private:
   /// While decisions follow each other, the binder is told of this many at once, unless they take too long.
@@ -131,6 +133,7 @@ private:
             std::optional<std::uint64_t> held_since = {});
   void report(const model::pod_ptr& pod, const plugins::failure& why);
   void carry_out(plugins::effects asked);
+  void announce(messages::decision_report report);
 
   // These are in extending.cpp.
   /// Begins or resumes the pod's turn. Returns its next plan, or null if the attempt has failed.
@@ -195,6 +198,7 @@ private:
   std::optional<model::instant> awaiting_reporter_;
   bool reports_decisions_ = false;
   std::vector<messages::decision_report> decisions_;
+  decision_log recent_;
 };
 
 } // namespace usher::actors

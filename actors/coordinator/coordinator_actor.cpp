@@ -187,6 +187,7 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
     [&cycle](stop_deciding) { cycle.stop_deciding(); },
     [&cycle](check_health) { return cycle.health(); },
     [self, &cycle](measure) { return with_mailbox(self, cycle.measure()); },
+    [&cycle](take_picture wanted) { return cycle.picture(wanted); },
     [&cycle](list_pods) { return cycle.pods(); },
     [self, post](await_lists) {
       auto promise = self->state.list_waiters.add(self);

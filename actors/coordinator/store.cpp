@@ -172,6 +172,25 @@ std::vector<model::pod_ptr> store::all_pods() const {
   return all;
 }
 
+messages::picture store::picture(messages::take_picture wanted) const {
+  messages::picture result{profiles_};
+  if (!wanted.with_cluster)
+    return result;
+  result.nodes.reserve(nodes_.rows().size());
+  nodes_.for_each_named([&](const std::string& name, const plugins::node_info& row) {
+    result.nodes.push_back({name, row.node, row.last_chosen, row.pods, row.nominees});
+  });
+  for (std::size_t kind = 0; kind < model::resource_count; ++kind)
+    for (const auto& [key, object] : nodes_.objects_of(static_cast<model::resource>(kind)))
+      result.objects.push_back(object);
+  for (const auto& [uid, each] : pods_)
+    if (each.is_pending() && each.held_on.empty())
+      result.pending.push_back(each.pod);
+  for (const auto& [uid, pod] : foreign_)
+    result.pending.push_back(pod);
+  return result;
+}
+
 void store::show(const model::object_key& key, model::object_ptr object) {
   if (auto before = nodes_.objects()[key]; before != object && !(before && object && *before == *object))
     emit(plugins::object_change{std::move(before), std::move(object)});

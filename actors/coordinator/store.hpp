@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/actors/coordinator/object_holds.hpp"
+#include "usher/messages/picture.hpp"
 #include "usher/messages/queue.hpp"
 #include "usher/model/update.hpp"
 #include "usher/plugins/framework/profile.hpp"
@@ -54,6 +55,9 @@ public:
   std::pair<std::size_t, std::size_t> count_pods() const;
   /// With those that wait for another scheduler.
   std::vector<model::pod_ptr> all_pods() const;
+
+  /// Only of the cluster.
+  messages::picture picture(messages::take_picture wanted) const;
 
   std::uint64_t last_change() const { return last_change_; }
   /// A number of its own, between the changes before and after.

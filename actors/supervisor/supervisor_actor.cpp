@@ -309,6 +309,7 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
       lives.tell_readings(promise);
       return promise;
     },
+    [self, &lives](take_picture request) { return self->delegate(lives.coordinator(), request); },
     [self, &lives](list_pods request) { return self->delegate(lives.coordinator(), request); },
   };
 }

@@ -45,6 +45,8 @@ public:
   }
   bool may_help(const rejection& earlier, const change& what) const override;
 
+  const spread_constraints& constraints() const { return constraints_; }
+
 private:
   spread_constraints constraints_;
 };

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import dumps
 import end_to_end
 import engine
 import scaling
@@ -27,6 +28,7 @@ SECTIONS: dict[str, Callable[[Plan], Iterator[list[str]]]] = {
     "sizes": engine.size_rows,
     "shards": engine.shard_rows,
     "growth": engine.growth_rows,
+    "explain": dumps.rows,
     "workers": scaling.speed_rows,
     "fan-out": scaling.fan_out_rows,
     "shares": scaling.share_rows,

@@ -42,7 +42,11 @@ class Flags(ProgramTest):
             (["--config", misspelt], 'bad.json: profiles[0].schedulername: unknown field; did you mean'),
             (["--config", two, "--scheduler-name=c"], "two.json has 2 profiles"),
             (["--write-config-to=no/such/folder"], "no/such/folder cannot be written"),
-            (["simulate"], "--filename is required"),
+            (["simulate"], "there is no kubeconfig at $KUBECONFIG or ~/.kube/config; give --kubeconfig, or files"),
+            (["simulate", "--add-nodes=2"], "--add-nodes and --like go together"),
+            (["simulate", "--report=no/such/folder"], "--report: no/such/folder cannot be written"),
+            (["explain", "-o", "xml"], '--output: found "xml"; use wide or json or yaml'),
+            (["--shadow", "--workers=a:1"], "has no use for --workers"),
             (["--config=a\nb"], r"a\x0ab: cannot be read"),
         ]:
             with self.subTest(arguments):

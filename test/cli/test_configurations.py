@@ -127,7 +127,7 @@ class Manuals(ProgramTest):
                               input=self.usher("man").stdout,
                               capture_output=True, text=True, check=True)
         self.assertEqual(page.stderr, "")
-        for command in [], ["worker"], ["config", "check"]:
+        for command in [], ["worker"], ["config", "check"], ["explain"], ["simulate"], ["snapshot"]:
             for word in self.usher(*command, "--help").stdout.replace(",", " ").split():
                 if word.startswith("--"):
                     self.assertIn(word, page.stdout)

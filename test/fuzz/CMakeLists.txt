@@ -18,10 +18,11 @@ set(parsers
   actors/admin/certificates actors/admin/gatekeeper actors/admin/health_checks actors/admin/http_message
   actors/admin/reviews apiclient/amendments apiclient/encoding apiclient/endpoint apiclient/exec_plugin
   apiclient/http apiclient/list_watch apiclient/protobuf_claims apiclient/proxy apiclient/requests
-  apiclient/tunnel apiclient/url cli/flag cli/manual cli/options cli/scheduler_flags messages/shard)
+  apiclient/tunnel apiclient/url cli/flag cli/manual cli/options cli/scheduler_flags cli/tool_flags
+  messages/shard)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 target_sources(fuzz PRIVATE ${parsers})
-foreach(library actors apiclient cli messages support)
+foreach(library actors apiclient cli insight messages support)
   target_include_directories(fuzz PRIVATE "${PROJECT_BINARY_DIR}/include/${library}")
 endforeach()
 target_compile_definitions(fuzz PRIVATE USHER_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,6 @@
 #include "targets.hpp"
 #include "usher/messages/bytes.hpp"
+#include "usher/model/input/block_yaml.hpp"
 #include "usher/model/json_parser.hpp"
 #include "usher/model/lease.hpp"
 #include "usher/model/list_splitter.hpp"
@@ -95,6 +96,12 @@ void scalars(std::string_view input) {
 }
 
 void yaml(std::string_view input) {
+  static model::block_yaml_parser quick;
+  if (const auto* value = quick.parse(input))
+    require(accepts([&] {
+              require(model::parse_yaml(std::string{input}) == std::vector(1, *value), "both parsers agree");
+            }),
+            "the quick parser takes only what is valid");
   accepts([&] { model::parse_document(std::string{input}); });
   accepts([&] {
     for (const auto& document : model::parse_yaml(std::string{input}))

@@ -22,7 +22,8 @@ def write_inputs(folder: Path, case: Case, probe: Object) -> list[str]:
     cluster, config = folder / "cluster.json", folder / "config.json"
     items = [*changes.objects_at(case, probe), probe["pod"]]
     cluster.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
-    arguments = ["explain", "--emulated-version=1.34", *gate_flags(gates_of(case)), "-f", str(cluster)]
+    arguments = ["explain", "--live=false", "--emulated-version=1.34", *gate_flags(gates_of(case)),
+                 "-f", str(cluster)]
     if case["config"] is not None:
         config.write_text(json.dumps(CONFIG_HEADER | case["config"]))
         arguments += ["--config", str(config)]

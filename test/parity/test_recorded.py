@@ -1,6 +1,7 @@
 """`usher explain` against every recorded decision, and proof that the comparison can fail. Needs no control plane."""
 
 import os
+import subprocess
 import sys
 import tempfile
 import unittest
@@ -26,6 +27,17 @@ class Recorded(unittest.TestCase):
                 self.assertTrue(results)
                 if failures := [verdicts.remark(each) for each in results if verdicts.verdict(each) == "failed"]:
                     self.fail("\n".join([verdicts.summary(results), *failures[:5]]))
+
+    def test_a_snapshot_has_all_that_decides(self):
+        """For the first probe of every case, in turn as JSON and as YAML."""
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for number, case in enumerate(corpus.read(corpus.DEFAULT_FOLDER, scenarios.FAMILIES)):
+            explain = [*USHER, *offline.write_inputs(folder, case, case["probes"][0])]
+            whole = subprocess.run(explain, capture_output=True, timeout=TIMEOUT).stdout
+            file = folder / "cluster.json"
+            subprocess.run([*USHER, "snapshot", "-f", file, file, "-o", ("json", "yaml")[number % 2]], check=True)
+            self.assertIn(b'"nodes"', whole)
+            self.assertEqual(subprocess.run(explain, capture_output=True, timeout=TIMEOUT).stdout, whole, case["name"])
 
 
 def first(family, wanted):

@@ -11,6 +11,24 @@ def a_pod(name, cpu="0", **spec):
     return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": {"containers": [container], **spec}}
 
 
+def a_workload(kind, name, pod, **spec):
+    """Its pods have the label `app`."""
+    selector = {} if kind == "Job" else {"selector": {"matchLabels": {"app": name}}}
+    template = {"metadata": {"labels": {"app": name}},
+                "spec": {**pod["spec"], **({"restartPolicy": "Never"} if kind == "Job" else {})}}
+    return {"apiVersion": "batch/v1" if kind == "Job" else "apps/v1", "kind": kind, "metadata": {"name": name},
+            "spec": {**selector, "template": template, **spec}}
+
+
+def owned(pod, kind, name):
+    owner = {"apiVersion": "apps/v1", "kind": kind, "name": name, "uid": name, "controller": True}
+    return {**pod, "metadata": {**pod["metadata"], "ownerReferences": [owner]}}
+
+
+def in_zone(node, zone):
+    return labelled(node, **{"topology.kubernetes.io/zone": zone, "kubernetes.io/hostname": node["metadata"]["name"]})
+
+
 def labelled(target, **labels):
     return {**target, "metadata": {**target["metadata"], "labels": labels}}
 

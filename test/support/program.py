@@ -14,10 +14,12 @@ EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 class ProgramTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        # No test may find the developer's own cluster.
+        self.environment = {key: value for key, value in os.environ.items() if not key.startswith("KUBE")}
+        self.environment["HOME"] = str(self.folder)
 
     def usher(self, *arguments, status=0, stdin=""):
-        environment = {key: value for key, value in os.environ.items() if not key.startswith("KUBERNETES_")}
-        result = subprocess.run([os.environ["USHER"], *arguments], cwd=self.folder, env=environment, input=stdin,
+        result = subprocess.run([os.environ["USHER"], *arguments], cwd=self.folder, env=self.environment, input=stdin,
                                 capture_output=True, text=True, timeout=60)
         self.assertEqual(result.returncode, status, result.stderr)
         return result

@@ -98,6 +98,11 @@ TEST(a cluster reads the same however it was saved) {
     {"JSON with CRLF and tabs", replaced(list, '\n', "\r\n\t")},
     {"JSON from PowerShell", as_utf16(list)},
     {"JSON objects in a row", node + '\n' + pod},
+    {"a JSON array", fmt::format("[{}, {}]", node, pod)},
+    {"JSON documents", node + "\n---\n" + pod},
+    {"UTF-16 with no byte order mark", as_utf16(yaml).substr(2)},
+    {"two files with byte order marks, joined", "\xEF\xBB\xBF---\n" + node + "\n\xEF\xBB\xBF---\n" + pod},
+    {"a YAML list", model::format_yaml(model::parse_yaml(list)[0])},
     {"YAML", yaml},
     {"YAML with CRLF", replaced(yaml, '\n', "\r\n")},
     {"YAML with CR", replaced(yaml, '\n', "\r")},
@@ -145,16 +150,93 @@ TEST(other objects are read as if applied in order and every pod has a namespace
 }
 
 TEST(what is not applied is not passed over in silence) {
-  const auto caveats = read(a_pod{}.spec("runtimeClassName: vm").json() + R"(
-    {"kind": "Deployment", "metadata": {"name": "web"}} {"kind": "Job"} {"kind": "LimitRange"} {"kind": "Secret"}
+  const auto caveats = read(a_pod{}.with("metadata: {uid: null}").spec("runtimeClassName: vm").json() + R"(
+    {"kind": "CronJob", "metadata": {"name": "nightly"}} {"kind": "LimitRange", "metadata": {"name": "late"}}
+    {"kind": "Secret"} {"kind": "Node", "metadata": {"name": "bare"}}
     {"kind": "PodDisruptionBudget", "metadata": {"name": "web"}})")
                          .caveats;
   CHECK_EQUAL(
     caveats,
-    {R"(only Pods are scheduled, and none are made for workloads; see Deployment "web")",
-     "the default requests of a LimitRange are not applied; see object 4",
+    {R"(a CronJob starts no Job here; see CronJob "nightly")",
+     R"(a LimitRange gives its defaults only to the Pods after it; see LimitRange "late")",
+     R"(a Node with no pods in status.allocatable or status.capacity takes none; see Node "bare")",
      R"(a PodDisruptionBudget with no status.disruptionsAllowed allows none; see PodDisruptionBudget "web")",
-     R"(a RuntimeClass that is not in the input adds no overhead; see "vm")"});
+     R"(a RuntimeClass that is not in the input adds no overhead; see Pod "pod")"});
+}
+
+TEST(a field that would be ignored is named if it looks meant for scheduling) {
+  const std::vector<std::pair<std::string, std::string>> rows{
+    {"nodeSelecter: {}", R"(spec.nodeSelecter: unknown field; did you mean "nodeSelector"? (line 4))"},
+    {"priorityClass: a", R"(did you mean "priorityClassName"?)"},
+    {"nodeAffinity: {}", "spec.nodeAffinity: unknown field here; it goes under affinity"},
+    {"affinity: {nodeAffinity: {requiredDuringScheduling: {}}}",
+     "requiredDuringSchedulingIgnoredDuringExecution"},
+    {"tolerations: [{key: a, op: Exists}]", "spec.tolerations[0].op: unknown field; it is ignored"},
+    {"initContainers: [{resources: {requests: {CPU: 1}}}]", R"(CPU: is no resource; did you mean "cpu"?)"},
+    {"initContainers: [{resources: {limits: {gpus: 1}}}]", "limits.gpus: is no resource"},
+    {"initContainers: [{requests: {}}]", "it goes under a container's resources"},
+    {"dnsPolicyy: None", ""},
+    {"fieldOfALaterRelease: 1", ""},
+  };
+  for (const auto& [field, advice] : rows) {
+    const story told{field};
+    const auto found =
+      read("kind: Pod\nmetadata: {name: a}\nspec:\n  " + field + "\n  containers: [{image: a}]").caveats;
+    if (CHECK_EQUAL(found.size(), advice.empty() ? 0 : 1) && !advice.empty())
+      CHECK_CONTAINS(found.front(), advice);
+  }
+}
+
+TEST(an error has the line of its field in every layout) {
+  const std::string good = "kind: Node\nmetadata:\n  name: good\n";
+  const std::string bad = "kind: Node\nmetadata:\n  labels:\n    a.b/c: 1\n  name: bad\n";
+  const auto item = [](const std::string& text) { return "- " + replaced(text, '\n', "\n  ") + '\n'; };
+  const auto in_json = [](const std::string& text) { return replaced(as_json(text), '{', "{\n"); };
+  for (const auto& text : {
+         "# A comment\n" + good + "---\n\n" + bad,
+         replaced(good + "---\n" + bad, '\n', "\r\n"),
+         "apiVersion: v1\nitems:\n" + item(good) + "# A comment\n" + item(bad) + "kind: List\n",
+         "items:\n" + item(good) + "- {kind: Secret}\n- &first {kind: Secret}\n- *first\n" + item(bad) +
+           "kind: List\n",
+         "items:\n" + item(good) + "kind: List\n---\n" + bad,
+         item(good) + item(bad),
+         "\n" + in_json(good) + "\n\n" + in_json(bad),
+         in_json(good) + "\n---\n" + bad,
+         "{\"kind\": \"List\",\n\"items\": [\n" + in_json(good) + ",\n" + in_json(bad) + "\n]}",
+         "{\"items\": [\n" + in_json(good) + "\n],\n\"kind\": \"List\"}\n" + in_json(bad),
+       }) {
+    const story told{text};
+    const auto line = 1 + std::ranges::count(text.substr(0, text.find("a.b/c")), '\n');
+    CHECK_CONTAINS(
+      refusal_of([&] { read(text); }),
+      fmt::format(R"(Node "bad": metadata.labels.a.b/c: found 1; use a string, in quotes (line {}))", line));
+  }
+  CHECK_CONTAINS(refusal_of([&] { read("items:\n" + item(good) + "- a: b: c\nkind: List"); }),
+                 "line 6, column");
+  CHECK_CONTAINS(refusal_of([&] { read("{\"items\": [\n" + in_json(good) + ",\n{\n\"a\": b}]}"); }),
+                 "line 6: not valid JSON");
+}
+
+TEST(the documents of a file share one allowance for their aliases) {
+  std::string bomb = "kind: Secret\na0: &a0 [lol, lol]\n", file;
+  for (int level = 1; level < 15; ++level)
+    bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", level, level - 1);
+  CHECK_EQUAL(refusal_of([&] { read(bomb); }), "accepted");
+  for (int i = 0; i < 1000; ++i)
+    file += bomb + "---\n";
+  CHECK_CONTAINS(refusal_of([&] { read(file); }), "aliases expand");
+}
+
+TEST(a character of two units survives the end of a piece) {
+  for (const std::size_t shift : {0, 1}) {
+    auto text = as_utf16("kind: Node\nmetadata:\n  labels:\n    a: b" + std::string(shift, 'b'));
+    std::string wanted(1 + shift, 'b');
+    for (int i = 0; i < 100'000; ++i) {
+      text.append("\x3D\xD8\x00\xDE", 4);
+      wanted += "\U0001F600";
+    }
+    CHECK(read(text + as_utf16("\n  name: n1").substr(2)).nodes.at(0)->labels.at(0).value == wanted);
+  }
 }
 
 TEST(a bad manifest is refused with its file and object) {
@@ -162,15 +244,18 @@ TEST(a bad manifest is refused with its file and object) {
   const std::vector<std::pair<std::string, std::string>> rows{
     {"", "cluster.yaml: holds no objects"},
     {pod + pod, R"(cluster.yaml: Pod "web": appears twice)"},
-    {pod.substr(0, 30), "cluster.yaml: ends in the middle of object 1"},
+    {pod.substr(0, 30), "cluster.yaml: line 1: ends in the middle of this object"},
     {a_pod{"web"}.requests("cpu: lots").json(), R"(cluster.yaml: Pod "web": spec.containers[0].resources)"},
     {a_pod{"web"}.spec("priorityClassName: high").json(), R"(priorityClassName: "high" is not in the input)"},
     {pod + "== logs ==", R"(found "== logs ==" where a JSON object should start)"},
     {"kind: pod", R"(kind: "pod" is not a kind; write Pod)"},
+    {"{apiVersion: apps/v1, kind: Deploymnet}", R"(kind: "Deploymnet" is not a kind; write Deployment)"},
+    {"kind: Pod\na: " + std::string(model::max_object_bytes, 'x'),
+     "line 1: an object is larger than the limit"},
     {"kind: Nodes", R"(kind: "Nodes" is not a kind; write Node)"},
     {"{apiVersion: apps/v1, kind: Replicaset}", R"(kind: "Replicaset" is not a kind; write ReplicaSet)"},
     {"{kind: Pod, metadata: {name: web}}", "spec: is missing; give the pod a container"},
-    {"metadata: {name: web}", "cluster.yaml: object 1: kind: is missing"},
+    {"metadata: {name: web}", R"(cluster.yaml: an object "web": kind: is missing)"},
     {"kind: Pod\nkind: Node", R"(cluster.yaml: line 2, column 1: duplicate key "kind")"},
     {"metadata:\n\tname: web", "indent with spaces, not tabs"},
     {"kind:\u00A0Pod\nspec: {}", "replace the no-break spaces"},

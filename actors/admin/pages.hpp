@@ -1,0 +1,27 @@
+#pragma once
+
+#include "usher/actors/admin/http_message.hpp"
+#include "usher/messages/picture.hpp"
+
+/// The endpoints that are worked out from a picture of the scheduler: /explain, /decisions, /status and
+/// /shadow.
+namespace usher::actors {
+
+bool is_page(std::string_view path);
+bool needs_cluster(const http_request& request);
+
+struct page_order {
+  std::shared_ptr<const messages::picture> picture;
+  std::vector<std::pair<request_id, http_request>> requests;
+};
+
+struct pages_made {
+  std::vector<std::pair<request_id, http_response>> responses;
+};
+
+/// It may take seconds, and so is for a thread that nothing else needs.
+pages_made make_pages(const page_order& order);
+
+std::string status_page(const messages::picture& seen);
+
+} // namespace usher::actors

@@ -1,0 +1,154 @@
+#include "usher/actors/admin/pages.hpp"
+#include "usher/actors/shadow/summary.hpp"
+#include "usher/apiclient/http.hpp"
+#include "usher/insight/html/pictures.hpp"
+#include "usher/insight/obstacles/inspection.hpp"
+#include "usher/insight/words.hpp"
+#include "usher/model/metrics.hpp"
+
+#include <numeric>
+
+namespace usher::actors {
+
+namespace {
+
+namespace metrics = model::metrics;
+using insight::html_table;
+using insight::markup;
+using insight::section;
+using messages::picture;
+
+constexpr int seconds_to_refresh = 10;
+constexpr std::size_t most_decisions_shown = 15;
+constexpr std::size_t seconds_of_rate = 10;
+
+/// 0 if there is no such series.
+double reading(const picture& seen, const model::metric& what, const std::string& label = "") {
+  const auto found = seen.readings.all().find({what.name, {label}});
+  return found == seen.readings.all().end() ? 0 : found->second.value;
+}
+
+std::string whole(double number) {
+  return fmt::format("{:.0f}", number);
+}
+
+markup link_to(const model::pod& pod) {
+  return markup::of(R"(<a href="explain?pod={}/{}">{}</a>)", apiclient::escape(pod.namespace_name),
+                    apiclient::escape(pod.name), pod.full_name());
+}
+
+insight::usage usage_in(const picture& seen) {
+  insight::usage result;
+  for (const auto& row : seen.nodes) {
+    if (row.node)
+      result.add(*row.node);
+    for (const auto& each : row.pods)
+      result.charge(row.name, *each.pod);
+  }
+  return result;
+}
+
+/// Those of this scheduler's profiles.
+std::vector<insight::waiting_pod> pending_in(const picture& seen) {
+  plugins::object_table objects;
+  for (const auto& each : seen.objects)
+    if (plugins::is_read_in_queue(each->key.kind))
+      objects.put(each->key, each);
+  std::vector<insight::waiting_pod> all;
+  for (const auto& pod : seen.pending)
+    if (seen.profiles->of(*pod) != nullptr)
+      all.push_back(
+        {pod, insight::why_not_queued(*seen.profiles, *pod, objects)
+                .value_or(pod->failure.reason == "Unschedulable" || pod->failure.reason == "SchedulerError"
+                            ? pod->failure.message
+                            : "not tried yet")});
+  return all;
+}
+
+double rate_in(const picture& seen) {
+  const auto latest =
+    std::span{seen.bound_by_second}.last(std::min(seconds_of_rate, seen.bound_by_second.size()));
+  return std::accumulate(latest.begin(), latest.end(), 0.0) / seconds_of_rate;
+}
+
+markup rate_section(const picture& seen) {
+  const auto& counts = seen.bound_by_second;
+  return section("rate", "Bindings a second",
+                 markup::of(R"({}<p class="faint">The last {} seconds, with {} at most.</p>)",
+                            insight::column_chart(counts, "Bindings a second"), counts.size(),
+                            counts.empty() ? 0 : std::ranges::max(counts)));
+}
+
+markup queue_section(const picture& seen) {
+  html_table table{{">Ready", ">Backing off", ">Unschedulable", ">Gated", ">Being bound"}};
+  const auto in = [&](const char* part) { return whole(reading(seen, metrics::pending_pods, part)); };
+  table.add(in("active"), in("backoff"), in("unschedulable"), in("gated"),
+            whole(reading(seen, metrics::under_way, "binding")));
+  return section("queue", "Queue", table.finish());
+}
+
+markup shard_section(const picture& seen) {
+  html_table table{{"Shard", ">Nodes", ">Pods", ">Seconds of work"}};
+  for (const auto& [key, series] : seen.readings.all())
+    if (const auto& shard = key.second[0]; key.first == metrics::shard_nodes.name)
+      table.add(shard, whole(series.value), whole(reading(seen, metrics::shard_pods, shard)),
+                fmt::format("{:.2f}", reading(seen, metrics::shard_busy, shard)));
+  return section("shards", "Shards, as of their last answers", table.finish());
+}
+
+markup shadow_section(const messages::shadow_tally& tally) {
+  markup lines;
+  for (const auto& each : summary_of(tally))
+    lines += markup::of("<li>{}</li>", each);
+  return section("shadow", "Agreement with the other scheduler", markup::of("<ul>{}</ul>", lines));
+}
+
+markup decision_section(const picture& seen) {
+  html_table table{{">Seconds ago", "Pod", "Result"}};
+  for (const auto& [report, age] :
+       std::span{seen.decisions}.first(std::min(most_decisions_shown, seen.decisions.size()))) {
+    const auto& [pod, outcome, node, message, victims] = report;
+    table.add(age / std::chrono::seconds{1}, link_to(*pod),
+              outcome == messages::decision_report::result::bound
+                ? fmt::format("bound to {}{}{}", node, message.empty() ? "" : ": ", message)
+              : !victims.empty() ? fmt::format("preempts {} on {}", insight::listed(victims, 3), node)
+                                 : "pending: " + insight::cause_in(message));
+  }
+  return section("decisions", "Recent decisions", table.finish("None yet."));
+}
+
+} // namespace
+
+std::string status_page(const picture& seen) {
+  if (!seen.profiles)
+    return insight::page("usher", "It has not listed the cluster yet.", {}, seconds_to_refresh);
+  const auto use = usage_in(seen);
+  const auto total = use.total();
+  const auto pending = pending_in(seen);
+  auto body = insight::figures({{std::to_string(total.nodes), "nodes"},
+                                {whole(reading(seen, metrics::cache_size, "pods")), "pods placed"},
+                                {std::to_string(pending.size()), "pods pending", !pending.empty()},
+                                {fmt::format("{:.1f}", rate_in(seen)), "bound a second"},
+                                {insight::percent(total.share_of("cpu")), "of CPU requested"},
+                                {insight::percent(total.share_of("memory")), "of memory requested"}});
+  body += seen.shadow
+            ? markup::of(R"(<div class="pair">{}{}</div>)", shadow_section(*seen.shadow), rate_section(seen))
+            : markup::of(R"(<div class="pair"><div>{}{}</div>{}</div>)", queue_section(seen),
+                         shard_section(seen), rate_section(seen));
+  body += section("pending", "Pending pods by cause", insight::pending_by_cause(pending, link_to));
+  body += section("map", "Use by node", insight::node_map(use));
+  body += section("zones", "Use by zone", insight::zone_bars(use, nullptr));
+  body += decision_section(seen);
+  std::vector<std::string> names;
+  for (const auto& each : seen.profiles->all)
+    names.push_back(each.scheduler_name);
+  return insight::page("usher",
+                       fmt::format("{} {}.",
+                                   seen.shadow       ? "Shadowing"
+                                   : seen.is_leading ? "Scheduling as"
+                                                     : "Standing by as",
+                                   insight::listed(names, 5)),
+                       body, seconds_to_refresh);
+}
+
+} // namespace usher::actors

@@ -1,0 +1,268 @@
+#include "usher/actors/shadow/shadow.hpp"
+
+#include "usher/insight/node_copy.hpp"
+#include "usher/model/metrics.hpp"
+#include "usher/plugins/framework/filter_node.hpp"
+#include "usher/plugins/framework/plain_loop.hpp"
+
+#include <bit>
+
+namespace usher::actors {
+
+namespace {
+
+namespace metrics = model::metrics;
+using plugins::verdict;
+
+bool is_nomination(const plugins::change& what) {
+  const auto* placed = std::get_if<plugins::placement_change>(&what);
+  return placed != nullptr && placed->is_nomination;
+}
+
+} // namespace
+
+shadow::shadow(plugins::profiles_ptr profiles, model::duration window, model::clock clock, model::logger log)
+  : profiles_(std::move(profiles)), window_(window), clock_(std::move(clock)), log_(std::move(log)),
+    store_(profiles_) {}
+
+void shadow::receive(const messages::cluster_changes& batch) {
+  settle();
+  started_at_ = clock_();
+  for (const auto& update : batch.updates) {
+    ++updates_;
+    if (const auto* pod = std::get_if<model::update<model::pod>>(&update)) {
+      apply(*pod);
+    } else {
+      std::visit([&](const auto& other) { store_.apply(other); }, update);
+      pass_changes_on();
+    }
+  }
+  if (has_lists() && batch.listed[static_cast<std::size_t>(model::resource::pods)])
+    for (; !suspects_.empty(); suspects_.pop_front()) // A list shows nothing of the order of changes.
+      count_race(suspects_.front());
+  if (!has_lists() && (listed_ |= batch.listed).all())
+    log_.info(0, "shadowing the scheduler of {} nodes; nothing is written", store_.nodes().node_count());
+  busy_ += clock_() - *std::exchange(started_at_, std::nullopt);
+}
+
+void shadow::adopt(plugins::profiles_ptr profiles) {
+  profiles_ = std::move(profiles);
+  for (const auto& pod : store_.adopt(profiles_))
+    store_.apply(model::update<model::pod>{pod, pod});
+  pass_changes_on();
+}
+
+void shadow::settle() {
+  const auto horizon = own_time() - window_;
+  for (; !suspects_.empty() && suspects_.front().seen_at <= horizon; suspects_.pop_front())
+    count_disagreement(suspects_.front());
+  while (!past_.empty() && past_.front().at <= horizon)
+    past_.pop_front();
+}
+
+std::optional<model::instant> shadow::next_deadline() const {
+  return suspects_.empty() ? std::nullopt : std::optional{suspects_.front().seen_at + window_ + busy_};
+}
+
+// -- Changes ------------------------------------------------------------------------------------------------
+
+void shadow::apply(const model::update<model::pod>& update) {
+  const auto& pod = update.latest();
+  const bool is_binding = update.before && update.after && update.before->awaits_node() &&
+                          !pod.node_name.empty() && profiles_->of(pod) != nullptr;
+  const auto since = is_binding ? std::optional{pending_since_[pod.uid]} : std::nullopt;
+  if (update.after && pod.awaits_node())
+    pending_since_.try_emplace(pod.uid, updates_);
+  else
+    pending_since_.erase(pod.uid);
+  if (is_binding && has_lists())
+    judge(update);
+  store_.apply(update);
+  pass_changes_on(since);
+}
+
+void shadow::pass_changes_on(std::optional<std::uint64_t> pending_since) {
+  for (const auto& each : store_.take_changes()) {
+    const auto& change = each.change;
+    if (std::holds_alternative<plugins::fittings_change>(change) ||
+        std::holds_alternative<plugins::pending_change>(change))
+      continue;
+    cluster_.apply(change);
+    if (!has_lists() || plugins::event_of(change) == 0)
+      continue;
+    if (!pending_since)
+      past_.push_back({insight::inverse_of(change), own_time()});
+    if (past_.size() > most_remembered_changes)
+      past_.pop_front();
+    const bool is_of_pod =
+      std::holds_alternative<plugins::placement_change>(change) && !is_nomination(change);
+    std::erase_if(suspects_, [&](suspect& binding) {
+      const bool may_have_been_known =
+        !is_of_pod || (pending_since && *pending_since < binding.number && binding.number != updates_);
+      const bool is_race = may_have_been_known && may_be_helped(binding, change) && is_cleared(binding);
+      if (is_race)
+        count_race(binding);
+      return is_race;
+    });
+  }
+}
+
+// -- Judging ------------------------------------------------------------------------------------------------
+
+void shadow::judge(const model::update<model::pod>& binding) {
+  auto pod = insight::as_pending(*binding.after);
+  pod.nominated_node = binding.before->nominated_node;
+  suspect seen{.pod = std::make_shared<const model::pod>(std::move(pod)),
+               .node = binding.after->node_name,
+               .rules = {profiles_, profiles_->of(*binding.after)},
+               .seen_at = own_time(),
+               .number = updates_};
+  if (is_cleared(seen)) {
+    ++tally_.feasible;
+    record(seen, "feasible; " + rank(seen));
+    return;
+  }
+  const auto& [plugins, answer, notes] = seen.latest;
+  seen.account = {seen.pod->full_name(), seen.node,
+                  plugins == 0 ? "none" : seen.rules->name_of(std::countr_zero(plugins)), answer.message()};
+  if (fitted_before(seen)) {
+    count_race(seen);
+    return;
+  }
+  suspects_.push_back(std::move(seen));
+  if (suspects_.size() > most_suspects) {
+    count_disagreement(suspects_.front());
+    suspects_.pop_front();
+  }
+}
+
+std::optional<shadow::objection> shadow::object_to(const suspect& binding) {
+  const insight::sandbox::trial undone{cluster_};
+  cluster_.remove(binding.pod->uid, binding.node);
+  const auto& nodes = cluster_.nodes();
+  const auto* row = nodes.find(binding.node);
+  if (row == nullptr)
+    return objection{0, verdict::unresolvable("there is no such node")};
+  const auto& rules = *binding.rules;
+  auto plan = prepare_to_filter(rules, binding.pod, nodes);
+  if (!plan.refusal.passed())
+    return objection{plan.refused_by, plan.refusal, std::move(plan.filter_notes)};
+  if (plan.only_nodes && !std::ranges::binary_search(*plan.only_nodes, binding.node))
+    return objection{plan.narrowed_by, narrowing_verdict(rules, plan), std::move(plan.filter_notes)};
+  auto [answer, plugin] = filter_node(rules, plan, nodes, *row);
+  if (answer.passed())
+    return std::nullopt;
+  return objection{plugins::just(plugin), std::move(answer), std::move(plan.filter_notes)};
+}
+
+bool shadow::is_cleared(suspect& binding) {
+  auto found = object_to(binding);
+  if (found)
+    binding.latest = std::move(*found);
+  return !found;
+}
+
+/// It goes by the hints that wake a pod in the queue.
+bool shadow::may_be_helped(const suspect& binding, const plugins::change& what) const {
+  const auto& [plugins, answer, notes] = binding.latest;
+  if (plugins == 0 || answer.is_error() || is_nomination(what))
+    return !std::holds_alternative<plugins::placement_change>(what) || is_nomination(what);
+  for (auto rest = plugins; rest != 0; rest &= rest - 1) {
+    const auto id = static_cast<plugins::plugin_id>(std::countr_zero(rest));
+    const auto& rule = *binding.rules->instances[id].plugin;
+    if ((rule.retry_on() & plugins::event_of(what)) != 0 &&
+        rule.may_help({*binding.pod, notes[id], answer.code == plugins::code::unschedulable}, what))
+      return true;
+  }
+  return false;
+}
+
+bool shadow::fitted_before(suspect binding) {
+  if (std::ranges::none_of(past_, [&](const auto& each) { return may_be_helped(binding, each.inverse); }))
+    return false;
+  const insight::sandbox::trial undone{cluster_};
+  return std::any_of(past_.rbegin(), past_.rend(), [&](const past_change& each) {
+    cluster_.apply(each.inverse);
+    return may_be_helped(binding, each.inverse) && is_cleared(binding);
+  });
+}
+
+std::string shadow::rank(const suspect& binding) {
+  const auto& nodes = cluster_.nodes();
+  const auto all = plain_loop(*binding.rules, prepare(*binding.rules, binding.pod, nodes), nodes);
+  const auto* choice = std::get_if<plugins::candidate>(&all.outcome);
+  const auto own = std::ranges::find(all.feasible, binding.node, &plugins::candidate::node);
+  if (choice == nullptr || own == all.feasible.end())
+    return "it could not be scored";
+  std::uint64_t place = 1;
+  std::int64_t behind = 0;
+  if (choice->node != binding.node) { // A nominated node wins unscored.
+    for (const auto& each : all.feasible) {
+      place += each.total > own->total ? 1 : 0;
+      behind = std::max(behind, each.total - own->total);
+    }
+  }
+  ++tally_.ranked;
+  tally_.best += place == 1 ? 1 : 0;
+  tally_.sum_of_ranks += place;
+  tally_.sum_of_points_behind += behind;
+  readings_.of(metrics::shadow_rank).observe(static_cast<double>(place));
+  readings_.of(metrics::shadow_gap).observe(static_cast<double>(behind));
+  return fmt::format("rank {} of {}{}", place, all.feasible.size(),
+                     place == 1 ? "" : fmt::format(", {} points behind {}", behind, choice->node));
+}
+
+// -- Results ------------------------------------------------------------------------------------------------
+
+void shadow::count_race(const suspect& binding) {
+  ++tally_.races;
+  record(binding,
+         fmt::format("race; it was feasible at another moment, but when seen, {}", binding.account.reason));
+}
+
+void shadow::count_disagreement(const suspect& binding) {
+  const auto& [pod, node, plugin, reason] = binding.account;
+  ++tally_.disagreements;
+  ++tally_.by_plugin[plugin];
+  if (tally_.latest.size() == most_examples)
+    tally_.latest.pop_back();
+  tally_.latest.insert(tally_.latest.begin(), binding.account);
+  log_.warning("disagreement: {} was bound to {}, which {} rejects: {}", pod, node, plugin, reason);
+  recent_.add({binding.pod, messages::decision_report::result::bound, node,
+               fmt::format("disagreement; {}: {}", plugin, reason)},
+              clock_());
+}
+
+void shadow::record(const suspect& binding, std::string finding) {
+  log_.info(2, "{} was bound to {}: {}", binding.pod->full_name(), binding.node, finding);
+  recent_.add({binding.pod, messages::decision_report::result::bound, binding.node, std::move(finding)},
+              clock_());
+}
+
+messages::shadow_tally shadow::tally() const {
+  auto result = tally_;
+  result.undecided = suspects_.size();
+  return result;
+}
+
+model::readings shadow::measure() const {
+  auto result = readings_;
+  result.add(metrics::shadow_bindings, {"feasible"}, tally_.feasible);
+  result.add(metrics::shadow_bindings, {"race"}, tally_.races);
+  result.add(metrics::shadow_bindings, {"disagreement"}, tally_.disagreements);
+  result.add(metrics::shadow_undecided, {}, suspects_.size());
+  for (const auto& [plugin, count] : tally_.by_plugin)
+    result.add(metrics::shadow_disagreements, {plugin}, count);
+  result.add(metrics::cache_size, {"nodes"}, store_.nodes().node_count());
+  result.add(metrics::cache_size, {"pods"}, store_.count_pods().first);
+  return result;
+}
+
+messages::picture shadow::picture(messages::take_picture wanted) const {
+  auto result = has_lists() ? store_.picture(wanted) : messages::picture{};
+  recent_.add_to(result, clock_());
+  result.shadow = tally();
+  return result;
+}
+
+} // namespace usher::actors

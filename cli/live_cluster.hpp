@@ -1,0 +1,42 @@
+#pragma once
+
+#include "usher/apiclient/client.hpp"
+#include "usher/cli/options.hpp"
+#include "usher/cli/progress_bar.hpp"
+#include "usher/model/input/files.hpp"
+
+namespace usher::cli {
+
+/// The cluster that kubectl would talk to. It only ever sends GET. Failures are input_errors.
+class live_cluster {
+public:
+  /// Whether there is a kubeconfig to be found.
+  static bool is_configured(const options& given);
+
+  live_cluster(const options& given, const model::logger& log);
+
+  std::string address() const { return address_; }
+  /// The context's.
+  const std::string& home() const { return home_; }
+  config::kube_version version();
+  /// Every object of a `read_kind`, but for the pods that have finished. A kind that may not be listed, other
+  /// than nodes and pods, gets a caveat.
+  void list(const model::file_listener& listener, progress_bar& progress);
+
+private:
+  struct answer {
+    model::write_result result;
+    std::string body;
+  };
+
+  answer get(const std::string& target);
+
+  std::string address_;
+  std::string home_;
+  std::unique_ptr<apiclient::client> client_;
+};
+
+/// On the nodes of a snapshot: the release of the server that it came from, such as `1.34`.
+inline constexpr std::string_view version_annotation = "usher/kubernetes-version";
+
+} // namespace usher::cli

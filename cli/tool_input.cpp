@@ -1,0 +1,142 @@
+#include "usher/cli/tool_input.hpp"
+
+#include "usher/cli/live_cluster.hpp"
+#include "usher/cli/setup.hpp"
+#include "usher/model/input/cluster_builder.hpp"
+
+namespace usher::cli {
+
+namespace {
+
+using model::role;
+
+/// Files with so many objects are a dump of a cluster, whether or not a node has come yet.
+constexpr std::size_t most_manifests = 10'000;
+
+/// How objects are decoded depends on the server's version. So the documents wait until it is known whether
+/// there is a server to ask.
+class reader {
+public:
+  reader(const options& given, model::logger log) : given_(given), log_(std::move(log)) {
+    configs_.push_back(configuration_of(given, log_));
+    if (!given.compared_config.empty()) {
+      auto other = given;
+      other.config_file = given.compared_config;
+      other.policy_file.clear();
+      configs_.push_back(configuration_of(other, {}));
+    }
+  }
+
+  tool_input read() {
+    const bool names_cluster = given_.files.empty() || !given_.kubeconfig.empty() || !given_.context.empty();
+    if (given_.is_live.value_or(names_cluster))
+      begin_live();
+    read_files(given_.files, [&](const model::document& each) { add(each); });
+    if (!builder_ && !given_.is_live && live_cluster::is_configured(given_))
+      begin_live();
+    else if (!builder_)
+      begin({});
+    read_files(given_.applied_files, [&](const model::document& each) { builder_->add(each, role::change); });
+    for (auto& each : caveats_)
+      builder_->warn(std::move(each));
+    result_.cluster = builder_->finish();
+    if (result_.cluster.nodes.empty() && !result_.is_live)
+      result_.cluster.caveats.emplace_back("the files have no Node; add some with -f, or give --kubeconfig");
+    return std::move(result_);
+  }
+
+private:
+  model::file_listener listener_for(model::document_handler on_document) {
+    return {std::move(on_document), [this](std::string caveat) { caveats_.push_back(std::move(caveat)); },
+            [this](std::size_t bytes, std::size_t total) {
+              progress_.show("reading", bytes >> 20, total >> 20, "MiB");
+            }};
+  }
+
+  void read_files(std::span<const std::string> paths, model::document_handler on_document) {
+    model::read_files(paths, listener_for(std::move(on_document)));
+  }
+
+  void add(const model::document& source) {
+    if (!builder_ && source.kind == "Node")
+      begin(source.within([&] {
+        const auto saved = source.object["metadata"]["annotations"][version_annotation];
+        return saved ? model::within(saved.path(), [&] { return config::kube_version::parse(saved.text()); })
+                     : config::kube_version{};
+      }));
+    else if (!builder_ && waiting_.size() == most_manifests)
+      begin({});
+    if (builder_)
+      builder_->add(source, result_.is_live ? role::change : role::state);
+    else
+      waiting_.push_back(source.kept());
+  }
+
+  void begin_live() {
+    live_cluster server{given_, log_};
+    result_.is_live = true;
+    if (!server.home().empty())
+      result_.home = server.home();
+    log_.info(given_.files.empty() ? 1 : 0, "reading the cluster at {}{}", server.address(),
+              given_.files.empty() ? "" : ", and applying the files to a copy of it");
+    prepare(server.version());
+    server.list(listener_for([&](const model::document& each) { builder_->add(each, role::live); }),
+                progress_);
+    add_waiting();
+  }
+
+  void begin(config::kube_version version) {
+    prepare(version);
+    add_waiting();
+  }
+
+  void add_waiting() {
+    for (const auto& each : std::exchange(waiting_, {}))
+      add(each);
+  }
+
+  void prepare(config::kube_version version) {
+    if (!given_.namespace_name.empty())
+      result_.home = given_.namespace_name;
+    result_.calls_extenders = given_.calls_extenders.value_or(!result_.is_live);
+    model::extras kept;
+    for (auto& config : configs_) {
+      disarm(config);
+      auto settings = settings_of(given_, config, features_of(given_, version), log_);
+      kept.add(settings.profiles->decoding.kept);
+      result_.schedulers.push_back({config.source, std::move(settings)});
+    }
+    auto rules = result_.schedulers.front().settings.profiles->decoding;
+    rules.kept = std::move(kept);
+    builder_.emplace(std::move(rules), result_.home);
+  }
+
+  /// Some extenders set devices aside as they filter. `explain` leaves those calls out by itself, and no
+  /// simulation asks one to bind.
+  void disarm(config::configuration& config) {
+    for (auto& each : config.extenders) {
+      if (result_.calls_extenders || given_.command == command::explain || !each.sees_pods())
+        continue;
+      each.filter_verb = each.prioritize_verb = each.preempt_verb = "";
+      caveats_.push_back("the extender " + each.url_prefix +
+                         " is not asked, as it may act on that; see --call-extenders");
+    }
+  }
+
+  const options& given_;
+  model::logger log_;
+  std::vector<config::configuration> configs_;
+  progress_bar progress_;
+  std::vector<model::document> waiting_;
+  std::vector<std::string> caveats_;
+  std::optional<model::cluster_builder> builder_;
+  tool_input result_;
+};
+
+} // namespace
+
+tool_input read_tool_input(const options& given, const model::logger& log) {
+  return reader{given, log}.read();
+}
+
+} // namespace usher::cli

@@ -1,0 +1,36 @@
+# A read-only account for `usher --shadow`, `explain`, `simulate` and `snapshot`.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: usher-reader
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: usher-reader
+rules:
+  - apiGroups: [""]
+    resources: [nodes, pods, namespaces, services, replicationcontrollers, persistentvolumes, persistentvolumeclaims]
+    verbs: [list, watch]
+  - {apiGroups: [apps], resources: [replicasets, statefulsets], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+    verbs: [list, watch]
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, resourceclaims], verbs: [list, watch]}
+  # Shadow mode does not need these. They say what would become of manifests.
+  - {apiGroups: [""], resources: [limitranges], verbs: [list]}
+  - {apiGroups: [apps], resources: [deployments, daemonsets], verbs: [list]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [list]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list]}
+  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: usher-reader
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: usher-reader}
+subjects:
+  - {kind: ServiceAccount, name: usher-reader, namespace: kube-system}

@@ -1,0 +1,187 @@
+#include "usher/insight/explanation.hpp"
+
+#include "usher/insight/node_copy.hpp"
+#include "usher/insight/obstacles/inspection.hpp"
+#include "usher/insight/remedies.hpp"
+#include "usher/model/field.hpp"
+#include "usher/plugins/extenders/consultation.hpp"
+#include "usher/plugins/framework/guard.hpp"
+
+#include <bit>
+#include <future>
+#include <numeric>
+
+namespace usher::insight {
+
+namespace {
+
+plugins::extender_reply call(const plugins::extender& whom, const plugins::consultation::call& order) {
+  const auto reply = std::make_shared<std::promise<plugins::extender_reply>>();
+  whom.post(order.verb, order.body,
+            [reply](plugins::extender_reply given) { reply->set_value(std::move(given)); });
+  return reply->get_future().get();
+}
+
+/// The last round looks only at the nodes that the extenders have passed. This says why the others are out.
+void restore_verdicts(std::vector<plugins::rejected_node>& last,
+                      std::span<const plugins::rejected_node> by_plugins,
+                      std::span<const plugins::rejected_node> by_extenders, plugins::plugin_id spokesman) {
+  for (auto& each : last) {
+    const auto among = [&](std::span<const plugins::rejected_node> sorted) {
+      const auto found = std::ranges::lower_bound(sorted, each.node, {}, &plugins::rejected_node::node);
+      return found != sorted.end() && found->node == each.node ? &*found : nullptr;
+    };
+    if (const auto* vetoed = among(by_extenders))
+      each = {each.node, vetoed->verdict, plugins::just(spokesman)};
+    else if (const auto* earlier = among(by_plugins))
+      each = *earlier;
+    else
+      each = {each.node, plugins::verdict::unresolvable("node(s) were not sent to the extenders"),
+              plugins::just(spokesman)};
+  }
+}
+
+/// Judges the pod as often as its extenders need.
+void consult(explanation& into, const plugins::node_table& nodes, const model::logger& log) {
+  const auto& rules = *into.rules;
+  const auto pod = into.plan.pod;
+  plugins::consultation talk{rules, pod, log};
+  for (bool has_sampled = false; !talk.conclusion(); has_sampled = true) {
+    into.plan = prepare(rules, pod, nodes);
+    talk.advise(into.plan, nodes);
+    auto round = plain_loop(rules, into.plan, nodes);
+    if (const auto* winner = std::get_if<plugins::candidate>(&round.outcome)) {
+      into.node = winner->node;
+      if (has_sampled)
+        restore_verdicts(round.rejected, into.ranking.rejected, talk.rejected(), *rules.spokesman());
+      into.ranking = std::move(round);
+      return;
+    }
+    into.ranking = std::move(round);
+    talk.consider(into.plan, into.ranking.outcome, nodes,
+                  [&](const auto& name) { return nodes.find(name)->node; });
+    while (talk.is_waiting())
+      for (auto& order : talk.take_calls())
+        talk.receive(order.extender, call(rules.extenders[order.extender], order), nodes);
+  }
+  into.failure = *talk.conclusion();
+}
+
+void judge(explanation& into, const model::pod_ptr& pod, const std::optional<std::string>& held,
+           const plugins::node_table& nodes, const model::logger& log) {
+  const auto& rules = *into.rules;
+  into.plan = prepare(rules, pod, nodes);
+  into.ranking = plain_loop(rules, into.plan, nodes);
+  const auto& outcome = into.ranking.outcome;
+  const bool has_extenders = plugins::consultation::is_needed(rules, *pod);
+  if (held)
+    into.failure.message = *held;
+  else if (has_extenders && into.asked.calls_extenders)
+    consult(into, nodes, log);
+  else if (const auto* winner = std::get_if<plugins::candidate>(&outcome))
+    into.node = winner->node;
+  else if (const auto* why = std::get_if<plugins::diagnosis>(&outcome))
+    into.failure = conclude_unschedulable(rules, into.plan, nodes, *why);
+  else
+    into.failure = plugins::failure::error(std::get<plugins::attempt_error>(outcome).message);
+  if (has_extenders)
+    into.notes.emplace_back(into.asked.calls_extenders
+                              ? "The extenders are not asked about changes."
+                              : "The extenders were not asked, as they may act on it.");
+  std::ranges::sort(into.ranking.feasible, &plugins::candidate::beats);
+}
+
+double gap_of(const obstacles& found) {
+  return std::accumulate(found.begin(), found.end(), 0.0,
+                         [](double sum, const auto& each) { return sum + each.gap; });
+}
+
+/// For a node that the filters pass and the extenders do not.
+obstacles rejection_of(const explanation& what, const std::string& node) {
+  const auto& rejected = what.ranking.rejected;
+  const auto found = std::ranges::lower_bound(rejected, node, {}, &plugins::rejected_node::node);
+  if (found == rejected.end() || found->node != node || found->plugins == 0 || !what.general.empty())
+    return {};
+  const auto text = found->verdict.message();
+  return {{text, text, {}, 1, what.rules->name_of(std::countr_zero(found->plugins)), text}};
+}
+
+void find_causes(explanation& into, const plugins::node_table& nodes) {
+  inspection rules{*into.rules, into.plan.pod, nodes};
+  into.general = rules.general();
+  std::map<std::string_view, const plugins::node_info*> by_name;
+  for (const auto& row : nodes.rows())
+    if (row.node && (into.asked.node.empty() || row.node->name == into.asked.node))
+      by_name[row.node->name] = &row;
+  std::map<std::vector<std::string>, cause> by_kinds;
+  for (const auto& [name, row] : by_name) {
+    auto found = rules.on(*row);
+    if (found.empty())
+      found = rejection_of(into, row->node->name);
+    if (found.empty() && into.general.empty())
+      continue;
+    std::vector<std::string> kinds;
+    for (const auto& each : found)
+      kinds.push_back(each.kind);
+    auto& [members, closest] = by_kinds[kinds];
+    members.emplace_back(name);
+    if (members.size() == 1 || gap_of(found) < gap_of(closest)) {
+      std::swap(members.front(), members.back());
+      closest = std::move(found);
+    }
+  }
+  for (auto& [kinds, group] : by_kinds) {
+    std::sort(group.nodes.begin() + 1, group.nodes.end());
+    into.causes.push_back(std::move(group));
+  }
+  std::ranges::sort(into.causes, [](const cause& a, const cause& b) {
+    return std::pair{b.nodes.size(), a.nodes.front()} < std::pair{a.nodes.size(), b.nodes.front()};
+  });
+}
+
+} // namespace
+
+std::optional<std::size_t> explanation::position_of(const std::string& name) const {
+  const auto found = std::ranges::find(ranking.feasible, name, &plugins::candidate::node);
+  return found == ranking.feasible.end() ? std::nullopt
+                                         : std::optional<std::size_t>{found - ranking.feasible.begin()};
+}
+
+std::vector<std::pair<std::string, std::int64_t>>
+explanation::points_of(const plugins::candidate& fitting) const {
+  std::vector<std::pair<std::string, std::int64_t>> points;
+  for (std::size_t stage = 0; stage < fitting.scores.size(); ++stage) {
+    const auto& plugin = rules->score[plan.scores[stage].position];
+    points.emplace_back(rules->name_of(plugin.id), std::int64_t{plugin.weight} * fitting.scores[stage]);
+  }
+  for (const auto& [name, bonus] : plan.counsel.bonuses)
+    if (name == fitting.node)
+      points.emplace_back("Extender", bonus);
+  return points;
+}
+
+explanation explain(const question& asked, const plugins::profile_set& profiles, sandbox& cluster,
+                    const model::logger& log) {
+  const sandbox::trial undone{cluster};
+  const bool is_bound = !asked.pod->node_name.empty();
+  const auto pod = is_bound ? std::make_shared<const model::pod>(as_pending(*asked.pod)) : asked.pod;
+  cluster.remove(pod->uid, asked.pod->node_name);
+  explanation result{asked, profiles.of(*pod)};
+  const auto held = why_not_queued(profiles, *pod, cluster.nodes().objects());
+  if (result.rules == nullptr)
+    throw model::input_error{pod->full_name() + ": " + held.value_or("") +
+                             "; give --config or --scheduler-name"};
+  if (!asked.node.empty() && cluster.nodes().find(asked.node) == nullptr)
+    throw model::input_error{"there is no node " + model::quoted(asked.node)};
+  judge(result, pod, held, cluster.nodes(), log);
+  try {
+    find_causes(result, cluster.nodes());
+    if (!result.fits())
+      result.remedies = find_remedies(result, cluster);
+  } catch (const plugins::plugin_fault& fault) {
+    result.notes.emplace_back(fault.what());
+  }
+  return result;
+}
+
+} // namespace usher::insight

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "usher/insight/obstacles/obstacle.hpp"
+#include "usher/model/logger.hpp"
+#include "usher/plugins/framework/failure.hpp"
+#include "usher/plugins/framework/plain_loop.hpp"
+
+namespace usher::insight {
+
+/// Nodes that fail in the same ways.
+struct cause {
+  std::vector<std::string> nodes; ///< The first comes closest to fitting, and the others follow by name.
+  insight::obstacles obstacles;   ///< Of the first. There is none if only what is general stands in the way.
+};
+
+/// Changes with which the plugins have accepted the pod. It does not fit without any one of them.
+struct remedy {
+  std::vector<std::string> changes;
+  std::string node;         ///< Where it then goes. Empty for a node that one of the changes adds.
+  std::size_t feasible = 0; ///< How many nodes then fit.
+};
+
+struct question {
+  model::pod_ptr pod; ///< One that is bound is judged as if it were not.
+  std::string node;   ///< If set, the causes and remedies are about this one alone.
+  bool calls_extenders = false;
+};
+
+struct explanation {
+  question asked;
+  const plugins::profile* rules = nullptr;
+  plugins::attempt plan;
+  plugins::ranking ranking; ///< With the best node first.
+  std::string node;         ///< Empty if the pod would not be placed.
+  plugins::failure failure;
+
+  obstacles general;
+  std::vector<cause> causes;    ///< The largest first.
+  std::vector<remedy> remedies; ///< The smallest first.
+  std::vector<std::string> notes;
+
+  /// Its position in `ranking.feasible`.
+  std::optional<std::size_t> position_of(const std::string& name) const;
+  /// On the node that was asked about, or else on any.
+  bool fits() const { return !node.empty() && (asked.node.empty() || position_of(asked.node)); }
+  /// Weighted, by plugin.
+  std::vector<std::pair<std::string, std::int64_t>> points_of(const plugins::candidate& fitting) const;
+};
+
+/// Leaves the cluster as it was. Throws an input_error if there is no such node, or no profile for the pod.
+explanation explain(const question& asked, const plugins::profile_set& profiles, sandbox& cluster,
+                    const model::logger& log = {});
+
+} // namespace usher::insight

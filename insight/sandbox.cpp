@@ -1,0 +1,73 @@
+#include "usher/insight/sandbox.hpp"
+
+#include "usher/plugins/fittings/refit.hpp"
+
+namespace usher::insight {
+
+using plugins::placement_change;
+
+plugins::change inverse_of(const plugins::change& what) {
+  auto result = what;
+  std::visit(
+    [](auto& each) {
+      if constexpr (requires { each.before; })
+        std::swap(each.before, each.after);
+    },
+    result);
+  return result;
+}
+
+sandbox::trial::~trial() { // NOLINT(bugprone-exception-escape)
+  for (; box_.undo_.size() > kept_; box_.undo_.pop_back())
+    box_.table_.apply(box_.undo_.back());
+  --box_.trials_;
+}
+
+sandbox::sandbox(const model::manifests& cluster, const plugins::profile_set& profiles) {
+  for (const auto& each : cluster.nodes)
+    put(each);
+  for (const auto& pod : cluster.pods) {
+    if (!pod->node_name.empty() && !pod->finished)
+      apply(placement_change{pod->node_name, nullptr, pod});
+    else if (pod->awaits_node() && !pod->nominated_node.empty() && pod->spec.gates.empty() &&
+             profiles.of(*pod) != nullptr)
+      apply(placement_change{.node = pod->nominated_node, .after = pod, .is_nomination = true});
+  }
+  for (const auto& each : cluster.objects)
+    put(each);
+}
+
+const plugins::node_table& sandbox::nodes() {
+  refit(table_);
+  return table_;
+}
+
+void sandbox::apply(const plugins::change& what) {
+  table_.apply(what);
+  if (trials_ > 0)
+    undo_.push_back(inverse_of(what));
+}
+
+void sandbox::put(model::node_ptr node) {
+  const auto* row = table_.find(node->name);
+  apply(plugins::node_change{row != nullptr ? row->node : nullptr, std::move(node)});
+}
+
+void sandbox::put(model::object_ptr object) {
+  auto before = table_.objects()[object->key];
+  apply(plugins::object_change{std::move(before), std::move(object)});
+}
+
+void sandbox::remove(const model::pod_uid& pod, const std::string& node) {
+  const auto* row = table_.find(node);
+  if (row == nullptr)
+    return;
+  const auto placed = std::ranges::find_if(row->pods, [&](const auto& each) { return each.pod->uid == pod; });
+  const auto nominee = std::ranges::find(row->nominees, pod, &model::pod::uid);
+  if (placed != row->pods.end())
+    apply(placement_change{.node = node, .before = placed->pod, .reservations = placed->reservations});
+  else if (nominee != row->nominees.end())
+    apply(placement_change{.node = node, .before = *nominee, .is_nomination = true});
+}
+
+} // namespace usher::insight

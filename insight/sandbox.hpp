@@ -1,0 +1,46 @@
+#pragma once
+
+#include "usher/model/manifests.hpp"
+#include "usher/plugins/framework/profile.hpp"
+
+namespace usher::insight {
+
+/// The change that takes this one back. It is not for fittings, which follow by themselves.
+plugins::change inverse_of(const plugins::change& what);
+
+/// A copy of a cluster, on which changes can be tried and taken back.
+class sandbox {
+public:
+  /// Takes back what is changed while it lives.
+  class trial {
+  public:
+    explicit trial(sandbox& box) : box_(box), kept_(box.undo_.size()) { ++box.trials_; }
+    trial(const trial&) = delete;
+    trial& operator=(const trial&) = delete;
+    ~trial(); // NOLINT(bugprone-exception-escape): it throws only if memory has run out.
+
+  private:
+    sandbox& box_;
+    std::size_t kept_;
+  };
+
+  sandbox() = default;
+  /// As a scheduler with these profiles would have it.
+  sandbox(const model::manifests& cluster, const plugins::profile_set& profiles);
+
+  /// With their fittings up to date.
+  const plugins::node_table& nodes();
+
+  void apply(const plugins::change& what);
+  void put(model::node_ptr node);
+  void put(model::object_ptr object);
+  /// Does nothing if it is not there.
+  void remove(const model::pod_uid& pod, const std::string& node);
+
+private:
+  plugins::node_table table_;
+  std::vector<plugins::change> undo_;
+  std::size_t trials_ = 0;
+};
+
+} // namespace usher::insight

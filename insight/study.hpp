@@ -1,0 +1,66 @@
+#pragma once
+
+#include "usher/insight/html/pictures.hpp"
+#include "usher/insight/what_if.hpp"
+#include "usher/model/write.hpp"
+
+#include <map>
+
+namespace usher::insight {
+
+/// How many more replicas fit, once all else has been placed. They preempt nobody.
+struct headroom {
+  static constexpr std::size_t most_replicas = 1'000'000;
+
+  std::string subject;
+  std::size_t replicas = 0;
+  std::string message; ///< Why the next one does not. Empty if the count stopped at the limit.
+  std::map<std::string, std::size_t> by_node;
+};
+
+/// What the scheduler has done under one configuration.
+struct simulation {
+  std::string configuration;
+  std::vector<model::pod_ptr> placed; ///< In the order of the decisions.
+  std::vector<waiting_pod> pending;
+  std::vector<model::delete_preempted> preempted;
+  std::optional<insight::headroom> headroom;
+  usage after; ///< Without the replicas of `headroom`.
+  std::chrono::duration<double> seconds{};
+};
+
+struct study {
+  supposition supposed;
+  std::vector<std::string> caveats;
+  usage before;                 ///< With no change made.
+  std::vector<simulation> runs; ///< One, or two to compare.
+  std::chrono::duration<double> seconds_to_load{};
+
+  /// Empty unless it has been evicted.
+  std::string former_node_of(const model::pod& pod) const;
+};
+
+/// A pod whose fate is not the same in two runs. An empty node means that it is pending.
+struct difference {
+  std::string pod;
+  std::string first;
+  std::string second;
+};
+
+/// By name.
+std::vector<difference> differences(const simulation& first, const simulation& second);
+
+/// Rows of a label and then a figure for each run.
+std::vector<std::vector<std::string>> side_by_side(const study& all);
+
+/// Such as `12 more replicas of Deployment default/web fit, on 3 nodes.`
+std::string to_text(const headroom& found);
+
+/// Gives the text piece by piece, as there may be a million placements.
+using printer = std::function<void(std::string_view)>;
+void print_table(const study& all, const printer& print);
+void print_json(const study& all, const printer& print);
+
+std::string report_page(const study& all);
+
+} // namespace usher::insight

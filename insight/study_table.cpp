@@ -1,0 +1,86 @@
+#include "usher/insight/study.hpp"
+#include "usher/insight/text_table.hpp"
+#include "usher/insight/words.hpp"
+
+#include <algorithm>
+
+namespace usher::insight {
+
+namespace {
+
+std::string table_of_pods(const study& all, const simulation& run) {
+  if (run.placed.empty() && run.pending.empty())
+    return {};
+  const bool has_moves = !all.supposed.came_from.empty();
+  text_table table{"lll"};
+  const auto add = [&](std::string name, std::string former, std::string fate) {
+    table.add(has_moves ? std::vector{std::move(name), std::move(former), std::move(fate)}
+                        : std::vector{std::move(name), std::move(fate)});
+  };
+  add("POD", "FROM", "NODE");
+  for (const auto& pod : run.placed)
+    add(pod->full_name(), all.former_node_of(*pod), pod->node_name);
+  for (const auto& [pod, why] : run.pending)
+    add(pod->full_name(), all.former_node_of(*pod), "pending: " + why);
+  for (const auto& [pod, by] : run.preempted)
+    add(pod->full_name(), "", fmt::format("preempted on {} by {}", pod->node_name, by->full_name()));
+  return table.text() + '\n';
+}
+
+std::string table_of_zones(const usage& before, const usage& after) {
+  const auto earlier = before.zones();
+  text_table table{"lrrrr"};
+  table.add({"ZONE", "NODES", "PODS", "CPU", "MEMORY"});
+  for (const auto& now : after.zones()) {
+    const auto then = std::ranges::find(earlier, now.name, &use::name);
+    const auto change = [&](auto figure_of) {
+      const auto old = figure_of(then != earlier.end() ? *then : now);
+      return old == figure_of(now) ? old : old + " -> " + figure_of(now);
+    };
+    table.add({now.name, change([](const use& zone) { return std::to_string(zone.nodes - zone.cordoned); }),
+               change([](const use& zone) { return std::to_string(zone.requested.pods); }),
+               change([](const use& zone) { return percent(zone.share_of("cpu")); }),
+               change([](const use& zone) { return percent(zone.share_of("memory")); })});
+  }
+  return after.nodes().empty() ? "" : table.text() + '\n';
+}
+
+void print_comparison(const study& all, const printer& print) {
+  const auto& [first, second] = std::tie(all.runs.front(), all.runs.back());
+  const auto found = differences(first, second);
+  text_table pods{"lll"};
+  pods.add({"POD", first.configuration, second.configuration});
+  for (const auto& [pod, here, there] : found)
+    pods.add({pod, here.empty() ? "pending" : here, there.empty() ? "pending" : there});
+  text_table totals{"lrr"};
+  totals.add({"", first.configuration, second.configuration});
+  for (auto& row : side_by_side(all))
+    totals.add(std::move(row));
+  print((found.empty() ? "" : pods.text() + '\n') + totals.text());
+  print(
+    fmt::format("\n{} {} differently\n", counted(found.size(), "pod"), found.size() == 1 ? "fares" : "fare"));
+}
+
+} // namespace
+
+void print_table(const study& all, const printer& print) {
+  for (const auto& each : all.supposed.story)
+    print(paragraph("", each));
+  print(all.supposed.story.empty() ? "" : "\n");
+  if (all.runs.size() > 1) {
+    print_comparison(all, print);
+    return;
+  }
+  const auto& run = all.runs.front();
+  print(table_of_pods(all, run));
+  print(table_of_zones(all.before, run.after));
+  print(fmt::format("{} placed, {} pending{}\n", run.placed.size(), run.pending.size(),
+                    run.preempted.empty() ? "" : fmt::format(", {} preempted", run.preempted.size())));
+  if (run.headroom)
+    print(paragraph("", to_text(*run.headroom)));
+  if (run.headroom && !run.headroom->message.empty())
+    print(
+      paragraph("The next: ", run.headroom->message.substr(0, run.headroom->message.find(". ")), SIZE_MAX));
+}
+
+} // namespace usher::insight

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "usher/model/manifests.hpp"
+
+#include <unordered_map>
+
+namespace usher::insight {
+
+/// Changes to a cluster, before it is scheduled. The nodes are added last.
+struct what_if {
+  static constexpr std::size_t most_new_nodes = 100'000;
+
+  struct addition {
+    std::size_t count = 0;
+    std::string like;
+  };
+
+  std::vector<std::string> drained; ///< Each is a node's name, or `KEY=VALUE` for those with that label.
+  std::vector<addition> added;
+  bool reschedules = false; ///< Whether every pod that a drain would evict is made pending.
+};
+
+struct supposition {
+  std::vector<std::string> story;                         ///< What has been done, a sentence each.
+  std::unordered_map<std::string, std::string> came_from; ///< The node of each evicted pod, by full name.
+};
+
+/// Adds to the cluster's caveats. Throws an input_error if something names no node.
+supposition suppose(const what_if& changes, model::manifests& cluster);
+
+} // namespace usher::insight

@@ -1,0 +1,311 @@
+#include "usher/model/input/cluster_builder.hpp"
+
+#include "usher/model/input/controllers.hpp"
+#include "usher/model/input/pod_template.hpp"
+#include "usher/model/input/schema.hpp"
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/json/value.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace usher::model {
+
+namespace {
+
+constexpr std::size_t most_misspellings = 20;
+
+pod_origin::keeper keeper_of(const field& object) {
+  using enum pod_origin::keeper;
+  const auto metadata = object["metadata"];
+  for (const auto& owner : metadata["ownerReferences"].items())
+    if (const auto kind = owner["kind"].text(); owner["controller"].boolean())
+      return kind == "DaemonSet" ? daemon_set : kind == "Node" ? kubelet : controller;
+  return metadata["annotations"]["kubernetes.io/config.mirror"] ? kubelet : nobody;
+}
+
+/// Whether its controller has seen to it already.
+bool is_running(const document& workload) {
+  return workload.is_stored() || workload.object["status"]["observedGeneration"];
+}
+
+} // namespace
+
+cluster_builder::cluster_builder(pod_rules rules, std::string home) : home_(std::move(home)) {
+  rules.apply_defaults = true;
+  server_ = std::make_shared<admission>(std::move(rules));
+}
+
+void cluster_builder::add(const document& source, role as) {
+  try {
+    const auto* kind = read_kind_of(source);
+    if (kind == nullptr) {
+      if (const auto* meant = meant_kind_of(source))
+        source.object["kind"].fail(
+          fmt::format("{} is not a kind; write {}", quoted(source.kind), meant->kind));
+      if (source.kind == "CronJob" && (as == role::change || !source.is_stored()))
+        warn("a CronJob starts no Job here", source);
+      return;
+    }
+    if (as == role::change || !source.is_stored())
+      check_spelling(source);
+    const auto metadata = source.object["metadata"];
+    const bool lacks_home = kind->is_namespaced && home_ != "default" && metadata["namespace"].text().empty();
+    const bool lacks_name = metadata["name"].text().empty() && !metadata["generateName"].text().empty();
+    if (!lacks_home && !lacks_name) {
+      add_known(source, as);
+      return;
+    }
+    auto completed = source.copy();
+    auto& own = mapping_at(completed, "metadata").as_object();
+    if (lacks_home)
+      own["namespace"] = home_;
+    if (lacks_name)
+      own["name"] = fmt::format("{}{}", metadata["generateName"].text(), ++made_names_);
+    add_known(source.with(std::move(completed)), as);
+  } catch (const input_error& error) {
+    if (as != role::live)
+      throw input_error{source.describe(error.what())};
+    salvage(source, error);
+  }
+}
+
+void cluster_builder::add_known(const document& source, role as) {
+  if (source.kind == "Pod") {
+    add_pod(source, as);
+  } else if (source.kind == "Node") {
+    add_node(source, as);
+  } else {
+    server_->learn(source);
+    if (const auto watched = resource_named("", source.kind))
+      add_object(source, *watched, as);
+    if (is_workload_kind(source.kind))
+      add_workload(source, as);
+    if (source.kind == "LimitRange" && namespaces_with_new_pods_.contains(namespace_of(source.object)))
+      warn("a LimitRange gives its defaults only to the Pods after it", source);
+  }
+}
+
+void cluster_builder::add_node(const document& source, role as) {
+  auto added = std::make_shared<const node>(decode_node(source.object, server_->rules().kept));
+  const auto [entry, is_new] = nodes_.try_emplace(added->name, result_.nodes.size());
+  if (!is_new && as != role::change)
+    throw input_error{"appears twice; keep one of the two"};
+  if (!source.is_stored() && added->allocatable.pods == 0)
+    warn("a Node with no pods in status.allocatable or status.capacity takes none", source);
+  (is_new ? result_.nodes.emplace_back() : result_.nodes[entry->second]) = std::move(added);
+}
+
+void cluster_builder::add_pod(const document& source, role as) {
+  const auto& object = source.object;
+  auto added = std::make_shared<pod>(decode_pod(object, server_->rules()));
+  if (added->awaits_node() && added->spec.images.empty())
+    object["spec"]["containers"].fail("is missing; give the pod a container");
+  const bool is_new = !source.is_stored();
+  if (is_new) {
+    admission::add_default_tolerations(*added);
+    namespaces_with_new_pods_.insert(added->namespace_name);
+  }
+  if (const auto& owner = added->spec.controller; owner && as == role::state)
+    deployments_with_pods_.insert(added->namespace_name + '/' +
+                                  owner->name.substr(0, owner->name.rfind('-')));
+  const auto position = put(std::move(added), {keeper_of(object), as == role::change}, as);
+  // Admission always sets a priority, so a stored pod that has one has been through it.
+  const bool has_priority = static_cast<bool>(object["spec"]["priority"]);
+  if (as == role::change || ((is_new || !has_priority) && server_->has_more_for(object)))
+    pods_to_admit_.push_back({source.kept(), as, position});
+  else if (!has_priority)
+    without_priority_.push_back(position);
+}
+
+void cluster_builder::add_object(const document& source, resource kind, role as) {
+  auto added = std::make_shared<const object>(decode_object(source.object, kind, server_->rules().kept));
+  const bool is_budget = kind == resource::disruption_budgets;
+  // Applying these again leaves them bound, allocated or counted as they are.
+  if (as == role::change && (is_amended(kind) || is_budget) && objects_.contains(added->key))
+    return;
+  if (is_budget && !source.object["status"]["disruptionsAllowed"])
+    warn("a PodDisruptionBudget with no status.disruptionsAllowed allows none", source);
+  if (kind == resource::volume_claims && !source.is_stored())
+    claims_to_admit_.push_back({source.kept(), as});
+  put(std::move(added));
+}
+
+void cluster_builder::add_workload(const document& source, role as) {
+  const auto& object = source.object;
+  const bool is_only_selector =
+    !object["spec"]["template"] && (resource_named("", source.kind) || is_running(source));
+  const bool is_of_deployment =
+    source.kind == "ReplicaSet" && keeper_of(object) != pod_origin::keeper::nobody;
+  if (is_only_selector || is_of_deployment || object["status"]["completionTime"])
+    return;
+  // It may be kept for long, and may be one of thousands.
+  postponed added{is_running(source) && as != role::change
+                    ? source.with(scheduling_part_of(source, name_set::all()))
+                    : source.kept(),
+                  as, result_.pods.size(), workloads_.size()};
+  const auto [entry, is_new] = workloads_by_name_.try_emplace(
+    fmt::format("{} {}/{}", source.kind, namespace_of(object), object["metadata"]["name"].text()),
+    workloads_.size());
+  if (is_new)
+    workloads_.push_back(std::move(added));
+  else
+    workloads_[entry->second] = std::move(added);
+}
+
+void cluster_builder::salvage(const document& source, const input_error& problem) {
+  warn(source.describe(problem.what()));
+  if (source.kind == "Pod")
+    put(std::make_shared<const pod>(salvage_pod(source.object, server_->rules(), nullptr, problem.what())),
+        {keeper_of(source.object)}, role::change);
+  else if (const auto kind = resource_named("", source.kind); kind && kind != resource::nodes)
+    if (auto saved = salvage_object(source.object, *kind, problem.what()))
+      put(std::make_shared<const object>(std::move(*saved)));
+}
+
+void cluster_builder::check_spelling(const document& source) {
+  if (misspellings_.size() >= most_misspellings)
+    return;
+  for (const auto& found : misspellings_in(source))
+    if (misspellings_.size() < most_misspellings && misspellings_.insert(source.kind + found).second)
+      warn(source.describe(found));
+}
+
+void cluster_builder::warn(std::string caveat) {
+  result_.caveats.push_back(std::move(caveat));
+}
+
+void cluster_builder::warn(std::string_view caveat, const document& example) {
+  if (std::ranges::none_of(result_.caveats, [&](const auto& line) { return line.starts_with(caveat); }))
+    warn(fmt::format("{}; see {}", caveat, example.title()));
+}
+
+std::size_t cluster_builder::put(pod_ptr added, pod_origin origin, role as) {
+  const auto [entry, is_new] = pods_.try_emplace(added->full_name(), result_.pods.size());
+  if (!is_new && as != role::change)
+    throw input_error{"appears twice; keep one of the two"};
+  if (!is_new) {
+    uids_.erase(std::exchange(result_.pods[entry->second], nullptr)->uid);
+    entry->second = result_.pods.size();
+  }
+  if (!uids_.insert(added->uid).second)
+    throw input_error{"metadata.uid: is that of another pod; remove it"};
+  result_.pods.push_back(std::move(added));
+  result_.origins.push_back(origin);
+  return entry->second;
+}
+
+/// A later one replaces an earlier one, as when both are applied.
+void cluster_builder::put(object_ptr added) {
+  const auto [entry, is_new] = objects_.try_emplace(added->key, result_.objects.size());
+  (is_new ? result_.objects.emplace_back() : result_.objects[entry->second]) = std::move(added);
+}
+
+void cluster_builder::put_if_new(std::vector<object_ptr> added) {
+  bool follows_old_claim = false; // Then the volume is not needed either.
+  for (auto& each : added) {
+    if (each->key.kind != resource::volumes)
+      follows_old_claim = each->controller_uid.empty() && objects_.contains(each->key);
+    if (!follows_old_claim)
+      put(std::move(each));
+  }
+}
+
+void cluster_builder::admit_postponed() {
+  for (const auto& claim : claims_to_admit_)
+    for (auto& each : server_->admit_claim(claim.source.copy(), claim.as == role::change))
+      put(std::move(each));
+  for (const auto& each : pods_to_admit_) {
+    const auto& source = each.source;
+    if (!result_.pods[each.position])
+      continue;
+    if (server_->lacks_runtime_class(source.object))
+      warn("a RuntimeClass that is not in the input adds no overhead", source);
+    auto [admitted, claims] = source.within(
+      [&] { return server_->admit(source.copy(), !source.is_stored(), each.as == role::change); });
+    result_.pods[each.position] = std::move(admitted);
+    put_if_new(std::move(claims));
+  }
+  for (const auto position : without_priority_)
+    if (auto& plain = result_.pods[position])
+      if (auto changed = server_->with_default_priority(*plain))
+        plain = std::move(changed);
+}
+
+void cluster_builder::expand_workloads() {
+  // Only a StatefulSet has no choice of names.
+  std::ranges::stable_partition(workloads_,
+                                [](const auto& each) { return each.source.kind == "StatefulSet"; });
+  std::size_t room = max_made_pods;
+  for (const auto& [source, as, position, number] : workloads_) {
+    if (as == role::live || (as == role::state && is_running(source) && !result_.pods.empty())) {
+      leave_running(source, as);
+      continue;
+    }
+    auto [workload, removed, objects] = reconcile(
+      source, {result_, [&](const std::string& name) { return pods_.contains(name); }, room}, server_);
+    if (server_->lacks_runtime_class(source.object["spec"]["template"]))
+      warn("a RuntimeClass that is not in the input adds no overhead", source);
+    for (const auto gone : removed)
+      pods_.erase(std::exchange(result_.pods[gone], nullptr)->full_name());
+    for (const auto& each : workload.made)
+      pods_.try_emplace(each->full_name());
+    put_if_new(std::move(objects));
+    room -= workload.made.size();
+    expanded_.emplace(std::pair{position, number}, result_.workloads.size());
+    result_.workloads.push_back(std::move(workload));
+  }
+}
+
+void cluster_builder::leave_running(const document& source, role as) {
+  try {
+    const pod_template model{source, server_};
+    auto described = model.describe();
+    if (source.kind != "DaemonSet")
+      described.one_more = model.further_replicas();
+    if (as == role::state && source.kind == "Deployment" &&
+        source.object["spec"]["replicas"].integer(1) > 0 &&
+        !deployments_with_pods_.contains(described.namespace_name + '/' + described.name))
+      warn("a workload that comes from a cluster gets no more pods, unless it is applied", source);
+    result_.workloads.push_back(std::move(described));
+  } catch (const input_error& error) {
+    warn(source.describe(error.what()));
+  }
+}
+
+/// Each workload's pods take its place in the input, and the pods that are gone leave theirs.
+void cluster_builder::arrange_pods() {
+  using enum pod_origin::keeper;
+  auto pods = std::exchange(result_.pods, {});
+  const auto origins = std::exchange(result_.origins, {});
+  auto next = expanded_.begin();
+  for (std::size_t i = 0; i <= pods.size(); ++i) {
+    for (; next != expanded_.end() && next->first.first == i; ++next) {
+      const auto& workload = result_.workloads[next->second];
+      result_.pods.insert(result_.pods.end(), workload.made.begin(), workload.made.end());
+      result_.origins.resize(result_.pods.size(),
+                             {workload.kind == "DaemonSet" ? daemon_set : controller, true});
+    }
+    if (i < pods.size() && pods[i]) {
+      result_.pods.push_back(std::move(pods[i]));
+      result_.origins.push_back(origins[i]);
+    }
+  }
+}
+
+manifests cluster_builder::finish() {
+  admit_postponed();
+  expand_workloads();
+  arrange_pods();
+  const auto imply = [&](const std::string& name) {
+    if (object_key key{resource::namespaces, "", name}; !objects_.contains(key))
+      put(std::make_shared<const object>(
+        object{std::move(key), namespace_labels{{{std::string{namespace_name_label}, name}}}}));
+  };
+  for (const auto& each : result_.pods)
+    imply(each->namespace_name);
+  return std::move(result_);
+}
+
+} // namespace usher::model
