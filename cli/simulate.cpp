@@ -118,6 +118,8 @@ private:
     }
     headroom found{source.name, stock.bound.size() - result_.placed.size(),
                    stock.pending.empty() ? "" : message_of(*stock.pending.back())};
+    found.message.resize(
+      std::min(found.message.size(), found.message.find(". "))); // The rest is of preemption.
     for (const auto& each : std::span{stock.bound}.last(found.replicas))
       ++found.by_node[each->node_name];
     return found;

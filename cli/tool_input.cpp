@@ -77,8 +77,7 @@ private:
     result_.is_live = true;
     if (!server.home().empty())
       result_.home = server.home();
-    log_.info(given_.files.empty() ? 1 : 0, "reading the cluster at {}{}", server.address(),
-              given_.files.empty() ? "" : ", and applying the files to a copy of it");
+    log_.info(1, "reading the cluster at {}", server.address());
     prepare(server.version());
     server.list(listener_for([&](const model::document& each) { builder_->add(each, role::live); }),
                 progress_);

@@ -79,8 +79,7 @@ void print_table(const study& all, const printer& print) {
   if (run.headroom)
     print(paragraph("", to_text(*run.headroom)));
   if (run.headroom && !run.headroom->message.empty())
-    print(
-      paragraph("The next: ", run.headroom->message.substr(0, run.headroom->message.find(". ")), SIZE_MAX));
+    print(paragraph("The next: ", run.headroom->message, SIZE_MAX));
 }
 
 } // namespace usher::insight

@@ -19,7 +19,7 @@ using insight::section;
 using messages::picture;
 
 constexpr int seconds_to_refresh = 10;
-constexpr std::size_t most_decisions_shown = 15;
+constexpr std::size_t most_decisions_shown = 10;
 constexpr std::size_t seconds_of_rate = 10;
 
 /// 0 if there is no such series.
@@ -129,8 +129,8 @@ std::string status_page(const picture& seen) {
                                 {whole(reading(seen, metrics::cache_size, "pods")), "pods placed"},
                                 {std::to_string(pending.size()), "pods pending", !pending.empty()},
                                 {fmt::format("{:.1f}", rate_in(seen)), "bound a second"},
-                                {insight::percent(total.share_of("cpu")), "of CPU requested"},
-                                {insight::percent(total.share_of("memory")), "of memory requested"}});
+                                {insight::percent(total.share_of("cpu")), "CPU requested"},
+                                {insight::percent(total.share_of("memory")), "memory requested"}});
   body += seen.shadow
             ? markup::of(R"(<div class="pair">{}{}</div>)", shadow_section(*seen.shadow), rate_section(seen))
             : markup::of(R"(<div class="pair"><div>{}{}</div>{}</div>)", queue_section(seen),

@@ -155,7 +155,7 @@ markup node_bars(const usage& now, const usage* before) {
 }
 
 markup column_chart(std::span<const std::uint32_t> counts, std::string_view label) {
-  constexpr double height = 60;
+  constexpr double height = 130;
   const auto highest = std::max(1U, counts.empty() ? 0 : std::ranges::max(counts));
   markup columns;
   for (std::size_t i = 0; i < counts.size(); ++i) {

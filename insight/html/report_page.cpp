@@ -31,8 +31,8 @@ markup summary_of(const simulation& run) {
                           {std::to_string(run.pending.size()), "pending", !run.pending.empty()},
                           {std::to_string(run.preempted.size()), "preempted", !run.preempted.empty()},
                           {std::to_string(total.nodes - total.cordoned), "schedulable nodes"},
-                          {percent(total.share_of("cpu")), "of CPU requested"},
-                          {percent(total.share_of("memory")), "of memory requested"}};
+                          {percent(total.share_of("cpu")), "CPU requested"},
+                          {percent(total.share_of("memory")), "memory requested"}};
   if (run.headroom)
     all.push_back({std::to_string(run.headroom->replicas), "more replicas fit"});
   return figures(all);

@@ -210,23 +210,33 @@ describer describe_volume_restrictions(const inquiry& about) {
     const auto* claim = content_of<volume_claim>(lookup.claim(about.pod, use));
     if (claim == nullptr || !claim->is_exclusive())
       continue;
+    pod_places users;
     for (const auto& row : about.cluster.rows())
-      for (const auto& [pod, reservations] : row.pods)
-        if (row.node && plugins::is_claim_of(*pod, plugins::volume_claim_key(about.pod, use)))
-          in_use.push_back(
-            {"exclusive " + use.name,
-             fmt::format("the claim {} is ReadWriteOncePod, and {} has it", use.name, pod->full_name()),
-             {edit::moving({{pod, row.node->name}})}});
+      for (const auto& pod : row.node ? about.rivals_on(row) : std::vector<model::pod_ptr>{})
+        if (plugins::is_claim_of(*pod, plugins::volume_claim_key(about.pod, use)))
+          users.emplace_back(pod, row.node->name);
+    if (users.empty())
+      continue;
+    auto stop = edit::moving(users);
+    stop.text = "stop " + first_name_of(users); // Anywhere else it would still have the claim.
+    in_use.push_back(
+      {"exclusive " + use.name,
+       fmt::format("the claim {} is ReadWriteOncePod, and {} has it", use.name, first_name_of(users)),
+       {std::move(stop)}});
   }
   return [about, in_use](const node_info& row, const plugins::verdict&) {
     auto found = in_use;
-    for (const auto& other : about.rivals_on(row))
-      for (const auto& disk : about.pod.spec.disks)
-        if (const auto same = std::ranges::find(other->spec.disks, disk.id, &model::disk::id);
-            same != other->spec.disks.end() && !(disk.is_shareable && same->is_shareable))
-          found.push_back({"disk " + disk.id,
-                           fmt::format("the disk {} is in use by {}", disk.id, other->full_name()),
-                           {edit::moving({{other, row.node->name}})}});
+    for (const auto& disk : about.pod.spec.disks) {
+      const auto clashes = [&](const model::disk& other) {
+        return other.id == disk.id && !(disk.is_shareable && other.is_shareable);
+      };
+      if (const auto users = about.rivals_with(
+            row, [&](const auto& pod) { return std::ranges::any_of(pod.spec.disks, clashes); });
+          !users.empty())
+        found.push_back({"disk " + disk.id,
+                         fmt::format("the disk {} is in use by {}", disk.id, first_name_of(users)),
+                         {edit::moving(users)}});
+    }
     return found;
   };
 }

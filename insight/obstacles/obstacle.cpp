@@ -56,4 +56,13 @@ std::vector<model::pod_ptr> inquiry::rivals_on(const plugins::node_info& node) c
   return all;
 }
 
+pod_places inquiry::rivals_with(const plugins::node_info& node,
+                                const std::function<bool(const model::pod&)>& test) const {
+  pod_places found;
+  for (const auto& each : rivals_on(node))
+    if (test(*each))
+      found.emplace_back(each, node.node->name);
+  return found;
+}
+
 } // namespace usher::insight

@@ -45,6 +45,9 @@ struct inquiry {
 
   /// The pods on a node, with the nominees that this pod has to make way for.
   std::vector<model::pod_ptr> rivals_on(const plugins::node_info& node) const;
+  /// Those among them that pass a test.
+  pod_places rivals_with(const plugins::node_info& node,
+                         const std::function<bool(const model::pod&)>& test) const;
 };
 
 /// If it finds nothing, the plugin's own reasons are shown.

@@ -113,6 +113,20 @@ struct term_case {
 
   std::string selector_text() const { return term.selector ? to_text(*term.selector) : "no labelSelector"; }
 
+  edit company_on(const std::string& node) const {
+    const auto space = pods.namespaces.empty() ? "default" : pods.namespaces.front();
+    return {fmt::format("run a pod with {} on {}", to_text(pods.labels), node), 2,
+            [space, node, wanted = pods.labels](model::pod&, sandbox& box) {
+              model::pod added{.namespace_name = space, .uid = "a new pod"};
+              for (const auto& [key, op, values] : wanted.requirements)
+                if (op == model::selector_operator::in || op == model::selector_operator::exists)
+                  added.labels.push_back({key, values.empty() ? "true" : values.front()});
+              std::ranges::sort(added.labels, {}, &model::label::key);
+              box.apply(plugins::placement_change{node, nullptr,
+                                                  std::make_shared<const model::pod>(std::move(added))});
+            }};
+  }
+
   edit as_preference() const {
     return edit::to_pod(
       fmt::format("make the {} to {} preferred", term.repels ? "anti-affinity" : "affinity", selector_text()),
@@ -212,7 +226,7 @@ private:
                         : domains.empty()                       ? "there is none anywhere"
                                           : fmt::format("only {} {} one", listed(domains, shown),
                                                         domains.size() > 1 ? "have" : "has")),
-            {about.as_preference()}};
+            {about.as_preference(), about.company_on(node.name)}};
   }
 
   std::vector<term_case> own_;

@@ -99,10 +99,8 @@ describer describe_ports(const inquiry& about) {
         return port.port == other.port && port.protocol == other.protocol &&
                (port.address.empty() || other.address.empty() || port.address == other.address);
       };
-      pod_places holders;
-      for (const auto& each : about.rivals_on(row))
-        if (std::ranges::any_of(each->spec.uses.ports, clashes))
-          holders.emplace_back(each, row.node->name);
+      const auto holders = about.rivals_with(
+        row, [&](const auto& pod) { return std::ranges::any_of(pod.spec.uses.ports, clashes); });
       if (holders.empty())
         continue;
       const auto text =

@@ -13,6 +13,7 @@ from pathlib import Path
 import dumps
 import end_to_end
 import engine
+import questions
 import scaling
 import steady
 from grid import grid
@@ -29,6 +30,7 @@ SECTIONS: dict[str, Callable[[Plan], Iterator[list[str]]]] = {
     "shards": engine.shard_rows,
     "growth": engine.growth_rows,
     "explain": dumps.rows,
+    "questions": questions.rows,
     "workers": scaling.speed_rows,
     "fan-out": scaling.fan_out_rows,
     "shares": scaling.share_rows,

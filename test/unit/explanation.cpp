@@ -80,7 +80,7 @@ TEST(each rule gives its numbers and the changes that work) {
     {{{n1}},
      a_pod{}.needs(near_web),
      {"needs a pod with app=web in the same zone; there is none anywhere"},
-     {"make the affinity to app=web preferred"}},
+     {"make the affinity to app=web preferred", "run a pod with app=web on n1"}},
     {{{n1}, {old}},
      a_pod{}
        .labels("app: web")
