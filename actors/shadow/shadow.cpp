@@ -3,7 +3,7 @@
 #include "usher/insight/node_copy.hpp"
 #include "usher/model/metrics.hpp"
 #include "usher/plugins/framework/filter_node.hpp"
-#include "usher/plugins/framework/plain_loop.hpp"
+#include "usher/plugins/framework/guard.hpp"
 
 #include <bit>
 
@@ -23,7 +23,7 @@ bool is_nomination(const plugins::change& what) {
 
 shadow::shadow(plugins::profiles_ptr profiles, model::duration window, model::clock clock, model::logger log)
   : profiles_(std::move(profiles)), window_(window), clock_(std::move(clock)), log_(std::move(log)),
-    store_(profiles_) {}
+    store_(profiles_), ranker_(profiles_, store_.nodes()) {}
 
 void shadow::receive(const messages::cluster_changes& batch) {
   settle();
@@ -47,6 +47,7 @@ void shadow::receive(const messages::cluster_changes& batch) {
 
 void shadow::adopt(plugins::profiles_ptr profiles) {
   profiles_ = std::move(profiles);
+  ranker_ = {profiles_, store_.nodes()};
   for (const auto& pod : store_.adopt(profiles_))
     store_.apply(model::update<model::pod>{pod, pod});
   pass_changes_on();
@@ -84,6 +85,7 @@ void shadow::apply(const model::update<model::pod>& update) {
 void shadow::pass_changes_on(std::optional<std::uint64_t> pending_since) {
   for (const auto& each : store_.take_changes()) {
     const auto& change = each.change;
+    ranker_.follow(change);
     if (std::holds_alternative<plugins::fittings_change>(change) ||
         std::holds_alternative<plugins::pending_change>(change))
       continue;
@@ -188,28 +190,23 @@ bool shadow::fitted_before(suspect binding) {
 }
 
 std::string shadow::rank(const suspect& binding) {
-  const auto& nodes = cluster_.nodes();
-  const auto all = plain_loop(*binding.rules, prepare(*binding.rules, binding.pod, nodes), nodes);
-  const auto* choice = std::get_if<plugins::candidate>(&all.outcome);
-  const auto own = std::ranges::find(all.feasible, binding.node, &plugins::candidate::node);
-  if (choice == nullptr || own == all.feasible.end())
-    return "it could not be scored";
-  std::uint64_t place = 1;
-  std::int64_t behind = 0;
-  if (choice->node != binding.node) { // A nominated node wins unscored.
-    for (const auto& each : all.feasible) {
-      place += each.total > own->total ? 1 : 0;
-      behind = std::max(behind, each.total - own->total);
-    }
+  std::optional<ranker::standing> found;
+  try {
+    found = ranker_.rank(binding.pod, binding.node, store_.nodes());
+  } catch (const plugins::plugin_fault& fault) {
+    return fault.what();
   }
+  if (!found)
+    return "it could not be scored";
+  const auto& [place, feasible, behind, best] = *found;
   ++tally_.ranked;
   tally_.best += place == 1 ? 1 : 0;
   tally_.sum_of_ranks += place;
   tally_.sum_of_points_behind += behind;
   readings_.of(metrics::shadow_rank).observe(static_cast<double>(place));
   readings_.of(metrics::shadow_gap).observe(static_cast<double>(behind));
-  return fmt::format("rank {} of {}{}", place, all.feasible.size(),
-                     place == 1 ? "" : fmt::format(", {} points behind {}", behind, choice->node));
+  return fmt::format("rank {} of {}{}", place, feasible,
+                     place == 1 ? "" : fmt::format(", {} points behind {}", behind, best));
 }
 
 // -- Results ------------------------------------------------------------------------------------------------

@@ -2,6 +2,7 @@
 
 #include "usher/actors/coordinator/decision_log.hpp"
 #include "usher/actors/coordinator/store.hpp"
+#include "usher/actors/shadow/ranker.hpp"
 #include "usher/insight/sandbox.hpp"
 #include "usher/messages/cluster.hpp"
 #include "usher/messages/scheduler.hpp"
@@ -89,7 +90,8 @@ private:
   model::clock clock_;
   model::logger log_;
   store store_;
-  insight::sandbox cluster_;
+  ranker ranker_;
+  insight::sandbox cluster_; ///< The same once more, to be changed for a moment.
   std::bitset<model::resource_count> listed_;
 
   std::uint64_t updates_ = 0;

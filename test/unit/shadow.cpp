@@ -1,7 +1,9 @@
 #include "usher/actors/shadow/shadow.hpp"
 
+#include "usher/plugins/framework/plain_loop.hpp"
 #include "usher/support/builders.hpp"
 #include "usher/support/profiles.hpp"
+#include "usher/support/random_objects.hpp"
 #include "usher/support/test.hpp"
 
 #include <fmt/core.h>
@@ -143,6 +145,45 @@ TEST(time spent judging does not count towards the window) {
   cluster.cost_of_reading = 0s;
   cluster.bind(a_pod{}, "n1");
   CHECK_EQUAL(cluster.counts(), "4 feasible, 1 races, 0 disagreements, 0 undecided");
+}
+
+TEST(a rank is that of the plain loop and also after new profiles) {
+  for (std::uint32_t seed = 1; seed <= seeds(10); ++seed) {
+    const story told{fmt::format("seed {}", seed)};
+    dice roll{seed};
+    const auto profiles = profile_of();
+    const auto& rules = profiles->all.front();
+    constexpr int size = 150;
+    actors::shadow judge{profiles, 10s, [] { return model::instant{}; }, {}};
+    insight::sandbox plain;
+    for (int i = 0; i < size; ++i) {
+      const auto node = random_node(roll, fmt::format("n{}", i));
+      plain.put(node);
+      judge.receive(
+        {{model::update<model::node>{nullptr, node}}, ~decltype(messages::cluster_changes::listed){}});
+    }
+    std::uint64_t bound = 0, sum_of_ranks = 0;
+    for (int i = 0; i < 100; ++i) {
+      if (i == 50)
+        judge.adopt(profile_of());
+      auto pod = random_pod(roll, fmt::format("p{}", i), size);
+      const auto pending = std::make_shared<const model::pod>(pod);
+      const auto all = plain_loop(rules, prepare(rules, pending, plain.nodes()), plain.nodes());
+      if (all.feasible.size() < 2 || !std::holds_alternative<plugins::candidate>(all.outcome))
+        continue;
+      const auto& chosen = roll.element_of(all.feasible);
+      ++bound;
+      sum_of_ranks +=
+        1 + std::ranges::count_if(all.feasible, [&](const auto& each) { return each.total > chosen.total; });
+      pod.node_name = chosen.node;
+      const auto placed = std::make_shared<const model::pod>(std::move(pod));
+      plain.apply(plugins::placement_change{chosen.node, nullptr, placed});
+      judge.receive(
+        {{model::update<model::pod>{nullptr, pending}, model::update<model::pod>{pending, placed}}});
+    }
+    CHECK(bound > 20);
+    CHECK_EQUAL(std::pair(judge.tally().ranked, judge.tally().sum_of_ranks), {bound, sum_of_ranks});
+  }
 }
 
 } // namespace usher::test
