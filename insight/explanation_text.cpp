@@ -93,6 +93,7 @@ private:
          what_.asked.node.empty() && i < feasible.size() && positions.size() < most_top_nodes; ++i)
       positions.insert(i);
     std::vector<const plugins::candidate*> nodes;
+    nodes.reserve(positions.size());
     for (const auto position : positions)
       nodes.push_back(&feasible[position]);
     return nodes;
@@ -183,6 +184,7 @@ private:
         by_plugin[each.plugin] += seen.insert(each.plugin).second ? nodes.size() : 0;
     }
     std::vector<std::string> parts;
+    parts.reserve(by_plugin.size());
     for (const auto& [plugin, count] : by_plugin)
       parts.push_back(fmt::format("{} for {}", count, plugin));
     if (total > 0)

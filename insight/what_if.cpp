@@ -18,6 +18,7 @@ using keeper = model::pod_origin::keeper;
 
 [[noreturn]] void refuse_node(const model::manifests& cluster, const std::string& name) {
   std::vector<std::string_view> names;
+  names.reserve(cluster.nodes.size());
   for (const auto& each : cluster.nodes)
     names.emplace_back(each->name);
   throw model::input_error{fmt::format("there is no node {}; {}", model::quoted(name),
@@ -115,7 +116,7 @@ void add_nodes(const what_if::addition& wanted, model::manifests& cluster) {
   const auto found = std::ranges::find(cluster.nodes, wanted.like, &model::node::name);
   if (found == cluster.nodes.end())
     refuse_node(cluster, wanted.like);
-  const auto original = *found;
+  const auto& original = **found;
   std::vector<model::pod_ptr> daemons;
   for (std::size_t i = 0; i < cluster.pods.size(); ++i)
     if (const auto& pod = cluster.pods[i]; cluster.origins[i].kept_by >= keeper::daemon_set &&
@@ -133,7 +134,7 @@ void add_nodes(const what_if::addition& wanted, model::manifests& cluster) {
     if (taken.contains(name))
       continue;
     --left;
-    cluster.nodes.push_back(new_node_like(*original, name));
+    cluster.nodes.push_back(new_node_like(original, name));
     for (const auto& each : belongings)
       cluster.objects.push_back(copy_for_node(*each, wanted.like, name));
     for (const auto& each : daemons)

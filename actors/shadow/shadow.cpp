@@ -40,7 +40,9 @@ void shadow::receive(const messages::cluster_changes& batch) {
   if (has_lists() && batch.listed[static_cast<std::size_t>(model::resource::pods)])
     for (; !suspects_.empty(); suspects_.pop_front()) // A list shows nothing of the order of changes.
       count_race(suspects_.front());
-  if (!has_lists() && (listed_ |= batch.listed).all())
+  const bool had_lists = has_lists();
+  listed_ |= batch.listed;
+  if (has_lists() && !had_lists)
     log_.info(0, "shadowing the scheduler of {} nodes; nothing is written", store_.nodes().node_count());
   busy_ += clock_() - *std::exchange(started_at_, std::nullopt);
 }

@@ -124,7 +124,7 @@ std::vector<object_ptr> pod_template::add_own_claims(json::value& pod, const std
   std::vector<object_ptr> made;
   for (const auto& model : workload_.object["spec"]["volumeClaimTemplates"].items()) {
     const auto volume_name = model["metadata"]["name"].required_string();
-    const auto claim_name = volume_name + '-' + name;
+    const auto claim_name = fmt::format("{}-{}", volume_name, name);
     decode_object(model, resource::volume_claims); // So that an error has the right path.
     json::value claim(*model.json(), json::storage_ptr{});
     claim.at("metadata").as_object()["name"] = claim_name;

@@ -74,6 +74,7 @@ std::string advice_on_field(const shape& known, std::string_view name) {
     if (field == name)
       return fmt::format("unknown field here; it goes {}", home);
   std::vector<std::string_view> names;
+  names.reserve(known.members.size());
   for (const auto& each : known.members)
     names.push_back(each.name);
   auto advice = suggestion(name, names, "");

@@ -108,8 +108,7 @@ void yaml_splitter::end_item() {
 void yaml_splitter::end_document() {
   end_item();
   if (const auto* whole = quick_.parse(document_)) {
-    into_.add(*whole,
-              cut_lines_ == 0 ? into_.part(std::move(document_), first_line_) : provenance{into_.file()});
+    into_.add(*whole, into_.part(std::move(document_), first_line_));
   } else if (!document_.empty()) {
     document_.insert(cut_at_, cut_lines_, '\n');
     const auto from = into_.part(std::move(document_), first_line_);

@@ -56,7 +56,8 @@ def write(file: Path, form: str, nodes: int, pods: int) -> None:
     models = _as_kubectl_writes([_running(each) for each in workload.pending], form)
     residents = (text.replace("THE-NAME", f"pod-{index:07}").replace("THE-NODE", builders.node_name(index * 7 % nodes))
                  for index, text in enumerate(islice(cycle(models + models[:1]), pods)))
-    opening, between, closing = (('{\n    "apiVersion": "v1",\n    "items": [\n', ",\n", '\n    ],\n    "kind": "List"\n}\n')
+    opening, between, closing = (('{\n    "apiVersion": "v1",\n    "items": [\n', ",\n",
+                                  '\n    ],\n    "kind": "List"\n}\n')
                                  if form == "json" else ("apiVersion: v1\nitems:\n", "", "kind: List\n"))
     with file.open("w") as out:
         for index, text in enumerate(chain(others, residents)):

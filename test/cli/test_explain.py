@@ -91,7 +91,8 @@ class Files(ProgramTest):
             (self.folder / "all" / name).write_text(text)
         result = self.usher("explain", "-f", "all")
         self.assertIn("default/web goes to n1", result.stdout)
-        self.assertEqual(result.stderr, "Warning: what has no kind is passed over in a folder; see all/app/values.yaml\n")
+        self.assertEqual(result.stderr,
+                         "Warning: what has no kind is passed over in a folder; see all/app/values.yaml\n")
 
     def test_settings_are_read_with_the_same_tolerance(self):
         text = ("---\nkind: ConfigMap\n---\n# The scheduler\napiVersion: kubescheduler.config.k8s.io/v1\n"

@@ -1,4 +1,4 @@
-"""`usher simulate` with changes, and its report in a browser. test/e2e/test_admission.py checks the pods of workloads."""
+"""`usher simulate` with changes, and its report in a browser. For workloads, see e2e/test_admission.py."""
 
 import json
 import os
@@ -54,7 +54,8 @@ class WhatIf(ProgramTest):
 
     def test_applying_a_deployment_scales_it_or_replaces_its_pods(self):
         cluster = self.cluster(*NODES, replica("x", "a1"), replica("y", "a2"))
-        for cpu, replicas, story in [("1", 2, ""), ("1", 5, "gets 3 new pods."), ("1", 1, "gets 0 new pods, and loses 1."),
+        for cpu, replicas, story in [("1", 2, ""), ("1", 5, "gets 3 new pods."),
+                                     ("1", 1, "gets 0 new pods, and loses 1."),
                                      ("4", 3, "gets 3 new pods, and loses 2.")]:
             change = self.file("web.json", a_workload("Deployment", "web", a_pod("", cpu), replicas=replicas))
             text = self.usher("simulate", "-f", cluster, "--apply", change).stdout
@@ -77,14 +78,16 @@ class WhatIf(ProgramTest):
             (a_workload("Deployment", "web", a_pod("", "lots"))["spec"], "spec.template.spec.containers[0].resources"),
         ]:
             file = self.cluster(*NODES, a_workload("Deployment", "web", a_pod(""), **change))
-            self.assertIn(f'cluster.json: Deployment "web": {message}', self.usher("simulate", "-f", file, status=2).stderr)
+            self.assertIn(f'cluster.json: Deployment "web": {message}',
+                          self.usher("simulate", "-f", file, status=2).stderr)
 
     def test_how_many_more_replicas_fit_without_preempting(self):
         claims = {"volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": {"storageClassName": "disks"}}]}
         disks = {"kind": "StorageClass", "metadata": {"name": "disks"}, "provisioner": "example.com/disks"}
         limit = {"kind": "CSINode", "metadata": {"name": "a1"},
                  "spec": {"drivers": [{"name": "example.com/disks", "allocatable": {"count": 2}}]}}
-        file = self.cluster(*NODES, disks, limit, replica("x", "a1", "10m"), a_pod("urgent", "1", priority=9, nodeName="b1"),
+        file = self.cluster(*NODES, disks, limit, replica("x", "a1", "10m"),
+                            a_pod("urgent", "1", priority=9, nodeName="b1"),
                             a_workload("StatefulSet", "db", a_pod("", "1"), replicas=0, **claims))
         for subject, nodes in [("x", {"a1": 399, "a2": 400, "b1": 300}), ("urgent", {"a1": 3, "a2": 4, "b1": 3}),
                                ("sts/db", {"a1": 2, "a2": 4, "b1": 3})]:

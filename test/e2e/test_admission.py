@@ -54,12 +54,15 @@ class Admission(ClusterTest):
             a_class("scheduling", "PriorityClass", "high", value=9),
             a_class("scheduling", "PriorityClass", "meek", value=10, preemptionPolicy="Never"),
             a_class("node", "RuntimeClass", "vm", handler="vm", overhead={"podFixed": {"cpu": "1"}},
-                    scheduling={"nodeSelector": {"runtime": "vm"}, "tolerations": [{"key": "vm", "operator": "Exists"}]}),
-            annotated(a_class("storage", "StorageClass", "disks", provisioner="example.com/disks", allowedTopologies=only_b,
+                    scheduling={"nodeSelector": {"runtime": "vm"},
+                                "tolerations": [{"key": "vm", "operator": "Exists"}]}),
+            annotated(a_class("storage", "StorageClass", "disks", provisioner="example.com/disks",
+                              allowedTopologies=only_b,
                               volumeBindingMode="WaitForFirstConsumer"),
                       **{"storageclass.kubernetes.io/is-default-class": "true"}),
             claim, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "limited"}},
-            {"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "a", "namespace": "limited"}, "spec": ranges},
+            {"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "a", "namespace": "limited"},
+             "spec": ranges},
             labelled(with_container(a_pod("old", nodeName="n1", hostNetwork=True), resources={"limits": {"cpu": "2"}},
                                     **port), version="1")]
         on_n1 = {"nodeSelector": {HOSTNAME: "n1"}}
@@ -76,7 +79,8 @@ class Admission(ClusterTest):
             (labelled(a_pod("newer", affinity=rival), version="2"), ["n1", "n2"], []),
             (a_pod("stateful", volumes=[{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}]), ["n2"], []),
             (in_namespace("limited", with_container(a_pod("ranged"))), ["n2"], []),
-            (in_namespace("limited", limited(with_container(a_pod("own"), resources={}), {"cpu": "1"})), ["n1", "n2"], [])]
+            (in_namespace("limited", limited(with_container(a_pod("own"), resources={}), {"cpu": "1"})), ["n1", "n2"],
+             [])]
         files = setting + [pod for pod, _, _ in probes]
         self.create(*setting[:-1])
         self.wait_until("admission knows the classes", lambda: self.is_admitted(probes[6][0]))
@@ -93,7 +97,8 @@ class Admission(ClusterTest):
 
     def is_admitted(self, pod):
         try:
-            return self.cluster.api.request("POST", "/api/v1/namespaces/default/pods?dryRun=All", pod)["spec"]["priority"]
+            return self.cluster.api.request("POST", "/api/v1/namespaces/default/pods?dryRun=All",
+                                            pod)["spec"]["priority"]
         except Exception as error:
             self.assertIn("RuntimeClass", str(error))
 
@@ -126,9 +131,11 @@ class Admission(ClusterTest):
         self.wait_until("the pods are the same", lambda: census(self.run_usher("simulate")) == census(made))
         self.assertEqual(census(made), ({"default/web": 4, "default/lone": 1, "default/db": 2, "default/agent": 4,
                                          "default/zonal": 2, "default/few": 2}, []))
-        self.assertEqual(self.run_usher("explain", "db-6", files=[*nodes, late, *workloads]), self.run_usher("explain", "db-6"))
+        self.assertEqual(self.run_usher("explain", "db-6", files=[*nodes, late, *workloads]),
+                         self.run_usher("explain", "db-6"))
 
         applied = self.cluster.dir / "workloads.json"
         applied.write_text(json.dumps({"kind": "List", "items": workloads}))
-        self.assertEqual(self.run_usher("simulate", "-f", applied)["placements"], self.run_usher("simulate")["placements"],
+        self.assertEqual(self.run_usher("simulate", "-f", applied)["placements"],
+                         self.run_usher("simulate")["placements"],
                          "applying them again changes nothing")

@@ -75,7 +75,8 @@ class Questions(AuditedTest):
         scheduler = self.usher("simulate", status=1, KUBECONFIG=str(self.cluster.scheduler_kubeconfig))
         self.assertIn("Warning: this user may not list priorityclasses, ", scheduler.stderr)
         nobody = self.cluster.write_kubeconfig("nobody", {"token": self.cluster.admin_token, "as": "nobody"})
-        self.assertIn("cannot list nodes: nodes is forbidden", self.usher("snapshot", status=2, KUBECONFIG=nobody).stderr)
+        self.assertIn("cannot list nodes: nodes is forbidden",
+                      self.usher("snapshot", status=2, KUBECONFIG=nobody).stderr)
         down = self.cluster.write_kubeconfig("down", {"token": "a"}, {"server": "https://127.0.0.1:1"})
         self.assertIn("the cluster at 127.0.0.1:1: ", self.usher("explain", "web", status=2, KUBECONFIG=down).stderr)
 
@@ -86,7 +87,8 @@ class Questions(AuditedTest):
         pod["spec"]["containers"][0] |= {"env": [{"name": "A", "value": secret}], "command": [secret], "args": [secret],
                                          "envFrom": [{"secretRef": {"name": secret}}]}
         workload = a_workload("Deployment", "leaky", pod, replicas=0)
-        (self.home / "leaky.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": [pod, workload]}))
+        (self.home / "leaky.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List",
+                                                          "items": [pod, workload]}))
         self.cluster.kubectl("apply", "-f", self.home / "leaky.json")
         self.addCleanup(self.cluster.api.delete, workload)
         state.create_all(self.cluster, (a_pod(f"p{i}", "1m") for i in range(600)))  # More than a page.
@@ -102,10 +104,13 @@ class Questions(AuditedTest):
 
     def test_what_kubectl_prints_is_read(self):
         wanted = self.usher("explain", "web", "-ojson", status=1).stdout
-        self.patch(a_pod("web"), {"metadata": {"annotations": {"a": "one\n two: '\n", "b": "word: " * 40, "c": "\t" * 90}}})
+        self.patch(a_pod("web"),
+                   {"metadata": {"annotations": {"a": "one\n two: '\n", "b": "word: " * 40, "c": "\t" * 90}}})
         for name, text in {"yaml": self.cluster.kubectl("get", "pods,nodes", "-oyaml", "--show-managed-fields"),
                            "json": self.cluster.kubectl("get", "pods,nodes", "-ojson"),
-                           "raw": "".join(self.cluster.kubectl("get", f"--raw=/api/v1/{kind}") for kind in ("pods", "nodes"))}.items():
+                           "raw": "".join(self.cluster.kubectl("get", f"--raw=/api/v1/{kind}")
+                                          for kind in ("pods", "nodes"))}.items():
             (self.home / name).write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
-            self.assertEqual(self.usher("explain", "-f", name, "--emulated-version=1.34", "web", "-ojson", status=1).stdout,
+            self.assertEqual(self.usher("explain", "-f", name, "--emulated-version=1.34", "web", "-ojson",
+                                        status=1).stdout,
                              wanted)

@@ -38,13 +38,15 @@ class Shadow(AuditedTest):
         self.assertEqual(self.verbs_of_reader(), {"get", "list", "watch"})
 
     def test_a_filter_that_is_off_in_the_peer_is_reported(self):
-        self.create(labelled(a_node("plain", "1"), a="b"), a_node("tainted", "9", taints=[{"key": "a", "effect": "NoSchedule"}]))
+        self.create(labelled(a_node("plain", "1"), a="b"),
+                    a_node("tainted", "9", taints=[{"key": "a", "effect": "NoSchedule"}]))
         shadow = self.shadow()
         without_taints = {"profiles": [{"plugins": {"filter": {"disabled": [{"name": "TaintToleration"}]}}}]}
         self.addCleanup(self.cluster.run_scheduler(["kube-scheduler"], without_taints).kill)
         self.create(a_pod("small", "1", nodeSelector={"a": "b"}), *(a_pod(f"big-{i}", "2") for i in range(3)))
         tally = self.tally_of(shadow, 4)
-        self.assertEqual((tally["feasible"], tally["races"], tally["disagreementsByPlugin"]), (1, 0, {"TaintToleration": 3}))
+        self.assertEqual((tally["feasible"], tally["races"], tally["disagreementsByPlugin"]),
+                         (1, 0, {"TaintToleration": 3}))
         self.assertEqual(shadow.metric("usher_shadow_disagreements_total", plugin="TaintToleration"), 3)
         self.assertIn("disagreement: default/big-0 was bound to tainted, which TaintToleration rejects", shadow.log())
         self.assertIn("that node would not fit", shadow.get("/explain?pod=big-0&output=text").text)

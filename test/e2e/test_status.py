@@ -23,7 +23,8 @@ class Status(ReplicaTest):
         for path in PATHS:
             self.assertEqual([usher.get(path, token).status for token in (None, "wrong", self.cluster.scheduler_token)],
                              [403, 401, 403])
-        for query, flags in [("pod=default/web", ["web", "-ojson"]), ("pod=old&node=n1&output=text", ["old", "--node=n1"])]:
+        for query, flags in [("pod=default/web", ["web", "-ojson"]),
+                             ("pod=old&node=n1&output=text", ["old", "--node=n1"])]:
             command = [USHER, "explain", f"--kubeconfig={self.cluster.kubeconfig}", *flags]
             self.assertEqual(usher.get(f"/explain?{query}", admin).text,
                              subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout)
@@ -48,8 +49,10 @@ class Status(ReplicaTest):
             state.create_all(self.cluster, part)
         self.addCleanup(self.cluster.api.request, "DELETE", "/apis/apps/v1/namespaces/default/replicasets")
         usher = self.replica("--shards=2", clientConnection={"qps": 150, "burst": 10})
-        self.wait_until("the pods are bound", lambda: usher.metric("scheduler_schedule_attempts_total", result="scheduled") == 1200)
-        self.create(*(a_pod(f"trainer-{i}", "40") for i in range(4)), a_pod("held", schedulingGates=[{"name": "quota"}]),
+        self.wait_until("the pods are bound",
+                        lambda: usher.metric("scheduler_schedule_attempts_total", result="scheduled") == 1200)
+        self.create(*(a_pod(f"trainer-{i}", "40") for i in range(4)),
+                    a_pod("held", schedulingGates=[{"name": "quota"}]),
                     a_pod("search", nodeSelector={"disk": "ssd"}))
         self.refusal_of("search")
         with Browser() as page:

@@ -34,5 +34,6 @@ class Tutorial(unittest.TestCase):
                 wait_until(command, run, 30 if command.startswith("kubectl get") else 0)
             except TimeoutError:
                 self.assertEqual(outputs[-1], wanted, command)
-        placed = {pod["metadata"]["name"] for pod in cluster.api.get("/api/v1/pods")["items"] if "nodeName" in pod["spec"]}
+        placed = {pod["metadata"]["name"] for pod in cluster.api.get("/api/v1/pods")["items"]
+                  if "nodeName" in pod["spec"]}
         self.assertLessEqual({"reports", "search", "trainer", "warmer", "web-3", "database"}, placed)

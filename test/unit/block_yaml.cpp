@@ -10,7 +10,7 @@ namespace usher::test {
 namespace {
 
 /// Everything that kubectl writes.
-const std::string sample = R"(apiVersion: v1
+constexpr auto sample = R"(apiVersion: v1
 metadata:
   annotations:
     applied: |
@@ -83,7 +83,7 @@ TEST(whatever it takes of a damaged text means the same to the full parser) {
   const auto tries = seeds(4000);
   for (std::uint32_t seed = 1; seed <= tries; ++seed) {
     dice roll{seed};
-    auto text = sample;
+    std::string text = sample;
     for (int edits = 1 + roll.below(3); edits > 0; --edits) {
       const auto anywhere = static_cast<std::size_t>(roll.below(text.size()));
       const auto at = roll.one_in(2) ? anywhere : text.find_first_of(" :\n", anywhere) % text.size();

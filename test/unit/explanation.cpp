@@ -32,7 +32,6 @@ finding ask(const model::manifests& cluster, const model::pod_ptr& pod, const st
   return found;
 }
 
-const auto n1 = a_node{"n1"}.labels("kubernetes.io/hostname: n1, zone: a");
 constexpr auto near_web = "topologyKey: zone, labelSelector: {matchLabels: {app: web}}";
 constexpr auto with_data = "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]";
 
@@ -44,6 +43,7 @@ TEST(each rule gives its numbers and the changes that work) {
     a_pod pod;
     strings details, remedies;
   };
+  const auto n1 = a_node{"n1"}.labels("kubernetes.io/hostname: n1, zone: a");
   const auto old = a_pod{"old"}.on("n1").labels("app: web");
   const auto bound =
     an_object("PersistentVolumeClaim", "data",

@@ -192,19 +192,20 @@ TEST(an error has the line of its field in every layout) {
   const std::string bad = "kind: Node\nmetadata:\n  labels:\n    a.b/c: 1\n  name: bad\n";
   const auto item = [](const std::string& text) { return "- " + replaced(text, '\n', "\n  ") + '\n'; };
   const auto in_json = [](const std::string& text) { return replaced(as_json(text), '{', "{\n"); };
-  for (const auto& text : {
-         "# A comment\n" + good + "---\n\n" + bad,
-         replaced(good + "---\n" + bad, '\n', "\r\n"),
-         "apiVersion: v1\nitems:\n" + item(good) + "# A comment\n" + item(bad) + "kind: List\n",
-         "items:\n" + item(good) + "- {kind: Secret}\n- &first {kind: Secret}\n- *first\n" + item(bad) +
-           "kind: List\n",
-         "items:\n" + item(good) + "kind: List\n---\n" + bad,
-         item(good) + item(bad),
-         "\n" + in_json(good) + "\n\n" + in_json(bad),
-         in_json(good) + "\n---\n" + bad,
-         "{\"kind\": \"List\",\n\"items\": [\n" + in_json(good) + ",\n" + in_json(bad) + "\n]}",
-         "{\"items\": [\n" + in_json(good) + "\n],\n\"kind\": \"List\"}\n" + in_json(bad),
-       }) {
+  const strings texts{
+    "# A comment\n" + good + "---\n\n" + bad,
+    replaced(good + "---\n" + bad, '\n', "\r\n"),
+    "apiVersion: v1\nitems:\n" + item(good) + "# A comment\n" + item(bad) + "kind: List\n",
+    "items:\n" + item(good) + "- {kind: Secret}\n- &first {kind: Secret}\n- *first\n" + item(bad) +
+      "kind: List\n",
+    "items:\n" + item(good) + "kind: List\n---\n" + bad,
+    item(good) + item(bad),
+    "\n" + in_json(good) + "\n\n" + in_json(bad),
+    in_json(good) + "\n---\n" + bad,
+    "{\"kind\": \"List\",\n\"items\": [\n" + in_json(good) + ",\n" + in_json(bad) + "\n]}",
+    "{\"items\": [\n" + in_json(good) + "\n],\n\"kind\": \"List\"}\n" + in_json(bad),
+  };
+  for (const auto& text : texts) {
     const story told{text};
     const auto line = 1 + std::ranges::count(text.substr(0, text.find("a.b/c")), '\n');
     CHECK_CONTAINS(

@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 using actors::page_desk;
 
-const model::instant start;
+constexpr model::instant start;
 
 } // namespace
 

@@ -58,7 +58,10 @@ struct watch {
   std::map<std::string, model::pod_ptr> pods;
 };
 
-const auto tainted = a_node{"n1"}.spec("taints: [{key: a, effect: NoSchedule}]");
+a_node tainted() {
+  return a_node{"n1"}.spec("taints: [{key: a, effect: NoSchedule}]");
+}
+
 constexpr auto one_race = "0 feasible, 1 races, 0 disagreements, 0 undecided";
 constexpr auto one_disagreement = "0 feasible, 0 races, 1 disagreements, 0 undecided";
 
@@ -86,7 +89,7 @@ TEST(a feasible binding is ranked and only the bindings of our profiles are judg
 TEST(a change just before a binding makes a race and an older one a disagreement) {
   for (const auto& [age, result] : {std::pair{9s, one_race}, {10s, one_disagreement}}) {
     watch cluster;
-    cluster.put(tainted);
+    cluster.put(tainted());
     cluster.now += age;
     cluster.bind(a_pod{}, "n1");
     CHECK_EQUAL(cluster.counts(), result);
@@ -136,7 +139,7 @@ TEST(bindings may commit out of order but not before their pods exist) {
 
 TEST(time spent judging does not count towards the window) {
   watch cluster;
-  cluster.put(tainted);
+  cluster.put(tainted());
   cluster.cost_of_reading = 4s; // Between batches that is 8 s, and within this one much more.
   messages::cluster_changes batch;
   for (const auto* name : {"a", "b", "c", "d"})
