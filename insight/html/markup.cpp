@@ -25,6 +25,7 @@ pre { margin: 0; overflow-x: auto; font: 13px/1.45 ui-monospace, monospace }
 header p, .faint, th, dt { color: var(--faint) }
 section, dl div { background: var(--card); border: 1px solid var(--line); border-radius: 8px; padding: 12px 16px }
 section { margin-top: 12px; overflow-x: auto }
+#nodes, #placements, #preempted, #differences { max-height: 420px; overflow-y: auto }
 dl { display: grid; grid-template-columns: repeat(auto-fit, minmax(130px, 1fr)); gap: 12px; margin: 12px 0 0 }
 dl div { display: flex; flex-direction: column-reverse; justify-content: flex-end }
 dd { margin: 0; font-size: 24px; font-weight: 600 }

@@ -62,7 +62,8 @@ class Package(ClusterTest):
         self.assertRegex(run("dpkg-deb", "--field", package, "Depends"), "libcaf-core.*libssl3")
         run("dpkg-deb", "--extract", package, self.outside / "root")
         prefix = self.outside / "root/usr"
-        for name in ("bin/kube-scheduler", "share/man/man1/usher.1.gz", "share/bash-completion/completions/usher",
+        for name in ("bin/kube-scheduler", "bin/kubectl-usher", "share/man/man1/usher.1.gz",
+                     "share/bash-completion/completions/usher",
                      "share/zsh/vendor-completions/_usher", "share/fish/vendor_completions.d/usher.fish"):
             self.assertGreater((prefix / name).stat().st_size, 1000, name)
         for header in re.findall(r"`(usher/\S+\.hpp)`", (CHECKOUT / "docs/embedding.md").read_text()):
