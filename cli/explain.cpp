@@ -7,6 +7,8 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
+#include <ranges>
+
 namespace usher::cli {
 
 namespace {
@@ -47,9 +49,15 @@ int explain(const options& given, const model::logger& log) {
   for (const auto& each : claims)
     cluster.put(each);
   auto result = insight::explain({pod, given.node, input.calls_extenders}, profiles, cluster, log);
-  if (workload != nullptr && workload->made.size() > 1)
-    result.notes.push_back(fmt::format("This is the first of {} of {}; usher simulate places them all.",
-                                       insight::counted(workload->made.size(), "new pod"), workload->text()));
+  const auto others = std::ranges::count_if(
+    std::views::iota(std::size_t{0}, input.cluster.pods.size()), [&, &pod = pod](std::size_t i) {
+      return input.cluster.origins[i].is_applied && input.cluster.pods[i]->awaits_node() &&
+             input.cluster.pods[i] != pod;
+    });
+  if (others > 0 && result.fits())
+    result.notes.push_back(
+      fmt::format("The files bring {}, which may take this room; usher simulate places them all.",
+                  insight::counted(others, "more pod")));
   fmt::print("{}", given.output == output_format::json ? boost::json::serialize(to_json(result)) + '\n'
                    : given.output == output_format::yaml
                      ? model::format_yaml(to_json(result))

@@ -23,9 +23,15 @@ int snapshot(const options& given, const model::logger& log) {
 
   output_file out{path};
   std::size_t count = 0;
+  constexpr std::size_t most_warnings = 20;
+  std::set<std::string> warned;
   const auto save = [&](const model::document& source) {
     if (source.within([&] { return read_kind_of(source); }) == nullptr)
       return;
+    if (!source.within([&] { return source.is_stored(); }))
+      for (const auto& each : misspellings_in(source))
+        if (warned.size() < most_warnings && warned.insert(each).second)
+          log.warning("{}", source.describe(each));
     auto part = scheduling_part_of(source, kept);
     if (server && source.kind == "Node")
       model::mapping_at(model::mapping_at(part, "metadata"), "annotations").as_object()[version_annotation] =

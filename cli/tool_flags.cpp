@@ -64,7 +64,12 @@ std::vector<flag_group> explain_flags(options& result) {
 std::vector<flag_group> simulate_flags(options& result) {
   return {question_flags(result), {"What if", {
     {"--drain", "NODE|KEY=VALUE", "Cordon that node, or those with that label, and evict their pods; may be repeated",
-     [&result](const auto& text) { for (auto& each : split(text)) result.drained.push_back(std::move(each)); }},
+     [&result](const std::string& text) {
+       if (split(text).empty())
+         refuse(text, "the name of a node, or KEY=VALUE");
+       for (auto& each : text.find('=') == text.npos ? split(text) : std::vector{text})
+         result.drained.push_back(std::move(each));
+     }},
     {"--drain-zone", "ZONE", "The same for a zone",
      [&result](const auto& text) { result.drained.push_back(fmt::format("{}={}", model::zone_label, text)); }},
     {"--add-nodes", "N", "Add so many nodes; may be repeated, each time with --like",

@@ -13,6 +13,14 @@ using model::role;
 /// Files with so many objects are a dump of a cluster, whether or not a node has come yet.
 constexpr std::size_t most_manifests = 10'000;
 
+/// Nothing unless the node is of a snapshot.
+std::optional<config::kube_version> version_in(const model::document& node) {
+  const auto saved = node.object["metadata"]["annotations"][version_annotation];
+  if (!saved)
+    return std::nullopt;
+  return model::within(saved.path(), [&] { return config::kube_version::parse(saved.text()); });
+}
+
 /// How objects are decoded depends on the server's version. So the documents wait until it is known whether
 /// there is a server to ask.
 class reader {
@@ -35,7 +43,8 @@ public:
     if (!builder_ && !given_.is_live && live_cluster::is_configured(given_))
       begin_live();
     else if (!builder_)
-      begin({});
+      begin();
+    add_waiting();
     read_files(given_.applied_files, [&](const model::document& each) { builder_->add(each, role::change); });
     for (auto& each : caveats_)
       builder_->warn(std::move(each));
@@ -57,19 +66,26 @@ private:
     model::read_files(paths, listener_for(std::move(on_document)));
   }
 
+  /// Other files are applied to a snapshot, as they would be to its cluster.
   void add(const model::document& source) {
-    if (!builder_ && source.kind == "Node")
-      begin(source.within([&] {
-        const auto saved = source.object["metadata"]["annotations"][version_annotation];
-        return saved ? model::within(saved.path(), [&] { return config::kube_version::parse(saved.text()); })
-                     : config::kube_version{};
-      }));
-    else if (!builder_ && waiting_.size() == most_manifests)
-      begin({});
-    if (builder_)
-      builder_->add(source, result_.is_live ? role::change : role::state);
+    if (!builder_ && source.kind == "Node") {
+      const auto version = source.within([&] { return version_in(source); });
+      snapshot_ = version ? source.from.file : "";
+      prepare(version.value_or(config::kube_version{}));
+      if (!version)
+        add_waiting();
+    } else if (!builder_ && waiting_.size() == most_manifests) {
+      begin();
+    }
+    if (builder_ && (snapshot_.empty() || source.from.file == snapshot_))
+      builder_->add(source, role_of(source));
     else
       waiting_.push_back(source.kept());
+  }
+
+  role role_of(const model::document& source) const {
+    return result_.is_live || (!snapshot_.empty() && source.from.file != snapshot_) ? role::change
+                                                                                    : role::state;
   }
 
   void begin_live() {
@@ -84,14 +100,14 @@ private:
     add_waiting();
   }
 
-  void begin(config::kube_version version) {
-    prepare(version);
+  void begin() {
+    prepare({});
     add_waiting();
   }
 
   void add_waiting() {
     for (const auto& each : std::exchange(waiting_, {}))
-      add(each);
+      builder_->add(each, role_of(each));
   }
 
   void prepare(config::kube_version version) {
@@ -127,6 +143,7 @@ private:
   std::vector<config::configuration> configs_;
   progress_bar progress_;
   std::vector<model::document> waiting_;
+  std::string snapshot_; ///< The file, if one is.
   std::vector<std::string> caveats_;
   std::optional<model::cluster_builder> builder_;
   tool_input result_;

@@ -39,10 +39,15 @@ bool is_pinned_to(const model::pod& pod, const std::string& node) {
   return pod.spec.affinity.named_nodes() == std::vector{node};
 }
 
+bool belongs_to(const model::pod& pod, const std::string& node) {
+  return is_pinned_to(pod, node) || (!pod.spec.controller && pod.name.ends_with('-' + node));
+}
+
 model::pod copy_for_node(const model::pod& source, const std::string& name) {
   auto copy = as_pending(source);
   copy.name = source.name + '-' + name;
   copy.uid = copy.full_name();
+  copy.node_name = source.node_name.empty() ? "" : name;
   copy.spec.affinity.required.terms.emplace().push_back(
     {.names = {{"metadata.name", model::selector_operator::in, {name}}}});
   return copy;

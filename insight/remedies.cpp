@@ -38,7 +38,7 @@ struct proposal {
   }
 };
 
-/// The new node has the pods of its DaemonSets.
+/// The new node has its static pods, and those of its DaemonSets.
 edit new_node(const std::string& original, const std::string& name) {
   return {"add a node like " + original, 2.5, [original, name](model::pod&, sandbox& box) {
             const auto row = *box.nodes().find(original);
@@ -51,7 +51,7 @@ edit new_node(const std::string& original, const std::string& name) {
             for (auto& each : copies)
               box.put(std::move(each));
             for (const auto& each : row.pods)
-              if (is_pinned_to(*each.pod, original))
+              if (belongs_to(*each.pod, original))
                 box.apply(plugins::placement_change{
                   name, nullptr, std::make_shared<const model::pod>(copy_for_node(*each.pod, name))});
           }};
@@ -121,9 +121,9 @@ private:
         false; // Once a round, and for room last: the pods that go for another rule make some.
       for (auto each = in_the_way.rbegin(); each != in_the_way.rend(); ++each) {
         const auto way = std::ranges::min_element(each->ways, {}, [&](const edit& one) {
-          return std::pair{one.is_to_pod != prefers_pod, one.cost};
+          return std::tuple{!one.make, one.is_to_pod != prefers_pod, one.cost};
         });
-        if (way != each->ways.end() && !tried.has(*way) &&
+        if (way != each->ways.end() && way->make && !tried.has(*way) &&
             !(way->moves_pods && std::exchange(moves_pods, true)))
           tried.edits.insert(tried.edits.begin() + static_cast<std::ptrdiff_t>(before), *way);
       }

@@ -52,11 +52,18 @@ void print_comparison(const study& all, const printer& print) {
   pods.add({"POD", first.configuration, second.configuration});
   for (const auto& [pod, here, there] : found)
     pods.add({pod, here.empty() ? "pending" : here, there.empty() ? "pending" : there});
+  text_table waiting{"lll"};
+  waiting.add({"PENDING", "WITH", "BECAUSE"});
+  for (const auto& run : all.runs)
+    for (const auto& [pod, why] : run.pending)
+      waiting.add({pod->full_name(), run.configuration, cause_in(why)});
   text_table totals{"lrr"};
   totals.add({"", first.configuration, second.configuration});
   for (auto& row : side_by_side(all))
     totals.add(std::move(row));
-  print((found.empty() ? "" : pods.text() + '\n') + totals.text());
+  print(found.empty() ? "" : pods.text() + '\n');
+  print(first.pending.empty() && second.pending.empty() ? "" : waiting.text() + '\n');
+  print(totals.text());
   print(
     fmt::format("\n{} {} differently\n", counted(found.size(), "pod"), found.size() == 1 ? "fares" : "fare"));
 }

@@ -3,6 +3,7 @@
 #include "usher/insight/node_copy.hpp"
 #include "usher/insight/words.hpp"
 #include "usher/model/field.hpp"
+#include "usher/model/input/claim_controllers.hpp"
 
 #include <fmt/core.h>
 
@@ -34,10 +35,18 @@ void tell_of_workloads(const model::manifests& cluster, std::vector<std::string>
 
 std::vector<std::string> cordon(const std::string& which, model::manifests& cluster) {
   const auto equals = which.find('=');
-  const model::label_set wanted{{which.substr(0, equals), which.substr(equals + 1)}};
+  model::label_set wanted;
+  for (std::size_t start = 0; equals != which.npos && start < which.size();) {
+    const auto pair = which.substr(start, which.find(',', start) - start);
+    const auto middle = pair.find('=');
+    if (middle == pair.npos)
+      throw model::input_error{fmt::format("found {} among labels; use KEY=VALUE", model::quoted(pair))};
+    wanted.push_back({pair.substr(0, middle), pair.substr(middle + 1)});
+    start += pair.size() + 1;
+  }
   std::vector<std::string> names;
   for (auto& each : cluster.nodes) {
-    if (equals == which.npos ? each->name != which : !has_labels(each->labels, wanted))
+    if (equals == which.npos ? each->name != which : !model::label_selector::of(wanted).matches(each->labels))
       continue;
     auto changed = std::make_shared<model::node>(*each);
     if (!std::exchange(changed->unschedulable, true))
@@ -76,25 +85,6 @@ std::vector<model::pod_ptr> evict(model::manifests& cluster, Test is_left) {
   return evicted;
 }
 
-/// A claim whose last user has left loses its devices.
-void release_devices(std::span<const model::pod_ptr> evicted, model::manifests& cluster) {
-  std::unordered_set<std::string_view> uids;
-  for (const auto& each : evicted)
-    uids.insert(each->uid);
-  const auto has_left = [&](const model::claim_consumer& each) { return uids.contains(each.uid); };
-  for (auto& each : cluster.objects) {
-    const auto* claim = content_of<model::resource_claim>(each);
-    if (claim == nullptr || std::ranges::none_of(claim->consumers, has_left))
-      continue;
-    auto changed = std::make_shared<model::object>(*each);
-    auto& own = std::get<model::resource_claim>(changed->content);
-    std::erase_if(own.consumers, has_left);
-    if (own.consumers.empty())
-      own.allocation.reset();
-    each = std::move(changed);
-  }
-}
-
 void warn_of_budgets(std::span<const model::pod_ptr> evicted, model::manifests& cluster) {
   std::unordered_map<std::string_view, std::vector<const model::pod*>> by_namespace;
   for (const auto& each : evicted)
@@ -111,7 +101,7 @@ void warn_of_budgets(std::span<const model::pod_ptr> evicted, model::manifests& 
                               listed(blocking, 5));
 }
 
-/// The pods of its DaemonSets go to the front of the queue, as they would come before the node is ready.
+/// Its static pods and those of its DaemonSets are there from the start, if they are on its model.
 void add_nodes(const what_if::addition& wanted, model::manifests& cluster) {
   const auto found = std::ranges::find(cluster.nodes, wanted.like, &model::node::name);
   if (found == cluster.nodes.end())
@@ -156,7 +146,8 @@ supposition suppose(const what_if& changes, model::manifests& cluster) {
   if (!drained.empty() || changes.reschedules) {
     auto evicted =
       evict(cluster, [&](const auto& node) { return changes.reschedules || drained.contains(node); });
-    release_devices(evicted, cluster);
+    release_devices(evicted, cluster.objects);
+    renew_ephemeral_volumes(evicted, cluster.objects);
     for (const auto& each : evicted)
       result.came_from[each->full_name()] = each->node_name;
     if (changes.reschedules)

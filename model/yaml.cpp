@@ -113,7 +113,8 @@ struct yaml_tree final : YAML::EventHandler {
 class converter {
 public:
   /// Aliases can make a short text stand for a vast document, so its size is limited by the text's.
-  explicit converter(std::size_t& budget) : budget_(budget) {}
+  converter(std::size_t& budget, std::function<void(const yaml_node& key)> on_repeat)
+    : budget_(budget), on_repeat_(std::move(on_repeat)) {}
 
   json::value convert(const yaml_node& node, std::size_t depth = 0) {
     if (depth > max_nesting)
@@ -146,8 +147,8 @@ private:
     for (std::size_t at = 0; at + 1 < node.children.size(); at += 2) {
       const auto& key = *node.children[at];
       spend(key);
-      if (!members.emplace(key.scalar, convert(*node.children[at + 1], depth + 1)).second)
-        fail_at(key.mark, fmt::format("duplicate key {}; keep one of the two", model::quoted(key.scalar)));
+      if (!members.insert_or_assign(key.scalar, convert(*node.children[at + 1], depth + 1)).second)
+        on_repeat_(key);
     }
     if (auto* merged = members.if_contains("<<")) {
       const auto sources = merged->is_array() ? merged->get_array() : json::array({*merged});
@@ -162,6 +163,7 @@ private:
   }
 
   std::size_t& budget_;
+  std::function<void(const yaml_node&)> on_repeat_;
 };
 
 void emit(YAML::Emitter& out, const json::value& value) {
@@ -281,7 +283,13 @@ std::vector<json::value> yaml_reader::parse(std::string text, std::size_t first_
   };
   std::vector<json::value> documents;
   try {
-    converter reader{allowance_};
+    converter reader{allowance_, [&](const yaml_node& key) {
+                       const auto problem = "duplicate key " + model::quoted(key.scalar);
+                       if (!on_repeat_ || key.scalar == "kind" || key.scalar == "metadata")
+                         fail_at(key.mark, problem + "; keep one of the two");
+                       if (!std::exchange(has_seen_repeat_, true))
+                         on_repeat_(refusal(key.mark, problem + "; the last one counts").what());
+                     }};
     has_seen_anchor_ |=
       for_each_root(text, [&](const auto& root) { documents.push_back(reader.convert(root)); });
   } catch (const YAML::RepresentationException& error) {

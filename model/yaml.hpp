@@ -18,11 +18,17 @@ class yaml_reader {
 public:
   /// As `parse_yaml`, for a text that starts on that line of the file.
   std::vector<boost::json::value> parse(std::string text, std::size_t first_line);
+  /// From now on the last of a repeated key wins, as for kubectl, and the first such key gets a caveat. That
+  /// does not hold for `kind` and `metadata`, where two objects have run together.
+  void tolerate_repeats(std::function<void(std::string)> on_caveat) { on_repeat_ = std::move(on_caveat); }
+
   bool has_seen_anchor() const { return has_seen_anchor_; }
 
 private:
   std::size_t allowance_ = 1 << 20;
   bool has_seen_anchor_ = false;
+  std::function<void(std::string)> on_repeat_;
+  bool has_seen_repeat_ = false;
 };
 
 /// What an unquoted scalar other than null means in YAML 1.1. Nothing if it is a string.

@@ -61,6 +61,8 @@ void shadow::settle() {
     count_disagreement(suspects_.front());
   while (!past_.empty() && past_.front().at <= horizon)
     past_.pop_front();
+  while (!bindings_.empty() && bindings_.front().seen_at <= horizon)
+    bindings_.pop_front();
 }
 
 std::optional<model::instant> shadow::next_deadline() const {
@@ -79,7 +81,7 @@ void shadow::apply(const model::update<model::pod>& update) {
   else
     pending_since_.erase(pod.uid);
   if (is_binding && has_lists())
-    judge(update);
+    judge(update, *since);
   store_.apply(update);
   pass_changes_on(since);
 }
@@ -113,7 +115,7 @@ void shadow::pass_changes_on(std::optional<std::uint64_t> pending_since) {
 
 // -- Judging ------------------------------------------------------------------------------------------------
 
-void shadow::judge(const model::update<model::pod>& binding) {
+void shadow::judge(const model::update<model::pod>& binding, std::uint64_t pending_since) {
   auto pod = insight::as_pending(*binding.after);
   pod.nominated_node = binding.before->nominated_node;
   suspect seen{.pod = std::make_shared<const model::pod>(std::move(pod)),
@@ -121,6 +123,9 @@ void shadow::judge(const model::update<model::pod>& binding) {
                .rules = {profiles_, profiles_->of(*binding.after)},
                .seen_at = own_time(),
                .number = updates_};
+  if (bindings_.size() == most_remembered_changes)
+    bindings_.pop_front();
+  bindings_.push_back(seen);
   if (is_cleared(seen)) {
     ++tally_.feasible;
     record(seen, "feasible; " + rank(seen));
@@ -129,7 +134,7 @@ void shadow::judge(const model::update<model::pod>& binding) {
   const auto& [plugins, answer, notes] = seen.latest;
   seen.account = {seen.pod->full_name(), seen.node,
                   plugins == 0 ? "none" : seen.rules->name_of(std::countr_zero(plugins)), answer.message()};
-  if (fitted_before(seen)) {
+  if (fitted_before(seen) || was_overtaken(seen, pending_since)) {
     count_race(seen);
     return;
   }
@@ -189,6 +194,29 @@ bool shadow::fitted_before(suspect binding) {
     cluster_.apply(each.inverse);
     return may_be_helped(binding, each.inverse) && is_cleared(binding);
   });
+}
+
+bool shadow::was_overtaken(suspect binding, std::uint64_t pending_since) {
+  constexpr std::size_t most_overtakers = 32;
+  const insight::sandbox::trial undone{cluster_};
+  std::vector<const suspect*> later;
+  bool fits = false;
+  for (auto each = bindings_.rbegin() + 1;
+       each != bindings_.rend() && each->number > pending_since && later.size() < most_overtakers && !fits;
+       ++each) {
+    if (!store_.find(each->pod->uid) ||
+        !may_be_helped(binding, plugins::placement_change{each->node, each->pod, nullptr}))
+      continue;
+    cluster_.remove(each->pod->uid, each->node);
+    later.push_back(&*each);
+    fits = is_cleared(binding);
+  }
+  cluster_.apply(plugins::placement_change{binding.node, nullptr, binding.pod});
+  return fits && std::all_of(later.rbegin(), later.rend(), [&](const suspect* each) {
+           const bool fits_after = !object_to(*each);
+           cluster_.apply(plugins::placement_change{each->node, nullptr, each->pod});
+           return fits_after;
+         });
 }
 
 std::string shadow::rank(const suspect& binding) {

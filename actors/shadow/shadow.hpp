@@ -18,9 +18,8 @@ namespace usher::actors {
 /// The two never see quite the same cluster, so a node that does not fit is at first only suspect. It was a
 /// *race* if it fits in some state that the other may have seen, within `window` of the binding:
 ///
-/// - **Before.** The other's cache lagged, so changes are taken back, the latest first. Its own bindings are
-/// not,
-///   as it knows those from the moment of deciding.
+/// - **Before.** The other's cache lagged, so changes are taken back, the latest first. It knows its own
+///   bindings from the moment of deciding, so those are taken back only if they fit when made afterwards.
 /// - **After.** Our cache lagged, for a node or another object. Or a pod that was pending already has been
 /// bound,
 ///   and may have been decided first. Other changes to pods do not count, as one watch shows them in order.
@@ -74,13 +73,14 @@ private:
   /// `pending_since` is set for the changes that a binding of the other scheduler makes.
   void pass_changes_on(std::optional<std::uint64_t> pending_since = {});
 
-  void judge(const model::update<model::pod>& binding);
+  void judge(const model::update<model::pod>& binding, std::uint64_t pending_since);
   std::optional<objection> object_to(const suspect& binding);
   std::string rank(const suspect& binding);
   bool may_be_helped(const suspect& binding, const plugins::change& what) const;
   /// Asks again. If there still is an objection, it notes that one.
   bool is_cleared(suspect& binding);
   bool fitted_before(suspect binding);
+  bool was_overtaken(suspect binding, std::uint64_t pending_since);
   void count_race(const suspect& binding);
   void count_disagreement(const suspect& binding);
   void record(const suspect& binding, std::string finding);
@@ -97,6 +97,7 @@ private:
   std::uint64_t updates_ = 0;
   boost::unordered_flat_map<model::pod_uid, std::uint64_t> pending_since_;
   std::deque<past_change> past_;
+  std::deque<suspect> bindings_; ///< Those within the window, suspect or not.
   std::list<suspect> suspects_;
   std::optional<model::instant> started_at_; ///< Of the batch in hand.
   model::duration busy_{};

@@ -1,5 +1,6 @@
 #include "usher/insight/obstacles/obstacle.hpp"
 
+#include "usher/insight/node_copy.hpp"
 #include "usher/insight/words.hpp"
 
 #include <fmt/core.h>
@@ -22,6 +23,8 @@ edit edit::to_node(std::string text, const std::string& node, std::function<void
 }
 
 edit edit::moving(pod_places pods) {
+  if (std::ranges::any_of(pods, [](const auto& each) { return belongs_to(*each.first, each.second); }))
+    return {};
   std::ranges::sort(pods, {},
                     [](const auto& each) { return std::tie(each.first->namespace_name, each.first->name); });
   std::vector<model::pod_ptr> moved;

@@ -17,7 +17,8 @@ std::string first_name_of(const pod_places& pods);
 struct edit {
   std::string text; ///< An order, such as `uncordon n1`.
   double cost = 1;  ///< 1 is a small change to the pod, and 2 is one to the cluster.
-  std::function<void(model::pod&, sandbox&)> make;
+  std::function<void(model::pod&, sandbox&)>
+    make; ///< Null if it cannot be done, as for moving a DaemonSet's pod.
   bool is_to_pod = false;
   bool moves_pods = false;
 

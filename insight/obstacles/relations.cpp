@@ -217,15 +217,20 @@ private:
     for (auto each = about.by_domain.begin(); each != about.by_domain.end() && domains.size() < 3; ++each)
       domains.push_back(each->first);
     const auto shown = domains.size();
+    const auto& spaces = about.pods.namespaces;
     domains.resize(about.by_domain.size());
     return {fmt::format("needs {} {}", key, about.selector_text()),
-            fmt::format("needs a pod with {} {}; {}",
-                        about.term.selector ? to_text(about.pods.labels) : about.selector_text(),
-                        key == model::hostname_label ? "on it" : "in the same " + key,
-                        find_label(node.labels, key) == nullptr ? "it has no label " + key
-                        : domains.empty()                       ? "there is none anywhere"
-                                          : fmt::format("only {} {} one", listed(domains, shown),
-                                                        domains.size() > 1 ? "have" : "has")),
+            fmt::format(
+              "needs a pod with {} {}; {}",
+              about.term.selector ? to_text(about.pods.labels) : about.selector_text(),
+              key == model::hostname_label ? "on it" : "in the same " + key,
+              find_label(node.labels, key) == nullptr ? "it has no label " + key
+              : domains.empty()
+                ? (about.pods.any_namespace
+                     ? "there is none anywhere"
+                     : "there is none in " +
+                         (spaces.empty() ? "its namespaces" : "the namespace " + listed(spaces, 3)))
+                : fmt::format("only {} {} one", listed(domains, shown), domains.size() > 1 ? "have" : "has")),
             {about.as_preference(), about.company_on(node.name)}};
   }
 

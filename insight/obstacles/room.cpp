@@ -20,13 +20,16 @@ void lower(model::resources& amounts, std::string_view resource, std::int64_t mo
   amounts = std::move(lowered);
 }
 
+/// It says by how much, as a part of the total may be overhead, or spread over containers.
 edit smaller_request(const std::string& resource, std::int64_t wanted, std::int64_t free) {
-  const bool is_bytes = amount_text(resource, mebibyte) == "1Mi" && free >= mebibyte;
-  const auto most = is_bytes ? free / mebibyte * mebibyte : free;
-  const auto text = is_bytes && most % (1024 * mebibyte) != 0
-                      ? fmt::format("{}Mi {}", most / mebibyte, resource)
-                      : with_unit(resource, most);
-  return edit::to_pod(fmt::format("request {} in place of {}", text, amount_text(resource, wanted)),
+  const bool is_bytes =
+    amount_text(resource, mebibyte) == "1Mi" && free > mebibyte && wanted < model::boundless / 2;
+  const auto cut = is_bytes ? (wanted - free + mebibyte - 1) / mebibyte * mebibyte : wanted - free;
+  const auto most = wanted - cut;
+  const auto text = is_bytes && cut % (1024 * mebibyte) != 0
+                      ? fmt::format("{}Mi {}", cut / mebibyte, resource)
+                      : with_unit(resource, cut);
+  return edit::to_pod(fmt::format("request {} less, for {} in all", text, amount_text(resource, most)),
                       1 + 2 * static_cast<double>(wanted - most) / static_cast<double>(wanted),
                       [resource, most](model::pod& pod) {
                         lower(pod.spec.uses.request, resource, most);
@@ -38,7 +41,7 @@ edit smaller_request(const std::string& resource, std::int64_t wanted, std::int6
 pod_places pods_to_free(std::vector<model::pod_ptr> pods, const std::string& node, std::string_view resource,
                         std::int64_t needed) {
   const auto share_of = [&](const model::pod_ptr& pod) { return pod->spec.uses.request[resource]; };
-  std::erase_if(pods, [&](const auto& pod) { return share_of(pod) == 0 || is_pinned_to(*pod, node); });
+  std::erase_if(pods, [&](const auto& pod) { return share_of(pod) == 0 || belongs_to(*pod, node); });
   std::ranges::sort(pods, {}, [&](const auto& pod) {
     return std::tuple{share_of(pod), pod->spec.priority, std::string_view{pod->name},
                       std::string_view{pod->namespace_name}};

@@ -21,6 +21,7 @@ public:
 
   /// Whether a new pod gets more than `add_default_tolerations` and `default_priority` give it.
   bool has_more_for(const field& pod) const;
+  bool has_priority_class(const std::string& name) const { return priorities_.contains(name); }
   bool lacks_runtime_class(const field& pod) const;
 
   /// The pod as the server would store it. If `makes_claims`, it comes with those of its templates.
@@ -55,6 +56,11 @@ private:
   std::map<std::string, storage_class> storage_classes_;
   std::pair<std::int64_t, std::string> default_class_{INT64_MIN, ""}; ///< The newest, with when it was made.
 };
+
+inline constexpr std::string_view unknown_runtime_caveat =
+  "a RuntimeClass that is not in the input adds no overhead";
+inline constexpr std::string_view named_node_caveat =
+  "a pod with a nodeName is not scheduled, and nothing checks that it fits there";
 
 /// `default` if it names none.
 std::string namespace_of(const field& object);

@@ -1,10 +1,9 @@
 #include "usher/model/input/cluster_builder.hpp"
 
+#include "usher/model/input/claim_controllers.hpp"
 #include "usher/model/input/controllers.hpp"
-#include "usher/model/input/pod_template.hpp"
 #include "usher/model/input/schema.hpp"
 
-#include <boost/algorithm/string/predicate.hpp>
 #include <boost/json/value.hpp>
 #include <fmt/core.h>
 
@@ -15,20 +14,6 @@ namespace usher::model {
 namespace {
 
 constexpr std::size_t most_misspellings = 20;
-
-pod_origin::keeper keeper_of(const field& object) {
-  using enum pod_origin::keeper;
-  const auto metadata = object["metadata"];
-  for (const auto& owner : metadata["ownerReferences"].items())
-    if (const auto kind = owner["kind"].text(); owner["controller"].boolean())
-      return kind == "DaemonSet" ? daemon_set : kind == "Node" ? kubelet : controller;
-  return metadata["annotations"]["kubernetes.io/config.mirror"] ? kubelet : nobody;
-}
-
-/// Whether its controller has seen to it already.
-bool is_running(const document& workload) {
-  return workload.is_stored() || workload.object["status"]["observedGeneration"];
-}
 
 } // namespace
 
@@ -44,6 +29,10 @@ void cluster_builder::add(const document& source, role as) {
       if (const auto* meant = meant_kind_of(source))
         source.object["kind"].fail(
           fmt::format("{} is not a kind; write {}", quoted(source.kind), meant->kind));
+      if (const auto* meant = kind_with_other_version(source))
+        source.object["apiVersion"].fail(fmt::format("{} has no {}; write {}",
+                                                     quoted(source.object["apiVersion"].text()), source.kind,
+                                                     meant->api_version));
       if (source.kind == "CronJob" && (as == role::change || !source.is_stored()))
         warn("a CronJob starts no Job here", source);
       return;
@@ -81,7 +70,7 @@ void cluster_builder::add_known(const document& source, role as) {
     if (const auto watched = resource_named("", source.kind))
       add_object(source, *watched, as);
     if (is_workload_kind(source.kind))
-      add_workload(source, as);
+      workloads_.add(source, as, result_.pods.size());
     if (source.kind == "LimitRange" && namespaces_with_new_pods_.contains(namespace_of(source.object)))
       warn("a LimitRange gives its defaults only to the Pods after it", source);
   }
@@ -107,10 +96,10 @@ void cluster_builder::add_pod(const document& source, role as) {
     admission::add_default_tolerations(*added);
     namespaces_with_new_pods_.insert(added->namespace_name);
   }
-  if (const auto& owner = added->spec.controller; owner && as == role::state)
-    deployments_with_pods_.insert(added->namespace_name + '/' +
-                                  owner->name.substr(0, owner->name.rfind('-')));
+  if (as == role::change && is_new && !added->node_name.empty())
+    warn(named_node_caveat, source);
   const auto position = put(std::move(added), {keeper_of(object), as == role::change}, as);
+  workloads_.add_pod(object, *result_.pods[position], position);
   // Admission always sets a priority, so a stored pod that has one has been through it.
   const bool has_priority = static_cast<bool>(object["spec"]["priority"]);
   if (as == role::change || ((is_new || !has_priority) && server_->has_more_for(object)))
@@ -130,28 +119,6 @@ void cluster_builder::add_object(const document& source, resource kind, role as)
   if (kind == resource::volume_claims && !source.is_stored())
     claims_to_admit_.push_back({source.kept(), as});
   put(std::move(added));
-}
-
-void cluster_builder::add_workload(const document& source, role as) {
-  const auto& object = source.object;
-  const bool is_only_selector =
-    !object["spec"]["template"] && (resource_named("", source.kind) || is_running(source));
-  const bool is_of_deployment =
-    source.kind == "ReplicaSet" && keeper_of(object) != pod_origin::keeper::nobody;
-  if (is_only_selector || is_of_deployment || object["status"]["completionTime"])
-    return;
-  // It may be kept for long, and may be one of thousands.
-  postponed added{is_running(source) && as != role::change
-                    ? source.with(scheduling_part_of(source, name_set::all()))
-                    : source.kept(),
-                  as, result_.pods.size(), workloads_.size()};
-  const auto [entry, is_new] = workloads_by_name_.try_emplace(
-    fmt::format("{} {}/{}", source.kind, namespace_of(object), object["metadata"]["name"].text()),
-    workloads_.size());
-  if (is_new)
-    workloads_.push_back(std::move(added));
-  else
-    workloads_[entry->second] = std::move(added);
 }
 
 void cluster_builder::salvage(const document& source, const input_error& problem) {
@@ -186,7 +153,7 @@ std::size_t cluster_builder::put(pod_ptr added, pod_origin origin, role as) {
   if (!is_new && as != role::change)
     throw input_error{"appears twice; keep one of the two"};
   if (!is_new) {
-    uids_.erase(std::exchange(result_.pods[entry->second], nullptr)->uid);
+    uids_.erase(replaced_.emplace_back(std::exchange(result_.pods[entry->second], nullptr))->uid);
     entry->second = result_.pods.size();
   }
   if (!uids_.insert(added->uid).second)
@@ -213,15 +180,22 @@ void cluster_builder::put_if_new(std::vector<object_ptr> added) {
 }
 
 void cluster_builder::admit_postponed() {
-  for (const auto& claim : claims_to_admit_)
-    for (auto& each : server_->admit_claim(claim.source.copy(), claim.as == role::change))
+  for (const auto& claim : claims_to_admit_) {
+    const auto source = claim.source.copy();
+    auto made = server_->admit_claim(source, false);
+    if (claim.as == role::change) {
+      made = bind_to_free_volume(*made.front(), result_.objects);
+      made = made.empty() ? server_->admit_claim(source) : made;
+    }
+    for (auto& each : made)
       put(std::move(each));
+  }
   for (const auto& each : pods_to_admit_) {
     const auto& source = each.source;
     if (!result_.pods[each.position])
       continue;
     if (server_->lacks_runtime_class(source.object))
-      warn("a RuntimeClass that is not in the input adds no overhead", source);
+      warn(unknown_runtime_caveat, source);
     auto [admitted, claims] = source.within(
       [&] { return server_->admit(source.copy(), !source.is_stored(), each.as == role::change); });
     result_.pods[each.position] = std::move(admitted);
@@ -233,71 +207,14 @@ void cluster_builder::admit_postponed() {
         plain = std::move(changed);
 }
 
-void cluster_builder::expand_workloads() {
-  // Only a StatefulSet has no choice of names.
-  std::ranges::stable_partition(workloads_,
-                                [](const auto& each) { return each.source.kind == "StatefulSet"; });
-  std::size_t room = max_made_pods;
-  for (const auto& [source, as, position, number] : workloads_) {
-    if (as == role::live || (as == role::state && is_running(source) && !result_.pods.empty())) {
-      leave_running(source, as);
-      continue;
-    }
-    auto [workload, removed, objects] = reconcile(
-      source, {result_, [&](const std::string& name) { return pods_.contains(name); }, room}, server_);
-    if (server_->lacks_runtime_class(source.object["spec"]["template"]))
-      warn("a RuntimeClass that is not in the input adds no overhead", source);
-    for (const auto gone : removed)
-      pods_.erase(std::exchange(result_.pods[gone], nullptr)->full_name());
-    for (const auto& each : workload.made)
-      pods_.try_emplace(each->full_name());
-    put_if_new(std::move(objects));
-    room -= workload.made.size();
-    expanded_.emplace(std::pair{position, number}, result_.workloads.size());
-    result_.workloads.push_back(std::move(workload));
-  }
-}
-
-void cluster_builder::leave_running(const document& source, role as) {
-  try {
-    const pod_template model{source, server_};
-    auto described = model.describe();
-    if (source.kind != "DaemonSet")
-      described.one_more = model.further_replicas();
-    if (as == role::state && source.kind == "Deployment" &&
-        source.object["spec"]["replicas"].integer(1) > 0 &&
-        !deployments_with_pods_.contains(described.namespace_name + '/' + described.name))
-      warn("a workload that comes from a cluster gets no more pods, unless it is applied", source);
-    result_.workloads.push_back(std::move(described));
-  } catch (const input_error& error) {
-    warn(source.describe(error.what()));
-  }
-}
-
-/// Each workload's pods take its place in the input, and the pods that are gone leave theirs.
-void cluster_builder::arrange_pods() {
-  using enum pod_origin::keeper;
-  auto pods = std::exchange(result_.pods, {});
-  const auto origins = std::exchange(result_.origins, {});
-  auto next = expanded_.begin();
-  for (std::size_t i = 0; i <= pods.size(); ++i) {
-    for (; next != expanded_.end() && next->first.first == i; ++next) {
-      const auto& workload = result_.workloads[next->second];
-      result_.pods.insert(result_.pods.end(), workload.made.begin(), workload.made.end());
-      result_.origins.resize(result_.pods.size(),
-                             {workload.kind == "DaemonSet" ? daemon_set : controller, true});
-    }
-    if (i < pods.size() && pods[i]) {
-      result_.pods.push_back(std::move(pods[i]));
-      result_.origins.push_back(origins[i]);
-    }
-  }
-}
-
 manifests cluster_builder::finish() {
   admit_postponed();
-  expand_workloads();
-  arrange_pods();
+  const auto put_objects = [this](std::vector<object_ptr> added) { put_if_new(std::move(added)); };
+  const auto tell = [this](std::string_view caveat, const document& example) { warn(caveat, example); };
+  std::ranges::move(workloads_.expand({result_, pods_, put_objects, tell}, server_),
+                    std::back_inserter(replaced_));
+  workloads_.arrange_pods(result_);
+  release_devices(replaced_, result_.objects);
   const auto imply = [&](const std::string& name) {
     if (object_key key{resource::namespaces, "", name}; !objects_.contains(key))
       put(std::make_shared<const object>(

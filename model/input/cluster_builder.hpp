@@ -1,19 +1,12 @@
 #pragma once
 
-#include "usher/model/input/admission.hpp"
+#include "usher/model/input/workload_set.hpp"
 
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
 
 namespace usher::model {
-
-/// What a document says.
-enum class role : std::uint8_t {
-  state,  ///< This is in the cluster. If it is written by hand, it has just been created.
-  live,   ///< The same from an API server. As in the scheduler, an unreadable object is no reason to stop.
-  change, ///< Apply this, in place of what has its name.
-};
 
 /// Makes a cluster of documents. Classes and templates may come after the objects that name them.
 class cluster_builder {
@@ -31,15 +24,13 @@ private:
   struct postponed {
     document source;
     role as = role::state;
-    std::size_t position = 0; ///< That of a pod, or that which a workload's pods come before.
-    std::size_t number = 0;   ///< Among the workloads.
+    std::size_t position = 0; ///< That of a pod.
   };
 
   void add_known(const document& source, role as);
   void add_node(const document& source, role as);
   void add_pod(const document& source, role as);
   void add_object(const document& source, resource kind, role as);
-  void add_workload(const document& source, role as);
   void salvage(const document& source, const input_error& problem);
   void check_spelling(const document& source);
   void warn(std::string_view caveat, const document& example);
@@ -49,9 +40,6 @@ private:
   /// But a claim that belongs to a pod always replaces that of an earlier pod.
   void put_if_new(std::vector<object_ptr> added);
   void admit_postponed();
-  void expand_workloads();
-  void leave_running(const document& source, role as);
-  void arrange_pods();
 
   std::shared_ptr<admission> server_;
   std::string home_;
@@ -59,10 +47,9 @@ private:
   std::unordered_map<std::string, std::size_t> nodes_, pods_; ///< Positions in `result_`, by name.
   std::unordered_map<object_key, std::size_t> objects_;
   std::unordered_set<std::string> uids_;
-  std::vector<postponed> pods_to_admit_, claims_to_admit_, workloads_;
-  std::map<std::string, std::size_t> workloads_by_name_;
-  std::map<std::pair<std::size_t, std::size_t>, std::size_t> expanded_; ///< By position and number.
-  std::unordered_set<std::string> deployments_with_pods_;
+  std::vector<postponed> pods_to_admit_, claims_to_admit_;
+  workload_set workloads_;
+  std::vector<pod_ptr> replaced_;
   std::vector<std::size_t> without_priority_;
   std::set<std::string> namespaces_with_new_pods_;
   std::set<std::string> misspellings_; ///< Without their places, so that each is reported once.

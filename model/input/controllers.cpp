@@ -17,20 +17,22 @@ std::string node_of(const pod& daemon) {
   return daemon.node_name.empty() && named && !named->empty() ? named->front() : daemon.node_name;
 }
 
-/// Leaves out what differs between the pods of one template.
+/// For a pod whose template is not known. It leaves out what others may have changed since, such as gates.
 bool are_placed_alike(const pod& a, const pod& b) {
   const auto parts = [](const pod_spec& spec) {
     return std::tie(spec.scheduler_name, spec.priority, spec.node_selector, spec.affinity, spec.tolerations,
-                    spec.images, spec.uses, spec.spread, spec.affinity_terms);
+                    spec.images, spec.uses, spec.spread, spec.affinity_terms, spec.disks);
   };
-  return parts(a.spec) == parts(b.spec) && has_labels(a.labels, b.labels);
+  return parts(a.spec) == parts(b.spec) && has_labels(a.labels, b.labels) &&
+         std::ranges::is_permutation(a.spec.volume_claims, b.spec.volume_claims) &&
+         a.spec.resource_claims.size() == b.spec.resource_claims.size();
 }
 
 class controller {
 public:
   controller(const document& source, const controller_view& view,
              const std::shared_ptr<const admission>& server)
-    : spec_(source.object["spec"]), cluster_(view.cluster), has_pod_(view.has_pod), room_(view.room),
+    : spec_(source.object["spec"]), view_(view), server_(server),
       template_(source, server), result_{template_.describe()} {}
 
   reconciliation run() {
@@ -53,28 +55,29 @@ public:
   }
 
 private:
-  const pod& pod_at(std::size_t index) const { return *cluster_.pods[index]; }
+  const pod& pod_at(std::size_t index) const { return *view_.cluster.pods[index]; }
 
   bool is_taken(const std::string& name) const {
-    return has_pod_(result_.workload.namespace_name + '/' + name);
+    return view_.has_pod(result_.workload.namespace_name + '/' + name);
   }
 
+  /// But for a Deployment and a DaemonSet, it also adopts those that it selects and that have no owner.
   void find_own_pods() {
-    const auto& [kind, space, name] =
-      std::tie(result_.workload.kind, result_.workload.namespace_name, result_.workload.name);
-    for (std::size_t i = 0; i < cluster_.pods.size(); ++i) {
-      if (!cluster_.pods[i] || pod_at(i).namespace_name != space || pod_at(i).finished ||
-          (pod_at(i).terminating && kind != "StatefulSet") ||
-          !result_.workload.selector.matches(pod_at(i).labels))
-        continue;
-      const auto keeper = cluster_.origins[i].kept_by;
-      const auto& owner = pod_at(i).spec.controller;
-      if (kind == "Deployment"  ? owner && owner->name.substr(0, owner->name.rfind('-')) == name
-          : kind == "DaemonSet" ? keeper == pod_origin::keeper::daemon_set
-          : kind == "Job"       ? true
-                                : keeper == pod_origin::keeper::nobody || (owner && owner->name == name))
+    const auto& workload = result_.workload;
+    const auto add_if_selected = [&](std::size_t i) {
+      if (view_.cluster.pods[i] && pod_at(i).namespace_name == workload.namespace_name &&
+          !pod_at(i).finished && (!pod_at(i).terminating || workload.kind == "StatefulSet") &&
+          workload.selector.matches(pod_at(i).labels))
         own_.push_back(i);
-    }
+    };
+    std::ranges::for_each(view_.owned, add_if_selected);
+    for (std::size_t i = 0;
+         workload.kind != "Deployment" && workload.kind != "DaemonSet" && i < view_.cluster.pods.size(); ++i)
+      if (view_.cluster.origins[i].kept_by == pod_origin::keeper::nobody)
+        add_if_selected(i);
+    usual_count_ = view_.replaced && view_.replaced->object["spec"]["replicas"]
+                     ? view_.replaced->object["spec"]["replicas"].integer_in(0, INT32_MAX)
+                     : std::max(1, static_cast<std::int32_t>(own_.size()));
   }
 
   template <class Test>
@@ -87,37 +90,48 @@ private:
     });
   }
 
-  /// The template takes the revision of the first pod that it could have made.
-  void roll_out() {
-    bool has_revision = false;
-    remove_if([&](const pod& old) {
-      auto trial = template_;
-      trial.take_revision_of(old);
-      const auto fresh =
-        result_.workload.kind == "DaemonSet" ? trial.for_node(old.name, node_of(old)) : trial.named(old.name);
-      if (old.terminating || !are_placed_alike(old, *fresh.pod))
-        return true;
-      if (!std::exchange(has_revision, true))
-        template_ = std::move(trial);
-      return false;
-    });
+  /// What a template would make in the place of this pod.
+  pod_ptr twin_of(const pod& old, pod_template model) const {
+    model.take_revision_of(old);
+    return (result_.workload.kind == "DaemonSet" ? model.for_node(old.name, node_of(old))
+                                                 : model.named(old.name))
+      .pod;
   }
 
-  std::size_t count_in(const char* key, std::size_t others) const {
-    const auto count = static_cast<std::size_t>(spec_[key].integer_in(0, INT32_MAX, 1));
-    if (count > room_ + others)
+  /// Two templates are compared if both are known, since a webhook may have changed the pods.
+  bool is_current(const pod& old) const {
+    const auto fresh = twin_of(old, template_);
+    if (!view_.replaced)
+      return are_placed_alike(old, *fresh);
+    try {
+      const auto former = twin_of(old, {*view_.replaced, server_});
+      return former->spec == fresh->spec && former->labels == fresh->labels;
+    } catch (const input_error&) { // Such as for a class that is gone.
+      return are_placed_alike(old, *fresh);
+    }
+  }
+
+  void roll_out() {
+    remove_if([&](const pod& old) { return old.terminating || !is_current(old); });
+    if (!own_.empty())
+      template_.take_revision_of(pod_at(own_.back()));
+  }
+
+  std::size_t count_in(const char* key, std::int32_t fallback) const {
+    const auto count = static_cast<std::size_t>(spec_[key].integer_in(0, INT32_MAX, fallback));
+    if (count > view_.room + own_.size())
       spec_[key].fail(fmt::format("{} is too many; at most {} pods are made in all", count, max_made_pods));
     return count;
   }
 
   std::size_t wanted_count() const {
     if (result_.workload.kind != "Job")
-      return count_in("replicas", own_.size());
+      return count_in("replicas", usual_count_);
     if (spec_["suspend"].boolean())
       return 0;
     const bool ends_sooner =
       spec_["completions"] && spec_["completions"].integer() < spec_["parallelism"].integer(1);
-    return count_in(ends_sooner ? "completions" : "parallelism", own_.size());
+    return count_in(ends_sooner ? "completions" : "parallelism", 1);
   }
 
   void scale() {
@@ -156,7 +170,7 @@ private:
       covered.insert(node_of(pod_at(index)));
     const auto unpinned = template_.named(result_.workload.name).pod;
     const auto& wants = unpinned->spec;
-    for (const auto& each : cluster_.nodes) {
+    for (const auto& each : view_.cluster.nodes) {
       if (covered.contains(each->name) || !has_labels(each->labels, wants.node_selector) ||
           !wants.affinity.allows(*each) || keeps_off(each->taints, wants.tolerations) ||
           (!unpinned->node_name.empty() && unpinned->node_name != each->name))
@@ -169,19 +183,19 @@ private:
   }
 
   void add(replica made) {
-    if (result_.workload.made.size() >= room_)
+    if (result_.workload.made.size() >= view_.room)
       spec_.fail(fmt::format("needs too many pods; at most {} are made in all", max_made_pods));
     result_.workload.made.push_back(std::move(made.pod));
     std::ranges::move(made.objects, std::back_inserter(result_.objects));
   }
 
   field spec_;
-  const manifests& cluster_;
-  std::function<bool(const std::string&)> has_pod_;
-  std::size_t room_;
+  const controller_view& view_;
+  std::shared_ptr<const admission> server_;
   pod_template template_;
   reconciliation result_;
   std::vector<std::size_t> own_;
+  std::int32_t usual_count_ = 1; ///< For a manifest with no `replicas`, which leaves them to an autoscaler.
 };
 
 } // namespace

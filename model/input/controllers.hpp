@@ -12,6 +12,8 @@ bool is_workload_kind(std::string_view kind);
 /// The cluster as a controller finds it. Its pods may be null.
 struct controller_view {
   const manifests& cluster;
+  std::span<const std::size_t> owned; ///< The positions of the pods that name the workload as their owner.
+  std::optional<document> replaced;   ///< The workload as it was, if that is known.
   std::function<bool(const std::string& full_name)> has_pod;
   std::size_t room = 0; ///< How many more pods may be made.
 };

@@ -46,6 +46,13 @@ struct document {
   }
 };
 
+/// What a document says.
+enum class role : std::uint8_t {
+  state,  ///< This is in the cluster. If it is written by hand, it has just been created.
+  live,   ///< The same from an API server. As in the scheduler, an unreadable object is no reason to stop.
+  change, ///< Apply this, in place of what has its name.
+};
+
 using document_handler = std::function<void(const document&)>;
 
 } // namespace usher::model

@@ -147,13 +147,14 @@ std::size_t read_file(const source_file& source, const file_listener& listener, 
   unpacker values{name, listener.on_document, source.is_in_folder};
   std::optional<json_splitter> as_json;
   std::optional<yaml_splitter> as_yaml;
-  looks_like_json(file.peek()) ? void(as_json.emplace(values)) : void(as_yaml.emplace(values, 1));
+  looks_like_json(file.peek()) ? void(as_json.emplace(values))
+                               : void(as_yaml.emplace(values, 1, listener.on_caveat));
   while (!file.peek().empty()) {
     auto piece = within(name, [&] { return file.read(); });
     if (as_yaml)
       as_yaml->feed(std::move(piece));
     else if (const auto rest = as_json->feed(piece); !rest.empty())
-      as_yaml.emplace(values, as_json->line()).feed(std::string{rest});
+      as_yaml.emplace(values, as_json->line(), listener.on_caveat).feed(std::string{rest});
     listener.on_progress(done + file.bytes_read(), total);
   }
   as_yaml ? as_yaml->finish() : as_json->finish();

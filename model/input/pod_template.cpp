@@ -79,6 +79,12 @@ void pod_template::take_revision_of(const pod& older) {
   prototype_ = nullptr;
 }
 
+void pod_template::take_priority_of(const pod& older) {
+  const auto name = workload_.object["spec"]["template"]["spec"]["priorityClassName"].string();
+  if (!name.empty() && !server_->has_priority_class(name))
+    priority_ = older.spec.priority;
+}
+
 object_ptr pod_template::replica_set() const {
   if (workload_.kind != "Deployment")
     return nullptr;
@@ -112,6 +118,8 @@ json::value pod_template::pod_named(const std::string& name) const {
     labels["statefulset.kubernetes.io/pod-name"] = name;
     labels["apps.kubernetes.io/pod-index"] = name.substr(name.rfind('-') + 1);
   }
+  if (priority_)
+    pod.at("spec").as_object()["priority"] = *priority_;
   if (kind == "Job")
     for (const auto* key : {"job-name", "batch.kubernetes.io/job-name"})
       labels[key] = name_;
@@ -179,7 +187,11 @@ replica pod_template::for_node(const std::string& name, const std::string& node)
 
 std::function<replica(std::size_t)> pod_template::further_replicas() const {
   return [own = std::make_shared<pod_template>(*this)](std::size_t number) {
-    return own->workload_.within([&] { return own->named(fmt::format("{}-more-{}", own->name_, number)); });
+    auto made =
+      own->workload_.within([&] { return own->named(fmt::format("{}-more-{}", own->name_, number)); });
+    if (auto owner = number == 1 ? own->replica_set() : nullptr) // It has none yet if it has had no pod.
+      made.objects.push_back(std::move(owner));
+    return made;
   };
 }
 

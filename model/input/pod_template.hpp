@@ -22,6 +22,8 @@ public:
 
   /// Makes pods of the same revision as this one from now on. Until then it has a revision of its own.
   void take_revision_of(const pod& older);
+  /// For when its PriorityClass is not in the input.
+  void take_priority_of(const pod& older);
   /// That of a Deployment, which default spreading goes by. Null for other kinds.
   object_ptr replica_set() const;
 
@@ -35,6 +37,7 @@ private:
   std::shared_ptr<const admission> server_;
   std::string name_;
   std::string revision_;
+  std::optional<std::int32_t> priority_;
   pod_ptr prototype_; ///< Set once it is known that the pods differ only in their names.
 };
 

@@ -169,6 +169,12 @@ const read_kind* meant_kind_of(const document& source) {
   return nullptr;
 }
 
+const read_kind* kind_with_other_version(const document& source) {
+  const auto version = source.object["apiVersion"].text();
+  const auto found = std::ranges::find(all_read_kinds(), source.kind, &read_kind::kind);
+  return found != all_read_kinds().end() && version.find('.') == version.npos ? &*found : nullptr;
+}
+
 std::vector<std::string> misspellings_in(const document& source) {
   std::vector<std::string> found;
   std::string path;

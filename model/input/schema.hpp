@@ -25,6 +25,10 @@ const read_kind* read_kind_of(const document& source);
 /// The kind that a document of no `read_kind` was probably meant to have.
 const read_kind* meant_kind_of(const document& source);
 
+/// The kind that such a document names, if its apiVersion is a slip. A custom resource has a dot in its
+/// group.
+const read_kind* kind_with_other_version(const document& source);
+
 /// Each names a field that would be ignored, although it looks meant for scheduling, and says what to write.
 std::vector<std::string> misspellings_in(const document& source);
 

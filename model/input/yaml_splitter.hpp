@@ -13,8 +13,7 @@ class yaml_splitter {
 public:
   static constexpr std::size_t max_whole_bytes = 256 << 20;
 
-  yaml_splitter(unpacker& into, std::size_t first_line)
-    : into_(into), line_(first_line), first_line_(first_line) {}
+  yaml_splitter(unpacker& into, std::size_t first_line, const std::function<void(std::string)>& on_caveat);
 
   void feed(std::string bytes);
   void finish();

@@ -9,10 +9,10 @@ import state
 from browser import Browser
 from extender import Extender, names_in
 from mixed import mixed
-from objects import a_configuration, a_node, a_pod, a_workload, in_zone, labelled, owned
+from objects import a_configuration, a_node, a_pod, a_workload, annotated, in_zone, labelled, owned
 from program import EXAMPLES, ProgramTest
 
-HOSTNAME = "kubernetes.io/hostname"
+HOSTNAME, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 NODES = [in_zone(a_node("a1"), "a"), in_zone(a_node("a2"), "a"), in_zone(a_node("b1"), "b")]
 
 
@@ -23,6 +23,10 @@ def replica(name, node, cpu="1"):
 
 def daemon(node, cpu="1"):
     return owned(a_pod(f"agent-{node}", cpu, nodeName=node), "DaemonSet", "agent")
+
+
+def stored(target):
+    return {**target, "metadata": {**target["metadata"], "uid": "1"}}
 
 
 class WhatIf(ProgramTest):
@@ -41,16 +45,19 @@ class WhatIf(ProgramTest):
             self.assertIn("would not come back: default/bare\n", result.stderr)
             self.assertIn("allow no disruption now: default/web\n", result.stderr)
         self.assertIn('no node "a3"; did you mean', self.usher("simulate", "-f", file, "--drain=a3", status=2).stderr)
+        self.assertIn("Draining a2 evicts",
+                      self.usher("simulate", "-f", file, f"--drain={ZONE}=a,{HOSTNAME}=a2").stdout)
+        self.assertIn("use the name of a node", self.usher("simulate", "-f", file, "--drain=", status=2).stderr)
         self.assertIn("no node has the label", self.usher("simulate", "-f", file, "--drain-zone=c", status=2).stderr)
 
-    def test_new_nodes_are_hosts_of_their_own_and_run_the_daemons_first(self):
+    def test_new_nodes_are_hosts_of_their_own_and_have_their_daemons(self):
         apart = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
             {"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": {"app": "web"}}}]}}
-        file = self.cluster(NODES[0], daemon("a1"), a_pod("too-big", "4"),
+        file = self.cluster(NODES[0], daemon("a1"), a_pod("too-big", "4", priority=0),
                             a_workload("Deployment", "web", a_pod("", "3", affinity=apart), replicas=3))
         fates = self.simulate("-f", file, "--drain=a1", "--add-nodes=3", "--like=a1", status=1)
         self.assertIn("3 Insufficient cpu", fates.pop("too-big"))
-        self.assertEqual(sorted(fates.values()), sorted(2 * ["a1-new-1", "a1-new-2", "a1-new-3"]))
+        self.assertEqual(sorted(fates.values()), ["a1-new-1", "a1-new-2", "a1-new-3"])
 
     def test_applying_a_deployment_scales_it_or_replaces_its_pods(self):
         cluster = self.cluster(*NODES, replica("x", "a1"), replica("y", "a2"))
@@ -61,10 +68,89 @@ class WhatIf(ProgramTest):
             text = self.usher("simulate", "-f", cluster, "--apply", change).stdout
             self.assertEqual(text.partition("Deployment default/web ")[2].partition("\n")[0], story)
 
+    def story(self, cluster, change, status=0):
+        text = self.usher("simulate", "-f", cluster, "--apply", self.file("change.json", change), status=status).stdout
+        return text.partition(" gets ")[2].partition(".")[0]
+
+    def test_a_rollout_goes_by_the_template_that_was_there(self):
+        with_sidecar = [replica(name, "a1") for name in "xy"]
+        for pod in with_sidecar:
+            pod["spec"]["containers"].append({"name": "proxy", "image": "proxy"})
+        cluster = self.cluster(*NODES, stored(a_workload("Deployment", "web", a_pod("", "1"), replicas=2)),
+                               *with_sidecar)
+        self.assertEqual(self.story(cluster, a_workload("Deployment", "web", a_pod("", "1"))), "")
+        missing = [{"name": "v", "persistentVolumeClaim": {"claimName": "none"}}]
+        for change in {"volumes": missing}, {"schedulingGates": [{"name": "a"}]}:
+            self.assertEqual(self.story(cluster, a_workload("Deployment", "web", a_pod("", "1", **change)), status=1),
+                             "2 new pods, and loses 2")
+        self.assertEqual(self.story(self.cluster(*NODES, replica("x", "a1"), replica("y", "a1")),
+                                    a_workload("Deployment", "web", a_pod("", "1", volumes=missing)), status=1),
+                         "2 new pods, and loses 2")
+
+    def test_a_workload_leaves_the_pods_of_another_alone(self):
+        others = [owned(labelled(a_pod(kind, nodeName="a1"), app="web"), kind, "web-db")
+                  for kind in ("StatefulSet", "DaemonSet")]
+        cluster = self.cluster(*NODES, *others)
+        self.assertEqual(self.story(cluster, a_workload("Deployment", "web", a_pod("", "1"))), "1 new pod")
+        self.assertEqual(self.story(cluster, a_workload("DaemonSet", "web", a_pod("", "1"))), "3 new pods")
+
+    def test_further_replicas_have_the_revision_and_priority_of_those_that_run(self):
+        apart = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
+            {"topologyKey": HOSTNAME, "labelSelector": {}, "matchLabelKeys": ["pod-template-hash"]}]}}
+        web = stored(a_workload("Deployment", "web", a_pod("", affinity=apart, priorityClassName="unknown")))
+        self.assertEqual(self.result("-f", self.cluster(*NODES, web, replica("x", "a1")),
+                                     "--how-many=web")["howMany"]["nodes"],
+                         {"a2": 1, "b1": 1})
+
+    def test_a_pod_that_goes_gives_up_its_devices_and_its_ephemeral_volume(self):
+        def claim(kind, name, **fields):
+            owner = {"uid": "default/x", "controller": True}
+            return {"kind": kind, "metadata": {"name": name, "uid": name, "ownerReferences": [owner],
+                                               "annotations": {"pv.kubernetes.io/bind-completed": "yes"}}, **fields}
+        on_a1 = {"nodeSelectorTerms": [{"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": ["a1"]}]}]}
+        gpu = {"devices": {"requests": [{"name": "r", "exactly": {"deviceClassName": "gpu"}}]}}
+        taken = {"devices": {"results": [{"request": "r", "driver": "d", "pool": "p", "device": "gpu"}]}}
+        pod = replica("x", "a1")
+        pod["spec"] |= {"volumes": [{"name": "v", "ephemeral": {}}],
+                        "resourceClaims": [{"name": "c", "resourceClaimName": "c"}]}
+        objects = [
+            {"kind": "DeviceClass", "metadata": {"name": "gpu"}},
+            {"kind": "ResourceSlice", "metadata": {"name": "s"}, "spec": {
+                "driver": "d", "pool": {"name": "p", "resourceSliceCount": 1}, "allNodes": True,
+                "devices": [{"name": "gpu"}]}},
+            {"kind": "ResourceClaimTemplate", "metadata": {"name": "gpu"}, "spec": {"spec": gpu}},
+            claim("ResourceClaim", "c", spec=gpu, status={"allocation": taken, "reservedFor": [{"uid": "default/x"}]}),
+            claim("PersistentVolumeClaim", "x-v", spec={"storageClassName": "local", "volumeName": "pv"}),
+            {"kind": "PersistentVolume", "metadata": {"name": "pv"}, "spec": {
+                "storageClassName": "local", "nodeAffinity": {"required": on_a1},
+                "claimRef": {"namespace": "default", "name": "x-v", "uid": "x-v"}}}]
+        for mode in "Immediate", "WaitForFirstConsumer":
+            local = {"kind": "StorageClass", "metadata": {"name": "local"}, "provisioner": "a",
+                     "volumeBindingMode": mode}
+            cluster = self.cluster(*NODES, pod, local, *objects)
+            self.assertEqual(self.simulate("-f", cluster, "--drain=a1"), {"x": "a2"})
+        newer = a_pod("", resourceClaims=[{"name": "c", "resourceClaimTemplateName": "gpu"}])
+        self.assertEqual(self.story(cluster, a_workload("Deployment", "web", newer)), "1 new pod, and loses 1")
+
+    def test_an_applied_claim_is_bound_to_a_volume_that_suits_it(self):
+        volumes = [{"kind": "PersistentVolume", "metadata": {"name": name}, "spec": {"capacity": {"storage": size}}}
+                   for name, size in (("small", "1Gi"), ("large", "9Gi"))]
+        user = a_pod("web", volumes=[{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}])
+        for name, size, status in ("small", "1Gi", 0), ("small", "2Gi", 1), ("", "2Gi", 0), ("", "10Gi", 1):
+            claim = {"kind": "PersistentVolumeClaim", "metadata": {"name": "data"},
+                     "spec": {"volumeName": name, "resources": {"requests": {"storage": size}}}}
+            self.story(self.cluster(*NODES), {"kind": "List", "items": [claim, *volumes, user]}, status)
+
+    def test_other_files_are_applied_to_a_snapshot(self):
+        nodes = [annotated(each, **{"usher/kubernetes-version": "1.34"}) for each in NODES]
+        snapshot = self.cluster(*nodes, replica("x", "a1"))
+        change = self.file("web.json", stored(a_workload("Deployment", "web", a_pod("", "1"), replicas=3)))
+        for files in (snapshot, change), (change, snapshot):
+            self.assertEqual(len(self.simulate("-f", files[0], "-f", files[1])), 2)
+
     def test_a_workload_from_a_cluster_gets_no_pods_unless_it_is_applied(self):
-        stored = a_workload("Deployment", "shop", a_pod(""), replicas=2)
-        stored["metadata"]["uid"] = "1"
-        cluster, change = self.cluster(*NODES, replica("x", "a1")), self.file("shop.json", stored)
+        shop = stored(a_workload("Deployment", "shop", a_pod(""), replicas=2))
+        cluster, change = self.cluster(*NODES, replica("x", "a1")), self.file("shop.json", shop)
         result = self.usher("simulate", "-f", cluster, "-f", change)
         self.assertIn("0 placed", result.stdout)
         self.assertIn("unless it is applied", result.stderr)

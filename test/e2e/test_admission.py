@@ -131,8 +131,8 @@ class Admission(ClusterTest):
         self.wait_until("the pods are the same", lambda: census(self.run_usher("simulate")) == census(made))
         self.assertEqual(census(made), ({"default/web": 4, "default/lone": 1, "default/db": 2, "default/agent": 4,
                                          "default/zonal": 2, "default/few": 2}, []))
-        self.assertEqual(self.run_usher("explain", "db-6", files=[*nodes, late, *workloads]),
-                         self.run_usher("explain", "db-6"))
+        self.assertEqual(self.run_usher("explain", "db-6", files=[*nodes, late, *workloads])["nodes"],
+                         self.run_usher("explain", "db-6")["nodes"])
 
         applied = self.cluster.dir / "workloads.json"
         applied.write_text(json.dumps({"kind": "List", "items": workloads}))

@@ -52,11 +52,11 @@ TEST(each rule gives its numbers and the changes that work) {
     {{{n1}, {old.requests("cpu: 2600m")}},
      a_pod{}.requests("cpu: 2"),
      {"needs 2 CPU, 1.4 free of 4"},
-     {"request 1.4 CPU in place of 2", "move default/old off n1", "add a node like n1"}},
+     {"request 0.6 CPU less, for 1.4 in all", "move default/old off n1", "add a node like n1"}},
     {{{n1}, {a_pod{"next"}.requests("memory: 6500Mi").nominated_to("n1")}},
      a_pod{}.requests("memory: 2Gi"),
      {"needs 2Gi memory, 1.65Gi free of 8Gi, with the pods nominated to it"},
-     {"request 1692Mi memory in place of 2Gi", "move default/next off n1", "add a node like n1"}},
+     {"request 356Mi memory less, for 1.65Gi in all", "move default/next off n1", "add a node like n1"}},
     {{{n1}}, a_pod{}.requests("example.com/gpu: 1"), {"needs 1 example.com/gpu; it has none"}, {}},
     {{{n1.spec(
        "unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]")}},
@@ -73,13 +73,18 @@ TEST(each rule gives its numbers and the changes that work) {
      a_pod{}.container("ports: [{hostPort: 80}]"),
      {"host port 80/TCP is taken by default/old"},
      {"do without host port 80/TCP", "move default/old off n1", "add a node like n1"}},
+    {{{n1}, {a_pod{"proxy-n1"}.on("n1").requests("cpu: 1").container("ports: [{hostPort: 80}]")}},
+     a_pod{}.requests("cpu: 4").container(
+       "ports: [{hostPort: 80}]"), // A static pod stays, and is on a new node too.
+     {"host port 80/TCP is taken by default/proxy-n1", "needs 4 CPU, 3 free of 4"},
+     {"do without host port 80/TCP + request 1 CPU less, for 3 in all"}},
     {{{n1}, {old.avoids(near_web)}},
      a_pod{}.labels("app: web"),
      {"default/old is in the same zone, and repels app=web"},
      {"move default/old off n1"}},
     {{{n1}},
      a_pod{}.needs(near_web),
-     {"needs a pod with app=web in the same zone; there is none anywhere"},
+     {"needs a pod with app=web in the same zone; there is none in the namespace default"},
      {"make the affinity to app=web preferred", "run a pod with app=web on n1"}},
     {{{n1}, {old}},
      a_pod{}
@@ -92,8 +97,8 @@ TEST(each rule gives its numbers and the changes that work) {
     {{{n1}},
      a_pod{}.spec(with_data).spec("schedulingGates: [{name: quota}]").requests("cpu: 5"),
      {"waits at the scheduling gate quota", "there is no claim default/data", "needs 5 CPU, 4 free of 4"},
-     {"remove the scheduling gate quota + create the claim data, and have it bound + request 4 CPU in place "
-      "of 5"}},
+     {"remove the scheduling gate quota + create the claim data, and have it bound + request 1 CPU less, for "
+      "4 in all"}},
     {{{n1}, {}, {an_object("PersistentVolumeClaim", "data", "spec: {storageClassName: fast}")}},
      a_pod{}.spec(with_data),
      {"the claim data is not bound, and there is no StorageClass fast"},
@@ -136,7 +141,7 @@ TEST(a group shows the node that comes closest and a question about a node shows
   CHECK_EQUAL(ask(cluster, a_pod{}.requests("cpu: 4")).details, {"needs 4 CPU, 3 free of 3"});
   const auto there = ask(cluster, a_pod{}.requests("cpu: 3"), "c");
   CHECK_EQUAL(there.details, {"needs 3 CPU, 2 free of 2"});
-  CHECK_EQUAL(there.remedies, {"request 2 CPU in place of 3"});
+  CHECK_EQUAL(there.remedies, {"request 1 CPU less, for 2 in all"});
   CHECK_EQUAL(refusal_of([&] { ask(cluster, a_pod{}, "d"); }), R"(there is no node "d")");
 }
 

@@ -150,11 +150,13 @@ TEST(other objects are read as if applied in order and every pod has a namespace
 }
 
 TEST(what is not applied is not passed over in silence) {
-  const auto caveats = read(a_pod{}.with("metadata: {uid: null}").spec("runtimeClassName: vm").json() + R"(
+  const auto caveats =
+    read(a_pod{}.with("metadata: {uid: null, resourceVersion: null}").spec("runtimeClassName: vm").json() +
+         R"(
     {"kind": "CronJob", "metadata": {"name": "nightly"}} {"kind": "LimitRange", "metadata": {"name": "late"}}
     {"kind": "Secret"} {"kind": "Node", "metadata": {"name": "bare"}}
     {"kind": "PodDisruptionBudget", "metadata": {"name": "web"}})")
-                         .caveats;
+      .caveats;
   CHECK_EQUAL(
     caveats,
     {R"(a CronJob starts no Job here; see CronJob "nightly")",
@@ -185,6 +187,13 @@ TEST(a field that would be ignored is named if it looks meant for scheduling) {
     if (CHECK_EQUAL(found.size(), advice.empty() ? 0 : 1) && !advice.empty())
       CHECK_CONTAINS(found.front(), advice);
   }
+}
+
+TEST(the last of a repeated key counts as it does for kubectl) {
+  const auto cluster = read("kind: Node\nmetadata:\n  name: n1\n  uid: a\n  labels:\n    a: b\n    a: c\n");
+  CHECK_EQUAL(cluster.nodes.at(0)->labels, {{"a", "c"}});
+  CHECK_CONTAINS(cluster.caveats.at(0),
+                 R"(cluster.yaml: line 7, column 5: duplicate key "a"; the last one counts)");
 }
 
 TEST(an error has the line of its field in every layout) {
@@ -253,6 +262,7 @@ TEST(a bad manifest is refused with its file and object) {
     {"{apiVersion: apps/v1, kind: Deploymnet}", R"(kind: "Deploymnet" is not a kind; write Deployment)"},
     {"kind: Pod\na: " + std::string(model::max_object_bytes, 'x'),
      "line 1: an object is larger than the limit"},
+    {"{apiVersion: v1, kind: Deployment}", R"(apiVersion: "v1" has no Deployment; write apps/v1)"},
     {"kind: Nodes", R"(kind: "Nodes" is not a kind; write Node)"},
     {"{apiVersion: apps/v1, kind: Replicaset}", R"(kind: "Replicaset" is not a kind; write ReplicaSet)"},
     {"{kind: Pod, metadata: {name: web}}", "spec: is missing; give the pod a container"},

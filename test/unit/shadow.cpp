@@ -137,6 +137,17 @@ TEST(bindings may commit out of order but not before their pods exist) {
   }
 }
 
+TEST(a binding may be overtaken by one that was decided later and fits after it) {
+  for (const bool is_spread_too : {false, true}) {
+    watch cluster;
+    cluster.put(replica("slow"));
+    cluster.bind(is_spread_too ? replica("quick") : a_pod{"quick"}.labels("app: web"), "n1");
+    cluster.bind(replica("slow"), "n1");
+    CHECK_EQUAL(cluster.counts(), is_spread_too ? "1 feasible, 0 races, 1 disagreements, 0 undecided"
+                                                : "1 feasible, 1 races, 0 disagreements, 0 undecided");
+  }
+}
+
 TEST(time spent judging does not count towards the window) {
   watch cluster;
   cluster.put(tainted());
