@@ -19,7 +19,7 @@ set(parsers
   actors/admin/reviews apiclient/amendments apiclient/encoding apiclient/endpoint apiclient/exec_plugin
   apiclient/http apiclient/list_watch apiclient/protobuf_claims apiclient/proxy apiclient/requests
   apiclient/tunnel apiclient/url cli/flag cli/manual cli/options cli/scheduler_flags cli/tool_flags
-  messages/shard)
+  messages/bytes)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 target_sources(fuzz PRIVATE ${parsers})
 foreach(library actors apiclient cli insight messages support)
