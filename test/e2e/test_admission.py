@@ -5,6 +5,7 @@ import subprocess
 from collections import Counter
 
 import builders
+from control_plane import ApiError, collection_path, wait_until
 from harness import USHER, ClusterTest
 from objects import a_node, a_pod, a_workload, annotated, in_zone, labelled, limited
 
@@ -82,9 +83,10 @@ class Admission(ClusterTest):
             (in_namespace("limited", limited(with_container(a_pod("own"), resources={}), {"cpu": "1"})), ["n1", "n2"],
              [])]
         files = setting + [pod for pod, _, _ in probes]
-        self.create(*setting[:-1])
-        self.wait_until("admission knows the classes", lambda: self.is_admitted(probes[6][0]))
-        self.create(*files[len(setting) - 1:])
+        self.create(*files[:files.index(claim)])
+        wait_until("admission knows the classes", lambda: self.would_store(claim).get("storageClassName") and all(
+            self.would_store(pod).get("priority") for pod, _, _ in probes[:8]))
+        self.create(*files[files.index(claim):])
         self.addCleanup(self.cluster.kubectl, "delete", "pods,pvc,sc,runtimeclass", "--all", "--force", "-n=limited")
         self.addCleanup(self.cluster.kubectl, "delete", "priorityclass/usual", "pvc/data")
         for pod, fitting, victims in probes:
@@ -95,12 +97,13 @@ class Admission(ClusterTest):
                 self.assertCountEqual([node["name"] for node in answer["nodes"] if node["feasible"]], fitting)
                 self.assertEqual((answer["preemption"] or {}).get("victims", []), victims)
 
-    def is_admitted(self, pod):
+    def would_store(self, target):
+        """Its spec, or an empty one while admission has not seen a class that it names."""
         try:
-            return self.cluster.api.request("POST", "/api/v1/namespaces/default/pods?dryRun=All",
-                                            pod)["spec"]["priority"]
-        except Exception as error:
-            self.assertIn("RuntimeClass", str(error))
+            return self.cluster.api.request("POST", f"{collection_path(target)}?dryRun=All", target)["spec"]
+        except ApiError as error:
+            self.assertEqual(error.status, 403)
+            return {}
 
     def test_workloads_get_the_pods_that_their_controllers_give_them(self):
         nodes = [in_zone(a_node("n1"), "a"), in_zone(a_node("n2", "6"), "b"), in_zone(a_node("n3", "9"), "b"),

@@ -12,8 +12,8 @@ OPEN = "--authorization-always-allow-paths=/readyz,/metrics,/shadow,/status,/exp
 
 
 class Shadow(AuditedTest):
-    def shadow(self):
-        return self.replica("--shadow", "--shadow-window=3s", OPEN, kubeconfig=self.reader, reviews=False)
+    def shadow(self, *flags):
+        return self.replica("--shadow", *flags, OPEN, kubeconfig=self.reader, reviews=False)
 
     def tally_of(self, shadow, bindings):
         def settled():
@@ -40,7 +40,7 @@ class Shadow(AuditedTest):
     def test_a_filter_that_is_off_in_the_peer_is_reported(self):
         self.create(labelled(a_node("plain", "1"), a="b"),
                     a_node("tainted", "9", taints=[{"key": "a", "effect": "NoSchedule"}]))
-        shadow = self.shadow()
+        shadow = self.shadow("--shadow-window=1s")
         without_taints = {"profiles": [{"plugins": {"filter": {"disabled": [{"name": "TaintToleration"}]}}}]}
         self.addCleanup(self.cluster.run_scheduler(["kube-scheduler"], without_taints).kill)
         self.create(a_pod("small", "1", nodeSelector={"a": "b"}), *(a_pod(f"big-{i}", "2") for i in range(3)))
