@@ -1,0 +1,36 @@
+"""What a release saved still opens, whole. The files in stored/ are as their releases wrote them: never edit one."""
+
+import json
+from pathlib import Path
+
+from program import ProgramTest
+
+STORED = Path(__file__).parent / "stored"
+CAUSES = {
+    "reports": "2 Insufficient cpu",
+    "search": "2 node(s) didn't match Pod's node affinity/selector",
+    "trainer": "2 Insufficient example.com/gpu",
+    "warmer": "2 node(s) didn't match pod affinity rules",
+    "web-3": "2 node(s) didn't match pod topology spread constraints",
+    "database": "2 node(s) didn't find available persistent volumes to bind",
+}
+
+
+class FirstSnapshot(ProgramTest):
+    """The tutorial's cluster on Kubernetes 1.34, with its six pods pending."""
+
+    FILES = STORED / "snapshot-1.json", STORED / "snapshot-1.yaml"
+
+    def test_it_gives_the_answers_that_its_cluster_gave(self):
+        for file in self.FILES:
+            messages = self.simulate("-f", file, status=1)
+            self.assertEqual(messages.keys(), CAUSES.keys())
+            for pod, cause in CAUSES.items():
+                self.assertIn(f"0/3 nodes are available: 1 node(s) had untolerated taint(s), {cause}.", messages[pod])
+
+    def test_saving_it_again_loses_nothing_and_warns_of_nothing(self):
+        saved = json.loads(self.FILES[0].read_text())
+        for file in self.FILES:
+            result = self.usher("snapshot", "-f", file)
+            self.assertCountEqual(json.loads(result.stdout)["items"], saved["items"])
+            self.assertNotIn("Warning", result.stderr)
