@@ -47,5 +47,9 @@ foreach(module IN LISTS modules)
 endforeach()
 
 set_tests_properties(e2e/package PROPERTIES TIMEOUT 2400) # It builds from scratch if the cache misses.
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES -fsanitize)
+  set_tests_properties(e2e/package PROPERTIES DISABLED TRUE) # Outside programs cannot link to sanitized libraries.
+  set_tests_properties(parity/recorded PROPERTIES TIMEOUT 2400)
+endif()
 
 add_subdirectory(fuzz)

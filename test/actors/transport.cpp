@@ -36,13 +36,14 @@ TEST(a system ends though an actor writes to the broker after that has ended) {
     caf::actor_system system{config};
     const auto broker = broker_of(system);
     broker->attach_functor([&] { broker_ended.set_value(); });
-    system.spawn<caf::detached>([&, broker](caf::event_based_actor* self) {
-      self->attach_functor([&, broker, self] {
+    const auto write_at_exit = [&](caf::event_based_actor* self, const caf::actor& receiver) {
+      self->attach_functor([&, receiver, self] {
         broker_ended.get_future().wait();
         has_written = true;
-        caf::anon_send(broker, caf::actor{self}, broker);
+        caf::anon_send(receiver, caf::actor{self}, receiver);
       });
-    });
+    };
+    system.spawn<caf::detached>(write_at_exit, broker);
   }
   CHECK(has_written);
 }

@@ -33,7 +33,9 @@ class Image(unittest.TestCase):
             self.skipTest("the image's packages can be checked only on Debian")
         packages = re.findall(r"(?<= )lib\S+", self.dockerfile.rpartition("\nFROM ")[2])
         provided = {Path(each).name for each in run("dpkg-query", "--listfiles", *packages).splitlines()}
-        linked = re.findall(r"NEEDED +(?!lib(?:a|ub)san)(\S+)", run("objdump", "--private-headers", USHER))
+        linked = re.findall(r"NEEDED +(\S+)", run("objdump", "--private-headers", USHER))
+        if any(each.startswith("libasan") for each in linked):
+            self.skipTest("the image holds no sanitized build")
         self.assertIn("libc.so.6", linked)
         self.assertEqual(set(linked) - provided, set())
 

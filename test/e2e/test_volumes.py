@@ -111,7 +111,7 @@ class LocalVolumes(ClaimTest):
             if "/persistentvolumes/" not in exchange.path or b"first" not in exchange.body:
                 return exchange.relay()
             gate(exchange) if not gate.held else exchange.reply(500)
-        self.offer(a_local_volume("v", "n1"))
+        volume, = self.offer(a_local_volume("v", "n1"))
         self.create_pods("first")
         self.start_controllers()
         self.start_behind_proxy(on_write=fail_for_first)
@@ -119,6 +119,8 @@ class LocalVolumes(ClaimTest):
         self.create_pods("second")
         self.wait_for_refusal("second", NO_VOLUME)
         self.cluster.api.delete(a_pod("first"))
+        # Until the volume has another version, or for 70 s, the unanswered write may still commit.
+        self.patch(volume, {"metadata": {"labels": {"moved": "on"}}})
         gate.drop()
         self.assertEqual(self.node_of("second"), "n1")
 

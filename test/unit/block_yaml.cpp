@@ -80,7 +80,7 @@ TEST(it declines what it does not know) {
 
 TEST(whatever it takes of a damaged text means the same to the full parser) {
   std::size_t taken = 0;
-  const auto tries = seeds(4000);
+  const auto tries = 100 * seeds(40);
   for (std::uint32_t seed = 1; seed <= tries; ++seed) {
     dice roll{seed};
     std::string text = sample;

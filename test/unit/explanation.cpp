@@ -184,7 +184,8 @@ TEST(on random clusters the causes are exactly the rejections and a question cha
       remedied += answer.remedies.empty() ? 0 : 1;
     }
   }
-  CHECK(pending > 50 && remedied > pending * 3 / 4);
+  CHECK(pending >= seeds(60));
+  CHECK(remedied > pending * 3 / 4);
 }
 
 TEST(amounts and causes read as people say them) {
