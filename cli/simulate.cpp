@@ -79,7 +79,7 @@ public:
     for (const auto& [pod, by] : result_.preempted)
       result_.after.release(pod->node_name, *pod);
     if (counted)
-      result_.headroom = count(*counted);
+      result_.headroom = count(*counted, gangs);
     return std::move(result_);
   }
 
@@ -101,8 +101,9 @@ private:
   }
 
   /// Adds replicas in ever larger batches, until one stays pending. The pods that are pending by now leave
-  /// first, so that they take no room that the replicas make for them.
-  headroom count(const replica_source& source) {
+  /// first, so that they take no room that the replicas make for them. Fewer than a gang's minimum would only
+  /// wait for the rest.
+  headroom count(const replica_source& source, const insight::gang_census& gangs) {
     constexpr std::size_t largest_batch = 8192;
     messages::edit_cluster edits;
     for (const auto& each : result_.pending)
@@ -111,8 +112,9 @@ private:
     messages::cluster_stock stock;
     for (std::size_t made = 0; stock.pending.empty() && made < headroom::most_replicas;) {
       messages::edit_cluster batch;
-      const auto size = std::min({made + 1, largest_batch, headroom::most_replicas - made});
-      while (batch.pods.size() < size)
+      add_replica(source.make(++made), batch);
+      const auto wanted = made == 1 ? gangs.minimum_for(*batch.pods.front()) : std::min(made, largest_batch);
+      while (batch.pods.size() < wanted && made < headroom::most_replicas)
         add_replica(source.make(++made), batch);
       cluster_.edit(std::move(batch));
       stock = rest(nullptr);

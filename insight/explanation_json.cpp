@@ -37,7 +37,8 @@ json::value preemption_of(const plugins::failure& why) {
   json::array victims;
   for (const auto& victim : why.victims)
     victims.emplace_back(victim->full_name());
-  return {{"node", *why.nominated_node}, {"victims", std::move(victims)}};
+  const auto& node = *why.nominated_node;
+  return {{"node", node.empty() ? json::value{} : json::value(node)}, {"victims", std::move(victims)}};
 }
 
 json::array causes_of(const explanation& what) {

@@ -27,6 +27,12 @@ gang_census::gang_census(const model::manifests& cluster) {
       nodes_[each->name] = each;
 }
 
+std::size_t gang_census::minimum_for(const model::pod& member) const {
+  const auto key = group_of(member);
+  const auto found = key ? groups_.find(*key) : groups_.end();
+  return found == groups_.end() ? 0 : found->second.terms.minimum;
+}
+
 std::vector<gang_fate> gang_census::fates(const plugins::profile_set& profiles,
                                           std::span<const model::pod_ptr> placed,
                                           std::span<const waiting_pod> pending,

@@ -23,6 +23,9 @@ class gang_census {
 public:
   explicit gang_census(const model::manifests& cluster);
 
+  /// Of the group that the pod names. It is 0 without one.
+  std::size_t minimum_for(const model::pod& member) const;
+
   /// By name, and only for the groups that their profiles treat as gangs.
   std::vector<gang_fate> fates(const plugins::profile_set& profiles, std::span<const model::pod_ptr> placed,
                                std::span<const waiting_pod> pending,

@@ -90,7 +90,7 @@ void gang_rehearsal::tell(performance shown) {
   }
   const auto own =
     std::ranges::find(seats, pod_->uid, [](const auto& each) { return each.chosen.pod().uid; });
-  failure_->nominated_node = (own != seats.end() ? *own : seats.front()).chosen.node;
+  failure_->nominated_node = own != seats.end() ? own->chosen.node : ""; // The minimum may do without it.
   failure_->victims = story_.victims;
 }
 

@@ -48,6 +48,12 @@ class Explain(ProgramTest):
                          {"node": "n2", "victims": ["default/x", "default/y"]})
         self.assertEqual(self.simulate("-f", file), {"g-0": "n1", "g-1": "n2"})
 
+    def test_a_member_that_the_minimum_does_without_has_no_node_to_preempt_on(self):
+        file = self.cluster(a_node("n1"), a_node("n2"), a_pod("x", "4", nodeName="n1"), a_pod("y", "4", nodeName="n2"),
+                            a_gang("g", 2), *(a_member("g", i, "4", priority=1) for i in range(3)))
+        self.assertEqual(self.explain("-f", file, "g-2", status=1)["preemption"],
+                         {"node": None, "victims": ["default/x", "default/y"]})
+
     def test_it_counts_the_members_of_a_gang_that_waits_for_more(self):
         file = self.cluster(a_node("n1"), a_gang("g", 3), a_member("g", 0))
         self.assertIn("needs 3 pods, and has 0 placed and 1 pending",
@@ -69,6 +75,13 @@ class Simulate(ProgramTest):
             fates = self.simulate("-f", file, "--shards", shards, status=1)
             self.assertEqual(fates.pop("later"), "n1")
             self.assertTrue(all("2 of 3 fit" in each for each in fates.values()), fates)
+
+    def test_it_counts_further_members_only_if_the_minimum_fits(self):
+        for minimum, replicas, reason in (3, 4, "Insufficient cpu"), (5, 0, "4 of 5 fit"):
+            file = self.cluster(a_node("n1"), a_node("n2"), a_gang("g", minimum), a_member("g", 0, "2"))
+            found = json.loads(self.usher("simulate", "-f", file, "-o", "json", "--how-many", "g-0", status=1).stdout)
+            self.assertEqual(found["howMany"]["replicas"], replicas)
+            self.assertIn(reason, found["howMany"]["message"])
 
     def test_a_native_group_needs_its_gate_and_survives_a_snapshot(self):
         file = self.cluster(labelled(a_node("n1"), rack="a"), labelled(a_node("n2"), rack="b"),
