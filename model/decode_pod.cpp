@@ -54,7 +54,7 @@ std::string with_tag(std::string image) {
   return image;
 }
 
-void decode_containers(const field& spec, const pod_rules& rules, pod_spec& into) {
+void decode_containers(const field& spec, const pod_rules& rules, pod_spec& into, rare_needs& rare) {
   bool restarts_all = false;
   for (const auto* list : {"initContainers", "containers"}) {
     for (const auto& container : spec[list].items()) {
@@ -64,10 +64,10 @@ void decode_containers(const field& spec, const pod_rules& rules, pod_spec& into
     }
   }
   if (restarts_all)
-    into.node_features.emplace_back("RestartAllContainersOnContainerExits");
+    rare.node_features.emplace_back("RestartAllContainersOnContainerExits");
   if (rules.infers_user_namespaces && spec["hostNetwork"].boolean() && !spec["hostUsers"].boolean(true))
-    into.node_features.emplace_back("UserNamespacesHostNetworkSupport");
-  into.needs.node_features = !into.node_features.empty();
+    rare.node_features.emplace_back("UserNamespacesHostNetworkSupport");
+  into.needs.node_features = !rare.node_features.empty();
 }
 
 void decode_disk(const field& volume, std::vector<disk>& into) {
@@ -83,15 +83,15 @@ void decode_disk(const field& volume, std::vector<disk>& into) {
                     rbd["readOnly"].boolean()});
 }
 
-void decode_volumes(const field& volumes, const std::string& pod_name, const pod_rules& rules,
-                    pod_spec& into) {
+void decode_volumes(const field& volumes, const std::string& pod_name, const pod_rules& rules, pod_spec& into,
+                    rare_needs& rare) {
   for (const auto& volume : volumes.items()) {
     if (const auto claim = volume["persistentVolumeClaim"])
       into.volume_claims.push_back({claim["claimName"].string()});
     else if (volume["ephemeral"])
       into.volume_claims.push_back({pod_name + '-' + volume["name"].string(), true});
     else if (rules.image_volumes && volume["image"])
-      into.volume_images.push_back(with_tag(volume["image"]["reference"].string()));
+      rare.volume_images.push_back(with_tag(volume["image"]["reference"].string()));
     else if (auto id = in_tree_id(volume); !id.driver.empty())
       into.attached_disks.push_back(std::move(id));
     decode_disk(volume, into.disks);
@@ -127,10 +127,9 @@ void decode_membership(const field& object, const pod_rules& rules, pod& into) {
   into.spec.needs.pod_group = !group.empty() || spec["workloadRef"];
   if (group.empty() && !is_running)
     return;
-  auto details = *into.details.operator->();
+  auto& details = into.edit_details();
   details.pod_group = std::move(group);
   details.is_running = is_running;
-  into.details.held = std::make_shared<const pod_details>(std::move(details));
 }
 
 /// Returns whether it succeeded.
@@ -161,14 +160,16 @@ pod decode_pod(const field& object, const pod_rules& rules) {
   spec.affinity = decode_node_affinity(source["affinity"]["nodeAffinity"]);
   for (const auto& each : source["tolerations"].items())
     spec.tolerations.push_back(decode_toleration(each, rules));
-  decode_request(object, rules, spec);
+  rare_needs rare{.extended_requests = decode_request(object, rules, spec)};
   result.limits = decode_limits(source, rules);
-  decode_containers(source, rules, spec);
-  decode_volumes(source["volumes"], result.name, rules, spec);
+  decode_containers(source, rules, spec, rare);
+  decode_volumes(source["volumes"], result.name, rules, spec, rare);
   decode_relations(object, rules, result);
   decode_resource_claims(object, spec.resource_claims);
   decode_extras(object, rules.kept, result);
   decode_membership(object, rules, result);
+  if (rare != rare_needs{})
+    result.edit_details().needs = std::move(rare);
   return result;
 }
 

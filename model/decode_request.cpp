@@ -19,7 +19,7 @@ public:
   request_reader(const field& object, const pod_rules& rules)
     : spec_(object["spec"]), status_(object["status"]), rules_(rules) {}
 
-  void read(pod_spec& into) {
+  std::vector<extended_request> read(pod_spec& into) {
     const auto init_containers = spec_["initContainers"].items();
     auto number = static_cast<std::uint32_t>(init_containers.size());
     for (const auto& container : spec_["containers"].items())
@@ -40,7 +40,7 @@ public:
     std::ranges::sort(extended_, {}, [](const auto& each) {
       return std::pair{each.container_number, each.resource_number};
     });
-    into.extended_requests = std::move(extended_);
+    return std::move(extended_);
   }
 
 private:
@@ -126,8 +126,8 @@ private:
 
 } // namespace
 
-void decode_request(const field& object, const pod_rules& rules, pod_spec& into) {
-  request_reader{object, rules}.read(into);
+std::vector<extended_request> decode_request(const field& object, const pod_rules& rules, pod_spec& into) {
+  return request_reader{object, rules}.read(into);
 }
 
 resources decode_limits(const field& spec, const pod_rules& rules) {

@@ -114,11 +114,12 @@ void set_request(pod& target, const resources& wanted) {
   spec.uses.request.pods = 1;
   spec.scored_request.cpu = spec.uses.padded.cpu;
   spec.scored_request.memory = spec.uses.padded.memory;
-  spec.extended_requests.clear();
+  std::vector<extended_request> extended;
   for (const auto& [name, amount] : wanted.scalars)
     if (may_be_devices(name))
-      spec.extended_requests.push_back(
-        {"main", name, amount, 0, static_cast<std::uint32_t>(spec.extended_requests.size())});
+      extended.push_back({"main", name, amount, 0, static_cast<std::uint32_t>(extended.size())});
+  if (extended != target.details->needs.extended_requests)
+    target.edit_details().needs.extended_requests = std::move(extended);
 }
 
 } // namespace usher::model

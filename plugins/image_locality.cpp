@@ -131,7 +131,7 @@ private:
 pre_score_result image_locality::pre_score(const model::pod& pod, const node_table& cluster) const {
   const auto& census = cluster.index<image_census>();
   wanted_images wanted;
-  for (const auto* images : {&pod.spec.images, &pod.spec.volume_images})
+  for (const auto* images : {&pod.spec.images, &pod.details->needs.volume_images})
     for (const auto& image : *images)
       if (const auto worth = census.worth(image, cluster.node_count()); worth > 0)
         wanted.push_back({image, worth});

@@ -21,10 +21,11 @@ std::string node_of(const pod& daemon) {
 bool are_placed_alike(const pod& a, const pod& b) {
   const auto parts = [](const pod_spec& spec) {
     return std::tie(spec.scheduler_name, spec.priority, spec.node_selector, spec.affinity, spec.tolerations,
-                    spec.images, spec.uses, spec.spread, spec.affinity_terms, spec.disks, spec.node_features,
-                    spec.volume_images);
+                    spec.images, spec.uses, spec.spread, spec.affinity_terms, spec.disks);
   };
-  return parts(a.spec) == parts(b.spec) && has_labels(a.labels, b.labels) &&
+  const auto& [mine, yours] = std::tie(a.details->needs, b.details->needs);
+  return parts(a.spec) == parts(b.spec) && mine.node_features == yours.node_features &&
+         mine.volume_images == yours.volume_images && has_labels(a.labels, b.labels) &&
          std::ranges::is_permutation(a.spec.volume_claims, b.spec.volume_claims) &&
          a.spec.resource_claims.size() == b.spec.resource_claims.size();
 }
@@ -106,7 +107,8 @@ private:
       return are_placed_alike(old, *fresh);
     try {
       const auto former = twin_of(old, {*view_.replaced, server_});
-      return former->spec == fresh->spec && former->labels == fresh->labels;
+      return former->spec == fresh->spec && former->details->needs == fresh->details->needs &&
+             former->labels == fresh->labels;
     } catch (const input_error&) { // Such as for a class that is gone.
       return are_placed_alike(old, *fresh);
     }

@@ -65,8 +65,9 @@ void require_no_error(const std::string& error) {
 } // namespace
 
 bool concerns(const extender_config& to, const model::pod& pod) {
+  const bool knows_containers = pod.details.held && !pod.details->lacks_extras;
   return to.resources.empty() || std::ranges::any_of(to.resources, [&](const managed_resource& each) {
-           return pod.details.held ? std::ranges::count(pod.details->extended_resources, each.name) > 0
+           return knows_containers ? std::ranges::count(pod.details->extended_resources, each.name) > 0
                                    : pod.spec.uses.request[each.name] > 0;
          });
 }

@@ -33,15 +33,15 @@ node_selector_term random_term(dice& roll) {
                                                 {"rank", greater_than, {"1"}}})}}};
 }
 
-void set_requests(const amounts& wanted, pod_spec& into) {
+void set_requests(const amounts& wanted, pod& into) {
   auto [request, padded, scored] = request_of({.containers = {{container_role::main, wanted}}});
-  into.uses = {request, padded};
-  into.scored_request = scored;
-  if (!wanted.contains(gpu))
-    into.extended_requests.clear();
+  into.spec.uses = {request, padded};
+  into.spec.scored_request = scored;
+  if (!wanted.contains(gpu) && into.details.held)
+    into.edit_details().needs.extended_requests.clear();
 }
 
-void add_requests(dice& roll, pod_spec& into) {
+void add_requests(dice& roll, pod& into) {
   amounts wanted;
   if (!roll.one_in(6))
     wanted["cpu"] = quantity::of_milli(roll.one_in(8) ? roll.below(3000) : roll.one_of({100, 250, 1000}));
@@ -50,11 +50,11 @@ void add_requests(dice& roll, pod_spec& into) {
   if (roll.one_in(8)) {
     const auto count = roll.one_of({1, 1, 2});
     wanted[gpu] = quantity::of_units(count);
-    into.extended_requests.push_back({"main", gpu, count});
+    into.edit_details().needs.extended_requests.push_back({"main", gpu, count});
   }
   set_requests(wanted, into);
   if (roll.one_in(8))
-    into.uses.ports.push_back({roll.one_of({"", "10.0.0.1", "10.0.0.2"}), 80});
+    into.spec.uses.ports.push_back({roll.one_of({"", "10.0.0.1", "10.0.0.2"}), 80});
 }
 
 std::string random_namespace(dice& roll) {
@@ -153,11 +153,11 @@ pod random_pod(dice& roll, const std::string& name, int node_names) {
   spec.may_preempt = !roll.one_in(8);
   spec.images.push_back(numbered("image:", roll.below(5)));
   if (roll.one_in(6))
-    spec.volume_images.push_back(numbered("image:", roll.below(5)));
+    result.edit_details().needs.volume_images.push_back(numbered("image:", roll.below(5)));
   if (roll.one_in(10))
-    spec.node_features = random_features(roll);
-  spec.needs.node_features = !spec.node_features.empty();
-  add_requests(roll, spec);
+    result.edit_details().needs.node_features = random_features(roll);
+  spec.needs.node_features = !result.details->needs.node_features.empty();
+  add_requests(roll, result);
   while (roll.one_in(3))
     spec.tolerations.push_back(
       {roll.one_in(5) ? "" : numbered("t", roll.below(3)), toleration_operator::exists});
@@ -191,7 +191,7 @@ pod resized(dice& roll, pod pod) {
   amounts wanted;
   wanted["cpu"] = quantity::of_milli(1 + roll.below(900));
   wanted["memory"] = quantity::of_units(1 + roll.below(1500 * mebi));
-  set_requests(wanted, pod.spec);
+  set_requests(wanted, pod);
   return pod;
 }
 
