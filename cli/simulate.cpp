@@ -121,7 +121,7 @@ private:
       progress_.show("counting:", made, 0, "replicas");
     }
     headroom found{source.name, stock.bound.size() - result_.placed.size(),
-                   stock.pending.empty() ? "" : message_of(*stock.pending.back())};
+                   stock.pending.empty() ? "" : message_of(*stock.pending.front())};
     found.message.resize(
       std::min(found.message.size(), found.message.find(". "))); // The rest is of preemption.
     for (const auto& each : std::span{stock.bound}.last(found.replicas))
