@@ -30,6 +30,7 @@ target_link_libraries(usher_all INTERFACE usher::cli)
 
 add_executable(usher cli/main.cpp)
 target_link_libraries(usher PRIVATE usher::cli usher_options)
+target_link_options(usher PRIVATE LINKER:--gc-sections LINKER:-z,pack-relative-relocs) # Fewer resident pages.
 if(USHER_JEMALLOC)
   find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
   target_link_libraries(usher PRIVATE "${JEMALLOC_LIBRARY}")
