@@ -2,6 +2,8 @@
 // kube-scheduler's.
 #include "usher/config/profiles.hpp"
 #include "usher/plugins/built_in.hpp"
+#include "usher/plugins/extenders/protocol.hpp"
+#include "usher/plugins/extenders/spokesman.hpp"
 #include "usher/support/builders.hpp"
 #include "usher/support/gangs.hpp"
 #include "usher/support/profiles.hpp"
@@ -269,6 +271,19 @@ TEST(nobody is evicted if room has come free during the call) {
   usher.reply(R"({"NodeNameToMetaVictims": {"n1": {"Pods": [{"UID": "low"}]}}})");
   CHECK_EQUAL(usher.preempted(), {});
   CHECK_EQUAL(usher.bound(), {"pod:n2"});
+}
+
+TEST(a bound pod that is judged again concerns the extender of its resource whatever else is kept of it) {
+  const plugins::extender_config manager{.filter_verb = "filter", .resources = {{"a.io/gpu"}}};
+  const model::pod_rules rules{.kept = plugins::extras_for(manager)};
+  const auto running_member = a_member("gang", 0).with("status: {phase: Running}");
+  for (const auto& pod : {a_pod{"plain"}, running_member}) {
+    const story told{pod.json()};
+    CHECK(
+      plugins::extender_protocol::concerns(manager, *pod.on("n1").requests("a.io/gpu: 1").decoded(rules)));
+    CHECK(!plugins::extender_protocol::concerns(manager, *pod.on("n1").decoded(rules)));
+  }
+  CHECK(running_member.on("n1").decoded(rules)->details.held);
 }
 
 TEST(only what will be sent is kept whole) {
