@@ -11,6 +11,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
+#include <csignal>
 #include <set>
 #include <thread>
 
@@ -27,6 +28,14 @@ model::instant now() {
 std::shared_ptr<const endpoint> with_proxy(endpoint server) {
   server.proxy = choose_proxy(server, [](const char* name) { return std::getenv(name); });
   return std::make_shared<const endpoint>(std::move(server));
+}
+
+/// A write to a server that has hung up is then only an error, whatever a host program does with the signal.
+void block_sigpipe_in_this_thread() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
 /// What a request is to be sent with.
@@ -133,6 +142,7 @@ private:
   /// lets answers pile up for a moment, and then hands them over together.
   void run() {
     constexpr int most_at_once = 1000;
+    block_sigpipe_in_this_thread();
     credentials_.tend(now());
     while (io_.run_one() > 0) {
       for (int handled = 0; handled < most_at_once && io_.poll_one() > 0;)

@@ -1,16 +1,14 @@
 #include "usher/apiclient/connection.hpp"
 
+#include "usher/apiclient/layered_socket.hpp"
 #include "usher/apiclient/tunnel.hpp"
 #include "usher/model/input_error.hpp"
 #include "usher/model/list_splitter.hpp"
 
 #include <boost/asio/connect.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/ssl/context.hpp>
-#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/write.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/basic_parser.hpp>
 #include <fmt/core.h>
 
@@ -22,9 +20,11 @@ namespace http = boost::beast::http;
 using asio::ip::tcp;
 using boost::beast::string_view;
 using boost::system::error_code;
+using progress = layered_socket::progress;
+using ending = std::function<void(const progress&)>;
+using enum layered_socket::state;
 using namespace std::chrono_literals;
 
-constexpr std::size_t read_size = 16 << 10; // One TLS record.
 constexpr auto connect_limit = 10s;
 constexpr auto longest_retry_after = 600;
 constexpr auto digging = "opening a tunnel through";
@@ -71,7 +71,8 @@ private:
 class tcp_connection final : public connection, public std::enable_shared_from_this<tcp_connection> {
 public:
   tcp_connection(asio::io_context& io, std::shared_ptr<const endpoint> server, tls_context tls)
-    : server_(std::move(server)), context_(std::move(tls)), resolver_(io), socket_(io), timer_(io) {}
+    : io_(&io), server_(std::move(server)), context_(std::move(tls)), resolver_(io), socket_(io), timer_(io) {
+  }
 
   void exchange(composer compose, model::duration limit, handler on_response) override {
     begin(std::move(compose), limit, std::move(on_response), false);
@@ -117,20 +118,43 @@ private:
       if (self->closed_)
         return;
       if (error)
-        self->fail(doing, self->describe(error));
+        self->fail(doing, error.message());
       else
         next(results...);
     };
   }
 
-  /// Calls `action` with the innermost stream that has been set up.
-  void with_stream(auto action) {
-    if (nested_tls_)
-      action(*nested_tls_);
-    else if (tls_)
-      action(*tls_);
-    else
-      action(socket_);
+  /// Repeats `attempt` until it no longer awaits the socket. As with Asio's own operations, `on_end` gets a
+  /// turn of its own, so a quick peer neither starves the other connections nor deepens the stack.
+  void persist(std::function<progress()> attempt, ending on_end) {
+    auto step = attempt();
+    if (step.now != awaits_input && step.now != awaits_room) {
+      asio::post(*io_, [self = shared_from_this(), step = std::move(step), on_end = std::move(on_end)] {
+        if (!self->closed_)
+          on_end(step);
+      });
+      return;
+    }
+    auto again = [self = shared_from_this(), attempt = std::move(attempt),
+                  on_end = std::move(on_end)](error_code error) mutable {
+      if (self->closed_)
+        return;
+      if (error)
+        on_end({failed, error.message()});
+      else
+        self->persist(std::move(attempt), std::move(on_end));
+    };
+    socket_.async_wait(step.now == awaits_input ? tcp::socket::wait_read : tcp::socket::wait_write,
+                       std::move(again));
+  }
+
+  ending once_done(const char* doing, void (tcp_connection::*next)()) {
+    return [this, doing, next](const progress& step) {
+      if (step.now == done)
+        (this->*next)();
+      else
+        fail(doing, step.cause);
+    };
   }
 
   void begin(composer compose, model::duration limit, handler on_answer, bool streaming) {
@@ -162,6 +186,8 @@ private:
   void connected() {
     error_code ignored;
     socket_.set_option(tcp::no_delay{true}, ignored);
+    socket_.non_blocking(true, ignored);
+    layers_.emplace(socket_.native_handle());
     if (server_->proxy && !is_forwarded(*server_))
       tunnel_.emplace(*server_->proxy, server_->host, server_->port);
     if (server_->proxy && server_->proxy->scheme == "https")
@@ -181,50 +207,37 @@ private:
       return;
     }
     request_ = tunnel_->take_output();
-    write(then(digging, [this](std::size_t) {
-      read_some(then(digging, [this](std::size_t count) {
-        buffer_.commit(count);
-        try {
-          tunnel_->feed({static_cast<const char*>(buffer_.data().data()), count});
-        } catch (const model::input_error& error) {
-          fail(digging, error.what());
-          return;
-        }
-        buffer_.clear();
-        dig();
-      }));
-    }));
+    write(once_done(digging, &tcp_connection::hear_proxy));
+  }
+
+  void hear_proxy() { read_some(once_done(digging, &tcp_connection::feed_tunnel)); }
+
+  void feed_tunnel() {
+    try {
+      tunnel_->feed(std::exchange(unparsed_, {}));
+    } catch (const model::input_error& error) {
+      fail(digging, error.what());
+      return;
+    }
+    dig();
   }
 
   /// Adds a layer of TLS. As in client-go, an https proxy is held to the cluster's authority and name too.
   void secure(const std::string& host, void (tcp_connection::*next)()) {
     constexpr auto securing = "securing the connection to";
-    const auto& name = server_->server_name.empty() ? host : server_->server_name;
-    const auto shake_hands = [&](auto& stream) {
-      auto* session = stream.native_handle();
-      if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), name.c_str()) != 1 &&
-          (SSL_set1_host(session, name.c_str()) != 1 || SSL_set_tlsext_host_name(session, name.c_str()) != 1))
-        fail(securing, "its name is not valid");
-      else
-        stream.async_handshake(asio::ssl::stream_base::client,
-                               then(securing, [this, next] { (this->*next)(); }));
-    };
-    SSL_CTX_up_ref(context_.get());
-    asio::ssl::context borrowed{context_.get()};
-    if (tls_)
-      shake_hands(nested_tls_.emplace(*tls_, borrowed));
+    if (layers_->add_tls(context_, server_->server_name.empty() ? host : server_->server_name))
+      persist([this] { return layers_->shake_hands(); }, once_done(securing, next));
     else
-      shake_hands(tls_.emplace(socket_, borrowed));
+      fail(securing, "its name is not valid");
   }
 
-  void write(auto on_written) {
-    with_stream(
-      [&](auto& stream) { asio::async_write(stream, asio::buffer(request_), std::move(on_written)); });
+  void write(ending on_end) {
+    unwritten_ = request_;
+    persist([this] { return layers_->write(unwritten_); }, std::move(on_end));
   }
 
-  void read_some(auto on_bytes) {
-    with_stream(
-      [&](auto& stream) { stream.async_read_some(buffer_.prepare(read_size), std::move(on_bytes)); });
+  void read_some(ending on_end) {
+    persist([this] { return layers_->read(unparsed_); }, std::move(on_end));
   }
 
   void send() {
@@ -237,28 +250,31 @@ private:
     request_ = std::move(*bytes);
     set_deadline(limit_);
     answer_.sent = true;
-    write(then("writing to", [this](std::size_t) { read(); }));
+    write(once_done("writing to", &tcp_connection::read));
   }
 
   void read() {
     if (streaming_)
       set_deadline(limit_);
-    read_some(
-      [self = shared_from_this()](error_code error, std::size_t count) { self->parse(error, count); });
+    read_some([this](const progress& step) { parse(step); });
   }
 
-  void parse(error_code error, std::size_t count) {
-    if (closed_)
+  void parse(const progress& step) {
+    error_code error;
+    if (step.now == ended && parser_->is_header_done() && parser_->need_eof()) {
+      parser_->put_eof(error);
+    } else if (step.now != done) {
+      fail("reading from", step.cause);
       return;
-    buffer_.commit(count);
-    if (error == asio::error::eof && parser_->is_header_done() && parser_->need_eof())
-      parser_->put_eof(error = {});
-    while (!error && buffer_.size() > 0 && !parser_->is_done())
-      buffer_.consume(parser_->put(buffer_.data(), error));
+    }
+    std::size_t parsed = 0;
+    while (!error && parsed < unparsed_.size() && !parser_->is_done())
+      parsed += parser_->put(asio::buffer(unparsed_) + parsed, error);
+    unparsed_.erase(0, parsed);
 
     if (error && error != http::error::need_more)
-      fail("reading from", describe(error));
-    else if (answer_.body.size() + buffer_.size() > model::max_object_bytes)
+      fail("reading from", error.message());
+    else if (answer_.body.size() + unparsed_.size() > model::max_object_bytes)
       fail("reading from", "the answer is larger than the limit of 32 MiB");
     else if (parser_->is_done())
       finish();
@@ -278,7 +294,7 @@ private:
   void finish() {
     deadline_ = model::instant::max();
     idle_since_ = now();
-    if (!parser_->keep_alive() || buffer_.size() > 0)
+    if (!parser_->keep_alive() || !unparsed_.empty())
       hang_up();
     answer_.finished = true;
     deliver();
@@ -325,30 +341,22 @@ private:
 
   void hang_up() {
     closed_ = true;
+    layers_.reset();
     error_code ignored;
     socket_.close(ignored);
     resolver_.cancel();
     timer_.cancel();
   }
 
-  std::string describe(error_code error) {
-    const auto* session = nested_tls_ ? nested_tls_->native_handle() : tls_ ? tls_->native_handle() : nullptr;
-    const auto verification = session != nullptr ? SSL_get_verify_result(session) : X509_V_OK;
-    if (verification != X509_V_OK && !server_->skip_verification)
-      return fmt::format("its certificate is not trusted: {}", X509_verify_cert_error_string(verification));
-    return error.message();
-  }
-
+  asio::io_context* io_;
   std::shared_ptr<const endpoint> server_;
   tls_context context_;
   tcp::resolver resolver_;
   tcp::socket socket_;
-  std::optional<asio::ssl::stream<tcp::socket&>> tls_;
-  std::optional<asio::ssl::stream<asio::ssl::stream<tcp::socket&>&>>
-    nested_tls_; ///< Within an https proxy's.
+  std::optional<layered_socket> layers_; ///< While the socket is connected.
   std::optional<tunnel> tunnel_;
   asio::steady_timer timer_;
-  boost::beast::flat_buffer buffer_;
+  std::string unparsed_;
   model::instant deadline_;
   model::instant idle_since_;
   bool timer_running_ = false;
@@ -358,6 +366,7 @@ private:
   // Of the exchange under way.
   composer compose_;
   std::string request_;
+  std::string_view unwritten_; ///< The rest of the request.
   model::duration limit_{};
   handler handler_;
   response answer_;

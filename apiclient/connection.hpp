@@ -11,7 +11,7 @@ class io_context;
 } // namespace boost::asio
 
 /// HTTP/1.1 over TCP or TLS, directly or through a proxy. This is the only user of Beast here, as it is slow
-/// to compile. Everything here belongs to the thread that runs the io_context.
+/// to compile. Everything here belongs to the thread that runs the io_context, which has to block SIGPIPE.
 namespace usher::apiclient {
 
 /// One kept-alive connection, made when it is first used. It carries one exchange at a time.

@@ -18,6 +18,7 @@ endfunction()
 
 usher_tests(unit)
 usher_tests(actors)
+target_link_libraries(unit_tests PRIVATE OpenSSL::SSL)
 
 # The program with one more plugin.
 foreach(source bench/costly_usher.cpp e2e/faulty_usher.cpp)

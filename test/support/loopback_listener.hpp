@@ -39,6 +39,13 @@ public:
 
   static void say(int line, std::string_view bytes) { send(line, bytes.data(), bytes.size(), MSG_NOSIGNAL); }
 
+  /// An orderly end first, so that the reset for whatever is unread breaks the client's pipe.
+  void hang_up(int line) {
+    std::erase(sockets_, line);
+    shutdown(line, SHUT_WR);
+    close(line);
+  }
+
   apiclient::endpoint endpoint{.tls = false, .host = "127.0.0.1"};
 
 private:
