@@ -77,6 +77,10 @@ layered_socket::progress layered_socket::after(int result) const {
     return {state::failed, describe_tls_error()};
   if (system_error != 0)
     return {state::failed, std::generic_category().message(system_error)};
+  // OpenSSL takes the goodbye of the layer beneath, a proxy's, for no error.
+  if (const auto* session = session_of(top_.get());
+      session != nullptr && (SSL_get_shutdown(session) & SSL_RECEIVED_SHUTDOWN) == 0)
+    return {state::failed, "the connection was cut short"};
   return {state::ended, "it has closed the connection"};
 }
 

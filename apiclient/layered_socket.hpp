@@ -10,8 +10,8 @@ struct bio_st;
 namespace usher::apiclient {
 
 /// A connected socket under any number of layers of TLS: none, the server's, or the server's within a
-/// proxy's. OpenSSL works on the socket itself, so a connection has no buffer while it waits. Asio's TLS
-/// stream keeps four, of 17 KiB each.
+/// proxy's. OpenSSL works on the socket itself, and keeps no buffer while it is idle. Asio's TLS stream
+/// keeps four, of 17 KiB each.
 ///
 /// The thread has to block or ignore SIGPIPE.
 class layered_socket {

@@ -36,7 +36,9 @@ public:
   layered_socket::progress secure(const std::string& name, const apiclient::tls_settings& trust) {
     const apiclient::tls_context context{SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
     server_ = BIO_push(BIO_new_ssl(context.get(), 0), server_);
-    CHECK(actors::key_pair{identity}.present_in(session()));
+    auto*& session = sessions_.emplace_back();
+    BIO_get_ssl(server_, &session);
+    CHECK(actors::key_pair{identity}.present_in(session));
     CHECK(client.add_tls(apiclient::make_tls_context(trust), name));
     return persist([&] { return client.shake_hands(); });
   }
@@ -58,7 +60,8 @@ public:
     return {state::failed, "it goes on for ever"};
   }
 
-  void say_goodbye() { SSL_shutdown(session()); }
+  /// Layer 1 is the one on the socket.
+  void say_goodbye(int layer) { SSL_shutdown(sessions_.at(layer - 1)); }
   void hang_up() { shutdown(ends_[1], SHUT_WR); }
 
 private:
@@ -66,12 +69,6 @@ private:
     std::array ends{-1, -1};
     CHECK_EQUAL(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()), 0);
     return ends;
-  }
-
-  SSL* session() const {
-    SSL* found = nullptr;
-    BIO_get_ssl(server_, &found);
-    return found;
   }
 
   void serve() {
@@ -86,6 +83,7 @@ private:
   sighandler_t on_sigpipe_ = std::signal(SIGPIPE, SIG_IGN);
   std::array<int, 2> ends_ = socket_pair();
   BIO* server_ = BIO_new_socket(ends_[1], BIO_NOCLOSE);
+  std::vector<SSL*> sessions_;
 
 public:
   actors::pem_pair identity = an_identity();
@@ -123,19 +121,20 @@ TEST(more than the socket holds passes whole both ways through any number of lay
 TEST(under TLS only the peer itself can end what it says) {
   struct row {
     int layers;
-    bool says_goodbye;
+    int says_goodbye; ///< Which layer, or 0 for none.
     state outcome;
   };
-  for (const auto& each : {row{0, false, state::ended},
-                           {1, true, state::ended},
-                           {2, true, state::ended},
-                           {1, false, state::failed},
-                           {2, false, state::failed}}) {
+  for (const auto& each : {row{0, 0, state::ended},
+                           {1, 1, state::ended},
+                           {2, 2, state::ended},
+                           {1, 0, state::failed},
+                           {2, 0, state::failed},
+                           {2, 1, state::failed}}) {
     const story told{show(each)};
     conversation talk;
     talk.secure(each.layers);
-    if (each.says_goodbye)
-      talk.say_goodbye();
+    if (each.says_goodbye > 0)
+      talk.say_goodbye(each.says_goodbye);
     talk.hang_up();
     std::string answer;
     const auto step = talk.client.read(answer);
