@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -29,6 +30,8 @@ EVICTION_TIMEOUT = 5.0  # from the nomination to the last victim
 SETTLE = 0.03  # for it to hear of a clean-up or a change
 CATCH_UP = 1.0  # the same, before the second try of a sequence's probe
 STRAGGLERS = 0.1  # for victims beyond those expected
+# A migrated volume's zone labels count only once it is bound. A recording ends before that, with the choice of a node.
+REFUSED_LATE = re.compile(r'running PreBind plugin "VolumeBinding": .* node affinity doesn\'t match node "(.+?)"')
 
 
 def refusal(pod: Object) -> str:
@@ -120,6 +123,8 @@ class Replay:
 
     def _judge(self, case: Case, probe: Object, seen: Object) -> Result:
         expect, node = probe["expect"], seen["spec"].get("nodeName")
+        if late := REFUSED_LATE.match(refusal(seen)):
+            return Result(case, probe, list(compare.choice(expect, late[1])), "until PreBind refused its volume")
         mismatches = [*compare.choice(expect, node), *compare.message(expect, refusal(seen))]
         wanted = aftermath.expected([obj for obj in self._stage.objects if obj["kind"] == "Pod"], probe)
 

@@ -40,6 +40,10 @@ class Live(unittest.TestCase):
     def test_volumes(self):
         self.assert_passes(cases("volumes")[:1])
 
+    def test_claims_that_are_reserved_migrated_or_of_a_beta_class(self):
+        binding = cases("binding")
+        self.assert_passes([binding[0], binding[5], cases("in_tree")[1]])
+
     def test_devices(self):
         self.assert_passes(cases("devices")[:1])
 

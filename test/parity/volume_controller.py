@@ -8,7 +8,9 @@ from control_plane import Object, object_path
 from stage import Stage
 
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
-# A claim that names its node from the start gives no sign that the scheduler has decided, so it waits this long.
+BETA_CLASS = "volume.beta.kubernetes.io/storage-class"  # It outranks the field.
+# A claim that has its node or its volume from the start gives no sign that the scheduler has decided, so it waits this
+# long.
 PATIENCE = 1.5
 
 
@@ -23,6 +25,8 @@ class VolumeController:
                  for volume in pod["spec"].get("volumes", [])}
         self._waiting = [obj for obj in stage.served.values() if obj["kind"] == "PersistentVolumeClaim"
                          and obj["metadata"]["name"] in names and "volumeName" not in obj["spec"]]
+        self._reserved_before = {obj["spec"].get("claimRef", {}).get("uid") for obj in stage.served.values()
+                                 if obj["kind"] == "PersistentVolume"}
 
     def step(self) -> None:
         if self._waiting:
@@ -35,9 +39,12 @@ class VolumeController:
             self._api.delete(pv)
 
     def _bind(self, original: Object, volume: str | None) -> bool:
+        has_waited = time.monotonic() - self._started > PATIENCE
+        if original["metadata"]["uid"] in self._reserved_before and not has_waited:
+            return False
         if volume is None:
             pvc = self._api.get(object_path(original))
-            decided = pvc != original or time.monotonic() - self._started > PATIENCE
+            decided = pvc != original or has_waited
             if not decided or SELECTED_NODE not in pvc["metadata"].get("annotations", {}):
                 return False
             volume = self._provision(pvc)
@@ -48,10 +55,12 @@ class VolumeController:
 
     def _provision(self, pvc: Object) -> str:
         name, spec = f"pvc-{pvc['metadata']['uid']}", pvc["spec"]
-        driver = self._api.get(f"/apis/storage.k8s.io/v1/storageclasses/{spec['storageClassName']}")["provisioner"]
+        class_name = pvc["metadata"]["annotations"].get(BETA_CLASS, spec.get("storageClassName"))
+        provisioner = self._api.get(f"/apis/storage.k8s.io/v1/storageclasses/{class_name}")["provisioner"]
+        driver = provisioner.replace("/", ".")  # An in-tree name is not valid for a CSI driver.
         self._provisioned.append(self._api.create({
             "apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name},
-            "spec": {"storageClassName": spec["storageClassName"], "accessModes": spec["accessModes"],
+            "spec": {"storageClassName": class_name, "accessModes": spec["accessModes"],
                      "capacity": spec["resources"]["requests"], "csi": {"driver": driver, "volumeHandle": name},
                      "claimRef": {field: pvc["metadata"][field] for field in ("namespace", "name", "uid")}}}))
         return name
