@@ -60,7 +60,8 @@ std::string without_opaque_parts(std::string_view text) {
 
 struct json_parser::workspace {
   std::array<unsigned char, 128 << 10> buffer;
-  json::monotonic_resource memory{buffer.data(), buffer.size()};
+  /// One for each document: `release` would keep the size of the next block, which doubles with each.
+  std::optional<json::monotonic_resource> memory;
   // Text that is not valid UTF-8 is no reason to lose sight of an object.
   json::parser parser{{}, {.max_depth = max_nesting, .allow_invalid_utf8 = true}};
   std::optional<json::value> document;
@@ -73,8 +74,7 @@ field json_parser::parse(std::string_view text) {
   auto& [buffer, memory, parser, document] = *workspace_;
   document.reset();
   parser.reset();
-  memory.release();
-  parser.reset(&memory);
+  parser.reset(&memory.emplace(buffer.data(), buffer.size()));
   json::error_code error;
   const auto read = parser.write(text.data(), text.size(), error);
   if (error == json::error::too_deep)

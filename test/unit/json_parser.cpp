@@ -25,6 +25,16 @@ TEST(managed fields are left unread and what follows them is not) {
   }
 }
 
+TEST(one parser reads any number of large documents) {
+  const std::string note(200 << 10, 'x');
+  model::json_parser parser;
+  for (int i = 0; i < 1'000; ++i) {
+    const auto object = parser.parse(fmt::format(R"({{"note":"{}","number":{}}})", note, i));
+    CHECK_EQUAL(object["note"].text().size(), note.size());
+    CHECK_EQUAL(object["number"].integer(), i);
+  }
+}
+
 TEST(a string that speaks of managed fields stays whole) {
   model::json_parser parser;
   CHECK_EQUAL(parser.parse_leniently(R"({"note":"{\"managedFields\":[1]}"})")["note"].string(),
