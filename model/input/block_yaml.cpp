@@ -269,7 +269,7 @@ private:
 
 struct block_yaml_parser::workspace {
   std::array<unsigned char, 128 << 10> buffer;
-  json::monotonic_resource memory{buffer.data(), buffer.size()};
+  std::optional<json::monotonic_resource> memory;
   json::value_stack values;
   std::vector<std::string_view> keys;
   std::optional<json::value> document;
@@ -283,8 +283,8 @@ const json::value* block_yaml_parser::parse(std::string_view text) {
   auto& [buffer, memory, values, keys, document] = *workspace_;
   document.reset();
   values.reset();
-  memory.release();
-  values.reset(&memory);
+  // A new one, since release() keeps the size of the next block, which doubles with each large document.
+  values.reset(&memory.emplace(buffer.data(), buffer.size()));
   keys.clear();
   if (!text.ends_with('\n') || text.starts_with('\xEF') || has_control_characters(text) ||
       !reader{text, values, keys}.read())

@@ -78,6 +78,15 @@ TEST(it declines what it does not know) {
     CHECK_EQUAL(std::pair(std::string{text}, check_agreement(text)), {text, false});
 }
 
+TEST(a large document costs the next one nothing) {
+  const std::string note(200 << 10, 'x');
+  model::block_yaml_parser quick;
+  for (int i = 0; i < 500; ++i) { // Memory that doubled each time would run out within 50.
+    const auto* value = quick.parse("note: " + note + '\n');
+    CHECK(value != nullptr && value->at("note").as_string() == note);
+  }
+}
+
 TEST(whatever it takes of a damaged text means the same to the full parser) {
   std::size_t taken = 0;
   const auto tries = 100 * seeds(40);
