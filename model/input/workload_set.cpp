@@ -47,7 +47,7 @@ void workload_set::add(const document& source, role as, std::size_t position) {
                 ? source.with(scheduling_part_of(source, name_set::all()))
                 : source.kept(),
               as,
-              {position, all_.size()}};
+              {position, added_++}};
   const auto [known, is_new] = by_name_.try_emplace(name_of(source), all_.size());
   if (is_new) {
     all_.push_back(std::move(added));

@@ -32,7 +32,7 @@ private:
   struct entry {
     document source;
     role as = role::state;
-    std::pair<std::size_t, std::size_t> place; ///< Among the pods, and then among the workloads.
+    std::pair<std::size_t, std::size_t> place; ///< Among the pods, and then `added_`. No two are alike.
     std::optional<document> replaced;          ///< The version that it is applied over.
   };
 
@@ -41,6 +41,7 @@ private:
                      const std::shared_ptr<const admission>& server) const;
 
   std::vector<entry> all_;
+  std::size_t added_ = 0; ///< Unlike the size of `all_`, it also counts those that replace another.
   std::unordered_map<std::string, std::size_t> by_name_; ///< As in `Deployment default/web`.
   std::unordered_map<std::string, std::vector<std::size_t>> pods_by_owner_;
   std::map<std::pair<std::size_t, std::size_t>, std::size_t>

@@ -11,6 +11,7 @@ from extender import Extender, names_in
 from mixed import mixed
 from objects import a_configuration, a_node, a_pod, a_workload, annotated, in_zone, labelled, owned
 from program import EXAMPLES, ProgramTest
+from releases import Release
 
 HOSTNAME, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 NODES = [in_zone(a_node("a1"), "a"), in_zone(a_node("a2"), "a"), in_zone(a_node("b1"), "b")]
@@ -67,6 +68,23 @@ class WhatIf(ProgramTest):
             change = self.file("web.json", a_workload("Deployment", "web", a_pod("", cpu), replicas=replicas))
             text = self.usher("simulate", "-f", cluster, "--apply", change).stdout
             self.assertEqual(text.partition("Deployment default/web ")[2].partition("\n")[0], story)
+
+    def test_every_workload_of_a_release_gets_its_pods(self):
+        for seed in range(10):
+            release = Release(seed, 60)
+            change = self.file("release.json", release.manifests)
+            for flag, marks in ("--apply", {}), ("-f", {"usher/kubernetes-version": "1.34"}):
+                cluster = self.cluster(*(annotated(each, **marks) if each["kind"] in ("Node", "Pod") else stored(each)
+                                         for each in release.cluster))
+                with self.subTest(seed=seed, flag=flag):
+                    self.assertEqual(release.placed_in(self.result("-f", cluster, flag, change)), release.new_pods)
+
+    def test_a_release_fails_if_its_last_workload_does_not_fit(self):
+        running = [stored(a_workload("Deployment", name, a_pod(""))) for name in "ab"]
+        release = [a_workload("Deployment", "a", a_pod("", "1")), a_workload("Deployment", "b", a_pod("", "400"))]
+        result = self.usher("simulate", "-f", self.cluster(NODES[0], *running, daemon("a1")),
+                            "--apply", self.file("release.json", release), status=1)
+        self.assertIn("1 placed, 1 pending", result.stdout)
 
     def story(self, cluster, change, status=0):
         text = self.usher("simulate", "-f", cluster, "--apply", self.file("change.json", change), status=status).stdout

@@ -12,6 +12,7 @@ from control_plane import program
 from extender import Extender, passing
 from harness import USHER
 from objects import a_configuration, a_node, a_pod, a_workload, annotated
+from releases import KINDS, Release
 
 
 class Questions(AuditedTest):
@@ -59,6 +60,15 @@ class Questions(AuditedTest):
         self.assertIn("default/web goes to n1", self.usher("explain", "-f-", stdin=a_pod("web", "1")).stdout)
         self.assertIn("have no Node", self.usher("explain", "-f-", "--live=false", stdin=shop, status=1).stderr)
         self.assertEqual(self.nodes_of_pods(), ["n1", None])
+
+    def test_every_workload_of_a_release_gets_its_pods(self):
+        release = Release(1, 30)
+        self.addCleanup(self.cluster.kubectl, "delete", ",".join(KINDS), "--all", "--wait=false")
+        self.create(*(each for each in release.cluster if each["metadata"]["name"] != "n1"))
+        self.usher("snapshot", "cluster.json")
+        for source in [], ["-f", "cluster.json"]:
+            result = json.loads(self.usher("simulate", *source, "-f-", "-ojson", stdin=release.manifests).stdout)
+            self.assertEqual(dict(release.placed_in(result)), {"web": 1, **release.new_pods})
 
     def test_no_extender_is_asked_about_a_live_cluster_unless_that_is_wanted(self):
         extender = self.enterContext(Extender(filter=passing(lambda _: "no GPU"), bind=lambda _: {}))
