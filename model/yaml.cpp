@@ -2,6 +2,7 @@
 
 #include "usher/model/json_parser.hpp"
 #include "usher/model/text_file.hpp"
+#include "usher/model/yaml_scalar.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
@@ -10,29 +11,15 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <deque>
+#include <set>
 #include <sstream>
 
 namespace usher::model {
 namespace json = boost::json;
 namespace {
-
-bool is_any_of(std::string_view text, std::initializer_list<std::string_view> spellings) {
-  return std::ranges::find(spellings, text) != spellings.end();
-}
-
-/// Decimal, octal as `010` or hexadecimal as `0x10`, with any underscores after the start.
-std::optional<std::int64_t> yaml_integer(std::string_view text) {
-  if (text.find_first_of("+-0123456789") != 0)
-    return std::nullopt;
-  std::string digits{text};
-  std::erase(digits, '_');
-  char* end = nullptr;
-  errno = 0;
-  const auto number = std::strtoll(digits.c_str(), &end, 0);
-  return errno == 0 && *end == '\0' ? std::optional<std::int64_t>{number} : std::nullopt;
-}
 
 /// An error at a place in the text, whose line in the file only the caller knows.
 [[noreturn]] void fail_at(const YAML::Mark& mark, const std::string& problem) {
@@ -49,6 +36,28 @@ std::string with_line_feeds(std::string text) {
     if (text[at + 1] != '\n')
       text[at] = '\n';
   return text;
+}
+
+/// yaml-cpp takes a quote that is still open after the last line end for closed, and the rest of the document
+/// for its text. It does notice if the input ends within a line.
+std::string with_final_comment(std::string text) {
+  if (const auto last = text.find_last_not_of(" \t"); last != text.npos && text[last] == '\n')
+    text.replace(last + 1, text.npos, "#");
+  return text;
+}
+
+/// yaml-cpp gives the escapes `\_` and `\N` as one byte each, which is not UTF-8.
+std::string with_whole_characters(std::string_view text) {
+  std::string result;
+  int awaited = 0; // Bytes of the present character.
+  for (const char c : text) {
+    if (awaited == 0 && (c == '\xA0' || c == '\x85'))
+      result += '\xC2';
+    result += c;
+    const int ones = std::countl_one(static_cast<unsigned char>(c));
+    awaited = std::max(0, ones == 1 ? awaited - 1 : ones - 1);
+  }
+  return result;
 }
 
 /// For a syntax error: the usual causes are hard to see, and yaml-cpp's messages do not name them.
@@ -71,7 +80,7 @@ struct yaml_node {
   YAML::Mark mark;
   YAML::NodeType::value type = YAML::NodeType::Null;
   std::string scalar;
-  bool is_plain = false;
+  std::string tag;                        ///< Of a scalar, as `resolve_scalar` takes it.
   std::vector<const yaml_node*> children; ///< In a mapping, each key and then its value.
 };
 
@@ -87,7 +96,7 @@ struct yaml_tree final : YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
-    add({mark, YAML::NodeType::Scalar, text, tag == "?"}, anchor);
+    add({mark, YAML::NodeType::Scalar, with_whole_characters(text), tag}, anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, style) override {
     open.push_back(add({mark, YAML::NodeType::Sequence}, anchor));
@@ -110,24 +119,33 @@ struct yaml_tree final : YAML::EventHandler {
   std::map<YAML::anchor_t, yaml_node*> anchors;
 };
 
+bool is_merge(const yaml_node& key) {
+  return key.scalar == "<<" && (key.tag == "?" || key.tag == "tag:yaml.org,2002:merge");
+}
+
+/// Makes JSON of a document as kubectl does. That sets a mapping's members in the order of the text, so a
+/// `<<` replaces what stands before it, against the specification of YAML.
 class converter {
 public:
+  /// Is told of a value that is written and then replaced: where, what was found, and what comes of it.
+  using repeat_handler = std::function<void(const YAML::Mark&, const std::string&, std::string_view)>;
+
   /// Aliases can make a short text stand for a vast document, so its size is limited by the text's.
-  converter(std::size_t& budget, std::function<void(const yaml_node& key)> on_repeat)
-    : budget_(budget), on_repeat_(std::move(on_repeat)) {}
+  converter(std::size_t& budget, repeat_handler on_repeat, bool reads_objects)
+    : budget_(budget), on_repeat_(std::move(on_repeat)), reads_objects_(reads_objects) {}
 
   json::value convert(const yaml_node& node, std::size_t depth = 0) {
     if (depth > max_nesting)
       fail_at(node.mark, too_deep());
     spend(node);
-    if (auto value = node.is_plain ? typed_scalar(node.scalar) : std::nullopt)
-      return std::move(*value);
-    if (node.type == YAML::NodeType::Scalar)
-      return json::string{node.scalar};
     if (node.type == YAML::NodeType::Map)
       return convert_mapping(node, depth);
-    if (node.type != YAML::NodeType::Sequence)
-      return nullptr;
+    if (node.type != YAML::NodeType::Sequence) {
+      auto value = as_json_value(resolve(node));
+      if (!value)
+        fail_at(node.mark, model::quoted(node.scalar) + " is a number that JSON lacks; put it in quotes");
+      return std::move(*value);
+    }
     json::array items;
     for (const auto* item : node.children)
       items.push_back(convert(*item, depth + 1));
@@ -142,29 +160,73 @@ private:
     budget_ -= cost;
   }
 
+  /// Null unless the node is a scalar.
+  static json::value resolve(const yaml_node& node) {
+    try {
+      return node.type == YAML::NodeType::Scalar ? resolve_scalar(node.tag, node.scalar) : nullptr;
+    } catch (const input_error& error) {
+      fail_at(node.mark, error.what());
+    }
+  }
+
   json::object convert_mapping(const yaml_node& node, std::size_t depth) {
     json::object members;
+    std::set<std::string> only_merged; // To replace these is what a merge is for.
+    std::map<std::string, YAML::Mark> repeats;
     for (std::size_t at = 0; at + 1 < node.children.size(); at += 2) {
       const auto& key = *node.children[at];
+      const auto& value = *node.children[at + 1];
       spend(key);
-      if (!members.insert_or_assign(key.scalar, convert(*node.children[at + 1], depth + 1)).second)
-        on_repeat_(key);
-    }
-    if (auto* merged = members.if_contains("<<")) {
-      const auto sources = merged->is_array() ? merged->get_array() : json::array({*merged});
-      members.erase("<<");
-      for (const auto& source : sources) {
-        if (!source.is_object())
-          fail_at(node.mark, "<< needs a mapping or a list of mappings");
-        members.insert(source.get_object().begin(), source.get_object().end());
+      if (is_merge(key)) {
+        for (auto& each : merged_by(key, value, depth))
+          if (members.insert_or_assign(each.key(), std::move(each.value())).second)
+            only_merged.emplace(each.key());
+          else if (!only_merged.contains(each.key()))
+            on_repeat_(key.mark, "<< repeats the key " + model::quoted(each.key()), "the merged one counts");
+        continue;
       }
+      const auto name = as_json_key(resolve(key));
+      if (!name)
+        fail_at(key.mark, "this cannot be a key; use a string, in quotes");
+      if (!members.insert_or_assign(*name, convert(value, depth + 1)).second &&
+          only_merged.erase(*name) == 0) {
+        repeats.emplace(*name, key.mark);
+        on_repeat_(key.mark, "duplicate key " + model::quoted(*name), "the last one counts");
+      }
+    }
+    // kubectl would drop the first object in silence.
+    if (reads_objects_ && repeats.contains("kind") && repeats.contains("metadata"))
+      fail_at(repeats.at("kind"), R"(duplicate key "kind"; put --- between two objects)");
+    return members;
+  }
+
+  /// Of a list of mappings, the first that has a key counts.
+  json::object merged_by(const yaml_node& key, const yaml_node& value, std::size_t depth) {
+    const bool is_alias = value.mark.pos < key.mark.pos;
+    const bool is_list = value.type == YAML::NodeType::Sequence && !is_alias;
+    json::object members;
+    for (const auto* source : is_list ? value.children : std::vector{&value}) {
+      if (source->type != YAML::NodeType::Map)
+        fail_at(key.mark, "<< needs a mapping, or a list of mappings that is no alias");
+      auto more = convert(*source, depth + 1);
+      for (auto& each : more.get_object())
+        members.emplace(each.key(), std::move(each.value()));
     }
     return members;
   }
 
   std::size_t& budget_;
-  std::function<void(const yaml_node&)> on_repeat_;
+  repeat_handler on_repeat_;
+  bool reads_objects_;
 };
+
+/// Other parsers know more ways to spell a number or a boolean, so whatever might be one is quoted.
+/// yaml-cpp would leave some control characters and line breaks bare.
+YAML::EMITTER_MANIP quoting_of(std::string_view text) {
+  const bool is_ambiguous = text.size() < 2 || typed_scalar(text) || text.front() == '0' || text == "<<" ||
+                            std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c > '~'; });
+  return is_ambiguous ? YAML::DoubleQuoted : YAML::Auto;
+}
 
 void emit(YAML::Emitter& out, const json::value& value) {
   if (const auto* object = value.if_object()) {
@@ -174,7 +236,7 @@ void emit(YAML::Emitter& out, const json::value& value) {
     std::ranges::sort(keys);
     out << (keys.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
     for (const auto& key : keys)
-      emit(out << key, object->at(key));
+      emit(out << quoting_of(key) << key, object->at(key));
     out << YAML::EndMap;
   } else if (const auto* array = value.if_array()) {
     out << (array->empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
@@ -182,11 +244,7 @@ void emit(YAML::Emitter& out, const json::value& value) {
       emit(out, item);
     out << YAML::EndSeq;
   } else if (const auto* text = value.if_string()) {
-    // Other parsers know more ways to spell a number or a boolean, so whatever might be one is quoted.
-    // yaml-cpp would leave some control characters bare.
-    const bool ambiguous = text->size() < 2 || typed_scalar(*text) || text->front() == '0' ||
-                           std::ranges::any_of(*text, [](unsigned char c) { return c < ' '; });
-    out << (ambiguous ? YAML::DoubleQuoted : YAML::Auto) << std::string{*text};
+    out << quoting_of(*text) << std::string{*text};
   } else if (value.is_null()) {
     out << YAML::Null;
   } else {
@@ -197,7 +255,7 @@ void emit(YAML::Emitter& out, const json::value& value) {
 /// Calls `visit` with each document that is not empty. Returns whether any has an anchor.
 template <class Visitor>
 bool for_each_root(const std::string& text, Visitor visit) {
-  std::istringstream stream{text};
+  std::istringstream stream{with_final_comment(text)};
   YAML::Parser parser{stream};
   bool has_anchor = false;
   for (int last_start = -1;;) {
@@ -252,28 +310,6 @@ int line_of(const yaml_node& node, std::string_view path, int line_of_node) {
 
 } // namespace
 
-std::optional<json::value> typed_scalar(std::string_view text) {
-  if (text.empty())
-    return std::nullopt;
-  if (text.front() >= 'A') {
-    if (text.size() > 5)
-      return std::nullopt;
-    if (is_any_of(text, {"true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"}))
-      return true;
-    if (is_any_of(text, {"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"}))
-      return false;
-    return std::nullopt;
-  }
-  if (const auto integer = yaml_integer(text))
-    return *integer;
-  if (double number = 0; text.find_first_not_of("0123456789+-.eE") == text.npos) {
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    if (error == std::errc{} && end == text.end())
-      return number;
-  }
-  return std::nullopt;
-}
-
 std::vector<json::value> yaml_reader::parse(std::string text, std::size_t first_line) {
   text = with_line_feeds(std::move(text));
   allowance_ += 50 * text.size();
@@ -283,13 +319,13 @@ std::vector<json::value> yaml_reader::parse(std::string text, std::size_t first_
   };
   std::vector<json::value> documents;
   try {
-    converter reader{allowance_, [&](const yaml_node& key) {
-                       const auto problem = "duplicate key " + model::quoted(key.scalar);
-                       if (!on_repeat_ || key.scalar == "kind" || key.scalar == "metadata")
-                         fail_at(key.mark, problem + "; keep one of the two");
-                       if (!std::exchange(has_seen_repeat_, true))
-                         on_repeat_(refusal(key.mark, problem + "; the last one counts").what());
-                     }};
+    const auto on_repeat = [&](const YAML::Mark& mark, const std::string& problem, std::string_view outcome) {
+      if (repeats_ == repeated_keys::refused)
+        fail_at(mark, problem + "; keep one of the two");
+      if (on_caveat_ && !std::exchange(has_seen_repeat_, true))
+        on_caveat_(refusal(mark, fmt::format("{}; {}", problem, outcome)).what());
+    };
+    converter reader{allowance_, on_repeat, on_caveat_ != nullptr};
     has_seen_anchor_ |=
       for_each_root(text, [&](const auto& root) { documents.push_back(reader.convert(root)); });
   } catch (const YAML::RepresentationException& error) {
@@ -297,14 +333,17 @@ std::vector<json::value> yaml_reader::parse(std::string text, std::size_t first_
   } catch (const YAML::DeepRecursion& error) {
     throw refusal(error.mark, too_deep());
   } catch (const YAML::Exception& error) {
+    if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR)
+      throw refusal(error.mark,
+                    "the document ends within quotes; close them, on this line or an earlier one");
     throw refusal(error.mark,
                   fmt::format("not valid YAML or JSON: {}{}", error.msg, likely_remedy(text, error.mark)));
   }
   return documents;
 }
 
-std::vector<json::value> parse_yaml(std::string text) {
-  return yaml_reader{}.parse(std::move(text), 1);
+std::vector<json::value> parse_yaml(std::string text, repeated_keys repeats) {
+  return yaml_reader{repeats}.parse(std::move(text), 1);
 }
 
 std::size_t lines_before(std::string text, std::string_view path, std::string_view kind) {
@@ -327,8 +366,8 @@ json::value read_document(const std::string& path) {
   return parse_document(text_file{path}.read_all(max_small_file_bytes));
 }
 
-json::value parse_document(std::string text, std::string_view kind) {
-  auto documents = parse_yaml(as_yaml(std::move(text)));
+json::value parse_document(std::string text, std::string_view kind, repeated_keys repeats) {
+  auto documents = parse_yaml(as_yaml(std::move(text)), repeats);
   const auto count = documents.size();
   if (count > 1 && !kind.empty())
     std::erase_if(documents, [&](const json::value& each) {

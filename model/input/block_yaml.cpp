@@ -2,7 +2,7 @@
 
 #include "usher/model/input/lines.hpp"
 #include "usher/model/json_parser.hpp"
-#include "usher/model/yaml.hpp"
+#include "usher/model/yaml_scalar.hpp"
 
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/value_stack.hpp>
@@ -18,10 +18,6 @@ namespace {
 
 constexpr std::size_t longest_key = 1000;
 constexpr std::size_t most_keys = 1000; // Each is compared with those before it.
-
-bool is_null(std::string_view text) {
-  return text == "~" || text == "null" || text == "Null" || text == "NULL";
-}
 
 bool may_start_plain(std::string_view text) {
   constexpr std::string_view indicators = "[]{},#&*!|>'\"%@`?:";
@@ -140,10 +136,12 @@ private:
     while (column_ == own) {
       const auto size = key_size();
       auto key = line_.substr(0, size);
-      if (size == 0 || is_null(key))
+      if (size == 0)
         return false;
       if (key.front() == '"' || key.front() == '\'')
         key = key.substr(1, size - 2);
+      else if (typed_scalar(key))
+        return false;
       if (key == "<<" || keys_.size() - first == most_keys ||
           std::find(keys_.begin() + static_cast<std::ptrdiff_t>(first), keys_.end(), key) != keys_.end())
         return false;
@@ -184,14 +182,21 @@ private:
       if (has_more && column_ > parent)
         return false;
     }
-    if (is_null(text))
+    if (auto typed = typed_scalar(text))
+      return push(as_json_value(std::move(*typed)));
+    values_.push_string(text);
+    return true;
+  }
+
+  bool push(const std::optional<json::value>& typed) {
+    if (!typed || typed->is_uint64())
+      return false;
+    if (typed->is_null())
       values_.push_null();
-    else if (const auto value = typed_scalar(text); !value)
-      values_.push_string(text);
-    else if (value->is_bool())
-      values_.push_bool(value->get_bool());
+    else if (typed->is_bool())
+      values_.push_bool(typed->get_bool());
     else
-      value->is_int64() ? values_.push_int64(value->get_int64()) : values_.push_double(value->get_double());
+      typed->is_int64() ? values_.push_int64(typed->get_int64()) : values_.push_double(typed->get_double());
     return true;
   }
 

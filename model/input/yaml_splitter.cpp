@@ -18,10 +18,9 @@ bool starts_with_word(std::string_view line, std::string_view word) {
 
 yaml_splitter::yaml_splitter(unpacker& into, std::size_t first_line,
                              const std::function<void(std::string)>& on_caveat)
-  : into_(into), line_(first_line), first_line_(first_line) {
-  full_.tolerate_repeats(
-    [on_caveat, file = into.file()](const std::string& text) { on_caveat(file + ": " + text); });
-}
+  : into_(into),
+    full_([on_caveat, file = into.file()](const std::string& text) { on_caveat(file + ": " + text); }),
+    line_(first_line), first_line_(first_line) {}
 
 void yaml_splitter::feed(std::string bytes) {
   if (follows_return_ || bytes.find('\r') != bytes.npos) {

@@ -111,7 +111,7 @@ model::pod_ptr a_pod::decoded(const model::pod_rules& rules) const {
 }
 
 a_node::a_node(std::string_view name)
-  : layers_{under("kind: Node, metadata", fmt::format("name: {}", name)),
+  : layers_{under("kind: Node, metadata", fmt::format("name: '{}'", name)),
             "status: {allocatable: {cpu: 4, memory: 8Gi, pods: 110}}"} {}
 
 a_node a_node::with(std::string_view fields) const {

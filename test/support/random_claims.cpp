@@ -20,8 +20,8 @@ std::string random_devices(dice& roll) {
 }
 
 std::string random_requests(dice& roll) {
-  const auto* three_or_one =
-    "{name: r, firstAvailable: [{name: x, deviceClassName: gpu, count: 3}, {name: y, deviceClassName: gpu}]}";
+  const auto* three_or_one = "{name: r, firstAvailable: [{name: x, deviceClassName: gpu, count: 3}, {name: "
+                             "'y', deviceClassName: gpu}]}";
   return roll.one_of<std::string>({gpus(), gpus(), gpus(2), gpus(1, "r", "allocationMode: All"),
                                    gpus(1, "r", "adminAccess: true"),
                                    gpus(1, "r", format("selectors: [{}]", numa_1)),

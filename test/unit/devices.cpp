@@ -24,7 +24,7 @@ std::string where(std::string_view expression) {
 }
 
 std::string first_of(std::string_view best, std::string_view second) {
-  return format("{{name: r, firstAvailable: [{{name: x, deviceClassName: gpu, {}}}, {{name: y, "
+  return format("{{name: r, firstAvailable: [{{name: x, deviceClassName: gpu, {}}}, {{name: 'y', "
                 "deviceClassName: gpu, {}}}]}}",
                 best, second);
 }
@@ -230,7 +230,7 @@ TEST(from 1.35 a node scores by the choices that it can meet) {
 TEST(a search does not go where there are too few devices, and one that cannot end is cut short) {
   std::string devices;
   for (int i = 0; i < 60; ++i)
-    devices += format("{{name: d{0}, attributes: {{n: {{int: {0}}}, half: {{int: {1}}}}}}},", i, i / 2);
+    devices += format("{{name: d{0}, attributes: {{'n': {{int: {0}}}, half: {{int: {1}}}}}}},", i, i / 2);
   const auto outcome = [&](const strings& claims, std::string_view timeout = "2s") {
     return outcome_of(
       cluster_of(

@@ -28,7 +28,7 @@ a_pod wanting(int count, std::string_view resource = "a.io/gpu") {
 }
 
 std::string container(std::string_view name, int count, std::string_view fields = {}) {
-  return format("{{name: {}, resources: {{requests: {{a.io/gpu: {}}}}}, {}}},", name, count, fields);
+  return format("{{name: '{}', resources: {{requests: {{a.io/gpu: {}}}}}, {}}},", name, count, fields);
 }
 
 model::amend_object a_hold_on_a_new_claim() {

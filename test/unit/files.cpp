@@ -59,12 +59,17 @@ TEST(YAML scalars and merge keys mean what they do to Kubernetes) {
   CHECK_EQUAL(as_json("[yes, 'yes', 12, '12', 500m, ~, 1.2.3]"),
               R"([true,"yes",12,"12","500m",null,"1.2.3"])");
   CHECK_EQUAL(as_json("[010, 0x10, 1_000, -0, _1, 0x]"), R"([8,16,1000,0,"_1","0x"])");
-  CHECK_EQUAL(as_json("a: &x {p: 1, q: 2}\nb: {<<: *x, q: 3}"), R"({"a":{"p":1,"q":2},"b":{"q":3,"p":1}})");
+  CHECK_EQUAL(as_json("a: &x {p: 1, q: 2}\nb: {<<: *x, q: 3}"), R"({"a":{"p":1,"q":2},"b":{"p":1,"q":3}})");
+  CHECK_EQUAL(as_json("[y, N, 0o10, 0b11, 1e3, +2.0, 1:30, 2001-12-14, !!str 1, !!int '1', !!binary aGk=]"),
+              R"([true,false,8,3,1000,2,"1:30","2001-12-14","1",1,"hi"])");
+  CHECK_EQUAL(model::parse_yaml("[1_000.5, .5]").at(0), boost::json::array{1000.5, 0.5});
+  CHECK_EQUAL(as_json("{on: a, 010: b, 1e6: c, '<<': d}"), R"({"true":"a","8":"b","1e+06":"c","<<":"d"})");
+  CHECK_EQUAL(as_json("{<<: [{p: 1}, {p: 2, q: 2}], <<: {q: 3, r: 3}}"), R"({"p":1,"q":3,"r":3})");
 }
 
 TEST(written YAML reads back the same) {
   const std::string text =
-    R"({"a":["true","12","null","","x: y","1e3","a\u0000b","a\rb"],"b":{},"c":false,"d":7})";
+    R"({"a":["true","12","null","","x: y","1e3","a\u0000b","a\rb"],"b":{},"c":false,"d":7,"on":"1_0.5"})";
   CHECK_EQUAL(as_json(model::format_yaml(model::parse_yaml(text).at(0))), text);
 }
 
@@ -194,6 +199,15 @@ TEST(the last of a repeated key counts as it does for kubectl) {
   CHECK_EQUAL(cluster.nodes.at(0)->labels, {{"a", "c"}});
   CHECK_CONTAINS(cluster.caveats.at(0),
                  R"(cluster.yaml: line 7, column 5: duplicate key "a"; the last one counts)");
+
+  const auto merged = read("kind: Node\nmetadata:\n  name: n1\n  uid: a\n  labels: {a: b, <<: {a: c}}\n");
+  CHECK_EQUAL(merged.nodes.at(0)->labels, {{"a", "c"}});
+  CHECK_CONTAINS(merged.caveats.at(0), R"(line 5, column 18: << repeats the key "a"; the merged one counts)");
+
+  const std::string twice = "kind: Config\na: 1\nkind: Config\na: 2\n";
+  CHECK_CONTAINS(refusal_of([&] { model::parse_document(twice); }), "keep one of the two");
+  CHECK_EQUAL(serialize(model::parse_document(twice, "Config", model::repeated_keys::last_counts)),
+              R"({"kind":"Config","a":2})");
 }
 
 TEST(an error has the line of its field in every layout) {
@@ -267,7 +281,11 @@ TEST(a bad manifest is refused with its file and object) {
     {"{apiVersion: apps/v1, kind: Replicaset}", R"(kind: "Replicaset" is not a kind; write ReplicaSet)"},
     {"{kind: Pod, metadata: {name: web}}", "spec: is missing; give the pod a container"},
     {"metadata: {name: web}", R"(cluster.yaml: an object "web": kind: is missing)"},
-    {"kind: Pod\nkind: Node", R"(cluster.yaml: line 2, column 1: duplicate key "kind")"},
+    {"kind: Pod\nmetadata: {}\nkind: Node\nmetadata: {}",
+     R"(line 3, column 1: duplicate key "kind"; put ---)"},
+    {"kind: Pod\na: .inf", R"(line 2, column 4: ".inf" is a number that JSON lacks)"},
+    {"kind: Pod\nmetadata:\n  name: 'web\nspec: {}\n", "the document ends within quotes"},
+    {"kind: Pod\n~: a", "line 2, column 1: this cannot be a key"},
     {"metadata:\n\tname: web", "indent with spaces, not tabs"},
     {"kind:\u00A0Pod\nspec: {}", "replace the no-break spaces"},
     {"```yaml\nkind: Pod\n```", "remove the lines with ```"},

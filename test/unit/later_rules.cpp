@@ -182,8 +182,8 @@ TEST(from 1.35 a counter that does not exist makes its pool invalid) {
 }
 
 TEST(the choices of a claim that is allocated count towards the score) {
-  const auto* two_or_one =
-    "{name: r, firstAvailable: [{name: x, deviceClassName: gpu, count: 2}, {name: y, deviceClassName: gpu}]}";
+  const auto* two_or_one = "{name: r, firstAvailable: [{name: x, deviceClassName: gpu, count: 2}, {name: "
+                           "'y', deviceClassName: gpu}]}";
   const judge cluster{
     {a_host("n1"), a_host("n2")},
     {},

@@ -1,6 +1,6 @@
 items:
 - kind: Node
-  metadata: {name: n}
+  metadata: {name: n1}
 - kind: DaemonSet
   metadata: {name: d}
   spec: {template: {spec: {containers: [{image: a}], runtimeClassName: r}}}
