@@ -1,5 +1,6 @@
 #include "usher/plugins/extenders/protocol.hpp"
 
+#include "usher/model/bracket_matcher.hpp"
 #include "usher/model/json_parser.hpp"
 
 #include <boost/json/serialize.hpp>
@@ -43,6 +44,17 @@ std::string joined(const Range& items, Format format) {
   return text;
 }
 
+/// kube-scheduler decodes one value, and leaves the rest unread. So an extender may write a second one, or
+/// text.
+std::string_view first_value_of(std::string_view body) {
+  body.remove_prefix(std::min(body.size(), body.find_first_not_of(" \t\r\n")));
+  if (!body.starts_with('{') && !body.starts_with('['))
+    return body.starts_with("null") ? "null" : body;
+  model::bracket_matcher matcher;
+  matcher.open();
+  return body.substr(0, 1 + matcher.feed(body.substr(1)));
+}
+
 /// Runs `read` on the body of a reply.
 template <class Reader>
 auto with_body(const extender_config& from, const std::string& verb, const extender_reply& reply,
@@ -53,7 +65,8 @@ auto with_body(const extender_config& from, const std::string& verb, const exten
   if (reply.status != 200)
     throw input_error{fmt::format("failed {} with extender at URL {}, code {}", verb, url, reply.status)};
   model::json_parser parser;
-  return model::within("the reply of the extender at " + url, [&] { return read(parser.parse(reply.body)); });
+  return model::within("the reply of the extender at " + url,
+                       [&] { return read(parser.parse(first_value_of(reply.body))); });
 }
 
 /// The extender's own words stand alone in a message, so they are thrown outside `with_body`.

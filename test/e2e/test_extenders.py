@@ -82,6 +82,9 @@ class BesideKubeScheduler(ClusterTest):
             "dropped": {"NodeNames": []},
             "broken": {"Error": "out of order"},
             "down": 503,
+            "twice": b' {"Error": "a } of its own"}\n{"NodeNames": ["n1"]}',
+            "chatty": b'{"FailedNodes": {"n1": "busy"}}done',
+            "empty": b"null and more",
             "unbindable": {"NodeNames": ["n2"]},
         }
         extender = self.enterContext(Extender(filter=lambda request: replies.get(request["Pod"]["metadata"]["name"],

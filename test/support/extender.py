@@ -21,7 +21,10 @@ def passing(test):
 
 
 class Extender:
-    """A verb returns its reply, or an HTTP status. `authority` turns TLS on, with a client certificate if `mutual`."""
+    """A verb returns its reply, as a value or as bytes, or an HTTP status.
+
+    `authority` turns TLS on, with a client certificate if `mutual`.
+    """
 
     def __init__(self, authority=None, mutual=False, **verbs):
         self.verbs, self.requests, self.released = verbs, [], threading.Event()
@@ -35,7 +38,7 @@ class Extender:
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 owner.requests.append((self.path, self.headers["Content-Type"], request))
                 reply = owner.verbs[self.path.rpartition("/")[2]](request)
-                body = json.dumps(reply).encode() + b"\n"
+                body = reply if isinstance(reply, bytes) else json.dumps(reply).encode() + b"\n"
                 self.send_response(reply if isinstance(reply, int) else 200)
                 self.send_header("Content-Length", str(len(body)))
                 self.end_headers()
