@@ -2,8 +2,13 @@
 
 #include "usher/cli/commands.hpp"
 #include "usher/cli/logging.hpp"
+#include "usher/cli/output_file.hpp"
 #include "usher/cli/plugin_loader.hpp"
 #include "usher/plugins/built_in.hpp"
+
+#include <atomic>
+#include <new>
+#include <unistd.h>
 
 namespace usher::cli {
 namespace {
@@ -20,6 +25,17 @@ plugins::registry with_files(plugins::registry linked, const std::vector<std::st
     });
   }
   return linked;
+}
+
+/// An exception will not do. It would abort an actor's thread, or pass for a plugin's fault and change the
+/// answer.
+[[noreturn]] void end_for_lack_of_memory() {
+  static std::atomic_flag is_ending;
+  while (is_ending.test_and_set()) // Another thread came first.
+    pause();
+  output_file::discard_draft();
+  std::fputs("usher: out of memory; give it more, or a smaller input\n", stderr);
+  _exit(bad_input);
 }
 
 int dispatch(const options& given) {
@@ -43,6 +59,7 @@ int dispatch(const options& given) {
                     : given.command == command::simulate     ? simulate
                     : given.command == command::check_config ? check_config
                                                              : convert_config;
+  std::set_new_handler(end_for_lack_of_memory);
   const int status = tool(given, log);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
     throw std::runtime_error{"cannot write to standard output"};

@@ -50,6 +50,7 @@ endforeach()
 set_tests_properties(e2e/package PROPERTIES TIMEOUT 2400) # It builds from scratch if the cache misses.
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES -fsanitize)
   set_tests_properties(e2e/package PROPERTIES DISABLED TRUE) # Outside programs cannot link to sanitized libraries.
+  set_tests_properties(cli/memory_limit PROPERTIES DISABLED TRUE) # The sanitizer reserves terabytes of addresses.
   set_tests_properties(parity/recorded PROPERTIES TIMEOUT 2400)
 endif()
 
