@@ -52,7 +52,7 @@ int explain(const options& given, const model::logger& log) {
   for (const auto& each : claims)
     cluster.put(each);
   const auto engine = std::bind_front(actors::lone_engine, input.schedulers.front().settings.profiles);
-  auto result = insight::explain({pod, given.node, input.calls_extenders, input.cluster.pods, engine},
+  auto result = insight::explain({pod, given.node, given.calls_extenders, input.cluster.pods, engine},
                                  profiles, cluster, log);
   const auto others = std::ranges::count_if(
     std::views::iota(std::size_t{0}, input.cluster.pods.size()), [&, &pod = pod](std::size_t i) {

@@ -77,7 +77,7 @@ struct options {
   std::string kubeconfig;
   std::string context;
   std::string namespace_name;
-  std::optional<bool> calls_extenders;
+  bool calls_extenders = false;
   output_format output = output_format::text;
 
   // explain.

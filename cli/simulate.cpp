@@ -7,6 +7,7 @@
 #include "usher/insight/node_copy.hpp"
 #include "usher/insight/obstacles/inspection.hpp"
 #include "usher/insight/study.hpp"
+#include "usher/insight/unasked_extenders.hpp"
 #include "usher/model/yaml.hpp"
 
 #include <boost/json/parse.hpp>
@@ -51,6 +52,24 @@ insight::what_if changes_of(const options& given) {
   for (std::size_t i = 0; i < given.new_node_counts.size(); ++i)
     changes.added.push_back({given.new_node_counts[i], given.new_node_models[i]});
   return changes;
+}
+
+std::vector<std::string> notes_on_extenders(const tool_input::scheduler& scheduler,
+                                            std::span<const model::pod_ptr> pods,
+                                            const std::optional<replica_source>& counted) {
+  if (scheduler.unasked.empty())
+    return {};
+  std::vector<model::pod_ptr> judged;
+  std::ranges::copy_if(pods, std::back_inserter(judged), [&](const model::pod_ptr& each) {
+    return each->awaits_node() && scheduler.settings.profiles->of(*each) != nullptr;
+  });
+  if (counted)
+    judged.push_back(counted->make(1).pod);
+  std::vector<std::string> notes;
+  for (const auto& each : scheduler.unasked)
+    if (auto note = insight::note_on_unasked(each, judged))
+      notes.push_back(std::move(*note));
+  return notes;
 }
 
 /// One configuration's run.
@@ -189,8 +208,10 @@ int simulate(const options& given, const model::logger& log) {
   all.seconds_to_load = now() - started_at;
   for (const auto& each : input.schedulers) {
     const bool is_last = &each == &input.schedulers.back();
+    auto notes = notes_on_extenders(each, objects.pods, counted);
     all.runs.push_back(
       trial{each, transport, is_last ? std::exchange(objects, {}) : objects}.run(start, gangs, counted));
+    all.runs.back().notes = std::move(notes);
   }
   if (report) {
     report->write(report_page(all));

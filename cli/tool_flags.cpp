@@ -48,8 +48,8 @@ flag_group question_flags(options& result) {
     {"--apply", "FILE", "Manifests to lay over the cluster; may be repeated", appending_to(result.applied_files)},
     {"--live", "", "Read the cluster, and apply the files to it; by default, unless they have a Node",
      into_switch(result.is_live)},
-    {"--call-extenders", "", "Ask extenders to filter, score and preempt; by default only with files",
-     into_switch(result.calls_extenders)}});
+    {"--call-extenders", "", "Ask extenders to filter, score and preempt; some then set devices aside",
+     into(result.calls_extenders)}});
   return group;
 }
 

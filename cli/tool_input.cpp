@@ -3,6 +3,7 @@
 #include "usher/cli/live_cluster.hpp"
 #include "usher/cli/setup.hpp"
 #include "usher/model/input/cluster_builder.hpp"
+#include "usher/plugins/extenders/spokesman.hpp"
 
 namespace usher::cli {
 
@@ -113,29 +114,31 @@ private:
   void prepare(config::kube_version version) {
     if (!given_.namespace_name.empty())
       result_.home = given_.namespace_name;
-    result_.calls_extenders = given_.calls_extenders.value_or(!result_.is_live);
     model::extras kept;
     for (auto& config : configs_) {
-      disarm(config);
+      auto unasked = disarm(config);
       auto settings = settings_of(given_, config, features_of(given_, version), log_);
       kept.add(settings.profiles->decoding.kept);
-      result_.schedulers.push_back({config.source, std::move(settings)});
+      for (const auto& each : unasked) // To tell which pods concern it.
+        kept.managed_resources.add(plugins::extras_for(each).managed_resources);
+      result_.schedulers.push_back({config.source, std::move(settings), std::move(unasked)});
     }
+    // A pod that is bound may be judged again, and is then sent as a pending one is.
+    kept.whole_placed_pods |= given_.calls_extenders && !kept.whole_pods.empty();
     auto rules = result_.schedulers.front().settings.profiles->decoding;
     rules.kept = std::move(kept);
     builder_.emplace(std::move(rules), result_.home);
   }
 
   /// Some extenders set devices aside as they filter. `explain` leaves those calls out by itself, and no
-  /// simulation asks one to bind.
-  void disarm(config::configuration& config) {
-    for (auto& each : config.extenders) {
-      if (result_.calls_extenders || given_.command == command::explain || !each.sees_pods())
-        continue;
+  /// simulation asks one to bind. Returns the extenders as they were.
+  std::vector<plugins::extender_config> disarm(config::configuration& config) const {
+    if (given_.calls_extenders || given_.command == command::explain)
+      return {};
+    auto before = config.extenders;
+    for (auto& each : config.extenders)
       each.filter_verb = each.prioritize_verb = each.preempt_verb = "";
-      caveats_.push_back("the extender " + each.url_prefix +
-                         " is not asked, as it may act on that; see --call-extenders");
-    }
+    return before;
   }
 
   const options& given_;

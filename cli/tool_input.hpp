@@ -11,13 +11,13 @@ struct tool_input {
   struct scheduler {
     std::string name; ///< Of its configuration.
     actors::scheduler_settings settings;
+    std::vector<plugins::extender_config> unasked; ///< The extenders whose verbs `settings` lack.
   };
 
   std::vector<scheduler> schedulers; ///< With --compare there are two.
   model::manifests cluster;
   std::string home = "default"; ///< The namespace of a name that has none.
   bool is_live = false;
-  bool calls_extenders = true;
 };
 
 /// Reads the files, and the live cluster unless they have a node. Throws an input_error.

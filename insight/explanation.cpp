@@ -5,7 +5,9 @@
 #include "usher/insight/node_copy.hpp"
 #include "usher/insight/obstacles/inspection.hpp"
 #include "usher/insight/remedies.hpp"
+#include "usher/insight/unasked_extenders.hpp"
 #include "usher/model/field.hpp"
+#include "usher/model/groups.hpp"
 #include "usher/plugins/framework/guard.hpp"
 
 #include <bit>
@@ -77,10 +79,8 @@ void judge(explanation& into, const model::pod_ptr& pod, const std::optional<plu
     into.failure = conclude_unschedulable(rules, into.plan, nodes, *why);
   else
     into.failure = plugins::failure::error(std::get<plugins::attempt_error>(outcome).message);
-  if (has_extenders)
-    into.notes.emplace_back(into.asked.calls_extenders
-                              ? "The extenders are not asked about changes."
-                              : "The extenders were not asked, as they may act on it.");
+  if (has_extenders && into.asked.calls_extenders)
+    into.notes.emplace_back("The extenders are not asked about changes.");
   std::ranges::sort(into.ranking.feasible, &plugins::candidate::beats);
 }
 
@@ -168,6 +168,18 @@ void explain_member(explanation& into, gang_rehearsal turn, sandbox& cluster, co
     into.remedies = turn.find_remedies(model_node_for(into));
 }
 
+/// The fate of a gang's member depends on that of the others.
+void note_unasked_extenders(explanation& into, const model::pod_ptr& pod) {
+  std::vector<model::pod_ptr> judged{pod};
+  if (into.gang)
+    std::ranges::copy_if(into.asked.others, std::back_inserter(judged), [&](const model::pod_ptr& each) {
+      return each->awaits_node() && each->uid != pod->uid && group_of(*each) == group_of(*pod);
+    });
+  for (const auto& each : into.rules->extenders)
+    if (auto note = note_on_unasked(each.config, judged))
+      into.notes.push_back(std::move(*note));
+}
+
 } // namespace
 
 plugins::attempt explanation::plan_for(model::pod_ptr pod, const plugins::node_table& cluster) const {
@@ -214,6 +226,8 @@ explanation explain(const question& asked, const plugins::profile_set& profiles,
   else
     explain_pod(result, pod, held ? std::optional{plugins::failure{.message = *held}} : std::nullopt, cluster,
                 log);
+  if (!asked.calls_extenders)
+    note_unasked_extenders(result, pod);
   return result;
 }
 

@@ -1,6 +1,24 @@
 #include "usher/insight/node_copy.hpp"
 
+#include "usher/model/json_parser.hpp"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
 namespace usher::insight {
+
+namespace {
+
+/// What extenders are sent of a pod that is to be placed again.
+model::whole_object without_node(const model::whole_object& bound) {
+  auto pod =
+    boost::json::parse(bound.json(), {}, {.max_depth = model::max_nesting, .allow_invalid_utf8 = true});
+  pod.as_object().erase("status");
+  pod.at("spec").as_object().erase("nodeName");
+  return model::whole_object{serialize(pod)};
+}
+
+} // namespace
 
 model::node_ptr new_node_like(const model::node& original, const std::string& name) {
   auto copy = std::make_shared<model::node>(original);
@@ -56,6 +74,10 @@ model::pod copy_for_node(const model::pod& source, const std::string& name) {
 
 model::pod as_pending(model::pod bound) {
   bound.was_bound = !bound.node_name.empty();
+  if (bound.was_bound && !bound.details->whole.json().empty()) {
+    auto whole = without_node(bound.details->whole);
+    bound.edit_details().whole = std::move(whole);
+  }
   bound.node_name.clear();
   bound.nominated_node.clear();
   bound.failure = {};

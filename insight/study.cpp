@@ -10,6 +10,15 @@ std::string study::former_node_of(const model::pod& pod) const {
   return found == supposed.came_from.end() ? "" : found->second;
 }
 
+std::vector<std::string> study::notes() const {
+  std::vector<std::string> all;
+  for (const auto& run : runs)
+    for (const auto& each : run.notes)
+      if (std::ranges::count(all, each) == 0)
+        all.push_back(each);
+  return all;
+}
+
 std::vector<difference> differences(const simulation& first, const simulation& second) {
   std::map<std::string, difference> by_name;
   for (const auto& each : first.placed)

@@ -26,7 +26,8 @@ struct simulation {
   std::vector<model::delete_preempted> preempted;
   std::vector<gang_fate> gangs;
   std::optional<insight::headroom> headroom;
-  usage after; ///< Without the replicas of `headroom`.
+  std::vector<std::string> notes; ///< What the result leaves out.
+  usage after;                    ///< Without the replicas of `headroom`.
   std::chrono::duration<double> seconds{};
 };
 
@@ -39,6 +40,8 @@ struct study {
 
   /// Empty unless it has been evicted.
   std::string former_node_of(const model::pod& pod) const;
+  /// Those of every run, each once.
+  std::vector<std::string> notes() const;
 };
 
 /// A pod whose fate is not the same in two runs. An empty node means that it is pending.

@@ -50,6 +50,8 @@ void print_run(const study& all, const simulation& run, const printer& print) {
         key.empty() ? ""
                     : fmt::format(R"(,"domain":{{"key":{},"value":{}}})", in_quotes(key), in_quotes(value)));
     });
+  if (!run.notes.empty())
+    print_list(print, R"(,"notes":[)", run.notes, in_quotes);
   if (const auto& found = run.headroom)
     print_list(
       print,

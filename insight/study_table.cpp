@@ -77,16 +77,7 @@ void print_comparison(const study& all, const printer& print) {
     fmt::format("\n{} {} differently\n", counted(found.size(), "pod"), found.size() == 1 ? "fares" : "fare"));
 }
 
-} // namespace
-
-void print_table(const study& all, const printer& print) {
-  for (const auto& each : all.supposed.story)
-    print(paragraph("", each));
-  print(all.supposed.story.empty() ? "" : "\n");
-  if (all.runs.size() > 1) {
-    print_comparison(all, print);
-    return;
-  }
+void print_only_run(const study& all, const printer& print) {
   const auto& run = all.runs.front();
   print(table_of_pods(all, run));
   print(table_of_gangs(run));
@@ -97,6 +88,17 @@ void print_table(const study& all, const printer& print) {
     print(paragraph("", to_text(*run.headroom)));
   if (run.headroom && !run.headroom->message.empty())
     print(paragraph("The next: ", run.headroom->message, SIZE_MAX));
+}
+
+} // namespace
+
+void print_table(const study& all, const printer& print) {
+  for (const auto& each : all.supposed.story)
+    print(paragraph("", each));
+  print(all.supposed.story.empty() ? "" : "\n");
+  all.runs.size() > 1 ? print_comparison(all, print) : print_only_run(all, print);
+  for (const auto& each : all.notes())
+    print('\n' + paragraph("", each, SIZE_MAX));
 }
 
 } // namespace usher::insight

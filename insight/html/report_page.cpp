@@ -89,8 +89,10 @@ std::string report_page(const study& all) {
   auto body = all.runs.size() > 1 ? comparison_of(all) : summary_of(first);
   if (!all.supposed.story.empty())
     body += section("changes", "Changes", bullets(all.supposed.story));
-  if (!all.caveats.empty())
-    body += section("caveats", "Caveats", bullets(all.caveats));
+  auto caveats = all.notes();
+  caveats.insert(caveats.end(), all.caveats.begin(), all.caveats.end());
+  if (!caveats.empty())
+    body += section("caveats", "Caveats", bullets(caveats));
   body += details_of(all, first, "");
   if (const auto& second = all.runs.back(); &second != &first) {
     body += details_of(all, second, "-compared");

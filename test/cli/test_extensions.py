@@ -7,7 +7,7 @@ import re
 import subprocess
 
 from extender import Extender, names_in, passing
-from objects import a_configuration, a_node, a_pod, annotated
+from objects import a_configuration, a_gang, a_member, a_node, a_pod, annotated, labelled, limited
 from program import BUILD, EXAMPLES, ProgramTest
 from workers import Authority, Worker
 
@@ -74,8 +74,44 @@ class PluginFiles(ProgramTest):
 class Extenders(ProgramTest):
     def arguments(self, extender, **settings):
         entry = {"urlPrefix": extender.url, **{f"{verb}Verb": verb for verb in extender.verbs}, **settings}
-        return ["--config", self.file("config.json", a_configuration(extenders=[entry])),
+        return ["--call-extenders", "--config", self.file("config.json", a_configuration(extenders=[entry])),
                 "-f", self.cluster(a_node("n1"), a_node("n2"), a_node("n3"), a_node("small", "0"), a_pod("web", "1"))]
+
+    def test_none_is_called_unless_that_is_asked_for_and_the_answer_says_so(self):
+        extender = self.enterContext(Extender(filter=passing(lambda _: "no GPU"), prioritize=lambda _: [],
+                                              preempt=lambda _: {}, bind=lambda _: {}))
+        managed = [{"name": "example.com/gpu", "ignoredByScheduler": True}]
+        arguments = self.arguments(extender, weight=1, managedResources=managed)[1:]
+        gpu = limited(a_pod("gpu", "1", priority=1), {"example.com/gpu": "1"})
+        note = (f"The extender {extender.url} was not asked about default/gpu, so this leaves out its filter, scores "
+                "and choice of victims. Some set devices aside when asked; --call-extenders accepts that.")
+        running = {**gpu, "spec": {**gpu["spec"], "nodeName": "n1"}}
+        member = labelled(gpu, **a_member("g", 0)["metadata"]["labels"])
+        for objects, command, notes in [
+            ([gpu, a_pod("web")], ["simulate"], [note]),
+            ([gpu, a_pod("web")], ["simulate", "--compare=config.json"], [note]),
+            ([gpu, a_pod("web")], ["explain", "gpu"], [note]),
+            ([gpu, a_pod("web")], ["explain", "web"], []),
+            ([gpu, a_pod("low", "4", nodeName="n1")], ["simulate"], [note]),
+            ([running, a_pod("web")], ["simulate"], []),
+            ([running], ["simulate", "--reschedule"], [note]),
+            ([running], ["simulate", "--how-many=gpu"], [note.replace("default/gpu", "default/gpu-more-1")]),
+            ([a_gang("g", 2), a_member("g", 0), member], ["explain", "g-0"], [note]),
+        ]:
+            with self.subTest(command, objects=len(objects)):
+                self.cluster(a_node("n1"), *objects)
+                self.assertEqual(json.loads(self.usher(*command, *arguments, "-ojson").stdout).get("notes", []), notes)
+                text = " ".join(self.usher(*command, *arguments).stdout.split())
+                self.assertEqual(re.findall("The extender .*", text), notes)
+        self.assertEqual(extender.requests, [])
+
+    def test_a_pod_that_runs_can_be_asked_about(self):
+        extender = self.enterContext(Extender(filter=passing(lambda node: node["metadata"]["name"] != "n2" and "no")))
+        arguments = self.arguments(extender)
+        self.cluster(a_node("n1"), a_node("n2"), a_pod("web", nodeName="n1"))
+        self.assertEqual(self.simulate(*arguments, "--reschedule"), {"web": "n2"})
+        self.assertEqual(json.loads(self.usher("explain", *arguments, "web", "-ojson").stdout)["node"], "n2")
+        self.assertEqual([body["Pod"]["spec"].get("nodeName") for *_, body in extender.requests], [None, None])
 
     def test_simulate_and_explain_ask_but_never_bind(self):
         extender = self.enterContext(Extender(

@@ -217,7 +217,7 @@ class WhatIf(ProgramTest):
         screen, terminal = pty.openpty()
         self.addCleanup(os.close, screen)
         with subprocess.Popen([os.environ["USHER"], "simulate", "--config", self.file("config.json", config),
-                               "-f", self.cluster(*NODES, a_pod("a"), a_pod("b"))],
+                               "--call-extenders", "-f", self.cluster(*NODES, a_pod("a"), a_pod("b"))],
                               cwd=self.folder, stdout=terminal, stderr=terminal) as process:
             os.close(terminal)
             self.assertRegex(os.read(screen, 1000), rb"^\rscheduling \[ {30}\] 0 of 2 pods")

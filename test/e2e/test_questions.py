@@ -75,11 +75,24 @@ class Questions(AuditedTest):
         (self.home / "config").write_text(json.dumps(a_configuration(
             extenders=[{"urlPrefix": extender.url, "filterVerb": "filter", "bindVerb": "bind"}])))
         arguments = {"stdin": a_pod("web", "1")}
-        self.assertIn("were not asked", self.usher("explain", "-f-", "--config=config", **arguments).stdout)
-        self.assertIn("is not asked", self.usher("simulate", "-f-", "--config=config", **arguments).stderr)
+        for command in "explain", "simulate":
+            self.assertIn("was not asked", self.usher(command, "-f-", "--config=config", **arguments).stdout)
         self.assertEqual(extender.requests, [])
         asked = self.usher("explain", "-f-", "--config=config", "--call-extenders", status=1, **arguments)
         self.assertRegex(asked.stdout, "Extender +no GPU")
+
+    def test_neither_shadow_mode_nor_its_page_asks_an_extender(self):
+        extender = self.enterContext(Extender(filter=passing(lambda _: "no GPU"), prioritize=lambda _: [],
+                                              preempt=lambda _: {}, bind=lambda _: {}))
+        verbs = {f"{verb}Verb": verb for verb in extender.verbs}
+        shadow = self.replica("--shadow", "--authorization-always-allow-paths=/readyz,/shadow,/explain", reviews=False,
+                              extenders=[{"urlPrefix": extender.url, "weight": 1, **verbs}])
+        self.create(a_pod("small", "1"))
+        self.wait_until("the pod is seen", lambda: "was not asked" in shadow.get("/explain?pod=small").text)
+        self.cluster.api.request("POST", "/api/v1/namespaces/default/pods/small/binding",
+                                 {"metadata": {"name": "small"}, "target": {"name": "n1"}})
+        self.wait_until("the binding is ranked", lambda: json.loads(shadow.get("/shadow").text)["ranked"] == 1)
+        self.assertEqual(extender.requests, [])
 
     def test_missing_rights_and_a_server_that_is_down_are_named(self):
         scheduler = self.usher("simulate", status=1, KUBECONFIG=str(self.cluster.scheduler_kubeconfig))
