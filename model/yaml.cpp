@@ -96,7 +96,7 @@ struct yaml_tree final : YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
-    add({mark, YAML::NodeType::Scalar, with_whole_characters(text), tag}, anchor);
+    add({mark, YAML::NodeType::Scalar, mends_escapes ? with_whole_characters(text) : text, tag}, anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, style) override {
     open.push_back(add({mark, YAML::NodeType::Sequence}, anchor));
@@ -113,6 +113,7 @@ struct yaml_tree final : YAML::EventHandler {
     return anchors[anchor] = added;
   }
 
+  bool mends_escapes = false;
   yaml_node stream; ///< Its one child is the root.
   std::deque<yaml_node> nodes;
   std::vector<yaml_node*> open{&stream};
@@ -257,9 +258,12 @@ template <class Visitor>
 bool for_each_root(const std::string& text, Visitor visit) {
   std::istringstream stream{with_final_comment(text)};
   YAML::Parser parser{stream};
+  // Bytes of the text itself stay as they are, as in block_yaml_parser.
+  const bool has_stray_bytes = with_whole_characters(text) != text;
   bool has_anchor = false;
   for (int last_start = -1;;) {
     yaml_tree tree;
+    tree.mends_escapes = !has_stray_bytes;
     if (!parser.HandleNextDocument(tree))
       return has_anchor;
     if (std::exchange(last_start, tree.stream.mark.pos) == tree.stream.mark.pos)
