@@ -22,6 +22,9 @@ gang_census::gang_census(const model::manifests& cluster) {
       found->second.node = pod->node_name;
     }
   }
+  for (const auto& each : cluster.objects)
+    if (const auto key = has_succeeded(*each) ? group_of(*each) : std::nullopt; key && groups_.contains(*key))
+      ++groups_.at(*key).bound;
   if (has_topology)
     for (const auto& each : cluster.nodes)
       nodes_[each->name] = each;

@@ -52,7 +52,7 @@ gang_rehearsal::performance gang_rehearsal::perform(bool calls_extenders) {
 
 void gang_rehearsal::tell(performance shown) {
   story_ = {.name = in_.key.full_name(),
-            .placed = plugins::count_members_on_nodes(in_.key, cluster_.nodes()),
+            .placed = plugins::count_towards_minimum(in_.key, cluster_.nodes()),
             .pending = pending_.size(),
             .subject = pod_,
             .rule = in_.plugin.id};
@@ -114,7 +114,7 @@ bool gang_rehearsal::is_placed() {
 std::vector<remedy> gang_rehearsal::find_remedies(const std::string& model_node) {
   std::vector<remedy> found;
   const auto fitting = story_.placed + story_.seats.size();
-  const auto missing = story_.minimum - fitting;
+  const auto missing = story_.minimum > fitting ? story_.minimum - fitting : 1;
   const auto fits_with = [&](std::size_t more_nodes) {
     const sandbox::trial undone{cluster_};
     for (std::size_t i = 0; i < more_nodes; ++i)

@@ -63,12 +63,38 @@ finished_member decode_finished_member(const field& pod) {
           pod["status"]["phase"].text() == "Succeeded"};
 }
 
+object decode_finished_pod(const field& pod, const pod_rules& rules) {
+  auto result = decode_object(pod, resource::finished_members);
+  const auto uid = pod["metadata"]["uid"].text();
+  result.uid = uid.empty() ? result.key.full_name() : std::string{uid};
+  result.terminating = static_cast<bool>(pod["metadata"]["deletionTimestamp"]);
+  if (auto name = rules.native_groups ? pod["spec"]["schedulingGroup"]["podGroupName"].string() : "";
+      !name.empty()) {
+    auto& member = std::get<finished_member>(result.content);
+    member.group = std::move(name);
+    member.group_kind = resource::pod_groups;
+  }
+  return result;
+}
+
 std::optional<object_key> group_of(const pod& member) {
   if (member.spec.needs.pod_group && !uses_workload_api(member))
     return object_key{resource::pod_groups, member.namespace_name, member.details->pod_group};
   if (const auto* name = find_label(member.labels, pod_group_label); name != nullptr && !name->empty())
     return object_key{resource::coscheduling_groups, member.namespace_name, *name};
   return std::nullopt;
+}
+
+std::optional<object_key> group_of(const object& member) {
+  const auto* content = std::get_if<finished_member>(&member.content);
+  if (content == nullptr || content->group.empty())
+    return std::nullopt;
+  return object_key{content->group_kind, member.key.namespace_name, content->group};
+}
+
+bool has_succeeded(const object& member) {
+  const auto* content = std::get_if<finished_member>(&member.content);
+  return content != nullptr && content->has_succeeded && !content->group.empty() && !member.terminating;
 }
 
 bool uses_workload_api(const pod& member) {

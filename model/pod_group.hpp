@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/model/api_resource.hpp"
 #include "usher/model/resources.hpp"
 
 #include <optional>
@@ -43,11 +44,12 @@ struct pod_group {
   bool operator==(const pod_group&) const = default;
 };
 
-/// A pod with the `pod_group_label` that has ended. The watch of pods does not show those.
+/// A pod that has ended, which the watch of pods does not show.
 struct finished_member {
-  std::string group;
+  std::string group; ///< Empty if it names none.
   std::string scheduler_name;
   bool has_succeeded = false;
+  resource group_kind = resource::coscheduling_groups;
   bool operator==(const finished_member&) const = default;
 };
 

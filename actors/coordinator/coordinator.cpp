@@ -142,7 +142,8 @@ void coordinator::apply(const model::update<model::node>& update) {
 
 void coordinator::apply(const model::update<model::object>& update) {
   groups_.observe(update);
-  if (update.latest().key.kind != model::resource::finished_members) // No rule reads those.
+  if (update.latest().key.kind != model::resource::finished_members || // Rules read only the successes.
+      has_succeeded(update.latest()) || (update.before && has_succeeded(*update.before)))
     store_.apply(update);
 }
 

@@ -243,8 +243,8 @@ plugins::failure coordinator::failure_in_gang(const model::object_key& group,
   auto why = update.failure;
   const auto& chosen = *update.binding;
   const auto* terms = content_of<model::pod_group>(store_.nodes().objects()[group]);
-  const auto others = plugins::count_members_on_nodes(group, store_.nodes());
-  if (why.is_error && terms != nullptr && others > 0 && std::cmp_less(others, terms->terms.minimum) &&
+  if (why.is_error && terms != nullptr && plugins::count_members_on_nodes(group, store_.nodes()) > 0 &&
+      std::cmp_less(plugins::count_towards_minimum(group, store_.nodes()), terms->terms.minimum) &&
       store_.nodes().find(chosen.node) != nullptr &&
       groups_.count_failed_bind(chosen.pod().uid) % tries_on_one_node != 0)
     why.nominated_node = chosen.node;

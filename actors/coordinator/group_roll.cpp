@@ -25,6 +25,7 @@ void group_roll::observe(const model::update<model::pod>& update) {
   if (was_in) {
     auto& group = touch(*was_in);
     count(*before, -1, group.tally);
+    bound_.erase(before->uid);
     if (const auto ticket =
           was_in == is_in && after->awaits_node() ? tickets_.end() : tickets_.find(before->uid);
         ticket != tickets_.end()) {
@@ -38,6 +39,8 @@ void group_roll::observe(const model::update<model::pod>& update) {
   if (is_in) {
     auto& group = touch(*is_in);
     count(*after, 1, group.tally);
+    if (!after->node_name.empty())
+      bound_[after->uid] = after;
     group.schedulers.insert(after->spec.scheduler_name);
     if (after->awaits_node() && tickets_.try_emplace(after->uid, last_ticket_ + 1).second)
       group.pending[++last_ticket_] = after->uid;
@@ -55,19 +58,38 @@ void group_roll::observe(const model::update<model::object>& update) {
       group.status = {};
     forget_if_void(key);
   }
-  for (const auto& [version, sign] : {std::pair{&update.after, 1}, {&update.before, -1}}) {
-    if (const auto* member = content_of<model::finished_member>(*version)) {
-      const model::object_key of{model::resource::coscheduling_groups, key.namespace_name, member->group};
-      auto& group = touch(of);
-      (member->has_succeeded ? group.tally.succeeded : group.tally.failed) += sign;
-      group.schedulers.insert(member->scheduler_name);
-      forget_if_void(of);
-    }
-  }
+  if (update.before)
+    count_finished(*update.before, -1);
+  if (update.after)
+    count_finished(*update.after, 1);
 }
 
-void group_roll::count(const model::pod& member, std::int32_t sign, group_tally& into) {
-  const bool is_bound = !member.node_name.empty() && !member.terminating && !member.finished;
+void group_roll::count_finished(const model::object& member, std::int32_t sign) {
+  const auto key = group_of(member);
+  if (!key)
+    return;
+  const auto& content = member.as<model::finished_member>();
+  auto& group = touch(*key);
+  group.tally.succeeded += has_succeeded(member) ? sign : 0;
+  group.tally.failed += content.has_succeeded ? 0 : sign;
+  group.schedulers.insert(content.scheduler_name);
+
+  if (sign < 0)
+    finished_.erase(member.uid);
+  if (const auto pod = bound_.find(member.uid); pod != bound_.end()) {
+    const auto own = group_of(*pod->second).value();
+    count(*pod->second, -sign, touch(own).tally);
+    if (own != *key)
+      forget_if_void(own);
+  }
+  if (sign > 0)
+    finished_.insert(member.uid);
+  forget_if_void(*key);
+}
+
+void group_roll::count(const model::pod& member, std::int32_t sign, group_tally& into) const {
+  const bool is_bound =
+    !member.node_name.empty() && !member.terminating && !member.finished && !finished_.contains(member.uid);
   into.pending += member.awaits_node() ? sign : 0;
   into.gated += member.awaits_node() && !member.spec.gates.empty() ? sign : 0;
   into.bound += is_bound ? sign : 0;
@@ -107,7 +129,7 @@ std::vector<model::pod_uid> group_roll::of_unfinished_gangs(const plugins::objec
   std::map<std::uint64_t, model::pod_uid> all;
   for (const auto& [key, group] : groups_)
     if (const auto& object = objects[key];
-        object && group.tally.bound > 0 && group.tally.bound < minimum_of(*object))
+        object && group.tally.counted() > 0 && group.tally.counted() < minimum_of(*object))
       all.insert(group.pending.begin(), group.pending.end());
   std::vector<model::pod_uid> uids;
   uids.reserve(all.size());
@@ -135,7 +157,7 @@ unsigned group_roll::count_failed_bind(const model::pod_uid& member) {
 bool group_roll::is_unsettled(const model::object& group) const {
   const auto found = groups_.find(group.key);
   return found != groups_.end() && found->second.bindings > 0 &&
-         found->second.tally.bound < minimum_of(group);
+         found->second.tally.counted() < minimum_of(group);
 }
 
 void group_roll::defer(const model::object_key& group, model::pod_uid pod) {
@@ -147,13 +169,13 @@ void group_roll::note_failure(const model::object_key& group, model::scheduling_
     touch(group).tally.failure = std::move(why);
 }
 
-/// A member that has gone may have been in the way of the others, and one that somebody else has bound
-/// counts.
+/// A member that has gone may have been in the way of the others. One that has succeeded counts, and so does
+/// one that somebody else has bound.
 void group_roll::call_members(entry& group, std::int32_t minimum, std::vector<model::pod_uid>& due) {
   const auto& tally = group.tally;
-  const auto bound_before = std::exchange(group.bound_before, tally.bound);
-  const bool has_changed = std::exchange(group.has_lost_a_member, false) || tally.bound > bound_before;
-  if (!has_changed || group.bindings > 0 || bound_before >= minimum || tally.bound + tally.pending < minimum)
+  const auto before = std::exchange(group.counted_before, tally.counted());
+  const bool has_changed = std::exchange(group.has_lost_a_member, false) || tally.counted() > before;
+  if (!has_changed || group.bindings > 0 || before >= minimum || tally.counted() + tally.pending < minimum)
     return;
   for (const auto& [ticket, uid] : group.pending)
     due.push_back(uid);
@@ -167,7 +189,8 @@ group_roll::news group_roll::take_news(const plugins::object_table& objects,
     auto& group = groups_.at(key);
     const auto& object = objects[key];
     // A member whose binding has failed will summon them, after a back-off that they must not cut short.
-    if (!object || group.tally.bound >= minimum_of(*object) || (group.bindings == 0 && !group.tally.failure))
+    if (!object || group.tally.counted() >= minimum_of(*object) ||
+        (group.bindings == 0 && !group.tally.failure))
       std::ranges::copy(std::exchange(group.deferred, {}), std::back_inserter(found.due));
     if (!object)
       continue;

@@ -7,10 +7,12 @@
 
 #include <map>
 #include <set>
+#include <unordered_set>
 
 namespace usher::actors {
 
-/// The members of each pod group as the watches show them, and what is under way for them.
+/// The members of each pod group as the watches show them, and what is under way for them. A member that ends
+/// leaves one watch and enters another, in either order. While both show it, it counts as finished.
 class group_roll {
 public:
   /// These pass over what has nothing to do with a group.
@@ -22,7 +24,7 @@ public:
   std::size_t count_ungated(const model::object_key& group) const;
   /// Puts the members among these pods last, in that order.
   void put_in_order(std::vector<model::pod_ptr>& pending) const;
-  /// The pending members of all gangs that have some members bound, but not their minimum.
+  /// The pending members of all gangs that have some members bound or succeeded, but not their minimum.
   std::vector<model::pod_uid> of_unfinished_gangs(const plugins::object_table& objects) const;
 
   /// For the bindings that a gang's turn has begun. The second says whether it was the last of them.
@@ -52,13 +54,14 @@ private:
     std::set<std::string> schedulers;                ///< Those that its members have named.
     std::map<std::uint64_t, model::pod_uid> pending; ///< By ticket.
     bool has_lost_a_member = false;                  ///< A pending one, since the last news.
-    std::int32_t bound_before = 0;                   ///< At the last news.
+    std::int32_t counted_before = 0;                 ///< At the last news.
     std::size_t bindings = 0;
     std::set<model::pod_uid> deferred;
     status_tracker status;
   };
 
-  static void count(const model::pod& member, std::int32_t sign, group_tally& into);
+  void count(const model::pod& member, std::int32_t sign, group_tally& into) const;
+  void count_finished(const model::object& member, std::int32_t sign);
   entry& touch(const model::object_key& group);
   static void call_members(entry& group, std::int32_t minimum, std::vector<model::pod_uid>& due);
   void forget_if_void(const model::object_key& key);
@@ -66,6 +69,8 @@ private:
   std::unordered_map<model::object_key, entry> groups_;
   std::unordered_map<model::pod_uid, std::uint64_t> tickets_; ///< Of the pending members.
   std::unordered_map<model::pod_uid, unsigned> failed_binds_; ///< Of some of those.
+  std::unordered_map<model::pod_uid, model::pod_ptr> bound_;  ///< As the watch of pods shows them.
+  std::unordered_set<model::pod_uid> finished_;
   std::uint64_t last_ticket_ = 0;
   std::set<std::tuple<model::resource, std::string, std::string>> changed_;
 };

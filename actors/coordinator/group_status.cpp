@@ -8,7 +8,7 @@ namespace {
 model::group_status condition_for(const model::pod_group& group, const group_tally& members) {
   if (group.status.state == "Scheduled")
     return group.status;
-  if (members.bound >= group.terms.minimum)
+  if (members.counted() >= group.terms.minimum)
     return {"Scheduled"};
   return members.failure ? model::group_status{members.failure->reason, members.failure->message}
                          : group.status;
@@ -25,7 +25,7 @@ std::string phase_for(const model::pod_group& group, const group_tally& members)
     return "Failed";
   if (members.running + members.succeeded >= minimum)
     return "Running";
-  if (members.bound + members.succeeded >= minimum)
+  if (members.counted() >= minimum)
     return "Scheduling";
   if (members.bound > 0 && members.pending > 0 && members.failure)
     return "Unknown"; // The API's word for a gang that is placed in part, and whose rest cannot be.

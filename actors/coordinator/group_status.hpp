@@ -7,7 +7,7 @@ namespace usher::actors {
 /// How the members of one pod group stand.
 struct group_tally {
   std::int32_t pending = 0;
-  std::int32_t bound = 0; ///< Not terminating. Those that run are among them.
+  std::int32_t bound = 0; ///< Neither terminating nor finished. Those that run are among them.
   std::int32_t running = 0;
   std::int32_t succeeded = 0;
   std::int32_t failed = 0;
@@ -15,6 +15,8 @@ struct group_tally {
 
   std::int32_t gated = 0; ///< Among the pending ones.
 
+  /// Those that count towards the minimum.
+  std::int32_t counted() const { return bound + succeeded; }
   std::int32_t members() const { return pending + bound + succeeded + failed; }
 };
 

@@ -106,6 +106,11 @@ void cluster_builder::add_pod(const document& source, role as) {
   }
   if (as == role::change && is_new && !added->node_name.empty())
     warn(named_node_caveat, source);
+  if (added->finished && group_of(*added))
+    put(std::make_shared<const model::object>(decode_finished_pod(object, server_->rules())));
+  else if (object_key earlier{resource::finished_members, added->namespace_name, added->name};
+           as == role::change && objects_.contains(earlier)) // It is run again, and its end no longer counts.
+    put(std::make_shared<const model::object>(model::object{std::move(earlier), finished_member{}}));
   const auto position = put(std::move(added), {keeper_of(object), as == role::change}, as);
   workloads_.add_pod(object, *result_.pods[position], position);
   // Admission always sets a priority, so a stored pod that has one has been through it.

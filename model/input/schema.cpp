@@ -148,7 +148,7 @@ std::span<const read_kind> all_read_kinds() {
       {"batch/v1", "Job", "jobs"},
     };
     for (auto each = all_resources.rbegin(); each != all_resources.rend(); ++each)
-      if (&*each != &names_of(resource::finished_members)) // Only a PodGroup's status goes by those.
+      if (&*each != &names_of(resource::finished_members)) // Those are read as Pods.
         kinds.insert(kinds.begin(), {each->api_version, each->kind, each->plural, each->is_namespaced});
     return kinds;
   }();

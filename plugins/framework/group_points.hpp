@@ -16,10 +16,15 @@ struct gang {
   model::object_ptr group;
   std::vector<model::pod_ptr> pending; ///< The more important first.
   std::vector<placed_member> placed;   ///< Bound, or with room held. None is terminating.
+  std::size_t succeeded = 0;           ///< Other members, which have done their part and take no room.
 
   const model::group_terms& terms() const { return group->as<model::pod_group>().terms; }
+  /// How many members count towards the minimum already.
+  std::size_t counted() const { return placed.size() + succeeded; }
   /// How many of the pending members have to fit for any of them to be placed.
-  std::size_t needed() const { return std::max<std::ptrdiff_t>(1, terms().minimum - std::ssize(placed)); }
+  std::size_t needed() const {
+    return std::max<std::ptrdiff_t>(1, terms().minimum - static_cast<std::ptrdiff_t>(counted()));
+  }
 };
 
 /// The nodes that have one label. kube-scheduler calls it a placement.

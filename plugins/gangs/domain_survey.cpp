@@ -84,6 +84,8 @@ std::vector<std::int64_t> score_proposals(const profile& rules, std::span<const 
 }
 
 std::string resource_gap(const gang& who, std::span<const seat> seats, const node_table& cluster) {
+  if (who.succeeded > 0) // The gang has started, and the rest of it needs less.
+    return {};
   std::vector<std::string> gaps;
   who.terms().least_resources.for_each([&](std::string_view resource, std::int64_t wanted) {
     const auto is_met_with_devices = [&](const seat& each) {

@@ -35,16 +35,18 @@ std::string ordinal(std::size_t number) {
 }
 
 std::string headcount_of(const gang& who, const gang_outcome& result) {
-  const auto fitting = who.placed.size() + result.members.seats.size();
+  const auto fitting = who.counted() + result.members.seats.size();
   const auto is_short = std::cmp_less(fitting, who.terms().minimum);
-  auto text = fmt::format("{} of {} fit", fitting,
-                          is_short ? who.terms().minimum : who.placed.size() + who.pending.size());
+  auto text =
+    fmt::format("{} of {} fit", fitting, is_short ? who.terms().minimum : who.counted() + who.pending.size());
   if (const auto& [key, value] = result.domain; !key.empty())
     text += fmt::format(" in {}={}", key, value);
   if (result.domains > 1)
     text += fmt::format(", the best of {} domains", result.domains);
   if (!who.placed.empty())
     text += fmt::format(", with {} placed already", who.placed.size());
+  if (who.succeeded > 0)
+    text += fmt::format("{} {} succeeded", who.placed.empty() ? ", with" : " and", who.succeeded);
   return text;
 }
 
@@ -58,7 +60,7 @@ std::string summary_of(const gang& who, const gang_outcome& result) {
     return fmt::format("{}: resource gap: its minResources need {} more than is free",
                        headline_of(who, result), result.resource_gap);
   return fmt::format("{}: {}; the {}, {}, does not: {}", headline_of(who, result), headcount_of(who, result),
-                     ordinal(who.placed.size() + seats.size() + 1), others.front().plan->pod->name,
+                     ordinal(who.counted() + seats.size() + 1), others.front().plan->pod->name,
                      reason_of(others.front(), result));
 }
 

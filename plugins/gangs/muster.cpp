@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace usher::plugins {
 namespace {
@@ -34,6 +35,34 @@ public:
 
 private:
   std::unordered_map<model::object_key, members> groups_;
+};
+
+/// The uids of the members that have succeeded.
+class success_index final : public table_index {
+public:
+  const std::set<model::pod_uid>& of(const model::object_key& group) const {
+    static const std::set<model::pod_uid> none;
+    const auto found = groups_.find(group);
+    return found == groups_.end() ? none : found->second;
+  }
+
+  void object_changed(const object_change& what) override {
+    if (const auto group = group_served_by(what.before)) {
+      auto& members = groups_[*group];
+      members.erase(what.before->uid);
+      if (members.empty())
+        groups_.erase(*group);
+    }
+    if (const auto group = group_served_by(what.after))
+      groups_[*group].insert(what.after->uid);
+  }
+
+private:
+  static std::optional<model::object_key> group_served_by(const model::object_ptr& member) {
+    return member && has_succeeded(*member) ? group_of(*member) : std::nullopt;
+  }
+
+  std::unordered_map<model::object_key, std::set<model::pod_uid>> groups_;
 };
 
 stand_by for_more_members(const membership& in, std::int32_t minimum) {
@@ -79,6 +108,16 @@ std::size_t count_members_on_nodes(const model::object_key& group, const node_ta
   return cluster.index<member_index>().of(group).size();
 }
 
+std::size_t count_towards_minimum(const model::object_key& group, const node_table& cluster) {
+  const auto& placed = cluster.index<member_index>().of(group);
+  const auto& succeeded = cluster.index<success_index>().of(group);
+  const auto both =
+    placed.size() < succeeded.size()
+      ? std::ranges::count_if(placed, [&](const auto& each) { return succeeded.contains(each.first); })
+      : std::ranges::count_if(succeeded, [&](const auto& uid) { return placed.contains(uid); });
+  return placed.size() + succeeded.size() - both;
+}
+
 bool is_ready(const profile& rules, const model::pod& pod, const node_table& cluster) {
   return pod.spec.scheduler_name == rules.scheduler_name &&
          std::ranges::all_of(rules.pre_enqueue, [&](const auto& gate) {
@@ -97,20 +136,29 @@ course muster(const profile& rules, const membership& in, const pending_members&
     return stand_by{in.refusal(
       fmt::format("usher cannot read the pod group {}: {}", model::quoted(in.key.name), terms.unreadable))};
   const auto& placed = cluster.index<member_index>().of(in.key);
-  if (std::cmp_less(placed.size() + pending.count, terms.minimum))
+  const auto counted = count_towards_minimum(in.key, cluster);
+  if (std::cmp_less(counted + pending.count, terms.minimum))
     return for_more_members(in, terms.minimum);
 
-  const bool has_started = std::cmp_greater_equal(placed.size(), terms.minimum);
+  // A member that has succeeded ties nobody to its domain. With none on a node, the rest need a turn to get
+  // one.
+  const bool has_started =
+    std::cmp_greater_equal(counted, terms.minimum) && (terms.topology_key.empty() || !placed.empty());
   const bool is_gang_of_one = terms.minimum == 1 && terms.least_resources == model::resources{};
   if (terms.topology_key.empty() && (has_started || is_gang_of_one))
     return go_alone{};
 
   who.placed = members_on_nodes(in.key, cluster);
+  who.succeeded = counted - placed.size();
   if (!has_started) {
     who.pending = pending.list();
     std::erase_if(who.pending, [&](const auto& pod) {
       return placed.contains(pod->uid) || !is_ready(rules, *pod, cluster);
     });
+    // The watch of pods may be so far behind that it shows one of those as pending.
+    const auto& succeeded = cluster.index<success_index>().of(in.key);
+    who.succeeded -=
+      std::ranges::count_if(who.pending, [&](const auto& pod) { return succeeded.contains(pod->uid); });
     std::ranges::stable_sort(who.pending, std::greater{}, [](const auto& pod) { return pod->spec.priority; });
     if (who.pending.size() < who.needed())
       return for_more_members(in, terms.minimum);

@@ -25,6 +25,8 @@ std::optional<membership> membership_of(const profile& rules, const model::pod& 
 /// The members that are bound or have room held, and are not terminating.
 std::vector<gang::placed_member> members_on_nodes(const model::object_key& group, const node_table& cluster);
 std::size_t count_members_on_nodes(const model::object_key& group, const node_table& cluster);
+/// Those, and the members that have succeeded. A pod that the two watches show as both counts once.
+std::size_t count_towards_minimum(const model::object_key& group, const node_table& cluster);
 
 /// The pending pods that name a group, of any scheduler, in the order of their arrival.
 struct pending_members {

@@ -62,6 +62,20 @@ model::pod_ptr native_member(std::string_view name, std::string_view group) {
     .decoded(with_native_groups()->decoding);
 }
 
+/// As the watch of finished members shows it.
+model::object_ptr ended(const a_pod& member, std::string_view phase = "Succeeded",
+                        const model::pod_rules& rules = {}) {
+  const document source{member.with(fmt::format("status: {{phase: {}}}", phase)).json()};
+  return std::make_shared<const model::object>(decode_finished_pod(source.root(), rules));
+}
+
+std::vector<model::object_ptr> with_successes(model::object_ptr group, int count) {
+  std::vector all{std::move(group)};
+  for (int i = 0; i < count; ++i)
+    all.push_back(ended(a_member(all.front()->key.name, i)));
+  return all;
+}
+
 } // namespace
 
 TEST(of two interleaved gangs one runs whole and the other holds nothing until the first ends) {
@@ -159,6 +173,125 @@ TEST(a gang that was bound in part is completed before anything else takes the r
                    a_member("g", 2), a_member("g", 3)},
                   {a_gang("g", 4)}});
   CHECK_EQUAL(names_bound(scheduler), {"g-1", "g-2", "g-3"});
+}
+
+TEST(only a member of its own that has done its part counts towards the minimum) {
+  const auto last = a_member("g", 2);
+  const std::tuple<std::string, model::object_ptr, std::size_t> rows[] = {
+    {"it has succeeded", ended(last), 1},
+    {"it has failed", ended(last, "Failed"), 0},
+    {"it has been evicted", ended(last.with("metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}")), 0},
+    {"it is of another gang", ended(a_member("h", 2)), 0},
+    {"it is in another namespace", ended(last.with("metadata: {namespace: other}")), 0},
+    {"it is of a native group",
+     ended(last.spec("schedulingGroup: {podGroupName: g}"), "Succeeded", {.native_groups = true}), 0},
+    {"native groups are off", ended(last.spec("schedulingGroup: {podGroupName: g}")), 1},
+    {"it is the pending one", ended(a_member("g", 9)), 0},
+  };
+  for (const auto& [cause, member, bound] : rows) {
+    for (const bool comes_late : {false, true}) {
+      const story told{cause + (comes_late ? ", which is seen late" : "")};
+      rig scheduler{profile_of()};
+      scheduler.edit({nodes(2), {}, with_successes(a_gang("g", 4), 2)});
+      if (comes_late)
+        scheduler.edit({.pods = {a_member("g", 9)}});
+      CHECK(scheduler.bound().empty());
+      scheduler.edit({.objects = {member}});
+      if (!comes_late)
+        scheduler.edit({.pods = {a_member("g", 9)}});
+      CHECK_EQUAL(scheduler.bound().size(), bound);
+    }
+  }
+}
+
+TEST(a success that has been deleted counts no more) {
+  rig scheduler{profile_of()};
+  scheduler.edit({nodes(2), {}, with_successes(a_gang("g", 4), 3)});
+  scheduler.edit({.deleted_objects = {ended(a_member("g", 0))->key}});
+  scheduler.edit({.pods = {a_member("g", 9)}});
+  CHECK_CONTAINS(scheduler.condition_of("g-9"), "waiting for minCount pods from a gang");
+}
+
+TEST(a member that both watches show counts once) {
+  rig scheduler{profile_of()};
+  strings statuses;
+  record_statuses(scheduler, statuses);
+  const auto running = [](int number) {
+    return a_member("g", number).on("n1").with("status: {phase: Running}");
+  };
+  scheduler.edit({nodes(3), {running(0), running(1), a_member("g", 2)}, with_successes(a_gang("g", 4), 2)});
+  scheduler.pass(20s);
+  CHECK(scheduler.bound().empty());
+  CHECK_CONTAINS(statuses.back(), R"("phase":"Pending","running":0,"succeeded":2)");
+  scheduler.edit({.deleted_pods = {"default/g-0", "default/g-1"}});
+  scheduler.edit({.pods = {a_member("g", 3)}});
+  CHECK_EQUAL(names_bound(scheduler), {"g-2", "g-3"});
+}
+
+TEST(every wave of a job runs whichever watch is ahead) {
+  for (const auto spec : {std::string_view{}, in_one_rack, std::string_view{"minResources: {cpu: 8}"}}) {
+    for (const bool success_is_first : {false, true}) {
+      const story told{fmt::format("{} {}", spec, success_is_first)};
+      rig scheduler{profile_of()};
+      scheduler.edit({nodes(2), members_of("g", 4), {a_gang("g", 4, spec)}});
+      for (int first = 4; first < 102; first += 4) {
+        messages::edit_cluster successes;
+        messages::edit_cluster pods;
+        for (int i = first; i < first + 4; ++i) {
+          successes.objects.push_back(ended(a_member("g", i - 4)));
+          pods.deleted_pods.push_back(fmt::format("default/g-{}", i - 4));
+          if (i < 102)
+            pods.pods.push_back(a_member("g", i));
+        }
+        scheduler.edit(success_is_first ? successes : pods);
+        scheduler.edit(success_is_first ? pods : successes);
+        scheduler.pass(2s);
+        CHECK_EQUAL(scheduler.bound().size(), std::min(first + 4, 102));
+      }
+    }
+  }
+}
+
+TEST(the rest of the minimum still goes together and needs only its own room) {
+  rig scheduler{profile_of()};
+  scheduler.edit({nodes(1),
+                  {a_pod{"other"}.requests("cpu: 2").on("n1"), a_member("g", 8), a_member("g", 9)},
+                  with_successes(a_gang("g", 4, "minResources: {cpu: 8}"), 2)});
+  CHECK(scheduler.bound().empty());
+  CHECK_CONTAINS(scheduler.condition_of("g-8"), "3 of 4 fit, with 2 succeeded; the fourth, g-9, does not");
+  scheduler.edit({.deleted_pods = {"default/other"}});
+  scheduler.pass(2s);
+  CHECK_EQUAL(names_bound(scheduler), {"g-8", "g-9"});
+}
+
+TEST(a wave joins the members that run and else takes any one domain) {
+  for (const int successes : {2, 8}) {
+    rig joining{profile_of()};
+    joining.edit({nodes_in_racks({"a", "b", "b"}),
+                  {a_member("g", 20).on("n1"), a_member("g", 21), a_member("g", 22)},
+                  with_successes(a_gang("g", 4, in_one_rack), successes)});
+    CHECK_EQUAL(joining.bound(), {"g-21:n1"});
+
+    rig alone{profile_of()};
+    alone.edit({nodes_in_racks({"a", "b", "b"}),
+                {a_member("g", 21, "cpu: 4"), a_member("g", 22, "cpu: 4")},
+                with_successes(a_gang("g", 4, in_one_rack), successes)});
+    CHECK_EQUAL(alone.bound(), {"g-21:n2", "g-22:n3"});
+  }
+}
+
+TEST(the successes of a native group count too) {
+  rig scheduler{with_native_groups()};
+  strings statuses;
+  record_statuses(scheduler, statuses);
+  scheduler.edit({nodes(1),
+                  {native_member("b", "g")},
+                  {an_object("PodGroup", "g", "spec: {schedulingPolicy: {gang: {minCount: 2}}}")}});
+  CHECK(scheduler.bound().empty());
+  scheduler.edit({.objects = {ended(a_pod{"a"}.spec("schedulingGroup: {podGroupName: g}"), "Succeeded",
+                                    with_native_groups()->decoding)}});
+  CHECK_EQUAL(scheduler.bound(), {"b:n1"});
+  CHECK_CONTAINS(statuses.back(), R"("status":"True","reason":"Scheduled")");
 }
 
 TEST(a gang that cannot be completed is reported) {

@@ -60,6 +60,41 @@ class Explain(ProgramTest):
                       self.usher("explain", "-f", file, "g-0", status=1).stdout)
 
 
+def native(member):
+    return labelled({**member, "spec": {**member["spec"], "schedulingGroup": {"podGroupName": "g"}}})
+
+
+class Successes(ProgramTest):
+    def job(self, phases, group, spelt=dict):
+        ended = [{**a_member("g", i, nodeName="n1"), "status": {"phase": each}} for i, each in enumerate(phases)]
+        return self.cluster(a_node("n1"), group, *map(spelt, [*ended, a_member("g", "retry")]))
+
+    def check(self, source, successes):
+        status = 0 if successes >= 3 else 1
+        flags = "-o", "json", "-f", source, NATIVE
+        answer = json.loads(self.usher("explain", *flags, "g-retry", status=status).stdout)
+        self.assertEqual((answer["node"], answer["gang"]["placed"]), (None if status else "n1", successes))
+        gang, = json.loads(self.usher("simulate", *flags, status=status).stdout)["gangs"]
+        self.assertEqual((gang["placed"], gang["pending"]), (successes + 1 - status, status))
+
+    def test_they_count_in_simulate_in_explain_and_in_a_snapshot(self):
+        for group, spelt in (a_gang("g", 4), dict), (a_native_group("g", 4), native):
+            for successes in 2, 3, 9:
+                with self.subTest(api=group["apiVersion"], successes=successes):
+                    file = self.job(["Succeeded"] * successes + ["Failed"], group, spelt)
+                    self.check(file, successes)
+                    self.usher("snapshot", "-f", file, "saved.json")
+                    self.check("saved.json", successes)
+
+    def test_one_that_is_run_again_counts_once(self):
+        file = self.job(["Succeeded"] * 2, a_gang("g", 4))
+        again = a_member("g", 0, "0")
+        again["metadata"]["uid"] = "new"
+        (self.folder / "again.json").write_text(json.dumps(again))
+        run = self.usher("simulate", "-f", file, "--apply", "again.json", status=1)
+        self.assertIn("0 placed, 2 pending", run.stdout)
+
+
 class Simulate(ProgramTest):
     def test_it_sums_each_gang_up(self):
         more = "-f", EXAMPLE, "--add-nodes", "1", "--like", "b1"
