@@ -11,6 +11,7 @@
 
 #include <filesystem>
 #include <future>
+#include <set>
 #include <thread>
 
 namespace usher::cli {
@@ -49,13 +50,45 @@ apiclient::kubectl_context context_of(const options& given) {
   return {apiclient::load_service_account(host, port)};
 }
 
-std::string path_of(const model::read_kind& kind) {
-  return fmt::format(
-    "/{}/{}/{}?{}", kind.api_version == "v1" ? "api" : "apis", kind.api_version, kind.plural,
-    kind.kind == "Pod"
-      ? "fieldSelector=" + apiclient::escape("status.phase!=Succeeded,status.phase!=Failed") + '&'
-      : "");
+std::string path_of(const model::read_kind& kind, const std::string& selectors) {
+  return fmt::format("/{}/{}/{}?{}", kind.api_version == "v1" ? "api" : "apis", kind.api_version, kind.plural,
+                     selectors);
 }
+
+/// Chooses the pods of two lists: those that have not finished, and then the members of gangs that have
+/// succeeded.
+class pod_choice {
+public:
+  static std::string unfinished() {
+    return "fieldSelector=" + apiclient::escape("status.phase!=Succeeded,status.phase!=Failed") + '&';
+  }
+
+  /// Empty if no PodGroup has been listed. No selector finds the members of a native one.
+  std::string succeeded() const {
+    const auto phase = "fieldSelector=" + apiclient::escape("status.phase=Succeeded") + '&';
+    if (has_native_groups_)
+      return phase;
+    return has_groups_ ? phase + "labelSelector=" + apiclient::escape(model::pod_group_label) + '&' : "";
+  }
+
+  /// For every object that is listed. A member that succeeds between the two lists is taken once.
+  bool takes(const model::read_kind& kind, const model::field& item) {
+    const auto watched = model::resource_named(kind.api_version, kind.kind);
+    has_groups_ |= watched == model::resource::coscheduling_groups;
+    has_native_groups_ |= watched == model::resource::pod_groups;
+    if (watched != model::resource::pods)
+      return true;
+    const auto metadata = item["metadata"];
+    if (metadata["labels"][model::pod_group_label] || item["spec"]["schedulingGroup"])
+      return members_.insert(metadata["namespace"].string() + '/' + metadata["name"].string()).second;
+    return item["status"]["phase"].text() != "Succeeded";
+  }
+
+private:
+  bool has_groups_ = false;
+  bool has_native_groups_ = false;
+  std::set<std::string> members_;
+};
 
 } // namespace
 
@@ -103,7 +136,8 @@ void live_cluster::list(const model::file_listener& listener, progress_bar& prog
   model::json_parser parser;
   std::vector<std::string> forbidden;
   const model::provenance from{"the cluster at " + address_};
-  for (auto kind : model::all_read_kinds()) {
+  pod_choice pods;
+  const auto list_kind = [&](model::read_kind kind, const std::string& selectors) {
     if (const auto watched = model::resource_named(kind.api_version, kind.kind);
         watched && !names_of(*watched).older_api_version.empty() &&
         get(fmt::format("/apis/{}", kind.api_version)).body.find(kind.plural) == std::string::npos)
@@ -111,8 +145,8 @@ void live_cluster::list(const model::file_listener& listener, progress_bar& prog
     const bool is_needed = kind.kind == "Node" || kind.kind == "Pod";
     std::string token;
     for (std::size_t count = 0, size = page_size;;) {
-      const auto [result, body] =
-        get(fmt::format("{}limit={}{}", path_of(kind), size, token.empty() ? "" : "&continue=" + token));
+      const auto [result, body] = get(fmt::format("{}limit={}{}", path_of(kind, selectors), size,
+                                                  token.empty() ? "" : "&continue=" + token));
       if (!result.succeeded() && size > 1 &&
           result.message.find("larger than the limit") != std::string::npos) {
         size /= 4;
@@ -128,7 +162,8 @@ void live_cluster::list(const model::file_listener& listener, progress_bar& prog
         throw input_error{fmt::format("{}: cannot list {}: {}", from.file, kind.plural, result.message)};
       model::list_splitter items;
       items.feed(body, [&](std::string_view text) {
-        listener.on_document({parser.parse_whole(text), std::string{kind.kind}, from});
+        if (const auto item = parser.parse_whole(text); pods.takes(kind, item))
+          listener.on_document({item, std::string{kind.kind}, from});
         ++count;
       });
       const auto metadata =
@@ -144,7 +179,11 @@ void live_cluster::list(const model::file_listener& listener, progress_bar& prog
       if (token.empty())
         break;
     }
-  }
+  };
+  for (const auto& kind : model::all_read_kinds())
+    list_kind(kind, kind.kind == "Pod" ? pod_choice::unfinished() : "");
+  if (const auto selectors = pods.succeeded(); !selectors.empty())
+    list_kind({"v1", "Pod", "pods"}, selectors);
   if (!forbidden.empty())
     listener.on_caveat(fmt::format("this user may not list {}, so the answer is as if there were none",
                                    insight::listed(forbidden, SIZE_MAX)));

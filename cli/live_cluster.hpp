@@ -19,8 +19,8 @@ public:
   /// The context's.
   const std::string& home() const { return home_; }
   config::kube_version version();
-  /// Every object of a `read_kind`, but for the pods that have finished. A kind that may not be listed, other
-  /// than nodes and pods, gets a caveat.
+  /// Every object of a `read_kind`, but of the finished pods only the successes of gangs. A kind that may not
+  /// be listed, other than nodes and pods, gets a caveat.
   void list(const model::file_listener& listener, progress_bar& progress);
 
 private:

@@ -43,6 +43,8 @@ apiclient::collection collection_for(model::resource kind, const model::pod_rule
   if (const auto& names = names_of(kind); kind == model::resource::device_taint_rules &&
                                           rules.device_taint_rules == model::watched_as::older_api_version)
     source.path = fmt::format("/apis/{}/{}", names.older_api_version, names.plural);
+  if (kind == model::resource::finished_members && rules.native_groups) // No selector finds their members.
+    return {.path = source.path, .field_selector = source.field_selector};
   return source;
 }
 

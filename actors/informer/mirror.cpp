@@ -34,7 +34,8 @@ struct node_traits : plain_traits<model::node> {
 
 struct other_traits : plain_traits<model::object> {
   static object decode(const field& source, resource kind, const model::pod_rules& rules) {
-    return decode_object(source, kind, rules.kept);
+    return kind == resource::finished_members ? decode_finished_pod(source, rules)
+                                              : decode_object(source, kind, rules.kept);
   }
   static std::optional<object> salvage(const field& source, resource kind, const model::pod_rules& /*rules*/,
                                        const object* /*previous*/, const char* problem) {

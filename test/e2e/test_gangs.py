@@ -76,6 +76,31 @@ class Gangs(GangTest):
         self.wait_for_status("second", phase="Scheduling")
         self.assertEqual(len(self.nodes_of("second")), 6)
 
+    def test_the_retry_and_the_last_wave_of_a_job_run(self):
+        def end(number, phase="Succeeded"):
+            self.cluster.api.patch(f"/api/v1/namespaces/default/pods/g-{number}/status", {"status": {"phase": phase}})
+        usher = self.start()
+        self.create(annotated(a_gang("g", 4), **{"usher/topology-key": "rack"}), *(a_member("g", i) for i in range(4)))
+        self.wait_for_bindings(4)
+        for number, phase in enumerate(["Succeeded", "Succeeded", "Failed", "Failed"]):
+            end(number, phase)
+        self.create(a_member("g", 4))
+        self.wait_for_message("g-4", "waiting for minCount pods")
+        self.create(a_member("g", 5))
+        self.assertIn((self.node_of("g-4") < "n2", self.node_of("g-5") < "n2"), [(True, True), (False, False)])
+
+        self.crash(usher)
+        end(4)
+        end(5, "Failed")
+        self.create(a_member("g", 6))
+        live, saved = f"--kubeconfig={self.cluster.kubeconfig}", self.cluster.dir / "wave.yaml"
+        subprocess.run([USHER, "snapshot", live, saved], check=True)
+        for source in [live], ["-f", saved]:
+            answer = subprocess.run([USHER, "explain", "-o", "json", *source, "g-6"], capture_output=True, check=True)
+            self.assertEqual(json.loads(answer.stdout)["gang"]["placed"], 3)
+        self.start()
+        self.node_of("g-6")
+
     def test_a_gang_goes_into_one_rack(self):
         self.create(annotated(a_gang("four", 4), **{"usher/topology-key": "rack"}),
                     a_gang("five", 5, schedulingConstraints={"topology": [{"key": "rack"}]}),
@@ -137,6 +162,11 @@ class Pages(GangTest, ReplicaTest):
         self.wait_for_message("g-0", "2 of 3 fit")
         answer = usher.get("/explain?pod=g-0", self.cluster.admin_token)
         self.assertEqual(json.loads(answer.text)["gang"]["stuckAt"], "default/g-2")
+
+        self.create(a_pod("plain", nodeName="n1"), a_member("g", 3, "0", nodeName="n1", schedulerName="other"))
+        self.cluster.api.patch("/api/v1/namespaces/default/pods/plain/status", {"status": {"phase": "Succeeded"}})
+        self.cluster.api.patch("/api/v1/namespaces/default/pods/g-3/status", {"status": {"phase": "Succeeded"}})
+        self.wait_for_status("g", phase="Scheduling", succeeded=1)
 
 
 class Installation(GangTest):
