@@ -32,6 +32,7 @@ enum class setback : std::uint8_t {
   awaits_victims, ///< The same, but only a later change, and to no victim, cuts its back-off short.
   rejected_late,  ///< The same, but room had been held for it, so it serves its whole back-off in any case.
   error,          ///< It is tried again after its back-off.
+  unfinished,     ///< The same, or sooner if no other pod is ready: its attempt has not judged every node.
 };
 
 struct returned_pod {

@@ -2,6 +2,7 @@
 
 #include "usher/model/groups.hpp"
 #include "usher/plugins/framework/filter_node.hpp"
+#include "usher/plugins/framework/unfinished.hpp"
 
 #include <algorithm>
 
@@ -382,9 +383,10 @@ void coordinator::fail(const plugins::attempt& plan, const plugins::failure& why
   const bool needs_no_change = why.is_error || (held_since && why.rejected_by.plugins == 0);
   messages::returned_pod returned{
     latest->uid,
-    needs_no_change ? setback::error
-    : held_since    ? setback::rejected_late
-                    : setback::rejected,
+    needs_no_change      ? setback::error
+    : held_since         ? setback::rejected_late
+    : is_unfinished(why) ? setback::unfinished
+                         : setback::rejected,
     why.rejected_by, held_since.value_or(extended_ ? extended_->judged_at : store_.last_change()),
     plan.filter_notes};
   if (why.victims.empty())

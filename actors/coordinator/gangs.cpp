@@ -218,6 +218,7 @@ void coordinator::turn_gang_away(const plugins::gang_setting& setting, const plu
 
   // A turn may take long, so a gang that keeps being woken serves its back-off.
   const auto usual = result.how != ending::unplaced ? setback::awaits_victims
+                     : result.is_unfinished         ? setback::unfinished
                      : settings_.time_stands_still  ? setback::rejected
                                                     : setback::rejected_late;
   for (auto& [pod, why, notes] : members) {

@@ -245,10 +245,11 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
   pod.backoff_until = now + model::back_off(settings_.initial_backoff, settings_.max_backoff,
                                             is_error ? pod.errors : pod.rejections);
   block(pod, returned.rejected_by, returned.notes);
-  const bool is_woken = is_error || missed_help(pod, returned.judged_at);
+  const bool is_unfinished = returned.setback == setback::unfinished;
+  const bool is_woken = is_error || is_unfinished || missed_help(pod, returned.judged_at);
   pod.awaits_victims = returned.setback == setback::awaits_victims;
-  pod.may_pop_early =
-    settings_.pop_from_backoff && (returned.setback == setback::rejected || pod.awaits_victims);
+  pod.may_pop_early = settings_.pop_from_backoff &&
+                      (returned.setback == setback::rejected || is_unfinished || pod.awaits_victims);
   // What has woken a preemptor so far is mostly that its victims began to stop, which is no reason to hurry.
   pod.is_owed_a_try = is_woken && pod.awaits_victims;
   if (is_woken && !pod.awaits_victims) {

@@ -4,6 +4,7 @@
 #include "usher/model/metrics.hpp"
 #include "usher/plugins/framework/filter_node.hpp"
 #include "usher/plugins/framework/guard.hpp"
+#include "usher/plugins/framework/unfinished.hpp"
 
 #include <bit>
 
@@ -159,7 +160,7 @@ std::optional<shadow::objection> shadow::object_to(const suspect& binding) {
   if (plan.only_nodes && !std::ranges::binary_search(*plan.only_nodes, binding.node))
     return objection{plan.narrowed_by, narrowing_verdict(rules, plan), std::move(plan.filter_notes)};
   auto [answer, plugin] = filter_node(rules, plan, nodes, *row);
-  if (answer.passed())
+  if (answer.passed() || is_unfinished(answer)) // The other scheduler has had longer to find the devices.
     return std::nullopt;
   return objection{plugins::just(plugin), std::move(answer), std::move(plan.filter_notes)};
 }

@@ -256,7 +256,6 @@ const model::device_class& device_order::class_of(const device_demand& demand) c
 
 device_solution find_devices(const device_order& order, const search_tools& tools) {
   device_solution found;
-  tools.clock.begin_node();
   // What is said of one claim, or of the time, does not hold for the next pod.
   try {
     found = device_search{order, tools}.run();
@@ -266,8 +265,8 @@ device_solution find_devices(const device_order& order, const search_tools& tool
     found.verdict = {.code = tools.enabled.timeout_is_error ? code::error : code::unresolvable,
                      .reasons = {"timed out trying to allocate devices"},
                      .is_fleeting = true};
+    found.ran_out_of_time = true;
   }
-  tools.clock.end_node();
   return found;
 }
 

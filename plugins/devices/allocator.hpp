@@ -32,6 +32,7 @@ struct met_request {
 struct device_solution {
   plugins::verdict verdict;
   std::vector<met_request> requests; ///< They point into the order and the inventory.
+  bool ran_out_of_time = false;
 };
 
 /// Finds devices for all the claims together: depth first over requests, their choices and the devices, each

@@ -89,6 +89,19 @@ device_order claim_plan::order_on(const model::node& node) const {
   return whole;
 }
 
+std::string claim_plan::demand() const {
+  auto bytes = model::wire::encode(order.claims.size(), order.taint_rules, extended.requests);
+  for (const auto& claim : order.claims) {
+    model::wire::put(bytes, claim->as<model::resource_claim>().requests);
+    model::wire::put(bytes, claim->as<model::resource_claim>().constraints);
+  }
+  for (const auto& each : order.classes)
+    model::wire::put(bytes, each->as<model::device_class>().selectors);
+  for (const auto& each : extended.backed)
+    bytes += model::wire::encode(each.name, each.device_class->key.name);
+  return bytes;
+}
+
 verdict check_claims(const model::pod& pod, const object_table& objects) {
   for (const auto& use : pod.spec.resource_claims) {
     if (use.is_awaited)

@@ -25,8 +25,8 @@ struct claim_plan {
   device_order order;
   std::shared_ptr<const shared_pools> shared;
   device_features enabled;
-  std::int64_t allowance_nanoseconds = 0;
-  std::uint64_t attempt = 0; ///< It tells one plan from the next.
+  std::int64_t timeout_nanoseconds = 0; ///< For the search on one node.
+  std::uint64_t attempt = 0;            ///< It tells one plan from the next.
   extended_plan extended;
   std::int64_t binding_limit_nanoseconds = 0;
   std::vector<std::string> unprepared; ///< Those of `allocated` whose drivers have failed or are overdue.
@@ -38,6 +38,8 @@ struct claim_plan {
   extended_claim_spec extended_claim_on(const model::node& node) const {
     return extended_claim_for(extended.requests, extended.backed, node, enabled.lends_to_init_containers);
   }
+  /// What is asked for, in bytes that are equal for the claims of like pods.
+  std::string demand() const;
   /// The `order`, followed by the claim for extended resources if the node needs one.
   device_order order_on(const model::node& node) const;
 };

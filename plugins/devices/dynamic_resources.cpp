@@ -62,7 +62,7 @@ bool is_released(const object_change& what) {
 } // namespace
 
 dynamic_resources::dynamic_resources(const model::field& args, const features& enabled)
-  : enabled_(enabled.devices), allowance_(args["filterTimeout"].time_span()),
+  : enabled_(enabled.devices), timeout_(args["filterTimeout"].time_span()),
     binding_limit_(args["bindingTimeout"].time_span(std::chrono::minutes{10})) {
   args.allow_only({"filterTimeout", "bindingTimeout"});
   for (const auto& [key, limit] : args.members())
@@ -70,14 +70,14 @@ dynamic_resources::dynamic_resources(const model::field& args, const features& e
       limit.fail("is negative; use 0s or more");
   if (enabled_.binding_conditions && binding_limit_ < std::chrono::seconds{1})
     args["bindingTimeout"].fail("is too short; use 1s or more");
-  if (!enabled_.filter_timeout || allowance_ == model::duration::zero() ||
-      allowance_ > search_clock::longest_allowance)
-    allowance_ = search_clock::longest_allowance;
+  if (!enabled_.filter_timeout || timeout_ == model::duration::zero() ||
+      timeout_ > search_allowance::longest_timeout)
+    timeout_ = search_allowance::longest_timeout;
 }
 
 claim_plan dynamic_resources::blank_plan() const {
   return {.enabled = enabled_,
-          .allowance_nanoseconds = allowance_.count(),
+          .timeout_nanoseconds = timeout_.count(),
           .binding_limit_nanoseconds = binding_limit_.count()};
 }
 
@@ -119,17 +119,9 @@ std::optional<signature> dynamic_resources::filter_signature(const model::pod& /
                             : signature::of(plan.allocated.size(), plan.order.claims.size());
   for (const auto& claim : plan.allocated)
     model::wire::put(result.bytes, claim->as<resource_claim>().allocation->nodes);
-  for (const auto& claim : plan.order.claims) {
-    model::wire::put(result.bytes, claim->as<resource_claim>().requests);
-    model::wire::put(result.bytes, claim->as<resource_claim>().constraints);
-  }
-  for (const auto& each : plan.order.classes)
-    model::wire::put(result.bytes, each->as<model::device_class>().selectors);
-  const auto& extended = plan.extended;
-  result.bytes += model::wire::encode(plan.unprepared.empty(), plan.order.taint_rules, extended.requests,
-                                      extended.unbacked, extended.leftovers.empty());
-  for (const auto& each : extended.backed)
-    result.bytes += model::wire::encode(each.name, each.device_class->key.name);
+  result.bytes += plan.demand();
+  result.bytes +=
+    model::wire::encode(plan.unprepared.empty(), plan.extended.unbacked, plan.extended.leftovers.empty());
   return result;
 }
 

@@ -70,7 +70,7 @@ private:
   claim_plan blank_plan() const;
 
   device_features enabled_;
-  model::duration allowance_;
+  model::duration timeout_;
   model::duration binding_limit_;
 };
 

@@ -1,7 +1,13 @@
 #include "usher/plugins/devices/node_searches.hpp"
 
+#include "usher/model/wire.hpp"
+#include "usher/plugins/framework/unfinished.hpp"
+
 namespace usher::plugins {
 namespace {
+
+/// Nothing is kept of an attempt that takes less, so the usual pod pays nothing for it.
+constexpr model::duration worth_remembering = std::chrono::milliseconds{50};
 
 std::span<const pool_ptr> pools_of(const node_info& node) {
   return node.fittings ? node.fittings->pools : std::span<const pool_ptr>{};
@@ -35,48 +41,127 @@ std::vector<bool> outlook_of(const model::node& node, const claim_plan& plan) {
   return reached;
 }
 
+std::string bytes_of(const std::vector<bool>& outlook) {
+  return {outlook.begin(), outlook.end()};
+}
+
+std::string place_of(const claim_plan& plan, const node_info& node) {
+  return pools_of(node).empty() ? bytes_of(outlook_of(*node.node, plan)) : node.node->name;
+}
+
+/// All that a search reads of the plan, but for the shared pools.
+std::string demand_of(const claim_plan& plan) {
+  return plan.demand() + model::wire::encode(plan.enabled, plan.timeout_nanoseconds);
+}
+
+verdict unfinished() {
+  return {code::unresolvable, {std::string{not_searched_yet}}, /*is_fleeting=*/true};
+}
+
 } // namespace
 
 verdict node_searches::judge(const claim_plan& plan, const node_info& node) {
   turn_to(plan);
-  const auto& order = order_on(plan, *node.node);
-  if (order.claims.empty())
+  if (order_on(plan, *node.node).claims.empty())
     return {};
-  const auto search = [&] {
-    auto stock = inventory_of(plan, node);
-    return find_devices(order, {stock, plan.enabled, selectors_, clock_}).verdict;
-  };
   if (!pools_of(node).empty())
-    return search();
+    return judge_alone(plan, node, node.node->name);
   const auto [known, is_new] = verdicts_.try_emplace(outlook_of(*node.node, plan));
-  return is_new ? known->second = search() : known->second;
+  return is_new ? known->second = judge_alone(plan, node, bytes_of(known->first)) : known->second;
+}
+
+verdict node_searches::judge_alone(const claim_plan& plan, const node_info& node, const std::string& place) {
+  if (progress_ != nullptr)
+    progress_->begin_attempt(attempt_, rows_);
+  const auto* earlier = progress_ != nullptr ? progress_->effort_on(place) : nullptr;
+  const auto spent = earlier != nullptr ? earlier->spent : model::duration{};
+  const auto state = earlier != nullptr ? state_of(plan, node) : 0;
+  auto limit =
+    earlier == nullptr || progress_->is_due(*earlier) ? allowance_.limit_after(spent) : allowance_.least();
+  if (earlier != nullptr) {
+    if (const auto* known = progress_->result_for(state))
+      return known->verdict();
+    if (earlier->state == state && (earlier->attempt == attempt_ || limit <= search_allowance::free_time)) {
+      progress_->note_unfinished(*earlier);
+      return unfinished();
+    }
+  }
+
+  const model::duration timeout{plan.timeout_nanoseconds};
+  limit = std::min(limit, timeout);
+  auto stock = inventory_of(plan, node);
+  search_clock clock{limit, std::ref(now_)};
+  auto found = find_devices(order_on(plan, *node.node), {stock, plan.enabled, selectors_, clock});
+  const auto used = clock.used();
+  const auto charged = allowance_.charge(limit, used);
+  const bool is_cut_short = found.ran_out_of_time && limit < timeout;
+
+  if (progress_ == nullptr && (is_cut_short || allowance_.used() > worth_remembering)) {
+    progress_ = &memory_.add(demand_of(plan), now_());
+    progress_->begin_attempt(attempt_, rows_);
+  }
+  if (progress_ == nullptr || (earlier == nullptr && !is_cut_short && used <= search_allowance::free_time))
+    return std::move(found.verdict);
+  const auto searched = earlier != nullptr ? state : state_of(plan, node);
+  const auto& effort = progress_->note_search(place, searched, charged);
+  if (is_cut_short) {
+    progress_->note_unfinished(effort);
+    return unfinished();
+  }
+  if (!found.verdict.is_error()) // That may name the claim, and the pod is to try again.
+    progress_->note_result(searched, {found, stock});
+  return std::move(found.verdict);
 }
 
 std::vector<std::size_t> node_searches::choices(const claim_plan& plan, const node_info& node) {
   turn_to(plan);
   auto stock = inventory_of(plan, node);
   std::vector<std::size_t> positions;
-  for (const auto& each :
-       find_devices(order_on(plan, *node.node), {stock, plan.enabled, selectors_, clock_}).requests)
+  for (const auto& each : recall_or_search(plan, node, stock, allowance_.limit_after({})).requests)
     if (each.request->is_prioritized)
       positions.push_back(each.choice);
   return positions;
 }
 
 std::vector<model::allocation> node_searches::allocations(const claim_plan& plan, const node_info& node) {
+  turn_to(plan);
   auto stock = inventory_of(plan, node);
-  search_clock fresh{search_clock::longest_allowance};
-  const auto order = plan.order_on(*node.node);
-  const auto found = find_devices(order, {stock, plan.enabled, selectors_, fresh});
-  return found.verdict.passed() ? allocations_of(order, found, node.node->name, plan.enabled)
-                                : std::vector<model::allocation>{};
+  const auto found = recall_or_search(plan, node, stock, search_allowance::longest_timeout);
+  return found.verdict.passed()
+           ? allocations_of(order_on(plan, *node.node), found, node.node->name, plan.enabled)
+           : std::vector<model::allocation>{};
+}
+
+device_solution node_searches::recall_or_search(const claim_plan& plan, const node_info& node,
+                                                inventory& stock, model::duration limit) {
+  const auto& order = order_on(plan, *node.node);
+  if (progress_ != nullptr && progress_->effort_on(place_of(plan, node)) != nullptr)
+    if (const auto* known = progress_->result_for(state_of(plan, node)))
+      return known->solution_for(order, stock);
+  search_clock clock{limit, std::ref(now_)};
+  auto found = find_devices(order, {stock, plan.enabled, selectors_, clock});
+  allowance_.charge(limit, clock.used());
+  return found;
+}
+
+/// It goes by content, so that a hold that is taken back leaves the state as it was.
+std::uint64_t node_searches::state_of(const claim_plan& plan, const node_info& node) {
+  const std::hash<std::string> hash;
+  if (!shared_state_)
+    shared_state_ = hash(model::wire::encode(plan.shared->pools));
+  auto bytes = model::wire::encode(*shared_state_, bytes_of(outlook_of(*node.node, plan)));
+  if (!pools_of(node).empty())
+    bytes += model::wire::encode(node.node->name, node.node->labels, node.fittings->pools);
+  return hash(bytes);
 }
 
 void node_searches::turn_to(const claim_plan& plan) {
   if (std::exchange(attempt_, plan.attempt) == plan.attempt)
     return;
   selectors_.trim();
-  clock_ = search_clock{model::duration{plan.allowance_nanoseconds}};
+  allowance_ = {};
+  progress_ = memory_.empty() ? nullptr : memory_.find(demand_of(plan), now_());
+  shared_state_.reset();
   verdicts_.clear();
   orders_.clear();
 }

@@ -1,6 +1,7 @@
 #include "usher/plugins/framework/failure.hpp"
 
 #include "usher/plugins/framework/guard.hpp"
+#include "usher/plugins/framework/unfinished.hpp"
 
 #include <algorithm>
 
@@ -45,6 +46,8 @@ failure conclude_unschedulable(const profile& rules, const attempt& plan, const 
   failure result{.message = none_available(cluster.node_count(),
                                            plan.refusal.passed() ? why.tally() : plan.refusal.message()),
                  .rejected_by = why.rejected_by};
+  if (is_unfinished(result)) // Nobody is evicted, and no claim deallocated, while some node may yet fit.
+    return result;
   try {
     if (!plan.pod->spec.unreadable.empty()) // No plugin has seen it.
       result.nominated_node = "";

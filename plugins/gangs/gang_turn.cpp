@@ -1,6 +1,7 @@
 #include "usher/plugins/gangs/gang_turn.hpp"
 
 #include "usher/plugins/framework/guard.hpp"
+#include "usher/plugins/framework/unfinished.hpp"
 #include "usher/plugins/preemption/victims.hpp"
 
 #include <algorithm>
@@ -112,6 +113,10 @@ bool gang_turn::go_on_fitting() {
       break;
   }
   auto* winner = best_proposal();
+  if (winner == nullptr && outcome_.is_unfinished) { // It may yet fit with no eviction.
+    begin_stage(stage::explaining);
+    return false;
+  }
   if (winner == nullptr) {
     std::ranges::stable_sort(
       options_, {}, [](const option& each) -> auto& { return each.where.label.value; });
@@ -276,6 +281,7 @@ void gang_turn::end_trial() {
     if (remedy.writes.empty() && remedy.signals.empty())
       remedy = why.effects;
     blockers.add(why.rejected_by);
+    outcome_.is_unfinished |= is_unfinished(why);
     for (const auto& [plugin, note] : plan->filter_notes.entries)
       if (notes[plugin].empty() && plugin != setting_.in.plugin.id)
         notes.set(plugin, note);

@@ -29,7 +29,8 @@ struct gang_outcome {
   seating members;
   obstacle_map obstacles;
   std::string resource_gap;
-  std::string error; ///< Of a PlacementScore plugin.
+  std::string error;          ///< Of a PlacementScore plugin.
+  bool is_unfinished = false; ///< Some member has been refused before every node was judged.
 };
 
 /// Decides a gang as a unit. It asks for one decision after another, and leaves the draft as it found it. So

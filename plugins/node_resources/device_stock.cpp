@@ -19,7 +19,7 @@ public:
   /// Nothing at all if a selector fails.
   resource_stock count(const stock_note& note, const model::device_class& wanted, const node_info& node) {
     selectors_.trim();
-    search_clock clock{search_clock::longest_allowance};
+    search_clock clock{std::chrono::seconds{1}};
     resource_stock stock;
     const auto add = [&](const pool_ptr& pool) {
       return add_pool(*pool, note, wanted, *node.node, clock, stock);

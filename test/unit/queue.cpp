@@ -53,6 +53,20 @@ TEST(pods leave by priority and then by arrival) {
   CHECK_EQUAL(pods.take(), {});
 }
 
+TEST(a pod whose attempt was unfinished needs no change and lets the others go first) {
+  line pods;
+  pods.add(a_pod{"slow"}.spec("priority: 5"));
+  for (int i = 0; i < 10; ++i) {
+    CHECK_EQUAL(pods.take(), {"slow"});
+    pods.give_back("slow", setback::unfinished, "DynamicResources");
+  }
+  pods.add(a_pod{"other"});
+  CHECK_EQUAL(pods.take(), {"other"});
+  pods.add(a_pod{"next"});
+  pods.now += 10s;
+  CHECK_EQUAL(pods.take(), {"slow", "next"});
+}
+
 TEST(a gated pod waits for its last gate) {
   line pods;
   const auto two = a_pod{}.spec("schedulingGates: [{name: a}, {name: b}]");
