@@ -57,12 +57,24 @@ std::vector<std::string> rare_labels::node_changed(const node_info& row, const m
     for (auto& label : pins_of(*row.node))
       if (auto& rows = rows_[label]; rows.insert(row.row).second && rows.size() > most_nodes)
         crowded.push_back(std::move(label));
+  count_common(row.node.get(), true);
+  count_common(before, false);
   return crowded;
 }
 
+void rare_labels::count_common(const model::node* node, bool is_added) {
+  if (node == nullptr)
+    return;
+  for (const auto& [key, value] : node->labels) {
+    const auto found = common_.find(label_pin(key, value));
+    if (found != common_.end() && (is_added ? ++found->second : --found->second) == 0)
+      common_.erase(found);
+  }
+}
+
 void rare_labels::make_common(const std::string& label) {
+  common_[label] = rows_with(label).size();
   rows_.erase(label);
-  common_.insert(label);
 }
 
 } // namespace usher::plugins

@@ -3,13 +3,12 @@
 #include "usher/plugins/framework/node_table.hpp"
 
 #include <set>
-#include <unordered_set>
 
 namespace usher::plugins {
 
 /// The labels that only a few nodes have, whatever their keys. What a selector ties to such labels is
 /// *local*, and goes into the fittings of those nodes. Each label is written as `key=value`, and once common
-/// it stays so.
+/// it stays so until its last node has gone.
 class rare_labels {
 public:
   static constexpr std::size_t most_nodes = 8;
@@ -28,8 +27,10 @@ public:
   void make_common(const std::string& label);
 
 private:
+  void count_common(const model::node* node, bool is_added);
+
   std::unordered_map<std::string, std::set<row_id>> rows_;
-  std::unordered_set<std::string> common_;
+  std::unordered_map<std::string, std::size_t> common_; ///< With the number of nodes.
 };
 
 } // namespace usher::plugins

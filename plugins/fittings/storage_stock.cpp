@@ -47,6 +47,18 @@ std::vector<row_id> storage_stock::node_changed(const node_info& row, const mode
   return rows;
 }
 
+std::optional<std::vector<std::string>>
+storage_stock::pins_for(const model::object& object, const model::node_selector& nodes, bool is_added) {
+  if (!is_added) {
+    auto filed = pins_.extract(object.key);
+    return filed ? std::optional{std::move(filed.mapped())} : std::nullopt;
+  }
+  auto pins = labels_.pins_of(nodes);
+  if (pins)
+    pins_[object.key] = *pins;
+  return pins;
+}
+
 std::vector<row_id> storage_stock::file(const model::object_ptr& object, bool is_added) {
   const auto file_by_pin = [&](auto& sets, const std::vector<std::string>& pins) {
     std::vector<row_id> rows;
@@ -57,7 +69,7 @@ std::vector<row_id> storage_stock::file(const model::object_ptr& object, bool is
     return rows;
   };
   if (const auto* room = content_of<model::storage_capacity>(object)) {
-    if (const auto pins = labels_.pins_of(room->nodes))
+    if (const auto pins = pins_for(*object, room->nodes, is_added))
       return file_by_pin(local_capacities_, *pins);
     set_membership(shared_capacities_, room->storage_class, object, is_added);
   }
@@ -67,7 +79,7 @@ std::vector<row_id> storage_stock::file(const model::object_ptr& object, bool is
   if (volume->claim) {
     set_membership(set_aside_, volume->claim->namespace_name + '/' + volume->claim->name, object, is_added);
   } else if (volume->is_available) {
-    if (const auto pins = labels_.pins_of(volume->nodes))
+    if (const auto pins = pins_for(*object, volume->nodes, is_added))
       return file_by_pin(local_volumes_, *pins);
     auto& groups = shared_volumes_[volume->type.storage_class];
     set_membership(groups, model::wire::encode(volume->nodes), object, is_added);

@@ -41,8 +41,12 @@ public:
 
 private:
   std::vector<row_id> file(const model::object_ptr& object, bool is_added);
+  std::optional<std::vector<std::string>> pins_for(const model::object& object,
+                                                   const model::node_selector& nodes, bool is_added);
 
   rare_labels labels_;
+  /// What each local object is filed under. Its selector would give other pins once a label is rare again.
+  std::unordered_map<model::object_key, std::vector<std::string>> pins_;
   std::unordered_map<std::string, volume_set> local_volumes_;
   std::unordered_map<std::string, capacity_set> local_capacities_;
   std::unordered_map<std::string, volume_groups> shared_volumes_;

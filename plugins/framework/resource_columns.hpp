@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <set>
 
 namespace usher::plugins {
@@ -40,9 +41,8 @@ struct resource_column {
 
 class resource_columns final : public table_index {
 public:
-  /// The column is built when first asked for, and stays where it is. Its summaries hold until the table
-  /// changes. Null for a resource that no node has ever offered, so that pods cannot make the table grow by
-  /// inventing names.
+  /// The column is built when first asked for, and is good until the table changes. Null for a resource that
+  /// no node offers, so that neither pods nor nodes can make the table grow by inventing names.
   static const resource_column* of(const node_table& nodes, std::string_view name);
 
   void node_changed(const node_info& row, const model::node* before) override;
@@ -51,7 +51,9 @@ public:
 private:
   resource_column* find_or_build(const node_table& nodes, std::string_view name);
 
-  std::vector<std::string> offered_{"pods", "cpu", "memory", "ephemeral-storage"};
+  /// By how many nodes. These four count as offered without any.
+  std::map<std::string, std::size_t, std::less<>> offered_{
+    {"pods", 1}, {"cpu", 1}, {"memory", 1}, {"ephemeral-storage", 1}};
   std::deque<resource_column> columns_;
 };
 

@@ -82,7 +82,7 @@ const resource_column* resource_columns::of(const node_table& nodes, std::string
 resource_column* resource_columns::find_or_build(const node_table& nodes, std::string_view name) {
   if (const auto found = std::ranges::find(columns_, name, &resource_column::name); found != columns_.end())
     return &*found;
-  if (std::ranges::find(offered_, name) == offered_.end())
+  if (!offered_.contains(name))
     return nullptr;
   auto& column = columns_.emplace_back(resource_column{.name = std::string{name}});
   column.leaves.resize(nodes.present().leaves());
@@ -91,12 +91,18 @@ resource_column* resource_columns::find_or_build(const node_table& nodes, std::s
   return &column;
 }
 
-void resource_columns::node_changed(const node_info& row, const model::node* /*before*/) {
-  if (!row.node)
+void resource_columns::node_changed(const node_info& row, const model::node* before) {
+  if (row.node)
+    for (const auto& scalar : row.node->allocatable.scalars)
+      ++offered_[scalar.name];
+  if (before == nullptr)
     return;
-  for (const auto& scalar : row.node->allocatable.scalars)
-    if (std::ranges::find(offered_, scalar.name) == offered_.end())
-      offered_.push_back(scalar.name);
+  for (const auto& scalar : before->allocatable.scalars) {
+    if (--offered_.at(scalar.name) > 0)
+      continue;
+    offered_.erase(scalar.name);
+    std::erase_if(columns_, [&](const resource_column& each) { return each.name == scalar.name; });
+  }
 }
 
 void resource_columns::row_changed(const node_info& row) {

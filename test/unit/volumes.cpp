@@ -1,3 +1,4 @@
+#include "usher/plugins/fittings/refit.hpp"
 #include "usher/support/claims.hpp"
 #include "usher/support/judge.hpp"
 #include "usher/support/test.hpp"
@@ -188,6 +189,32 @@ TEST(a local volume is found by the label and not the name of its host) {
                       profile_of(),
                       {a_storage_class(), a_volume_claim("c"), a_volume("v", "1Gi", on_host("n2"))}};
   CHECK_EQUAL(cluster.fitting(user_of({"c"})), "n1");
+}
+
+TEST(a volume that is deleted is gone whatever has become of its label meanwhile) {
+  plugins::node_table table;
+  std::vector<model::node_ptr> crowd;
+  table.apply(plugins::object_change{nullptr, a_storage_class()});
+  table.apply(plugins::object_change{nullptr, a_volume_claim("c")});
+  while (crowd.size() < 20)
+    table.apply(
+      plugins::node_change{nullptr, crowd.emplace_back(a_host(fmt::format("old{}", crowd.size())))});
+  const auto volume = a_volume("v", "1Gi", in_zone("a"));
+  table.apply(plugins::object_change{nullptr, volume});
+  refit(table);
+  for (const auto& each : crowd)
+    table.apply(plugins::node_change{each, nullptr});
+  table.apply(plugins::node_change{nullptr, a_host("new")});
+
+  const auto profiles = profile_of();
+  const auto& rules = profiles->all.front();
+  const auto fits = [&] {
+    refit(table);
+    return plain_loop(rules, prepare(rules, user_of({"c"}), table), table).feasible.size();
+  };
+  CHECK_EQUAL(fits(), 1);
+  table.apply(plugins::object_change{volume, nullptr});
+  CHECK_EQUAL(fits(), 0);
 }
 
 TEST(a volume is provisioned within the topologies of its class and the room of its driver) {
