@@ -44,6 +44,22 @@ verdict add_to_order(const model::object_ptr& source, const object_table& object
   return {};
 }
 
+std::size_t most_devices_for(const device_order& order) {
+  constexpr std::int64_t whole_claim = model::max_allocated_devices;
+  std::size_t sum = 0;
+  for (const auto& claim : order.claims) {
+    std::int64_t own = 0;
+    for (const auto& request : claim->as<model::resource_claim>().requests) {
+      std::int64_t largest = 1;
+      for (const auto& demand : request.choices)
+        largest = std::max(largest, std::min(demand.count.value_or(whole_claim), whole_claim));
+      own += largest;
+    }
+    sum += std::min(own, whole_claim);
+  }
+  return sum;
+}
+
 void plan_extended_resources(const model::pod& pod, const node_table& cluster, claim_plan& plan) {
   auto backed = backed_resources_of(pod, cluster.objects());
   if (backed.empty())
@@ -129,10 +145,9 @@ verdict plan_claims(const model::pod& pod, const node_table& cluster, claim_plan
     else if (auto answer = add_to_order(claim, cluster.objects(), plan.enabled, plan.order); !answer.passed())
       return answer;
   }
-  if (plan.order.claims.size() > max_claims_to_allocate)
-    return verdict::unresolvable(
-      fmt::format("usher allocates at most {} resource claims for one pod, and this has {}",
-                  max_claims_to_allocate, plan.order.claims.size()));
+  if (const auto most = most_devices_for(plan.order); most > max_devices_to_allocate)
+    return verdict::unresolvable(fmt::format(
+      "usher allocates at most {} devices for one pod, and this may take {}", max_devices_to_allocate, most));
   if (plan.enabled.extended_resources)
     plan_extended_resources(pod, cluster, plan);
   for (const auto& claim : plan.allocated)

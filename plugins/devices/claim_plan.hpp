@@ -7,7 +7,7 @@
 namespace usher::plugins {
 
 /// The search recurses for each device, so their number needs a limit.
-inline constexpr std::size_t max_claims_to_allocate = 128;
+inline constexpr std::size_t max_devices_to_allocate = 4096;
 
 /// A pod's extended resources, if a DeviceClass stands behind any.
 struct extended_plan {

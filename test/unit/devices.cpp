@@ -245,13 +245,18 @@ TEST(a search does not go where there are too few devices, and one that cannot e
   CHECK_EQUAL(outcome({"c", "trio"}, "50ms"), "timed out trying to allocate devices");
 }
 
-TEST(a pod with very many claims is refused) {
-  objects all;
-  strings names;
-  while (all.size() <= 128)
-    all.push_back(a_device_claim(names.emplace_back(format("c{}", all.size())), gpus()));
-  CHECK_EQUAL(outcome_of(cluster_of(all), names),
-              "usher allocates at most 128 resource claims for one pod, and this has 129");
+TEST(a pod may have very many claims and is refused only for the number of their devices) {
+  const auto outcome = [](std::size_t claims, int count) {
+    objects all;
+    strings names;
+    while (names.size() < claims) {
+      all.push_back(a_device_claim(names.emplace_back(format("c{}", names.size())), gpus(count)));
+      all.push_back(a_slice(names.back(), "{name: a}", "nodeName: n1"));
+    }
+    return outcome_of(cluster_of(all), names);
+  };
+  CHECK_EQUAL(std::ranges::count(outcome(1000, 1), '='), 1000);
+  CHECK_EQUAL(outcome(129, 32), "usher allocates at most 4096 devices for one pod, and this may take 4128");
 }
 
 TEST(a claim is deallocated only if it is in the way and no other pod has it) {
