@@ -3,6 +3,7 @@
 #include "usher/cel/errors.hpp"
 #include "usher/cel/limits.hpp"
 #include "usher/cel/syntax/lexer.hpp"
+#include "usher/cel/syntax/messages.hpp"
 #include "usher/cel/values/spelling.hpp"
 
 #include <fmt/core.h>
@@ -34,14 +35,18 @@ node leaf(const token& at, value constant) {
   return {.offset = at.offset, .constant = std::move(constant)};
 }
 
+node within_depth(node made) {
+  if (made.height > limits::depth)
+    throw source_error{made.offset,
+                       fmt::format("more than {} operations depend on one another", limits::depth)};
+  return made;
+}
+
 node branch(action does, const token& at, nodes operands) {
   node made{.does = does, .offset = at.offset, .name = std::string{at.text}, .operands = std::move(operands)};
   for (const auto& operand : made.operands)
     made.height = std::max(made.height, operand.height + 1);
-  if (made.height > limits::depth)
-    throw source_error{at.offset,
-                       fmt::format("more than {} operations depend on one another", limits::depth)};
-  return made;
+  return within_depth(std::move(made));
 }
 
 std::optional<value> number_of(std::string_view sign, std::string_view text) {
@@ -160,9 +165,25 @@ private:
 
   node member() {
     auto result = primary();
-    while (sees(".") || sees("["))
-      result = accept(".") ? field_or_method(std::move(result)) : index(std::move(result));
+    while (sees(".") || sees("[") || (sees("{") && names_a_message(result)))
+      result = accept(".") ? field_or_method(std::move(result))
+               : sees("[") ? index(std::move(result))
+                           : message(result);
     return result;
+  }
+
+  node message(const node& type) {
+    take();
+    message_fields fields;
+    while (!sees("}")) {
+      const auto& name = take_name();
+      expect(":");
+      fields.insert_or_assign(std::string{name.text}, expression());
+      if (!accept(","))
+        break;
+    }
+    expect("}");
+    return within_depth(call_for_message(type, std::move(fields)));
   }
 
   node field_or_method(node receiver) {

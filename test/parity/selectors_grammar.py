@@ -57,7 +57,8 @@ LITERALS = {
     "part": quoted(["", "a", "a", ",", "0", "1", "l", "ö", "本", "aa", "100", "."]),
     "regex": lines(r"""
         '[0-9]+' ; '^[a-z]' ; 'a*' ; '' ; '(?i)h1' ; r'\w+' ; r'\pL{2}' ; '.$' ; r'\b' ; 'a|aa' ; '(?P<n>l+)o'
-        '(?<n>[^a])' ; '[[:alpha:]]*?' ; '(?s).' ; '(?m)^.' ; r'\s|,'"""),
+        '(?<n>[^a])' ; '[[:alpha:]]*?' ; '(?s).' ; '(?m)^.' ; r'\s|,' ; r'\p{Letter}+' ; r'[\p{decimal_number}]'
+        r'\P{Lowercase Letter}' ; r'\p{^punct}\p{latin}'"""),
     "bytes": lines(r"""b'' ; b'abc' ; B"a" ; b'\xff\000' ; b'é' ; br'\x' ; b'\303\251' ; b'''a'b'''"""),
     "numeral": quoted(NUMERALS),
     "duration": [f"duration({text})" for text in quoted(SPANS)],
@@ -121,6 +122,7 @@ FORMS = {
     "int": lines("""
         (@int + @int) ; (@int - @int) ; (@int * @int) ; (@int / @int) ; (@int % @int) ; (-@int) ; (--@int)
         (@int - @int - @int * @int % 5) ; (@bool ? @int : @bool ? @int : @int) ; int(@any + @any) ; int(-@any)
+        (google.protobuf.Int64Value{value: @int + 0} + google.protobuf.Int64Value{})
         int(@uint) ; int(@double) ; int(@numeral + '') ; int(@duration) ; int(@timestamp) ; int(@any)
         size(@string) ; @bytes.size() ; size(@ints) ; @map.size() ; size(@any) ; size(device.attributes)
         device.capacity[@domain].size() ; @ints[@index] ; @ints[dyn(@double)] ; @ints[dyn(@uint)] ; @map[@part] ; @map.a
@@ -156,10 +158,11 @@ FORMS = {
     "bytes": lines("(@bytes + @bytes) ; bytes(@string) ; bytes(@any) ; dyn([@bytes, @bytes]).min()"),
     "duration": lines("""
         (@duration + @duration) ; (@duration - @duration) ; (@timestamp - @timestamp) ; (@durations.sum() + @duration)
-        @durations.max() ; duration(@numeral + ['s', 'h', '', 'd', 'ms', 'm1s'][@index]) ; duration(@any)"""),
+        @durations.max() ; duration(@numeral + ['s', 'h', '', 'd', 'ms', 'm1s'][@index]) ; duration(@any)
+        google.protobuf.Duration{seconds: @index + 0, nanos: -7} ; google.protobuf.Duration{}"""),
     "timestamp": lines("""
         (@timestamp + @duration) ; (@duration + @timestamp) ; (@timestamp - @duration) ; timestamp(@int + 0)
-        timestamp(@any) ; [@timestamp, @timestamp].min()
+        timestamp(@any) ; [@timestamp, @timestamp].min() ; google.protobuf.Timestamp{seconds: @index + 0, nanos: 5}
         timestamp('2023-02-' + ['28T1', '29T01', '01T24', '01t01', '1T01', '01T23'][@index] + ':02:03Z')
         timestamp('2023-02-01T01:02:' + ['03,5Z', '60Z', '03', '03+24:00', '03.1234567891Z', '03.Z'][@index])"""),
     "quantity": lines("""

@@ -39,6 +39,19 @@ void check(std::initializer_list<row> rows) {
   }
 }
 
+TEST(the messages of protobuf stand for plain values) {
+  check({
+    {"google.protobuf.Duration{seconds: gpu.cores, nanos: 5,} == duration('108s') + duration('5ns')"},
+    {"google.protobuf.Duration{}.getSeconds() == 0 && google.protobuf.Duration{nanos: -1} < duration('0s')"},
+    {"google.protobuf.Timestamp{seconds: 86400} == timestamp('1970-01-02T00:00:00Z')"},
+    {"google.protobuf.Int64Value{value: gpu.cores} == 108 && google.protobuf.UInt64Value{} == 0u"},
+    {"google.protobuf.StringValue{value: gpu.model} == 'a100' && google.protobuf.BytesValue{} == b''"},
+    {"!google.protobuf.BoolValue{} && google.protobuf.DoubleValue{value: 1.5} == 1.5"},
+  });
+  CHECK_CONTAINS(outcome_of("google.protobuf.Duration{hours: 1} == null"), "undefined field 'hours'");
+  CHECK_CONTAINS(outcome_of("google.protobuf.Any{} == null"), "usher cannot build a google.protobuf.Any");
+}
+
 TEST(the names of a device are grouped by domain) {
   check({
     {"device.driver == 'gpu.io' && gpu.model == 'a100' && gpu['cores'] == 108"},
@@ -213,6 +226,10 @@ TEST(regular expressions) {
     {"gpu.model.matches('^a[0-9]+$') && matches('é', '^.$') && 'a'.matches('(?<name>a)')"},
     {"gpu.model.find('[0-9]+') == '100' && gpu.model.find('x') == ''"},
     {"'baac'.findAll('a*') == ['', 'aa', ''] && 'a1b2c3'.findAll('[0-9]', 2) == ['1', '2']"},
+    {R"('é7'.matches(r'^\p{Letter}[\p{Decimal_Number}]$') && !'é'.matches(r'\P{lowercase letter}|\p{^Letter}'))"},
+    {R"('α'.matches(r'(?<name>\p{greek})') && r'\p{Letter}a'.matches(r'^\Q\p{Letter}\E\p{Letter}$'))"},
+    {R"('a'.matches(r'\p{Lettuce}' + gpu.model))",
+     R"(error parsing regexp: invalid character class range: \p{Lettuce})"},
     {"'xa100'.matches(gpu.model + '$')"},
     {"'a'.matches('(' + gpu.model)", "error parsing regexp: missing ): (a100"},
   });
