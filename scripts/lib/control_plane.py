@@ -146,7 +146,8 @@ class Cluster:
         self.kubeconfig = self.write_kubeconfig("admin", {"token": self.admin_token})
         self.scheduler_kubeconfig = self.write_kubeconfig("scheduler", {"token": self.scheduler_token})
         self._flags = list(apiserver_flags)
-        self._etcd_url = f"http://127.0.0.1:{free_port()}"
+        self.etcd_port = free_port()
+        self._etcd_url = f"http://127.0.0.1:{self.etcd_port}"
         self._processes: list[subprocess.Popen[bytes]] = []
 
     def __enter__(self) -> Cluster:
@@ -185,9 +186,14 @@ class Cluster:
 
     def start_apiserver(self) -> None:
         """Starts the API server, or starts it again after `apiserver.kill()`, and waits until it serves."""
-        self.apiserver = self.spawn("apiserver", [
-            program("kube-apiserver"), f"--etcd-servers={self._etcd_url}", f"--cert-dir={self.dir}/certs",
-            "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", f"--secure-port={self.port}",
+        self.apiserver = self.spawn("apiserver", self.apiserver_command(self.port, self.etcd_port))
+        wait_until("kube-apiserver serves", self._serves, 120)
+
+    def apiserver_command(self, port: int, etcd_port: int) -> list[str]:
+        """Any number of API servers may run this. They share their certificate and their users."""
+        return [
+            program("kube-apiserver"), f"--etcd-servers=http://127.0.0.1:{etcd_port}", f"--cert-dir={self.dir}/certs",
+            "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", f"--secure-port={port}",
             "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.0.0.0/24",
             f"--token-auth-file={self.dir}/tokens.csv", "--authorization-mode=RBAC",
             f"--service-account-key-file={self.dir}/sa.key", f"--service-account-signing-key-file={self.dir}/sa.key",
@@ -195,8 +201,7 @@ class Cluster:
             # These three wait for a kubelet or a controller manager, which may never come.
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
             *self._flags,
-        ])
-        wait_until("kube-apiserver serves", self._serves, 120)
+        ]
 
     def _serves(self) -> bool:
         for name, process in ("etcd", self.etcd), ("apiserver", self.apiserver):
