@@ -1,0 +1,131 @@
+"""The scenarios of test_surroundings.py with default settings, and those that are slow or need root's rights."""
+
+import contextlib
+import json
+import socket
+import socketserver
+import statistics
+import subprocess
+import threading
+import time
+
+import lifelike
+import test_surroundings
+from balancer import Balancer
+from control_plane import collection_path
+from pump import Pump
+from side_by_side import SideBySideTest, let_pass
+from test_surroundings import NO_ELECTION
+
+HOST = "api.usher.test"
+tearDownModule = SideBySideTest.print_table
+
+
+class NameServer(socketserver.BaseRequestHandler):
+    """Every name has the address 127.0.0.1, and no other."""
+
+    def handle(self):
+        query, door = self.request
+        question = query[12:query.index(b"\0", 12) + 5]
+        has_answer = question[-4:-2] == b"\0\1"
+        header = query[:2] + bytes([0x81, 0x80, 0, 1, 0, has_answer, 0, 0, 0, 0])
+        record = bytes([0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 60, 0, 4]) + socket.inet_aton("127.0.0.1")
+        door.sendto(header + question + record * has_answer, self.client_address)
+
+
+class Surroundings(test_surroundings.Surroundings):
+    LEASE = OUTAGE_ELECTION = {}
+    WEBHOOK_SECONDS = 10
+    IDLE_SECONDS, IDLE_ROUNDS = 10, 6
+    OUTAGE_SECONDS = 25
+
+    def test_a_server_loses_etcd_without_election(self):
+        """kube-scheduler notices nothing until the server is killed for failing kubeadm's liveness probe."""
+        server = self.cut_off_from_etcd(NO_ELECTION)
+        began = self.create_pods("new")
+        let_pass(80)
+        server.kill()
+        self.assert_in_time("a new pod", ["new"], began)
+
+    def test_a_server_starts_with_the_schedulers(self):
+        """As after a reboot. Whether they get a 403 from the real server is a matter of luck."""
+        self.create_gang_that_cannot_fit()
+        self.create_pods("plain")
+        server = self.second_server()
+        began = self.start(server, election=NO_ELECTION)
+        server.start()
+        self.assert_in_time("the first pod", ["plain"], began)
+        with self.subTest("the gang"):
+            self.assert_gang_is_refused()
+        self.assert_knows_the_version()
+
+    def launcher_with(self, files):
+        """What runs a program in a mount namespace of its own, with these files of /etc replaced."""
+        mounts = []
+        for name, text in files.items():
+            (self.cluster.dir / name).write_text(text)
+            mounts.append(f"mount --bind {self.cluster.dir / name} /etc/{name}")
+        launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", " && ".join([*mounts, 'exec "$@"']), "sh"]
+        tried = subprocess.run([*launcher, "true"], capture_output=True, text=True)
+        self.assertEqual(tried.returncode, 0, f"this scenario needs a mount namespace: {tried.stderr}")
+        return [*launcher, "env", f"NO_PROXY={HOST}", f"no_proxy={HOST}"]
+
+    def start_by_name(self, port, launcher):
+        self.create_pods("first")
+        server = {"server": f"https://{HOST}:{port}", "tls-server-name": "kubernetes"}
+        self.assert_in_time("the first pod", ["first"], self.start(server=server, launcher=launcher))
+        self.assert_in_time("a new pod", ["new"], self.create_pods("new"))
+
+    def test_the_first_address_is_dead(self):
+        dead, alive = "127.0.0.2", "127.0.0.3"
+        port = self.enterContext(Balancer(self.cluster.port, host=alive)).port
+        self.enterContext(socket.create_server((dead, port), backlog=0))
+        with self.assertRaises(TimeoutError):  # Once its backlog is full, a listener drops each SYN.
+            for _ in range(8):
+                self.enterContext(socket.create_connection((dead, port), timeout=1))
+        launcher = self.launcher_with({"hosts": f"{dead} {HOST}\n{alive} {HOST}\n", "host.conf": "multi on\n",
+                                       "nsswitch.conf": "hosts: files\n"})
+        found = subprocess.check_output([*launcher, "getent", "ahosts", HOST], text=True)
+        self.assertEqual([line.split()[0] for line in found.splitlines() if "STREAM" in line], [dead, alive])
+        self.start_by_name(port, launcher)
+
+    def test_the_first_name_server_is_silent(self):
+        """So a lookup takes 5 s. A name server has to have port 53, for which this needs root's rights."""
+        silent, working = "127.53.0.1", "127.53.0.2"
+        self.enterContext(socket.socket(type=socket.SOCK_DGRAM)).bind((silent, 53))
+        server = self.enterContext(socketserver.UDPServer((working, 53), NameServer))
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        self.addCleanup(server.shutdown)
+        self.start_by_name(self.cluster.port, self.launcher_with({
+            "resolv.conf": f"nameserver {silent}\nnameserver {working}\n", "nsswitch.conf": "hosts: dns\n"}))
+
+
+class LargeCluster(SideBySideTest):
+    def seconds_to_list_pods(self, encoding):
+        headers = {"Authorization": f"Bearer {self.cluster.admin_token}", "Accept": f"application/{encoding}"}
+        with contextlib.closing(self.api.connect()) as connection:
+            began = time.monotonic()
+            connection.request("GET", "/api/v1/pods", headers=headers)
+            connection.getresponse().read()
+            return time.monotonic() - began
+
+    def test_a_list_outlasts_the_request_timeout(self):
+        """The time-out, a minute by default, is scaled down: one list of all pods overruns it in JSON, but not in
+        the protobuf that kube-scheduler asks for. The two take turns, as each would slow the other's list.
+        """
+        template = lifelike.template("shop", {"app": "shop"}, 10, 10, sidecar=True, init=True)
+        pods = ({"apiVersion": "v1", "kind": "Pod", "spec": {**template["spec"], "nodeName": "elsewhere"},
+                 "metadata": {**template["metadata"], "name": f"shop-{number}", "namespace": self.namespace}}
+                for number in range(4000))
+        pump = Pump.of(self.cluster)
+        pump.send(pump.request("POST", collection_path(each), json.dumps(each).encode(), "application/json")
+                  for each in pods)
+        self.wait_until("the pods are there", lambda: len(self.watch.bound_at) == 4000)
+        timeout = statistics.mean(min(self.seconds_to_list_pods(encoding) for _ in range(3))
+                                  for encoding in ("json", "vnd.kubernetes.protobuf"))
+        server = self.second_server()
+        server.start(f"--request-timeout={timeout:.2f}s")
+        self.create_pods("first")
+        peers = self.peers_time("the first pod", ["first"], self.start(server, only=[self.peer]))
+        self.peer.kill()
+        self.assert_in_time_beside(peers, "the first pod", ["first"], self.start(server, only=[self.usher]))
