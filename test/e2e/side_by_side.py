@@ -16,10 +16,11 @@ import time
 import unittest
 
 from balancer import Balancer
-from control_plane import Api, ApiError, Cluster, free_port, program, wait_until
+from control_plane import Api, ApiError, Cluster, collection_path, free_port, program, wait_until
 from harness import USHER
 from ingress import Ingress
 from objects import a_configuration, a_node, a_pod, labelled
+from pump import Pump
 
 FACTOR, MARGIN = 1.5, 1  # usher may take so many times as long as kube-scheduler, and so many seconds more.
 PATIENCE = 240  # Seconds after which something that has to happen is taken to have hung.
@@ -150,7 +151,8 @@ class SideBySideTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.cluster = cls.enterClassContext(Cluster(in_memory=True))  # A slow disk would cost a short Lease.
+        # In memory, as a slow disk would cost a short Lease.
+        cls.cluster = cls.enterClassContext(Cluster(["--delete-collection-workers=32"], in_memory=True))
         cls.api = cls.cluster.api
         cls.api.create({"apiVersion": f"{RBAC}/v1", "kind": "ClusterRole", "metadata": {"name": "any-lease"}, "rules": [
             {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["*"]}]})
@@ -247,6 +249,22 @@ class SideBySideTest(unittest.TestCase):
 
     def create_pods(self, *names, **options):
         return self.create_for_both(lambda each: [each.pod(name, **options) for name in names])
+
+    def create_running_pods(self, count, template, namespace):
+        """They belong to neither scheduler."""
+        pods = ({"apiVersion": "v1", "kind": "Pod", "spec": {**template["spec"], "nodeName": "elsewhere"},
+                 "metadata": {**template["metadata"], "name": f"running-{number}", "namespace": namespace}}
+                for number in range(count))
+        pump = Pump.of(self.cluster)
+        pump.send(pump.request("POST", collection_path(each), json.dumps(each).encode(), "application/json")
+                  for each in pods)
+        self.wait_until("the pods are there", lambda: len(self.watch.bound_at) >= count)
+
+    def list_all_pods(self, encoding):
+        with contextlib.closing(self.api.connect()) as connection:
+            connection.request("GET", "/api/v1/pods", headers={
+                "Authorization": f"Bearer {self.cluster.admin_token}", "Accept": f"application/{encoding}"})
+            return connection.getresponse().read()
 
     # The verdict.
 

@@ -1,10 +1,7 @@
 """The scenarios of test_surroundings.py with default settings, and those that are slow or need root's rights."""
 
-import contextlib
-import json
 import socket
 import socketserver
-import statistics
 import subprocess
 import threading
 import time
@@ -12,8 +9,6 @@ import time
 import lifelike
 import test_surroundings
 from balancer import Balancer
-from control_plane import collection_path
-from pump import Pump
 from side_by_side import SideBySideTest, let_pass
 from test_surroundings import NO_ELECTION
 
@@ -101,30 +96,20 @@ class Surroundings(test_surroundings.Surroundings):
 
 
 class LargeCluster(SideBySideTest):
-    def seconds_to_list_pods(self, encoding):
-        headers = {"Authorization": f"Bearer {self.cluster.admin_token}", "Accept": f"application/{encoding}"}
-        with contextlib.closing(self.api.connect()) as connection:
-            began = time.monotonic()
-            connection.request("GET", "/api/v1/pods", headers=headers)
-            connection.getresponse().read()
-            return time.monotonic() - began
+    def seconds_to_list_pods(self):
+        began = time.monotonic()
+        self.list_all_pods("json")
+        return time.monotonic() - began
 
     def test_a_list_outlasts_the_request_timeout(self):
-        """The time-out, a minute by default, is scaled down: one list of all pods overruns it in JSON, but not in
-        the protobuf that kube-scheduler asks for. The two take turns, as each would slow the other's list.
+        """The time-out, a minute by default, is scaled down to half of what one list of these pods takes in JSON.
+
+        The schedulers take turns, as each would slow the other's list.
         """
         template = lifelike.template("shop", {"app": "shop"}, 10, 10, sidecar=True, init=True)
-        pods = ({"apiVersion": "v1", "kind": "Pod", "spec": {**template["spec"], "nodeName": "elsewhere"},
-                 "metadata": {**template["metadata"], "name": f"shop-{number}", "namespace": self.namespace}}
-                for number in range(4000))
-        pump = Pump.of(self.cluster)
-        pump.send(pump.request("POST", collection_path(each), json.dumps(each).encode(), "application/json")
-                  for each in pods)
-        self.wait_until("the pods are there", lambda: len(self.watch.bound_at) == 4000)
-        timeout = statistics.mean(min(self.seconds_to_list_pods(encoding) for _ in range(3))
-                                  for encoding in ("json", "vnd.kubernetes.protobuf"))
+        self.create_running_pods(4000, template, "default")  # They go with the cluster, which is quicker.
         server = self.second_server()
-        server.start(f"--request-timeout={timeout:.2f}s")
+        server.start(f"--request-timeout={min(self.seconds_to_list_pods() for _ in range(5)) / 2:.2f}s")
         self.create_pods("first")
         peers = self.peers_time("the first pod", ["first"], self.start(server, only=[self.peer]))
         self.peer.kill()

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from balancer import Balancer
-from objects import a_gang
+from objects import a_gang, a_pod
 from side_by_side import GRACE_PERIOD, SideBySideTest, let_pass
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
@@ -70,6 +70,23 @@ class Surroundings(SideBySideTest):
         let_pass(self.OUTAGE_SECONDS)
         server.start()
         self.assert_in_time("a pod from the outage", ["new"], began)
+
+    def test_a_long_list_is_cut_off(self):
+        """As at a server's time-out, but by size: all pods fit in kube-scheduler's protobuf, and not in JSON."""
+        self.create_running_pods(1000, a_pod("running"), self.namespace)
+        self.create_pods("first")
+        in_protobuf, in_json = (len(self.list_all_pods(each)) for each in ("vnd.kubernetes.protobuf", "json"))
+        self.assertLess(in_protobuf, in_json)
+
+        def on_request(request):
+            sizes = []
+
+            def is_over(piece):
+                sizes.append(len(piece))
+                return not request.is_watch and sum(sizes) > (in_protobuf + in_json) / 2
+            request.relay(is_over)
+
+        self.assert_in_time("the first pod", ["first"], self.start(self.gateway(on_request)))
 
     def create_gang_that_cannot_fit(self):
         """Only usher gets one, as kube-scheduler knows no gangs."""
