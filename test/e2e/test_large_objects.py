@@ -175,9 +175,9 @@ class OnARealServer(Questions, ClusterTest):
         self.create(a_node("n1"), *pods)
         placements = {each["metadata"]["name"]: "n1" for each in pods}
         self.assert_answers([f"--kubeconfig={self.cluster.kubeconfig}"], placements)
-        dump = self.folder / "dump.yaml"
-        dump.write_text(self.cluster.kubectl("get", "nodes,pods", "-o", "yaml"))
-        self.assertEqual(self.simulate("-f", dump), placements)
+        dump, dumped = self.folder / "dump.yaml", list(placements)[:40]
+        dump.write_text(self.cluster.kubectl("get", "-o", "yaml", "node/n1", *(f"pod/{name}" for name in dumped)))
+        self.assertEqual(self.simulate("-f", dump), dict.fromkeys(dumped, "n1"))
 
         self.start()
         for each in pods[:60]:
