@@ -64,9 +64,10 @@ public:
       text_(
         model::within(path, [&] { return model::text_file{path}.read_all(model::max_small_file_bytes); })) {
     within([&] {
-      if (!model::parse_yaml(model::looks_like_json(text_) ? "{}" : text_)
-             .empty()) // An empty file adds nothing.
-        document_ = model::parse_document(text_, "Config");
+      constexpr auto repeats = model::repeated_keys::last_counts;
+      // An empty file adds nothing.
+      if (!model::parse_yaml(model::looks_like_json(text_) ? "{}" : text_, repeats).empty())
+        document_ = model::parse_document(text_, "Config", repeats);
     });
   }
 

@@ -4,6 +4,9 @@
 #include "usher/apiclient/encoding.hpp"
 #include "usher/model/input_error.hpp"
 
+#include <algorithm>
+#include <map>
+
 namespace usher::actors {
 namespace {
 
@@ -39,20 +42,88 @@ apiclient::endpoint endpoint_of(const plugins::extender_config& config) {
   return server;
 }
 
+struct call {
+  std::string path; ///< With its query.
+  std::string body;
+  model::instant deadline;
+  std::function<void(plugins::extender_reply)> on_reply;
+  unsigned redirects = 0;
+};
+
+/// One scheme, host and port. As Go does, it follows a 307 or a 308 with the same body.
+class origin {
+public:
+  origin(apiclient::endpoint server, model::logger log)
+    : server_(std::move(server)), log_(std::move(log)),
+      client_(server_, {.log = log_, .peer = "an extender"}) {}
+
+  void post(call next) {
+    apiclient::job work{.request = {"POST", next.path, next.body},
+                        .lane = apiclient::lane::express,
+                        .limit = next.deadline - std::chrono::steady_clock::now()};
+    work.on_result = [this, next = std::move(next)](model::write_result result, std::string text) mutable {
+      const bool is_redirect = result.status == 307 || result.status == 308;
+      if (auto* there = is_redirect && ++next.redirects < most_redirects ? follow(text, next.path) : nullptr)
+        there->post(std::move(next));
+      else
+        next.on_reply({result.status, std::move(text), std::move(result.message), result.unknown});
+    };
+    client_.send(std::move(work));
+  }
+
+private:
+  static constexpr unsigned most_redirects = 10;
+  /// Each further origin takes a thread.
+  static constexpr std::size_t most_origins = 2;
+
+  /// Sets the new path. Null if the location is unusable. Only this client's thread calls it.
+  origin* follow(const std::string& location, std::string& path) {
+    const auto is_plain = [](char c) { return c > ' ' && c <= '~'; };
+    if (!std::ranges::all_of(location, is_plain))
+      return nullptr;
+    const auto scheme_end = location.find("://");
+    if (location.starts_with('/') || scheme_end == location.npos) {
+      path = location.starts_with('/') ? location : path.substr(0, path.rfind('/') + 1) + location;
+      return this;
+    }
+    const auto address = location.substr(0, location.find('/', scheme_end + 3));
+    path = address == location ? "/" : location.substr(address.size());
+    try {
+      auto moved = server_;
+      moved.set_server(address);
+      if (moved.tls == server_.tls && moved.authority() == server_.authority())
+        return this;
+      if (!others_.contains(address) && (depth_ == most_origins || others_.size() == most_redirects))
+        return nullptr;
+      auto& other = others_[address];
+      if (!other) {
+        other = std::make_unique<origin>(std::move(moved), log_);
+        other->depth_ = depth_ + 1;
+      }
+      return other.get();
+    } catch (const input_error& error) {
+      log_.warning("cannot follow an extender's redirect: {}", error.what());
+      return nullptr;
+    }
+  }
+
+  apiclient::endpoint server_;
+  model::logger log_;
+  std::size_t depth_ = 0;
+  std::map<std::string, std::unique_ptr<origin>> others_;
+  apiclient::client client_; ///< Last, so that its thread ends before what that uses.
+};
+
 } // namespace
 
 plugins::extender_line open_http_line(const plugins::extender_config& config, const model::logger& log) {
-  const auto client = std::make_shared<apiclient::client>(
-    endpoint_of(config), apiclient::client_options{.log = log, .peer = "an extender"});
-  return [client, limit = config.timeout](const std::string& verb, std::string body,
-                                          std::function<void(plugins::extender_reply)> on_reply) {
-    auto on_result = [on_reply = std::move(on_reply)](model::write_result result, std::string text) {
-      on_reply({result.status, std::move(text), std::move(result.message), result.unknown});
-    };
-    client->send({.request = {"POST", '/' + verb, std::move(body)},
-                  .lane = apiclient::lane::express,
-                  .on_result = std::move(on_result),
-                  .limit = limit});
+  auto server = endpoint_of(config);
+  auto prefix = std::exchange(server.path_prefix, {}) + '/';
+  return [first = std::make_shared<origin>(std::move(server), log), prefix = std::move(prefix),
+          limit = config.timeout](const std::string& verb, std::string body,
+                                  std::function<void(plugins::extender_reply)> on_reply) {
+    first->post(
+      {prefix + verb, std::move(body), std::chrono::steady_clock::now() + limit, std::move(on_reply)});
   };
 }
 

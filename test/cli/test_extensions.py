@@ -77,6 +77,16 @@ class Extenders(ProgramTest):
         return ["--call-extenders", "--config", self.file("config.json", a_configuration(extenders=[entry])),
                 "-f", self.cluster(a_node("n1"), a_node("n2"), a_node("n3"), a_node("small", "0"), a_pod("web", "1"))]
 
+    def test_redirects_are_followed_but_not_for_ever(self):
+        last = self.enterContext(Extender(moved=passing(lambda node: node["metadata"]["name"] != "n2" and "not n2")))
+        first = self.enterContext(Extender(filter=lambda _: (307, "/v2/near")))
+        arguments = self.arguments(first)
+        first.verbs.update(near=lambda _: (308, "far"), far=lambda _: (308, last.url + "/moved"))
+        self.assertEqual(self.simulate(*arguments), {"web": "n2"})
+        self.assertEqual(first.paths() + last.paths(), ["/filter", "/v2/near", "/v2/far", "/moved"])
+        first.verbs["far"] = lambda _: (307, "/filter")
+        self.assertIn("307", self.simulate(*arguments, status=1)["web"])
+
     def test_none_is_called_unless_that_is_asked_for_and_the_answer_says_so(self):
         extender = self.enterContext(Extender(filter=passing(lambda _: "no GPU"), prioritize=lambda _: [],
                                               preempt=lambda _: {}, bind=lambda _: {}))

@@ -21,7 +21,7 @@ def passing(test):
 
 
 class Extender:
-    """A verb returns its reply, as a value or as bytes, or an HTTP status.
+    """A verb returns its reply, as a value or as bytes, or an HTTP status, or a status and a Location.
 
     `authority` turns TLS on, with a client certificate if `mutual`.
     """
@@ -39,7 +39,10 @@ class Extender:
                 owner.requests.append((self.path, self.headers["Content-Type"], request))
                 reply = owner.verbs[self.path.rpartition("/")[2]](request)
                 body = reply if isinstance(reply, bytes) else json.dumps(reply).encode() + b"\n"
-                self.send_response(reply if isinstance(reply, int) else 200)
+                status, *location = reply if isinstance(reply, tuple) else [reply if isinstance(reply, int) else 200]
+                self.send_response(status)
+                for each in location:
+                    self.send_header("Location", each)
                 self.send_header("Content-Length", str(len(body)))
                 self.end_headers()
                 self.wfile.write(body)
