@@ -157,7 +157,12 @@ flag_group serving_flags(actors::serving_settings& serving) {
      [&tls](const auto& text) { tls.by_name.push_back(read_named_pair(text)); }},
     {"--tls-min-version", "VERSION", "VersionTLS10 to VersionTLS13 (VersionTLS12)",
      [&tls](const auto& text) { tls.min_minor_version = read_tls_version(text); }},
-    {"--tls-cipher-suites", "NAME,...", "The suites for TLS 1.2 and below", into(tls.cipher_suites)}}};
+    {"--tls-cipher-suites", "NAME,...", "The suites for TLS 1.2 and below", into(tls.cipher_suites)},
+    {"--tls-curve-preferences", "NUMBER,...", "The curves for the key exchange, such as 29 for X25519",
+     [&tls](const auto& text) {
+       for (const auto& each : split(text))
+         tls.curves.push_back(to_integer(each, 0, UINT16_MAX));
+     }}}};
 }
 
 flag_group access_flags(options& result) {
@@ -219,6 +224,7 @@ flag_group go_flags(options& result) {
     of_go(result, "--http2-max-streams-per-connection", "N", no_http2),
     of_go(result, "--permit-address-sharing", "", "usher always sets SO_REUSEADDR"),
     of_go(result, "--show-hidden-metrics-for-version", "1.N", "usher hides no metric"),
+    of_go(result, "--min-compatibility-version", "1.N", "no rule of scheduling depends on it"),
     of_go(result, "--log-flush-frequency", "DURATION", no_buffer),
     of_go(result, "--log-json-info-buffer-size", "SIZE", no_buffer),
     of_go(result, "--log-text-info-buffer-size", "SIZE", no_buffer),

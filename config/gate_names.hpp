@@ -5,7 +5,8 @@
 
 namespace usher::config {
 
-/// Every feature gate of Kubernetes 1.34, and those of later releases that concern scheduling.
+/// Every feature gate of Kubernetes 1.34, and those of 1.35 and 1.36 that concern scheduling or its
+/// libraries.
 // clang-format off
 inline constexpr auto gate_names = std::to_array<std::string_view>({
   "APIResponseCompression", "APIServerIdentity", "APIServerTracing", "APIServingWithRoutine",
@@ -75,6 +76,10 @@ inline constexpr auto gate_names = std::to_array<std::string_view>({
   "WatchFromStorageWithoutResourceVersion", "WatchList", "WatchListClient", "WinDSR", "WinOverlay",
   "WindowsCPUAndMemoryAffinity", "WindowsGracefulNodeShutdown", "WindowsHostNetwork",
   "WorkloadAwarePreemption", "UserNamespacesHostNetworkSupport", "DRAWorkloadResourceClaims",
+  "AtomicFIFO", "ClientsAllowCARotation", "ClientsAllowTLSCacheGC", "ConstrainedImpersonation",
+  "DeclarativeValidationBeta", "InOrderInformersBatchProcess", "LoggingStableOptions",
+  "ManifestBasedAdmissionControlConfig", "NativeHistograms", "ShardedListAndWatch",
+  "StructuredAuthenticationConfigurationJWKSMetrics", "UnlockWhileProcessingFIFO",
 });
 // clang-format on
 

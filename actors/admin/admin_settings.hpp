@@ -23,6 +23,7 @@ struct tls_settings {
   std::vector<key_pair_files> by_name;
   int min_minor_version = 2;
   std::vector<std::string> cipher_suites; ///< By their IANA names.
+  std::vector<int> curves;                ///< For the key exchange, by their IANA numbers.
 };
 
 struct serving_settings {

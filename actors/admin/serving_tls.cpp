@@ -33,12 +33,28 @@ std::string cipher_list(const std::vector<std::string>& suites, const model::log
   return list;
 }
 
+void restrict_curves(SSL_CTX* context, const std::vector<int>& curves, const model::logger& log) {
+  const std::map<int, const char*> known{{23, "P-256"}, {24, "P-384"}, {25, "P-521"}, {29, "X25519"}};
+  std::string list;
+  for (const int curve : std::set(curves.begin(), curves.end())) {
+    if (const auto found = known.find(curve); found != known.end())
+      list += (list.empty() ? "" : ":") + std::string{found->second};
+    else if (curve >= 4587 && curve <= 4589)
+      log.warning("--tls-curve-preferences: {} is left out, as OpenSSL has no ML-KEM before 3.5", curve);
+    else
+      throw input_error{fmt::format("--tls-curve-preferences: {} is not known; use 23, 24, 25 or 29", curve)};
+  }
+  if (!curves.empty() && (list.empty() || SSL_CTX_set1_groups_list(context, list.c_str()) != 1))
+    throw input_error{"--tls-curve-preferences: this OpenSSL offers none of them; add 23, 24, 25 or 29"};
+}
+
 void restrict_protocol(SSL_CTX* context, const tls_settings& settings, const model::logger& log) {
   const auto ciphers = cipher_list(settings.cipher_suites, log);
   SSL_CTX_set_min_proto_version(context,
                                 ciphers.empty() ? TLS1_3_VERSION : TLS1_VERSION + settings.min_minor_version);
   if (!ciphers.empty() && SSL_CTX_set_cipher_list(context, ciphers.c_str()) != 1)
     throw input_error{"--tls-cipher-suites: this OpenSSL offers none of them; name others"};
+  restrict_curves(context, settings.curves, log);
   if (settings.min_minor_version < 2) // OpenSSL would refuse their SHA-1 signatures.
     SSL_CTX_set_security_level(context, 0);
   // A resumed session would lack the client's chain.

@@ -37,6 +37,7 @@ class Flags(ProgramTest):
             ([*serving, "--bind-address=localhost"], '--bind-address: found "localhost"; use an IP address'),
             ([*serving, "--tls-cert-file=a.crt"], "give both"),
             ([*serving, f"--tls-cert-file={two}", f"--tls-private-key-file={two}"], "no certificate is there"),
+            ([*serving, "--tls-curve-preferences=29,7"], "--tls-curve-preferences: 7 is not known"),
             ([*serving, "--tls-cipher-suites=AES"], '--tls-cipher-suites: "AES" is not known'),
             (["--kubeconfig=gone"], "gone: cannot be read: No such file or directory"),
             (["--config", misspelt], 'bad.json: profiles[0].schedulername: unknown field; did you mean'),
@@ -60,7 +61,8 @@ class Flags(ProgramTest):
             self.assertIn(line, text)
 
     def test_a_flag_that_concerns_go_gets_one_line(self):
-        flags = ["--vmodule=a=1", "--profiling=false", "--log-flush-frequency=1s", "--disable-http2-serving"]
+        flags = ["--vmodule=a=1", "--profiling=false", "--log-flush-frequency=1s", "--disable-http2-serving",
+                 "--min-compatibility-version=1.34"]
         file = self.file("in.json", a_configuration())
         result = self.usher(*flags, *flags, "--config", file, "--write-config-to=out")
         self.assertCountEqual([line.split("] ")[1].split(" has no effect: ")[0] for line in result.stderr.splitlines()],

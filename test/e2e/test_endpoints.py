@@ -138,6 +138,12 @@ class Endpoints(ReplicaTest):
         with older.wrap_socket(socket.create_connection(("127.0.0.1", port))) as line:
             self.assertEqual(line.cipher()[0], "ECDHE-RSA-CHACHA20-POLY1305")
 
+        usher = self.replica("--tls-curve-preferences=24,4588")
+        for curve, status in ("secp384r1", 200), ("secp521r1", 0):
+            tls = unverified()
+            tls.set_ecdh_curve(curve)
+            self.assertEqual(usher.get("/livez", tls=tls).status, status)
+
     def test_bad_requests_are_refused_and_stalled_clients_keep_no_probe_out(self):
         usher = self.replica()
 
