@@ -40,6 +40,8 @@ struct election_settings {
   std::string identity; ///< Of this process alone.
   config::leader_election times;
   bool delays_cache = false; ///< Whether a standby leaves the cluster unread.
+  /// For the elector, so that a slow handler on the actor system's threads does not cost the Lease.
+  bool has_own_thread = false;
 
   std::string full_name() const { return times.resource_namespace + '/' + times.resource_name; }
 };

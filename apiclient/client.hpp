@@ -1,11 +1,15 @@
 #pragma once
 
-#include "usher/apiclient/dispatcher.hpp"
 #include "usher/apiclient/endpoint.hpp"
+#include "usher/apiclient/flow_control.hpp"
+#include "usher/apiclient/job.hpp"
 #include "usher/model/logger.hpp"
 #include "usher/model/readings.hpp"
 
 namespace usher::apiclient {
+
+class event_loop;
+class session;
 
 struct client_options {
   rate_limit rate;
@@ -18,8 +22,8 @@ struct client_options {
 class stream {
 public:
   virtual ~stream() = default;
-  /// Abandons the answer before, if it is not finished. This one fails if the server is silent for too long.
-  virtual void get(std::string target, model::duration silence_limit) = 0;
+  /// Abandons the answer before, if it is not finished.
+  virtual void get(stream_request wanted) = 0;
   /// Asks for the next piece. The first piece of an answer needs no asking.
   virtual void resume() = 0;
 };
@@ -30,21 +34,27 @@ class client {
 public:
   /// Throws an input_error if a certificate, a key, the exec plugin or a proxy variable is unusable.
   client(endpoint server, client_options options);
+  /// The same on `loop`, in place of a thread and the network.
+  client(endpoint server, client_options options, std::unique_ptr<event_loop> loop);
   /// Drops the requests under way, without calling their handlers, and kills a running exec plugin.
   ~client();
 
   void send(job work);
   /// The permit is checked as each request is put on the wire, however long that has waited.
   void set_permit(model::write_permit permit);
+  /// `to` is called again and again while a write is so slow that it may need a Lease of `full_write_time`.
+  void report_slow_writes(std::function<void()> to);
+  /// From now on only Events and express requests are sent, whatever the permit. `then` is called once no
+  /// earlier write can commit any more. Bindings are not waited for: the binder knows more about those.
+  void stop_writing(std::function<void()> then);
   void set_rate(rate_limit rate);
   void measure(std::function<void(model::readings)> on_readings);
   /// The stream must not outlive the client.
   std::unique_ptr<stream> open_stream(std::function<void(response)> on_piece);
 
 private:
-  class loop;
-  class stream_handle;
-  std::unique_ptr<loop> loop_;
+  std::unique_ptr<event_loop> loop_;
+  std::unique_ptr<session> session_;
 };
 
 } // namespace usher::apiclient

@@ -1,14 +1,12 @@
 #include "usher/apiclient/connection.hpp"
 
+#include "usher/apiclient/dialer.hpp"
 #include "usher/apiclient/layered_socket.hpp"
 #include "usher/apiclient/tunnel.hpp"
 #include "usher/model/input_error.hpp"
 #include "usher/model/list_splitter.hpp"
 
-#include <boost/asio/connect.hpp>
-#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <boost/beast/http/basic_parser.hpp>
 #include <fmt/core.h>
 
@@ -43,15 +41,20 @@ public:
   }
 
 private:
+  bool is_redirect() const { return into_->status == 307 || into_->status == 308; }
+
   void on_response_impl(int status, string_view, int, error_code&) override { into_->status = status; }
 
   void on_field_impl(http::field name, string_view, string_view value, error_code&) override {
     if (const auto seconds = name == http::field::retry_after ? model::parse_integer(value) : std::nullopt)
       into_->retry_after = std::chrono::seconds{std::clamp<std::int64_t>(*seconds, 0, longest_retry_after)};
+    if (name == http::field::location && is_redirect())
+      into_->body.assign(value.data(), value.size());
   }
 
   std::size_t on_body_impl(string_view bytes, error_code&) override {
-    into_->body.append(bytes.data(), bytes.size());
+    if (!is_redirect())
+      into_->body.append(bytes.data(), bytes.size());
     return bytes.size();
   }
 
@@ -70,9 +73,9 @@ private:
 
 class tcp_connection final : public connection, public std::enable_shared_from_this<tcp_connection> {
 public:
-  tcp_connection(asio::io_context& io, std::shared_ptr<const endpoint> server, tls_context tls)
-    : io_(&io), server_(std::move(server)), context_(std::move(tls)), resolver_(io), socket_(io), timer_(io) {
-  }
+  tcp_connection(dialer& route, std::shared_ptr<const endpoint> server, tls_context tls)
+    : route_(&route), server_(std::move(server)), context_(std::move(tls)), socket_(route.io()),
+      timer_(route.io()) {}
 
   void exchange(composer compose, model::duration limit, handler on_response) override {
     begin(std::move(compose), limit, std::move(on_response), false);
@@ -104,35 +107,24 @@ public:
            (recv(socket_.native_handle(), &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN);
   }
 
+  void avoid_its_address() override { route_->avoid(address_); }
+
   void close() override {
     handler_ = nullptr;
     hang_up();
   }
 
 private:
-  /// A completion handler that keeps the connection alive, and goes on with `next` unless something failed.
-  template <class Next>
-  auto then(const char* doing, Next next) {
-    return [self = shared_from_this(), doing, next](error_code error,
-                                                    const auto&... results) -> decltype(next(results...)) {
-      if (self->closed_)
-        return;
-      if (error)
-        self->fail(doing, error.message());
-      else
-        next(results...);
-    };
-  }
-
   /// Repeats `attempt` until it no longer awaits the socket. As with Asio's own operations, `on_end` gets a
   /// turn of its own, so a quick peer neither starves the other connections nor deepens the stack.
   void persist(std::function<progress()> attempt, ending on_end) {
     auto step = attempt();
     if (step.now != awaits_input && step.now != awaits_room) {
-      asio::post(*io_, [self = shared_from_this(), step = std::move(step), on_end = std::move(on_end)] {
-        if (!self->closed_)
-          on_end(step);
-      });
+      asio::post(route_->io(),
+                 [self = shared_from_this(), step = std::move(step), on_end = std::move(on_end)] {
+                   if (!self->closed_)
+                     on_end(step);
+                 });
       return;
     }
     auto again = [self = shared_from_this(), attempt = std::move(attempt),
@@ -173,14 +165,18 @@ private:
 
   void connect() {
     set_deadline(std::min<model::duration>(limit_, connect_limit));
-    const auto& proxy = server_->proxy;
-    is_at_proxy_ = proxy.has_value();
-    resolver_.async_resolve(proxy ? proxy->host : server_->host, proxy ? proxy->port : server_->port,
-                            then("resolving", [this](const auto& addresses) {
-                              asio::async_connect(
-                                socket_, addresses,
-                                then("connecting to", [this](const tcp::endpoint&) { connected(); }));
-                            }));
+    is_at_proxy_ = server_->proxy.has_value();
+    dialling_ = route_->dial([this](dialer::outcome result) {
+      const auto self = shared_from_this();
+      dialling_.reset();
+      if (!result.socket) {
+        fail(result.doing, result.cause);
+        return;
+      }
+      socket_ = std::move(*result.socket);
+      address_ = result.address;
+      connected();
+    });
   }
 
   void connected() {
@@ -225,7 +221,10 @@ private:
   /// Adds a layer of TLS. As in client-go, an https proxy is held to the cluster's authority and name too.
   void secure(const std::string& host, void (tcp_connection::*next)()) {
     constexpr auto securing = "securing the connection to";
-    if (layers_->add_tls(context_, server_->server_name.empty() ? host : server_->server_name))
+    auto name = server_->server_name.empty() ? host : server_->server_name;
+    if (name.ends_with('.')) // It is the same name, but certificates and SNI leave the dot out.
+      name.pop_back();
+    if (layers_->add_tls(context_, name))
       persist([this] { return layers_->shake_hands(); }, once_done(securing, next));
     else
       fail(securing, "its name is not valid");
@@ -268,8 +267,13 @@ private:
       return;
     }
     std::size_t parsed = 0;
-    while (!error && parsed < unparsed_.size() && !parser_->is_done())
+    while (!error && parsed < unparsed_.size() && !parser_->is_done()) {
       parsed += parser_->put(asio::buffer(unparsed_) + parsed, error);
+      if (parser_->is_done() && answer_.status < 200) { // Such as 103 Early Hints. The answer is yet to come.
+        answer_ = {.sent = true};
+        parser_.emplace(answer_);
+      }
+    }
     unparsed_.erase(0, parsed);
 
     if (error && error != http::error::need_more)
@@ -304,6 +308,10 @@ private:
     const auto peer = is_at_proxy_ ? "the proxy " + join_host_port(server_->proxy->host, server_->proxy->port)
                                    : server_->authority();
     answer_.error = fmt::format("{} {}: {}", doing, peer, cause);
+    if (answer_.status < 200)
+      answer_.status = 0;
+    if (!answer_.sent && !answer_.withheld) // It may accept connections, and do nothing more.
+      avoid_its_address();
     cut_short();
   }
 
@@ -332,8 +340,9 @@ private:
       if (cancelled || self->closed_)
         return;
       self->timer_running_ = false;
-      if (self->deadline_ <= now())
-        self->fail("waiting for", "timed out");
+      self->answer_.timed_out = self->deadline_ <= now();
+      if (self->answer_.timed_out)
+        self->fail(self->route_->has_addresses() ? "waiting for" : "resolving", "timed out");
       else if (self->deadline_ != model::instant::max())
         self->start_timer();
     });
@@ -344,15 +353,16 @@ private:
     layers_.reset();
     error_code ignored;
     socket_.close(ignored);
-    resolver_.cancel();
+    dialling_.reset();
     timer_.cancel();
   }
 
-  asio::io_context* io_;
+  dialer* route_;
   std::shared_ptr<const endpoint> server_;
   tls_context context_;
-  tcp::resolver resolver_;
+  std::shared_ptr<dialer::attempt> dialling_;
   tcp::socket socket_;
+  tcp::endpoint address_;
   std::optional<layered_socket> layers_; ///< While the socket is connected.
   std::optional<tunnel> tunnel_;
   asio::steady_timer timer_;
@@ -378,9 +388,9 @@ private:
 
 } // namespace
 
-std::shared_ptr<connection> make_connection(asio::io_context& io, std::shared_ptr<const endpoint> server,
-                                            tls_context tls) {
-  return std::make_shared<tcp_connection>(io, std::move(server), std::move(tls));
+std::shared_ptr<connection> make_tcp_connection(dialer& route, std::shared_ptr<const endpoint> server,
+                                                tls_context tls) {
+  return std::make_shared<tcp_connection>(route, std::move(server), std::move(tls));
 }
 
 } // namespace usher::apiclient

@@ -6,13 +6,11 @@
 
 #include <functional>
 
-namespace boost::asio {
-class io_context;
-} // namespace boost::asio
-
 /// HTTP/1.1 over TCP or TLS, directly or through a proxy. This is the only user of Beast here, as it is slow
 /// to compile. Everything here belongs to the thread that runs the io_context, which has to block SIGPIPE.
 namespace usher::apiclient {
+
+class dialer;
 
 /// One kept-alive connection, made when it is first used. It carries one exchange at a time.
 class connection {
@@ -37,6 +35,8 @@ public:
 
   /// Whether it is between exchanges, and the server has not hung up.
   virtual bool reusable() = 0;
+  /// If the server's name has other addresses than this connection's, new connections try those first.
+  virtual void avoid_its_address() = 0;
   /// No handler is called afterwards.
   virtual void close() = 0;
 };
@@ -46,8 +46,9 @@ inline bool is_forwarded(const endpoint& server) {
   return server.proxy && !server.tls && server.proxy->scheme != "socks5";
 }
 
-/// Of `server`, only the address, the name and the proxy are used.
-std::shared_ptr<connection> make_connection(boost::asio::io_context& io,
-                                            std::shared_ptr<const endpoint> server, tls_context tls);
+/// Of `server`, only the address, the name and the proxy are used. `route` leads to the proxy if there is
+/// one.
+std::shared_ptr<connection> make_tcp_connection(dialer& route, std::shared_ptr<const endpoint> server,
+                                                tls_context tls);
 
 } // namespace usher::apiclient

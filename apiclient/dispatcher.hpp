@@ -1,79 +1,79 @@
 #pragma once
 
-#include "usher/apiclient/flow_control.hpp"
-#include "usher/apiclient/http.hpp"
+#include "usher/apiclient/write_lane.hpp"
 
 #include <array>
-#include <deque>
-#include <functional>
 #include <map>
 
 namespace usher::apiclient {
 
-/// The first two have a rate limit each, as in kube-scheduler, and need the client's write permit.
-enum class lane : std::uint8_t {
-  urgent,
-  events,  ///< These yield to the urgent ones, except that one may always be in flight.
-  express, ///< Sent at once and never repeated, as for the Lease. The sender bounds their number.
-};
-
-/// `body` is that of the last answer.
-using result_handler = std::function<void(model::write_result, std::string body)>;
-
-struct job {
-  apiclient::request request;
-  apiclient::lane lane = lane::urgent;
-  result_handler on_result;
-  /// For a bind, its pod's. It trades places with the waiting binds of less important pods.
-  std::optional<std::int32_t> priority;
-  model::duration limit = std::chrono::seconds{30}; ///< For each try.
-  unsigned times_overtaken = 0;
-  unsigned tries = 0;
-  bool maybe_applied = false;
-  model::instant sent_at;
-};
-
 /// Decides when each request is sent, and whether it is sent again. It does no I/O and reads no clock.
 ///
-/// A request is repeated after a 429, after a 5xx with Retry-After, and if it never left this machine.
+/// A request is repeated after a 429, after a 5xx with Retry-After, and if it never reached a server.
 class dispatcher {
 public:
-  static constexpr unsigned max_tries = 11;
-  /// A bind does not wait out a whole burst of more important pods: a preemptor may be waiting for its
-  /// answer.
-  static constexpr unsigned max_overtakers = 128;
+  /// Valid until it comes back through `finish` or `put_back`.
+  using sent_job = write_lane::line::iterator;
 
-  explicit dispatcher(rate_limit limit) : lanes_{queue{token_bucket{limit}}, queue{token_bucket{limit}}} {}
+  static constexpr unsigned max_tries = 11;
+  /// kube-scheduler's default rate, for as long as a server may take over one write, comes to 1,700.
+  static constexpr std::size_t most_slow_writes = 2048;
+
+  explicit dispatcher(rate_limit limit, std::size_t spare_connections = most_slow_writes);
 
   void set_rate(rate_limit limit);
+  /// While it is paused, only express requests are sent.
+  void pause_writes(bool is_paused) { is_paused_ = is_paused; }
+
   void submit(job work);
-  /// A job to send now, which has to come back through `finish`.
-  std::optional<job> next(model::instant now);
-  void finish(job work, response answer, model::instant now);
+  /// A job to send now.
+  std::optional<sent_job> next(model::instant now);
+  void finish(sent_job work, response answer, model::instant now);
+  /// For a write that was not sent after all, and is to keep its turn.
+  void put_back(sent_job work);
   /// When `next` may have more, if no job is submitted or finished before. Ask once `next` has no more.
-  std::optional<model::instant> wake_at() const;
+  model::instant wake_at() const;
+
+  bool is_idle() const { return prompt_.empty() && slow_.empty(); }
+  /// When the oldest slow write that is not an Event was sent.
+  std::optional<model::instant> slow_since() const;
+  /// Tries the writes once more that were sent before then with a short time, while the first try runs on.
+  /// The first success is the result.
+  void repeat_short_writes(model::instant sent_before);
+
+  /// Until when a write may commit that is in flight, or was left in doubt. Bindings and Events do not count.
+  model::instant may_commit_until() const;
 
   /// How long answers may lie unread without slowing the requests much. 0 unless many are in flight.
   model::duration nap() const;
-
-  std::size_t concurrency() const { return limit_.current(); }
+  /// How many Bindings may be in flight, beside slow ones.
+  std::size_t concurrency() const;
 
 private:
-  struct queue {
-    token_bucket tokens;
-    std::deque<job> waiting;
-    std::size_t in_flight = 0;
-  };
+  static constexpr auto write_lanes = static_cast<std::size_t>(lane::express);
 
-  queue& lane_of(const job& work) { return lanes_[static_cast<std::size_t>(work.lane)]; }
-  bool has_room(const queue& from) const;
-  void learn_from(const job& work, const response& answer, model::instant now);
+  write_lane& lane_of(const job& work) { return lanes_[static_cast<std::size_t>(work.lane)]; }
+  write_lane::surroundings surroundings_of(std::size_t lane_number) const;
+  void note_time(model::instant now);
+  pending_job take_out(sent_job work);
+  void learn_from(const pending_job& work, const response& answer, model::instant now);
+  static void report(pending_job work, response answer);
 
-  std::array<queue, 2> lanes_;
-  std::deque<job> express_;
-  std::multimap<model::instant, job> postponed_;
-  concurrency_limit limit_;
+  std::array<write_lane, write_lanes> lanes_;
+  std::array<token_bucket, 2> tokens_; ///< The second is for Events.
+  double qps_ = 0;
+  bool is_paused_ = false;
+  std::size_t most_slow_;
+  std::uint64_t submitted_ = 0;
+
+  write_lane::line express_waiting_;
+  write_lane::line express_in_flight_;
+  write_lane::line prompt_; ///< The writes in flight that are not slow yet, oldest first.
+  write_lane::line slow_;   ///< The others.
+  std::multimap<model::instant, pending_job> postponed_;
+  model::instant next_look_; ///< At the writes that are late.
   model::duration usual_latency_{};
+  model::instant in_doubt_until_;
 };
 
 } // namespace usher::apiclient

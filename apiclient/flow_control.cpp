@@ -4,8 +4,6 @@
 
 namespace usher::apiclient {
 
-using namespace std::chrono_literals;
-
 token_bucket::token_bucket(rate_limit limit) {
   if (limit.qps <= 0)
     return;
@@ -16,25 +14,15 @@ token_bucket::token_bucket(rate_limit limit) {
     model::duration{static_cast<std::int64_t>(std::min(interval * std::max(0, limit.burst - 1), longest))};
 }
 
-void concurrency_limit::answered(model::instant sent, model::instant now) {
-  const auto latency = now - sent;
-  // The best drifts upwards, so that a server which has become slower for good is not starved for good.
-  const auto best = best_latency_.value_or(latency);
-  best_latency_ = std::min(latency, best + (latency - best) / 1000);
-  if (latency > std::max<model::duration>(250ms, 4 * best))
-    shrink(0.8, sent, now);
-  else // It doubles in each round trip until the first trouble, and then gains one in each.
-    limit_ = std::min<double>(highest, limit_ + (shrunk_at_ ? 1 / limit_ : 1));
+/// It doubles in each round trip until the first trouble, and then gains one in each.
+void concurrency_limit::answered() {
+  limit_ = std::min<double>(highest, limit_ + (shrunk_at_ ? 1 / limit_ : 1));
 }
 
 void concurrency_limit::overloaded(model::instant sent, model::instant now) {
-  shrink(0.5, sent, now);
-}
-
-void concurrency_limit::shrink(double factor, model::instant sent, model::instant now) {
   if (shrunk_at_ && sent < *shrunk_at_) // That request was part of the load that we have already cut.
     return;
-  limit_ = std::max(1.0, limit_ * factor);
+  limit_ = std::max(1.0, limit_ / 2);
   shrunk_at_ = now;
 }
 

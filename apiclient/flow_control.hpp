@@ -11,6 +11,9 @@ struct rate_limit {
   int burst = 1;
 };
 
+/// What kube-scheduler allows itself unless it is told otherwise.
+inline constexpr rate_limit stock_rate{50, 100};
+
 /// Allows `burst` requests at once, and `qps` a second in the long run.
 class token_bucket {
 public:
@@ -26,8 +29,8 @@ private:
   model::instant full_at_;
 };
 
-/// How many requests to have in flight. It grows while answers are prompt, and shrinks when the server
-/// refuses work or when answers take much longer than its best, which means that requests queue there.
+/// How many requests to have in flight. It grows with each answer, and shrinks when the server refuses work.
+/// How long an answer takes says nothing, as that time may be a webhook's.
 class concurrency_limit {
 public:
   static constexpr std::size_t initial = 8;
@@ -35,16 +38,13 @@ public:
 
   std::size_t current() const { return static_cast<std::size_t>(limit_); }
 
-  void answered(model::instant sent, model::instant now);
-  /// After a 429, a 503 or a time-out.
+  void answered();
+  /// After a 429, a 503 or no answer at all.
   void overloaded(model::instant sent, model::instant now);
 
 private:
-  void shrink(double factor, model::instant sent, model::instant now);
-
   double limit_ = initial;
   std::optional<model::instant> shrunk_at_;
-  std::optional<model::duration> best_latency_;
 };
 
 } // namespace usher::apiclient

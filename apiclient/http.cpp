@@ -18,6 +18,13 @@ bool response::leaves_doubt() const {
          !cause.starts_with("Internal error occurred: failed calling webhook ");
 }
 
+bool response::has_status_object() const {
+  boost::json::error_code not_json;
+  const auto document = boost::json::parse(body, not_json);
+  const auto* kind = document.is_object() ? document.get_object().if_contains("kind") : nullptr;
+  return kind != nullptr && *kind == "Status";
+}
+
 std::string response::problem() const {
   if (!error.empty())
     return error;

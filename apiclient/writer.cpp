@@ -4,6 +4,7 @@
 #include "usher/apiclient/protobuf_claims.hpp"
 #include "usher/apiclient/requests.hpp"
 #include "usher/model/input_error.hpp"
+#include "usher/model/overloaded.hpp"
 
 namespace usher::apiclient {
 namespace {
@@ -21,15 +22,14 @@ void amend_in_protobuf(client& server, const model::amend_object& what, const wr
     result.unknown = false; // Nothing has been written.
     try {
       if (result.succeeded())
-        server.send(
-          {.request = request_to_replace(what, body), .on_result = expecting(what.base->key.kind, then)});
+        server.send({request_to_replace(what, body), lane::claims, expecting(what.base->key.kind, then)});
       else
         then(std::move(result));
     } catch (const model::input_error& error) {
       then({.message = error.what()});
     }
   };
-  server.send({.request = request_for_protobuf(what), .on_result = std::move(on_read)});
+  server.send({request_for_protobuf(what), lane::claims, std::move(on_read)});
 }
 
 result_handler handler_for(client& server, const model::write& what, write_handler then) {
@@ -44,9 +44,8 @@ result_handler handler_for(client& server, const model::write& what, write_handl
     return [&server, last = request_to_delete(*deletion),
             then = std::move(then)](write_result result, const std::string& /*body*/) {
       if (result.succeeded())
-        server.send({.request = last, .on_result = [then](write_result ending, const std::string& /*body*/) {
-                       then(std::move(ending));
-                     }});
+        server.send({last, lane::claims,
+                     [then](write_result ending, const std::string& /*body*/) { then(std::move(ending)); }});
       else
         then(std::move(result));
     };
@@ -64,14 +63,29 @@ result_handler handler_for(client& server, const model::write& what, write_handl
   };
 }
 
+lane lane_for(const model::write& what) {
+  return std::visit(model::overloaded{[](const model::bind_pod&) { return lane::bindings; },
+                                      [](const model::mark_preempted&) { return lane::evictions; },
+                                      [](const model::delete_preempted&) { return lane::evictions; },
+                                      [](const model::amend_object&) { return lane::claims; },
+                                      [](const model::read_object&) { return lane::claims; },
+                                      [](const model::delete_extended_claim&) { return lane::claims; },
+                                      [](const model::api_call&) { return lane::plugins; },
+                                      [](const model::record_event&) { return lane::events; },
+                                      [](const auto&) { return lane::urgent; }},
+                    what);
+}
+
 } // namespace
 
-void send_write(client& server, const model::write& what, std::string_view host, write_handler on_result) {
+void send_write(client& server, const model::write& what, std::string_view host, write_handler on_result,
+                std::function<void()> on_slow) {
   const auto* bind = std::get_if<model::bind_pod>(&what);
   server.send({.request = request_for(what, host),
-               .lane = std::holds_alternative<model::record_event>(what) ? lane::events : lane::urgent,
+               .lane = lane_for(what),
                .on_result = handler_for(server, what, std::move(on_result)),
-               .priority = bind != nullptr ? std::optional{bind->pod->spec.priority} : std::nullopt});
+               .priority = bind != nullptr ? std::optional{bind->pod->spec.priority} : std::nullopt,
+               .on_slow = std::move(on_slow)});
 }
 
 } // namespace usher::apiclient

@@ -54,10 +54,18 @@ bool config_source::look(const installer& install) {
 }
 
 void config_source::reload(const installer& install) {
-  if (!followed_.empty())
-    try_out(last_seen_ = read(), install);
-  else
+  if (followed_.empty()) {
     log_.warning("there is nothing to reload, as --config names no regular file");
+    return;
+  }
+  last_seen_ = read();
+  // Installing empties the shards and tries every pending pod again, which the same files are no reason for.
+  if (last_seen_ != judged_ || readings_.of(metrics::reload_successful).value == 0) {
+    try_out(last_seen_, install);
+    return;
+  }
+  log_.info(0, "reloaded {}, and found no change", followed_);
+  readings_.add(metrics::reloads, {"applied"}, 1);
 }
 
 config_source::content config_source::read() const {

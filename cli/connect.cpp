@@ -1,5 +1,6 @@
 #include "usher/cli/connect.hpp"
 
+#include "usher/apiclient/discovery.hpp"
 #include "usher/model/json_parser.hpp"
 
 #include <csignal>
@@ -30,13 +31,12 @@ apiclient::endpoint find_server(const std::string& kubeconfig, const std::string
   return apiclient::load_service_account(host, port);
 }
 
-config::kube_version version_in(const std::string& body, const model::logger& log) {
+std::optional<config::kube_version> version_in(const std::string& body) {
   try {
     model::json_parser parser;
     return config::kube_version::of_server(parser.parse(body));
-  } catch (const model::input_error& error) {
-    log.warning("cannot read the server's version: {}", error.what());
-    return {};
+  } catch (const model::input_error&) {
+    return std::nullopt;
   }
 }
 
@@ -78,17 +78,27 @@ std::optional<fetched> fetch(apiclient::client& client, apiclient::request reque
 
 std::optional<config::kube_version> ask_version(apiclient::client& client, const doorbell& bell,
                                                 const model::logger& log) {
-  for (unsigned failures = 1;; ++failures) {
+  constexpr unsigned refusals_to_believe = 4;
+  constexpr unsigned tries_between_warnings = 30;
+  for (unsigned tries = 1, refusals = 0;; ++tries) {
     const auto answer = fetch(client, {"GET", "/version"}, bell);
     if (!answer)
       return std::nullopt;
     const auto& [result, body] = *answer;
-    if (result.succeeded())
-      return version_in(body, log);
-    log.warning("cannot get the server's version: {}", result.message);
-    if (result.status == 403 || result.status == 404)
+    if (const auto version = result.succeeded() ? version_in(body) : std::nullopt)
+      return version;
+    // A server that is starting, or a gateway with no server, refuses the pods too.
+    const bool is_refusal = result.succeeded() || result.status == 403 || result.status == 404;
+    const auto pods = is_refusal ? fetch(client, {"GET", apiclient::least_list}, bell) : answer;
+    if (!pods)
+      return std::nullopt;
+    refusals = is_refusal && pods->result.succeeded() && pods->body.starts_with('{') ? refusals + 1 : 0;
+    if (tries % tries_between_warnings == 1 || refusals == refusals_to_believe)
+      log.warning("cannot get the server's version: {}",
+                  result.succeeded() ? "its answer is " + model::quoted(body) : result.message);
+    if (refusals == refusals_to_believe)
       return config::kube_version{};
-    if (bell.wait(model::back_off(500ms, 10s, failures)) == doorbell::caller::stop)
+    if (bell.wait(model::back_off(100ms, 500ms, tries)) == doorbell::caller::stop)
       return std::nullopt;
   }
 }

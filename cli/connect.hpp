@@ -21,7 +21,8 @@ struct fetched {
 /// Waits for the answer. Returns nothing if a signal to stop comes first, which it then raises again.
 std::optional<fetched> fetch(apiclient::client& client, apiclient::request request, const doorbell& bell);
 
-/// Asks until the server answers. Returns nothing if a signal comes first.
+/// Asks until the server answers, or keeps refusing although it lists pods. Returns nothing if a signal comes
+/// first.
 std::optional<config::kube_version> ask_version(apiclient::client& client, const doorbell& bell,
                                                 const model::logger& log);
 

@@ -62,7 +62,7 @@ int explain(const options& given, const model::logger& log) {
     });
   if (others > 0 && result.fits())
     result.notes.push_back(
-      fmt::format("The files bring {}, which may take this room; usher simulate places them all.",
+      fmt::format("The files bring {}, which may take this room; usher simulate tries them all.",
                   insight::counted(others, "more pod")));
   fmt::print("{}", given.output == output_format::json ? boost::json::serialize(to_json(result)) + '\n'
                    : given.output == output_format::yaml

@@ -1,8 +1,8 @@
 #include "usher/cli/live_cluster.hpp"
 
+#include "usher/apiclient/page_size.hpp"
 #include "usher/cli/flag.hpp"
 #include "usher/insight/words.hpp"
-#include "usher/model/input/schema.hpp"
 #include "usher/model/json_parser.hpp"
 #include "usher/model/list_splitter.hpp"
 
@@ -18,9 +18,9 @@ namespace usher::cli {
 
 namespace {
 
+using finding = apiclient::discovery::finding;
 using model::input_error;
 
-constexpr std::size_t page_size = 500;
 constexpr unsigned most_tries = 5;
 
 /// Those that exist, unless the flag names one.
@@ -50,9 +50,17 @@ apiclient::kubectl_context context_of(const options& given) {
   return {apiclient::load_service_account(host, port)};
 }
 
-std::string path_of(const model::read_kind& kind, const std::string& selectors) {
-  return fmt::format("/{}/{}/{}?{}", kind.api_version == "v1" ? "api" : "apis", kind.api_version, kind.plural,
-                     selectors);
+void pause_after(unsigned tries) {
+  std::this_thread::sleep_for(std::chrono::seconds{tries});
+}
+
+bool is_refusal(const apiclient::response& answer) {
+  return answer.status == 403 || answer.status == 404;
+}
+
+/// It broke off, outgrew the limit on an answer, or outlasted the server's time-out.
+bool may_be_too_large(const apiclient::response& page) {
+  return (page.status == 0 && page.sent) || page.status == 500 || page.status == 504;
 }
 
 /// Chooses the pods of two lists: those that have not finished, and then the members of gangs that have
@@ -65,7 +73,7 @@ public:
 
   /// Empty if no PodGroup has been listed. No selector finds the members of a native one.
   std::string succeeded() const {
-    const auto phase = "fieldSelector=" + apiclient::escape("status.phase=Succeeded") + '&';
+    auto phase = "fieldSelector=" + apiclient::escape("status.phase=Succeeded") + '&';
     if (has_native_groups_)
       return phase;
     return has_groups_ ? phase + "labelSelector=" + apiclient::escape(model::pod_group_label) + '&' : "";
@@ -83,6 +91,8 @@ public:
       return members_.insert(metadata["namespace"].string() + '/' + metadata["name"].string()).second;
     return item["status"]["phase"].text() != "Succeeded";
   }
+
+  bool has_groups() const { return has_groups_; }
 
 private:
   bool has_groups_ = false;
@@ -104,86 +114,120 @@ live_cluster::live_cluster(const options& given, const model::logger& log) {
     std::move(server), apiclient::client_options{.user_agent = "usher/" USHER_VERSION, .log = log});
 }
 
-live_cluster::answer live_cluster::get(const std::string& target) {
+apiclient::response live_cluster::get(const std::string& target) {
   for (unsigned tries = 1;; ++tries) {
-    const auto promise = std::make_shared<std::promise<answer>>();
-    client_->send({.request = {"GET", target},
-                   .lane = apiclient::lane::express,
-                   .on_result =
-                     [promise](auto result, auto body) {
-                       promise->set_value({std::move(result), std::move(body)});
-                     },
-                   .limit = std::chrono::seconds{70}});
+    const auto promise = std::make_shared<std::promise<apiclient::response>>();
+    const auto on_result = [promise](const model::write_result& result, std::string body) {
+      promise->set_value({.status = result.status,
+                          .body = std::move(body),
+                          .error = result.status == 0 ? result.message : "",
+                          .sent = result.status != 0 || result.unknown});
+    };
+    client_->send({{"GET", target}, apiclient::lane::express, on_result, {}, std::chrono::seconds{70}});
     auto got = promise->get_future().get();
-    if (got.result.status != 429 || tries == most_tries)
+    if ((got.status != 429 && got.status != 502 && got.status != 503) || tries == most_tries)
       return got;
-    std::this_thread::sleep_for(std::chrono::seconds{tries});
+    pause_after(tries);
   }
 }
 
 config::kube_version live_cluster::version() {
-  const auto [result, body] = get("/version");
-  if (result.status == 403 || result.status == 404)
-    return {};
-  return model::within("the cluster at " + address_, [&, &result = result, &body = body] {
-    if (!result.succeeded())
-      throw input_error{result.message};
-    return config::kube_version::of_server(model::json_parser{}.parse(body));
+  return model::within("the cluster at " + address_, [&]() -> config::kube_version {
+    auto answer = get("/version");
+    // A server that is starting, or a gateway with no server, refuses the pods too.
+    for (unsigned tries = 1; is_refusal(answer); ++tries) {
+      const auto pods = get(apiclient::least_list);
+      if (answer = get("/version"); is_refusal(answer) && pods.ok())
+        return {};
+      if (is_refusal(answer) && tries == most_tries)
+        throw input_error{"cannot list pods: " + pods.problem()};
+      if (is_refusal(answer))
+        pause_after(1);
+    }
+    if (!answer.ok())
+      throw input_error{answer.problem()};
+    return config::kube_version::of_server(model::json_parser{}.parse(answer.body));
   });
 }
 
-void live_cluster::list(const model::file_listener& listener, progress_bar& progress) {
+/// The nodes have been listed by now, so the server has read its roles, and a 403 needs no second look.
+finding live_cluster::look_up(const std::string& collection, int refusal) {
+  apiclient::discovery check{collection};
+  for (check.begin(refusal, false); check.target() != apiclient::least_list;)
+    if (const auto found = check.consume(get(check.target()), {}))
+      return *found;
+  return refusal == 403 ? finding::forbidden : finding::unserved;
+}
+
+finding live_cluster::list(const model::read_kind& kind, const std::string& selectors,
+                           const item_handler& on_item, progress_bar& progress) {
+  const auto place = "the cluster at " + address_;
+  const auto path =
+    fmt::format("/{}/{}/{}", kind.api_version == "v1" ? "api" : "apis", kind.api_version, kind.plural);
+  const bool is_needed = kind.kind == "Node" || kind.kind == "Pod";
   model::json_parser parser;
-  std::vector<std::string> forbidden;
+  apiclient::page_size size;
+  std::string token;
+  std::size_t count = 0;
+  for (unsigned tries = 1;; ++tries) {
+    const auto began_at = std::chrono::steady_clock::now();
+    const auto page = get(fmt::format("{}?{}limit={}{}", path, selectors, size.current(),
+                                      token.empty() ? "" : "&continue=" + token));
+    if (may_be_too_large(page) && size.shrink())
+      continue;
+    if (is_refusal(page) && !is_needed && token.empty())
+      if (const auto found = look_up(path, page.status);
+          found == finding::unserved || found == finding::forbidden)
+        return found;
+    if (!page.ok() && (page.status != 404 || tries >= most_tries))
+      throw input_error{fmt::format("{}: cannot list {}: {}", place, kind.plural, page.problem())};
+    if (!page.ok()) {
+      pause_after(tries);
+      continue;
+    }
+    tries = 0;
+    size.arrived(page.body.size(), std::chrono::steady_clock::now() - began_at);
+    model::list_splitter items;
+    items.feed(page.body, [&](std::string_view text) {
+      on_item(parser.parse_whole(text));
+      ++count;
+    });
+    const auto metadata = model::within(place, [&] { return parser.parse(items.envelope()); })["metadata"];
+    token = apiclient::escape(metadata["continue"].text());
+    const auto remaining = static_cast<std::size_t>(metadata["remainingItemCount"].integer());
+    progress.show("reading", count, remaining > 0 ? count + remaining : 0, kind.plural);
+    if (token.empty())
+      return finding::served;
+  }
+}
+
+void live_cluster::list(const model::file_listener& listener, progress_bar& progress) {
   const model::provenance from{"the cluster at " + address_};
   pod_choice pods;
-  const auto list_kind = [&](model::read_kind kind, const std::string& selectors) {
-    if (const auto watched = model::resource_named(kind.api_version, kind.kind);
-        watched && !names_of(*watched).older_api_version.empty() &&
-        get(fmt::format("/apis/{}", kind.api_version)).body.find(kind.plural) == std::string::npos)
-      kind.api_version = names_of(*watched).older_api_version;
-    const bool is_needed = kind.kind == "Node" || kind.kind == "Pod";
-    std::string token;
-    for (std::size_t count = 0, size = page_size;;) {
-      const auto [result, body] = get(fmt::format("{}limit={}{}", path_of(kind, selectors), size,
-                                                  token.empty() ? "" : "&continue=" + token));
-      if (!result.succeeded() && size > 1 &&
-          result.message.find("larger than the limit") != std::string::npos) {
-        size /= 4;
-        continue;
-      }
-      if (result.status == 403 && !is_needed &&
-          get(fmt::format("/{}/{}", kind.api_version == "v1" ? "api" : "apis", kind.api_version))
-              .result.status != 404)
-        forbidden.emplace_back(kind.plural);
-      if ((result.status == 403 || result.status == 404) && !is_needed)
-        break;
-      if (!result.succeeded())
-        throw input_error{fmt::format("{}: cannot list {}: {}", from.file, kind.plural, result.message)};
-      model::list_splitter items;
-      items.feed(body, [&](std::string_view text) {
-        if (const auto item = parser.parse_whole(text); pods.takes(kind, item))
-          listener.on_document({item, std::string{kind.kind}, from});
-        ++count;
-      });
-      const auto metadata =
-        model::within(from.file, [&] { return parser.parse(items.envelope()); })["metadata"];
-      token = apiclient::escape(metadata["continue"].text());
-      const auto remaining = static_cast<std::size_t>(metadata["remainingItemCount"].integer());
-      progress.show("reading", count, remaining > 0 ? count + remaining : 0, kind.plural);
-      if (count == 0 &&
-          model::resource_named(kind.api_version, kind.kind) == model::resource::coscheduling_groups) {
-        const auto definition = model::pod_group_definition_stub();
-        listener.on_document({model::field{definition}, "CustomResourceDefinition", from});
-      }
-      if (token.empty())
-        break;
-    }
+  const auto read = [&](const model::read_kind& kind, const std::string& selectors) {
+    const auto on_item = [&](const model::field& item) {
+      if (pods.takes(kind, item))
+        listener.on_document({item, std::string{kind.kind}, from});
+    };
+    return list(kind, selectors, on_item, progress);
   };
-  for (const auto& kind : model::all_read_kinds())
-    list_kind(kind, kind.kind == "Pod" ? pod_choice::unfinished() : "");
+  std::vector<std::string> forbidden;
+  for (auto kind : model::all_read_kinds()) {
+    auto found = read(kind, kind.kind == "Pod" ? pod_choice::unfinished() : "");
+    const auto watched = model::resource_named(kind.api_version, kind.kind);
+    if (found == finding::unserved && watched && !names_of(*watched).older_api_version.empty()) {
+      kind.api_version = names_of(*watched).older_api_version;
+      found = read(kind, "");
+    }
+    if (found == finding::forbidden)
+      forbidden.emplace_back(kind.plural);
+    if (found == finding::served && watched == model::resource::coscheduling_groups && !pods.has_groups()) {
+      const auto definition = model::pod_group_definition_stub();
+      listener.on_document({model::field{definition}, "CustomResourceDefinition", from});
+    }
+  }
   if (const auto selectors = pods.succeeded(); !selectors.empty())
-    list_kind({"v1", "Pod", "pods"}, selectors);
+    read({"v1", "Pod", "pods"}, selectors);
   if (!forbidden.empty())
     listener.on_caveat(fmt::format("this user may not list {}, so the answer is as if there were none",
                                    insight::listed(forbidden, SIZE_MAX)));

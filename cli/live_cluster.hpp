@@ -1,9 +1,11 @@
 #pragma once
 
 #include "usher/apiclient/client.hpp"
+#include "usher/apiclient/discovery.hpp"
 #include "usher/cli/options.hpp"
 #include "usher/cli/progress_bar.hpp"
 #include "usher/model/input/files.hpp"
+#include "usher/model/input/schema.hpp"
 
 namespace usher::cli {
 
@@ -24,12 +26,14 @@ public:
   void list(const model::file_listener& listener, progress_bar& progress);
 
 private:
-  struct answer {
-    model::write_result result;
-    std::string body;
-  };
+  using item_handler = std::function<void(const model::field&)>;
 
-  answer get(const std::string& target);
+  /// A request that is turned away for the moment is sent a few more times.
+  apiclient::response get(const std::string& target);
+  apiclient::discovery::finding look_up(const std::string& collection, int refusal);
+  /// Returns `served` once it has passed on every object.
+  apiclient::discovery::finding list(const model::read_kind& kind, const std::string& selectors,
+                                     const item_handler& on_item, progress_bar& progress);
 
   std::string address_;
   std::string home_;

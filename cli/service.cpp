@@ -14,7 +14,10 @@
 #include "usher/config/format.hpp"
 #include "usher/model/metrics.hpp"
 
+#include <caf/event_based_actor.hpp>
 #include <fmt/format.h>
+
+#include <sys/resource.h>
 
 namespace usher::cli {
 namespace {
@@ -23,7 +26,7 @@ namespace metrics = model::metrics;
 using namespace std::chrono_literals;
 using caller = doorbell::caller;
 
-/// The scheduler takes five seconds at most, unless it is stuck.
+/// A scheduler that is stopping, and does not answer for so long, is stuck.
 constexpr auto stopping_limit = 7s;
 
 void warn_of_borrowed_lease(const config::configuration& config, const model::logger& log) {
@@ -35,6 +38,14 @@ void warn_of_borrowed_lease(const config::configuration& config, const model::lo
     log.warning(
       "no profile is default-scheduler, yet the Lease is that scheduler's, so only one of the two will run; "
       "set --leader-elect-resource-name");
+}
+
+/// Each write that a webhook holds up has a connection. Go programs raise this limit too.
+void allow_many_connections() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 8192));
+  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 class service {
@@ -90,10 +101,10 @@ private:
     settings.identity = make_identity();
     messages::lease_actor lease;
     if (const auto& election = config.election; election.leader_elect && !given_->is_shadow) {
-      settings.election = {settings.identity, election, config.delay_cache_until_active};
+      settings.election = {settings.identity, election, config.delay_cache_until_active, true};
       lease = stage_.own(spawn_api_lease(
         stage_.system(), access,
-        {election.resource_namespace, election.resource_name, config.profiles.front().scheduler_name}));
+        {election.resource_namespace, election.resource_name, config.profiles.front().scheduler_name}, true));
     }
     const auto cluster = stage_.own(spawn_api_cluster(stage_.system(), access, host_name()));
     scheduler_ = stage_.own(
@@ -141,10 +152,27 @@ private:
     if (given_->is_shadow)
       print_summary();
     stage_.self()->send(scheduler_, messages::shut_down{});
-    if (bell_.wait(stopping_limit) != caller::nobody) // A second signal cuts this short.
-      return succeeded;
-    log_.error("the scheduler is stuck, and cannot be stopped in order");
-    return fell_short;
+    for (auto has_answered = ask_for_health();
+         bell_.wait(stopping_limit) == caller::nobody; // Or a second signal.
+         has_answered = ask_for_health()) {
+      if (!*has_answered) {
+        log_.error("the scheduler is stuck, and cannot be stopped in order");
+        return fell_short;
+      }
+    }
+    return succeeded;
+  }
+
+  /// The result turns true when the scheduler answers.
+  std::shared_ptr<std::atomic<bool>> ask_for_health() {
+    auto has_answered = std::make_shared<std::atomic<bool>>();
+    const auto ask = [has_answered](caf::event_based_actor* self,
+                                    const messages::scheduler_actor& scheduler) {
+      self->request(scheduler, caf::infinite, messages::check_health{})
+        .then([has_answered](const messages::health&) { *has_answered = true; }, [](const caf::error&) {});
+    };
+    stage_.system().spawn(ask, scheduler_);
+    return has_answered;
   }
 
   void print_summary() {
@@ -201,6 +229,7 @@ private:
 } // namespace
 
 int serve(const options& given, config_source& source, const model::logger& log) {
+  allow_many_connections();
   const exit_deadline deadline;
   return service{given, source, log}.run();
 }

@@ -20,7 +20,7 @@ usher_prints(usher.1.gz "${CMAKE_INSTALL_MANDIR}/man1" man | gzip -9n)
 usher_prints(usher "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" completion bash)
 usher_prints(_usher "${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions" completion zsh)
 usher_prints(usher.fish "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d" completion fish)
-install(FILES README.md DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/usher" COMPONENT manual)
+install(FILES README.md CHANGELOG.md DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/usher" COMPONENT manual)
 install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/usher" COMPONENT manual)
 
 # -- The library --------------------------------------------------------------------------------------------

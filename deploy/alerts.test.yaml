@@ -18,6 +18,7 @@ tests:
       - {series: 'rest_client_requests_total{job="usher", instance="a", code="409"}', values: 0+60x30}
       - {series: 'process_start_time_seconds{job="usher", instance="a"}', values: 1x18 2x11}
       - {series: 'usher_bindings_in_doubt{job="usher", instance="a"}', values: 0 3 3 0x27}
+      - {series: 'usher_watch_stale{job="usher", instance="a", resource="pods"}', values: 0 1 0x28}
       - {series: 'usher_config_last_reload_successful{job="usher", instance="a"}', values: 1x30}
       - {series: 'usher_shard_restarts_total{job="usher", instance="a"}', values: 1x30}
       - {series: 'usher_events_dropped_total{job="usher", instance="a"}', values: 9x30}
@@ -82,6 +83,7 @@ tests:
       - {series: 'rest_client_requests_total{job="usher", instance="a", code="201"}', values: 0+60x30}
       - {series: 'rest_client_requests_total{job="usher", instance="a", code="<error>"}', values: 0+6x30}
       - {series: 'usher_bindings_in_doubt{job="usher", instance="a"}', values: 3x30}
+      - {series: 'usher_watch_stale{job="usher", instance="a", resource="nodes"}', values: 1x30}
       - {series: 'usher_events_dropped_total{job="usher", instance="a"}', values: 0+9x30}
     promql_expr_test:
       - expr: *fired
@@ -92,6 +94,7 @@ tests:
           - {labels: '{alertname="UsherBindingsInDoubt"}', value: 1}
           - {labels: '{alertname="UsherEventsDropped"}', value: 1}
           - {labels: '{alertname="UsherSchedulingErrors"}', value: 1}
+          - {labels: '{alertname="UsherWatchStale"}', value: 1}
 
   - name: a bad file, a failed shard and a crash loop
     interval: 1m

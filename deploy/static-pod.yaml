@@ -10,7 +10,7 @@ spec:
   hostNetwork: true
   priorityClassName: system-node-critical
   priority: 2000001000 # No admission plugin fills this in for a static pod.
-  terminationGracePeriodSeconds: 15
+  terminationGracePeriodSeconds: 30
   securityContext:
     # Only root may read scheduler.conf. As its owner, root needs no capability for that.
     runAsUser: 0

@@ -44,7 +44,7 @@ struct task_finished {
 };
 
 enum class binding_status : std::uint8_t {
-  waiting,    ///< For a signal, a retry or the watch. It no longer counts against the binder's window.
+  waiting,    ///< For a signal, a retry, a slow write or the watch. It leaves the binder's window.
   unanswered, ///< Still no definite answer after several tries. `failure` says so, but the room stays held.
   bound,
   failed,

@@ -7,7 +7,7 @@
 namespace usher::messages {
 
 /// Goes up with any change to the layout of those messages, or of a built-in plugin's notes.
-inline constexpr int protocol_version = 4;
+inline constexpr int protocol_version = 5;
 
 template <class Message>
 concept portable = std::same_as<Message, shard_request> || std::same_as<Message, shard_reply> ||

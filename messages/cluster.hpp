@@ -8,11 +8,19 @@
 /// Between the scheduler and a cluster: changes in, writes out.
 namespace usher::messages {
 
+/// A cluster that can go stale without a sign sends these, at most a minute or two apart.
+struct watch_report {
+  model::resource kind{};
+  /// When the watch was last shown to be current, or a list under way last made progress.
+  model::instant current_at;
+};
+
 /// A sender has one batch outstanding, and reads no further until it is applied.
 struct cluster_changes {
   std::vector<model::object_update> updates;
   std::bitset<model::resource_count> listed; ///< By model::resource: those whose list ends with this batch.
   bool follows_catch_up = false;             ///< Whether those lists began after a `catch_up`.
+  std::optional<watch_report> watch;
 };
 
 struct changes_applied {};
@@ -36,6 +44,9 @@ struct write_finished {
 /// Every write gets exactly one result.
 struct writes_finished {
   std::vector<write_finished> results;
+  /// These will take long, for a reason that need not concern other writes. Each is named at most once,
+  /// before its result. A writer no longer counts them against its window.
+  std::vector<ticket> slow;
 };
 
 // -- The in-memory cluster only ---------------------------------------------------------------------------

@@ -10,6 +10,10 @@
 /// leader's permit ends some seconds before its term, and needs no message to end, so a frozen leader wakes
 /// without it. A successor cannot know how much its watch lags, so it lists everything again before it
 /// decides.
+///
+/// A write tells the server to abandon it when the term ends. That may be too soon for slow webhooks, so when
+/// a write is slow the leader asks for longer terms, and the client tries that write again under them. No
+/// renewal ends a term sooner than an earlier one had it end.
 namespace usher::messages {
 
 /// One is outstanding at a time.
@@ -57,6 +61,18 @@ struct leadership {
 /// Until this the elector only looks on, so that a scheduler which cannot read the cluster keeps no other
 /// out.
 struct contend {};
+
+/// From the client: writes are slow, and may each need so long.
+struct slow_writes {
+  model::duration needed{};
+};
+
+/// The scheduler has been seen to work. After the first of these, the elector claims and renews only until
+/// the time of the latest. So an elector on a thread of its own does not keep the Lease for a stuck
+/// scheduler.
+struct vouch {
+  model::instant until;
+};
 
 /// Stop contending, and give the Lease up if we hold it. The sender must have stopped writing.
 struct resign {};

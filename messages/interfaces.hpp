@@ -78,8 +78,10 @@ using liaison_actor = caf::typed_actor<caf::reacts_to<worker_leaving>, caf::reac
 /// Keeps one Lease.
 using lease_actor = caf::typed_actor<caf::reacts_to<submit_lease_request>, caf::reacts_to<watch_lease>>;
 using lease_listener = caf::typed_actor<caf::reacts_to<lease_reply>, caf::reacts_to<lease_changed>>;
+using slow_writes_sink = caf::typed_actor<caf::reacts_to<slow_writes>>;
 using elector_actor =
-  lease_listener::extend<caf::reacts_to<contend>, caf::reacts_to<resign>, caf::reacts_to<tick>>;
+  lease_listener::extend_with<slow_writes_sink>::extend<caf::reacts_to<contend>, caf::reacts_to<vouch>,
+                                                        caf::reacts_to<resign>, caf::reacts_to<tick>>;
 using leadership_sink = caf::typed_actor<caf::reacts_to<leadership>>;
 
 using queue_actor =
@@ -154,6 +156,7 @@ struct submit_lease_request {
 
 struct watch_lease {
   lease_listener listener;
+  slow_writes_sink on_slow_writes; ///< May be null.
 };
 
 struct oversee {
@@ -243,6 +246,8 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::lease_changed)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::leadership)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::contend)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::resign)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::slow_writes)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::vouch)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::await_lists)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::measure)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::check_health)

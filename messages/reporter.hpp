@@ -24,9 +24,11 @@ struct reports {
   std::vector<model::write> writes; ///< What plugins asked for outside a binding cycle.
   std::vector<eviction> evictions;
   std::vector<group_report> groups;
+  std::vector<model::pod_uid> settled; ///< They no longer wait for a node, so need no condition.
 
   std::size_t size() const {
-    return events.size() + conditions.size() + writes.size() + evictions.size() + groups.size();
+    return events.size() + conditions.size() + writes.size() + evictions.size() + groups.size() +
+           settled.size();
   }
 };
 

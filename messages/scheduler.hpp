@@ -3,6 +3,8 @@
 #include "usher/messages/queue.hpp"
 #include "usher/model/readings.hpp"
 
+#include <bitset>
+
 /// About a scheduler as a whole. The supervisor passes these on to the actors that they concern.
 namespace usher::messages {
 
@@ -33,7 +35,8 @@ struct extender_answered {
 struct stop_deciding {};
 /// Send no new bind. Answered with `idle` once none that was sent can still commit.
 struct wind_down {};
-/// Stop deciding, give bindings and reports a few seconds to finish, release the Lease, and exit normally.
+/// Stop deciding, give bindings a few seconds to finish, and release the Lease. Then write the Events that
+/// are left, for as long as the server takes them, and exit normally.
 struct shut_down {};
 
 // -- From the admin actor, which has one of each outstanding
@@ -45,10 +48,15 @@ struct measure {};
 struct check_health {};
 
 struct health {
+  /// The cycle counts as stuck once an actor has owed an answer for this long.
+  static constexpr model::duration stuck_after = std::chrono::seconds{30};
+
   bool is_synced = false; ///< It has all its lists, or is not meant to have them yet.
   bool is_stopping = false;
   std::optional<model::instant> waiting_since; ///< Of the cycle's oldest unanswered question to an actor.
   std::optional<model::instant> lease_ends;    ///< While it leads.
+  std::optional<model::instant> listed_at;     ///< When a list that it waits for last made progress.
+  std::bitset<model::resource_count> stale;    ///< By model::resource: the watches that may be out of date.
 };
 
 struct list_pods {};

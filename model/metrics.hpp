@@ -81,6 +81,10 @@ inline constexpr metric unschedulable_pods{"scheduler_unschedulable_pods", gauge
   "Queued pods that a plugin rejected or gated last time. A pod may count for several.", {"plugin", "profile"}};
 inline constexpr metric events_waiting{"usher_events_waiting", gauge,
   "Events that have yet to be written."};
+inline constexpr metric events_written{"usher_events_written_total", counter,
+  "Events that the API server has taken."};
+inline constexpr metric plugin_writes_dropped{"usher_plugin_writes_dropped_total", counter,
+  "Writes of plugins that were dropped because too many were waiting."};
 inline constexpr metric events_dropped{"usher_events_dropped_total", counter,
   "Events that were dropped because too many were waiting."};
 
@@ -131,7 +135,9 @@ inline constexpr metric requests{"rest_client_requests_total", counter,
 inline constexpr metric request_duration{"rest_client_request_duration_seconds", histogram,
   "How long requests to the API server took, other than lists and watches.", {"host", "verb"}, request_buckets};
 inline constexpr metric concurrency_limit{"usher_api_concurrency_limit", gauge,
-  "How many writes may be in flight at present."};
+  "How many Bindings may be in flight at present, beside slow ones."};
+inline constexpr metric watch_stale{"usher_watch_stale", gauge,
+  "1 while a watch cannot be shown to be current.", {"resource"}};
 inline constexpr metric writes_fenced{"usher_writes_fenced_total", counter,
   "Writes that were not sent, because the Lease was no longer held."};
 inline constexpr metric leading{"leader_election_master_status", gauge,

@@ -47,6 +47,7 @@ foreach(module IN LISTS modules)
                        ENVIRONMENT "USHER=$<TARGET_FILE:usher>;PYTHONPATH=${python_path}")
 endforeach()
 
+set_tests_properties(e2e/large_objects PROPERTIES TIMEOUT 3600) # For FULL_SIZE=1.
 set_tests_properties(e2e/package PROPERTIES TIMEOUT 2400) # It builds from scratch if the cache misses.
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES -fsanitize)
   set_tests_properties(e2e/package PROPERTIES DISABLED TRUE) # Outside programs cannot link to sanitized libraries.

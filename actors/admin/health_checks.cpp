@@ -20,9 +20,11 @@ const char* ping(const health_evidence& /*any*/) {
   return nullptr;
 }
 
+/// An API server that is down or slow does not fail this, as a restart would not help.
 const char* cycle_turns(const health_evidence& seen) {
   const auto since = seen.silent_since ? seen.silent_since : seen.last_report.waiting_since;
-  return since && seen.now - *since > health_checks::stuck_after ? "the scheduling cycle is stuck" : nullptr;
+  return since && seen.now - *since > messages::health::stuck_after ? "the scheduling cycle is stuck"
+                                                                    : nullptr;
 }
 
 /// A scheduler that answers has either renewed its Lease or is ending, so only silence tells.
@@ -35,6 +37,10 @@ const char* lease_is_renewed(const health_evidence& seen) {
 
 const char* is_synced(const health_evidence& seen) {
   return seen.last_report.is_synced ? nullptr : "the cluster has not been listed";
+}
+
+const char* watches_are_current(const health_evidence& seen) {
+  return seen.last_report.stale.none() ? nullptr : "a watch may be out of date; the log names it";
 }
 
 const char* is_staying(const health_evidence& seen) {
@@ -61,6 +67,7 @@ constexpr auto checks = std::to_array<check>({
   {"readyz", "shutdown", is_staying},
   {"readyz", "sched-handler-sync", is_synced},
   {"readyz", "scheduling-cycle", cycle_turns},
+  {"readyz", "watches", watches_are_current},
 });
 
 } // namespace

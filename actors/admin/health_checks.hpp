@@ -15,10 +15,6 @@ struct health_evidence {
 /// /livez, /healthz and /readyz, and each of their checks below them.
 class health_checks {
 public:
-  /// The cycle counts as stuck once an actor has owed an answer for this long. An API server that is down or
-  /// slow does not make it so, as a restart would not help.
-  static constexpr model::duration stuck_after = std::chrono::seconds{30};
-
   static bool serves(std::string_view path);
   http_response answer(const http_request& request, const health_evidence& evidence);
 

@@ -69,11 +69,21 @@ void binder::receive(const messages::binder_orders& orders, model::instant now) 
 }
 
 void binder::receive(const messages::writes_finished& finished, model::instant now) {
+  for (const auto ticket : finished.slow) {
+    if (slow_in_flight_ == most_slow_writes)
+      break;
+    auto& run = *in_flight_.at(ticket);
+    run.is_slow = true;
+    ++slow_in_flight_;
+    resumed_in_flight_ -= std::exchange(run.is_resumed, false) ? 1 : 0;
+    say_waiting(run);
+  }
   for (const auto& [ticket, result] : finished.results) {
     auto& run = *in_flight_.at(ticket);
     in_flight_.erase(ticket);
     run.in_flight = false;
-    resumed_in_flight_ -= run.said_waiting ? 1 : 0;
+    resumed_in_flight_ -= std::exchange(run.is_resumed, false) ? 1 : 0;
+    slow_in_flight_ -= std::exchange(run.is_slow, false) ? 1 : 0;
     if (run.amending)
       run.amending->receive(result, now);
     else if (run.bind)
@@ -99,6 +109,7 @@ binder::outbox binder::advance(model::instant now) {
            (!unstarted_binds_.empty() && running_binds_ < bind_task_window));
   for (; !resumed_.empty() && resumed_in_flight_ < resumed_window; resumed_.pop_front(), ++resumed_in_flight_)
     out_.writes.push_back(std::move(resumed_.front()));
+  release_tasks(now);
   return std::exchange(out_, {});
 }
 
@@ -144,7 +155,7 @@ void binder::drive(cycle& run, model::instant now) {
     } else if (run.bind && run.resend_at && *run.resend_at <= now) {
       retry_bind(run, now);
     } else if (run.bind || !run.waits.empty() || is_winding_down_) {
-      start_tasks(run, now);
+      start_tasks(run);
       pause(run);
       return;
     } else if (run.pre_binds_run < run.rules->pre_bind.size()) {
@@ -307,7 +318,8 @@ void binder::deliver_signals(model::instant now) {
 void binder::send(cycle& run, model::write what) {
   run.in_flight = true;
   in_flight_.emplace(++tickets_, &run);
-  if (run.said_waiting)
+  run.is_resumed = run.said_waiting;
+  if (run.is_resumed)
     resumed_.push_back({tickets_, std::move(what)});
   else
     out_.writes.push_back({tickets_, std::move(what)});

@@ -21,6 +21,8 @@ public:
   /// A cycle that has waited is outside the coordinator's window. This many of those may have a write in
   /// flight, so that a new binding never queues behind thousands.
   static constexpr std::size_t resumed_window = 16;
+  /// A cycle whose write is slow leaves either window, unless so many have already.
+  static constexpr std::size_t most_slow_writes = 4096;
   /// A cycle that is bound by a task is outside it too. So many of those tasks run at once.
   static constexpr std::size_t bind_task_window = 128;
 
@@ -45,7 +47,7 @@ public:
   void receive(const messages::binder_orders& orders, model::instant now);
   void receive(const messages::writes_finished& finished, model::instant now);
   void receive(const messages::task_finished& finished, model::instant now);
-  /// No task starts without it. The cluster checks it for writes.
+  /// No task starts without it, and one waits while it is only late. The cluster checks it for writes.
   void receive(model::write_permit permit) { permit_ = permit; }
 
   /// A cycle whose bind has not been sent goes no further.
@@ -85,6 +87,8 @@ private:
     std::vector<model::write> writes; ///< Those of the PreBind plugin at hand, last first.
     plugins::plugin_id writer = 0;    ///< Whose write is in flight.
     bool in_flight = false;
+    bool is_resumed = false;                ///< That write counts against `resumed_window`.
+    bool is_slow = false;                   ///< It counts against `most_slow_writes`.
     std::optional<plugins::failure> doomed; ///< It ends so once no write is in flight.
     std::optional<std::string> settled_on;
 
@@ -140,9 +144,10 @@ private:
   void finish(cycle& run, model::instant now);
 
   // These are in tasks.cpp.
-  void start_tasks(cycle& run, model::instant now);
+  void start_tasks(cycle& run);
   void start_bind_tasks(model::instant now);
-  messages::ticket start(cycle& run, ticketed_task work, model::instant now);
+  messages::ticket start(cycle& run, ticketed_task work);
+  void release_tasks(model::instant now);
   void on_bind_task_result(cycle& run, const plugins::verdict& answer, model::instant now);
 
   // These are in gangs.cpp.
@@ -170,6 +175,8 @@ private:
   std::deque<plugins::wait_signal> signals_;
   std::deque<messages::ticketed_write> resumed_; ///< Waiting for room in `resumed_window`.
   std::size_t resumed_in_flight_ = 0;
+  std::size_t slow_in_flight_ = 0;
+  std::vector<ticketed_task> unreleased_;      ///< Waiting for the permit.
   std::deque<model::pod_uid> unstarted_binds_; ///< Waiting for room in `bind_task_window`.
   std::size_t running_binds_ = 0;
   messages::ticket tickets_ = 0;

@@ -60,7 +60,10 @@ binder_actor::behavior_type serve_binder(binder_actor::stateful_pointer<binder_s
       cycles.receive(finished, clock.now());
       flush();
     },
-    [&cycles](model::write_permit permit) { cycles.receive(permit); },
+    [&cycles, flush](model::write_permit permit) {
+      cycles.receive(permit);
+      flush();
+    },
     [self, &cycles, flush](wind_down) {
       auto promise = self->state.waiters.add(self);
       cycles.wind_down();

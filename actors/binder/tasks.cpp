@@ -19,13 +19,11 @@ void binder::receive(const messages::task_finished& finished, model::instant now
   drive(run, now);
 }
 
-void binder::start_tasks(cycle& run, model::instant now) {
+void binder::start_tasks(cycle& run) {
   for (auto& [terms, until, ticket] : run.waits)
     if (terms.task && !is_winding_down_) // Where time stands still, the wait has no end of its own.
-      ticket = start(run,
-                     {0, std::exchange(terms.task, nullptr),
-                      is_simulated_ ? std::optional{terms.limit} : std::nullopt, overdue(run, terms)},
-                     now);
+      ticket = start(run, {0, std::exchange(terms.task, nullptr),
+                           is_simulated_ ? std::optional{terms.limit} : std::nullopt, overdue(run, terms)});
 }
 
 void binder::start_bind_tasks(model::instant now) {
@@ -39,21 +37,28 @@ void binder::start_bind_tasks(model::instant now) {
     }
     ++running_binds_;
     const auto limit = std::min(run.bind->limit, longest_limit);
-    start(run,
-          {0, run.bind->task, limit,
-           plugins::verdict::uncertain("no answer within " + model::format_duration(limit))},
-          now);
+    start(run, {0, run.bind->task, limit,
+                plugins::verdict::uncertain("no answer within " + model::format_duration(limit))});
   }
 }
 
-messages::ticket binder::start(cycle& run, ticketed_task work, model::instant now) {
-  if (!permit_.allows(false, now))
-    work.task = [](const plugins::completion& done) {
-      done(plugins::verdict::error(model::write_result::without_permit().message));
-    };
+messages::ticket binder::start(cycle& run, ticketed_task work) {
   tasks_.emplace(work.ticket = ++tickets_, run.binding->pod().uid);
-  out_.tasks.push_back(std::move(work));
+  unreleased_.push_back(std::move(work));
   return tickets_;
+}
+
+void binder::release_tasks(model::instant now) {
+  const bool is_allowed = permit_.allows(false, now);
+  if (!is_allowed && !permit_.only_events && permit_.until != model::write_permit::none().until)
+    return;
+  for (auto& work : std::exchange(unreleased_, {})) {
+    if (!is_allowed)
+      work.task = [](const plugins::completion& done) {
+        done(plugins::verdict::error(model::write_result::without_permit().message));
+      };
+    out_.tasks.push_back(std::move(work));
+  }
 }
 
 void binder::on_bind_task_result(cycle& run, const plugins::verdict& answer, model::instant now) {

@@ -28,11 +28,15 @@ cluster_actor::behavior_type serve_api_cluster(cluster_actor::stateful_pointer<a
     },
     [client = access.client](model::write_permit permit) { client->set_permit(permit); },
     [client = access.client, host](const submit_writes& request) {
-      for (const auto& each : request.writes)
-        send_write(*client, each.write, host,
-                   [writer = request.reply_to, ticket = each.ticket](model::write_result result) {
-                     caf::anon_send(writer, writes_finished{{{ticket, std::move(result)}}});
-                   });
+      for (const auto& each : request.writes) {
+        auto on_result = [writer = request.reply_to, ticket = each.ticket](model::write_result result) {
+          caf::anon_send(writer, writes_finished{{{ticket, std::move(result)}}});
+        };
+        auto on_slow = [writer = request.reply_to, ticket = each.ticket] {
+          caf::anon_send(writer, writes_finished{.slow = {ticket}});
+        };
+        send_write(*client, each.write, host, std::move(on_result), std::move(on_slow));
+      }
     },
   };
 }

@@ -61,19 +61,26 @@ void submit(apiclient::client& client, const apiclient::lease_requests& lease,
     if (!is_last)
       answer();
   };
-  client.send({.request = write ? lease.write(*write) : lease.read(),
-               .lane = apiclient::lane::express,
-               .on_result = on_result,
-               .limit = limit});
+  const apiclient::job work{.request = write ? lease.write(*write) : lease.read(),
+                            .lane = apiclient::lane::express,
+                            .on_result = on_result,
+                            .limit = limit};
+  if (write && write->spec.holder.empty()) // The successor begins at once, so no eviction may land later.
+    client.stop_writing([&client, work] { client.send(work); });
+  else
+    client.send(work);
 }
 
 whole_keeper::behavior_type serve_lease(whole_keeper::stateful_pointer<keeper_state> self,
                                         const api_access& access, const apiclient::lease_requests& lease) {
   log_exceptions(self, access.log);
-  auto& source = self->state.source.emplace(self, access.client, lease.as_collection(), access.log);
+  auto& source = self->state.source.emplace(self, access, lease.as_collection());
   return {
     [client = access.client, lease](const submit_lease_request& order) { submit(*client, lease, order); },
-    [self, &source](const watch_lease& request) {
+    [self, &source, client = access.client](const watch_lease& request) {
+      client->report_slow_writes([mail = mail_slot<slow_writes_sink>{request.on_slow_writes.address()}] {
+        mail(slow_writes{apiclient::full_write_time});
+      });
       self->state.listener = request.listener;
       source.start(freshness::cached);
     },
@@ -96,7 +103,9 @@ whole_keeper::behavior_type serve_lease(whole_keeper::stateful_pointer<keeper_st
 } // namespace
 
 lease_actor spawn_api_lease(caf::actor_system& system, const api_access& access,
-                            const apiclient::lease_requests& lease) {
+                            const apiclient::lease_requests& lease, bool has_own_thread) {
+  if (has_own_thread)
+    return system.spawn<caf::detached>(serve_lease, access, lease);
   return system.spawn(serve_lease, access, lease);
 }
 

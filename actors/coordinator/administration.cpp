@@ -33,7 +33,10 @@ void coordinator::adopt(messages::reconfigure rules) {
 }
 
 messages::health coordinator::health() const {
-  messages::health result{.is_synced = has_lists(), .is_stopping = stopping_};
+  messages::health result{.is_synced = has_lists(),
+                          .is_stopping = stopping_,
+                          .listed_at = watches_.latest_among(~(listed_ & caught_up_)),
+                          .stale = watches_.stale(meter_.now())};
   std::optional<model::instant> started_at; // A slow extender is no fault of this process.
   if (rounds_.is_under_way())
     started_at = gang_ ? gang_->asked_at : extended_ ? extended_->resumed_at : meter_.current().started_at;
@@ -47,6 +50,7 @@ model::readings coordinator::measure() const {
   namespace metrics = model::metrics;
   auto result = meter_.readings();
   shard_meter_.add_to(result, shards_);
+  watches_.add_to(result, meter_.now());
   const auto [placed, held] = store_.count_pods();
   result.add(metrics::cache_size, {"nodes"}, store_.nodes().node_count());
   result.add(metrics::cache_size, {"pods"}, placed + held);

@@ -18,7 +18,8 @@ public:
                                               std::optional<std::string> nominated_node);
   std::optional<model::mark_unscheduled> observe(const model::pod_ptr& pod);
 
-  void forget(const model::pod_uid& uid) { unconfirmed_.erase(uid); }
+  /// Returns whether a write may still be waiting.
+  bool forget(const model::pod_uid& uid) { return unconfirmed_.erase(uid) > 0; }
 
   /// Whether the pod's status has yet to show a nomination that was made or ended here.
   bool is_nomination_under_way(const model::pod_uid& uid) const;

@@ -34,6 +34,12 @@ coordinator::coordinator(scheduler_settings settings, model::clock clock)
   }
 }
 
+void coordinator::receive(messages::cluster_changes batch) {
+  if (batch.watch)
+    watches_.note(*batch.watch);
+  batches_.push_back(std::move(batch));
+}
+
 void coordinator::receive(messages::queue_reply reply) {
   awaiting_queue_.reset();
   queue_has_pods_ = reply.has_more;
@@ -170,7 +176,8 @@ void coordinator::apply(const model::update<model::pod>& update) {
       to_reporter_.conditions.push_back(std::move(*write));
     return;
   }
-  conditions_.forget(pod.uid);
+  if (conditions_.forget(pod.uid))
+    to_reporter_.settled.push_back(pod.uid);
   evictions_.close(pod.uid);
   if (!store_.find(pod.uid)) {
     settle_victim(pod.uid, eviction_ledger::fate::off_the_node);
@@ -351,7 +358,8 @@ coordinator::binding_record& coordinator::hold(plugins::binding chosen) {
   const auto& pod = binding->pod();
   auto& record = bindings_[pod.uid] = {binding, store_.last_change(), meter_.current()};
   ++in_window_;
-  conditions_.forget(pod.uid);
+  if (conditions_.forget(pod.uid))
+    to_reporter_.settled.push_back(pod.uid);
   if (binding->is_worth_announcing())
     if (auto write = conditions_.want(store_.pending(pod.uid), std::nullopt, binding->node))
       to_reporter_.conditions.push_back(std::move(*write));
@@ -396,7 +404,8 @@ void coordinator::fail(const plugins::attempt& plan, const plugins::failure& why
 }
 
 void coordinator::tell_of_failure(const model::pod_ptr& pod, const plugins::failure& why) {
-  report(pod, why);
+  if (!stopping_ || !why.is_error) // Such as a bind that was withheld. The next leader tries again.
+    report(pod, why);
   announce({pod, why.is_error ? outcome::error : outcome::unschedulable, why.nominated_node.value_or(""),
             why.message, why.victims});
 }

@@ -10,6 +10,7 @@
 #include "usher/actors/coordinator/shard_meter.hpp"
 #include "usher/actors/coordinator/store.hpp"
 #include "usher/actors/coordinator/wait_reviews.hpp"
+#include "usher/actors/informer/watch_ages.hpp"
 #include "usher/actors/settings.hpp"
 #include "usher/messages/binder.hpp"
 #include "usher/messages/cluster.hpp"
@@ -49,7 +50,7 @@ public:
 
   coordinator(scheduler_settings settings, model::clock clock);
 
-  void receive(messages::cluster_changes batch) { batches_.push_back(std::move(batch)); }
+  void receive(messages::cluster_changes batch);
   void receive(messages::binder_news news) { news_.push_back(std::move(news)); }
   void receive(plugins::wait_signal signal) { to_binder_.signals.push_back(std::move(signal)); }
   void receive(messages::pods_ready /*nudge*/) { queue_has_pods_ = true; }
@@ -235,6 +236,7 @@ private:
   bool has_warned_of_groups_ = false;
   std::bitset<model::resource_count> listed_;
   std::bitset<model::resource_count> caught_up_ = ~decltype(listed_){};
+  watch_ages watches_;
   bool is_leading_ = false;
   bool stopping_ = false;
   std::optional<messages::reconfigure> new_rules_;

@@ -9,6 +9,8 @@ namespace {
 using messages::standing;
 
 constexpr unsigned max_failures_in_resigning = 3;
+/// After the last slow write. Meanwhile a crash takes longer to recover from.
+constexpr std::chrono::minutes long_terms_for{1};
 
 } // namespace
 
@@ -35,6 +37,23 @@ void election::receive(messages::lease_reply reply, model::instant now) {
 
 void election::receive(const messages::lease_changed& nudge) {
   was_nudged_ |= nudge.holder != settings_.identity;
+}
+
+void election::receive(messages::slow_writes news, model::instant now) {
+  // Two periods, so that a write has its time even just before a renewal is answered.
+  long_term_ = news.needed + 2 * settings_.times.retry_period;
+  if (!leads() || now >= vouched_until_ || long_term_ <= settings_.times.lease_duration)
+    return;
+  if (now < std::exchange(long_terms_until_, now + long_terms_for))
+    return;
+  log_.warning("writes are slow, as with a webhook that does not answer; lengthening the Lease {} to {}",
+               settings_.full_name(), model::format_duration(long_term_));
+  due_ = now;
+}
+
+void election::receive(messages::vouch news, model::instant now) {
+  if (now >= std::exchange(vouched_until_, news.until) && now < news.until)
+    due_ = now;
 }
 
 void election::contend() {
@@ -70,7 +89,7 @@ void election::on_read(messages::lease_reply reply, model::instant now) {
     if (known_.spec.holder != before.spec.holder)
       log_.info(0, "standing by, as {} holds the Lease {}", known_.spec.holder, settings_.full_name());
   }
-  if (now < free_from_ || !contends_) {
+  if (now < free_from_ || !wants_lease(now)) {
     failures_ = 0;
     wait_for_another_round(now);
   }
@@ -81,7 +100,7 @@ void election::on_claimed(model::lease lease, model::instant now) {
   known_ = std::move(lease);
   is_current_ = true;
   failures_ = 0;
-  due_ = sent_at_ + times.retry_period;
+  due_ = now < long_terms_until_ && term_ < long_term_ ? now : sent_at_ + times.retry_period;
   // client-go waits one period and then tries until the deadline. That must not use up the whole term.
   const auto until = sent_at_ + times.renew_deadline +
                      std::min(times.retry_period, (times.lease_duration - times.renew_deadline) / 2);
@@ -90,7 +109,7 @@ void election::on_claimed(model::lease lease, model::instant now) {
   if (!leads())
     log_.info(0, "acquired the Lease {} as {}", settings_.full_name(), settings_.identity);
   become({standing::leading,
-          {until, sent_at_ + times.lease_duration},
+          {until, sent_at_ + term_},
           had_rival_,
           {settings_.full_name() + ' ' + known_.uid, known_.spec.transitions}});
 }
@@ -131,7 +150,8 @@ election::outbox election::advance(model::timestamp wall_time, model::instant no
       become({standing::resigned});
     } else if (is_resigning_ || was_nudged_ || now >= due_) {
       const bool may_write =
-        !std::exchange(was_nudged_, false) && contends_ && is_current_ && now >= free_from_;
+        !std::exchange(was_nudged_, false) && wants_lease(now) && is_current_ && now >= free_from_;
+      term_ = term_to_claim(now);
       errand_ = !may_write ? errand::read : is_resigning_ ? errand::release : errand::claim;
       out.request = !may_write      ? messages::lease_request{}
                     : is_resigning_ ? release(wall_time)
@@ -148,16 +168,23 @@ election::outbox election::advance(model::timestamp wall_time, model::instant no
 
 std::optional<model::instant> election::next_deadline() const {
   const auto soonest = std::min(errand_ == errand::none ? due_ : model::instant::max(),
-                                leads() ? status_.permit.until : model::instant::max());
+                                leads() ? leads_until() : model::instant::max());
   return is_over() || soonest == model::instant::max() ? std::nullopt : std::optional{soonest};
+}
+
+model::duration election::term_to_claim(model::instant now) const {
+  const auto usual = settings_.times.lease_duration;
+  if (!leads())
+    return usual;
+  // Writes that are under way count on the end that they were told.
+  return std::max({usual, status_.permit.lease_ends - now, now < long_terms_until_ ? long_term_ : usual});
 }
 
 messages::lease_request election::claim(model::timestamp wall_time) const {
   auto next = known_;
   auto& spec = next.spec;
   spec.holder = settings_.identity;
-  spec.duration_seconds = static_cast<std::int32_t>(
-    std::chrono::ceil<std::chrono::seconds>(settings_.times.lease_duration).count());
+  spec.duration_seconds = static_cast<std::int32_t>(std::chrono::ceil<std::chrono::seconds>(term_).count());
   spec.renew_time = model::format_micro_time(wall_time);
   if (!is_ours()) {
     spec.acquire_time = spec.renew_time;
@@ -173,10 +200,17 @@ messages::lease_request election::release(model::timestamp wall_time) const {
   return {.write = std::move(next), .event = settings_.identity + " stopped leading"};
 }
 
+model::instant election::leads_until() const {
+  return vouched_until_ == model::instant::min() ? status_.permit.lease_ends : status_.permit.until;
+}
+
 void election::check_permit(model::instant now) {
-  if (!leads() || now < status_.permit.until)
+  if (!leads() || now < leads_until())
     return;
-  log_.error("lost the Lease {}: it was not renewed in time", settings_.full_name());
+  log_.error("lost the Lease {}: {}", settings_.full_name(),
+             now < vouched_until_ || vouched_until_ == model::instant::min()
+               ? "it was not renewed in time"
+               : "the scheduling cycle is stuck");
   become({standing::deposed});
 }
 

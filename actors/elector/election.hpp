@@ -20,6 +20,8 @@ public:
 
   void receive(messages::lease_reply reply, model::instant now);
   void receive(const messages::lease_changed& nudge);
+  void receive(messages::slow_writes news, model::instant now);
+  void receive(messages::vouch news, model::instant now);
   void contend();
   void resign();
 
@@ -35,10 +37,14 @@ private:
   void on_claimed(model::lease lease, model::instant now);
   void on_failure(const model::write_result& result, model::instant now);
   void wait_for_another_round(model::instant now);
+  model::duration term_to_claim(model::instant now) const;
   messages::lease_request claim(model::timestamp wall_time) const;
   messages::lease_request release(model::timestamp wall_time) const;
   void check_permit(model::instant now);
   void become(messages::leadership status);
+  bool wants_lease(model::instant now) const { return contends_ && (now < vouched_until_ || is_resigning_); }
+  /// A leader that is stopping renews no more, but may still release the Lease while that lasts.
+  model::instant leads_until() const;
   bool is_ours() const { return known_.spec.holder == settings_.identity; }
   bool is_over() const { return status_.standing >= messages::standing::deposed; }
 
@@ -53,8 +59,13 @@ private:
   model::instant free_from_ = model::instant::min(); ///< When the term of another holder ends.
   model::instant due_ = model::instant::min();
 
+  model::instant vouched_until_ = model::instant::max();
+  model::duration long_term_{};
+  model::instant long_terms_until_ = model::instant::min();
+
   errand errand_ = errand::none;
   model::instant sent_at_;
+  model::duration term_{}; ///< Of the last claim.
   bool was_nudged_ = false;
   bool contends_ = false;
   bool has_claimed_ = false;

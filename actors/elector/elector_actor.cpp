@@ -33,7 +33,7 @@ elector_actor::behavior_type serve_elector(self_pointer self, const election_set
                                            const leadership_sink& sink) {
   log_exceptions(self, log);
   self->state = {election{settings, log}, alarm_clock{self, false}, keeper, sink};
-  self->send(keeper, watch_lease{elector_actor{self}});
+  self->send(keeper, watch_lease{elector_actor{self}, elector_actor{self}});
   flush(self);
   return {
     [self](lease_reply& reply) {
@@ -42,6 +42,14 @@ elector_actor::behavior_type serve_elector(self_pointer self, const election_set
     },
     [self](const lease_changed& nudge) {
       self->state.election->receive(nudge);
+      flush(self);
+    },
+    [self](slow_writes news) {
+      self->state.election->receive(news, self->state.clock->now());
+      flush(self);
+    },
+    [self](vouch news) {
+      self->state.election->receive(news, self->state.clock->now());
       flush(self);
     },
     [self](contend) {
@@ -61,6 +69,8 @@ elector_actor::behavior_type serve_elector(self_pointer self, const election_set
 elector_actor spawn_elector(caf::actor_system& system, const election_settings& settings,
                             const model::logger& log, const lease_actor& keeper,
                             const leadership_sink& sink) {
+  if (settings.has_own_thread)
+    return system.spawn<caf::detached>(serve_elector, settings, log, keeper, sink);
   return system.spawn(serve_elector, settings, log, keeper, sink);
 }
 

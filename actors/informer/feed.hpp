@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/apiclient/client.hpp"
+#include "usher/actors/informer/informer_actor.hpp"
 #include "usher/apiclient/list_watch.hpp"
 
 #include <caf/allowed_unsafe_message_type.hpp>
@@ -31,9 +31,10 @@ namespace usher::actors {
 template <class Handle>
 class feed {
 public:
-  feed(typename Handle::pointer self, std::shared_ptr<apiclient::client> client, apiclient::collection source,
-       const model::logger& log)
-    : self_(self), client_(std::move(client)), source_(std::move(source), log, std::random_device{}()) {}
+  feed(typename Handle::pointer self, const api_access& access, const apiclient::collection& source)
+    : self_(self), client_(access.client),
+      source_(source, access.log,
+              access.seed ? *access.seed + std::hash<std::string>{}(source.path) : std::random_device{}()) {}
 
   /// Lists after `delay`, abandoning what is under way.
   void start(apiclient::freshness wanted, model::duration delay = {}) {
@@ -47,7 +48,7 @@ public:
 
   void receive(feed_due due) {
     if (due.exchange == exchange_)
-      stream_->get(source_.next_target(self_->clock().now()), source_.silence_limit());
+      stream_->get(source_.next_request(self_->clock().now()));
   }
 
   /// Nothing more is read until the result is called.
@@ -62,6 +63,8 @@ public:
         stream_->resume();
     };
   }
+
+  model::instant current_at() const { return source_.current_at(); }
 
 private:
   typename Handle::pointer self_;

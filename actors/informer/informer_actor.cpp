@@ -8,7 +8,10 @@ namespace usher::actors {
 namespace {
 
 using namespace messages;
+using namespace std::chrono_literals;
 using apiclient::freshness;
+
+constexpr auto between_reports = 2s;
 
 using whole_informer = informer_actor::extend<caf::reacts_to<feed_piece>, caf::reacts_to<feed_due>>;
 
@@ -17,7 +20,20 @@ struct informer_state {
   std::optional<feed<whole_informer>> source;
   std::unique_ptr<actors::mirror> mirror;
   bool is_catching_up = false;
+  model::instant next_report;
 };
+
+/// A cache may not have the last writes of the scheduler before this one.
+bool is_written(model::resource kind) {
+  return kind == model::resource::pods || is_amended(kind);
+}
+
+/// A list is of one key only if it names a namespace too, where the kind has one.
+std::string probe_for(const std::string& path, model::resource kind) {
+  const auto plural = path.rfind('/');
+  return fmt::format("{}{}{}?fieldSelector=metadata.name%3Dusher&limit=1", path.substr(0, plural),
+                     names_of(kind).is_namespaced ? "/namespaces/default" : "", path.substr(plural));
+}
 
 apiclient::collection collection_of(model::resource kind, const model::extras& kept) {
   auto path = apiclient::collection_path(kind);
@@ -26,8 +42,7 @@ apiclient::collection collection_of(model::resource kind, const model::extras& k
             kept.whole_placed_pods ? model::name_set::all() : kept.whole_pods};
   if (kind == model::resource::nodes)
     return {.path = std::move(path), .read_whole = {.has_all = kept.whole_nodes}};
-  const auto coscheduling =
-    "/apis/" + std::string{names_of(model::resource::coscheduling_groups).api_version};
+  const auto coscheduling = apiclient::collection_path(model::resource::coscheduling_groups);
   if (kind == model::resource::coscheduling_groups)
     return {.path = std::move(path), .add_on = coscheduling};
   if (kind == model::resource::finished_members)
@@ -44,7 +59,10 @@ apiclient::collection collection_for(model::resource kind, const model::pod_rule
                                           rules.device_taint_rules == model::watched_as::older_api_version)
     source.path = fmt::format("/apis/{}/{}", names.older_api_version, names.plural);
   if (kind == model::resource::finished_members && rules.native_groups) // No selector finds their members.
-    return {.path = source.path, .field_selector = source.field_selector};
+    source = {.path = source.path, .field_selector = source.field_selector};
+  source.may_lag = !is_written(kind);
+  source.probe = probe_for(source.path, kind);
+  source.is_vital = kind == model::resource::pods || kind == model::resource::nodes;
   return source;
 }
 
@@ -71,16 +89,18 @@ whole_informer::behavior_type serve_informer(whole_informer::stateful_pointer<in
                                              const change_sink& sink) {
   log_exceptions(self, access.log);
   self->state.mirror = mirror::of(kind, access.rules, access.log);
-  auto& source =
-    self->state.source.emplace(self, access.client, collection_for(kind, access.rules), access.log);
-  // A cache may not have the last writes of the process before this one.
-  source.start(kind == model::resource::pods || is_amended(kind) ? freshness::consistent : freshness::cached);
+  auto& source = self->state.source.emplace(self, access, collection_for(kind, access.rules));
+  source.start(is_written(kind) ? freshness::consistent : freshness::cached);
   return {
-    [self, &source, sink](const feed_piece& piece) {
+    [self, &source, kind, sink](const feed_piece& piece) {
       const auto go_on = source.receive(piece, *self->state.mirror);
       auto changes = self->state.mirror->take_changes();
       changes.follows_catch_up = self->state.is_catching_up;
-      if (changes.updates.empty() && changes.listed.none())
+      if (const auto at = source.current_at(); at >= self->state.next_report) {
+        self->state.next_report = at + between_reports;
+        changes.watch = {kind, at};
+      }
+      if (changes.updates.empty() && changes.listed.none() && !changes.watch)
         go_on();
       else
         self->request(sink, caf::infinite, std::move(changes))

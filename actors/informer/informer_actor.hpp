@@ -11,6 +11,7 @@ struct api_access {
   std::shared_ptr<apiclient::client> client;
   model::pod_rules rules;
   model::logger log;
+  std::optional<std::uint32_t> seed; ///< For the delays of retries. By default they differ in each process.
 };
 
 /// Lists and watches one resource, and sends its changes to `sink`. It reads from the server only as fast as

@@ -86,16 +86,18 @@ public:
 
   void unserved() override { is_served_ = false; }
 
+  /// Until it is known whether there are PodGroups, the pods with their label wait as if there were.
+  void list_postponed() override {
+    if (!has_listed_)
+      mark_as_served();
+    changes_.listed.set(static_cast<std::size_t>(kind_));
+  }
+
   void list_finished() override {
     is_listing_ = false;
-    if constexpr (std::is_same_v<object, model::object>) {
-      if (kind_ == resource::coscheduling_groups && is_served_) {
-        auto& marker = objects_[""];
-        marker.listed_in = list_;
-        if (!marker.current)
-          announce(nullptr, marker.current = model::coscheduling_marker());
-      }
-    }
+    has_listed_ = true;
+    if (is_served_)
+      mark_as_served();
     std::erase_if(objects_, [&](const auto& each) {
       const auto& [current, listed_in] = each.second;
       const bool gone = listed_in != list_ && (list_is_whole_ || !Traits::takes_room(*current));
@@ -144,6 +146,17 @@ private:
     std::uint32_t listed_in = 0;
   };
 
+  void mark_as_served() {
+    if constexpr (std::is_same_v<object, model::object>) {
+      if (kind_ != resource::coscheduling_groups)
+        return;
+      auto& marker = objects_[""];
+      marker.listed_in = list_;
+      if (!marker.current)
+        announce(nullptr, marker.current = model::coscheduling_marker());
+    }
+  }
+
   std::string noun() const {
     std::string text{names_of(kind_).kind};
     std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -176,6 +189,7 @@ private:
   bool list_is_whole_ = true;
   bool is_listing_ = false;
   bool is_served_ = true;
+  bool has_listed_ = false;
   messages::cluster_changes changes_;
 };
 

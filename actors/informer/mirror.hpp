@@ -1,8 +1,9 @@
 #pragma once
 
-#include "usher/apiclient/list_watch.hpp"
+#include "usher/apiclient/collection_reader.hpp"
 #include "usher/messages/cluster.hpp"
 #include "usher/model/decode.hpp"
+#include "usher/model/logger.hpp"
 
 namespace usher::actors {
 

@@ -5,6 +5,7 @@
 #include "usher/model/overloaded.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace usher::actors {
 namespace {
@@ -41,19 +42,52 @@ bool switch_verb(model::write& what, int status) {
   return true;
 }
 
+/// A server that is starting denies usher's role every right. Nothing else would write the condition before
+/// the pod's next attempt, which may be minutes away. What admission forbids is final.
+bool may_be_allowed_later(const model::write& what, const model::write_result& result) {
+  return std::holds_alternative<model::mark_unscheduled>(what) && result.status == 403 &&
+         result.message.find("is forbidden: User ") != std::string::npos;
+}
+
+rewrite_queue::news news_in(const model::mark_unscheduled& condition) {
+  using enum rewrite_queue::news;
+  const auto& shown = condition.pod->failure;
+  if (condition.nominated_node != condition.pod->nominated_node)
+    return nomination;
+  if (shown.reason.empty())
+    return first_failure;
+  return shown.reason == condition.failure.reason &&
+             differ_only_in_counts(shown.message, condition.failure.message)
+           ? counts
+           : causes;
+}
+
+std::size_t call_bytes(const model::write& what) {
+  const auto* call = std::get_if<model::api_call>(&what);
+  return call == nullptr ? 0 : call->path.size() + call->body.size();
+}
+
 } // namespace
 
+bool reporter::line::has_room() const {
+  return in_flight < window && retrying < max_retries;
+}
+
 void reporter::receive(messages::reports batch, model::timestamp wall_time, model::instant now) {
+  for (const auto& uid : batch.settled) {
+    waiting_conditions_.erase(uid);
+    condition_turns_.remove(uid);
+  }
   for (auto& condition : batch.conditions) {
     condition.when = wall_time;
-    enqueue(job{std::move(condition)});
+    enqueue_condition(std::move(condition));
   }
   for (auto& write : batch.writes) {
     if (auto* event = std::get_if<model::record_event>(&write);
         event != nullptr && event->first_seen == model::timestamp{})
       batch.events.push_back(std::move(*event));
     else
-      enqueue(job{std::move(write)});
+      enqueue({.write = std::move(write), .is_from_plugin = true});
   }
   for (const auto& [group, status] : batch.groups)
     enqueue(job{apiclient::call_to_set_status(*group, status, wall_time)});
@@ -65,29 +99,38 @@ void reporter::receive(messages::reports batch, model::timestamp wall_time, mode
 
 void reporter::record(std::vector<model::record_event> events, model::timestamp wall_time,
                       model::instant now) {
-  std::vector<model::record_event> due;
   for (auto& event : events) {
     // The time is part of the name, and `kubectl describe` sorts by it.
     event.first_seen = event.last_seen = last_stamp_ = std::max(wall_time, last_stamp_ + 1us);
-    series_.observe(std::move(event), now, due);
+    if (auto due = series_.observe(std::move(event), now))
+      enqueue(job{std::move(*due)});
   }
-  enqueue(std::move(due));
+  drop_excess();
 }
 
 messages::evictions_ended reporter::receive(const messages::writes_finished& finished,
                                             model::timestamp wall_time, model::instant now) {
   messages::evictions_ended ended;
+  for (const auto ticket : finished.slow) {
+    auto& work = in_flight_.at(ticket);
+    if (auto& from = line_of(work); from.slow < most_slow_writes) {
+      work.is_slow = true;
+      ++from.slow;
+      --from.in_flight;
+    }
+  }
   for (const auto& [ticket, result] : finished.results) {
     auto work = std::move(in_flight_.at(ticket));
     in_flight_.erase(ticket);
-    --line_of(work).in_flight;
+    --(std::exchange(work.is_slow, false) ? line_of(work).slow : line_of(work).in_flight);
     const bool may_retry = work.tries < (work.eviction ? max_eviction_tries : max_tries);
     if (result.succeeded()) {
+      events_written_ += &line_of(work) == &events_ ? 1 : 0;
       if (work.eviction)
         take_next_step(work, wall_time, now, ended);
     } else if (may_retry && switch_verb(work.write, result.status)) {
       enqueue(std::move(work));
-    } else if (may_retry && result.transient()) {
+    } else if (may_retry && (result.transient() || may_be_allowed_later(work.write, result))) {
       ++line_of(work).retrying;
       retries_.emplace(now + model::back_off(200ms, 10s, work.tries), std::move(work));
     } else {
@@ -127,53 +170,72 @@ void reporter::take_next_step(const job& done, model::timestamp wall_time, model
 }
 
 std::vector<messages::ticketed_write> reporter::advance(model::instant now) {
-  std::vector<model::record_event> due;
-  series_.sweep(now, due);
-  enqueue(std::move(due));
+  series_.sweep(now);
   // A retry is older than any condition that waits for the same pod, so it must not replace that.
   for (; !retries_.empty() && retries_.begin()->first <= now; retries_.erase(retries_.begin())) {
     auto& work = retries_.begin()->second;
     --line_of(work).retrying;
+    waiting_call_bytes_ += &line_of(work) == &calls_ ? call_bytes(work.write) : 0;
     queue_of(work).push_front(std::move(work));
   }
 
   std::vector<messages::ticketed_write> writes;
-  const auto send = [&](line& from, std::deque<job>& queue) {
-    for (; from.in_flight < from.window && !queue.empty() && from.retrying < max_retries; queue.pop_front()) {
-      auto& work = queue.front();
-      if (const auto* condition = std::get_if<model::mark_unscheduled>(&work.write);
-          condition && work.tries == 0)
-        waiting_conditions_.erase(condition->pod->uid);
-      ++work.tries;
-      ++from.in_flight;
-      writes.push_back({++tickets_, work.write});
-      in_flight_.emplace(tickets_, std::move(work));
+  for (auto* from : {&conditions_, &evictions_, &statuses_, &calls_, &events_}) {
+    while (auto work = from->has_room() ? take(*from, now) : std::nullopt) {
+      ++work->tries;
+      ++from->in_flight;
+      writes.push_back({++tickets_, work->write});
+      in_flight_.emplace(tickets_, std::move(*work));
     }
-  };
-  for (auto* each : {&conditions_, &evictions_, &events_}) {
-    send(*each, each->waiting);
-    send(*each, each->yielding);
   }
   return writes;
 }
 
+std::optional<reporter::job> reporter::take(line& from, model::instant now) {
+  if (auto& queue = from.waiting.empty() ? from.yielding : from.waiting; !queue.empty()) {
+    auto work = std::move(queue.front());
+    queue.pop_front();
+    waiting_call_bytes_ -= &from == &calls_ ? call_bytes(work.write) : 0;
+    return work;
+  }
+  if (const auto uid = &from == &conditions_ ? condition_turns_.take(now) : std::nullopt)
+    return job{std::move(waiting_conditions_.extract(*uid).mapped())};
+  if (auto event = &from == &events_ ? series_.take_rewrite(now) : std::nullopt)
+    return job{std::move(*event)};
+  return std::nullopt;
+}
+
 std::optional<model::instant> reporter::next_deadline() const {
-  const auto sweep = series_.next_sweep();
-  return retries_.empty() ? sweep : std::min(retries_.begin()->first, sweep.value_or(model::instant::max()));
+  std::optional<model::instant> soonest;
+  for (const auto& due :
+       {series_.next_sweep(), retries_.empty() ? std::nullopt : std::optional{retries_.begin()->first},
+        conditions_.has_room() ? condition_turns_.next_due() : std::nullopt,
+        events_.has_room() ? series_.next_rewrite() : std::nullopt})
+    if (due)
+      soonest = std::min(*due, soonest.value_or(*due));
+  return soonest;
 }
 
 model::readings reporter::measure() const {
+  namespace metrics = model::metrics;
   model::readings result;
-  result.add(model::metrics::events_waiting, {},
-             events_.waiting.size() + events_.yielding.size() + events_.in_flight + events_.retrying);
-  result.add(model::metrics::events_dropped, {}, dropped_);
+  result.add(metrics::events_waiting, {},
+             events_.waiting.size() + events_.yielding.size() + events_.in_flight + events_.slow +
+               events_.retrying);
+  result.add(metrics::events_written, {}, events_written_);
+  result.add(metrics::events_dropped, {}, events_dropped_);
+  result.add(metrics::plugin_writes_dropped, {}, calls_dropped_);
   return result;
 }
 
 reporter::line& reporter::line_of(const job& work) {
-  return std::holds_alternative<model::record_event>(work.write) ? events_
-         : work.eviction                                         ? evictions_
-                                                                 : conditions_;
+  if (std::holds_alternative<model::record_event>(work.write))
+    return events_;
+  if (work.is_from_plugin)
+    return calls_;
+  if (work.eviction)
+    return evictions_;
+  return std::holds_alternative<model::mark_unscheduled>(work.write) ? conditions_ : statuses_;
 }
 
 std::deque<reporter::job>& reporter::queue_of(const job& work) {
@@ -183,25 +245,28 @@ std::deque<reporter::job>& reporter::queue_of(const job& work) {
 }
 
 void reporter::enqueue(job work) {
-  auto& waiting = queue_of(work);
-  const auto* condition = std::get_if<model::mark_unscheduled>(&work.write);
-  if (condition == nullptr) {
-    waiting.push_back(std::move(work));
-    return;
-  }
-  auto*& slot = waiting_conditions_[condition->pod->uid];
-  if (slot == nullptr)
-    slot = &waiting.emplace_back();
-  *slot = std::move(work);
+  waiting_call_bytes_ += &line_of(work) == &calls_ ? call_bytes(work.write) : 0;
+  queue_of(work).push_back(std::move(work));
 }
 
-void reporter::enqueue(std::vector<model::record_event> events) {
-  for (auto& event : events)
-    enqueue(job{std::move(event)});
+void reporter::enqueue_condition(model::mark_unscheduled condition) {
+  const auto uid = condition.pod->uid;
+  condition_turns_.add(uid, news_in(condition));
+  waiting_conditions_[uid] = std::move(condition);
+}
+
+void reporter::drop_excess() {
+  constexpr std::size_t between_warnings = 10'000;
   while (events_.waiting.size() + events_.yielding.size() > max_waiting_events) {
     (events_.yielding.empty() ? events_.waiting : events_.yielding).pop_front();
-    if (dropped_++ % 10'000 == 0)
-      log_.warning("Events arise faster than they can be written; {} dropped so far", dropped_);
+    if (events_dropped_++ % between_warnings == 0)
+      log_.warning("Events arise faster than they can be written; {} dropped so far", events_dropped_);
+  }
+  while (calls_.waiting.size() > max_waiting_calls || waiting_call_bytes_ > max_waiting_call_bytes) {
+    waiting_call_bytes_ -= call_bytes(calls_.waiting.front().write);
+    calls_.waiting.pop_front();
+    if (calls_dropped_++ % between_warnings == 0)
+      log_.warning("plugins ask for writes faster than they can be made; {} dropped so far", calls_dropped_);
   }
 }
 

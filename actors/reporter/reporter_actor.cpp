@@ -19,7 +19,7 @@ reporter_actor::behavior_type serve_reporter(reporter_actor::stateful_pointer<re
                                              const coordinator_actor& coordinator,
                                              const cluster_actor& cluster) {
   log_exceptions(self, settings.log);
-  auto& desk = self->state.reporter.emplace(settings.log);
+  auto& desk = self->state.reporter.emplace(settings.log, !settings.time_stands_still);
   auto& clock = self->state.clock.emplace(self, settings.time_stands_still);
   const auto flush = [self, &desk, &clock, cluster] {
     if (auto writes = desk.advance(clock.now()); !writes.empty())

@@ -1,5 +1,6 @@
 #include "usher/actors/shadow/shadow_actor.hpp"
 
+#include "usher/actors/informer/watch_ages.hpp"
 #include "usher/actors/shadow/shadow.hpp"
 #include "usher/actors/shadow/summary.hpp"
 #include "usher/actors/shell.hpp"
@@ -21,6 +22,7 @@ struct shadow_state {
   static inline const char* name = "usher.shadow";
   std::optional<actors::shadow> shadow;
   std::optional<alarm_clock> clock;
+  watch_ages watches;
   model::instant summary_due_at;
   std::vector<std::string> last_summary = summary_of({});
 };
@@ -49,6 +51,8 @@ whole_shadow::behavior_type serve_shadow(whole_shadow::stateful_pointer<shadow_s
   self->send(cluster, subscribe{whole_shadow{self}});
   return {
     [self, &judge, log = settings.log](const cluster_changes& batch) {
+      if (batch.watch)
+        self->state.watches.note(*batch.watch);
       judge.receive(batch);
       attend(self->state, log);
       return changes_applied{};
@@ -56,8 +60,14 @@ whole_shadow::behavior_type serve_shadow(whole_shadow::stateful_pointer<shadow_s
     [self, log = settings.log](tick) { attend(self->state, log); },
     [&judge](const reconfigure& rules) { judge.adopt(rules.profiles); },
     [&judge](take_picture wanted) { return judge.picture(wanted); },
-    [self, &judge](measure) { return with_mailbox(self, judge.measure()); },
-    [&judge](check_health) { return health{.is_synced = judge.has_lists()}; },
+    [self, &judge](measure) {
+      auto readings = judge.measure();
+      self->state.watches.add_to(readings, self->clock().now());
+      return with_mailbox(self, std::move(readings));
+    },
+    [self, &judge](check_health) {
+      return health{.is_synced = judge.has_lists(), .stale = self->state.watches.stale(self->clock().now())};
+    },
     [self](shut_down) { self->quit(); },
     // It decides nothing, and leaves the metrics of pods to the scheduler that does.
     [](list_pods) { return pod_list{}; },

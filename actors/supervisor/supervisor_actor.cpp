@@ -1,5 +1,6 @@
 #include "usher/actors/shell.hpp"
 #include "usher/actors/spawn.hpp"
+#include "usher/actors/supervisor/lead_review.hpp"
 #include "usher/actors/supervisor/restart_budget.hpp"
 
 // A shard holds only derived state, so one that dies is replaced and rebuilt. Any other actor takes with it
@@ -10,9 +11,14 @@ namespace {
 
 using namespace messages;
 
+/// For the binds that have been decided on to be sent, and for doubts to clear.
 constexpr auto shutdown_grace = 5s;
-/// A new leader that cannot list the cluster makes way. A server gives up on one list after a minute.
-constexpr auto listing_limit = 90s;
+/// For binds that are only slow, and for each further Event. It lets the process end within a pod's usual 30
+/// s.
+constexpr auto long_grace = 20s;
+constexpr auto between_looks = 250ms;
+/// Events decide nothing, and the next leader would not write them. So they need no Lease.
+constexpr model::write_permit events_only{model::instant::max(), model::instant::max(), true};
 
 using supervisor_actor = scheduler_actor::extend_with<leadership_sink>::extend<caf::reacts_to<tick>>;
 
@@ -36,6 +42,7 @@ public:
       self->send(cluster_, model::write_permit::none());
       elector_ = watched(
         spawn_elector(system, *settings_.election, settings_.log, watched(lease), supervisor_actor{self}));
+      review();
       if (settings_.election->delays_cache)
         self->send(elector_, contend{});
       else
@@ -88,11 +95,14 @@ public:
 
   void follow(const leadership& news) {
     const auto before = std::exchange(role_, news);
-    if (news.standing == standing::resigned) {
-      when_idle([this] { self_->quit(exit_reason_); });
+    if (grace_ends_at_ && news.standing >= standing::deposed) {
+      stop_binding();
+      end_after_events();
       return;
     }
-    pass_permit_on();
+    if (has_stopped_binding_)
+      return;
+    pass_on(role_.permit);
     if (news.standing == standing::deposed)
       fail("another scheduler may be leading");
     else if (news.standing == standing::leading && before.standing != standing::leading)
@@ -117,15 +127,17 @@ public:
     if (grace_ends_at_)
       return;
     grace_ends_at_ = ring_in(shutdown_grace);
+    stopped_at_ = event_taken_at_ = self_->clock().now();
+    if (elector_) // If it cannot be released, it should run out soon.
+      self_->send(elector_, vouch{model::instant::min()});
     self_->send(coordinator_, stop_deciding{});
     ask(coordinator_, await_idle{}, [this](idle) {
       ask(peers_.binder, wind_down{}, [this](idle) {
         if (!elector_) {
-          when_idle([this] { self_->quit(); });
+          end_after_events();
           return;
         }
-        is_resigning_ = true;
-        pass_permit_on();
+        stop_binding();
         self_->send(elector_, resign{});
       });
     });
@@ -133,15 +145,10 @@ public:
 
   void check_deadlines() {
     const auto now = self_->clock().now();
-    if (grace_ends_at_ && now >= *grace_ends_at_) {
-      settings_.log.warning("stopping with writes outstanding{}",
-                            role_.standing == standing::leading ? ", so the Lease is left to expire" : "");
-      self_->quit(exit_reason_);
-    } else if (lists_due_at_ && now >= *lists_due_at_ && !grace_ends_at_) {
-      settings_.log.error("giving up the lead, because the cluster cannot be listed");
-      exit_reason_ = caf::sec::runtime_error;
-      shut_down();
-    }
+    if (review_due_at_ && now >= *review_due_at_)
+      review();
+    if (grace_ends_at_ && now >= *grace_ends_at_)
+      end_grace();
   }
 
   /// The reporter is asked second, as the coordinator feeds it.
@@ -236,8 +243,71 @@ private:
       self_->send(cluster_, catch_up{});
     subscribe_once();
     recruit();
-    lists_due_at_ = ring_in(listing_limit);
-    ask(coordinator_, await_lists{}, [this](idle) { lists_due_at_.reset(); });
+    lead_review_.emplace(self_->clock().now());
+  }
+
+  /// The next review is due only once this one has been answered, so a stuck coordinator ends the vouching.
+  void review() {
+    review_due_at_.reset();
+    ask(coordinator_, check_health{}, [this](const health& found) {
+      if (grace_ends_at_)
+        return;
+      const auto now = self_->clock().now();
+      self_->send(elector_, vouch{found.waiting_since.value_or(now) + health::stuck_after});
+      review_due_at_ = ring_in(lead_review::period);
+      if (const char* cause = lead_review_ ? lead_review_->judge(found, now) : nullptr) {
+        settings_.log.error("giving up the lead, because {}", cause);
+        exit_reason_ = caf::sec::runtime_error;
+        shut_down();
+      }
+    });
+  }
+
+  void stop_binding() {
+    if (!std::exchange(has_stopped_binding_, true))
+      pass_on(role_.standing == standing::leading || !elector_ ? events_only : model::write_permit::none());
+  }
+
+  void end_after_events() {
+    when_idle([this] { end_unless_events_wait(); });
+  }
+
+  void end_grace() {
+    grace_ends_at_ = model::instant::max();
+    stop_binding();
+    if (role_.standing != standing::leading || has_left_lease_) {
+      end_unless_events_wait();
+      return;
+    }
+    // A slow bind is answered sooner than the Lease would run out. A doubt may last far longer.
+    ask(peers_.binder, measure{}, [this](model::readings& readings) {
+      has_left_lease_ = readings.of(model::metrics::bindings_in_doubt).value > 0 ||
+                        self_->clock().now() - stopped_at_ >= long_grace;
+      if (!has_left_lease_) {
+        grace_ends_at_ = ring_in(between_looks);
+        return;
+      }
+      settings_.log.warning("stopping with writes outstanding, so the Lease is left to expire");
+      end_unless_events_wait();
+    });
+  }
+
+  /// How long the pod's grace period is, only the kubelet knows, and it will end the process then.
+  void end_unless_events_wait() {
+    ask(peers_.reporter, measure{}, [this](model::readings& readings) {
+      const auto now = self_->clock().now();
+      const auto waiting = readings.of(model::metrics::events_waiting).value;
+      if (const auto written = readings.of(model::metrics::events_written).value;
+          written > std::exchange(events_written_, written))
+        event_taken_at_ = now;
+      if (waiting > 0 && now - event_taken_at_ < long_grace) {
+        grace_ends_at_ = ring_in(between_looks);
+        return;
+      }
+      if (waiting > 0)
+        settings_.log.warning("stopping with {} Events unwritten, as the API server takes none", waiting);
+      self_->quit(exit_reason_);
+    });
   }
 
   void subscribe_once() {
@@ -245,10 +315,9 @@ private:
       self_->send(cluster_, subscribe{coordinator_});
   }
 
-  void pass_permit_on() {
-    role_.permit.only_events = is_resigning_;
-    self_->send(cluster_, role_.permit);
-    self_->send(peers_.binder, role_.permit);
+  void pass_on(model::write_permit permit) {
+    self_->send(cluster_, permit);
+    self_->send(peers_.binder, permit);
   }
 
   void fail(std::string_view cause) {
@@ -268,11 +337,16 @@ private:
   std::vector<caf::actor_addr> retired_; ///< Actors of an earlier configuration that have yet to end.
   std::size_t shard_restarts_ = 0;
   leadership role_;
-  std::optional<model::instant> lists_due_at_;
+  std::optional<lead_review> lead_review_;
+  std::optional<model::instant> review_due_at_;
   std::optional<model::instant> grace_ends_at_;
+  double events_written_ = 0;
+  model::instant stopped_at_;
+  model::instant event_taken_at_;
   caf::error exit_reason_;
   bool has_subscribed_ = false;
-  bool is_resigning_ = false;
+  bool has_stopped_binding_ = false;
+  bool has_left_lease_ = false;
 };
 
 struct supervisor_state {

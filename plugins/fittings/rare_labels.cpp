@@ -67,7 +67,10 @@ void rare_labels::count_common(const model::node* node, bool is_added) {
     return;
   for (const auto& [key, value] : node->labels) {
     const auto found = common_.find(label_pin(key, value));
-    if (found != common_.end() && (is_added ? ++found->second : --found->second) == 0)
+    if (found == common_.end())
+      continue;
+    is_added ? ++found->second : --found->second;
+    if (found->second == 0)
       common_.erase(found);
   }
 }

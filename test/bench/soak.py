@@ -3,7 +3,6 @@
 import argparse
 import itertools
 import random
-import signal
 import sys
 import time
 from collections import deque
@@ -75,7 +74,7 @@ def main() -> int:
                                                       for (role, unit), values in samples.items()), flush=True)
             if second % 420 == 30:  # Seldom, as a reload empties the shards and so would hide a leak there.
                 for each in replicas.values():
-                    each.process.send_signal(signal.SIGHUP)
+                    each.file.write_text(each.configuration(podMaxBackoffSeconds=10 + second))
 
         nodes, pods = (cluster.api.get(f"/api/v1/{kind}")["items"] for kind in ("nodes", "pods"))
         problems = [each for each in Placements(nodes, pods).violations() if "does not exist" not in each]

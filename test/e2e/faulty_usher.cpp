@@ -1,8 +1,10 @@
-// usher with one more plugin of its own, which throws or never returns if the pod's name says so.
+// usher with one more plugin of its own, which throws, waits on a pipe or never returns if the pod's name
+// says so.
 
 #include "usher/cli/run.hpp"
 #include "usher/plugins/framework/node_points.hpp"
 
+#include <fstream>
 #include <unistd.h>
 
 namespace {
@@ -16,6 +18,8 @@ public:
   pre_filter_result pre_filter(const usher::model::pod& pod, const node_table& /*cluster*/) const override {
     if (pod.name == "throws")
       throw std::runtime_error{"a planted fault"};
+    if (const char* pipe = std::getenv("FAULTY_PIPE"); pipe != nullptr && pod.name == "slow")
+      std::ifstream{pipe}.get();
     while (pod.name == "hangs")
       pause();
     return {};

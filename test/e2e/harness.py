@@ -10,6 +10,7 @@ from objects import a_configuration, a_node, a_pod
 from replica import LEASE, Replica
 
 USHER = os.environ["USHER"]
+BRISK = {"leaseDuration": "6s", "renewDeadline": "4s", "retryPeriod": "1s"}
 
 
 def without(mapping, *keys):

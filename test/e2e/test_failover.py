@@ -4,12 +4,11 @@ import re
 import signal
 
 from control_plane import program
-from harness import ReplicaTest
+from harness import BRISK, ReplicaTest
 from objects import a_node, a_pod
 from proxy import Proxy
 from replica import LEASE
 
-BRISK = {"leaseDuration": "6s", "renewDeadline": "4s", "retryPeriod": "1s"}
 # With these, only a release that is watched can end the wait for a standby in time.
 SLOW = {"leaseDuration": "600s", "renewDeadline": "400s", "retryPeriod": "200s"}
 
@@ -86,7 +85,7 @@ class Failover(ReplicaTest):
         self.create(a_pod("small", "1"))
         self.node_of("small")
         lists = [path for method, path in proxy.requests
-                 if method == "GET" and not re.search("watch=|/leases|x-k8s.io/v1alpha1$", path)]
+                 if method == "GET" and not re.search("watch=|/leases|x-k8s.io/v1alpha1$|name%3Dusher", path)]
         self.assertCountEqual([path.partition("?")[0] for path in lists], watched)
         self.assertEqual([path for path in lists if "resourceVersion" in path], [])
         self.assertEqual(self.nodes_of_pods(), ["n1", None, "n1"])

@@ -67,10 +67,21 @@ class Reload(ReplicaTest):
         usher.file.write_text(good)
         self.await_reloads(usher, "applied", 1)
 
+    def test_sighup_with_the_same_file_tries_no_pod_again(self):
+        usher = self.replica()
+        self.create(a_pod("waiting"))
+        self.refusal_of("waiting")
+        for count in range(1, 4):
+            usher.process.send_signal(signal.SIGHUP)
+            self.await_reloads(usher, "applied", count)
+        self.assertIsNone(usher.metric("scheduler_queue_incoming_pods_total", event="ConfigReload"))
+
     def test_reloads_in_mid_burst_lose_no_pod(self):
-        usher = self.replica(clientConnection={"qps": 5, "burst": 30})
+        slow = {"qps": 5, "burst": 30}
+        usher = self.replica(clientConnection=slow)
         self.begin_burst()
         for count in range(1, 9):
+            self.publish(usher, usher.configuration(clientConnection=slow, podMaxBackoffSeconds=count))
             usher.process.send_signal(signal.SIGHUP)
             self.await_reloads(usher, "applied", count)
         self.publish(usher, usher.configuration(profiles=[PACKING]))  # It also lifts the limit.

@@ -2,14 +2,17 @@
 
 import itertools
 import json
+import os
 import random
 import threading
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
-from harness import USHER, ReplicaTest
+from harness import BRISK, USHER, ReplicaTest
 from objects import a_node, a_pod
 from proxy import Proxy, status
+from replica import LEASE
 
 ALONE = {"leaderElect": False}
 FAULTY_USHER = str(Path(USHER).parent / "test/faulty_usher")
@@ -77,9 +80,26 @@ class Resilience(ReplicaTest):
         self.assertEqual(usher.process.wait(30), 1)
         self.assertIn("usher.coordinator failed: a planted fault", usher.log())
 
-    def test_a_stuck_cycle_fails_livez_and_the_process_can_still_be_ended(self):
-        usher = self.replica(program=FAULTY_USHER)
+    def test_a_slow_handler_does_not_cost_the_lease(self):
+        os.mkfifo(pipe := self.cluster.dir / "pipe")
+        with mock.patch.dict(os.environ, FAULTY_PIPE=str(pipe)):
+            usher = self.replica(program=FAULTY_USHER, leaderElection=BRISK)
+        self.create(a_node("n1"), a_pod("slow"))
+        with open(pipe, "w"):  # It opens once the handler has begun, and ends that by closing.
+            renewals = set()
+            self.wait_until("the Lease is renewed for longer than it lasts", lambda: (
+                renewals.add(self.cluster.api.get(LEASE)["spec"]["renewTime"]) or len(renewals) > 8))
+        self.node_of("slow")
+        self.assertEqual([event["reason"] for event in self.events_of("slow")], ["Scheduled"])
+        self.assertTrue(usher.leads())
+
+    def test_a_stuck_cycle_fails_livez_and_costs_the_lease_and_the_process_can_still_be_ended(self):
+        usher = self.replica(program=FAULTY_USHER, leaderElection=BRISK)
+        self.wait_until("it leads", usher.leads)
+        self.replica(leaderElection=BRISK)
         self.create(a_node("n1"), a_pod("hangs"))
         self.wait_until("/livez fails", lambda: usher.get("/livez").status == 500)
         self.assertIn("[-]scheduling-cycle failed", usher.get("/livez").text)
+        self.node_of("hangs")
+        self.assertIn("the scheduling cycle is stuck", usher.log())
         self.assertEqual(usher.stop(), 1)

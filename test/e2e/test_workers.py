@@ -5,13 +5,11 @@ import signal
 from unittest import mock
 
 from control_plane import free_port
-from harness import USHER, ReplicaTest
+from harness import BRISK, USHER, ReplicaTest
 from objects import a_node, a_pod
 from proxy import Proxy
 from replica import LEASE, parse_metrics
 from workers import Authority, Worker
-
-BRISK = {"leaseDuration": "6s", "renewDeadline": "4s", "retryPeriod": "1s"}
 
 
 class Workers(ReplicaTest):

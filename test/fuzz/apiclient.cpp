@@ -61,7 +61,7 @@ std::string follow(std::string_view answers, bool in_pieces) {
   apiclient::list_watch follower{{.path = "/pods", .is_optional = true}, {}, 1};
   transcript heard;
   while (!answers.empty()) {
-    const auto target = follower.next_target({});
+    const auto target = follower.next_request({}).target;
     require(is_visible_ascii(target), "nothing from the server can break a request's head");
     heard.text += target;
     const auto body = take_until(answers, "\n\n\n");

@@ -49,6 +49,17 @@ struct one_binding {
 
 } // namespace
 
+TEST(a slow bind leaves the window and still ends with its answer) {
+  one_binding slow;
+  slow.cycles.receive(messages::writes_finished{.slow = {slow.sent.at(0).ticket}}, slow.now);
+  slow.pass(20s);
+  CHECK_EQUAL(slow.news, {status::waiting});
+  slow.answer(timed_out());
+  slow.pass(1s);
+  slow.answer({201});
+  CHECK_EQUAL(slow.news, {status::waiting, status::bound});
+}
+
 TEST(a definite answer ends a binding) {
   one_binding accepted;
   accepted.answer({201});

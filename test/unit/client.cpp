@@ -15,7 +15,8 @@ using apiclient::lane;
 constexpr auto created = "HTTP/1.1 201 Created\r\nContent-Length: 0\r\n\r\n";
 
 std::future<model::write_result> post(apiclient::client& client, lane way = lane::urgent,
-                                      model::duration limit = 30s, std::string body = {}) {
+                                      model::duration limit = apiclient::full_write_time,
+                                      std::string body = {}) {
   const auto promise = std::make_shared<std::promise<model::write_result>>();
   client.send({.request = {.method = "POST", .path = "/it", .body = std::move(body)},
                .lane = way,
@@ -53,14 +54,13 @@ TEST(a permit that ends while a request is connecting withholds it) {
 TEST(a write tells the server to give up by the end of the Lease or when the client does) {
   loopback_listener server;
   apiclient::client client{server.endpoint, {}};
-  const auto far = std::chrono::steady_clock::now() + 1h;
-  grant(client, {far, far});
   auto result = post(client);
   const int line = server.accept();
-  CHECK_CONTAINS(server.hear(line), "POST /it?timeout=30000ms ");
+  CHECK_CONTAINS(server.hear(line), "POST /it?timeout=35000ms "); // With no election too.
   server.say(line, created);
   CHECK(result.get().succeeded());
 
+  const auto far = std::chrono::steady_clock::now() + 1h;
   grant(client, {far, far, true});
   CHECK(post(client).get().withheld);
   result = post(client, lane::events);
@@ -71,6 +71,68 @@ TEST(a write tells the server to give up by the end of the Lease or when the cli
   grant(client, {far, far});
   post(client, lane::urgent, 2h);
   CHECK_CONTAINS(server.hear(line), "POST /it?timeout=35");
+}
+
+TEST(a write waits for a permit that is late but not for one that is revoked) {
+  loopback_listener server;
+  apiclient::client client{server.endpoint, {}};
+  const auto now = std::chrono::steady_clock::now();
+  grant(client, {now, now});
+  auto result = post(client);
+  grant(client, {now + 1h, now + 1h});
+  const int line = server.accept();
+  server.hear(line);
+  server.say(line, created);
+  CHECK(result.get().succeeded());
+
+  grant(client, {now, now});
+  result = post(client);
+  grant(client, model::write_permit::none());
+  CHECK(result.get().withheld);
+}
+
+TEST(an answer counts only if it is the final one and whole) {
+  const std::string hints = "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n";
+  const auto after_hints = "HTTP/1.1 100 Continue\r\n\r\n" + hints + hints + created;
+  for (const auto& [said, status] : std::vector<std::pair<std::string, int>>{
+         {after_hints, 201}, {hints, 0}, {"HTTP/1.1 200 OK\r\nContent-Length: 30\r\n\r\n{\"items\": [", 0}}) {
+    const story told{said};
+    loopback_listener server;
+    apiclient::client client{server.endpoint, {}};
+    auto result = post(client, lane::express);
+    const int line = server.accept();
+    server.hear(line);
+    server.say(line, said);
+    shutdown(line, SHUT_WR);
+    CHECK_EQUAL(result.get().status, status);
+  }
+}
+
+TEST(the Host header has no default port) {
+  for (const auto& [port, host] :
+       {std::pair{"80", "Host: api.test\r\n"}, {"443", "Host: api.test:443\r\n"}}) {
+    loopback_listener proxy;
+    const apiclient::url via{.scheme = "http", .host = proxy.endpoint.host, .port = proxy.endpoint.port};
+    apiclient::client client{{.tls = false, .host = "api.test", .port = port, .proxy = via}, {}};
+    post(client);
+    CHECK_CONTAINS(proxy.hear(proxy.accept()), host);
+  }
+}
+
+TEST(a watch connects again when a request for the Lease fails) {
+  loopback_listener server;
+  apiclient::client client{server.endpoint, {}};
+  const auto stream = client.open_stream([](const auto&) {});
+  stream->get({"/watch", 1h, true});
+  const int watch = server.accept();
+  server.hear(watch);
+  post(client, lane::express);
+  const int lease = server.accept();
+  server.hear(lease);
+  server.say(lease, "HTTP/1.1 500 -\r\nContent-Length: 0\r\n\r\n");
+  CHECK_EQUAL(server.hear(watch), "");
+  CHECK_EQUAL(server.hear(lease), "");
+  CHECK_CONTAINS(server.hear(server.accept()), "GET /watch ");
 }
 
 TEST(the end of a connection finishes only an answer of no stated length) {
@@ -87,7 +149,7 @@ TEST(the end of a connection finishes only an answer of no stated length) {
       if (piece.finished)
         last_piece.set_value(piece);
     });
-    stream->get("/it", 30s);
+    stream->get({"/it", 30s});
     const int line = server.accept();
     server.hear(line);
     server.say(line, said);

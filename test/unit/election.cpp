@@ -170,6 +170,60 @@ TEST(a permit counts from when the renewal was sent) {
   CHECK_EQUAL(race.status.permit.until, sent_at + 12s);
 }
 
+TEST(slow writes lengthen the term at once and no renewal ends it sooner than the one before) {
+  contest race;
+  race.pass(1s);
+  race.me.receive(messages::slow_writes{35s}, race.now);
+  race.settle();
+  CHECK_EQUAL(race.stored.spec.duration_seconds, 39);
+  CHECK_EQUAL(race.status.permit.until, race.now + 12s);
+  for (int second = 0; second < 100; ++second) {
+    const auto promised = race.status.permit.lease_ends;
+    race.pass(1s);
+    CHECK(race.status.permit.lease_ends >= promised);
+    CHECK(race.now + std::chrono::seconds{race.stored.spec.duration_seconds} >=
+          race.status.permit.lease_ends);
+    CHECK(second >= 58 || race.status.permit.lease_ends >= race.now + 35s);
+  }
+  CHECK_EQUAL(race.stored.spec.duration_seconds, 15);
+}
+
+TEST(the Lease outlasts a slow handler but not a stuck one) {
+  for (const model::duration silence : {35s, 45s}) {
+    contest race;
+    race.me.receive(messages::vouch{race.now + 30s}, race.now);
+    race.pass(silence);
+    race.me.receive(messages::vouch{race.now + 30s}, race.now);
+    race.pass(20s);
+    CHECK_EQUAL(race.status.standing, silence == 35s ? standing::leading : standing::deposed);
+  }
+}
+
+TEST(a leader that is stopping renews no more but can release while its term lasts) {
+  contest race;
+  race.settle();
+  race.me.receive(messages::slow_writes{35s}, race.now);
+  race.settle();
+  const auto last = race.stored.spec;
+  race.me.receive(messages::vouch{model::instant::min()}, race.now);
+  race.pass(30s);
+  CHECK_EQUAL(race.stored.spec, last);
+  race.me.resign();
+  race.settle();
+  CHECK_EQUAL(race.stored.spec.holder, "");
+}
+
+TEST(a standby that is stuck leaves the Lease to another) {
+  contest race;
+  race.me.receive(messages::vouch{race.now + 30s}, race.now);
+  race.rival_writes({"rival", 40});
+  race.pass(2min);
+  CHECK_EQUAL(race.stored.spec.holder, "rival");
+  race.me.receive(messages::vouch{race.now + 30s}, race.now);
+  race.settle();
+  CHECK_EQUAL(race.status.standing, standing::leading);
+}
+
 TEST(a stale word of the watch deposes nobody but a read does) {
   contest race;
   race.settle();

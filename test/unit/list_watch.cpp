@@ -22,14 +22,64 @@ std::string event(std::string_view type, std::string_view subject) {
   return fmt::format("{{\"type\":\"{}\",\"object\":{}}}\n", type, subject);
 }
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization): only if memory has run out.
+const apiclient::collection plain{.path = "/pods", .field_selector = "a!=b"};
+const apiclient::collection probed{.path = "/pods", .probe = "/probe", .is_vital = true};
+const apiclient::collection optional{.path = "/apis/group/v1/things", .is_optional = true, .may_lag = true};
+const apiclient::collection add_on{.path = "/apis/group/v1/things", .add_on = "/apis/group/v1/things"};
+
+using reply = std::pair<int, std::string>;
+/// Answers by the path of a request.
+using server = std::function<reply(const std::string&)>;
+
+const reply not_found{404, "404 page not found\n"};
+const reply forbidden{403, R"({"kind":"Status","code":403})"};
+// NOLINTEND(bugprone-throwing-static-initialization)
+
+/// A sound API server, which answers a list of things with `things`.
+server api_server(const reply& things, bool has_group) {
+  return [=](const std::string& path) -> reply {
+    if (path == "/apis")
+      return {200, fmt::format(
+                     R"({{"kind":"APIGroupList","groups":[{{"versions":[{{"groupVersion":"{}/v1"}}]}}]}})",
+                     has_group ? "group" : "apps")};
+    if (path == "/apis/group/v1")
+      return has_group
+               ? reply{200, fmt::format(R"({{"kind":"APIResourceList","resources":[{{"name":"{}"}}]}})",
+                                        things == not_found ? "others" : "things")}
+               : not_found;
+    return path.ends_with("/things") ? things : reply{200, list("")};
+  };
+}
+
+server always(const reply& answer) {
+  return [=](const std::string&) { return answer; };
+}
+
 class session final : public apiclient::object_listener {
 public:
-  explicit session(bool is_optional = false, const std::string& path = "/pods",
-                   const std::string& add_on = {})
-    : source_{{.path = path, .field_selector = "a!=b", .is_optional = is_optional, .add_on = add_on}, {}, 1} {
-  }
+  explicit session(const apiclient::collection& source = plain) : source_{source, {}, 1} {}
 
-  std::string target() { return source_.next_target(now); }
+  std::string target() { return (request = source_.next_request(now)).target; }
+  void start_afresh() { source_.start_afresh(apiclient::freshness::consistent); }
+  model::duration age() const { return now - source_.current_at(); }
+
+  /// Talks to `other_side` for so long. Returns what it has heard, with repeats left out.
+  std::string run(const server& other_side, model::duration span) {
+    heard.clear();
+    for (const auto end = now + span; now < end; ++requests) {
+      const auto asked = target();
+      const auto [status, body] = other_side(asked.substr(0, asked.find('?')));
+      const bool is_watching = request.is_watch && status == 200;
+      now += is_watching ? 1s : 1ms;
+      now += serve(is_watching ? "" : body, {.status = status});
+    }
+    auto text = fmt::format("{}", fmt::join(heard, ""));
+    for (const std::string_view once : {"~", "[x]"})
+      for (std::size_t at = 0; (at = text.find(fmt::format("{0}{0}", once))) != text.npos;)
+        text.erase(at, once.size());
+    return text;
+  }
 
   /// The server sends a whole answer, a byte at a time. Returns the delay before the next exchange.
   model::duration serve(std::string_view body, apiclient::response head = {.status = 200}) {
@@ -39,7 +89,15 @@ public:
       if (const auto delay = source_.consume(head, *this, now))
         return *delay;
     }
-    return source_.consume({head.status, head.retry_after, "", true, error}, *this, now).value();
+    return source_
+      .consume({.status = head.status,
+                .retry_after = head.retry_after,
+                .finished = true,
+                .error = error,
+                .sent = head.sent,
+                .timed_out = head.timed_out},
+               *this, now)
+      .value();
   }
 
   /// Gets as far as a watch from version 10.
@@ -52,6 +110,8 @@ public:
 
   model::instant now = model::instant{} + 1h;
   strings heard;
+  apiclient::stream_request request;
+  int requests = 0;
 
 private:
   void list_started() override { heard.emplace_back("["); }
@@ -60,6 +120,8 @@ private:
   void deleted(const model::field& item) override {
     heard.push_back('-' + item["metadata"]["name"].string());
   }
+  void unserved() override { heard.emplace_back("x"); }
+  void list_postponed() override { heard.emplace_back("~"); }
   void garbled(std::string_view /*problem*/) override { heard.emplace_back("?"); }
 
   apiclient::list_watch source_;
@@ -71,7 +133,7 @@ TEST(a list is read page by page and then watched from its version) {
   session pods;
   CHECK_EQUAL(pods.target(), "/pods?fieldSelector=a%21%3Db&resourceVersion=0&limit=500");
   CHECK_EQUAL(pods.serve(list(object("a") + ',' + object("b"), "p/2")), 0s);
-  CHECK_EQUAL(pods.target(), "/pods?fieldSelector=a%21%3Db&continue=p%2F2&limit=500");
+  CHECK_EQUAL(pods.target(), "/pods?fieldSelector=a%21%3Db&continue=p%2F2&limit=2000");
   CHECK_EQUAL(pods.serve(list(object("c"))), 0s);
   CHECK_EQUAL(pods.heard, {"[", "+a", "+b", "+c", "]"});
   CHECK_CONTAINS(pods.target(), "resourceVersion=10&watch=true&allowWatchBookmarks=true&timeoutSeconds=");
@@ -91,49 +153,70 @@ TEST(a watch resumes from the last event or bookmark) {
   CHECK_CONTAINS(pods.target(), "resourceVersion=21&watch=true");
 }
 
-TEST(an optional collection that is not served counts as empty until it is) {
-  session needed;
-  needed.target();
-  needed.serve("", {.status = 404});
-  CHECK_EQUAL(needed.heard, {});
-
-  session optional{true};
-  optional.target();
-  optional.serve("", {.status = 403});
-  CHECK_EQUAL(optional.heard, {});
-  optional.target();
-  CHECK_EQUAL(optional.serve("", {.status = 404}), 1min);
-  optional.target();
-  optional.serve(list(object("a")));
-  CHECK_EQUAL(optional.heard, {"[", "]", "[", "+a", "]"});
+TEST(a refusal is believed only once it is confirmed) {
+  struct row {
+    std::string name;
+    server other_side;
+    std::string for_optional, for_add_on; ///< `[x]` is an empty list, and `~` one that is postponed.
+  };
+  const auto but_for_pods = [](const reply& answer) -> server {
+    return [=](const std::string& path) { return path.ends_with("/pods") ? reply{200, list("")} : answer; };
+  };
+  const reply status_404{404, R"({"kind":"Status","code":404})"};
+  const auto sound = api_server({200, list(object("a"))}, true);
+  for (const auto& [name, other_side, for_optional, for_add_on] : std::vector<row>{
+         {"the API is off", api_server(not_found, false), "[x]", "[x]"},
+         {"the API is off, and so not in the roles", api_server(forbidden, false), "[x]", "[x]"},
+         {"the group has other resources", api_server(not_found, true), "[x]", "[x]"},
+         {"it is forbidden for good", api_server(forbidden, true), "", "~[x]"},
+         {"a server with no discovery", but_for_pods(status_404), "[x]", "~[x]"},
+         {"a server that is starting", always(forbidden), "", "~"},
+         {"a gateway with no route", always(not_found), "", "~"},
+         {"a gateway that writes a Status", always(status_404), "", "~"},
+         {"a gateway with a route for the pods alone", but_for_pods(not_found), "", "~"},
+         {"a gateway with a page of its own", always({200, "<html>"}), "[", "[~"},
+         {"a group that is yet to be served",
+          [&](const auto& path) { return path == "/apis" ? sound(path) : not_found; }, "", "~"}}) {
+    for (const auto& [source, wanted] : {std::pair{optional, for_optional}, {add_on, for_add_on}}) {
+      const story told{name + (source.add_on.empty() ? ", optional" : ", add-on")};
+      session things{source};
+      const auto heard = things.run(other_side, 30s);
+      CHECK_EQUAL(wanted.starts_with('[') && wanted != "[x]" ? heard.substr(0, wanted.size()) : heard,
+                  wanted);
+      CHECK(heard.ends_with(']') == wanted.ends_with(']'));
+      CHECK_CONTAINS(things.run(sound, 20s), "[+a]");
+    }
+  }
 }
 
-TEST(an addon counts as empty until it is served and readable but a later denial changes nothing) {
-  session watch{false, "/apis/group/v1/things", "/apis/group/v1"};
-  const auto discover = [&](int status) {
-    CHECK_EQUAL(watch.target(), "/apis/group/v1");
-    return watch.serve("{}", {.status = status});
-  };
-  const auto ask = [&](int status) {
-    CHECK_CONTAINS(watch.target(), "/things?");
-    return watch.serve(list(object("a")), {.status = status});
-  };
-  discover(503);
-  CHECK_EQUAL(watch.heard, {});
-  CHECK_EQUAL(discover(404), 5s);
-  discover(200);
-  CHECK_EQUAL(ask(403), 5s);
-  discover(200);
-  ask(200);
-  CHECK_EQUAL(std::exchange(watch.heard, {}), {"[", "]", "[", "]", "[", "+a", "]"});
-  for (int denials = 0; denials < 3; ++denials) {
-    ask(403);
-    discover(200);
+TEST(what has been listed stands unless an addon is shown to be gone) {
+  const auto sound = api_server({200, list(object("a"))}, true);
+  for (const auto& source : {optional, add_on}) {
+    for (const auto& trouble : {always(not_found), always(forbidden), api_server(forbidden, true)}) {
+      session things{source};
+      things.run(sound, 5s);
+      CHECK_EQUAL(things.run(trouble, 30s), "~");
+      CHECK_EQUAL(things.run(sound, 1s), "[+a]");
+    }
+    session things{source};
+    things.run(sound, 5s);
+    CHECK_EQUAL(things.run(api_server(not_found, false), 30s), source.add_on.empty() ? "~" : "[x]");
   }
-  CHECK_EQUAL(watch.heard, {});
-  ask(403);
-  discover(404);
-  CHECK_EQUAL(watch.heard, {"[", "]"});
+}
+
+TEST(an addon that is absent costs one request every five seconds) {
+  session things{add_on};
+  things.run(api_server(forbidden, false), 1min);
+  CHECK_EQUAL(things.requests, 13);
+}
+
+TEST(a scheduler waits for a second list only of what schedulers write) {
+  for (const auto& source : {plain, optional}) {
+    session things{source};
+    things.start_watching();
+    things.start_afresh();
+    CHECK_EQUAL(things.run(always({500, ""}), 10s), source.may_lag ? "~" : "");
+  }
 }
 
 TEST(one garbled item or event stops nothing) {
@@ -158,22 +241,62 @@ TEST(a client cannot hide an object with what the server stores verbatim) {
   }
 }
 
-TEST(a 410 leads to a list that is no older than what was seen) {
+TEST(a 410 leads at once to a list that is no older than what was seen) {
   session pods;
   pods.start_watching();
-  pods.serve(event("ERROR", R"({"code":410,"message":"too old"})"));
-  CHECK_EQUAL(pods.target(), "/pods?fieldSelector=a%21%3Db&resourceVersion=10");
-  pods.serve("", {.status = 410});
-  CHECK_EQUAL(pods.target(), "/pods?fieldSelector=a%21%3Db");
+  const auto expired = event("ERROR", R"({"code":410,"message":"too old"})");
+  CHECK_EQUAL(pods.serve(expired), 0s);
+  CHECK_EQUAL(pods.target(),
+              "/pods?fieldSelector=a%21%3Db&resourceVersion=10&resourceVersionMatch=NotOlderThan&limit=500");
+  CHECK_EQUAL(pods.serve("", {.status = 410}), 0s);
+  CHECK_EQUAL(pods.target(), "/pods?fieldSelector=a%21%3Db&limit=500");
+  model::duration delay{};
+  for (int again = 0; again < 8; ++again) { // But lists do not follow each other without end.
+    pods.serve(list(""));
+    pods.target();
+    delay = pods.serve(expired);
+    pods.target();
+  }
+  CHECK(delay >= 15s);
 }
 
-TEST(a list that is cut short is followed by a consistent one) {
+TEST(a page that outlasts the time out of the server is asked for in smaller parts) {
+  const auto page = list(object("a"), "next");
+  for (const auto& [status, body] : {reply{504, ""}, reply{200, page.substr(0, page.size() - 2)}}) {
+    session pods;
+    pods.target();
+    CHECK(pods.serve(body, {.status = status}) < 1s);
+    CHECK_EQUAL(pods.target(), "/pods?fieldSelector=a%21%3Db&limit=125"); // A cache would ignore the limit.
+    pods.serve(page);
+    CHECK_CONTAINS(pods.target(), "continue=next&limit=157");
+    pods.heard.clear();
+    pods.serve(body, {.status = status});
+    CHECK_CONTAINS(pods.target(), "continue=next&limit=39");
+    pods.serve(list(object("b")));
+    CHECK_EQUAL(pods.heard, {"+b", "]"});
+  }
+}
+
+TEST(pages grow only while they are small and quick) {
+  for (const auto& [bytes, taken, wanted] :
+       std::vector<std::tuple<std::size_t, model::duration, std::size_t>>{
+         {1 << 20, 10ms, 2000}, {100 << 20, 1s, 79}, {1 << 20, 20s, 124}}) {
+    apiclient::page_size size;
+    size.arrived(bytes, taken);
+    CHECK_EQUAL(size.current(), wanted);
+  }
+}
+
+TEST(a list that has expired starts again and makes progress only once it gets further) {
   session pods;
-  pods.target();
-  const auto whole = list(object("a"));
-  CHECK(pods.serve(whole.substr(0, whole.size() - 2)) > 0s);
-  CHECK_EQUAL(pods.heard, {"["});
-  CHECK_EQUAL(pods.target(), "/pods?fieldSelector=a%21%3Db");
+  for (const int round : {0, 1}) {
+    CHECK(pods.target().find("continue") == std::string::npos);
+    pods.now += 10s;
+    pods.serve(list(object("a"), "next"));
+    CHECK_EQUAL(pods.age(), round * 10s);
+    pods.target();
+    pods.serve("", {.status = 410});
+  }
 }
 
 TEST(a 429 is waited out and the watch resumed) {
@@ -183,36 +306,95 @@ TEST(a 429 is waited out and the watch resumed) {
   CHECK_CONTAINS(pods.target(), "resourceVersion=10&watch=true");
 }
 
-TEST(failures back off up to a minute and are forgotten in time) {
+TEST(a watch that worked is resumed at once however often it is cut) {
   session pods;
   pods.start_watching();
-  for (const model::duration least : {800ms, 1600ms, 3200ms, 6400ms, 12800ms, 25600ms, 30000ms, 30000ms}) {
-    const auto delay = pods.serve(""); // A watch that ends at once is a failure too.
-    CHECK(delay >= least && delay < 2 * least);
-    pods.now += delay;
-    pods.target();
+  for (int cut = 0; cut < 100; ++cut) {
+    pods.now += 2s;
+    CHECK_EQUAL(pods.serve("", {.status = 200, .error = "it has closed the connection"}), 0s);
+    CHECK_CONTAINS(pods.target(), "resourceVersion=10&watch=true");
   }
-  pods.now += 10min;
-  CHECK(pods.serve("", {.status = 500}) < 1600ms);
+  CHECK(pods.serve("") > 0s); // One that ends at once has failed.
+}
+
+TEST(after an outage of any length the pods are watched again within a second or so) {
+  session pods{probed};
+  pods.start_watching();
+  for (int failure = 0; failure < 1'000; ++failure) {
+    const auto delay = pods.serve("", {.error = "refused"});
+    CHECK(delay >= 100ms && delay <= 1200ms);
+    pods.now += delay;
+    CHECK_CONTAINS(pods.target(), "resourceVersion=10&watch=true");
+  }
+}
+
+TEST(a quiet watch is current only as far as a probe or an event shows) {
+  session pods{probed};
+  pods.start_watching();
+  const auto stay_quiet = [&](model::duration span, const apiclient::response& ending = {.status = 200}) {
+    pods.now += span;
+    pods.serve(event("BOOKMARK", object("", "10")), ending);
+    return pods.target();
+  };
+  CHECK_EQUAL(stay_quiet(20s), "/probe");
+  pods.serve(list(""));
+  CHECK_EQUAL(pods.age(), 0s);
+  pods.target();
+
+  CHECK_EQUAL(stay_quiet(20s), "/probe");
+  CHECK_EQUAL(pods.serve("", {.error = "timed out"}), 0s);
+  CHECK_CONTAINS(pods.target(), "watch=true&allowWatchBookmarks=true&timeoutSeconds=2");
+  CHECK_EQUAL(pods.age(), 20s);
+  // A probe would show nothing of a watch that does not end when it should.
+  CHECK_CONTAINS(stay_quiet(10s, {.status = 200, .error = "timed out", .timed_out = true}), "watch=true");
+
+  pods.serve(event("ADDED", object("a", "11")));
+  CHECK_EQUAL(pods.age(), 0s);
+  CHECK_CONTAINS(pods.target(), "watch=true");
+}
+
+TEST(a watch that the client has cut itself is no ground for a probe) {
+  session pods{probed};
+  pods.start_watching();
+  pods.now += 12s;
+  pods.serve("");
+  CHECK_CONTAINS(pods.target(), "timeoutSeconds=2");
+  pods.now += 2s;
+  pods.serve("");
+  CHECK_EQUAL(pods.target(), "/probe");
+}
+
+TEST(a probe that finds an earlier version leads to a consistent list) {
+  session pods{probed};
+  pods.start_watching();
+  pods.serve(event("BOOKMARK", object("", "99")));
+  pods.now += 20s;
+  CHECK_EQUAL(pods.target(), "/probe");
+  pods.serve(list(""));
+  CHECK_EQUAL(pods.target(), "/pods?limit=500");
+}
+
+TEST(a consistent list that hangs is tried again where a probe is answered) {
+  session pods{probed};
+  pods.start_afresh();
+  const apiclient::response silence{.error = "timed out", .sent = true, .timed_out = true};
+  pods.target();
+  CHECK_EQUAL(pods.request.silence_limit, 10s);
+  pods.serve("", silence);
+  CHECK_EQUAL(pods.target(), "/probe");
+  pods.serve("", silence);
+  CHECK_EQUAL(pods.target(), "/probe");
+  pods.serve(list(""));
+  CHECK_EQUAL(pods.target(), "/pods?limit=500");
+  CHECK_EQUAL(pods.request.silence_limit, 70s);
 }
 
 TEST(a fresh start names no version however often its list fails) {
-  apiclient::list_watch pods{{"/pods"}, {}, 1};
-  pods.start_afresh(apiclient::freshness::consistent);
-  CHECK_EQUAL(pods.next_target({}), "/pods");
-  session unheard;
-  pods.consume({.status = 500, .finished = true}, unheard, {});
-  CHECK_EQUAL(pods.next_target({}), "/pods");
-}
-
-TEST(a forbidden list counts as empty only if its whole API is not served) {
-  for (const int discovery : {404, 200}) {
-    session watch{true, "/apis/group/v1/things"};
-    watch.target();
-    CHECK_EQUAL(watch.serve("{}", {.status = 403}), 0s);
-    CHECK_EQUAL(watch.target(), "/apis/group/v1");
-    CHECK_EQUAL(watch.serve("{}", {.status = discovery}) == 1min, discovery == 404);
-    CHECK_CONTAINS(watch.target(), "/apis/group/v1/things?");
+  session pods{probed};
+  pods.start_afresh();
+  for (const int status : {0, 403, 404, 410, 429, 500, 503, 504}) {
+    CHECK(pods.target().starts_with("/pods?limit="));
+    pods.serve("", {.status = status});
   }
 }
 

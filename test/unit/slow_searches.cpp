@@ -188,19 +188,19 @@ TEST(nobody is evicted while a node may yet fit and a search for victims is fini
 TEST(quick searches leave nothing behind and slow ones only so much) {
   cluster nodes;
   nodes.a_reading = 1us;
-  nodes.add("n", 9, true);
-  CHECK_EQUAL(nodes.attempt(), "n");
+  nodes.add("n1", 9, true);
+  CHECK_EQUAL(nodes.attempt(), "n1");
   CHECK(nodes.searches().memory().empty());
 
   nodes.a_reading = 10ms;
   for (int i = 0; i < 200; ++i) {
     nodes.put(a_device_claim("any", gpus(4, format("r{}", i))));
-    CHECK_EQUAL(nodes.attempt(), "n");
+    CHECK_EQUAL(nodes.attempt(), "n1");
   }
   CHECK_EQUAL(nodes.searches().memory().size(), 2 * plugins::search_memory::most_demands);
   for (int i = 0; i < 2000; ++i) {
-    nodes.table.apply(plugins::node_change{nullptr, a_host("n", format("zone{}", i))});
-    CHECK_EQUAL(nodes.attempt(), "n");
+    nodes.table.apply(plugins::node_change{nullptr, a_host("n1", format("zone{}", i))});
+    CHECK_EQUAL(nodes.attempt(), "n1");
   }
   CHECK(nodes.searches().memory().size() < 1200);
 }

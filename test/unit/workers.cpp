@@ -189,7 +189,7 @@ TEST(the version of the protocol goes with the layout of its messages) {
   const std::vector sizes{to_bytes(request).size(), to_bytes(reply).size(), profiles->recipe.size(),
                           to_bytes(messages::greeting{}).size(), to_bytes(messages::admission{}).size()};
   const story told{"if a size has changed, raise messages::protocol_version"};
-  CHECK_EQUAL(fmt::format("{}: {}", messages::protocol_version, show(sizes)), "4: {1389, 165, 972, 24, 9}");
+  CHECK_EQUAL(fmt::format("{}: {}", messages::protocol_version, show(sizes)), "5: {1389, 165, 972, 24, 9}");
 }
 
 } // namespace usher::test

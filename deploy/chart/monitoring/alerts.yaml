@@ -58,6 +58,16 @@ spec:
             summary: Pods wait, and usher tries none of them.
             description: Read the log of {{ $labels.instance }}, then delete its pod so that the standby takes over.
 
+        - alert: UsherWatchStale
+          expr: usher_watch_stale{job="usher"} == 1
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: usher may be deciding on an old view of the cluster.
+            description: >-
+              {{ $labels.instance }} cannot show that its watch of {{ $labels.resource }} is current. Its log says why.
+              Look for an API server that has lost etcd, a gateway that refuses watches, or a right that is gone.
+
         - alert: UsherBacklog
           expr: >-
             scheduler_pending_pods{job="usher", queue="active"} > 1000

@@ -30,7 +30,7 @@ spec:
         {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       serviceAccountName: {{ .Release.Name }}
-      terminationGracePeriodSeconds: 15 # usher needs 10 at most.
+      terminationGracePeriodSeconds: 30 # usher hands over first, and spends the rest on unwritten Events.
       {{- range $field := list "priorityClassName" "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $field }}{{ dict $field . | toYaml | nindent 6 }}{{ end }}
       {{- end }}

@@ -170,7 +170,7 @@ spec:
         checksum/fixed-config: f1a9692cdf06425aebc3c029bff078667acfa419c499a8b4dd3c99286a1cca68
     spec:
       serviceAccountName: usher
-      terminationGracePeriodSeconds: 15 # usher needs 10 at most.
+      terminationGracePeriodSeconds: 30 # usher hands over first, and spends the rest on unwritten Events.
       priorityClassName: system-cluster-critical
       nodeSelector:
         kubernetes.io/os: linux

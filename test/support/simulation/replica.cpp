@@ -129,6 +129,10 @@ bool replica::watch(std::size_t which, std::size_t most) {
   return true;
 }
 
+void replica::report_current(model::resource kind) {
+  caf::anon_send(sink_, cluster_changes{.watch = watch_report{kind, now()}});
+}
+
 void replica::accept(const submit_writes& request) {
   for (const auto& each : request.writes) {
     ++(is_binders(each.write) ? binds_outstanding_ : reports_outstanding_);

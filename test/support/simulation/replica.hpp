@@ -33,6 +33,8 @@ public:
   bool step(std::size_t position);
   /// Passes on up to `most` changes, if that watch may. False if it has nothing to pass on.
   bool watch(std::size_t which, std::size_t most);
+  /// As an informer does, without which a kind is never stale.
+  void report_current(model::resource kind);
   void answer(const unsent_write& write, model::write_result result);
   void answer(messages::lease_reply reply);
   void nudge(const std::string& holder);
