@@ -94,6 +94,8 @@ public:
   }
 
   void cut_short() override {
+    answer_.withheld |=
+      !answer_.finished && answer_.error.empty(); // Its reader can tell that from a true end.
     hang_up();
     answer_.finished = true;
     deliver();

@@ -191,9 +191,7 @@ std::optional<model::duration> list_watch::read_watch(const response& piece, obj
     failures_ = costly_failures_ = 0;
   // A watch whose answer is held up looks like a quiet one, until it fails to end. So one that the client has
   // cut before its time shows nothing.
-  const bool is_cut_early =
-    piece.error.empty() && now - started_at_ < (is_in_doubt_ ? short_watch : shortest_watch) - 1s;
-  is_in_doubt_ = piece.timed_out || (is_cut_early && reader_.version().empty());
+  is_in_doubt_ = piece.timed_out || (piece.withheld && reader_.version().empty());
   if (piece.timed_out)
     warn_of_doubt("it has not ended in time", now);
   if (cause || !has_worked)

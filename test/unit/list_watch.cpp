@@ -95,6 +95,7 @@ public:
                 .finished = true,
                 .error = error,
                 .sent = head.sent,
+                .withheld = head.withheld,
                 .timed_out = head.timed_out},
                *this, now)
       .value();
@@ -356,8 +357,8 @@ TEST(a quiet watch is current only as far as a probe or an event shows) {
 TEST(a watch that the client has cut itself is no ground for a probe) {
   session pods{probed};
   pods.start_watching();
-  pods.now += 12s;
-  pods.serve("");
+  pods.now += 26s;
+  pods.serve("", {.status = 200, .withheld = true});
   CHECK_CONTAINS(pods.target(), "timeoutSeconds=2");
   pods.now += 2s;
   pods.serve("");

@@ -31,6 +31,7 @@ public:
   }
 
   void cut_short() override {
+    answer_.withheld |= !answer_.finished && answer_.error.empty();
     is_closed_ = answer_.finished = true;
     deliver();
   }
