@@ -44,7 +44,7 @@ public:
   void set_permit(model::write_permit permit);
   /// `to` is called again and again while a write is so slow that it may need a Lease of `full_write_time`.
   void report_slow_writes(std::function<void()> to);
-  /// From now on only Events and express requests are sent, whatever the permit. `then` is called once no
+  /// From now on the Lease permits only Events, whichever permit is in force. `then` is called once no
   /// earlier write can commit any more. Bindings are not waited for: the binder knows more about those.
   void stop_writing(std::function<void()> then);
   void set_rate(rate_limit rate);

@@ -77,7 +77,7 @@ void session::set_permit(model::write_permit permit) {
 }
 
 void session::stop_writing(std::function<void()> then) {
-  fence_.allow_only_events();
+  fence_.release_lease();
   on_writes_ended_ = std::move(then);
 }
 

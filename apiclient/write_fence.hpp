@@ -9,17 +9,19 @@ class write_fence {
 public:
   void set_permit(model::write_permit permit, model::instant now) {
     permit_ = permit;
+    is_released_ &= !is_revoked();
     if (permit.until > now && permit.until != model::instant::max())
       patience_ = (permit.until - now) / 3;
   }
 
-  /// For good, whatever permits come later.
-  void allow_only_events() { allows_only_events_ = true; }
+  /// A permit under the Lease allows only Events from now on, even one that is still on its way. That ends
+  /// with a revocation, which is how the next scheduler on this client begins.
+  void release_lease() { is_released_ = true; }
 
   bool allows(const job& work, model::instant now) const {
     const bool is_event = work.lane == lane::events;
     return work.lane == lane::express ||
-           ((is_event || !allows_only_events_) && permit_.allows(is_event, now));
+           ((is_event || !is_released_ || !has_lease()) && permit_.allows(is_event, now));
   }
 
   /// Whether the permit has run out and has not been revoked. The next one may only be late, as it comes by
@@ -44,7 +46,7 @@ private:
 
   model::write_permit permit_;
   model::duration patience_{};
-  bool allows_only_events_ = false;
+  bool is_released_ = false;
 };
 
 } // namespace usher::apiclient

@@ -91,6 +91,27 @@ TEST(a write waits for a permit that is late but not for one that is revoked) {
   CHECK(result.get().withheld);
 }
 
+TEST(a client whose Lease has been released still serves a scheduler with none or with a new one) {
+  loopback_listener server;
+  apiclient::client client{server.endpoint, {}};
+  const auto far = std::chrono::steady_clock::now() + 1h;
+  client.stop_writing([] {});
+  grant(client, {far, far});
+  CHECK(post(client).get().withheld);
+
+  grant(client, {});
+  auto result = post(client);
+  const int line = server.accept();
+  server.hear(line);
+  server.say(line, created);
+  CHECK(result.get().succeeded());
+
+  grant(client, model::write_permit::none());
+  grant(client, {far, far});
+  post(client);
+  CHECK_CONTAINS(server.hear(line), "POST /it");
+}
+
 TEST(an answer counts only if it is the final one and whole) {
   const std::string hints = "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n";
   const auto after_hints = "HTTP/1.1 100 Continue\r\n\r\n" + hints + hints + created;
