@@ -56,7 +56,7 @@ response begin_deletion(object_store& store, const revision& pod) {
   auto next = pod.object;
   const bool is_first =
     next.at("metadata").as_object().emplace("deletionTimestamp", "2026-01-02T00:00:00Z").second;
-  return object_answer(200, is_first ? store.put(pod.plural, std::move(next)) : pod);
+  return object_answer(200, is_first ? store.put(pod.plural, next) : pod);
 }
 
 bool meets_preconditions(const revision& current, const json::value& body) {
