@@ -12,24 +12,81 @@ include(UsherDependencies)
 include(UsherRelease)
 find_package(CLI11 REQUIRED)
 
-usher_library(model PUBLIC Boost::json fmt::fmt PRIVATE yaml-cpp)
-usher_library(cel PRIVATE usher::model usher::re2)
-usher_library(plugins PUBLIC usher::model usher::cel)
-usher_library(config PUBLIC usher::plugins)
-usher_library(insight PUBLIC usher::plugins)
-usher_library(apiclient PUBLIC usher::model PRIVATE OpenSSL::SSL Threads::Threads)
-usher_library(messages PUBLIC usher::config CAF::core)
-usher_library(actors PUBLIC usher::messages usher::insight usher::apiclient PRIVATE CAF::openssl OpenSSL::SSL prometheus-cpp::core)
-usher_library(cli PUBLIC usher::actors PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>" spdlog::spdlog ${CMAKE_DL_LIBS})
-target_compile_definitions(usher_cli PRIVATE USHER_VERSION="${PROJECT_VERSION}")
+# These headers lie where the manual has promised them, and belong to the library that names them below.
+set(USHER_HEADERS_OF_OTHER_FOLDERS
+  actors/scheduler.hpp model/decode.hpp model/manifests.hpp model/object.hpp model/write.hpp
+  plugins/framework/filter_node.hpp)
 
-add_library(usher_all INTERFACE)
-add_library(usher::usher ALIAS usher_all)
-set_target_properties(usher_all PROPERTIES EXPORT_NAME usher)
-target_link_libraries(usher_all INTERFACE usher::cli)
+usher_library(model/base PUBLIC Boost::headers fmt::fmt)
+usher_library(model/formats USES model/base VECTORISED bracket_matcher.cpp PUBLIC Boost::json PRIVATE yaml-cpp)
+usher_library(model USES model/formats)
+usher_library(model/storage USES model)
+usher_library(model/devices USES model)
+usher_library(model/groups USES model)
+usher_library(model/objects HEADERS model/object.hpp model/write.hpp USES model/storage model/devices model/groups)
+usher_library(model/decode HEADERS model/decode.hpp USES model/objects)
+
+usher_library(plugins/framework USES model/decode)
+usher_library(plugins/runtime HEADERS plugins/framework/filter_node.hpp USES plugins/framework)
+usher_library(plugins/indexes RECURSIVE USES plugins/framework VECTORISED pods/count_scanner.cpp resource_columns.cpp)
+usher_library(plugins/cel RECURSIVE USES model/devices PRIVATE usher::re2)
+usher_library(plugins RECURSIVE USES plugins/runtime plugins/indexes plugins/cel
+  VECTORISED node_resources/balanced_allocation.cpp node_resources/fit.cpp pod_affinity/score.cpp
+             topology_spread/score.cpp)
+
+usher_library(scheduling/engine USES plugins/runtime plugins/indexes
+  VECTORISED block_search.cpp column.cpp column_sum.cpp leaf_loops.cpp)
+usher_library(scheduling/cycle USES scheduling/engine plugins)
+usher_library(scheduling/gangs USES scheduling/cycle)
+
+usher_library(explain/manifests HEADERS model/manifests.hpp USES model/decode VECTORISED lines.cpp)
+usher_library(explain/text USES model)
+usher_library(explain/pod RECURSIVE USES explain/manifests explain/text scheduling/gangs)
+usher_library(explain/simulation USES explain/pod)
+
+usher_library(config RARELY_RUN USES plugins)
+
+usher_library(apiclient/http USES model/decode PRIVATE OpenSSL::SSL)
+usher_library(apiclient/auth USES apiclient/http PRIVATE OpenSSL::SSL)
+usher_library(apiclient/transport USES apiclient/auth PRIVATE OpenSSL::SSL Threads::Threads)
+usher_library(apiclient USES apiclient/transport)
+usher_library(apiclient/watch USES apiclient/http)
+usher_library(apiclient/writes USES apiclient apiclient/watch)
+
+usher_library(messages USES config PUBLIC CAF::core)
+usher_library(messages/internal USES messages scheduling/gangs)
+
+usher_library(actors USES messages/internal apiclient)
+usher_library(actors/informer USES actors apiclient/watch)
+usher_library(actors/queue USES actors)
+usher_library(actors/shard USES actors)
+usher_library(actors/coordinator/clients USES actors/shard)
+usher_library(actors/coordinator USES actors/coordinator/clients actors/informer)
+usher_library(actors/binder USES actors)
+usher_library(actors/reporter USES actors apiclient/writes)
+usher_library(actors/elector RARELY_RUN USES actors)
+usher_library(actors/cluster USES actors/informer apiclient/writes)
+usher_library(actors/https RARELY_RUN USES model/objects PRIVATE OpenSSL::SSL Threads::Threads)
+usher_library(actors/remote RARELY_RUN USES actors/shard actors/https PRIVATE CAF::openssl OpenSSL::SSL)
+usher_library(actors/supervisor RARELY_RUN HEADERS actors/scheduler.hpp
+  USES actors/queue actors/coordinator actors/binder actors/reporter actors/elector actors/remote)
+usher_library(actors/shadow USES actors/coordinator explain/simulation)
+usher_library(actors/admin RARELY_RUN USES actors/https actors/shadow PRIVATE prometheus-cpp::core)
+
+usher_library(cli/flags RARELY_RUN USES actors/remote explain/simulation PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>")
+usher_library(cli/daemon RARELY_RUN USES cli/flags actors/admin actors/cluster actors/supervisor
+  PRIVATE spdlog::spdlog ${CMAKE_DL_LIBS})
+usher_library(cli/commands USES cli/daemon)
+usher_library(cli USES cli/commands)
+foreach(part flags daemon commands)
+  target_compile_definitions(usher_cli_${part} PRIVATE USHER_VERSION="${PROJECT_VERSION}")
+endforeach()
+
+usher_interface(plugins usher_plugins)
+usher_interface(usher usher_cli)
 
 add_executable(usher cli/main.cpp)
-target_link_libraries(usher PRIVATE usher::cli usher_options)
+target_link_libraries(usher PRIVATE usher::usher usher_options)
 target_link_options(usher PRIVATE LINKER:--gc-sections LINKER:-z,pack-relative-relocs) # Fewer resident pages.
 if(USHER_JEMALLOC)
   find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)

@@ -1,6 +1,6 @@
 #include "usher/actors/settings.hpp"
 
-#include "usher/actors/extenders/http_line.hpp"
+#include "usher/actors/extender_client.hpp"
 #include "usher/plugins/built_in.hpp"
 
 namespace usher::actors {
@@ -10,7 +10,7 @@ scheduler_settings settings_for(const config::configuration& config, const plugi
   auto known = plugins::built_in_plugins(enabled);
   add_plugins(known, more_plugins);
   const auto connect = [&](const plugins::extender_config& extender) {
-    return open_http_line(extender, log);
+    return open_extender_client(extender, log);
   };
   return {.profiles = build_profiles(config, known, enabled, {log, connect}),
           .queue = {.initial_backoff = config.pod_initial_backoff,
@@ -19,7 +19,7 @@ scheduler_settings settings_for(const config::configuration& config, const plugi
           .log = log};
 }
 
-void check_decoding(const model::pod_rules& running, const plugins::profile_set& next) {
+void check_decoding(const model::decode_options& running, const plugins::profile_set& next) {
   if (!running.kept.covers(next.decoding.kept))
     throw model::input_error{
       "a new plugin or extender reads parts of objects that have not been kept, such as "

@@ -1,21 +1,16 @@
 #pragma once
 
+#include "usher/actors/run_policy.hpp"
 #include "usher/config/profiles.hpp"
-#include "usher/messages/queue.hpp"
-#include "usher/model/logger.hpp"
+#include "usher/messages/scheduler.hpp"
+#include "usher/model/base/logger.hpp"
+#include "usher/scheduling/engine/engine_settings.hpp"
 
 namespace usher::actors {
 
 using namespace std::chrono_literals;
 
-/// None of these changes a decision.
-struct engine_settings {
-  /// For remembered columns, over all shards. 0 remembers nothing.
-  std::size_t cache_bytes = 64 << 20;
-  /// Whether plugins' scanners stand in for their per-node rules.
-  bool scans = true;
-  plugins::instruction_set instructions = plugins::best_instruction_set();
-};
+using scheduling::engine_settings;
 
 struct shard_settings {
   plugins::profiles_ptr profiles;
@@ -57,9 +52,7 @@ struct scheduler_settings {
   queue_settings queue;
   /// How many bindings may be ready or in flight. No pod is decided while the window is full.
   std::size_t bind_window = 128;
-  /// For simulations: no back-off ends, nothing times out, and a preemptor is placed before the next pod
-  /// is decided. So a result does not depend on the machine.
-  bool time_stands_still = false;
+  run_policy policy;
   /// Without it, the scheduler leads from the start.
   std::optional<election_settings> election;
   /// Where to look for workers, each as HOST:PORT. While there is one, it has the nodes in place of `shards`.
@@ -75,6 +68,6 @@ scheduler_settings settings_for(const config::configuration& config,
                                 const plugins::features& enabled = {}, const model::logger& log = {});
 
 /// Throws an input_error if `next` reads a part of objects that is not being kept for `running`.
-void check_decoding(const model::pod_rules& running, const plugins::profile_set& next);
+void check_decoding(const model::decode_options& running, const plugins::profile_set& next);
 
 } // namespace usher::actors

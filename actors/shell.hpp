@@ -1,8 +1,9 @@
 #pragma once
 
-#include "usher/messages/interfaces.hpp"
-#include "usher/model/logger.hpp"
-#include "usher/model/metrics.hpp"
+#include "usher/actors/run_policy.hpp"
+#include "usher/messages/internal/interfaces.hpp"
+#include "usher/model/base/logger.hpp"
+#include "usher/model/base/metrics.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/send.hpp>
@@ -60,7 +61,8 @@ inline model::clock clock_of(caf::scheduled_actor* self) {
 /// An actor's view of time. It sends the actor a `tick` when the earliest time that it asked for has come.
 class alarm_clock {
 public:
-  alarm_clock(caf::scheduled_actor* owner, bool stands_still) : owner_(owner), stands_still_(stands_still) {}
+  explicit alarm_clock(caf::scheduled_actor* owner, run_policy policy = {})
+    : owner_(owner), stands_still_(!policy.has_timers) {}
 
   model::instant now() const { return stands_still_ ? model::instant{} : owner_->clock().now(); }
 

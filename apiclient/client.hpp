@@ -1,10 +1,10 @@
 #pragma once
 
-#include "usher/apiclient/endpoint.hpp"
+#include "usher/apiclient/auth/endpoint.hpp"
 #include "usher/apiclient/flow_control.hpp"
 #include "usher/apiclient/job.hpp"
-#include "usher/model/logger.hpp"
-#include "usher/model/readings.hpp"
+#include "usher/model/base/logger.hpp"
+#include "usher/model/base/readings.hpp"
 
 namespace usher::apiclient {
 

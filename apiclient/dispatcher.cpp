@@ -59,8 +59,8 @@ void dispatcher::submit(job work) {
   queue.add({std::move(work), std::move(namespace_name), ++submitted_});
 }
 
-write_lane::surroundings dispatcher::surroundings_of(std::size_t lane_number) const {
-  write_lane::surroundings result{qps_, prompt_.size() + slow_.size() < most_slow_};
+write_lane::conditions dispatcher::conditions_of(std::size_t lane_number) const {
+  write_lane::conditions result{qps_, prompt_.size() + slow_.size() < most_slow_};
   for (std::size_t other = 0; lane_number == events_lane && other < events_lane; ++other)
     result.slots_ceded += lanes_[other].slots_taken();
   return result;
@@ -93,9 +93,9 @@ std::optional<dispatcher::sent_job> dispatcher::next(model::instant now) {
   for (std::size_t number = 0; number < write_lanes && !is_paused_; ++number) {
     if (tokens_[number == events_lane].ready_at() > now || (oldest != nullptr && number == events_lane))
       continue;
-    auto* line = lanes_[number].ready(surroundings_of(number), now);
+    auto* line = lanes_[number].ready(conditions_of(number), now);
     for (; line != nullptr && line->front().pair && line->front().pair->is_reported;
-         line = lanes_[number].ready(surroundings_of(number), now))
+         line = lanes_[number].ready(conditions_of(number), now))
       line->pop_front(); // Its first try has succeeded meanwhile.
     if (line != nullptr && (oldest == nullptr || line->front().number < oldest->front().number))
       oldest = line;
@@ -214,7 +214,7 @@ model::instant dispatcher::wake_at() const {
   if (!prompt_.empty())
     soonest = std::min(soonest, std::max(prompt_.front().sent_at + write_lane::late_after, next_look_));
   for (std::size_t number = 0; number < write_lanes && !is_paused_; ++number)
-    soonest = std::min(soonest, std::max(lanes_[number].ready_at(surroundings_of(number)),
+    soonest = std::min(soonest, std::max(lanes_[number].ready_at(conditions_of(number)),
                                          tokens_[number == events_lane].ready_at()));
   return soonest;
 }

@@ -53,7 +53,7 @@ private:
   static constexpr auto write_lanes = static_cast<std::size_t>(lane::express);
 
   write_lane& lane_of(const job& work) { return lanes_[static_cast<std::size_t>(work.lane)]; }
-  write_lane::surroundings surroundings_of(std::size_t lane_number) const;
+  write_lane::conditions conditions_of(std::size_t lane_number) const;
   void note_time(model::instant now);
   pending_job take_out(sent_job work);
   void learn_from(const pending_job& work, const response& answer, model::instant now);

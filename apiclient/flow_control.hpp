@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/time.hpp"
+#include "usher/model/base/time.hpp"
 
 #include <cstddef>
 
@@ -12,7 +12,7 @@ struct rate_limit {
 };
 
 /// What kube-scheduler allows itself unless it is told otherwise.
-inline constexpr rate_limit stock_rate{50, 100};
+inline constexpr rate_limit default_rate{50, 100};
 
 /// Allows `burst` requests at once, and `qps` a second in the long run.
 class token_bucket {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/apiclient/http.hpp"
+#include "usher/apiclient/http/http.hpp"
 
 #include <functional>
 #include <utility>

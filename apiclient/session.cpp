@@ -1,8 +1,8 @@
 #include "usher/apiclient/session.hpp"
 
-#include "usher/apiclient/proxy.hpp"
-#include "usher/apiclient/tunnel.hpp"
-#include "usher/model/metrics.hpp"
+#include "usher/apiclient/auth/proxy.hpp"
+#include "usher/apiclient/transport/tunnel.hpp"
+#include "usher/model/base/metrics.hpp"
 
 namespace usher::apiclient {
 namespace {

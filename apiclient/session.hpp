@@ -1,8 +1,8 @@
 #pragma once
 
 #include "usher/apiclient/client.hpp"
-#include "usher/apiclient/connection_pool.hpp"
 #include "usher/apiclient/dispatcher.hpp"
+#include "usher/apiclient/transport/connection_pool.hpp"
 #include "usher/apiclient/write_fence.hpp"
 
 namespace usher::apiclient {

@@ -4,7 +4,7 @@ namespace usher::apiclient {
 namespace {
 
 /// However low the limit, a lane sends as often as kube-scheduler would.
-constexpr model::duration longest_pause{static_cast<std::int64_t>(1e9 / stock_rate.qps)};
+constexpr model::duration longest_pause{static_cast<std::int64_t>(1e9 / default_rate.qps)};
 
 /// A server that could take more answers so quickly that the usual limit does not hold it back.
 constexpr double highest_useful_qps = 1000;
@@ -43,7 +43,7 @@ void write_lane::add_first(pending_job work) {
   waiting.insert(place, std::move(work));
 }
 
-void write_lane::move_on(const surroundings& around, model::instant now) {
+void write_lane::move_on(const conditions& around, model::instant now) {
   now_ = now;
   if (in_flight_ > 0) {
     busy_at_ = now;
@@ -67,7 +67,7 @@ bool write_lane::is_slow(const pending_job& work) const {
 }
 
 /// The quickest answer has hardly waited in a queue, so its time is what each write needs in any case.
-std::size_t write_lane::slots(const surroundings& around) const {
+std::size_t write_lane::slots(const conditions& around) const {
   if (around.qps <= 0 || !quickest_)
     return limit_.current();
   const auto needed =
@@ -75,7 +75,7 @@ std::size_t write_lane::slots(const surroundings& around) const {
   return std::max(limit_.current(), static_cast<std::size_t>(needed) + 1);
 }
 
-model::instant write_lane::turn_of(const line& waiting, const surroundings& around) const {
+model::instant write_lane::turn_of(const line& waiting, const conditions& around) const {
   if (waiting.empty() || (is_slow(waiting.front()) && !around.has_connections))
     return model::instant::max();
   const bool is_in_slow_namespace = is_slow(waiting.front());
@@ -88,7 +88,7 @@ model::instant write_lane::turn_of(const line& waiting, const surroundings& arou
   return is_hastened ? std::min(slow_rate_.ready_at(), next_hastened_at_) : slow_rate_.ready_at();
 }
 
-write_lane::line* write_lane::ready(const surroundings& around, model::instant now) {
+write_lane::line* write_lane::ready(const conditions& around, model::instant now) {
   move_on(around, now);
   while (!waiting_.empty() && is_slow(waiting_.front()) &&
          (!set_aside_.empty() || turn_of(waiting_, around) > now)) {
@@ -102,7 +102,7 @@ write_lane::line* write_lane::ready(const surroundings& around, model::instant n
   return gives_way ? &waiting_ : &set_aside_;
 }
 
-model::instant write_lane::ready_at(const surroundings& around) const {
+model::instant write_lane::ready_at(const conditions& around) const {
   return std::min(turn_of(waiting_, around), turn_of(set_aside_, around));
 }
 

@@ -58,7 +58,7 @@ public:
   static constexpr model::duration very_late_after = std::chrono::seconds{1};
 
   /// What the lane has to heed of the others.
-  struct surroundings {
+  struct conditions {
     double qps = 0; ///< If it is set, the lane has as many in flight as that takes, and heeds no refusal.
     bool has_connections = true; ///< Whether there is one to spare for a slow namespace.
     std::size_t slots_ceded = 0; ///< To the lanes that this one yields to.
@@ -69,9 +69,9 @@ public:
   void add_first(pending_job work);
 
   /// The line whose first write may go now, if any.
-  line* ready(const surroundings& around, model::instant now);
+  line* ready(const conditions& around, model::instant now);
   /// When `ready` may next give one, if nothing is added or ends before.
-  model::instant ready_at(const surroundings& around) const;
+  model::instant ready_at(const conditions& around) const;
 
   void sent(pending_job& work, model::instant now);
   /// For a write in flight. True if it has now turned slow.
@@ -84,16 +84,16 @@ public:
   std::size_t slots_taken() const { return slots_taken_; }
 
 private:
-  void move_on(const surroundings& around, model::instant now);
+  void move_on(const conditions& around, model::instant now);
   bool has_been_quick(const pending_job& work) const { return quick_at_.contains(work.namespace_name); }
   bool is_slow(const pending_job& work) const;
-  std::size_t slots(const surroundings& around) const;
-  model::instant turn_of(const line& waiting, const surroundings& around) const;
+  std::size_t slots(const conditions& around) const;
+  model::instant turn_of(const line& waiting, const conditions& around) const;
 
   line waiting_;
   line set_aside_;
   concurrency_limit limit_;
-  token_bucket slow_rate_{stock_rate};
+  token_bucket slow_rate_{default_rate};
   std::unordered_map<std::string, std::size_t> slow_; ///< By namespace: how many writes in flight are slow.
   std::unordered_map<std::string, model::instant> quick_at_; ///< By namespace, in this burst.
   std::optional<model::duration> quickest_;                  ///< Likewise, of them all.

@@ -1,9 +1,9 @@
 #include "usher/cli/run.hpp"
 
-#include "usher/cli/commands.hpp"
-#include "usher/cli/logging.hpp"
-#include "usher/cli/output_file.hpp"
-#include "usher/cli/plugin_loader.hpp"
+#include "usher/cli/commands/commands.hpp"
+#include "usher/cli/commands/output_file.hpp"
+#include "usher/cli/daemon/logging.hpp"
+#include "usher/cli/daemon/plugin_loader.hpp"
 #include "usher/plugins/built_in.hpp"
 
 #include <atomic>

@@ -57,8 +57,7 @@ while(unvisited)
 endwhile()
 install(FILES "${USHER_RELEASE_HEADER}" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/usher" COMPONENT library)
 
-set(libraries model cel plugins insight config apiclient messages actors cli all)
-list(TRANSFORM libraries PREPEND usher_)
+get_property(libraries GLOBAL PROPERTY USHER_LIBRARIES)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/usher")
 install(TARGETS ${libraries} EXPORT usher-targets COMPONENT library
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")

@@ -1,8 +1,8 @@
 #include "usher/config/configuration.hpp"
 
 #include "usher/config/extenders.hpp"
-#include "usher/model/text_file.hpp"
-#include "usher/model/yaml.hpp"
+#include "usher/model/base/text_file.hpp"
+#include "usher/model/formats/yaml.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>

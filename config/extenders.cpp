@@ -1,7 +1,7 @@
 #include "usher/config/extenders.hpp"
 
 #include "usher/model/labels.hpp"
-#include "usher/model/resources.hpp"
+#include "usher/model/resource_list.hpp"
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/json/value.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/model/field.hpp"
-#include "usher/plugins/framework/extender.hpp"
+#include "usher/model/formats/field.hpp"
+#include "usher/plugins/extenders/extender.hpp"
 
 #include <boost/json/fwd.hpp>
 

@@ -2,7 +2,7 @@
 
 #include "usher/config/extenders.hpp"
 #include "usher/config/profiles.hpp"
-#include "usher/model/yaml.hpp"
+#include "usher/model/formats/yaml.hpp"
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/json/parse.hpp>

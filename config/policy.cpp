@@ -2,9 +2,9 @@
 
 #include "usher/config/extenders.hpp"
 #include "usher/config/policy_names.hpp"
+#include "usher/model/base/text_file.hpp"
 #include "usher/model/decode.hpp"
-#include "usher/model/text_file.hpp"
-#include "usher/model/yaml.hpp"
+#include "usher/model/formats/yaml.hpp"
 #include "usher/plugins/legacy/resource_scores.hpp"
 
 #include <boost/json/parse.hpp>

@@ -1,9 +1,9 @@
 #include "usher/config/profiles.hpp"
 
-#include "usher/model/yaml.hpp"
-#include "usher/plugins/extenders/spokesman.hpp"
-#include "usher/plugins/framework/guard.hpp"
+#include "usher/model/formats/yaml.hpp"
+#include "usher/plugins/extenders/extender_plugin.hpp"
 #include "usher/plugins/gangs/gang_plugin.hpp"
+#include "usher/plugins/runtime/guard.hpp"
 
 #include <boost/json/parse.hpp>
 #include <fmt/format.h>
@@ -79,8 +79,6 @@ public:
            fmt::format("{} plugins are enabled; enable exactly one", result_.queue_sort.size()));
     if (result_.bind.empty())
       fail(place + ".plugins.bind", "no plugin is enabled; enable at least one, such as DefaultBinder");
-    if (!extenders_.empty())
-      plugins::extender_spokesman::join(result_, {extenders_.begin(), extenders_.end()}, log_);
     return std::move(result_);
   }
 
@@ -199,11 +197,11 @@ std::pair<std::string, std::string> queue_order(const profile_config& source, co
 
 model::extras extras_of(const plugins::profile_set& profiles, const plugins::registry& known) {
   model::extras wanted;
-  for (const auto& rules : profiles.all) {
+  for (const auto& profile : profiles.all) {
     for (const auto& entry : known)
-      if (std::ranges::count(rules.instances, entry.name, &plugins::profile::instance::name) > 0)
+      if (std::ranges::count(profile.instances, entry.name, &plugins::profile::instance::name) > 0)
         wanted.add(entry.reads);
-    for (const auto& extender : rules.extenders)
+    for (const auto& extender : plugins::extender_plugin::extenders_of(profile))
       wanted.add(extras_for(extender.config));
   }
   return wanted;
@@ -222,7 +220,7 @@ struct portable_profile {
   std::vector<plugin_args> args;
 };
 
-struct recipe {
+struct serialized_profiles {
   std::vector<portable_profile> profiles;
   plugins::features enabled;
   std::vector<std::string> plugins;
@@ -264,7 +262,7 @@ std::vector<plugin_choice> merge_multi_point(const plugins::registry& known, con
 }
 
 plugins::profiles_ptr build_profiles(const configuration& config, const plugins::registry& known,
-                                     const plugins::features& enabled, const surroundings& given) {
+                                     const plugins::features& enabled, const profile_services& given) {
   auto profiles = std::make_shared<plugins::profile_set>();
   std::vector<plugins::extender> extenders;
   model::within_file(config.source, config.source_text, configuration_kind, [&] {
@@ -276,8 +274,10 @@ plugins::profiles_ptr build_profiles(const configuration& config, const plugins:
       const auto place = fmt::format("profiles[{}]", profiles->all.size());
       auto& built = profiles->all.emplace_back(
         profile_builder{source, known, enabled, extenders, given.log}.build(place));
-      built.sample_percentage =
-        source.percentage_of_nodes_to_score.value_or(config.percentage_of_nodes_to_score);
+      if (!extenders.empty())
+        plugins::extender_plugin::join(
+          built, extenders, source.percentage_of_nodes_to_score.value_or(config.percentage_of_nodes_to_score),
+          given.log);
       built.runs_all_filters = config.runs_all_filters;
       built.nominates_before_binding = enabled.nominates_before_binding;
       if (queue_order(source, built) != queue_order(config.profiles.front(), profiles->all.front()))
@@ -288,22 +288,22 @@ plugins::profiles_ptr build_profiles(const configuration& config, const plugins:
   });
   profiles->decoding = enabled.pods;
   profiles->decoding.kept.add(extras_of(*profiles, known));
-  for (const auto& rules : profiles->all)
-    for (const auto& each : rules.gangs)
-      profiles->decoding.native_groups |= each->kind() == model::resource::pod_groups;
+  for (const auto& each : profiles->all)
+    profiles->decoding.native_groups |=
+      plugins::gang_plugin::of(each, model::resource::pod_groups).has_value();
 
-  recipe steps{
+  serialized_profiles steps{
     {}, enabled, names_in(known), !extenders.empty(), ignored_resources(extenders), config.runs_all_filters};
   for (const auto& [name, percentage, choices, args] : config.profiles)
     steps.profiles.push_back({name, percentage, {choices.begin(), choices.end()}, args});
-  profiles->recipe = model::wire::encode(steps);
+  profiles->serialized = model::wire::encode(steps);
   return profiles;
 }
 
-plugins::profiles_ptr follow_recipe(std::string_view bytes, const registry_source& own_plugins,
-                                    const model::logger& log) {
+plugins::profiles_ptr deserialize_profiles(std::string_view bytes, const registry_source& own_plugins,
+                                           const model::logger& log) {
   const auto [profiles, enabled, their_plugins, has_extenders, ignored, runs_all_filters] =
-    model::wire::decode<recipe>(bytes);
+    model::wire::decode<serialized_profiles>(bytes);
   const auto known = own_plugins(enabled);
   require_same_plugins(their_plugins, names_in(known));
   configuration config{

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/update.hpp"
+#include "usher/model/objects/update.hpp"
 #include "usher/model/write.hpp"
 
 #include <bitset>
@@ -61,9 +61,9 @@ struct edit_cluster {
   std::vector<model::object_key> deleted_objects;
 };
 
-struct take_stock {};
+struct list_contents {};
 
-struct cluster_stock {
+struct cluster_contents {
   std::vector<model::pod_ptr> bound;              ///< The pods that a write has bound, in that order.
   std::vector<model::pod_ptr> pending;            ///< In the order of their creation.
   std::vector<model::delete_preempted> preempted; ///< In order, but one preemptor's victims by name.

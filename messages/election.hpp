@@ -44,7 +44,7 @@ enum class standing : std::uint8_t {
 
 /// Orders the leaders of one Lease.
 struct leader_term {
-  std::string office;      ///< The Lease's name and uid.
+  std::string lease_id;    ///< The Lease's name and uid.
   std::int64_t number = 0; ///< Its count of transitions.
 };
 
@@ -70,7 +70,7 @@ struct slow_writes {
 /// The scheduler has been seen to work. After the first of these, the elector claims and renews only until
 /// the time of the latest. So an elector on a thread of its own does not keep the Lease for a stuck
 /// scheduler.
-struct vouch {
+struct confirm_alive {
   model::instant until;
 };
 

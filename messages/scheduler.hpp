@@ -1,20 +1,26 @@
 #pragma once
 
-#include "usher/messages/queue.hpp"
-#include "usher/model/readings.hpp"
+#include "usher/model/base/readings.hpp"
+#include "usher/plugins/runtime/profile.hpp"
 
 #include <bitset>
 
 /// About a scheduler as a whole. The supervisor passes these on to the actors that they concern.
 namespace usher::messages {
 
-/// Until this, the coordinator only keeps up with the cluster.
-struct start_leading {
-  bool after_catch_up = false;
-};
+using namespace std::chrono_literals;
 
-/// Answered with `idle` once the first lists are in, and those of any catching up.
-struct await_lists {};
+struct queue_settings {
+  model::duration initial_backoff = 1s;
+  model::duration max_backoff = 10s;
+  /// A rejected pod is tried again after this long, even if nothing seems to have changed.
+  model::duration max_parked = 5min;
+  /// Whether a rejected pod may cut its back-off short while no other pod is ready.
+  bool pop_from_backoff = true;
+  /// Each such attempt that fails delays the next by this, once a second's worth have been made. So hopeless
+  /// pods that keep being woken cannot take a whole core.
+  model::duration early_failure_cost = 5ms;
+};
 
 /// Go on under these. Bindings under way are finished under the old ones, and every other pod is tried again.
 /// The cluster has to be keeping what the new profiles read: see `check_decoding`.
@@ -24,23 +30,9 @@ struct reconfigure {
   std::size_t bind_window = 0;
 };
 
-/// From an extender's line to the coordinator.
-struct extender_answered {
-  std::uint64_t consultation = 0;
-  std::size_t extender = 0;
-  plugins::extender_reply reply;
-};
-
-/// Decide nothing more. Bindings under way are finished.
-struct stop_deciding {};
-/// Send no new bind. Answered with `idle` once none that was sent can still commit.
-struct wind_down {};
 /// Stop deciding, give bindings a few seconds to finish, and release the Lease. Then write the Events that
 /// are left, for as long as the server takes them, and exit normally.
 struct shut_down {};
-
-// -- From the admin actor, which has one of each outstanding
-// --------------------------------------------------
 
 /// Answered with model::readings.
 struct measure {};
@@ -64,15 +56,6 @@ struct list_pods {};
 /// Those that are pending or take room, whichever scheduler they name. A standby lists none.
 struct pod_list {
   std::vector<model::pod_ptr> pods;
-};
-
-// -- To the admin actor
-// --------------------------------------------------------------------------------------
-
-/// What only the program knows. It replaces the one before.
-struct process_facts {
-  std::string configuration; ///< As /configz shows it.
-  model::readings readings;
 };
 
 } // namespace usher::messages

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/messages/interfaces.hpp"
+#include "usher/messages/internal/interfaces.hpp"
 
 #include <caf/type_id.hpp>
 
@@ -12,9 +12,9 @@
 #endif
 
 CAF_BEGIN_TYPE_ID_BLOCK(usher, USHER_FIRST_TYPE_ID)
-CAF_ADD_TYPE_ID(usher, (::usher::messages::shard_request))
-CAF_ADD_TYPE_ID(usher, (::usher::messages::shard_reply))
-CAF_ADD_TYPE_ID(usher, (::usher::messages::hire))
-CAF_ADD_TYPE_ID(usher, (::usher::messages::hired))
+CAF_ADD_TYPE_ID(usher, (::usher::scheduling::shard_request))
+CAF_ADD_TYPE_ID(usher, (::usher::scheduling::shard_reply))
+CAF_ADD_TYPE_ID(usher, (::usher::messages::attach))
+CAF_ADD_TYPE_ID(usher, (::usher::messages::attached))
 CAF_ADD_TYPE_ID(usher, (::usher::messages::worker_leaving))
 CAF_END_TYPE_ID_BLOCK(usher)

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "usher/model/field.hpp"
+#include "usher/model/formats/field.hpp"
 #include "usher/model/node.hpp"
+#include "usher/model/object.hpp"
 #include "usher/model/pod.hpp"
 
 /// From API objects to the values that scheduling reads. Unknown fields are ignored; a known field that is
@@ -12,7 +13,7 @@ namespace usher::model {
 enum class watched_as : std::uint8_t { not_at_all, api_version, older_api_version };
 
 /// Which of a pod's fields count. It depends on the Kubernetes version and its feature gates.
-struct pod_rules {
+struct decode_options {
   bool pod_level_resources = true;
   bool in_place_resize = true;
   bool pod_level_resize = false;
@@ -27,13 +28,13 @@ struct pod_rules {
   bool native_groups = false; ///< Whether Kubernetes' own PodGroups count, and so are watched.
 };
 
-pod decode_pod(const field& object, const pod_rules& rules);
+pod decode_pod(const field& object, const decode_options& options);
 
 /// What can be saved of a pod that `decode_pod` refused with `problem`. It never takes less room than the
 /// real pod: if its requests are beyond reading it keeps those of `previous`, and failing that it fills its
 /// node. If its priority is beyond reading, nothing outranks it. Throws if not even the pod's identity can be
 /// read.
-pod salvage_pod(const field& object, const pod_rules& rules, const pod* previous, std::string problem);
+pod salvage_pod(const field& object, const decode_options& options, const pod* previous, std::string problem);
 
 node decode_node(const field& object, const extras& kept = {});
 /// For any other kind.
@@ -43,7 +44,7 @@ object decode_object(const field& source, resource kind, const extras& kept = {}
 std::optional<object> salvage_object(const field& source, resource kind, std::string problem);
 
 taint_effect decode_effect(const field& effect);
-toleration decode_toleration(const field& source, const pod_rules& rules);
+toleration decode_toleration(const field& source, const decode_options& options);
 label_set decode_labels(const field& mapping);
 /// A list of label keys or resource names.
 std::vector<std::string> decode_names(const field& list);

@@ -61,14 +61,14 @@ private:
 
 /// A value that is mostly left at its default, and then takes no memory of its own.
 template <class T>
-struct seldom {
+struct sparse {
   std::shared_ptr<const T> held;
 
   const T* operator->() const {
     static const T usual{};
     return held ? held.get() : &usual;
   }
-  bool operator==(const seldom& other) const {
+  bool operator==(const sparse& other) const {
     return held == other.held || *operator->() == *other.operator->();
   }
 };

@@ -1,6 +1,6 @@
 #include "usher/model/lease.hpp"
 
-#include "usher/model/json_parser.hpp"
+#include "usher/model/formats/json_parser.hpp"
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>

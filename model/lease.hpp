@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/field.hpp"
+#include "usher/model/formats/field.hpp"
 
 namespace usher::model {
 

@@ -13,9 +13,9 @@ struct replica {
 };
 
 struct pod_origin {
-  enum class keeper : std::uint8_t { nobody, controller, daemon_set, kubelet };
+  enum class owner : std::uint8_t { nobody, controller, daemon_set, kubelet };
 
-  keeper kept_by = keeper::nobody;
+  owner kept_by = owner::nobody;
   bool is_applied = false; ///< It is part of a change to the cluster, or has been made for a workload.
 };
 
@@ -48,6 +48,6 @@ struct manifests {
 /// of any length. What is written by hand gets the API server's defaults, and its workloads get their pods.
 /// Kinds that scheduling does not read are passed over. An input_error names the file, the object and the
 /// line.
-manifests read_manifests(std::span<const std::string> paths, pod_rules rules);
+manifests read_manifests(std::span<const std::string> paths, decode_options options);
 
 } // namespace usher::model

@@ -2,7 +2,7 @@
 
 #include "usher/model/extras.hpp"
 #include "usher/model/labels.hpp"
-#include "usher/model/resources.hpp"
+#include "usher/model/resource_list.hpp"
 #include "usher/model/taint.hpp"
 
 #include <memory>
@@ -32,7 +32,7 @@ struct node {
   bool unschedulable = false;
   node_conditions conditions;
   std::vector<taint> taints;
-  resources allocatable;
+  resource_list allocatable;
   std::vector<cached_image> images; ///< One entry for each name of an image, sorted by name.
   label_set annotations;            ///< Those among the `extras`.
   whole_object whole;

@@ -1,25 +1,14 @@
 #pragma once
 
-#include "usher/model/api_resource.hpp"
-#include "usher/model/devices.hpp"
-#include "usher/model/pod_group.hpp"
-#include "usher/model/storage.hpp"
+#include "usher/model/devices/devices.hpp"
+#include "usher/model/groups/pod_group.hpp"
+#include "usher/model/object_key.hpp"
+#include "usher/model/storage/storage.hpp"
 
 #include <memory>
 #include <variant>
 
 namespace usher::model {
-
-struct object_key {
-  resource kind = resource::namespaces;
-  std::string namespace_name; ///< Empty unless the kind `is_namespaced`.
-  std::string name;
-
-  std::string full_name() const { return namespace_name.empty() ? name : namespace_name + '/' + name; }
-  /// Such as `ResourceClaim default/gpu`.
-  std::string text() const { return std::string{names_of(kind).kind} + ' ' + full_name(); }
-  bool operator==(const object_key&) const = default;
-};
 
 struct namespace_labels {
   label_set labels;
@@ -78,7 +67,7 @@ inline object_ptr as_watched(const object_ptr& any) {
 }
 
 /// Whether it is a claim that a binding has yet to create. Amending it does that.
-inline bool is_unborn(const object& any) {
+inline bool is_not_created(const object& any) {
   const auto* claim = std::get_if<resource_claim>(&any.content);
   return claim != nullptr && claim->is_for_extended_resources && any.version.empty();
 }
@@ -90,11 +79,3 @@ const Content* content_of(const object_ptr& any) {
 }
 
 } // namespace usher::model
-
-template <>
-struct std::hash<usher::model::object_key> {
-  std::size_t operator()(const usher::model::object_key& key) const {
-    const std::hash<std::string> of;
-    return (of(key.namespace_name) * 31 + of(key.name)) * 31 + static_cast<std::size_t>(key.kind);
-  }
-};

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "usher/model/extras.hpp"
-#include "usher/model/object.hpp"
+#include "usher/model/object_key.hpp"
 #include "usher/model/pod_relations.hpp"
-#include "usher/model/resources.hpp"
+#include "usher/model/resource_list.hpp"
 #include "usher/model/taint.hpp"
+#include "usher/model/volume_id.hpp"
 
 #include <memory>
 
@@ -29,11 +30,11 @@ struct padded_request {
 };
 
 /// What a pod takes of the node that it is on.
-struct footprint {
-  resources request{.pods = 1};
+struct pod_usage {
+  resource_list request{.pods = 1};
   padded_request padded;
   std::vector<host_port> ports;
-  bool operator==(const footprint&) const = default;
+  bool operator==(const pod_usage&) const = default;
 };
 
 /// An inline volume that pods on one node cannot always share.
@@ -80,8 +81,8 @@ struct pod_spec {
   node_affinity affinity;
   std::vector<toleration> tolerations;
   std::vector<std::string> images; ///< One for each container and init container, with a tag.
-  footprint uses;
-  resources scored_request; ///< Padded, and without pod-level requests: see `request_of`.
+  pod_usage uses;
+  resource_list scored_request; ///< Padded, and without pod-level requests: see `request_of`.
   std::vector<spread_constraint> spread;
   std::vector<affinity_term> affinity_terms;
   std::optional<object_key> controller; ///< Only a workload, which default spreading goes by.
@@ -140,9 +141,9 @@ struct pod {
   std::string nominated_node;
   scheduling_failure failure;
   pod_spec spec;
-  resources limits;
+  resource_list limits;
   label_set annotations; ///< Those among the `extras`.
-  seldom<pod_details> details;
+  sparse<pod_details> details;
 
   std::string full_name() const { return namespace_name + '/' + name; }
   /// Whether some scheduler still has to find it a node.

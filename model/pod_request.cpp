@@ -54,8 +54,8 @@ void amounts::fill_from(const amounts& other) {
       entries_.push_back(each);
 }
 
-resources amounts::rounded() const {
-  resources result;
+resource_list amounts::rounded() const {
+  resource_list result;
   for (const auto& [name, amount] : entries_)
     result.add(name, name == "cpu" ? amount.milli() : amount.units());
   return result;
@@ -105,7 +105,7 @@ pod_request request_of(const request_parts& parts) {
   return result;
 }
 
-void set_request(pod& target, const resources& wanted) {
+void set_request(pod& target, const resource_list& wanted) {
   const auto defaults = padding().rounded();
   auto& spec = target.spec;
   spec.uses.padded = {wanted.cpu > 0 ? wanted.cpu : defaults.cpu,

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "usher/model/base/quantity.hpp"
 #include "usher/model/pod.hpp"
-#include "usher/model/quantity.hpp"
 
 namespace usher::model {
 
@@ -22,7 +22,7 @@ public:
   /// Takes the amounts of the resources that are absent here.
   void fill_from(const amounts& other);
   /// Rounds up: cpu to millicores, the rest to whole units.
-  resources rounded() const;
+  resource_list rounded() const;
 
   const std::vector<entry>& entries() const { return entries_; }
 
@@ -50,9 +50,9 @@ bool is_pod_level_resource(std::string_view name);
 amounts peak_of(std::span<const container_request> containers);
 
 struct pod_request {
-  resources request;     ///< What must be free on the node.
+  resource_list request; ///< What must be free on the node.
   padded_request padded; ///< What the pod adds to its node's score once it is there.
-  resources scored;      ///< What it adds while it is being placed.
+  resource_list scored;  ///< What it adds while it is being placed.
 };
 
 /// The containers' peak, replaced by the pod-level requests where there are any, plus the overhead. Sums are
@@ -60,6 +60,6 @@ struct pod_request {
 pod_request request_of(const request_parts& parts);
 
 /// For a pod that is made by hand rather than decoded: as if it had one container with these requests.
-void set_request(pod& target, const resources& wanted);
+void set_request(pod& target, const resource_list& wanted);
 
 } // namespace usher::model

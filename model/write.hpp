@@ -1,8 +1,8 @@
 #pragma once
 
-#include "usher/model/amendment.hpp"
+#include "usher/model/base/time.hpp"
+#include "usher/model/objects/amendment.hpp"
 #include "usher/model/pod.hpp"
-#include "usher/model/time.hpp"
 
 #include <variant>
 

@@ -2,7 +2,7 @@
 
 #include "usher/plugins/default_binder.hpp"
 #include "usher/plugins/devices/dynamic_resources.hpp"
-#include "usher/plugins/extenders/spokesman.hpp"
+#include "usher/plugins/extenders/extender_plugin.hpp"
 #include "usher/plugins/gangs/coscheduling.hpp"
 #include "usher/plugins/gangs/gang_scheduling.hpp"
 #include "usher/plugins/gangs/pod_group_pods_count.hpp"
@@ -106,10 +106,7 @@ void add_plugins(registry& known, const registry& more) {
     };
     if (!model::is_qualified_name(entry.name))
       refuse("has no valid name; use one such as MyScorer or example.com/MyScorer");
-    // A program may have had a plugin of such a name before usher did.
-    std::erase_if(known, [&](const auto& own) { return own.is_implied && own.name == entry.name; });
-    if (entry.name == extender_spokesman::name ||
-        std::ranges::count(known, entry.name, &registration::name) > 0)
+    if (entry.name == extender_plugin::name || std::ranges::count(known, entry.name, &registration::name) > 0)
       refuse("is registered twice; load it once, or give it a name of its own, such as with a domain");
     if (!entry.make)
       refuse("has no way to be made; register it with describe<>()");

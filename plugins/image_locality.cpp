@@ -10,7 +10,7 @@ constexpr std::int64_t least_bytes = 23 << 20;
 constexpr std::int64_t most_bytes_a_container = 1000 << 20;
 
 /// How many nodes have each image.
-class image_census final : public table_index {
+class image_counts final : public table_index {
 public:
   void node_changed(const node_info& row, const model::node* before) override {
     if (before != nullptr)
@@ -129,11 +129,11 @@ private:
 } // namespace
 
 pre_score_result image_locality::pre_score(const model::pod& pod, const node_table& cluster) const {
-  const auto& census = cluster.index<image_census>();
+  const auto& counter = cluster.index<image_counts>();
   wanted_images wanted;
   for (const auto* images : {&pod.spec.images, &pod.details->needs.volume_images})
     for (const auto& image : *images)
-      if (const auto worth = census.worth(image, cluster.node_count()); worth > 0)
+      if (const auto worth = counter.worth(image, cluster.node_count()); worth > 0)
         wanted.push_back({image, worth});
   if (wanted.empty())
     return {verdict::skip()};

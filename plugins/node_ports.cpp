@@ -3,7 +3,7 @@
 namespace usher::plugins {
 namespace {
 
-bool clash(const model::footprint& wanted, const model::footprint& taken) {
+bool clash(const model::pod_usage& wanted, const model::pod_usage& taken) {
   for (const auto& a : wanted.ports)
     for (const auto& b : taken.ports)
       if (a.port == b.port && a.protocol == b.protocol &&

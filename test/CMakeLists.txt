@@ -1,13 +1,17 @@
 # A compromise between the time to compile the tests and the time to run the seeded ones.
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 
-usher_library(test/support PUBLIC usher::actors)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" support/*.cpp)
+add_library(test_support STATIC)
+usher_add_batches(test_support SOURCES ${sources})
+target_link_libraries(test_support PUBLIC usher::usher usher_options)
 
 # Each source file is one suite and one CTest entry: `ctest -R unit/queue`.
 function(usher_tests folder)
-  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
-  add_executable(${folder}_tests ${sources})
-  target_link_libraries(${folder}_tests PRIVATE usher::support usher_options)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${folder}/*.cpp")
+  add_executable(${folder}_tests)
+  usher_add_batches(${folder}_tests SOURCES ${sources})
+  target_link_libraries(${folder}_tests PRIVATE test_support)
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM suite)
     add_test(NAME ${folder}/${suite} COMMAND ${folder}_tests -n -v 3 -r 600 -s "^${suite}$")
@@ -24,7 +28,7 @@ target_link_libraries(unit_tests PRIVATE OpenSSL::SSL)
 foreach(source bench/costly_usher.cpp e2e/faulty_usher.cpp)
   cmake_path(GET source STEM program)
   add_executable(${program} ${source})
-  target_link_libraries(${program} PRIVATE usher::cli usher_options)
+  target_link_libraries(${program} PRIVATE usher::usher usher_options)
 endforeach()
 
 # Plugins' files and hosts. e2e/package builds them again, against the installed package.

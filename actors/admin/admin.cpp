@@ -1,11 +1,11 @@
 #include "usher/actors/admin/admin.hpp"
 
 #include "usher/actors/admin/exposition.hpp"
-#include "usher/model/metrics.hpp"
+#include "usher/model/base/metrics.hpp"
 
 namespace usher::actors {
 
-bool admin::inquiry::join(request_id id, http_request request, model::instant now) {
+bool admin::pending_question::join(request_id id, http_request request, model::instant now) {
   callers.push_back({id, std::move(request), now + patience});
   if (asked_at)
     return false;
@@ -13,7 +13,7 @@ bool admin::inquiry::join(request_id id, http_request request, model::instant no
   return true;
 }
 
-std::deque<admin::caller> admin::inquiry::close() {
+std::deque<admin::caller> admin::pending_question::close() {
   asked_at.reset();
   return std::exchange(callers, {});
 }
@@ -56,15 +56,15 @@ admin::outbox admin::advance(model::instant now) {
                                     http_response{503, "the scheduler does not answer\n"});
     }
   }
-  auto [responses, wanted, order] = desk_.advance(now);
+  auto [responses, wanted, order] = pages_.advance(now);
   std::ranges::move(responses, std::back_inserter(out_.responses));
-  out_.wants_picture = wanted;
+  out_.wants_snapshot = wanted;
   out_.pages = std::move(order);
   return std::exchange(out_, {});
 }
 
 std::optional<model::instant> admin::next_deadline() const {
-  auto soonest = desk_.next_deadline();
+  auto soonest = pages_.next_deadline();
   for (const auto* each : {&health_, &readings_, &pods_})
     if (!each->callers.empty())
       soonest = std::min(each->callers.front().until, soonest.value_or(model::instant::max()));
@@ -84,7 +84,7 @@ void admin::route(request_id id, http_request request, model::instant now) {
     results.of(model::metrics::start_time) += facts_.readings.of(model::metrics::start_time);
     out_.responses.emplace_back(id, expose(results, rules_));
   } else if (has_pages_ && is_page(path)) {
-    desk_.join(id, std::move(request), now);
+    pages_.join(id, std::move(request), now);
   } else if (path == "/configz") {
     out_.responses.emplace_back(id, http_response{200, facts_.configuration, "application/json"});
   } else {

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "usher/actors/admin/gatekeeper.hpp"
 #include "usher/actors/admin/health_checks.hpp"
-#include "usher/actors/admin/page_desk.hpp"
+#include "usher/actors/admin/page_queue.hpp"
+#include "usher/actors/https/authorizer.hpp"
+#include "usher/messages/internal/control.hpp"
 
 #include <deque>
 
@@ -24,25 +25,25 @@ public:
     bool wants_health = false;
     bool wants_readings = false;
     bool wants_pods = false;
-    std::optional<messages::take_picture> wants_picture;
+    std::optional<messages::take_snapshot> wants_snapshot;
     std::optional<page_order> pages;
   };
 
-  admin(gatekeeper gate, metric_rules rules, bool has_pages = true)
+  admin(authorizer gate, metric_rules rules, bool has_pages = true)
     : gate_(std::move(gate)), rules_(std::move(rules)), has_pages_(has_pages) {}
 
   void receive(request_id id, http_request request, model::instant now) {
     gate_.receive(id, std::move(request), now);
   }
-  void receive(const review& asked, review_result result, model::instant now) {
+  void receive(const review& asked, access_result result, model::instant now) {
     gate_.receive(asked, std::move(result), now);
   }
   void receive(messages::process_facts facts, model::instant /*now*/) { facts_ = std::move(facts); }
   void receive(const messages::health& report, model::instant now);
   void receive(model::readings readings, model::instant now);
   void receive(messages::pod_list list, model::instant now);
-  void receive(messages::picture seen, model::instant now) { desk_.receive(std::move(seen), now); }
-  void receive(pages_made made, model::instant /*now*/) { desk_.receive(std::move(made)); }
+  void receive(messages::snapshot seen, model::instant now) { pages_.receive(std::move(seen), now); }
+  void receive(pages_made made, model::instant /*now*/) { pages_.receive(std::move(made)); }
 
   [[nodiscard]] outbox advance(model::instant now);
   std::optional<model::instant> next_deadline() const;
@@ -54,7 +55,7 @@ private:
     model::instant until;
   };
 
-  struct inquiry {
+  struct pending_question {
     model::duration patience;
     std::optional<model::instant> asked_at;
     std::deque<caller> callers;
@@ -67,16 +68,16 @@ private:
   void route(request_id id, http_request request, model::instant now);
   void answer_probe(const caller& probe, model::instant now);
 
-  gatekeeper gate_;
+  authorizer gate_;
   metric_rules rules_;
   bool has_pages_;
   health_checks checks_;
   messages::process_facts facts_;
   messages::health last_report_;
-  inquiry health_{probe_patience};
-  inquiry readings_{scrape_patience};
-  inquiry pods_{scrape_patience};
-  page_desk desk_;
+  pending_question health_{probe_patience};
+  pending_question readings_{scrape_patience};
+  pending_question pods_{scrape_patience};
+  page_queue pages_;
   outbox out_;
 };
 

@@ -1,10 +1,10 @@
 #include "usher/actors/admin/admin_actor.hpp"
 
 #include "usher/actors/admin/admin.hpp"
-#include "usher/actors/admin/certificates.hpp"
 #include "usher/actors/admin/process_readings.hpp"
+#include "usher/actors/https/certificates.hpp"
 #include "usher/actors/shell.hpp"
-#include "usher/model/followed_file.hpp"
+#include "usher/model/base/followed_file.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -20,7 +20,7 @@ struct request_arrived {
 
 struct review_finished {
   review asked;
-  review_result result;
+  access_result result;
 };
 
 } // namespace usher::actors
@@ -54,7 +54,7 @@ struct admin_state {
   std::optional<alarm_clock> clock;
   admin_parts parts;
   inspectable scheduler;
-  pictured details;
+  snapshot_source details;
   page_maker pages; ///< It is started when first needed.
 };
 
@@ -66,9 +66,9 @@ auto mailer_to(whole_admin::pointer self) {
 }
 
 /// Carries messages to the admin, and after each one sends what it has to say.
-class courier {
+class dispatcher {
 public:
-  explicit courier(whole_admin::stateful_pointer<admin_state> self) : self_(self) {}
+  explicit dispatcher(whole_admin::stateful_pointer<admin_state> self) : self_(self) {}
 
   template <class... Message>
   void deliver(Message&&... message) const {
@@ -77,9 +77,9 @@ public:
   }
 
   void flush() const {
-    auto& [desk, clock, parts, scheduler, details, pages] = self_->state;
-    auto out = desk->advance(clock->now());
-    clock->ring_at(desk->next_deadline());
+    auto& [queue, clock, parts, scheduler, details, pages] = self_->state;
+    auto out = queue->advance(clock->now());
+    clock->ring_at(queue->next_deadline());
     for (auto& [id, response] : out.responses)
       parts.server->respond(id, std::move(response));
     for (const auto& asked : out.reviews)
@@ -92,9 +92,9 @@ public:
       ask<health>(check_health{}, [*this](health report) { deliver(report); });
     if (out.wants_pods)
       ask<pod_list>(list_pods{}, [*this](pod_list list) { deliver(std::move(list)); });
-    if (out.wants_picture)
-      ask<model::readings>(measure{}, [*this, wanted = *out.wants_picture](model::readings all) {
-        fetch_picture(wanted, std::move(all));
+    if (out.wants_snapshot)
+      ask<model::readings>(measure{}, [*this, wanted = *out.wants_snapshot](model::readings all) {
+        fetch_snapshot(wanted, std::move(all));
       });
     if (out.pages)
       order_pages(std::move(*out.pages));
@@ -111,15 +111,15 @@ public:
   }
 
 private:
-  void fetch_picture(take_picture wanted, model::readings all) const {
-    const auto on_picture = [*this, all = std::move(all)](picture& seen) {
+  void fetch_snapshot(take_snapshot wanted, model::readings all) const {
+    const auto on_snapshot = [*this, all = std::move(all)](snapshot& seen) {
       seen.readings = all;
       deliver(std::move(seen));
     };
     if (self_->state.details)
-      self_->request(self_->state.details, caf::infinite, wanted).then(on_picture, leave_to_supervisor);
+      self_->request(self_->state.details, caf::infinite, wanted).then(on_snapshot, leave_to_supervisor);
     else
-      deliver(picture{});
+      deliver(snapshot{});
   }
 
   void order_pages(page_order order) const {
@@ -150,12 +150,12 @@ private:
 whole_admin::behavior_type serve_admin(whole_admin::stateful_pointer<admin_state> self,
                                        const admin_parts& parts, const access_sources& sources) {
   log_exceptions(self, parts.log);
-  self->state = {admin{gatekeeper{parts.access, sources, parts.log}, parts.metrics, parts.has_pages},
-                 alarm_clock{self, false}, parts};
+  self->state = {admin{authorizer{parts.access, sources, parts.log}, parts.metrics, parts.has_pages},
+                 alarm_clock{self}, parts};
   parts.server->start([mail = mailer_to(self)](request_id id, http_request request) {
     mail(request_arrived{id, std::move(request)});
   });
-  const courier post{self};
+  const dispatcher post{self};
   return {
     [self](const oversee& order) {
       self->state.scheduler = order.scheduler;

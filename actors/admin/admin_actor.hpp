@@ -1,8 +1,8 @@
 #pragma once
 
-#include "usher/actors/admin/https_server.hpp"
+#include "usher/actors/https/https_server.hpp"
 #include "usher/apiclient/client.hpp"
-#include "usher/messages/interfaces.hpp"
+#include "usher/messages/internal/interfaces.hpp"
 
 namespace usher::actors {
 

@@ -83,7 +83,7 @@ public:
   }
 
 private:
-  static void add(const model::pod& pod, const model::resources& amounts, MetricFamily& family) {
+  static void add(const model::pod& pod, const model::resource_list& amounts, MetricFamily& family) {
     amounts.for_each([&](std::string_view resource, std::int64_t amount) {
       if (resource == "pods")
         return;

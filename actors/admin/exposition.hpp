@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/actors/admin/admin_settings.hpp"
-#include "usher/actors/admin/http_message.hpp"
+#include "usher/actors/https/admin_settings.hpp"
+#include "usher/actors/https/http_message.hpp"
 #include "usher/messages/scheduler.hpp"
 
 /// Prometheus' text format, by prometheus-cpp.

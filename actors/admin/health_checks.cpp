@@ -1,7 +1,7 @@
 #include "usher/actors/admin/health_checks.hpp"
 
-#include "usher/model/field.hpp"
-#include "usher/model/metrics.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/model/formats/field.hpp"
 
 #include <fmt/format.h>
 

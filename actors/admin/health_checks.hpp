@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/actors/admin/http_message.hpp"
+#include "usher/actors/https/http_message.hpp"
 #include "usher/messages/scheduler.hpp"
 
 namespace usher::actors {

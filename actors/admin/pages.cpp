@@ -1,9 +1,8 @@
 #include "usher/actors/admin/pages.hpp"
 
-#include "usher/actors/coordinator/lone_engine.hpp"
 #include "usher/actors/shadow/summary.hpp"
-#include "usher/insight/explanation_output.hpp"
-#include "usher/insight/html/markup.hpp"
+#include "usher/explain/pod/explanation_output.hpp"
+#include "usher/explain/text/markup.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
@@ -14,7 +13,7 @@ namespace json = boost::json;
 
 namespace {
 
-using messages::picture;
+using messages::snapshot;
 
 constexpr auto html_type = "text/html; charset=utf-8";
 
@@ -27,7 +26,7 @@ std::string parameter(const http_request& request, std::string_view name) {
   return values.empty() ? "" : values.back();
 }
 
-http_response decisions_in(const picture& seen) {
+http_response decisions_in(const snapshot& seen) {
   json::array all;
   for (const auto& [report, age] : seen.decisions) {
     json::array victims;
@@ -44,7 +43,7 @@ http_response decisions_in(const picture& seen) {
   return as_json(json::object{{"decisions", std::move(all)}});
 }
 
-http_response tally_in(const picture& seen) {
+http_response tally_in(const snapshot& seen) {
   if (!seen.shadow)
     return http_response::refusal(404, "NotFound", "this scheduler does not run with --shadow");
   const auto& tally = *seen.shadow;
@@ -64,7 +63,7 @@ http_response tally_in(const picture& seen) {
 }
 
 /// One for which room is held counts as bound.
-model::pod_ptr find_pod(const picture& seen, std::string_view space, std::string_view name) {
+model::pod_ptr find_pod(const snapshot& seen, std::string_view space, std::string_view name) {
   const auto is_it = [&](const model::pod_ptr& pod) {
     return pod->name == name && pod->namespace_name == space;
   };
@@ -80,7 +79,7 @@ model::pod_ptr find_pod(const picture& seen, std::string_view space, std::string
   return found == seen.pending.end() ? nullptr : *found;
 }
 
-void fill(insight::sandbox& box, const picture& seen) {
+void fill(explain::sandbox& box, const snapshot& seen) {
   for (const auto& [name, node, last_chosen, pods, nominees] : seen.nodes) {
     if (node)
       box.apply(plugins::node_change{nullptr, node, last_chosen});
@@ -93,21 +92,21 @@ void fill(insight::sandbox& box, const picture& seen) {
     box.put(each);
 }
 
-http_response as_html(const insight::explanation& what) {
-  using insight::markup;
+http_response as_html(const explain::explanation& what) {
+  using explain::markup;
   const auto text = to_text(what);
   markup lines;
   for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1))
     lines += markup::of("{}\n", rest.substr(0, rest.find('\n')));
   return {
     200,
-    insight::page(what.asked.pod->full_name(), "As the scheduler sees it now.",
+    explain::page(what.asked.pod->full_name(), "As the scheduler sees it now.",
                   markup::of(R"(<section><pre>{}</pre></section><p><a href="status">Status</a></p>)", lines)),
     html_type};
 }
 
-http_response explain(const http_request& request, const picture& seen,
-                      std::optional<insight::sandbox>& box) {
+http_response explain(const http_request& request, const snapshot& seen,
+                      std::optional<explain::sandbox>& box) {
   auto name = parameter(request, "pod");
   auto space = parameter(request, "namespace");
   if (const auto slash = name.find('/'); slash != name.npos) {
@@ -132,16 +131,15 @@ http_response explain(const http_request& request, const picture& seen,
   if (!box)
     fill(box.emplace(), seen);
   box->set_time(std::chrono::system_clock::now());
-  const auto answer = insight::explain(
-    {pod, parameter(request, "node"), false, seen.pending, std::bind_front(lone_engine, seen.profiles)},
-    *seen.profiles, *box);
+  const auto answer =
+    explain::explain({pod, parameter(request, "node"), false, seen.pending, true}, seen.profiles, *box);
   return form == "json"   ? as_json(to_json(answer))
          : form == "html" ? as_html(answer)
                           : http_response{200, to_text(answer, form == "wide")};
 }
 
-http_response make_page(const http_request& request, const picture& seen,
-                        std::optional<insight::sandbox>& box) {
+http_response make_page(const http_request& request, const snapshot& seen,
+                        std::optional<explain::sandbox>& box) {
   if (request.path == "/decisions")
     return decisions_in(seen);
   if (request.path == "/shadow")
@@ -165,10 +163,10 @@ bool needs_cluster(const http_request& request) {
 
 pages_made make_pages(const page_order& order) {
   pages_made made;
-  std::optional<insight::sandbox> box;
+  std::optional<explain::sandbox> box;
   for (const auto& [id, request] : order.requests) {
     try {
-      made.responses.emplace_back(id, make_page(request, *order.picture, box));
+      made.responses.emplace_back(id, make_page(request, *order.snapshot, box));
     } catch (const model::input_error& error) {
       made.responses.emplace_back(id, http_response::refusal(404, "NotFound", error.what()));
     } catch (const std::exception& error) { // No page is worth the scheduler's life.

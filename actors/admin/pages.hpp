@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/actors/admin/http_message.hpp"
-#include "usher/messages/picture.hpp"
+#include "usher/actors/https/http_message.hpp"
+#include "usher/messages/internal/snapshot.hpp"
 
 /// The endpoints that are worked out from a picture of the scheduler: /explain, /decisions, /status and
 /// /shadow.
@@ -11,7 +11,7 @@ bool is_page(std::string_view path);
 bool needs_cluster(const http_request& request);
 
 struct page_order {
-  std::shared_ptr<const messages::picture> picture;
+  std::shared_ptr<const messages::snapshot> snapshot;
   std::vector<std::pair<request_id, http_request>> requests;
 };
 
@@ -22,6 +22,6 @@ struct pages_made {
 /// It may take seconds, and so is for a thread that nothing else needs.
 pages_made make_pages(const page_order& order);
 
-std::string status_page(const messages::picture& seen);
+std::string status_page(const messages::snapshot& seen);
 
 } // namespace usher::actors

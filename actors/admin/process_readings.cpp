@@ -1,6 +1,6 @@
 #include "usher/actors/admin/process_readings.hpp"
 
-#include "usher/model/metrics.hpp"
+#include "usher/model/base/metrics.hpp"
 
 #include <filesystem>
 #include <fstream>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/readings.hpp"
+#include "usher/model/base/readings.hpp"
 
 namespace usher::actors {
 

@@ -1,10 +1,10 @@
 #include "usher/actors/admin/pages.hpp"
 #include "usher/actors/shadow/summary.hpp"
-#include "usher/apiclient/http.hpp"
-#include "usher/insight/html/pictures.hpp"
-#include "usher/insight/obstacles/inspection.hpp"
-#include "usher/insight/words.hpp"
-#include "usher/model/metrics.hpp"
+#include "usher/apiclient/http/http.hpp"
+#include "usher/explain/pod/obstacles/inspection.hpp"
+#include "usher/explain/simulation/charts.hpp"
+#include "usher/explain/text/words.hpp"
+#include "usher/model/base/metrics.hpp"
 
 #include <numeric>
 
@@ -13,17 +13,17 @@ namespace usher::actors {
 namespace {
 
 namespace metrics = model::metrics;
-using insight::html_table;
-using insight::markup;
-using insight::section;
-using messages::picture;
+using explain::html_table;
+using explain::markup;
+using explain::section;
+using messages::snapshot;
 
 constexpr int seconds_to_refresh = 10;
 constexpr std::size_t most_decisions_shown = 10;
 constexpr std::size_t seconds_of_rate = 10;
 
 /// 0 if there is no such series.
-double reading(const picture& seen, const model::metric& what, const std::string& label = "") {
+double reading(const snapshot& seen, const model::metric& what, const std::string& label = "") {
   const auto found = seen.readings.all().find({what.name, {label}});
   return found == seen.readings.all().end() ? 0 : found->second.value;
 }
@@ -37,8 +37,8 @@ markup link_to(const model::pod& pod) {
                     apiclient::escape(pod.name), pod.full_name());
 }
 
-insight::usage usage_in(const picture& seen) {
-  insight::usage result;
+explain::usage usage_in(const snapshot& seen) {
+  explain::usage result;
   for (const auto& row : seen.nodes) {
     if (row.node)
       result.add(*row.node);
@@ -49,37 +49,37 @@ insight::usage usage_in(const picture& seen) {
 }
 
 /// Those of this scheduler's profiles.
-std::vector<insight::waiting_pod> pending_in(const picture& seen) {
+std::vector<explain::waiting_pod> pending_in(const snapshot& seen) {
   plugins::object_table objects;
   for (const auto& each : seen.objects)
     if (plugins::is_read_in_queue(each->key.kind))
       objects.put(each->key, each);
-  std::vector<insight::waiting_pod> all;
+  std::vector<explain::waiting_pod> all;
   for (const auto& pod : seen.pending)
     if (seen.profiles->of(*pod) != nullptr)
       all.push_back(
-        {pod, insight::why_not_queued(*seen.profiles, *pod, objects)
+        {pod, explain::why_not_queued(*seen.profiles, *pod, objects)
                 .value_or(pod->failure.reason == "Unschedulable" || pod->failure.reason == "SchedulerError"
                             ? pod->failure.message
                             : "not tried yet")});
   return all;
 }
 
-double rate_in(const picture& seen) {
+double rate_in(const snapshot& seen) {
   const auto latest =
     std::span{seen.bound_by_second}.last(std::min(seconds_of_rate, seen.bound_by_second.size()));
   return std::accumulate(latest.begin(), latest.end(), 0.0) / seconds_of_rate;
 }
 
-markup rate_section(const picture& seen) {
+markup rate_section(const snapshot& seen) {
   const auto& counts = seen.bound_by_second;
   return section("rate", "Bindings a second",
                  markup::of(R"({}<p class="faint">The last {} seconds, with {} at most.</p>)",
-                            insight::column_chart(counts, "Bindings a second"), counts.size(),
+                            explain::column_chart(counts, "Bindings a second"), counts.size(),
                             counts.empty() ? 0 : std::ranges::max(counts)));
 }
 
-markup queue_section(const picture& seen) {
+markup queue_section(const snapshot& seen) {
   html_table table{{">Ready", ">Backing off", ">Unschedulable", ">Gated", ">Being bound"}};
   const auto in = [&](const char* part) { return whole(reading(seen, metrics::pending_pods, part)); };
   table.add(in("active"), in("backoff"), in("unschedulable"), in("gated"),
@@ -87,7 +87,7 @@ markup queue_section(const picture& seen) {
   return section("queue", "Queue", table.finish());
 }
 
-markup shard_section(const picture& seen) {
+markup shard_section(const snapshot& seen) {
   html_table table{{"Shard", ">Nodes", ">Pods", ">Seconds of work"}};
   for (const auto& [key, series] : seen.readings.all())
     if (const auto& shard = key.second[0]; key.first == metrics::shard_nodes.name)
@@ -103,7 +103,7 @@ markup shadow_section(const messages::shadow_tally& tally) {
   return section("shadow", "Agreement with the other scheduler", markup::of("<ul>{}</ul>", lines));
 }
 
-markup decision_section(const picture& seen) {
+markup decision_section(const snapshot& seen) {
   html_table table{{">Seconds ago", "Pod", "Result"}};
   for (const auto& [report, age] :
        std::span{seen.decisions}.first(std::min(most_decisions_shown, seen.decisions.size()))) {
@@ -111,43 +111,43 @@ markup decision_section(const picture& seen) {
     table.add(age / std::chrono::seconds{1}, link_to(*pod),
               outcome == messages::decision_report::result::bound
                 ? fmt::format("bound to {}{}{}", node, message.empty() ? "" : ": ", message)
-              : !victims.empty() ? fmt::format("preempts {} on {}", insight::listed(victims, 3), node)
-                                 : "pending: " + insight::cause_in(message));
+              : !victims.empty() ? fmt::format("preempts {} on {}", explain::listed(victims, 3), node)
+                                 : "pending: " + explain::cause_in(message));
   }
   return section("decisions", "Recent decisions", table.finish("None yet."));
 }
 
 } // namespace
 
-std::string status_page(const picture& seen) {
+std::string status_page(const snapshot& seen) {
   if (!seen.profiles)
-    return insight::page("usher", "It has not listed the cluster yet.", {}, seconds_to_refresh);
+    return explain::page("usher", "It has not listed the cluster yet.", {}, seconds_to_refresh);
   const auto use = usage_in(seen);
   const auto total = use.total();
   const auto pending = pending_in(seen);
-  auto body = insight::figures({{std::to_string(total.nodes), "nodes"},
+  auto body = explain::figures({{std::to_string(total.nodes), "nodes"},
                                 {whole(reading(seen, metrics::cache_size, "pods")), "pods placed"},
                                 {std::to_string(pending.size()), "pods pending", !pending.empty()},
                                 {fmt::format("{:.1f}", rate_in(seen)), "bound a second"},
-                                {insight::percent(total.share_of("cpu")), "CPU requested"},
-                                {insight::percent(total.share_of("memory")), "memory requested"}});
+                                {explain::percent(total.share_of("cpu")), "CPU requested"},
+                                {explain::percent(total.share_of("memory")), "memory requested"}});
   body += seen.shadow
             ? markup::of(R"(<div class="pair">{}{}</div>)", shadow_section(*seen.shadow), rate_section(seen))
             : markup::of(R"(<div class="pair"><div>{}{}</div>{}</div>)", queue_section(seen),
                          shard_section(seen), rate_section(seen));
-  body += section("pending", "Pending pods by cause", insight::pending_by_cause(pending, link_to));
-  body += section("map", "Use by node", insight::node_map(use));
-  body += section("zones", "Use by zone", insight::zone_bars(use, nullptr));
+  body += section("pending", "Pending pods by cause", explain::pending_by_cause(pending, link_to));
+  body += section("map", "Use by node", explain::node_map(use));
+  body += section("zones", "Use by zone", explain::zone_bars(use, nullptr));
   body += decision_section(seen);
   std::vector<std::string> names;
   for (const auto& each : seen.profiles->all)
     names.push_back(each.scheduler_name);
-  return insight::page("usher",
+  return explain::page("usher",
                        fmt::format("{} {}.",
                                    seen.shadow       ? "Shadowing"
                                    : seen.is_leading ? "Scheduling as"
                                                      : "Standing by as",
-                                   insight::listed(names, 5)),
+                                   explain::listed(names, 5)),
                        body, seconds_to_refresh);
 }
 

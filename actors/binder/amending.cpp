@@ -53,7 +53,7 @@ void binder::end_amending(cycle& run) {
       run.undo.push_back({latest, *undo});
   } else if (!run.doomed) {
     run.doomed =
-      conclude_rejected(*run.rules, "PreBind", run.writer, plugins::verdict::error(work->problem()));
+      conclude_rejected(*run.profile, "PreBind", run.writer, plugins::verdict::error(work->problem()));
   }
 }
 

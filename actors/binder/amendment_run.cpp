@@ -37,8 +37,8 @@ void amendment_run::receive(const model::write_result& result, model::instant no
 }
 
 void amendment_run::on_object(const model::object_ptr& latest, model::instant now) {
-  if (is_unborn(*what_.base) ? latest->controller_uid != what_.base->controller_uid
-                             : latest->uid != what_.base->uid) {
+  if (is_not_created(*what_.base) ? latest->controller_uid != what_.base->controller_uid
+                                  : latest->uid != what_.base->uid) {
     fail(latest->key.text() + " has been replaced");
     return;
   }
@@ -68,7 +68,7 @@ void amendment_run::on_failure(const model::write_result& result, model::instant
       in_doubt_until_ = now + request_lifetime;
   }
   if (result.status == 404)
-    fail(is_unborn(*what_.base) ? problem_ : result.message);
+    fail(is_not_created(*what_.base) ? problem_ : result.message);
   else if (!is_in_doubt() && (result.withheld || reads_ >= max_failures))
     fail(problem_);
   else

@@ -1,6 +1,6 @@
 #include "usher/actors/binder/binder.hpp"
 
-#include "usher/model/metrics.hpp"
+#include "usher/model/base/metrics.hpp"
 
 #include <fmt/core.h>
 
@@ -28,7 +28,7 @@ void binder::receive(const messages::binder_orders& orders, model::instant now) 
   for (const auto& binding : orders.start) {
     auto& run = cycles_[binding->pod().uid];
     run.binding = binding;
-    run.rules = binding->rules.get();
+    run.profile = binding->profile.get();
     run.began_at = now;
     for (const auto& terms : binding->waits)
       run.waits.push_back({terms, now + terms.limit});
@@ -89,7 +89,7 @@ void binder::receive(const messages::writes_finished& finished, model::instant n
     else if (run.bind)
       on_bind_result(run, result, now);
     else if (!result.succeeded())
-      run.doomed = conclude_rejected(*run.rules, "PreBind", run.writer, verdict::error(result.message));
+      run.doomed = conclude_rejected(*run.profile, "PreBind", run.writer, verdict::error(result.message));
     drive(run, now);
   }
 }
@@ -158,7 +158,7 @@ void binder::drive(cycle& run, model::instant now) {
       start_tasks(run);
       pause(run);
       return;
-    } else if (run.pre_binds_run < run.rules->pre_bind.size()) {
+    } else if (run.pre_binds_run < run.profile->pre_bind.size()) {
       run_pre_bind(run, now);
     } else if (run.gang) {
       if (!may_bind_with_gang(run))
@@ -175,12 +175,12 @@ verdict binder::overdue(const cycle& run, const plugins::plugin_wait& terms) {
     return verdict::error(terms.timeout_error);
   return verdict::unschedulable(fmt::format("rejected due to timeout after waiting {} at plugin {}",
                                             model::format_duration(terms.limit),
-                                            run.rules->name_of(terms.plugin)));
+                                            run.profile->name_of(terms.plugin)));
 }
 
 void binder::end_wait(cycle& run, std::vector<wait>::iterator ended, const verdict& answer) {
   if (!answer.passed())
-    run.doomed = conclude_rejected(*run.rules, run.pre_binds_run == 0 ? "Permit" : "PreBind",
+    run.doomed = conclude_rejected(*run.profile, run.pre_binds_run == 0 ? "Permit" : "PreBind",
                                    ended->terms.plugin, answer);
   tasks_.erase(ended->ticket);
   run.waits.erase(ended);
@@ -199,12 +199,12 @@ void binder::send_next_write(cycle& run) {
 
 void binder::run_pre_bind(cycle& run, model::instant now) {
   run.pre_bind_at = run.pre_bind_at.value_or(now);
-  const auto& plugin = run.rules->pre_bind[run.pre_binds_run++];
+  const auto& plugin = run.profile->pre_bind[run.pre_binds_run++];
   auto answer = plugin->pre_bind(run.binding->seen_by(plugin.id));
   auto& asked = answer.effects;
   std::ranges::move(asked.signals, std::back_inserter(signals_));
   if (!answer.verdict.passed()) {
-    run.doomed = conclude_rejected(*run.rules, "PreBind", plugin.id, answer.verdict);
+    run.doomed = conclude_rejected(*run.profile, "PreBind", plugin.id, answer.verdict);
     return;
   }
   run.writer = plugin.id;
@@ -218,27 +218,27 @@ void binder::run_pre_bind(cycle& run, model::instant now) {
 void binder::run_bind(cycle& run, model::instant now) {
   run.pre_bind_at = run.pre_bind_at.value_or(now);
   run.bind_at = run.bind_at.value_or(now);
-  while (run.binds_run < run.rules->bind.size()) {
-    const auto& plugin = run.rules->bind[run.binds_run++];
+  while (run.binds_run < run.profile->bind.size()) {
+    const auto& plugin = run.profile->bind[run.binds_run++];
     auto answer = plugin->bind(run.binding->seen_by(plugin.id));
     if (answer.verdict.skipped())
       continue;
     if (!answer.verdict.passed()) {
-      run.setback = conclude_rejected(*run.rules, "Bind", plugin.id, answer.verdict);
+      run.last_failure = conclude_rejected(*run.profile, "Bind", plugin.id, answer.verdict);
       refuse_bind(run, now);
       return;
     }
     const auto* usual = std::get_if<model::bind_pod>(&answer.binding);
-    if (is_simulated_)
+    if (!policy_.uses_custom_binds)
       answer.task = nullptr;
-    if (usual != nullptr ? !usual->pod : is_simulated_)
-      answer.binding = model::bind_pod{run.binding->plan->pod, run.binding->node};
+    if (usual != nullptr ? !usual->pod : !policy_.uses_custom_binds)
+      answer.binding = model::bind_pod{run.binding->attempt->pod, run.binding->node};
     run.writer = plugin.id;
     run.bind = std::move(answer);
     send_bind(run);
     return;
   }
-  run.setback = failure::error("every Bind plugin skipped the pod");
+  run.last_failure = failure::error("every Bind plugin skipped the pod");
   refuse_bind(run, now);
 }
 
@@ -256,7 +256,7 @@ void binder::retry_bind(cycle& run, model::instant now) {
   run.resend_at.reset();
   run.confirming = run.in_doubt_until <= now;
   if (run.confirming) {
-    send(run, model::confirm_unbound{run.binding->plan->pod});
+    send(run, model::confirm_unbound{run.binding->attempt->pod});
   } else if (run.outdated || (run.bind->task && run.unanswered >= tries_before_telling)) {
     // Whoever a task asks may be gone for good, and the next attempt may have a profile that knows better.
     run.resend_at = run.in_doubt_until;
@@ -274,7 +274,7 @@ void binder::on_bind_result(cycle& run, const model::write_result& result, model
   if (says_assigned(result))
     return;
   if (!run.confirming) {
-    run.setback = conclude_rejected(*run.rules, "Bind", run.writer, verdict::error(result.message));
+    run.last_failure = conclude_rejected(*run.profile, "Bind", run.writer, verdict::error(result.message));
     if (result.unknown)
       run.in_doubt_until = now + request_lifetime;
   }
@@ -285,7 +285,7 @@ void binder::on_bind_result(cycle& run, const model::write_result& result, model
 
 void binder::refuse_bind(cycle& run, model::instant now) {
   if (!run.in_doubt_until) {
-    run.doomed = std::move(run.setback);
+    run.doomed = std::move(run.last_failure);
     return;
   }
   run.resend_at = now + model::back_off(100ms, 10s, ++run.unanswered);
@@ -295,7 +295,7 @@ void binder::refuse_bind(cycle& run, model::instant now) {
 
 void binder::say_unanswered(cycle& run) {
   if (!std::exchange(run.said_unanswered, true))
-    out_.news.updates.push_back({run.binding, binding_status::unanswered, run.setback});
+    out_.news.updates.push_back({run.binding, binding_status::unanswered, run.last_failure});
 }
 
 void binder::deliver_signals(model::instant now) {
@@ -307,7 +307,7 @@ void binder::deliver_signals(model::instant now) {
       continue;
     auto& run = found->second;
     const auto ended = std::ranges::find_if(
-      run.waits, [&](const wait& each) { return run.rules->name_of(each.terms.plugin) == signal.plugin; });
+      run.waits, [&](const wait& each) { return run.profile->name_of(each.terms.plugin) == signal.plugin; });
     if (ended == run.waits.end())
       continue;
     end_wait(run, ended, signal.verdict);
@@ -335,8 +335,8 @@ void binder::pause(cycle& run) {
   if (!run.amending && std::exchange(run.owes_wait_begun, false) && !run.waits.empty())
     out_.news.awaiting.push_back({run.binding, run.writer});
   set_deadline(run, soonest);
-  const bool is_awaited =
-    is_simulated_ && std::ranges::any_of(run.waits, [](const wait& each) { return each.ticket != 0; });
+  const bool is_awaited = !policy_.overlaps_pods &&
+                          std::ranges::any_of(run.waits, [](const wait& each) { return each.ticket != 0; });
   if (!is_awaited)
     say_waiting(run);
 }
@@ -373,7 +373,7 @@ void binder::finish(cycle& run, model::instant now) {
     out_.news.updates.push_back({binding, binding_status::failed, std::move(*why), times});
   } else {
     out_.news.updates.push_back({binding, binding_status::bound, {}, times});
-    for (const auto& plugin : run.rules->post_bind) {
+    for (const auto& plugin : run.profile->post_bind) {
       auto asked = plugin->post_bind(binding->seen_by(plugin.id));
       std::ranges::move(asked.writes, std::back_inserter(out_.news.writes));
       std::ranges::move(asked.signals, std::back_inserter(signals_));

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "usher/actors/binder/amendment_run.hpp"
-#include "usher/messages/binder.hpp"
+#include "usher/actors/run_policy.hpp"
 #include "usher/messages/cluster.hpp"
-#include "usher/model/readings.hpp"
+#include "usher/messages/internal/binder.hpp"
+#include "usher/model/base/readings.hpp"
 
 #include <deque>
 #include <set>
@@ -36,7 +37,7 @@ public:
   };
 
   /// A simulation waits for its tasks, and binds every pod in its own cluster whatever the Bind plugin does.
-  explicit binder(bool is_simulated = false) : is_simulated_(is_simulated) {}
+  explicit binder(run_policy policy = {}) : policy_(policy) {}
 
   struct outbox {
     std::vector<messages::ticketed_write> writes;
@@ -70,7 +71,7 @@ private:
   };
 
   /// The members of a gang, while none of their binds has been sent.
-  struct huddle {
+  struct gang_barrier {
     messages::gang_start terms;
     std::size_t left = 0;  ///< Those whose cycles have not ended.
     std::size_t ready = 0; ///< Those among them that have only Bind to go.
@@ -78,7 +79,7 @@ private:
 
   struct cycle {
     messages::binding_ptr binding;
-    const plugins::profile* rules = nullptr;
+    const plugins::profile* profile = nullptr;
     model::instant began_at;
     std::optional<model::instant> pre_bind_at;
     std::optional<model::instant> bind_at;
@@ -97,14 +98,14 @@ private:
     std::vector<model::amend_object> undo; ///< Written before it ends, unless the pod is bound.
     bool is_undoing = false;
 
-    std::shared_ptr<huddle> gang;
+    std::shared_ptr<gang_barrier> gang;
     bool is_ready_in_gang = false;
 
     std::size_t binds_run = 0;
     std::optional<plugins::bind_result> bind; ///< Set once the bind has been sent.
     unsigned unanswered = 0;
     std::optional<model::instant> in_doubt_until; ///< A bind that was sent may commit until then.
-    plugins::failure setback;                     ///< Why the last one did not succeed.
+    plugins::failure last_failure;                ///< Why the last one did not succeed.
     bool outdated = false;
     bool confirming = false; ///< The bind has given way to `confirm_unbound`.
     std::optional<model::instant> resend_at;
@@ -133,7 +134,7 @@ private:
   void send_bind(cycle& run);
   void retry_bind(cycle& run, model::instant now);
   void on_bind_result(cycle& run, const model::write_result& result, model::instant now);
-  /// It ends with its `setback`, unless an earlier bind may yet commit.
+  /// It ends with its `last_failure`, unless an earlier bind may yet commit.
   void refuse_bind(cycle& run, model::instant now);
   void say_unanswered(cycle& run);
   void deliver_signals(model::instant now);
@@ -155,7 +156,7 @@ private:
   /// False if it has to wait for the others.
   bool may_bind_with_gang(cycle& run);
   void leave_gang(cycle& run, const plugins::failure& why);
-  void break_up(const huddle& gang, const std::optional<plugins::failure>& why);
+  void break_up(const gang_barrier& gang, const std::optional<plugins::failure>& why);
   void drive_released(model::instant now);
 
   // These are in amending.cpp.
@@ -181,7 +182,7 @@ private:
   std::size_t running_binds_ = 0;
   messages::ticket tickets_ = 0;
   model::write_permit permit_;
-  bool is_simulated_;
+  run_policy policy_;
   bool is_winding_down_ = false;
   outbox out_;
 };

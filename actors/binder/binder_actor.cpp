@@ -1,7 +1,8 @@
+#include "usher/actors/binder/binder_actor.hpp"
+
 #include "usher/actors/binder/binder.hpp"
 #include "usher/actors/shell.hpp"
-#include "usher/actors/spawn.hpp"
-#include "usher/plugins/framework/guard.hpp"
+#include "usher/plugins/runtime/guard.hpp"
 
 namespace usher::actors {
 namespace {
@@ -33,8 +34,8 @@ binder_actor::behavior_type serve_binder(binder_actor::stateful_pointer<binder_s
                                          const scheduler_settings& settings,
                                          const coordinator_actor& coordinator, const cluster_actor& cluster) {
   log_exceptions(self, settings.log);
-  auto& cycles = self->state.binder = binder{settings.time_stands_still};
-  auto& clock = self->state.clock.emplace(self, settings.time_stands_still);
+  auto& cycles = self->state.binder = binder{settings.policy};
+  auto& clock = self->state.clock.emplace(self, settings.policy);
   const auto flush = [self, &cycles, &clock, coordinator, cluster] {
     auto [writes, tasks, news] = cycles.advance(clock.now());
     if (!writes.empty())

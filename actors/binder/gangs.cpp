@@ -8,11 +8,11 @@
 namespace usher::actors {
 
 void binder::form_gang(const messages::gang_start& terms) {
-  const auto gang = std::make_shared<huddle>(huddle{terms, terms.members.size()});
+  const auto gang = std::make_shared<gang_barrier>(gang_barrier{terms, terms.members.size()});
   for (const auto& uid : terms.members) {
     auto& run = cycles_.at(uid);
     run.gang = gang;
-    if (!is_simulated_) // However many there are, they hold up no other pod's binding.
+    if (policy_.overlaps_pods) // However many there are, they hold up no other pod's binding.
       say_waiting(run);
   }
 }
@@ -38,7 +38,7 @@ void binder::leave_gang(cycle& run, const plugins::failure& why) {
 }
 
 /// Each member goes on alone, or else fails.
-void binder::break_up(const huddle& gang, const std::optional<plugins::failure>& why) {
+void binder::break_up(const gang_barrier& gang, const std::optional<plugins::failure>& why) {
   for (const auto& uid : gang.terms.members) {
     const auto found = cycles_.find(uid);
     if (found == cycles_.end() || found->second.gang.get() != &gang)

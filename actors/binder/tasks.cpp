@@ -22,8 +22,9 @@ void binder::receive(const messages::task_finished& finished, model::instant now
 void binder::start_tasks(cycle& run) {
   for (auto& [terms, until, ticket] : run.waits)
     if (terms.task && !is_winding_down_) // Where time stands still, the wait has no end of its own.
-      ticket = start(run, {0, std::exchange(terms.task, nullptr),
-                           is_simulated_ ? std::optional{terms.limit} : std::nullopt, overdue(run, terms)});
+      ticket =
+        start(run, {0, std::exchange(terms.task, nullptr),
+                    !policy_.has_timers ? std::optional{terms.limit} : std::nullopt, overdue(run, terms)});
 }
 
 void binder::start_bind_tasks(model::instant now) {
@@ -66,15 +67,16 @@ void binder::on_bind_task_result(cycle& run, const plugins::verdict& answer, mod
   --running_binds_;
   if (answer.code == plugins::code::success) {
     // The watch has the last word. If it never shows the pod bound, a read does, or the binding fails.
-    run.setback = conclude_rejected(*run.rules, "Bind", run.writer,
-                                    plugins::verdict::error("it reported success, but the pod is not bound"));
+    run.last_failure =
+      conclude_rejected(*run.profile, "Bind", run.writer,
+                        plugins::verdict::error("it reported success, but the pod is not bound"));
     run.resend_at = run.in_doubt_until = now + request_lifetime;
     return;
   }
   if (answer.is_fleeting)
     run.in_doubt_until = now + request_lifetime;
   if (!answer.skipped()) {
-    run.setback = conclude_rejected(*run.rules, "Bind", run.writer, answer);
+    run.last_failure = conclude_rejected(*run.profile, "Bind", run.writer, answer);
     refuse_bind(run, now);
   } else if (!run.is_ending()) {
     run_bind(run, now);

@@ -1,7 +1,7 @@
 #include "usher/actors/cluster/api_cluster_actor.hpp"
 
 #include "usher/actors/shell.hpp"
-#include "usher/apiclient/writer.hpp"
+#include "usher/apiclient/writes/writer.hpp"
 
 namespace usher::actors {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/actors/informer/informer_actor.hpp"
-#include "usher/apiclient/lease_requests.hpp"
+#include "usher/apiclient/writes/lease_requests.hpp"
 
 namespace usher::actors {
 

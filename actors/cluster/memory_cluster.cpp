@@ -1,7 +1,7 @@
 #include "usher/actors/cluster/memory_cluster.hpp"
 
 #include "usher/actors/cluster/memory_volumes.hpp"
-#include "usher/model/overloaded.hpp"
+#include "usher/model/base/overloaded.hpp"
 
 #include <fmt/core.h>
 
@@ -120,7 +120,7 @@ model::write_result memory_cluster::evict(const model::delete_preempted& what) {
 }
 
 model::write_result memory_cluster::amend(const model::amend_object& what) {
-  if (is_unborn(*what.base))
+  if (is_not_created(*what.base))
     return create(*what.base);
   const auto& key = what.base->key;
   auto before = read(key);
@@ -252,13 +252,14 @@ void memory_cluster::catch_up() {
   is_catching_up_ = true;
 }
 
-messages::cluster_stock memory_cluster::stock() const {
+messages::cluster_contents memory_cluster::contents() const {
   std::vector<const stored_pod*> waiting;
   for (const auto& [name, stored] : pods_)
     if (stored.pod->awaits_node())
       waiting.push_back(&stored);
   std::ranges::sort(waiting, {}, &stored_pod::created);
-  messages::cluster_stock result{.bound = bound_, .preempted = preempted_, .deallocations = deallocations_};
+  messages::cluster_contents result{
+    .bound = bound_, .preempted = preempted_, .deallocations = deallocations_};
   for (const auto* stored : waiting)
     result.pending.push_back(stored->pod);
   return result;

@@ -27,7 +27,7 @@ public:
   std::optional<messages::cluster_changes> take_changes();
   /// The next such batch ends the lists once more.
   void catch_up();
-  messages::cluster_stock stock() const;
+  messages::cluster_contents contents() const;
 
 private:
   struct stored_pod {

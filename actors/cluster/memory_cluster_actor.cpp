@@ -14,7 +14,7 @@ struct memory_cluster_state {
   model::write_permit permit;
   change_sink sink;
   bool awaiting_sink = false;
-  std::vector<caf::typed_response_promise<cluster_stock>> stock_takers;
+  std::vector<caf::typed_response_promise<cluster_contents>> contents_requests;
 };
 
 using self_pointer = memory_cluster_actor::stateful_pointer<memory_cluster_state>;
@@ -35,8 +35,8 @@ void flush(self_pointer self) {
     });
     return;
   }
-  for (auto& promise : std::exchange(state.stock_takers, {}))
-    promise.deliver(state.cluster.stock());
+  for (auto& promise : std::exchange(state.contents_requests, {}))
+    promise.deliver(state.cluster.contents());
 }
 
 memory_cluster_actor::behavior_type serve_memory_cluster(self_pointer self, const model::logger& log) {
@@ -66,8 +66,9 @@ memory_cluster_actor::behavior_type serve_memory_cluster(self_pointer self, cons
       self->state.cluster.edit(edits);
       flush(self);
     },
-    [self](take_stock) {
-      auto promise = self->state.stock_takers.emplace_back(self->make_response_promise<cluster_stock>());
+    [self](list_contents) {
+      auto promise =
+        self->state.contents_requests.emplace_back(self->make_response_promise<cluster_contents>());
       flush(self);
       return promise;
     },

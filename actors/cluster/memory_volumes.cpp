@@ -1,6 +1,6 @@
 #include "usher/actors/cluster/memory_volumes.hpp"
 
-#include "usher/model/in_tree.hpp"
+#include "usher/model/storage/in_tree.hpp"
 
 namespace usher::actors {
 

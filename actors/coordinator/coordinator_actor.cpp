@@ -1,7 +1,8 @@
+#include "usher/actors/coordinator/coordinator_actor.hpp"
+
+#include "usher/actors/coordinator/clients/decision_feed.hpp"
 #include "usher/actors/coordinator/coordinator.hpp"
-#include "usher/actors/coordinator/decision_feed.hpp"
 #include "usher/actors/shell.hpp"
-#include "usher/actors/spawn.hpp"
 
 namespace usher::actors {
 namespace {
@@ -14,9 +15,9 @@ struct coordinator_state {
   connect_peers peers; ///< Its shards go on with those of the workers.
   std::optional<alarm_clock> clock;
   std::optional<model::timestamp> clock_started_at; ///< The time of day follows `clock`, which tests move.
-  std::map<worker_id, liaison_actor> liaisons;
+  std::map<scheduling::worker_id, worker_connection_actor> connections;
   std::deque<caf::typed_response_promise<changes_applied>> receipts;
-  std::vector<std::pair<take_picture, caf::typed_response_promise<picture>>> photographers;
+  std::vector<std::pair<take_snapshot, caf::typed_response_promise<snapshot>>> snapshot_requests;
   idle_waiters waiters;
   idle_waiters list_waiters;
   std::map<decision_sink, decision_feed> followers;
@@ -32,14 +33,14 @@ struct coordinator_state {
 };
 
 /// Carries messages to the coordinator, and after each one sends what it has to say.
-class courier {
+class dispatcher {
 public:
-  courier(coordinator_actor::stateful_pointer<coordinator_state> self, coordinator& cycle)
-    : self_(self), cycle_(&cycle) {}
+  dispatcher(coordinator_actor::stateful_pointer<coordinator_state> self, coordinator& owner)
+    : self_(self), coordinator_(&owner) {}
 
   template <class... Message>
   void deliver(Message&&... message) const {
-    cycle_->receive(std::forward<Message>(message)...);
+    coordinator_->receive(std::forward<Message>(message)...);
     flush();
   }
 
@@ -48,12 +49,12 @@ public:
     const auto elapsed = state.clock->now().time_since_epoch();
     if (!state.clock_started_at)
       state.clock_started_at = std::chrono::system_clock::now() - elapsed;
-    cycle_->set_time(*state.clock_started_at + elapsed);
-    auto out = cycle_->advance();
+    coordinator_->set_time(*state.clock_started_at + elapsed);
+    auto out = coordinator_->advance();
     for (auto& [shard, request] : out.shards)
       ask_shard(shard, std::move(request));
-    if (const auto debt = cycle_->oldest_debt())
-      state.clock->ring_at(debt->due_at);
+    if (const auto oldest = coordinator_->shards().oldest_request())
+      state.clock->ring_at(oldest->due_at);
     for (const auto worker : out.released)
       let_go(worker, {});
     if (out.queue)
@@ -70,48 +71,49 @@ public:
     }
     for (; out.batches_applied > 0; --out.batches_applied, state.receipts.pop_front())
       state.receipts.front().deliver(changes_applied{});
-    if (cycle_->can_be_pictured())
-      for (auto& [wanted, promise] : std::exchange(state.photographers, {}))
-        promise.deliver(cycle_->picture(wanted));
-    if (cycle_->is_idle())
+    if (coordinator_->can_take_snapshot())
+      for (auto& [wanted, promise] : std::exchange(state.snapshot_requests, {}))
+        promise.deliver(coordinator_->snapshot(wanted));
+    if (coordinator_->is_idle())
       state.waiters.release();
-    if (cycle_->has_lists())
+    if (coordinator_->has_lists())
       state.list_waiters.release();
   }
 
-  void enlist(const worker_joined& news) const {
+  void add_worker(const worker_joined& news) const {
     auto& state = self_->state;
-    const auto numbers = cycle_->enlist(news.worker, news.profiles, news.shards.size());
+    const auto numbers = coordinator_->add_worker(news.worker, news.profiles, news.shards.size());
     for (std::size_t i = 0; i < numbers.size(); ++i) {
       state.peers.shards.resize(std::max(state.peers.shards.size(), numbers[i] + 1));
       state.peers.shards[numbers[i]] = news.shards[i];
     }
-    self_->monitor(state.liaisons[news.worker.id] = news.liaison);
+    self_->monitor(state.connections[news.worker.id] = news.connection);
     if (numbers.empty())
       let_go(news.worker.id, {.reason = "it has no shard with the profiles in force"});
     flush();
   }
 
-  void lose(worker_id worker, dismiss order) const {
+  void lose(scheduling::worker_id worker, detach order) const {
     let_go(worker, std::move(order));
-    cycle_->lose_worker(worker);
+    coordinator_->lose_worker(worker);
     flush();
   }
 
   void check_workers() const {
-    if (const auto debt = cycle_->oldest_debt(); debt && debt->due_at <= self_->state.clock->now())
-      lose(debt->worker, {worker_standing::stuck, "its shard has stopped answering"});
+    if (const auto oldest = coordinator_->shards().oldest_request();
+        oldest && oldest->due_at <= self_->state.clock->now())
+      lose(oldest->worker, {worker_status::stuck, "its shard has stopped answering"});
     else
       flush();
   }
 
 private:
-  void call(coordinator::extender_call order) const {
-    order.post(order.call.verb, std::move(order.call.body),
-               [mail = mail_slot<coordinator_actor>{self_->address()}, consultation = order.consultation,
-                extender = order.call.extender](plugins::extender_reply reply) {
-                 mail(extender_answered{consultation, extender, std::move(reply)});
-               });
+  void call(scheduling_cycle::extender_call order) const {
+    order.call.post(order.call.verb, std::move(order.call.body),
+                    [mail = mail_slot<coordinator_actor>{self_->address()}, number = order.cycle,
+                     extender = order.call.extender](plugins::extender_reply reply) {
+                      mail(extender_answered{number, extender, std::move(reply)});
+                    });
   }
 
   void tell(const decision_sink& sink) const {
@@ -124,21 +126,21 @@ private:
     };
     self_->request(sink, caf::infinite, std::move(*batch)).then(go_on, [*this, sink](const caf::error&) {
       self_->state.followers.erase(sink);
-      cycle_->report_decisions(!self_->state.followers.empty());
+      coordinator_->report_decisions(!self_->state.followers.empty());
     });
   }
 
-  void let_go(worker_id worker, dismiss order) const {
-    if (const auto known = self_->state.liaisons.extract(worker))
+  void let_go(scheduling::worker_id worker, detach order) const {
+    if (const auto known = self_->state.connections.extract(worker))
       self_->send(known.mapped(), std::move(order));
   }
 
   /// One alarm serves all workers. CAF would keep a time-out for each request until it is due, whereas this
   /// leaves only a small handler behind for each request that is never answered.
-  void ask_shard(std::size_t shard, shard_request request) const {
-    const auto worker = cycle_->host_of(shard);
+  void ask_shard(std::size_t shard, scheduling::shard_request request) const {
+    const auto worker = coordinator_->shards().host_of(shard);
     self_->request(self_->state.peers.shards[shard], caf::infinite, std::move(request))
-      .then([*this, shard](shard_reply& reply) { deliver(shard, std::move(reply)); },
+      .then([*this, shard](scheduling::shard_reply& reply) { deliver(shard, std::move(reply)); },
             [*this, worker](const caf::error&) {
               if (worker != 0) // The supervisor sees to an own shard.
                 lose(worker, {.reason = "its shard or the connection has ended"});
@@ -152,17 +154,17 @@ private:
   }
 
   coordinator_actor::stateful_pointer<coordinator_state> self_;
-  coordinator* cycle_;
+  coordinator* coordinator_;
 };
 
 coordinator_actor::behavior_type
 serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
                   const scheduler_settings& settings) {
   log_exceptions(self, settings.log);
-  auto& cycle = self->state.coordinator.emplace(settings, clock_of(self));
-  self->state.clock.emplace(self, false);
-  const courier post{self, cycle};
-  self->set_down_handler([post](const caf::down_msg& liaison) { post.lose(liaison.source.id(), {}); });
+  auto& owner = self->state.coordinator.emplace(settings, clock_of(self));
+  self->state.clock.emplace(self);
+  const dispatcher post{self, owner};
+  self->set_down_handler([post](const caf::down_msg& connection) { post.lose(connection.source.id(), {}); });
   return {
     [self, post](cluster_changes& batch) {
       auto receipt = self->state.receipts.emplace_back(self->make_response_promise<changes_applied>());
@@ -170,16 +172,16 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
       return receipt;
     },
     [self](connect_peers& peers) { self->state.peers = std::move(peers); },
-    [self, post, &cycle](const shard_replaced& news) {
+    [self, post, &owner](const shard_replaced& news) {
       self->state.peers.shards[news.index] = news.shard;
-      cycle.rebuild_shard(news.index);
+      owner.rebuild_shard(news.index);
       post.flush();
     },
-    [self, post](rules_changed& news) {
+    [self, post](config_changed& news) {
       self->state.peers.shards = std::move(news.shards);
-      post.deliver(std::move(news.rules));
+      post.deliver(std::move(news.config));
     },
-    [post](const worker_joined& news) { post.enlist(news); },
+    [post](const worker_joined& news) { post.add_worker(news); },
     [post](tick) { post.check_workers(); },
     [post](retire_worker order) { post.deliver(order); },
     [post](start_leading order) { post.deliver(order); },
@@ -188,21 +190,21 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
     [post](evictions_ended& news) { post.deliver(std::move(news)); },
     [post](plugins::wait_signal& signal) { post.deliver(std::move(signal)); },
     [post](const extender_answered& answer) { post.deliver(answer); },
-    [self, &cycle](const follow_decisions& request) {
+    [self, &owner](const follow_decisions& request) {
       if (request.sink)
         self->state.followers[request.sink];
-      cycle.report_decisions(!self->state.followers.empty());
+      owner.report_decisions(!self->state.followers.empty());
     },
-    [&cycle](stop_deciding) { cycle.stop_deciding(); },
-    [&cycle](check_health) { return cycle.health(); },
-    [self, &cycle](measure) { return with_mailbox(self, cycle.measure()); },
-    [self, post](take_picture wanted) {
+    [&owner](stop_deciding order) { owner.receive(order); },
+    [&owner](check_health) { return owner.health(); },
+    [self, &owner](measure) { return with_mailbox(self, owner.measure()); },
+    [self, post](take_snapshot wanted) {
       auto promise =
-        self->state.photographers.emplace_back(wanted, self->make_response_promise<picture>()).second;
+        self->state.snapshot_requests.emplace_back(wanted, self->make_response_promise<snapshot>()).second;
       post.flush();
       return promise;
     },
-    [&cycle](list_pods) { return cycle.pods(); },
+    [&owner](list_pods) { return owner.pods(); },
     [self, post](await_lists) {
       auto promise = self->state.list_waiters.add(self);
       post.flush();

@@ -42,7 +42,7 @@ void election::receive(const messages::lease_changed& nudge) {
 void election::receive(messages::slow_writes news, model::instant now) {
   // Two periods, so that a write has its time even just before a renewal is answered.
   long_term_ = news.needed + 2 * settings_.times.retry_period;
-  if (!leads() || now >= vouched_until_ || long_term_ <= settings_.times.lease_duration)
+  if (!leads() || now >= alive_until_ || long_term_ <= settings_.times.lease_duration)
     return;
   if (now < std::exchange(long_terms_until_, now + long_terms_for))
     return;
@@ -51,8 +51,8 @@ void election::receive(messages::slow_writes news, model::instant now) {
   due_ = now;
 }
 
-void election::receive(messages::vouch news, model::instant now) {
-  if (now >= std::exchange(vouched_until_, news.until) && now < news.until)
+void election::receive(messages::confirm_alive news, model::instant now) {
+  if (now >= std::exchange(alive_until_, news.until) && now < news.until)
     due_ = now;
 }
 
@@ -201,16 +201,15 @@ messages::lease_request election::release(model::timestamp wall_time) const {
 }
 
 model::instant election::leads_until() const {
-  return vouched_until_ == model::instant::min() ? status_.permit.lease_ends : status_.permit.until;
+  return alive_until_ == model::instant::min() ? status_.permit.lease_ends : status_.permit.until;
 }
 
 void election::check_permit(model::instant now) {
   if (!leads() || now < leads_until())
     return;
   log_.error("lost the Lease {}: {}", settings_.full_name(),
-             now < vouched_until_ || vouched_until_ == model::instant::min()
-               ? "it was not renewed in time"
-               : "the scheduling cycle is stuck");
+             now < alive_until_ || alive_until_ == model::instant::min() ? "it was not renewed in time"
+                                                                         : "the scheduling cycle is stuck");
   become({standing::deposed});
 }
 

@@ -21,7 +21,7 @@ public:
   void receive(messages::lease_reply reply, model::instant now);
   void receive(const messages::lease_changed& nudge);
   void receive(messages::slow_writes news, model::instant now);
-  void receive(messages::vouch news, model::instant now);
+  void receive(messages::confirm_alive news, model::instant now);
   void contend();
   void resign();
 
@@ -42,7 +42,7 @@ private:
   messages::lease_request release(model::timestamp wall_time) const;
   void check_permit(model::instant now);
   void become(messages::leadership status);
-  bool wants_lease(model::instant now) const { return contends_ && (now < vouched_until_ || is_resigning_); }
+  bool wants_lease(model::instant now) const { return contends_ && (now < alive_until_ || is_resigning_); }
   /// A leader that is stopping renews no more, but may still release the Lease while that lasts.
   model::instant leads_until() const;
   bool is_ours() const { return known_.spec.holder == settings_.identity; }
@@ -59,7 +59,7 @@ private:
   model::instant free_from_ = model::instant::min(); ///< When the term of another holder ends.
   model::instant due_ = model::instant::min();
 
-  model::instant vouched_until_ = model::instant::max();
+  model::instant alive_until_ = model::instant::max();
   model::duration long_term_{};
   model::instant long_terms_until_ = model::instant::min();
 

@@ -32,7 +32,7 @@ elector_actor::behavior_type serve_elector(self_pointer self, const election_set
                                            const model::logger& log, const lease_actor& keeper,
                                            const leadership_sink& sink) {
   log_exceptions(self, log);
-  self->state = {election{settings, log}, alarm_clock{self, false}, keeper, sink};
+  self->state = {election{settings, log}, alarm_clock{self}, keeper, sink};
   self->send(keeper, watch_lease{elector_actor{self}, elector_actor{self}});
   flush(self);
   return {
@@ -48,7 +48,7 @@ elector_actor::behavior_type serve_elector(self_pointer self, const election_set
       self->state.election->receive(news, self->state.clock->now());
       flush(self);
     },
-    [self](vouch news) {
+    [self](confirm_alive news) {
       self->state.election->receive(news, self->state.clock->now());
       flush(self);
     },

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/actors/informer/informer_actor.hpp"
-#include "usher/apiclient/list_watch.hpp"
+#include "usher/apiclient/watch/list_watch.hpp"
 
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/send.hpp>

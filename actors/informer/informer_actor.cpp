@@ -1,7 +1,7 @@
 #include "usher/actors/informer/informer_actor.hpp"
 
 #include "usher/actors/informer/feed.hpp"
-#include "usher/actors/informer/mirror.hpp"
+#include "usher/actors/informer/informer_cache.hpp"
 #include "usher/actors/shell.hpp"
 
 namespace usher::actors {
@@ -18,7 +18,7 @@ using whole_informer = informer_actor::extend<caf::reacts_to<feed_piece>, caf::r
 struct informer_state {
   static inline const char* name = "usher.informer";
   std::optional<feed<whole_informer>> source;
-  std::unique_ptr<actors::mirror> mirror;
+  std::unique_ptr<actors::informer_cache> informer_cache;
   bool is_catching_up = false;
   model::instant next_report;
 };
@@ -53,12 +53,12 @@ apiclient::collection collection_of(model::resource kind, const model::extras& k
   return {.path = std::move(path), .is_optional = true};
 }
 
-apiclient::collection collection_for(model::resource kind, const model::pod_rules& rules) {
-  auto source = collection_of(kind, rules.kept);
+apiclient::collection collection_for(model::resource kind, const model::decode_options& options) {
+  auto source = collection_of(kind, options.kept);
   if (const auto& names = names_of(kind); kind == model::resource::device_taint_rules &&
-                                          rules.device_taint_rules == model::watched_as::older_api_version)
+                                          options.device_taint_rules == model::watched_as::older_api_version)
     source.path = fmt::format("/apis/{}/{}", names.older_api_version, names.plural);
-  if (kind == model::resource::finished_members && rules.native_groups) // No selector finds their members.
+  if (kind == model::resource::finished_members && options.native_groups) // No selector finds their members.
     source = {.path = source.path, .field_selector = source.field_selector};
   source.may_lag = !is_written(kind);
   source.probe = probe_for(source.path, kind);
@@ -66,10 +66,10 @@ apiclient::collection collection_for(model::resource kind, const model::pod_rule
   return source;
 }
 
-bool is_watched(model::resource kind, const model::pod_rules& rules) {
+bool is_watched(model::resource kind, const model::decode_options& options) {
   if (kind == model::resource::device_taint_rules)
-    return rules.device_taint_rules != model::watched_as::not_at_all;
-  return kind != model::resource::pod_groups || rules.native_groups;
+    return options.device_taint_rules != model::watched_as::not_at_all;
+  return kind != model::resource::pod_groups || options.native_groups;
 }
 
 /// For a kind whose gate is off. It asks the server nothing, and each of its lists is empty.
@@ -88,13 +88,13 @@ whole_informer::behavior_type serve_informer(whole_informer::stateful_pointer<in
                                              const api_access& access, model::resource kind,
                                              const change_sink& sink) {
   log_exceptions(self, access.log);
-  self->state.mirror = mirror::of(kind, access.rules, access.log);
-  auto& source = self->state.source.emplace(self, access, collection_for(kind, access.rules));
+  self->state.informer_cache = informer_cache::of(kind, access.decoding, access.log);
+  auto& source = self->state.source.emplace(self, access, collection_for(kind, access.decoding));
   source.start(is_written(kind) ? freshness::consistent : freshness::cached);
   return {
     [self, &source, kind, sink](const feed_piece& piece) {
-      const auto go_on = source.receive(piece, *self->state.mirror);
-      auto changes = self->state.mirror->take_changes();
+      const auto go_on = source.receive(piece, *self->state.informer_cache);
+      auto changes = self->state.informer_cache->take_changes();
       changes.follows_catch_up = self->state.is_catching_up;
       if (const auto at = source.current_at(); at >= self->state.next_report) {
         self->state.next_report = at + between_reports;
@@ -118,7 +118,7 @@ whole_informer::behavior_type serve_informer(whole_informer::stateful_pointer<in
 
 informer_actor spawn_informer(caf::actor_system& system, const api_access& access, model::resource kind,
                               const change_sink& sink) {
-  if (!is_watched(kind, access.rules))
+  if (!is_watched(kind, access.decoding))
     return system.spawn(serve_nothing, kind, sink);
   return system.spawn(serve_informer, access, kind, sink);
 }

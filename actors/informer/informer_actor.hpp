@@ -9,7 +9,7 @@ namespace usher::actors {
 /// How to reach and read an API server.
 struct api_access {
   std::shared_ptr<apiclient::client> client;
-  model::pod_rules rules;
+  model::decode_options decoding;
   model::logger log;
   std::optional<std::uint32_t> seed; ///< For the delays of retries. By default they differ in each process.
 };

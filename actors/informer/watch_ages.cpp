@@ -1,6 +1,6 @@
 #include "usher/actors/informer/watch_ages.hpp"
 
-#include "usher/model/metrics.hpp"
+#include "usher/model/base/metrics.hpp"
 
 namespace usher::actors {
 

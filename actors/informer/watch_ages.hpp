@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/messages/cluster.hpp"
-#include "usher/model/readings.hpp"
+#include "usher/model/base/readings.hpp"
 
 namespace usher::actors {
 

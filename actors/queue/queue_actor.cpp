@@ -1,6 +1,7 @@
+#include "usher/actors/queue/queue_actor.hpp"
+
 #include "usher/actors/queue/scheduling_queue.hpp"
 #include "usher/actors/shell.hpp"
-#include "usher/actors/spawn.hpp"
 
 namespace usher::actors {
 namespace {
@@ -18,12 +19,12 @@ queue_actor::behavior_type serve_queue(queue_actor::stateful_pointer<queue_state
                                        const coordinator_actor& coordinator) {
   log_exceptions(self, settings.log);
   auto tuning = settings.queue;
-  if (settings.time_stands_still) { // Or a pod that was woken would never have its turn.
+  if (!settings.policy.has_timers) { // Or a pod that was woken would never have its turn.
     tuning.pop_from_backoff = true;
     tuning.early_failure_cost = {};
   }
   auto& queue = self->state.queue.emplace(settings.profiles, tuning);
-  auto& clock = self->state.clock.emplace(self, settings.time_stands_still);
+  auto& clock = self->state.clock.emplace(self, settings.policy);
   return {
     [&queue, &clock](queue_request& request) {
       auto reply = queue.exchange(std::move(request), clock.now());

@@ -1,14 +1,15 @@
 #include "usher/actors/queue/scheduling_queue.hpp"
 
-#include "usher/model/metrics.hpp"
-#include "usher/model/overloaded.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/model/base/overloaded.hpp"
+#include "usher/plugins/runtime/queueing_hints.hpp"
 
 #include <algorithm>
 
 namespace usher::actors {
 namespace {
 
-using messages::setback;
+using messages::requeue_reason;
 using plugins::event_set;
 using plugins::for_each_bit;
 
@@ -43,7 +44,7 @@ std::string name_of(const plugins::change& what) {
       [&](const plugins::placement_change& pod) { return name("AssignedPod", pod); },
       [&](const plugins::pending_change& pod) { return name("UnschedulablePod", pod); },
       [&](const plugins::object_change& any) { return name(names_of(any.key().kind).kind, any); },
-      [](const plugins::fittings_change&) { return std::string{"NodeUpdate"}; }},
+      [](const plugins::local_objects_change&) { return std::string{"NodeUpdate"}; }},
     what);
 }
 
@@ -65,8 +66,8 @@ scheduling_queue::scheduling_queue(plugins::profiles_ptr profiles, const queue_s
     active_(queue_order{profiles_->all.front().queue_sort.front().plugin}), early_(active_.key_comp()) {}
 
 messages::queue_reply scheduling_queue::exchange(messages::queue_request request, model::instant now) {
-  if (request.rules)
-    adopt(std::move(*request.rules), now);
+  if (request.config)
+    adopt(std::move(*request.config), now);
   for (auto& each : request.changes) {
     apply(each.change, now);
     if (count(place::out) > 0)
@@ -74,7 +75,7 @@ messages::queue_reply scheduling_queue::exchange(messages::queue_request request
   }
   for (const auto& returned : request.returned)
     take_back(returned, now);
-  for (const auto& nominee : request.cleared)
+  for (const auto& nominee : request.activate)
     end_backoff(nominee, now);
   forget_old_changes();
   advance(now);
@@ -85,7 +86,7 @@ messages::queue_reply scheduling_queue::exchange(messages::queue_request request
     pod.first_ready_at = pod.first_ready_at.value_or(now);
     reply.pods.push_back({pod.item.pod->uid, {++pod.attempts, *pod.first_ready_at}});
   };
-  for (const auto& uid : request.summoned) {
+  for (const auto& uid : request.pop_by_uid) {
     const auto found = pods_.find(uid);
     if (found == pods_.end() || found->second->where >= place::gated)
       continue;
@@ -136,7 +137,7 @@ model::readings scheduling_queue::measure() {
   std::map<std::pair<const plugins::profile*, plugins::plugin_id>, std::size_t> blocked;
   for (const auto& each : pods_)
     if (const auto& pod = *each.second; pod.where != place::out)
-      for_each_bit(pod.blockers.plugins, [&](plugins::plugin_id id) { ++blocked[{pod.rules, id}]; });
+      for_each_bit(pod.blockers.plugins, [&](plugins::plugin_id id) { ++blocked[{pod.profile, id}]; });
   for (const auto& [by, pods] : blocked)
     result.add(metrics::unschedulable_pods,
                *blockers_seen_.insert({by.first->name_of(by.second), by.first->scheduler_name}).first, pods);
@@ -145,19 +146,19 @@ model::readings scheduling_queue::measure() {
   return result;
 }
 
-void scheduling_queue::adopt(messages::queue_rules rules, model::instant now) {
+void scheduling_queue::adopt(messages::queue_config config, model::instant now) {
   std::vector<entry*> queued;
   for (const auto& [uid, pod] : pods_) {
     if (pod->where != place::out)
       queued.push_back(pod.get());
     withdraw(*pod);
-    pod->rules = rules.profiles->of(*pod->item.pod);
+    pod->profile = config.profiles->of(*pod->item.pod);
     pod->backoff_until = now;
     block(*pod, {}, {});
   }
-  profiles_ = std::move(rules.profiles);
-  settings_ = rules.settings;
-  rules_since_ = rules.since;
+  profiles_ = std::move(config.profiles);
+  settings_ = config.settings;
+  config_since_ = config.since;
   early_ = active_ = decltype(active_){queue_order{profiles_->all.front().queue_sort.front().plugin}};
   for (auto* pod : queued)
     admit(*pod, "ConfigReload", now);
@@ -174,7 +175,7 @@ void scheduling_queue::apply(const plugins::change& what, model::instant now) {
         woken.push_back(pod);
     for (auto* pod : woken) {
       withdraw(*pod);
-      // The room of another's victim is spoken for, and that of its own is too small until it is `cleared`.
+      // The room of another's victim is spoken for, and that of its own is too small until it is `activate`.
       pod->is_owed_a_try = pod->awaits_victims && is_about_a_victim(what);
       if (pod->is_owed_a_try)
         enter(*pod, place::unschedulable);
@@ -203,7 +204,7 @@ void scheduling_queue::follow_nomination(const plugins::placement_change& what, 
 void scheduling_queue::update(const plugins::pending_change& what, model::instant now) {
   if (!what.before) {
     auto& pod = *(pods_[what.after->uid] = std::make_unique<entry>(
-                    entry{.item = {what.after, ++tickets_}, .rules = profiles_->of(*what.after)}));
+                    entry{.item = {what.after, ++tickets_}, .profile = profiles_->of(*what.after)}));
     ++count_of(place::out);
     admit(pod, "UnschedulablePodAdd", now);
     return;
@@ -229,15 +230,15 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
     return;
   auto& pod = *found->second;
   // A pod that was judged under earlier rules has had no chance yet, and its blame names other plugins.
-  const bool is_outdated = returned.judged_at < rules_since_;
-  if (returned.setback == setback::none || is_outdated) {
+  const bool is_outdated = returned.judged_at < config_since_;
+  if (returned.reason == requeue_reason::none || is_outdated) {
     pod.backoff_until = now;
     admit(pod, is_outdated ? "ConfigReload" : "ForceActivate", now);
     return;
   }
   if (pod.backoff_until > now)
     early_from_ = std::max(early_from_, now - 1s) + settings_.early_failure_cost;
-  const bool is_error = returned.setback == setback::error;
+  const bool is_error = returned.reason == requeue_reason::error;
   pod.errors = is_error ? pod.errors + 1 : 0;
   pod.rejections += is_error ? 0 : 1;
   pod.item.ticket = ++tickets_;
@@ -245,11 +246,11 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
   pod.backoff_until = now + model::back_off(settings_.initial_backoff, settings_.max_backoff,
                                             is_error ? pod.errors : pod.rejections);
   block(pod, returned.rejected_by, returned.notes);
-  const bool is_unfinished = returned.setback == setback::unfinished;
+  const bool is_unfinished = returned.reason == requeue_reason::unfinished;
   const bool is_woken = is_error || is_unfinished || missed_help(pod, returned.judged_at);
-  pod.awaits_victims = returned.setback == setback::awaits_victims;
+  pod.awaits_victims = returned.reason == requeue_reason::awaits_victims;
   pod.may_pop_early = settings_.pop_from_backoff &&
-                      (returned.setback == setback::rejected || is_unfinished || pod.awaits_victims);
+                      (returned.reason == requeue_reason::rejected || is_unfinished || pod.awaits_victims);
   // What has woken a preemptor so far is mostly that its victims began to stop, which is no reason to hurry.
   pod.is_owed_a_try = is_woken && pod.awaits_victims;
   if (is_woken && !pod.awaits_victims) {
@@ -273,7 +274,7 @@ void scheduling_queue::end_backoff(const model::pod_uid& uid, model::instant now
 }
 
 bool scheduling_queue::missed_help(const entry& pod, std::uint64_t judged_at) const {
-  const auto unseen = std::ranges::upper_bound(recent_, judged_at, {}, &messages::numbered_change::number);
+  const auto unseen = std::ranges::upper_bound(recent_, judged_at, {}, &scheduling::numbered_change::number);
   return judged_at < forgotten_to_ || std::any_of(unseen, recent_.end(), [&](const auto& each) {
            return alters(each.change, *pod.item.pod) ||
                   helps(pod, each.change, plugins::event_of(each.change));
@@ -285,14 +286,15 @@ void scheduling_queue::forget_old_changes() {
     forgotten_to_ = recent_.front().number;
 }
 
-void scheduling_queue::block(entry& pod, plugins::blame blockers, plugins::plugin_states notes) {
+void scheduling_queue::block(entry& pod, plugins::unschedulable_plugins blockers,
+                             plugins::plugin_states notes) {
   pod.blockers = blockers;
   pod.notes = std::move(notes);
   // No plugin has rejected a pod if there were no nodes to reject.
   pod.listens_to = blockers.plugins == 0 ? plugins::event::node_added : 0;
   pod.listens_to |= pod.nominated_node.empty() ? 0 : nominee_events;
   for_each_bit(blockers.plugins, [&](plugins::plugin_id id) {
-    pod.listens_to |= pod.rules->instances[id].plugin->retry_on() & plugins::event::any;
+    pod.listens_to |= pod.profile->instances[id].plugin->retry_on() & plugins::event::any;
   });
 }
 
@@ -307,14 +309,9 @@ bool scheduling_queue::helps(const entry& pod, const plugins::change& what, even
   if ((kind & nominee_events) != 0 &&
       (placed != nullptr ? placed->node : std::get<plugins::node_change>(what).name()) == pod.nominated_node)
     return true;
-  bool helped = pod.blockers.plugins == 0 && kind == plugins::event::node_added;
-  for_each_bit(pod.blockers.plugins, [&](plugins::plugin_id id) {
-    const auto& plugin = *pod.rules->instances[id].plugin;
-    const plugins::rejection earlier{*pod.item.pod, pod.notes[id],
-                                     (pod.blockers.curable & plugins::just(id)) != 0};
-    helped = helped || ((plugin.retry_on() & kind) != 0 && plugin.may_help(earlier, what));
-  });
-  return helped;
+  if (pod.blockers.plugins == 0)
+    return kind == plugins::event::node_added;
+  return any_hint_says_retry(*pod.profile, *pod.item.pod, pod.blockers, pod.notes, what, kind);
 }
 
 void scheduling_queue::count_entry(std::string_view cause, place where) {
@@ -325,10 +322,10 @@ void scheduling_queue::count_entry(std::string_view cause, place where) {
 }
 
 void scheduling_queue::admit(entry& pod, std::string_view cause, model::instant now) {
-  if (pod.rules == nullptr)
+  if (pod.profile == nullptr)
     return;
   pod.awaits_victims = false;
-  for (const auto& gate : pod.rules->pre_enqueue) {
+  for (const auto& gate : pod.profile->pre_enqueue) {
     const auto answer = gate->pre_enqueue(*pod.item.pod, objects_);
     if (answer.is_error()) {
       pod.backoff_until =

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "usher/actors/settings.hpp"
-#include "usher/messages/queue.hpp"
-#include "usher/model/readings.hpp"
+#include "usher/messages/internal/queue.hpp"
+#include "usher/model/base/readings.hpp"
 
 #include <array>
 #include <deque>
@@ -48,9 +48,9 @@ private:
 
   struct entry {
     plugins::queued_pod item;
-    const plugins::profile* rules = nullptr; ///< Null once its profile is gone. It is then out for good.
+    const plugins::profile* profile = nullptr; ///< Null once its profile is gone. It is then out for good.
     place where = place::out;
-    plugins::blame blockers; ///< The plugins that rejected or gated it.
+    plugins::unschedulable_plugins blockers; ///< The plugins that rejected or gated it.
     plugins::plugin_states notes;
     std::string nominated_node;
     plugins::event_set listens_to = 0;
@@ -67,7 +67,7 @@ private:
     std::pair<const entry*, bool> last_comparison; ///< While it is being put there.
   };
 
-  void adopt(messages::queue_rules rules, model::instant now);
+  void adopt(messages::queue_config config, model::instant now);
   void apply(const plugins::change& what, model::instant now);
   void update(const plugins::pending_change& what, model::instant now);
   void follow_nomination(const plugins::placement_change& what, model::instant now);
@@ -87,7 +87,7 @@ private:
   std::optional<model::instant> deadline_of(const entry& pod) const;
   std::size_t& count_of(place where) { return counts_[static_cast<std::size_t>(where)]; }
 
-  static void block(entry& pod, plugins::blame blockers, plugins::plugin_states notes);
+  static void block(entry& pod, plugins::unschedulable_plugins blockers, plugins::plugin_states notes);
   static bool helps(const entry& pod, const plugins::change& what, plugins::event_set kind);
 
   plugins::profiles_ptr profiles_;
@@ -105,9 +105,9 @@ private:
   bool early_is_paused_ = false;
   std::array<std::size_t, 5> counts_{};
 
-  std::deque<messages::numbered_change> recent_; ///< For the pods that are out.
+  std::deque<scheduling::numbered_change> recent_; ///< For the pods that are out.
   std::uint64_t forgotten_to_ = 0;
-  std::uint64_t rules_since_ = 0;
+  std::uint64_t config_since_ = 0;
 
   std::map<std::string, std::array<std::uint64_t, 3>, std::less<>> entries_; ///< By cause and place.
   std::set<model::readings::label_values> blockers_seen_;

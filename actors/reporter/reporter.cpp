@@ -1,8 +1,8 @@
 #include "usher/actors/reporter/reporter.hpp"
 
-#include "usher/apiclient/group_status.hpp"
-#include "usher/model/metrics.hpp"
-#include "usher/model/overloaded.hpp"
+#include "usher/apiclient/writes/group_status.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/model/base/overloaded.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -2,9 +2,9 @@
 
 #include "usher/actors/reporter/event_series.hpp"
 #include "usher/messages/cluster.hpp"
-#include "usher/messages/reporter.hpp"
-#include "usher/model/logger.hpp"
-#include "usher/model/readings.hpp"
+#include "usher/messages/internal/reporter.hpp"
+#include "usher/model/base/logger.hpp"
+#include "usher/model/base/readings.hpp"
 
 #include <deque>
 #include <map>

@@ -1,6 +1,7 @@
+#include "usher/actors/reporter/reporter_actor.hpp"
+
 #include "usher/actors/reporter/reporter.hpp"
 #include "usher/actors/shell.hpp"
-#include "usher/actors/spawn.hpp"
 
 namespace usher::actors {
 namespace {
@@ -19,23 +20,24 @@ reporter_actor::behavior_type serve_reporter(reporter_actor::stateful_pointer<re
                                              const coordinator_actor& coordinator,
                                              const cluster_actor& cluster) {
   log_exceptions(self, settings.log);
-  auto& desk = self->state.reporter.emplace(settings.log, !settings.time_stands_still);
-  auto& clock = self->state.clock.emplace(self, settings.time_stands_still);
-  const auto flush = [self, &desk, &clock, cluster] {
-    if (auto writes = desk.advance(clock.now()); !writes.empty())
+  auto& writer = self->state.reporter.emplace(settings.log, settings.policy.has_timers);
+  auto& clock = self->state.clock.emplace(self, settings.policy);
+  const auto flush = [self, &writer, &clock, cluster] {
+    if (auto writes = writer.advance(clock.now()); !writes.empty())
       self->send(cluster, submit_writes{std::move(writes), reporter_actor{self}});
-    clock.ring_at(desk.next_deadline());
-    if (desk.is_idle())
+    clock.ring_at(writer.next_deadline());
+    if (writer.is_idle())
       self->state.waiters.release();
   };
   return {
-    [self, &desk, &clock, flush, coordinator](const writes_finished& finished) {
-      if (auto ended = desk.receive(finished, std::chrono::system_clock::now(), clock.now()); !ended.empty())
+    [self, &writer, &clock, flush, coordinator](const writes_finished& finished) {
+      if (auto ended = writer.receive(finished, std::chrono::system_clock::now(), clock.now());
+          !ended.empty())
         self->send(coordinator, std::move(ended));
       flush();
     },
-    [&desk, &clock, flush](reports& batch) {
-      desk.receive(std::move(batch), std::chrono::system_clock::now(), clock.now());
+    [&writer, &clock, flush](reports& batch) {
+      writer.receive(std::move(batch), std::chrono::system_clock::now(), clock.now());
       flush();
       return reports_taken{};
     },
@@ -44,7 +46,7 @@ reporter_actor::behavior_type serve_reporter(reporter_actor::stateful_pointer<re
       flush();
       return promise;
     },
-    [self, &desk](measure) { return with_mailbox(self, desk.measure()); },
+    [self, &writer](measure) { return with_mailbox(self, writer.measure()); },
     [flush](tick) { flush(); },
   };
 }

@@ -5,10 +5,10 @@
 namespace usher::actors {
 namespace {
 
+using apiclient::default_rate;
 using apiclient::rate_limit;
-using apiclient::stock_rate;
 
-constexpr rate_limit new_causes{stock_rate.qps, 1000};
+constexpr rate_limit new_causes{default_rate.qps, 1000};
 
 /// Sorted, as the causes in a message are ordered by their counts.
 std::vector<std::string_view> words_of(std::string_view text) {
@@ -31,8 +31,8 @@ bool differ_only_in_counts(std::string_view a, std::string_view b) {
 }
 
 rewrite_queue::rewrite_queue(bool has_budget)
-  : for_causes_(has_budget ? new_causes : rate_limit{}), for_counts_(has_budget ? stock_rate : rate_limit{}) {
-}
+  : for_causes_(has_budget ? new_causes : rate_limit{}),
+    for_counts_(has_budget ? default_rate : rate_limit{}) {}
 
 void rewrite_queue::add(const model::pod_uid& uid, news kind) {
   if (const auto known = places_.find(uid); known != places_.end() && known->second.first <= kind)

@@ -1,10 +1,11 @@
 #include "usher/actors/shadow/shadow.hpp"
 
-#include "usher/insight/node_copy.hpp"
-#include "usher/model/metrics.hpp"
-#include "usher/plugins/framework/filter_node.hpp"
-#include "usher/plugins/framework/guard.hpp"
-#include "usher/plugins/framework/unfinished.hpp"
+#include "usher/explain/pod/node_copy.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/plugins/runtime/filter_on_node.hpp"
+#include "usher/plugins/runtime/guard.hpp"
+#include "usher/plugins/runtime/queueing_hints.hpp"
+#include "usher/plugins/runtime/unfinished.hpp"
 
 #include <bit>
 
@@ -24,7 +25,7 @@ bool is_nomination(const plugins::change& what) {
 
 shadow::shadow(plugins::profiles_ptr profiles, model::duration window, model::clock clock, model::logger log)
   : profiles_(std::move(profiles)), window_(window), clock_(std::move(clock)), log_(std::move(log)),
-    store_(profiles_), ranker_(profiles_, store_.nodes()) {}
+    cache_(profiles_), ranker_(std::in_place, profiles_, cache_.nodes()) {}
 
 void shadow::receive(const messages::cluster_changes& batch) {
   settle();
@@ -34,7 +35,7 @@ void shadow::receive(const messages::cluster_changes& batch) {
     if (const auto* pod = std::get_if<model::update<model::pod>>(&update)) {
       apply(*pod);
     } else {
-      std::visit([&](const auto& other) { store_.apply(other); }, update);
+      std::visit([&](const auto& other) { cache_.apply(other); }, update);
       pass_changes_on();
     }
   }
@@ -45,15 +46,15 @@ void shadow::receive(const messages::cluster_changes& batch) {
   const bool had_lists = has_lists();
   listed_ |= batch.listed;
   if (has_lists() && !had_lists)
-    log_.info(0, "shadowing the scheduler of {} nodes; nothing is written", store_.nodes().node_count());
+    log_.info(0, "shadowing the scheduler of {} nodes; nothing is written", cache_.nodes().node_count());
   busy_ += clock_() - *std::exchange(started_at_, std::nullopt);
 }
 
 void shadow::adopt(plugins::profiles_ptr profiles) {
   profiles_ = std::move(profiles);
-  ranker_ = {profiles_, store_.nodes()};
-  for (const auto& pod : store_.adopt(profiles_))
-    store_.apply(model::update<model::pod>{pod, pod});
+  ranker_.emplace(profiles_, cache_.nodes());
+  for (const auto& pod : cache_.adopt(profiles_))
+    cache_.apply(model::update<model::pod>{pod, pod});
   pass_changes_on();
 }
 
@@ -84,15 +85,15 @@ void shadow::apply(const model::update<model::pod>& update) {
     pending_since_.erase(pod.uid);
   if (is_binding && has_lists())
     judge(update, *since);
-  store_.apply(update);
+  cache_.apply(update);
   pass_changes_on(since);
 }
 
 void shadow::pass_changes_on(std::optional<std::uint64_t> pending_since) {
-  for (const auto& each : store_.take_changes()) {
+  for (const auto& each : cache_.take_changes()) {
     const auto& change = each.change;
-    ranker_.follow(change);
-    if (std::holds_alternative<plugins::fittings_change>(change) ||
+    ranker_->follow(change);
+    if (std::holds_alternative<plugins::local_objects_change>(change) ||
         std::holds_alternative<plugins::pending_change>(change))
       continue;
     cluster_.apply(change);
@@ -107,7 +108,7 @@ void shadow::pass_changes_on(std::optional<std::uint64_t> pending_since) {
     std::erase_if(suspects_, [&](suspect& binding) {
       const bool may_have_been_known =
         !is_of_pod || (pending_since && *pending_since < binding.number && binding.number != updates_);
-      const bool is_race = may_have_been_known && may_be_helped(binding, change) && is_cleared(binding);
+      const bool is_race = may_have_been_known && may_be_helped(binding, change) && is_resolved(binding);
       if (is_race)
         count_race(binding);
       return is_race;
@@ -118,24 +119,24 @@ void shadow::pass_changes_on(std::optional<std::uint64_t> pending_since) {
 // -- Judging ------------------------------------------------------------------------------------------------
 
 void shadow::judge(const model::update<model::pod>& binding, std::uint64_t pending_since) {
-  auto pod = insight::as_pending(*binding.after);
+  auto pod = explain::as_pending(*binding.after);
   pod.nominated_node = binding.before->nominated_node;
   suspect seen{.pod = std::make_shared<const model::pod>(std::move(pod)),
                .node = binding.after->node_name,
-               .rules = {profiles_, profiles_->of(*binding.after)},
+               .profile = {profiles_, profiles_->of(*binding.after)},
                .seen_at = own_time(),
                .number = updates_};
   if (bindings_.size() == most_remembered_changes)
     bindings_.pop_front();
   bindings_.push_back(seen);
-  if (is_cleared(seen)) {
+  if (is_resolved(seen)) {
     ++tally_.feasible;
     record(seen, "feasible; " + rank(seen));
     return;
   }
   const auto& [plugins, answer, notes] = seen.latest;
   seen.account = {seen.pod->full_name(), seen.node,
-                  plugins == 0 ? "none" : seen.rules->name_of(std::countr_zero(plugins)), answer.message()};
+                  plugins == 0 ? "none" : seen.profile->name_of(std::countr_zero(plugins)), answer.message()};
   if (fitted_before(seen) || was_overtaken(seen, pending_since)) {
     count_race(seen);
     return;
@@ -148,25 +149,21 @@ void shadow::judge(const model::update<model::pod>& binding, std::uint64_t pendi
 }
 
 std::optional<shadow::objection> shadow::object_to(const suspect& binding) {
-  const insight::sandbox::trial undone{cluster_};
+  const explain::sandbox::experiment undone{cluster_};
   cluster_.remove(binding.pod->uid, binding.node);
   const auto& nodes = cluster_.nodes();
   const auto* row = nodes.find(binding.node);
   if (row == nullptr)
     return objection{0, verdict::unresolvable("there is no such node")};
-  const auto& rules = *binding.rules;
-  auto plan = prepare_to_filter(rules, binding.pod, nodes);
-  if (!plan.refusal.passed())
-    return objection{plan.refused_by, plan.refusal, std::move(plan.filter_notes)};
-  if (plan.only_nodes && !std::ranges::binary_search(*plan.only_nodes, binding.node))
-    return objection{plan.narrowed_by, narrowing_verdict(rules, plan), std::move(plan.filter_notes)};
-  auto [answer, plugin] = filter_node(rules, plan, nodes, *row);
+  const auto& profile = *binding.profile;
+  auto attempt = prepare_to_filter(profile, binding.pod, nodes);
+  auto [answer, rejected_by] = filter_on_node(profile, attempt, nodes, *row);
   if (answer.passed() || is_unfinished(answer)) // The other scheduler has had longer to find the devices.
     return std::nullopt;
-  return objection{plugins::just(plugin), std::move(answer), std::move(plan.filter_notes)};
+  return objection{rejected_by, std::move(answer), std::move(attempt.filter_notes)};
 }
 
-bool shadow::is_cleared(suspect& binding) {
+bool shadow::is_resolved(suspect& binding) {
   auto found = object_to(binding);
   if (found)
     binding.latest = std::move(*found);
@@ -178,40 +175,35 @@ bool shadow::may_be_helped(const suspect& binding, const plugins::change& what) 
   const auto& [plugins, answer, notes] = binding.latest;
   if (plugins == 0 || answer.is_error() || is_nomination(what))
     return !std::holds_alternative<plugins::placement_change>(what) || is_nomination(what);
-  for (auto rest = plugins; rest != 0; rest &= rest - 1) {
-    const auto id = static_cast<plugins::plugin_id>(std::countr_zero(rest));
-    const auto& rule = *binding.rules->instances[id].plugin;
-    if ((rule.retry_on() & plugins::event_of(what)) != 0 &&
-        rule.may_help({*binding.pod, notes[id], answer.code == plugins::code::unschedulable}, what))
-      return true;
-  }
-  return false;
+  const auto resolvable = answer.code == plugins::code::unschedulable ? plugins : 0;
+  return any_hint_says_retry(*binding.profile, *binding.pod, {plugins, resolvable}, notes, what,
+                             plugins::event_of(what));
 }
 
 bool shadow::fitted_before(suspect binding) {
   if (std::ranges::none_of(past_, [&](const auto& each) { return may_be_helped(binding, each.inverse); }))
     return false;
-  const insight::sandbox::trial undone{cluster_};
+  const explain::sandbox::experiment undone{cluster_};
   return std::any_of(past_.rbegin(), past_.rend(), [&](const past_change& each) {
     cluster_.apply(each.inverse);
-    return may_be_helped(binding, each.inverse) && is_cleared(binding);
+    return may_be_helped(binding, each.inverse) && is_resolved(binding);
   });
 }
 
 bool shadow::was_overtaken(suspect binding, std::uint64_t pending_since) {
   constexpr std::size_t most_overtakers = 32;
-  const insight::sandbox::trial undone{cluster_};
+  const explain::sandbox::experiment undone{cluster_};
   std::vector<const suspect*> later;
   bool fits = false;
   for (auto each = bindings_.rbegin() + 1;
        each != bindings_.rend() && each->number > pending_since && later.size() < most_overtakers && !fits;
        ++each) {
-    if (!store_.find(each->pod->uid) ||
+    if (!cache_.find(each->pod->uid) ||
         !may_be_helped(binding, plugins::placement_change{each->node, each->pod, nullptr}))
       continue;
     cluster_.remove(each->pod->uid, each->node);
     later.push_back(&*each);
-    fits = is_cleared(binding);
+    fits = is_resolved(binding);
   }
   cluster_.apply(plugins::placement_change{binding.node, nullptr, binding.pod});
   return fits && std::all_of(later.rbegin(), later.rend(), [&](const suspect* each) {
@@ -222,9 +214,9 @@ bool shadow::was_overtaken(suspect binding, std::uint64_t pending_since) {
 }
 
 std::string shadow::rank(const suspect& binding) {
-  std::optional<ranker::standing> found;
+  std::optional<ranker::position> found;
   try {
-    found = ranker_.rank(binding.pod, binding.node, store_.nodes());
+    found = ranker_->rank(binding.pod, binding.node);
   } catch (const plugins::plugin_fault& fault) {
     return fault.what();
   }
@@ -282,13 +274,13 @@ model::readings shadow::measure() const {
   result.add(metrics::shadow_undecided, {}, suspects_.size());
   for (const auto& [plugin, count] : tally_.by_plugin)
     result.add(metrics::shadow_disagreements, {plugin}, count);
-  result.add(metrics::cache_size, {"nodes"}, store_.nodes().node_count());
-  result.add(metrics::cache_size, {"pods"}, store_.count_pods().first);
+  result.add(metrics::cache_size, {"nodes"}, cache_.nodes().node_count());
+  result.add(metrics::cache_size, {"pods"}, cache_.count_pods().first);
   return result;
 }
 
-messages::picture shadow::picture(messages::take_picture wanted) const {
-  auto result = has_lists() ? store_.picture(wanted) : messages::picture{};
+messages::snapshot shadow::snapshot(messages::take_snapshot wanted) const {
+  auto result = has_lists() ? messages::snapshot{cache_.snapshot(wanted.with_cluster)} : messages::snapshot{};
   recent_.add_to(result, clock_());
   result.shadow = tally();
   return result;

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "usher/actors/coordinator/decision_log.hpp"
-#include "usher/actors/coordinator/store.hpp"
+#include "usher/actors/coordinator/clients/decision_log.hpp"
 #include "usher/actors/shadow/ranker.hpp"
-#include "usher/insight/sandbox.hpp"
+#include "usher/explain/pod/sandbox.hpp"
 #include "usher/messages/cluster.hpp"
 #include "usher/messages/scheduler.hpp"
-#include "usher/model/logger.hpp"
+#include "usher/model/base/logger.hpp"
+#include "usher/scheduling/cycle/cache.hpp"
 
 #include <deque>
 #include <list>
@@ -43,7 +43,7 @@ public:
   bool has_lists() const { return listed_.all(); }
   messages::shadow_tally tally() const;
   model::readings measure() const;
-  messages::picture picture(messages::take_picture wanted) const;
+  messages::snapshot snapshot(messages::take_snapshot wanted) const;
 
 private:
   /// Why a node does not fit.
@@ -56,7 +56,7 @@ private:
   struct suspect {
     model::pod_ptr pod; ///< As if pending.
     std::string node;
-    std::shared_ptr<const plugins::profile> rules;
+    std::shared_ptr<const plugins::profile> profile;
     objection latest;
     messages::shadow_tally::disagreement account; ///< As things stood when the binding was seen.
     model::instant seen_at;
@@ -78,7 +78,7 @@ private:
   std::string rank(const suspect& binding);
   bool may_be_helped(const suspect& binding, const plugins::change& what) const;
   /// Asks again. If there still is an objection, it notes that one.
-  bool is_cleared(suspect& binding);
+  bool is_resolved(suspect& binding);
   bool fitted_before(suspect binding);
   bool was_overtaken(suspect binding, std::uint64_t pending_since);
   void count_race(const suspect& binding);
@@ -89,9 +89,9 @@ private:
   model::duration window_;
   model::clock clock_;
   model::logger log_;
-  store store_;
-  ranker ranker_;
-  insight::sandbox cluster_; ///< The same once more, to be changed for a moment.
+  scheduling::cache cache_;
+  std::optional<ranker> ranker_; ///< Made anew for new profiles.
+  explain::sandbox cluster_;     ///< The same once more, to be changed for a moment.
   std::bitset<model::resource_count> listed_;
 
   std::uint64_t updates_ = 0;

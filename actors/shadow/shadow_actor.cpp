@@ -44,7 +44,7 @@ whole_shadow::behavior_type serve_shadow(whole_shadow::stateful_pointer<shadow_s
                                          const cluster_actor& cluster) {
   log_exceptions(self, settings.log);
   auto& judge = self->state.shadow.emplace(settings.profiles, window, clock_of(self), settings.log);
-  self->state.clock.emplace(self, false);
+  self->state.clock.emplace(self);
   self->monitor(cluster);
   self->set_down_handler([self](const caf::down_msg&) { self->quit(caf::sec::runtime_error); });
   self->send(cluster, model::write_permit::none());
@@ -58,8 +58,8 @@ whole_shadow::behavior_type serve_shadow(whole_shadow::stateful_pointer<shadow_s
       return changes_applied{};
     },
     [self, log = settings.log](tick) { attend(self->state, log); },
-    [&judge](const reconfigure& rules) { judge.adopt(rules.profiles); },
-    [&judge](take_picture wanted) { return judge.picture(wanted); },
+    [&judge](const reconfigure& config) { judge.adopt(config.profiles); },
+    [&judge](take_snapshot wanted) { return judge.snapshot(wanted); },
     [self, &judge](measure) {
       auto readings = judge.measure();
       self->state.watches.add_to(readings, self->clock().now());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/actors/settings.hpp"
-#include "usher/messages/interfaces.hpp"
+#include "usher/messages/internal/interfaces.hpp"
 
 namespace usher::actors {
 

@@ -1,14 +1,14 @@
 #include "usher/actors/shadow/summary.hpp"
 
-#include "usher/insight/usage.hpp"
-#include "usher/insight/words.hpp"
+#include "usher/explain/simulation/usage.hpp"
+#include "usher/explain/text/words.hpp"
 
 #include <fmt/core.h>
 
 namespace usher::actors {
 
 std::vector<std::string> summary_of(const messages::shadow_tally& tally) {
-  using insight::counted;
+  using explain::counted;
   std::vector lines{
     fmt::format("{} seen: {} feasible ({} of them after a race), {}, {} undecided",
                 counted(tally.feasible + tally.races + tally.disagreements + tally.undecided, "binding"),
@@ -20,7 +20,7 @@ std::vector<std::string> summary_of(const messages::shadow_tally& tally) {
   if (tally.ranked > 0)
     lines.push_back(fmt::format(
       "{} of {} ranked went to a best node; the mean rank is {:.1f}, {:.1f} points behind the best",
-      insight::percent(mean(tally.best)), tally.ranked, mean(tally.sum_of_ranks),
+      explain::percent(mean(tally.best)), tally.ranked, mean(tally.sum_of_ranks),
       mean(tally.sum_of_points_behind)));
   for (const auto& [plugin, count] : tally.by_plugin) {
     lines.push_back(fmt::format("{} rejects {}", plugin, count));

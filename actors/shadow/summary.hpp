@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/messages/picture.hpp"
+#include "usher/messages/internal/snapshot.hpp"
 
 namespace usher::actors {
 

@@ -1,7 +1,8 @@
-#include "usher/actors/shard/engine.hpp"
+#include "usher/actors/shard/shard_actor.hpp"
+
 #include "usher/actors/shard/shard_tally.hpp"
 #include "usher/actors/shell.hpp"
-#include "usher/actors/spawn.hpp"
+#include "usher/scheduling/engine/engine.hpp"
 
 namespace usher::actors {
 namespace {
@@ -10,7 +11,7 @@ using namespace messages;
 
 struct shard_state {
   static inline const char* name = "usher.shard";
-  std::optional<actors::engine> engine;
+  std::optional<scheduling::engine> engine;
   shard_tally tally;
 };
 
@@ -19,7 +20,7 @@ shard_actor::behavior_type serve_shard(shard_actor::stateful_pointer<shard_state
   log_exceptions(self, settings.log);
   auto& shard = self->state.engine.emplace(settings.profiles, settings.engine, clock_of(self));
   return {
-    [self, &shard](const shard_request& request) {
+    [self, &shard](const scheduling::shard_request& request) {
       auto reply = shard.handle(request);
       self->state.tally.note(reply);
       return reply;

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "usher/messages/shard.hpp"
-#include "usher/model/metrics.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/scheduling/engine/shard_protocol.hpp"
 
 namespace usher::actors {
 
 /// What a shard's replies add up to.
 class shard_tally {
 public:
-  void note(const messages::shard_reply& reply) {
+  void note(const scheduling::shard_reply& reply) {
     const auto before = std::exchange(vitals_, reply.vitals);
     vitals_.hits += before.hits;
     vitals_.misses += before.misses;
@@ -26,7 +26,7 @@ public:
   }
 
 private:
-  messages::shard_vitals vitals_;
+  scheduling::shard_vitals vitals_;
   model::duration busy_{};
 };
 

@@ -1,5 +1,12 @@
+#include "usher/actors/binder/binder_actor.hpp"
+#include "usher/actors/coordinator/coordinator_actor.hpp"
+#include "usher/actors/elector/elector_actor.hpp"
+#include "usher/actors/queue/queue_actor.hpp"
+#include "usher/actors/remote/worker_manager_actor.hpp"
+#include "usher/actors/reporter/reporter_actor.hpp"
+#include "usher/actors/scheduler.hpp"
+#include "usher/actors/shard/shard_actor.hpp"
 #include "usher/actors/shell.hpp"
-#include "usher/actors/spawn.hpp"
 #include "usher/actors/supervisor/lead_review.hpp"
 #include "usher/actors/supervisor/restart_budget.hpp"
 
@@ -50,9 +57,9 @@ public:
     } else {
       self->send(coordinator_, start_leading{});
       role_.term = {settings_.identity};
-      recruit();
-      if (recruiter_ && settings_.time_stands_still)
-        subscribe_after_roll_call();
+      find_workers();
+      if (worker_manager_ && !settings_.policy.overlaps_pods)
+        subscribe_once_workers_are_found();
       else
         subscribe_once();
     }
@@ -67,7 +74,7 @@ public:
         caf::anon_send_exit(child, caf::exit_reason::user_shutdown);
     };
     end(elector_);
-    end(recruiter_);
+    end(worker_manager_);
     end(coordinator_);
     end(peers_.queue);
     end(peers_.binder);
@@ -111,14 +118,14 @@ public:
       subscribe_once();
   }
 
-  void change_rules(reconfigure rules) {
-    settings_.profiles = rules.profiles;
+  void reconfigure_scheduler(reconfigure config) {
+    settings_.profiles = config.profiles;
     for (const auto& old : std::exchange(peers_.shards, spawn_shards()))
       retire(old.address());
-    self_->send(coordinator_, rules_changed{std::move(rules), peers_.shards});
-    if (recruiter_) {
-      retire(recruiter_.address());
-      recruit();
+    self_->send(coordinator_, config_changed{std::move(config), peers_.shards});
+    if (worker_manager_) {
+      retire(worker_manager_.address());
+      find_workers();
     }
   }
 
@@ -129,7 +136,7 @@ public:
     grace_ends_at_ = ring_in(shutdown_grace);
     stopped_at_ = event_taken_at_ = self_->clock().now();
     if (elector_) // If it cannot be released, it should run out soon.
-      self_->send(elector_, vouch{model::instant::min()});
+      self_->send(elector_, confirm_alive{model::instant::min()});
     self_->send(coordinator_, stop_deciding{});
     ask(coordinator_, await_idle{}, [this](idle) {
       ask(peers_.binder, wind_down{}, [this](idle) {
@@ -171,7 +178,7 @@ public:
     sum->add(model::metrics::shard_restarts, {}, shard_restarts_);
     if (settings_.election) // kube-scheduler gives its own name here, whatever the Lease's is.
       sum->add(model::metrics::leading, {"kube-scheduler"}, role_.standing == standing::leading);
-    const auto add = [promise, sum, missing = std::make_shared<int>(recruiter_ ? 5 : 4)](
+    const auto add = [promise, sum, missing = std::make_shared<int>(worker_manager_ ? 5 : 4)](
                        const model::readings& part) mutable {
       sum->merge(part);
       if (--*missing == 0)
@@ -181,8 +188,8 @@ public:
     ask(peers_.queue, measure{}, add);
     ask(peers_.binder, measure{}, add);
     ask(peers_.reporter, measure{}, add);
-    if (recruiter_) // It may be replaced before it answers.
-      self_->request(recruiter_, caf::infinite, measure{}).then(add, [rest = add](caf::error&) mutable {
+    if (worker_manager_) // It may be replaced before it answers.
+      self_->request(worker_manager_, caf::infinite, measure{}).then(add, [rest = add](caf::error&) mutable {
         rest({});
       });
   }
@@ -217,14 +224,15 @@ private:
   }
 
   /// Only a leader does. A standby keeps its own shards up, and so can decide as soon as it leads.
-  void recruit() {
+  void find_workers() {
     if (!settings_.workers.empty())
-      recruiter_ = watched(spawn_recruiter(self_->system(), settings_, role_.term, network_, coordinator_));
+      worker_manager_ =
+        watched(spawn_worker_manager(self_->system(), settings_, role_.term, network_, coordinator_));
   }
 
   /// A simulation would otherwise be over before they join, and seem to have used them.
-  void subscribe_after_roll_call() {
-    ask(recruiter_, call_roll{}, [this](const roll_call& result) {
+  void subscribe_once_workers_are_found() {
+    ask(worker_manager_, await_workers{}, [this](const workers_found& result) {
       result.problem.empty() ? subscribe_once() : fail(result.problem);
     });
   }
@@ -242,7 +250,7 @@ private:
     if (may_lag)
       self_->send(cluster_, catch_up{});
     subscribe_once();
-    recruit();
+    find_workers();
     lead_review_.emplace(self_->clock().now());
   }
 
@@ -253,7 +261,7 @@ private:
       if (grace_ends_at_)
         return;
       const auto now = self_->clock().now();
-      self_->send(elector_, vouch{found.waiting_since.value_or(now) + health::stuck_after});
+      self_->send(elector_, confirm_alive{found.waiting_since.value_or(now) + health::stuck_after});
       review_due_at_ = ring_in(lead_review::period);
       if (const char* cause = lead_review_ ? lead_review_->judge(found, now) : nullptr) {
         settings_.log.error("giving up the lead, because {}", cause);
@@ -332,7 +340,7 @@ private:
   coordinator_actor coordinator_;
   connect_peers peers_;
   elector_actor elector_;
-  recruiter_actor recruiter_;
+  worker_manager_actor worker_manager_;
   std::vector<restart_budget> restarts_; ///< By shard.
   std::vector<caf::actor_addr> retired_; ///< Actors of an earlier configuration that have yet to end.
   std::size_t shard_restarts_ = 0;
@@ -363,7 +371,7 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
   self->set_down_handler([&lives](caf::down_msg& news) { lives.on_death(news); });
   return {
     [&lives](const leadership& news) { lives.follow(news); },
-    [&lives](reconfigure& rules) { lives.change_rules(std::move(rules)); },
+    [&lives](reconfigure& config) { lives.reconfigure_scheduler(std::move(config)); },
     [&lives](shut_down) { lives.shut_down(); },
     [&lives](tick) { lives.check_deadlines(); },
     [self, &lives](plugins::wait_signal& signal) { self->send(lives.coordinator(), std::move(signal)); },
@@ -383,7 +391,7 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
       lives.tell_readings(promise);
       return promise;
     },
-    [self, &lives](take_picture request) { return self->delegate(lives.coordinator(), request); },
+    [self, &lives](take_snapshot request) { return self->delegate(lives.coordinator(), request); },
     [self, &lives](list_pods request) { return self->delegate(lives.coordinator(), request); },
   };
 }

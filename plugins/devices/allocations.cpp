@@ -1,6 +1,6 @@
 // From the devices that a search has found to the status of each claim.
 
-#include "usher/model/wire.hpp"
+#include "usher/model/base/wire.hpp"
 #include "usher/plugins/devices/allocator.hpp"
 
 #include <fmt/core.h>

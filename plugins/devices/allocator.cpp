@@ -20,7 +20,7 @@ constexpr std::size_t dead_ends_of_a_hard_search = 32;
 class device_search {
 public:
   device_search(const device_order& order, const search_tools& tools)
-    : order_(order), tools_(tools), stock_(tools.stock), offers_(stock_.offers()),
+    : order_(order), tools_(tools), amounts_(tools.amounts), offers_(amounts_.offers()),
       given_(order.claims.size()) {}
 
   device_solution run() {
@@ -31,12 +31,12 @@ public:
       return {{}, std::move(met_)};
     if (result == ending::too_many) // Only if choices were mixed up, as `add_claim` has seen that some fit.
       throw claim_error{"allocation max size exceeded"};
-    const auto& invalid = stock_.invalid_pool();
+    const auto& invalid = amounts_.invalid_pool();
     if (!invalid.empty() && tools_.enabled.skips_bad_pools)
       return {verdict::unresolvable("invalid resource pools were encountered")};
     if (!invalid.empty())
       throw claim_error{fmt::format("pool {} is invalid: duplicate device name {}",
-                                    invalid.substr(invalid.find('/') + 1), stock_.repeated_device())};
+                                    invalid.substr(invalid.find('/') + 1), amounts_.repeated_device())};
     return {verdict::unresolvable("cannot allocate all claims")};
   }
 
@@ -80,9 +80,9 @@ private:
       wanted.count = static_cast<std::size_t>(std::min<std::int64_t>(*demand.count, INT32_MAX));
       return wanted;
     }
-    if (const auto& pool = stock_.incomplete_pool(); !pool.empty())
+    if (const auto& pool = amounts_.incomplete_pool(); !pool.empty())
       refuse(wanted, "asks for all devices, but resource pool " + pool + " is currently being updated");
-    if (const auto& pool = stock_.invalid_pool(); !pool.empty())
+    if (const auto& pool = amounts_.invalid_pool(); !pool.empty())
       refuse(wanted, "asks for all devices, but resource pool " + pool + " is currently invalid");
     // Before 1.36, kube-scheduler's Allocate gives a second choice of all devices the matches of a first one.
     if (tools_.enabled.mixes_up_choices && earlier.size() == 1)
@@ -188,7 +188,7 @@ private:
                "cannot add device " + item.id() + " because a claim constraint would not be satisfied");
       return ending::unmet;
     }
-    if (!stock_.take(item, *wanted.demand))
+    if (!amounts_.take(item, *wanted.demand))
       return ending::unmet;
     given_[wanted.claim].push_back(met_[request].devices.emplace_back(given_device{wanted.demand, &item}));
     const auto result = fill(request, next, from);
@@ -197,7 +197,7 @@ private:
     dead_ends_ += result == ending::unmet ? 1 : 0;
     given_[wanted.claim].pop_back();
     met_[request].devices.pop_back();
-    stock_.put_back(item, *wanted.demand);
+    amounts_.put_back(item, *wanted.demand);
     return result;
   }
 
@@ -239,7 +239,7 @@ private:
 
   const device_order& order_;
   const search_tools& tools_;
-  inventory& stock_;
+  inventory& amounts_;
   std::span<offer> offers_;
   std::vector<std::vector<option>> options_; ///< By request, like `met_`.
   std::vector<met_request> met_;

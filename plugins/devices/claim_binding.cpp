@@ -21,8 +21,8 @@ const binding_terms& terms_of(const placement& where) {
   return where.reserved.empty() ? none : where.reserved.as<binding_terms>();
 }
 
-model::object_ptr unborn_claim(const model::pod& owner, std::string name,
-                               std::vector<model::device_request> requests) {
+model::object_ptr claim_to_create(const model::pod& owner, std::string name,
+                                  std::vector<model::device_request> requests) {
   return std::make_shared<const model::object>(
     model::object{.key = {model::resource::resource_claims, owner.namespace_name, std::move(name)},
                   .content = resource_claim{.requests = std::move(requests),
@@ -66,7 +66,7 @@ reserve_result dynamic_resources::reserve(const placement& where, const node_tab
   auto unallocated = plan.order.claims;
   if (auto spec = plan.extended_claim_on(*cluster.find(where.node)->node); !spec.requests.empty()) {
     terms = {free_claim_name(*where.pod, plan.attempt, cluster), std::move(spec.mappings)};
-    unallocated.push_back(unborn_claim(*where.pod, terms.extended_claim, std::move(spec.requests)));
+    unallocated.push_back(claim_to_create(*where.pod, terms.extended_claim, std::move(spec.requests)));
   }
   auto found = where.choice.empty() ? std::vector<model::allocation>{}
                                     : where.choice.as<std::vector<model::allocation>>();
@@ -79,7 +79,7 @@ reserve_result dynamic_resources::reserve(const placement& where, const node_tab
     result.holds.push_back({watched, model::reserve_devices{{where.pod->name, where.pod->uid},
                                                             given,
                                                             !watched->as<resource_claim>().allocation}});
-    if (!is_unborn(*watched))
+    if (!is_not_created(*watched))
       result.holds.back().undo = model::unreserve_devices{where.pod->uid};
   };
   for (const auto& claim : plan.allocated)

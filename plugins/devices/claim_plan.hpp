@@ -2,7 +2,7 @@
 
 #include "usher/plugins/devices/allocator.hpp"
 #include "usher/plugins/devices/extended_resources.hpp"
-#include "usher/plugins/fittings/device_index.hpp"
+#include "usher/plugins/indexes/node_local/device_index.hpp"
 
 namespace usher::plugins {
 

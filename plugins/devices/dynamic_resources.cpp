@@ -114,8 +114,8 @@ verdict dynamic_resources::filter(const subject& who, const node_info& node) con
 std::optional<signature> dynamic_resources::filter_signature(const model::pod& /*pod*/,
                                                              const state& note) const {
   const auto& plan = note.as<claim_plan>();
-  auto result = plan.shared ? signature::with_fittings(plan.allocated.size(), plan.order.claims.size(),
-                                                       plan.shared->edition)
+  auto result = plan.shared ? signature::with_local_objects(plan.allocated.size(), plan.order.claims.size(),
+                                                            plan.shared->edition)
                             : signature::of(plan.allocated.size(), plan.order.claims.size());
   for (const auto& claim : plan.allocated)
     model::wire::put(result.bytes, claim->as<resource_claim>().allocation->nodes);
@@ -140,17 +140,17 @@ bool dynamic_resources::always_searches(const state& note) const {
          });
 }
 
-state dynamic_resources::search(const profile& rules, const attempt& plan, const node_table& nodes,
+state dynamic_resources::search(const profile& profile, const attempt& attempt, const node_table& nodes,
                                 std::span<const node_info* const> /*curable*/) const {
-  const auto own = std::ranges::find(rules.post_filter, this, &enabled<post_filter_plugin>::plugin)->id;
-  const auto& note = plan.filter_notes[own];
-  if (!plan.refusal.passed() || !always_searches(note))
+  const auto own = std::ranges::find(profile.post_filter, this, &enabled<post_filter_plugin>::plugin)->id;
+  const auto& note = attempt.filter_notes[own];
+  if (!attempt.refusal.passed() || !always_searches(note))
     return {};
   const auto has_no_other_objection = [&](const node_info& node) {
-    if (plan.only_nodes && !std::ranges::binary_search(*plan.only_nodes, node.node->name))
+    if (attempt.only_nodes && !std::ranges::binary_search(*attempt.only_nodes, node.node->name))
       return false;
-    const auto outcome = filter_node(rules, plan, nodes, node);
-    return outcome.plugin == own && std::ranges::count(outcome.verdict.reasons, not_available) > 0;
+    const auto first = filter_node(profile, attempt, nodes, node);
+    return first.plugin == own && std::ranges::count(first.verdict.reasons, not_available) > 0;
   };
   std::vector<std::string> in_the_way;
   for (const auto& claim : note.as<claim_plan>().allocated)

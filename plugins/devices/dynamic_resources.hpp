@@ -41,8 +41,8 @@ public:
   /// deletes the claims that earlier attempts have made for the pod's extended resources.
   post_filter_result post_filter(const subject& who, std::span<const state> findings) const override;
   bool always_searches(const state& note) const override;
-  state search(const profile& rules, const attempt& plan, const node_table& nodes,
-               std::span<const node_info* const> curable) const override;
+  state search(const profile& profile, const attempt& attempt, const node_table& nodes,
+               std::span<const node_info* const> resolvable) const override;
 
   /// From 1.35 on, prefers the nodes that can meet earlier entries of `firstAvailable`.
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;

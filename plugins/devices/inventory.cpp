@@ -135,13 +135,13 @@ void inventory::add_pool(const device_pool& pool, const model::node& node) {
   }
   for (const auto* slice : slices)
     for (const auto& device : slice->devices)
-      if (auto item = stock(pool, *slice, device); is_reachable(*slice, device, node))
+      if (auto item = amounts(pool, *slice, device); is_reachable(*slice, device, node))
         offers_.push_back(std::move(item));
 }
 
 /// A device that is in use draws on its counters, even if this node cannot reach it.
-inventory::offer inventory::stock(const device_pool& pool, const resource_slice& slice,
-                                  const model::device& device) {
+inventory::offer inventory::amounts(const device_pool& pool, const resource_slice& slice,
+                                    const model::device& device) {
   offer item{&slice, &device, pools_.size() - 1, enabled_.consumable_capacity && device.is_shareable};
   item.used.resize(item.is_shareable ? device.capacity.size() : 0);
   for (const auto& use :

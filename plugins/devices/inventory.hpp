@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/plugins/framework/features.hpp"
-#include "usher/plugins/framework/fittings.hpp"
+#include "usher/plugins/framework/node_local_objects.hpp"
 
 #include <span>
 #include <unordered_map>
@@ -53,7 +53,7 @@ private:
   void add_pool(const device_pool& pool, const model::node& node);
   void put_off_conditions();
   slice_list current_slices(const device_pool& pool, const model::node& node) const;
-  offer stock(const device_pool& pool, const model::resource_slice& slice, const model::device& device);
+  offer amounts(const device_pool& pool, const model::resource_slice& slice, const model::device& device);
   static void draw_capacity(offer& item, const model::device_demand& demand, int sign);
   /// Returns whether nothing is overdrawn afterwards.
   bool draw_counters(const offer& item, int sign);

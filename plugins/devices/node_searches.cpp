@@ -1,7 +1,7 @@
 #include "usher/plugins/devices/node_searches.hpp"
 
-#include "usher/model/wire.hpp"
-#include "usher/plugins/framework/unfinished.hpp"
+#include "usher/model/base/wire.hpp"
+#include "usher/plugins/runtime/unfinished.hpp"
 
 namespace usher::plugins {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 constexpr model::duration worth_remembering = std::chrono::milliseconds{50};
 
 std::span<const pool_ptr> pools_of(const node_info& node) {
-  return node.fittings ? node.fittings->pools : std::span<const pool_ptr>{};
+  return node.local_objects ? node.local_objects->pools : std::span<const pool_ptr>{};
 }
 
 inventory inventory_of(const claim_plan& plan, const node_info& node) {
@@ -89,9 +89,9 @@ verdict node_searches::judge_alone(const claim_plan& plan, const node_info& node
 
   const model::duration timeout{plan.timeout_nanoseconds};
   limit = std::min(limit, timeout);
-  auto stock = inventory_of(plan, node);
+  auto amounts = inventory_of(plan, node);
   search_clock clock{limit, std::ref(now_)};
-  auto found = find_devices(order_on(plan, *node.node), {stock, plan.enabled, selectors_, clock});
+  auto found = find_devices(order_on(plan, *node.node), {amounts, plan.enabled, selectors_, clock});
   const auto used = clock.used();
   const auto charged = allowance_.charge(limit, used);
   const bool is_cut_short = found.ran_out_of_time && limit < timeout;
@@ -109,15 +109,15 @@ verdict node_searches::judge_alone(const claim_plan& plan, const node_info& node
     return unfinished();
   }
   if (!found.verdict.is_error()) // That may name the claim, and the pod is to try again.
-    progress_->note_result(searched, {found, stock});
+    progress_->note_result(searched, {found, amounts});
   return std::move(found.verdict);
 }
 
 std::vector<std::size_t> node_searches::choices(const claim_plan& plan, const node_info& node) {
   turn_to(plan);
-  auto stock = inventory_of(plan, node);
+  auto amounts = inventory_of(plan, node);
   std::vector<std::size_t> positions;
-  for (const auto& each : recall_or_search(plan, node, stock, allowance_.limit_after({})).requests)
+  for (const auto& each : recall_or_search(plan, node, amounts, allowance_.limit_after({})).requests)
     if (each.request->is_prioritized)
       positions.push_back(each.choice);
   return positions;
@@ -125,21 +125,21 @@ std::vector<std::size_t> node_searches::choices(const claim_plan& plan, const no
 
 std::vector<model::allocation> node_searches::allocations(const claim_plan& plan, const node_info& node) {
   turn_to(plan);
-  auto stock = inventory_of(plan, node);
-  const auto found = recall_or_search(plan, node, stock, search_allowance::longest_timeout);
+  auto amounts = inventory_of(plan, node);
+  const auto found = recall_or_search(plan, node, amounts, search_allowance::longest_timeout);
   return found.verdict.passed()
            ? allocations_of(order_on(plan, *node.node), found, node.node->name, plan.enabled)
            : std::vector<model::allocation>{};
 }
 
 device_solution node_searches::recall_or_search(const claim_plan& plan, const node_info& node,
-                                                inventory& stock, model::duration limit) {
+                                                inventory& amounts, model::duration limit) {
   const auto& order = order_on(plan, *node.node);
   if (progress_ != nullptr && progress_->effort_on(place_of(plan, node)) != nullptr)
     if (const auto* known = progress_->result_for(state_of(plan, node)))
-      return known->solution_for(order, stock);
+      return known->solution_for(order, amounts);
   search_clock clock{limit, std::ref(now_)};
-  auto found = find_devices(order, {stock, plan.enabled, selectors_, clock});
+  auto found = find_devices(order, {amounts, plan.enabled, selectors_, clock});
   allowance_.charge(limit, clock.used());
   return found;
 }
@@ -151,7 +151,7 @@ std::uint64_t node_searches::state_of(const claim_plan& plan, const node_info& n
     shared_state_ = hash(model::wire::encode(plan.shared->pools));
   auto bytes = model::wire::encode(*shared_state_, bytes_of(outlook_of(*node.node, plan)));
   if (!pools_of(node).empty())
-    bytes += model::wire::encode(node.node->name, node.node->labels, node.fittings->pools);
+    bytes += model::wire::encode(node.node->name, node.node->labels, node.local_objects->pools);
   return hash(bytes);
 }
 

@@ -33,7 +33,7 @@ private:
   /// It stays valid until the next plan.
   const device_order& order_on(const claim_plan& plan, const model::node& node);
   verdict judge_alone(const claim_plan& plan, const node_info& node, const std::string& place);
-  device_solution recall_or_search(const claim_plan& plan, const node_info& node, inventory& stock,
+  device_solution recall_or_search(const claim_plan& plan, const node_info& node, inventory& amounts,
                                    model::duration limit);
   std::uint64_t state_of(const claim_plan& plan, const node_info& node);
 

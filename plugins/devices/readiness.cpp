@@ -1,6 +1,6 @@
 #include "usher/plugins/devices/readiness.hpp"
 
-#include "usher/model/field.hpp"
+#include "usher/model/formats/field.hpp"
 
 #include <fmt/core.h>
 

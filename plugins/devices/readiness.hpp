@@ -1,7 +1,7 @@
 #pragma once
 
+#include "usher/model/base/time.hpp"
 #include "usher/model/object.hpp"
-#include "usher/model/time.hpp"
 
 /// Binding conditions: a pod is bound only once the drivers of its devices have prepared them.
 namespace usher::plugins {

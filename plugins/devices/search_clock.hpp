@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/time.hpp"
+#include "usher/model/base/time.hpp"
 
 namespace usher::plugins {
 

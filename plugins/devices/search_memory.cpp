@@ -5,22 +5,22 @@
 
 namespace usher::plugins {
 
-search_result::search_result(const device_solution& found, inventory& stock) : verdict_(found.verdict) {
+search_result::search_result(const device_solution& found, inventory& amounts) : verdict_(found.verdict) {
   for (const auto& each : found.requests) {
     auto& devices = requests_.emplace_back(met{each.choice}).devices;
     for (const auto& [demand, item] : each.devices)
-      devices.emplace_back(demand - each.request->choices.data(), item - stock.offers().data());
+      devices.emplace_back(demand - each.request->choices.data(), item - amounts.offers().data());
   }
 }
 
-device_solution search_result::solution_for(const device_order& order, inventory& stock) const {
+device_solution search_result::solution_for(const device_order& order, inventory& amounts) const {
   device_solution found{verdict_};
   for (std::size_t claim = 0; claim < order.claims.size() && verdict_.passed(); ++claim) {
     for (const auto& request : order.claims[claim]->as<model::resource_claim>().requests) {
       const auto& known = requests_.at(found.requests.size());
       auto& devices = found.requests.emplace_back(met_request{claim, &request, known.choice}).devices;
       for (const auto& [choice, offer] : known.devices)
-        devices.push_back({&request.choices[choice], &stock.offers()[offer]});
+        devices.push_back({&request.choices[choice], &amounts.offers()[offer]});
     }
   }
   return found;

@@ -9,10 +9,10 @@ namespace usher::plugins {
 /// The end of a search, by positions, so that it holds for any order and inventory that are alike.
 class search_result {
 public:
-  search_result(const device_solution& found, inventory& stock);
+  search_result(const device_solution& found, inventory& amounts);
 
   const plugins::verdict& verdict() const { return verdict_; }
-  device_solution solution_for(const device_order& order, inventory& stock) const;
+  device_solution solution_for(const device_order& order, inventory& amounts) const;
 
 private:
   struct met {

@@ -7,17 +7,18 @@ namespace usher::plugins {
 selection::selection(const search_tools& tools, const model::object& claim,
                      const model::device_class& of_class, const model::device_demand& demand)
   : tools_(&tools), claim_(&claim), class_(&of_class), demand_(&demand),
-    selectors_(of_class.selectors.size() + demand.selectors.size()), answers_(tools.stock.offers().size()) {}
+    selectors_(of_class.selectors.size() + demand.selectors.size()), answers_(tools.amounts.offers().size()) {
+}
 
 bool selection::contains(std::size_t position) {
   auto& known = answers_[position];
   if (known)
     return *known;
-  const auto& item = tools_->stock.offers()[position];
+  const auto& item = tools_->amounts.offers()[position];
   bool suits = !item.device->has_binding_conditions || tools_->enabled.binding_conditions;
   for (std::size_t i = 0; suits && i < selectors_.size(); ++i)
     suits = passes(i, item);
-  return known.emplace(suits && tools_->stock.is_large_enough(item, *demand_));
+  return known.emplace(suits && tools_->amounts.is_large_enough(item, *demand_));
 }
 
 bool selection::passes(std::size_t selector, const inventory::offer& item) {

@@ -8,7 +8,7 @@ namespace usher::plugins {
 
 /// What a search on one node works with.
 struct search_tools {
-  inventory& stock;
+  inventory& amounts;
   const device_features& enabled;
   selector_cache& selectors;
   search_clock& clock;

@@ -1,6 +1,6 @@
 #include "usher/plugins/devices/selector_cache.hpp"
 
-#include "usher/model/overloaded.hpp"
+#include "usher/model/base/overloaded.hpp"
 
 namespace usher::plugins {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/cel/selector.hpp"
-#include "usher/model/devices.hpp"
+#include "usher/model/devices/devices.hpp"
+#include "usher/plugins/cel/selector.hpp"
 #include "usher/plugins/devices/search_clock.hpp"
 
 #include <boost/unordered/unordered_flat_map.hpp>

@@ -1,7 +1,7 @@
 #include "usher/plugins/extenders/protocol.hpp"
 
-#include "usher/model/bracket_matcher.hpp"
-#include "usher/model/json_parser.hpp"
+#include "usher/model/formats/bracket_matcher.hpp"
+#include "usher/model/formats/json_parser.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
@@ -150,9 +150,9 @@ std::vector<verdict> read_verdicts(const extender_config& from, const extender_r
   return verdicts;
 }
 
-std::vector<counsel::bonus> read_points(const extender_config& from, const extender_reply& reply) {
+std::vector<node_query::node_points> read_points(const extender_config& from, const extender_reply& reply) {
   return with_body(from, from.prioritize_verb, reply, [&](const field& result) {
-    std::vector<counsel::bonus> found;
+    std::vector<node_query::node_points> found;
     for (const auto& item : result.items()) {
       const auto points = static_cast<double>(item.in_any_case("Score").integer()) *
                           static_cast<double>(from.weight) * points_a_score;

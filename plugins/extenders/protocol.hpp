@@ -1,6 +1,7 @@
 #pragma once
 
-#include "usher/plugins/framework/attempt.hpp"
+#include "usher/plugins/extenders/extender.hpp"
+#include "usher/plugins/runtime/prepare_attempt.hpp"
 
 /// What is said to an extender, and what it answers. The requests are kube-scheduler's, key for key, and the
 /// keys of a reply match in any case. Whatever makes a call fail is thrown as an input_error.
@@ -20,7 +21,7 @@ std::string ask_to_bind(const model::pod& pod, const std::string& node);
 std::vector<verdict> read_verdicts(const extender_config& from, const extender_reply& reply,
                                    std::span<const model::node_ptr> sent);
 /// With the extender's weight, and on the plugins' scale.
-std::vector<counsel::bonus> read_points(const extender_config& from, const extender_reply& reply);
+std::vector<node_query::node_points> read_points(const extender_config& from, const extender_reply& reply);
 /// A plan may have no victims.
 std::vector<eviction_plan> read_plans(const extender_config& from, const extender_reply& reply,
                                       const node_table& cluster);

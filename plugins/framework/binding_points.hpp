@@ -24,10 +24,7 @@ struct effects {
   std::vector<model::write> writes;
   std::vector<wait_signal> signals;
 
-  void append(const effects& more) {
-    writes.insert(writes.end(), more.writes.begin(), more.writes.end());
-    signals.insert(signals.end(), more.signals.begin(), more.signals.end());
-  }
+  void append(const effects& more);
 };
 
 /// One way to make room for a pod.
@@ -45,8 +42,9 @@ struct post_filter_result {
   /// Pods of `nominated_node` to evict. Less important pods then lose their nominations to that node, and
   /// this pod is not tried again until the watch shows every victim on its way out.
   std::vector<model::pod_ptr> victims;
-  blame rejected_by; ///< The filters that spoiled the search. What satisfies them wakes the pod too.
-  /// If the attempt asks for `eviction_plans`: the best ones, among which extenders may choose.
+  unschedulable_plugins
+    rejected_by; ///< The filters that spoiled the search. What satisfies them wakes the pod too.
+  /// If the attempt asks for `eviction_plans`: the best ones, for the caller to choose from.
   std::vector<eviction_plan> alternatives;
 };
 
@@ -54,7 +52,7 @@ class post_filter_plugin : public virtual plugin {
 public:
   /// Runs in each shard that has nodes whose verdict evictions might change, on those. With `plan` and
   /// `rules` it can filter a node again without some of its pods, as a `trial`.
-  virtual state search(const profile& /*rules*/, const attempt& /*plan*/, const node_table& /*nodes*/,
+  virtual state search(const profile& /*profile*/, const attempt& /*attempt*/, const node_table& /*nodes*/,
                        std::span<const node_info* const> /*curable*/) const {
     return {};
   }
@@ -80,7 +78,7 @@ struct reserve_result {
   plugins::verdict verdict;
   state reserved; ///< Stays with the pod in every node_table, where the plugin's indexes see it come and go.
   /// Rules see the objects amended so from now on, until the watch does or the binding ends. PreBind has to
-  /// write the same. Each is based on its object `as_watched`, or on a claim that `is_unborn`.
+  /// write the same. Each is based on its object `as_watched`, or on a claim that `is_not_created`.
   std::vector<model::amend_object> holds;
 };
 

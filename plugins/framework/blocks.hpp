@@ -141,7 +141,7 @@ public:
         continue;
       is_stale_[leaf] = false;
       block at{0, leaf};
-      bool has_changed = store(at, summarise(leaf));
+      bool has_changed = cache(at, summarise(leaf));
       while (has_changed && !summaries_.is_root(at)) {
         at = at.parent();
         has_changed = fold(at);
@@ -152,7 +152,7 @@ public:
       return;
     is_stale_.resize(leaves);
     for (auto leaf = static_cast<leaf_id>(known); leaf < leaves; ++leaf)
-      store({0, leaf}, summarise(leaf));
+      cache({0, leaf}, summarise(leaf));
     summaries_.for_each_inner([&](block inner) { fold(inner); });
   }
 
@@ -161,7 +161,7 @@ public:
 
 private:
   /// These two return whether the summary has changed.
-  bool store(block at, const Summary& summary) {
+  bool cache(block at, const Summary& summary) {
     const bool differs = summaries_[at] != summary;
     summaries_[at] = summary;
     return differs;
@@ -170,7 +170,7 @@ private:
   bool fold(block inner) {
     Summary all;
     summaries_.for_each_child(inner, [&](block child) { all.cover(summaries_[child]); });
-    return store(inner, all);
+    return cache(inner, all);
   }
 
   block_array<Summary> summaries_;

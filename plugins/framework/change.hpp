@@ -2,7 +2,7 @@
 
 #include "usher/model/node.hpp"
 #include "usher/model/pod.hpp"
-#include "usher/plugins/framework/fittings.hpp"
+#include "usher/plugins/framework/node_local_objects.hpp"
 #include "usher/plugins/framework/state.hpp"
 
 namespace usher::plugins {
@@ -54,12 +54,13 @@ struct object_change {
 };
 
 /// It follows from changes of the other kinds, and wakes no pod by itself.
-struct fittings_change {
+struct local_objects_change {
   std::string node;
-  fittings_ptr after;
+  local_objects_ptr after;
 };
 
-using change = std::variant<node_change, placement_change, pending_change, object_change, fittings_change>;
+using change =
+  std::variant<node_change, placement_change, pending_change, object_change, local_objects_change>;
 
 /// The change that takes this one back. It is not for fittings, which follow by themselves.
 change inverse_of(change what);

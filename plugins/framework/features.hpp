@@ -30,7 +30,7 @@ struct device_features {
 
 /// What a Kubernetes version and its feature gates come to. The defaults are those of 1.34.
 struct features {
-  model::pod_rules pods;
+  model::decode_options pods;
   bool pop_from_backoff = true;
   bool dynamic_resources = true;
   device_features devices;

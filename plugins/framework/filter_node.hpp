@@ -5,6 +5,8 @@
 /// Running an attempt's filters on one node, as it is or as it might be.
 namespace usher::plugins {
 
+struct profile;
+
 /// The first filter that rejects a node, and its verdict.
 struct filter_outcome {
   plugins::verdict verdict;
@@ -13,7 +15,7 @@ struct filter_outcome {
 };
 
 /// If the node has nominees that the pod has to make way for, it must pass with them there, and then without.
-filter_outcome filter_node(const profile& rules, const attempt& plan, const node_table& nodes,
+filter_outcome filter_node(const profile& profile, const attempt& attempt, const node_table& nodes,
                            const node_info& node);
 
 struct full_rejection {
@@ -22,22 +24,22 @@ struct full_rejection {
 };
 
 /// The same for a profile that `runs_all_filters`, with the reasons of every filter that rejects the node.
-full_rejection filter_fully(const profile& rules, const attempt& plan, const node_table& nodes,
+full_rejection filter_fully(const profile& profile, const attempt& attempt, const node_table& nodes,
                             const node_info& node);
 
 /// The first of those two passes. A node with no such nominee passes it.
-filter_outcome filter_with_nominees(const profile& rules, const attempt& plan, const node_table& nodes,
+filter_outcome filter_with_nominees(const profile& profile, const attempt& attempt, const node_table& nodes,
                                     const node_info& node);
 
 /// All that the filters together read of the pod, if each one has a signature. Pods with the same one get
 /// the same outcome on any node but those that they are nominated to.
-std::optional<signature> joint_filter_signature(const attempt& plan);
+std::optional<signature> joint_filter_signature(const attempt& attempt);
 
 /// A copy of one node with some of its pods gone.
 class trial {
 public:
   /// `leaving` point into `node.pods`.
-  trial(const profile& rules, const attempt& plan, const node_table& nodes, const node_info& node,
+  trial(const profile& profile, const attempt& attempt, const node_table& nodes, const node_info& node,
         std::span<const placed_pod* const> leaving);
 
   /// As `filter_node`.
@@ -47,8 +49,8 @@ public:
   bool try_to_keep(const placed_pod& placed);
 
 private:
-  const profile& rules_;
-  const attempt& plan_;
+  const profile& profile_;
+  const attempt& attempt_;
   const node_table& nodes_;
   node_info node_;
   std::vector<const model::pod*> removed_;

@@ -32,11 +32,11 @@ struct subject {
 struct signature {
   std::string bytes;
   bool reads_pods = false;
-  bool is_fleeting = false;
-  bool reads_fittings = false;
+  bool is_volatile = false;
+  bool reads_local_objects = false;
 
   /// Whether a placement on the node may change the answer.
-  bool follows_placements() const { return reads_pods || reads_fittings; }
+  bool follows_placements() const { return reads_pods || reads_local_objects; }
 
   /// For a rule that reads only `node_info::node`.
   template <class... Parts>
@@ -46,8 +46,8 @@ struct signature {
 
   /// For a rule that also reads the node's fittings, but no pods. Evictions cannot change its answer.
   template <class... Parts>
-  static signature with_fittings(const Parts&... parts) {
-    return {.bytes = model::wire::encode(parts...), .reads_fittings = true};
+  static signature with_local_objects(const Parts&... parts) {
+    return {.bytes = model::wire::encode(parts...), .reads_local_objects = true};
   }
 
   /// For a rule that also reads the pods on the node, and perhaps its fittings.
@@ -58,7 +58,7 @@ struct signature {
 
   /// The same for one that most placements change, so that answers are not worth a column of their own.
   template <class... Parts>
-  static signature fleeting(const Parts&... parts) {
+  static signature with_volatile_counts(const Parts&... parts) {
     return {model::wire::encode(parts...), true, true};
   }
 };

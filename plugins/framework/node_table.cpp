@@ -5,7 +5,7 @@
 namespace usher::plugins {
 namespace {
 
-void charge(model::footprint& total, const model::footprint& part) {
+void charge(model::pod_usage& total, const model::pod_usage& part) {
   total.request += part.request;
   total.padded.cpu = model::saturating_add(total.padded.cpu, part.padded.cpu);
   total.padded.memory = model::saturating_add(total.padded.memory, part.padded.memory);
@@ -50,7 +50,7 @@ void node_table::apply(const change& what) {
     placed->is_nomination ? update_nominee(*placed) : update(*placed);
   else if (const auto* object = std::get_if<object_change>(&what))
     update(*object);
-  else if (const auto* fitted = std::get_if<fittings_change>(&what))
+  else if (const auto* fitted = std::get_if<local_objects_change>(&what))
     update(*fitted);
 }
 
@@ -105,7 +105,7 @@ void node_table::update(const node_change& what) {
   if (!before)
     row.last_chosen = what.last_chosen;
   if (!row.node)
-    row.fittings = nullptr;
+    row.local_objects = nullptr;
   notify(row, [&](table_index& index) { index.node_changed(row, before.get()); });
   release_if_unused(name, row);
 }
@@ -149,9 +149,9 @@ void node_table::update(const object_change& what) {
     for_each_index([&](table_index& index) { index.object_changed(own); });
 }
 
-void node_table::update(const fittings_change& what) {
+void node_table::update(const local_objects_change& what) {
   auto& row = rows_[by_name_.at(what.node)];
-  row.fittings = what.after;
+  row.local_objects = what.after;
   notify(row, [](table_index&) {});
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/time.hpp"
+#include "usher/model/base/time.hpp"
 #include "usher/plugins/framework/change.hpp"
 #include "usher/plugins/framework/object_table.hpp"
 #include "usher/plugins/framework/row_set.hpp"
@@ -22,11 +22,11 @@ struct node_info {
   model::node_ptr
     node; ///< Null while the Node is absent: its pods stay on record. Rules never see such a row.
   std::vector<placed_pod> pods;
-  model::footprint used{.request = {}}; ///< The sum over `pods`.
+  model::pod_usage used{.request = {}}; ///< The sum over `pods`.
   std::uint64_t last_chosen = 0;        ///< The number of the last hold here, or 0.
   std::vector<model::pod_ptr>
-    nominees;            ///< The pending pods that are nominated to it. They are not in `used`.
-  fittings_ptr fittings; ///< Null if it has none, or the Node is absent.
+    nominees;                      ///< The pending pods that are nominated to it. They are not in `used`.
+  local_objects_ptr local_objects; ///< Null if it has none, or the Node is absent.
 
   bool is_in_use() const { return node || !pods.empty() || !nominees.empty(); }
   void add(placed_pod placed);
@@ -107,7 +107,7 @@ private:
   void update(const node_change& what);
   void update(const placement_change& what);
   void update(const object_change& what);
-  void update(const fittings_change& what);
+  void update(const local_objects_change& what);
   void update_nominee(const placement_change& what);
   node_info& row_for(const std::string& name);
   void release_if_unused(const std::string& name, const node_info& row);
@@ -127,7 +127,7 @@ private:
 };
 
 /// Victims are searched for in the shards. Other objects are read by PreFilter and PreScore, or
-/// reach a shard in the `fittings` of its nodes.
+/// reach a shard in the `local_objects` of its nodes.
 constexpr bool is_read_in_shards(model::resource kind) {
   return kind == model::resource::disruption_budgets;
 }

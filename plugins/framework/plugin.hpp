@@ -21,6 +21,7 @@ enum class extension_point : std::uint8_t {
   placement_generate,
   placement_score,
 };
+inline constexpr std::size_t extension_point_count = 14;
 
 /// What a plugin knew of a pod when it last turned it away.
 struct rejection {
@@ -49,6 +50,9 @@ public:
   /// Points at which a profile may name it although it has nothing to do there, so that files written for
   /// kube-scheduler's plugin of the same name stay valid.
   virtual std::vector<extension_point> idle_points() const { return {}; }
+
+  /// Further points at which it has to run, in a profile that enables it at this one.
+  virtual std::vector<extension_point> points_implied_by(extension_point /*point*/) const { return {}; }
 };
 
 } // namespace usher::plugins

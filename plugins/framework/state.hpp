@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/wire.hpp"
+#include "usher/model/base/wire.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace usher::plugins {
 /// An immutable value of a plugin's own type, which travels from one extension point to another.
 ///
 /// Within a process it is shared. To reach another process it becomes bytes, so the type must be one that
-/// `model/wire.hpp` covers. There it is decoded when it is first read.
+/// `model/base/wire.hpp` covers. There it is decoded when it is first read.
 class state {
 public:
   state() = default;
@@ -90,11 +90,11 @@ constexpr plugin_set just(plugin_id id) {
 }
 
 /// The plugins that turned a pod away, and so decide what wakes it.
-struct blame {
+struct unschedulable_plugins {
   plugin_set plugins = 0;
-  plugin_set curable = 0; ///< Those among them that said `unschedulable` at least once.
+  plugin_set resolvable = 0; ///< Those among them that said `unschedulable` at least once.
 
-  void add(blame more) { *this = {plugins | more.plugins, curable | more.curable}; }
+  void add(unschedulable_plugins more) { *this = {plugins | more.plugins, resolvable | more.resolvable}; }
 };
 
 /// At most one state for each plugin of a profile.

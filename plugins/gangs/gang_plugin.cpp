@@ -1,6 +1,6 @@
 #include "usher/plugins/gangs/gang_plugin.hpp"
 
-#include "usher/model/groups.hpp"
+#include "usher/model/objects/group_membership.hpp"
 
 #include <fmt/core.h>
 
@@ -15,6 +15,14 @@ bool changes_terms(const object_change& what) {
 }
 
 } // namespace
+
+std::optional<enabled<gang_plugin>> gang_plugin::of(const profile& profile, model::resource kind) {
+  for (std::size_t id = 0; id < profile.instances.size(); ++id)
+    if (const auto& each = profile.instances[id]; each.is_enabled_at(extension_point::permit))
+      if (const auto* found = each.as<gang_plugin>(); found != nullptr && found->kind() == kind)
+        return enabled<gang_plugin>{found, static_cast<plugin_id>(id)};
+  return std::nullopt;
+}
 
 pre_filter_result gang_plugin::pre_filter(const model::pod& pod, const node_table& /*cluster*/) const {
   if (!uses_workload_api(pod))
@@ -49,13 +57,15 @@ bool gang_plugin::may_help(const rejection& earlier, const change& what) const {
   return lacks_room || !domain.key.empty();
 }
 
-void confine(attempt& plan, const profile& rules, plugin_id by, const model::label& domain) {
-  if (domain.key.empty() || !plan.refusal.passed())
+void confine(attempt& attempt, const profile& profile, const confinement& within) {
+  const auto& [by, domain] = within;
+  if (domain.key.empty() || !attempt.refusal.passed())
     return;
   const auto position =
-    std::ranges::find(rules.filter, by, &enabled<filter_plugin>::id) - rules.filter.begin();
-  plan.filters.insert(plan.filters.begin(), {static_cast<std::uint8_t>(position), signature::of(domain)});
-  plan.filter_notes.set(by, state::of(gang_plugin::note{domain}));
+    std::ranges::find(profile.filter, by, &enabled<filter_plugin>::id) - profile.filter.begin();
+  attempt.filters.insert(attempt.filters.begin(),
+                         {static_cast<std::uint8_t>(position), signature::of(domain)});
+  attempt.filter_notes.set(by, state::of(gang_plugin::note{domain}));
 }
 
 } // namespace usher::plugins

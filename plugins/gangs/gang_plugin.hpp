@@ -1,11 +1,11 @@
 #pragma once
 
-#include "usher/plugins/framework/attempt.hpp"
+#include "usher/plugins/runtime/prepare_attempt.hpp"
 
 namespace usher::plugins {
 
 /// Has a profile treat the PodGroups of one API as gangs, if it is enabled at Permit. No pod waits there, as
-/// a `gang_turn` decides all members before any holds room. What is left for the plugin is to keep a member
+/// a `gang_cycle` decides all members before any holds room. What is left for the plugin is to keep a member
 /// in its domain, and to say what wakes one.
 class gang_plugin : public pre_filter_plugin, public filter_plugin {
 public:
@@ -14,6 +14,9 @@ public:
     model::label domain;     ///< If it has a key, only its nodes would do.
     bool lacks_room = false; ///< The gang did not fit.
   };
+
+  /// The profile's plugin for the PodGroups of this kind, if it has one that is enabled at Permit.
+  static std::optional<enabled<gang_plugin>> of(const profile& profile, model::resource kind);
 
   virtual model::resource kind() const = 0;
   /// Whether a group's own priority and disruption mode count when a gang preempts.
@@ -32,9 +35,19 @@ public:
     using enum extension_point;
     return {pre_enqueue, post_filter, reserve, permit, post_bind};
   }
+  std::vector<extension_point> points_implied_by(extension_point point) const override {
+    return point == extension_point::permit ? std::vector{extension_point::filter}
+                                            : std::vector<extension_point>{};
+  }
 };
 
-/// Keeps an attempt to the nodes with this label, if it has a key. `by` is a gang_plugin of the profile.
-void confine(attempt& plan, const profile& rules, plugin_id by, const model::label& domain);
+/// The topology domain that a member of a gang has to stay in. By default the pod may go anywhere.
+struct confinement {
+  plugin_id plugin = 0; ///< The profile's gang_plugin, whose Filter checks it.
+  model::label domain;  ///< The label of the domain's nodes. It has no key if there is no domain.
+};
+
+/// Adds that filter to an attempt that has just been prepared.
+void confine(attempt& attempt, const profile& profile, const confinement& within);
 
 } // namespace usher::plugins

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/field.hpp"
+#include "usher/model/formats/field.hpp"
 #include "usher/plugins/framework/node_points.hpp"
 
 namespace usher::plugins {

@@ -1,6 +1,6 @@
 #include "usher/plugins/legacy/peer_score.hpp"
 
-#include "usher/plugins/census/pod_census.hpp"
+#include "usher/plugins/indexes/pods/pod_counts.hpp"
 
 #include <algorithm>
 #include <map>
@@ -20,7 +20,7 @@ bool has_peers(const state& note) {
 }
 
 const sparse_counts& peers_by_row(const subject& who) {
-  return who.nodes.index<pod_census>().by_row(who.nodes, who.note.as<pod_query>());
+  return who.nodes.index<pod_counts>().by_row(who.nodes, who.note.as<pod_query>());
 }
 
 /// The domains of one division, by number.
@@ -179,7 +179,7 @@ points peer_score::score(const subject& who, const node_info& node) const {
 }
 
 std::optional<signature> peer_score::score_signature(const model::pod& /*pod*/, const state& note) const {
-  return has_peers(note) ? signature::fleeting(note) : signature{};
+  return has_peers(note) ? signature::with_volatile_counts(note) : signature{};
 }
 
 scanner_ptr peer_score::score_scanner(const subject& who, instruction_set /*set*/) const {

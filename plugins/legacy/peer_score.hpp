@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/plugins/census/pod_group.hpp"
 #include "usher/plugins/framework/node_points.hpp"
+#include "usher/plugins/indexes/pods/pod_matcher.hpp"
 
 namespace usher::plugins {
 

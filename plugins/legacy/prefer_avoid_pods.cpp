@@ -1,6 +1,6 @@
 #include "usher/plugins/legacy/prefer_avoid_pods.hpp"
 
-#include "usher/model/json_parser.hpp"
+#include "usher/model/formats/json_parser.hpp"
 
 #include <algorithm>
 

@@ -44,10 +44,10 @@ public:
   static constexpr std::string_view name = "NodeResourceLimits";
 
   points score(const subject& who, const node_info& node) const override {
-    const auto covers = [&](std::int64_t model::resources::*amount) {
+    const auto covers = [&](std::int64_t model::resource_list::*amount) {
       return who.pod.limits.*amount > 0 && who.pod.limits.*amount <= node.node->allocatable.*amount;
     };
-    return covers(&model::resources::cpu) || covers(&model::resources::memory) ? 1 : 0;
+    return covers(&model::resource_list::cpu) || covers(&model::resource_list::memory) ? 1 : 0;
   }
   std::optional<signature> score_signature(const model::pod& pod, const state& /*note*/) const override {
     return signature::of(pod.limits.cpu, pod.limits.memory);

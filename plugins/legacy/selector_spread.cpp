@@ -1,6 +1,6 @@
 #include "usher/plugins/legacy/selector_spread.hpp"
 
-#include "usher/plugins/census/workloads.hpp"
+#include "usher/plugins/indexes/pods/workloads.hpp"
 
 namespace usher::plugins {
 

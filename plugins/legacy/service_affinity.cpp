@@ -1,8 +1,8 @@
 #include "usher/plugins/legacy/service_affinity.hpp"
 
 #include "usher/model/decode.hpp"
-#include "usher/plugins/census/pod_census.hpp"
-#include "usher/plugins/census/workloads.hpp"
+#include "usher/plugins/indexes/pods/pod_counts.hpp"
+#include "usher/plugins/indexes/pods/workloads.hpp"
 
 #include <algorithm>
 
@@ -25,7 +25,7 @@ const model::node* first_host(const model::pod& pod, const node_table& cluster) 
   const model::node* first = nullptr;
   if (services_of(pod, cluster).empty())
     return first;
-  cluster.index<pod_census>().by_row(cluster, likes_of(pod)).for_each([&](row_id row, std::int32_t /*pods*/) {
+  cluster.index<pod_counts>().by_row(cluster, likes_of(pod)).for_each([&](row_id row, std::int32_t /*pods*/) {
     if (const auto& node = cluster.rows()[row].node; node && (first == nullptr || node->name < first->name))
       first = node.get();
   });

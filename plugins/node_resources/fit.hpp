@@ -44,8 +44,8 @@ public:
 
   /// No more pods that request so much, or more, pass the filter on a node of which so much is used. `note`
   /// is from the PreFilter of one.
-  std::int64_t most_that_fit(const model::resources& request, const model::node& node,
-                             const model::resources& used, const state& note) const;
+  std::int64_t most_that_fit(const model::resource_list& request, const model::node& node,
+                             const model::resource_list& used, const state& note) const;
 
   event_set retry_on() const override {
     return event::node_added | event::node_updated | event::placed_pod_updated | event::placed_pod_removed |

@@ -17,7 +17,7 @@ scored_resources::scored_resources(const model::field& list, std::int32_t max_we
   }
 }
 
-std::vector<std::int64_t> scored_resources::amounts_in(const model::resources& request) const {
+std::vector<std::int64_t> scored_resources::amounts_in(const model::resource_list& request) const {
   std::vector<std::int64_t> amounts;
   amounts.reserve(entries_.size());
   for (const auto& each : entries_)

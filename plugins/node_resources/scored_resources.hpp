@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/model/field.hpp"
-#include "usher/plugins/framework/resource_columns.hpp"
+#include "usher/model/formats/field.hpp"
+#include "usher/plugins/indexes/resource_columns.hpp"
 
 namespace usher::plugins {
 
@@ -20,14 +20,14 @@ public:
 
   /// Calls `visit(demand)` for each that counts. A scalar resource counts only if the pod requests it.
   template <class Visitor>
-  void for_each(const model::resources& request, Visitor visit) const {
+  void for_each(const model::resource_list& request, Visitor visit) const {
     for (const auto& each : entries_)
       if (const auto amount = request[each.name]; amount > 0 || !each.is_scalar)
         visit(demand{each.name, each.weight, amount});
   }
 
   /// What the pod requests of each: all that a score reads of it.
-  std::vector<std::int64_t> amounts_in(const model::resources& request) const;
+  std::vector<std::int64_t> amounts_in(const model::resource_list& request) const;
 
 private:
   struct entry {

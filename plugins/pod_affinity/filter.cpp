@@ -1,5 +1,5 @@
-#include "usher/plugins/census/count_scanner.hpp"
-#include "usher/plugins/framework/nominee_rows.hpp"
+#include "usher/plugins/indexes/nominee_rows.hpp"
+#include "usher/plugins/indexes/pods/count_scanner.hpp"
 #include "usher/plugins/pod_affinity/inter_pod_affinity.hpp"
 #include "usher/plugins/pod_affinity/terms.hpp"
 
@@ -114,7 +114,7 @@ pre_filter_result inter_pod_affinity::pre_filter(const model::pod& pod, const no
     if (forbids(term))
       note.avoided.push_back(count_around(query_of(term, cluster), term.topology_key, cluster).counts);
   for (const auto* term :
-       cluster.index<pod_census>().terms_about(pod, labels_of_namespace(pod.namespace_name, cluster)))
+       cluster.index<pod_counts>().terms_about(pod, labels_of_namespace(pod.namespace_name, cluster)))
     if (forbids(*term))
       if (auto found = count_around(*term, term->topology_key, cluster); found.total > 0)
         note.repelling.push_back(std::move(found.counts));
@@ -151,7 +151,7 @@ scanner_ptr inter_pod_affinity::filter_scanner(const subject& who, instruction_s
 
 std::optional<signature> inter_pod_affinity::filter_signature(const model::pod& /*pod*/,
                                                               const state& note) const {
-  return signature::fleeting(note);
+  return signature::with_volatile_counts(note);
 }
 
 bool inter_pod_affinity::may_help(const rejection& earlier, const change& what) const {

@@ -40,7 +40,7 @@ pod_query intersection(pod_query a, const pod_query& b) {
   return a;
 }
 
-domain_report count_around(pod_group group, const std::string& topology_key, const node_table& cluster) {
+domain_report count_around(pod_matcher group, const std::string& topology_key, const node_table& cluster) {
   return count_by_domain(cluster, std::move(group), {topology_key, {topology_key}});
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/plugins/census/domain_counts.hpp"
+#include "usher/plugins/indexes/pods/domain_counts.hpp"
 
 /// From affinity terms to counts of placed pods.
 namespace usher::plugins {
@@ -15,6 +15,6 @@ pod_query query_of(const model::affinity_term& term, const node_table& cluster);
 pod_query intersection(pod_query a, const pod_query& b);
 
 /// On all nodes that have the key.
-domain_report count_around(pod_group group, const std::string& topology_key, const node_table& cluster);
+domain_report count_around(pod_matcher group, const std::string& topology_key, const node_table& cluster);
 
 } // namespace usher::plugins

@@ -1,8 +1,8 @@
 #include "usher/plugins/preemption/default_preemption.hpp"
 
-#include "usher/plugins/framework/outcome.hpp"
-#include "usher/plugins/framework/row_order.hpp"
+#include "usher/plugins/indexes/row_order.hpp"
 #include "usher/plugins/preemption/option_memory.hpp"
+#include "usher/plugins/runtime/outcome.hpp"
 
 #include <algorithm>
 
@@ -10,12 +10,12 @@ namespace usher::plugins {
 namespace {
 
 struct target {
-  plugins::harm harm;
+  plugins::preemption_cost preemption_cost;
   std::uint64_t last_chosen = 0;
   std::string node;
   std::vector<model::pod_ptr> victims;
 
-  auto rank() const { return std::tie(harm, last_chosen, node); }
+  auto rank() const { return std::tie(preemption_cost, last_chosen, node); }
 };
 
 /// What one shard has to say.
@@ -28,8 +28,8 @@ struct finding {
 
 /// Whether the pod's nominated node could still do, and has pods that are making way.
 bool awaits_victims(const model::pod& pod, const node_info* nominated,
-                    std::span<const node_info* const> curable) {
-  return nominated != nullptr && std::ranges::find(curable, nominated) != curable.end() &&
+                    std::span<const node_info* const> resolvable) {
+  return nominated != nullptr && std::ranges::find(resolvable, nominated) != resolvable.end() &&
          std::ranges::any_of(nominated->pods, [&](const placed_pod& each) {
            return each.pod->preempted && each.pod->spec.priority < pod.spec.priority;
          });
@@ -38,32 +38,32 @@ bool awaits_victims(const model::pod& pod, const node_info* nominated,
 /// The search among one shard's nodes.
 class node_search {
 public:
-  node_search(const profile& rules, const attempt& plan, const node_table& nodes)
-    : rules_(rules), plan_(plan), nodes_(nodes), memory_(nodes.index<option_memory>()) {}
+  node_search(const profile& profile, const attempt& attempt, const node_table& nodes)
+    : profile_(profile), attempt_(attempt), nodes_(nodes), memory_(nodes.index<option_memory>()) {}
 
-  finding run(std::span<const node_info* const> curable) {
+  finding run(std::span<const node_info* const> resolvable) {
     std::vector<const node_info*> outranked;
-    std::ranges::copy_if(curable, std::back_inserter(outranked), [&](const node_info* node) {
-      return memory_.least_harm_on(node->row).top_priority < plan_.pod->spec.priority;
+    std::ranges::copy_if(resolvable, std::back_inserter(outranked), [&](const node_info* node) {
+      return memory_.least_cost_on(node->row).top_priority < attempt_.pod->spec.priority;
     });
-    finding found{.nodes = curable.size()};
+    finding found{.nodes = resolvable.size()};
     found.obstacles.count(verdict::unresolvable("No preemption victims found for incoming pod"), 0,
-                          curable.size() - outranked.size());
+                          resolvable.size() - outranked.size());
     if (outranked.empty())
       return found;
 
-    const auto signature = plan_.refusal.passed() ? joint_filter_signature(plan_) : std::nullopt;
+    const auto signature = attempt_.refusal.passed() ? joint_filter_signature(attempt_) : std::nullopt;
     options_ = signature ? &memory_.column_for(*signature) : &unremembered_;
     options_->resize(nodes_.rows().size());
     forget_nominated_node();
-    if (plan_.counsel.eviction_plans > 0)
+    if (attempt_.query.eviction_plans > 0)
       found.best = several_of(outranked);
     else if (auto only = best_of(outranked))
       found.best.push_back(std::move(*only));
     if (found.best.empty())
       count_obstacles(outranked, found.obstacles);
     forget_nominated_node();
-    for (const auto row : fleeting_)
+    for (const auto row : uncacheable_)
       (*options_)[row].reset();
     return found;
   }
@@ -72,23 +72,23 @@ private:
   /// A node is searched only if it could beat the best so far, and the most promising one goes first.
   std::optional<target> best_of(std::span<const node_info* const> candidates) {
     const auto& order = row_order::of(nodes_);
-    using standing = std::pair<harm, row_order::turn>;
-    const auto hope = [&](const node_info* node) {
-      return standing{memory_.least_harm_on(node->row), order.turn_of(node->row)};
+    using standing = std::pair<preemption_cost, row_order::turn>;
+    const auto upper_bound = [&](const node_info* node) {
+      return standing{memory_.least_cost_on(node->row), order.turn_of(node->row)};
     };
     const node_info* best = nullptr;
     standing to_beat;
     const auto consider = [&](const node_info* node) {
-      if (best != nullptr && to_beat < hope(node))
+      if (best != nullptr && to_beat < upper_bound(node))
         return;
       const auto& option = option_on(*node);
-      if (const standing own{option.harm, order.turn_of(node->row)};
+      if (const standing own{option.preemption_cost, order.turn_of(node->row)};
           !option.victims.empty() && (best == nullptr || own < to_beat)) {
         best = node;
         to_beat = own;
       }
     };
-    consider(std::ranges::min(candidates, {}, hope));
+    consider(std::ranges::min(candidates, {}, upper_bound));
     std::ranges::for_each(candidates, consider);
     if (best == nullptr)
       return std::nullopt;
@@ -99,24 +99,24 @@ private:
     std::vector<target> found;
     for (const auto* node : candidates)
       if (const auto& option = option_on(*node); !option.victims.empty())
-        found.push_back({option.harm, node->last_chosen, node->node->name, option.victims});
+        found.push_back({option.preemption_cost, node->last_chosen, node->node->name, option.victims});
     std::ranges::sort(found, {}, &target::rank);
-    found.resize(std::min<std::size_t>(found.size(), plan_.counsel.eviction_plans));
+    found.resize(std::min<std::size_t>(found.size(), attempt_.query.eviction_plans));
     return found;
   }
 
   void count_obstacles(std::span<const node_info* const> candidates, diagnosis& into) {
     for (const auto* node : candidates) {
       const auto& [verdict, plugin] = option_on(*node).obstacle;
-      into.count(verdict, plan_.refusal.passed() ? just(plugin) : plan_.refused_by, 1);
+      into.count(verdict, attempt_.refusal.passed() ? just(plugin) : attempt_.refused_by, 1);
     }
   }
 
   const eviction_option& option_on(const node_info& node) {
     if (!(*options_)[node.row]) {
-      auto option = select_victims(rules_, plan_, nodes_, node);
+      auto option = select_victims(profile_, attempt_, nodes_, node);
       if (option.obstacle.verdict.is_fleeting)
-        fleeting_.push_back(node.row);
+        uncacheable_.push_back(node.row);
       memory_.remember(*options_, node.row, std::move(option));
     }
     return *(*options_)[node.row];
@@ -124,17 +124,17 @@ private:
 
   /// That node looks different to the pod than to its like, which have to make way for it there.
   void forget_nominated_node() {
-    if (const auto* nominated = nodes_.find(plan_.pod->nominated_node))
+    if (const auto* nominated = nodes_.find(attempt_.pod->nominated_node))
       (*options_)[nominated->row].reset();
   }
 
-  const profile& rules_;
-  const attempt& plan_;
+  const profile& profile_;
+  const attempt& attempt_;
   const node_table& nodes_;
   option_memory& memory_;
   option_memory::column unremembered_;
   option_memory::column* options_ = nullptr;
-  std::vector<row_id> fleeting_; ///< Their obstacles hold for this search only.
+  std::vector<row_id> uncacheable_; ///< Their obstacles hold for this search only.
 };
 
 post_filter_result refusal(const std::string& reason) {
@@ -150,14 +150,14 @@ default_preemption::default_preemption(const model::field& args, const features&
     args["minCandidateNodesAbsolute"].fail("is 0, and so is minCandidateNodesPercentage; raise one of them");
 }
 
-state default_preemption::search(const profile& rules, const attempt& plan, const node_table& nodes,
-                                 std::span<const node_info* const> curable) const {
-  const auto& pod = *plan.pod;
+state default_preemption::search(const profile& profile, const attempt& attempt, const node_table& nodes,
+                                 std::span<const node_info* const> resolvable) const {
+  const auto& pod = *attempt.pod;
   if (!pod.spec.may_preempt)
     return {};
-  if (awaits_victims(pod, nodes.find(pod.nominated_node), curable))
+  if (awaits_victims(pod, nodes.find(pod.nominated_node), resolvable))
     return state::of(finding{.awaits_victims = true});
-  return state::of(node_search{rules, plan, nodes}.run(curable));
+  return state::of(node_search{profile, attempt, nodes}.run(resolvable));
 }
 
 post_filter_result default_preemption::post_filter(const subject& who,
@@ -180,7 +180,8 @@ post_filter_result default_preemption::post_filter(const subject& who,
     std::ranges::sort(best, {}, &target::rank);
     post_filter_result result{.nominated_node = best.front()->node, .victims = best.front()->victims};
     for (const auto* option : best)
-      result.alternatives.push_back({option->node, option->victims, option->harm.budget_violations});
+      result.alternatives.push_back(
+        {option->node, option->victims, option->preemption_cost.budget_violations});
     return result;
   }
 

@@ -6,7 +6,7 @@
 namespace usher::plugins {
 
 /// Makes room for a pod that fits nowhere, by evicting pods of lower priority from the node where that does
-/// the least `harm`. Disruption budgets steer the choice, but never forbid it.
+/// the least `preemption_cost`. Disruption budgets steer the choice, but never forbid it.
 ///
 /// Every node is weighed, so the args, which bound kube-scheduler's sample, are only checked. A tie is broken
 /// as for placements.
@@ -18,8 +18,8 @@ public:
 
   default_preemption(const model::field& args, const features& enabled);
 
-  state search(const profile& rules, const attempt& plan, const node_table& nodes,
-               std::span<const node_info* const> curable) const override;
+  state search(const profile& profile, const attempt& attempt, const node_table& nodes,
+               std::span<const node_info* const> resolvable) const override;
   /// A pod keeps its nomination while it may not preempt, and loses it if no node would do.
   post_filter_result post_filter(const subject& who, std::span<const state> findings) const override;
 

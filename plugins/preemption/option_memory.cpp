@@ -17,7 +17,7 @@ option_memory::column& option_memory::column_for(const signature& preemptors) {
     columns_.splice(columns_.begin(), columns_, found);
   else
     columns_.emplace_front(preemptors.bytes, column{});
-  while (columns_.size() > std::clamp(max_options / least_harms_.size(), least_columns, most_columns))
+  while (columns_.size() > std::clamp(max_options / least_costs_.size(), least_columns, most_columns))
     columns_.pop_back();
   return columns_.front().second;
 }
@@ -35,8 +35,8 @@ void option_memory::forget(row_id row) {
 }
 
 void option_memory::row_changed(const node_info& row) {
-  least_harms_.resize(std::max<std::size_t>(least_harms_.size(), row.row + 1));
-  least_harms_[row.row] = least_harm(row);
+  least_costs_.resize(std::max<std::size_t>(least_costs_.size(), row.row + 1));
+  least_costs_[row.row] = least_cost(row);
   forget(row.row);
 }
 

@@ -17,7 +17,7 @@ public:
   column& column_for(const signature& preemptors);
   void remember(column& options, row_id row, eviction_option option);
 
-  const harm& least_harm_on(row_id row) const { return least_harms_[row]; }
+  const preemption_cost& least_cost_on(row_id row) const { return least_costs_[row]; }
 
   void row_changed(const node_info& row) override;
   void object_changed(const object_change& what) override;
@@ -26,7 +26,7 @@ private:
   void forget(row_id row);
 
   std::list<std::pair<std::string, column>> columns_; ///< The most recently used is first.
-  std::vector<harm> least_harms_;
+  std::vector<preemption_cost> least_costs_;
   std::unordered_map<const model::object*, std::set<row_id>> rows_by_budget_;
 };
 

@@ -1,6 +1,6 @@
 #include "usher/plugins/preemption/victims.hpp"
 
-#include "usher/plugins/census/selecting_objects.hpp"
+#include "usher/plugins/indexes/pods/selecting_objects.hpp"
 
 namespace usher::plugins {
 namespace {
@@ -48,7 +48,7 @@ std::size_t put_violations_first(pod_list& pods, const budgets& index,
 }
 
 /// The most important victim comes first.
-harm harm_of(std::span<const model::pod_ptr> victims, std::int32_t violations) {
+preemption_cost cost_of(std::span<const model::pod_ptr> victims, std::int32_t violations) {
   std::int64_t sum = 0;
   for (const auto& victim : victims)
     sum += std::int64_t{victim->spec.priority} - INT32_MIN;
@@ -57,15 +57,15 @@ harm harm_of(std::span<const model::pod_ptr> victims, std::int32_t violations) {
 
 } // namespace
 
-eviction_option select_victims(const profile& rules, const attempt& plan, const node_table& nodes,
+eviction_option select_victims(const profile& profile, const attempt& attempt, const node_table& nodes,
                                const node_info& node) {
-  auto pods = outranked_pods(node, plan.pod->spec.priority);
-  trial without{rules, plan, nodes, node, pods};
+  auto pods = outranked_pods(node, attempt.pod->spec.priority);
+  trial without{profile, attempt, nodes, node, pods};
   eviction_option result{without.filter()};
   if (!result.obstacle.verdict.passed())
     return result;
 
-  auto& [obstacle, victims, harm, charged] = result;
+  auto& [obstacle, victims, preemption_cost, charged] = result;
   const auto violating = put_violations_first(pods, nodes.index<budgets>(), charged);
   std::int32_t violations = 0;
   for (std::size_t i = 0; i < pods.size(); ++i) {
@@ -75,21 +75,21 @@ eviction_option select_victims(const profile& rules, const attempt& plan, const 
     }
   }
   if (victims.empty()) // A PreFilter has turned the pod away, for a reason that no filter sees.
-    return {{plan.refusal}};
-  harm = weigh(victims, violations);
+    return {{attempt.refusal}};
+  preemption_cost = weigh(victims, violations);
   return result;
 }
 
-harm weigh(std::vector<model::pod_ptr>& victims, std::int32_t budget_violations) {
+preemption_cost weigh(std::vector<model::pod_ptr>& victims, std::int32_t budget_violations) {
   std::ranges::sort(
     victims, is_more_important, [](const model::pod_ptr& each) -> auto& { return *each; });
-  return harm_of(victims, budget_violations);
+  return cost_of(victims, budget_violations);
 }
 
-harm least_harm(const node_info& node) {
-  harm least{.top_priority = INT32_MAX};
+preemption_cost least_cost(const node_info& node) {
+  preemption_cost least{.top_priority = INT32_MAX};
   for (const auto& placed : node.pods)
-    least = std::min(least, harm_of({&placed.pod, 1}, 0));
+    least = std::min(least, cost_of({&placed.pod, 1}, 0));
   return least;
 }
 

@@ -5,34 +5,34 @@
 namespace usher::plugins {
 
 /// What evicting a set of pods costs. The members are in the order in which they decide, and lower is better.
-struct harm {
+struct preemption_cost {
   std::int32_t budget_violations = 0;
   std::int32_t top_priority = 0;
   std::int64_t priority_sum = 0; ///< Each one is raised by 2³¹, so that no victim lowers it.
   std::uint64_t victims = 0;
   std::int64_t seniority = 0; ///< Minus the start of the oldest victim of the top priority.
 
-  std::strong_ordering operator<=>(const harm&) const = default;
+  std::strong_ordering operator<=>(const preemption_cost&) const = default;
 };
 
 /// How one node could be made to fit a pod, or why it cannot.
 struct eviction_option {
   filter_outcome obstacle;             ///< What is left with every less important pod gone.
   std::vector<model::pod_ptr> victims; ///< The most important comes first. Empty if there is an obstacle.
-  plugins::harm harm;
+  plugins::preemption_cost preemption_cost;
   std::vector<const model::object*>
     budgets; ///< Those that cover a pod that might have gone, in the table that was searched.
 };
 
 /// Puts the most important victim first. There is at least one.
-harm weigh(std::vector<model::pod_ptr>& victims, std::int32_t budget_violations);
+preemption_cost weigh(std::vector<model::pod_ptr>& victims, std::int32_t budget_violations);
 
 /// No set of the node's pods does less harm than this.
-harm least_harm(const node_info& node);
+preemption_cost least_cost(const node_info& node);
 
 /// Takes every pod of lower priority off the node, and lets each one stay that can. Those whose eviction
 /// would violate a disruption budget get the first chance, and otherwise the more important ones.
-eviction_option select_victims(const profile& rules, const attempt& plan, const node_table& nodes,
+eviction_option select_victims(const profile& profile, const attempt& attempt, const node_table& nodes,
                                const node_info& node);
 
 } // namespace usher::plugins

@@ -1,7 +1,7 @@
 #include "usher/plugins/topology_spread/constraints.hpp"
 
 #include "usher/model/decode.hpp"
-#include "usher/plugins/census/workloads.hpp"
+#include "usher/plugins/indexes/pods/workloads.hpp"
 
 namespace usher::plugins {
 namespace {

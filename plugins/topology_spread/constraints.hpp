@@ -1,8 +1,8 @@
 #pragma once
 
-#include "usher/model/field.hpp"
-#include "usher/plugins/census/pod_group.hpp"
-#include "usher/plugins/census/topology.hpp"
+#include "usher/model/formats/field.hpp"
+#include "usher/plugins/indexes/pods/pod_matcher.hpp"
+#include "usher/plugins/indexes/pods/topology.hpp"
 
 namespace usher::plugins {
 

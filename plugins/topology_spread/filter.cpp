@@ -1,4 +1,4 @@
-#include "usher/plugins/census/count_scanner.hpp"
+#include "usher/plugins/indexes/pods/count_scanner.hpp"
 #include "usher/plugins/topology_spread/pod_topology_spread.hpp"
 
 #include <algorithm>
@@ -69,7 +69,7 @@ scanner_ptr pod_topology_spread::filter_scanner(const subject& who, instruction_
 
 std::optional<signature> pod_topology_spread::filter_signature(const model::pod& /*pod*/,
                                                                const state& note) const {
-  return signature::fleeting(note);
+  return signature::with_volatile_counts(note);
 }
 
 bool pod_topology_spread::may_help(const rejection& earlier, const change& what) const {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "usher/plugins/claim_messages.hpp"
-#include "usher/plugins/fittings/volume_lookup.hpp"
 #include "usher/plugins/framework/node_table.hpp"
+#include "usher/plugins/indexes/node_local/volume_lookup.hpp"
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ inline bool is_claim_of(const model::pod& user, const model::object_key& key) {
 
 inline const node_storage& storage_of(const node_info& node) {
   static const node_storage none;
-  return node.fittings && node.fittings->storage ? *node.fittings->storage : none;
+  return node.local_objects && node.local_objects->storage ? *node.local_objects->storage : none;
 }
 
 } // namespace usher::plugins

@@ -1,6 +1,6 @@
 #include "usher/plugins/volumes/node_volume_limits.hpp"
 
-#include "usher/plugins/fittings/storage_index.hpp"
+#include "usher/plugins/indexes/node_local/storage_index.hpp"
 #include "usher/plugins/volumes/claims.hpp"
 
 #include <fmt/core.h>

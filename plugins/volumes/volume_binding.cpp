@@ -25,7 +25,7 @@ using chosen_volumes = std::vector<chosen_volume>;
 /// Leaves out the names of the claims, and those of the volumes unless the answer can depend on which it is.
 signature signature_of(const volume_plan& plan, bool is_for_score) {
   auto result = signature::of(plan.bound);
-  result.reads_fittings = !plan.waiting.empty() || std::ranges::any_of(plan.bound, [](const auto& each) {
+  result.reads_local_objects = !plan.waiting.empty() || std::ranges::any_of(plan.bound, [](const auto& each) {
     return each.migrated != nullptr;
   });
   for (const auto& claim : plan.waiting) {

@@ -1,7 +1,7 @@
 #include "usher/plugins/volumes/volume_plan.hpp"
 
-#include "usher/model/groups.hpp"
-#include "usher/plugins/fittings/storage_index.hpp"
+#include "usher/model/objects/group_membership.hpp"
+#include "usher/plugins/indexes/node_local/storage_index.hpp"
 #include "usher/plugins/volumes/claims.hpp"
 
 #include <fmt/core.h>
@@ -34,9 +34,9 @@ bool could_hold(const persistent_volume& volume, const volume_claim& claim) {
 }
 
 /// Other claims of the pod may take its first choices, so it gets up to `depth` from each group.
-void find_volumes(const storage_stock& stock, const model::object& source, std::size_t depth,
+void find_volumes(const free_storage& free, const model::object& source, std::size_t depth,
                   waiting_claim& claim) {
-  for (const auto& each : stock.set_aside_for(source.key)) {
+  for (const auto& each : free.set_aside_for(source.key)) {
     const auto& volume = each->as<persistent_volume>();
     if (volume.claim->admits({source.key.namespace_name, source.key.name, source.uid}) &&
         could_hold(volume, claim.wanted)) {
@@ -45,7 +45,7 @@ void find_volumes(const storage_stock& stock, const model::object& source, std::
       return;
     }
   }
-  for (const auto& [affinity, volumes] : stock.shared_volumes(claim.wanted.type.storage_class)) {
+  for (const auto& [affinity, volumes] : free.shared_volumes(claim.wanted.type.storage_class)) {
     const auto enough = claim.volumes.size() + depth;
     for (auto each = volumes.lower_bound(claim.wanted.bytes.value_or(0));
          each != volumes.end() && claim.volumes.size() < enough; ++each)
@@ -62,8 +62,7 @@ provisioning_terms terms_for(const node_table& cluster, const volume_claim& clai
     content_of<model::csi_driver>(cluster.objects()[{model::resource::csi_drivers, "", maker.provisioner}]);
   provisioning_terms terms{maker.topologies, claim.bytes && driver != nullptr && driver->reports_capacity};
   if (terms.needs_room)
-    for (const auto& each :
-         cluster.index<storage_index>().stock().shared_capacities(claim.type.storage_class))
+    for (const auto& each : cluster.index<storage_index>().free().shared_capacities(claim.type.storage_class))
       if (each->as<model::storage_capacity>().largest_volume >= claim.bytes)
         terms.shared_room.push_back(each);
   return terms;
@@ -177,7 +176,7 @@ verdict plan_volumes(const model::pod& pod, const node_table& cluster, volume_pl
       {.name = use.name, .wanted = claim, .provisioning = terms_for(cluster, claim, *maker)});
     plan.waiting.back().follows_another = is_about_to_be_shared(source) && is_in_a_group(pod, cluster);
     if (!claim.selected_node)
-      find_volumes(cluster.index<storage_index>().stock(), source, uses.size(), plan.waiting.back());
+      find_volumes(cluster.index<storage_index>().free(), source, uses.size(), plan.waiting.back());
   }
   // Those that name their node are checked first, and then the smallest.
   std::ranges::stable_sort(plan.waiting, {}, [](const waiting_claim& each) {

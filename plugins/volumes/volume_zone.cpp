@@ -1,6 +1,6 @@
 #include "usher/plugins/volumes/volume_zone.hpp"
 
-#include "usher/model/in_tree.hpp"
+#include "usher/model/storage/in_tree.hpp"
 #include "usher/plugins/volumes/claims.hpp"
 
 #include <algorithm>

@@ -40,10 +40,10 @@ install_toolchain() {
     libspdlog-dev libfmt-dev libyaml-cpp-dev libcli11-dev libjemalloc-dev libre2-dev prometheus-cpp-dev
 }
 
-# Prints how many compilers to run at once: one a core, as far as memory allows.
+# Prints how many compilers to run at once: one a core, as far as memory allows 1.5 GiB for each.
 build_jobs() {
-  local cores gibibytes
+  local cores fitting
   cores=$(nproc)
-  gibibytes=$(awk '/^MemAvailable/ { print int($2 / 1048576) }' /proc/meminfo)
-  echo $((gibibytes < 1 ? 1 : gibibytes < cores ? gibibytes : cores))
+  fitting=$(awk '/^MemAvailable/ { print int($2 / 1572864) }' /proc/meminfo)
+  echo $((fitting < 1 ? 1 : fitting < cores ? fitting : cores))
 }

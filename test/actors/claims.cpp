@@ -1,16 +1,16 @@
 // Volumes and devices from the decision to the binding, and what wakes a pod that has none.
 
-#include "usher/support/claims.hpp"
+#include "usher/test/support/claims.hpp"
 
-#include "usher/model/metrics.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/rig.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/rig.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 
-namespace usher::test {
+namespace usher::test::claims_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -310,4 +310,4 @@ TEST(whatever gives a pod its volume or device wakes it) {
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::claims_suite

@@ -2,18 +2,18 @@
 // kube-scheduler's.
 #include "usher/config/profiles.hpp"
 #include "usher/plugins/built_in.hpp"
+#include "usher/plugins/extenders/extender_plugin.hpp"
 #include "usher/plugins/extenders/protocol.hpp"
-#include "usher/plugins/extenders/spokesman.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/gangs.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/rig.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/gangs.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/rig.hpp"
 
 #include <fmt/format.h>
 
 #include <deque>
 
-namespace usher::test {
+namespace usher::test::extenders_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -24,8 +24,8 @@ struct open_call {
   std::function<void(plugins::extender_reply)> on_reply;
 };
 
-struct switchboard {
-  explicit switchboard(std::string_view extenders, std::string_view more) {
+struct connector {
+  explicit connector(std::string_view extenders, std::string_view more) {
     const auto connect = [this](const plugins::extender_config& to) {
       return [this, prefix = to.url_prefix](const std::string& verb, const std::string& body, auto on_reply) {
         asked.push_back({prefix + '/' + verb, document{body}, std::move(on_reply)});
@@ -39,10 +39,10 @@ struct switchboard {
   plugins::profiles_ptr profiles;
 };
 
-class extended : public switchboard, public rig {
+class extended : public connector, public rig {
 public:
   explicit extended(std::string_view extenders, std::string_view more = {})
-    : switchboard(extenders, more), rig(profiles) {}
+    : connector(extenders, more), rig(profiles) {}
 
   void create(const std::vector<a_pod>& pods, int nodes = 0) {
     messages::edit_cluster edits;
@@ -275,15 +275,15 @@ TEST(nobody is evicted if room has come free during the call) {
 
 TEST(a bound pod that is judged again concerns the extender of its resource whatever else is kept of it) {
   const plugins::extender_config manager{.filter_verb = "filter", .resources = {{"a.io/gpu"}}};
-  const model::pod_rules rules{.kept = plugins::extras_for(manager)};
+  const model::decode_options options{.kept = plugins::extras_for(manager)};
   const auto running_member = a_member("gang", 0).with("status: {phase: Running}");
   for (const auto& pod : {a_pod{"plain"}, running_member}) {
     const story told{pod.json()};
     CHECK(
-      plugins::extender_protocol::concerns(manager, *pod.on("n1").requests("a.io/gpu: 1").decoded(rules)));
-    CHECK(!plugins::extender_protocol::concerns(manager, *pod.on("n1").decoded(rules)));
+      plugins::extender_protocol::concerns(manager, *pod.on("n1").requests("a.io/gpu: 1").decoded(options)));
+    CHECK(!plugins::extender_protocol::concerns(manager, *pod.on("n1").decoded(options)));
   }
-  CHECK(running_member.on("n1").decoded(rules)->details.held);
+  CHECK(running_member.on("n1").decoded(options)->details.held);
 }
 
 TEST(only what will be sent is kept whole) {
@@ -346,4 +346,4 @@ TEST(a bind that timed out keeps its room) {
   CHECK_EQUAL(usher.bound(), {});
 }
 
-} // namespace usher::test
+} // namespace usher::test::extenders_suite

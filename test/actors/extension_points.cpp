@@ -1,10 +1,10 @@
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/rig.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/rig.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::extension_points_suite {
 namespace {
 
 using namespace plugins;
@@ -123,7 +123,8 @@ TEST(PreFilter can narrow the nodes or turn its Filter off) {
 
 TEST(PostFilter searches the shards and can nominate a node) {
   rig scheduler{profile_with(
-    {{.search = [](std::span<const node_info* const> curable) { return state::of(curable[0]->node->name); },
+    {{.search =
+        [](std::span<const node_info* const> resolvable) { return state::of(resolvable[0]->node->name); },
       .post_filter =
         [](const subject&, std::span<const state> findings) {
           return post_filter_result{{code::success, {"found " + show(findings.size())}},
@@ -134,7 +135,7 @@ TEST(PostFilter searches the shards and can nominate a node) {
                   {a_pod{"old"}.on("n2").requests("cpu: 3"), a_pod{}.requests("cpu: 3")}});
   CHECK_EQUAL(scheduler.condition_of("pod"),
               "0/2 nodes are available: 1 Insufficient cpu, 1 node(s) were unschedulable. found 1");
-  CHECK_EQUAL(scheduler.cluster.stock().pending.at(0)->nominated_node, "n2");
+  CHECK_EQUAL(scheduler.cluster.contents().pending.at(0)->nominated_node, "n2");
   CHECK_EQUAL(scheduler.calls, {"/evict"});
 
   scheduler.edit({.nodes = {a_node{"n1"}.offers("cpu: 64")}, .deleted_pods = {"default/old"}});
@@ -184,7 +185,7 @@ TEST(an error at any point is reported and leaves the pod to a later attempt) {
     rig scheduler{profile_with({steps, doorman()})};
     scheduler.edit(two_nodes());
     CHECK_CONTAINS(scheduler.condition_of("pod"), message);
-    CHECK_EQUAL(scheduler.cluster.stock().pending.at(0)->failure.reason, "SchedulerError");
+    CHECK_EQUAL(scheduler.cluster.contents().pending.at(0)->failure.reason, "SchedulerError");
     CHECK_EQUAL(scheduler.calls.size(), unreserves ? 1 : 0);
     broken = false;
     scheduler.pass(1s);
@@ -283,4 +284,4 @@ TEST(a Bind plugin takes the place of DefaultBinder) {
   CHECK_EQUAL(scheduler.events, {"Successfully assigned default/pod to n1"});
 }
 
-} // namespace usher::test
+} // namespace usher::test::extension_points_suite

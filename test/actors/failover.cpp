@@ -1,12 +1,12 @@
 // How one scheduler takes the lead and gives it up. simulation.cpp has two.
 
-#include "usher/model/metrics.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/simulation/replica.hpp"
-#include "usher/support/test.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/simulation/replica.hpp"
+#include "usher/test/support/test.hpp"
 
-namespace usher::test {
+namespace usher::test::failover_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -138,4 +138,4 @@ TEST(the Lease is released only once no bind can commit) {
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::failover_suite

@@ -1,15 +1,15 @@
 // The whole scheduler under seeded message orders, churn, lost answers, late commits and dying shards.
 
-#include "usher/plugins/framework/plain_loop.hpp"
-#include "usher/support/judge.hpp"
-#include "usher/support/random_objects.hpp"
-#include "usher/support/rig.hpp"
+#include "usher/plugins/runtime/plain_loop.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/random_objects.hpp"
+#include "usher/test/support/rig.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
 
-namespace usher::test {
+namespace usher::test::faults_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -44,7 +44,7 @@ public:
     if (const story told{"the log " + show(scheduler_.log)}; !CHECK_EQUAL(scheduler_.state(), "running"))
       return;
     const judge cluster{scheduler_.as_watched(), profile_of()};
-    for (const auto& pod : scheduler_.cluster.stock().pending) {
+    for (const auto& pod : scheduler_.cluster.contents().pending) {
       const story told{pod->name};
       if (CHECK_EQUAL(cluster.fitting(pod), ""))
         CHECK_EQUAL(cluster.preemption(pod), "none");
@@ -118,7 +118,7 @@ private:
   }
 
   void check_that_no_node_is_overcommitted(const std::string& node) const {
-    model::resources used;
+    model::resource_list used;
     for (const auto& pod : placed())
       if (pod->node_name == node)
         used += pod->spec.uses.request;
@@ -129,7 +129,7 @@ private:
   }
 
   std::vector<model::pod_ptr> placed() const {
-    auto [pods, pending, preempted, deallocations] = scheduler_.cluster.stock();
+    auto [pods, pending, preempted, deallocations] = scheduler_.cluster.contents();
     for (const auto& each : preempted)
       std::erase(pods, each.pod);
     std::erase_if(
@@ -139,7 +139,7 @@ private:
 
   dice roll_;
 
-  std::map<std::string, model::resources> sizes_;
+  std::map<std::string, model::resource_list> sizes_;
   std::map<std::string, model::pod_uid> uids_; ///< Of the pods that exist.
   std::vector<model::bind_pod> late_;
   int pods_made_ = 0;
@@ -152,7 +152,7 @@ private:
 strings placements(std::uint32_t seed, actors::scheduler_settings settings) {
   dice roll{seed};
   dice order{seed + static_cast<std::uint32_t>(settings.shards)};
-  settings.time_stands_still = true;
+  settings.policy = actors::run_policy::simulation();
   rig scheduler{std::move(settings)};
   for (int wave = 0; wave < 5; ++wave) {
     messages::edit_cluster edits;
@@ -191,8 +191,8 @@ TEST(no node is overcommitted and no pod is forgotten) {
 TEST(placements are those of the plain loop whatever the shards and the order of messages) {
   plugins::profiles_ptr profiles;
   const auto witness = [&](const plugins::placement& where, const plugins::node_table& cluster) {
-    const auto& rules = profiles->all.front();
-    const auto reference = plain_loop(rules, prepare(rules, where.pod, cluster), cluster);
+    const auto& profile = profiles->all.front();
+    const auto reference = plain_loop(profile, prepare(profile, where.pod, cluster), cluster);
     CHECK_EQUAL(where.node, std::get<plugins::candidate>(reference.outcome).node);
     return plugins::reserve_result{};
   };
@@ -207,4 +207,4 @@ TEST(placements are those of the plain loop whatever the shards and the order of
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::faults_suite

@@ -1,12 +1,12 @@
-#include "usher/actors/coordinator/decision_feed.hpp"
+#include "usher/actors/coordinator/clients/decision_feed.hpp"
 #include "usher/model/pod_request.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/rig.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/rig.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::followers_suite {
 
 TEST(a follower hears how each attempt ends) {
   rig scheduler{profile_of()};
@@ -53,4 +53,4 @@ TEST(a pod that a host makes by hand is weighed like a decoded one) {
   CHECK_EQUAL(made.spec.scored_request, decoded->spec.scored_request);
 }
 
-} // namespace usher::test
+} // namespace usher::test::followers_suite

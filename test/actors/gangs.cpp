@@ -1,16 +1,17 @@
-// Gangs in the whole scheduler. test/unit/gang_turn.cpp has the choice of nodes, domains and victims.
+// Gangs in the whole scheduler. test/unit/gang_cycle.cpp has the choice of nodes, domains and victims.
 
-#include "usher/support/gangs.hpp"
+#include "usher/test/support/gangs.hpp"
 
 #include "usher/config/versions.hpp"
-#include "usher/model/groups.hpp"
-#include "usher/model/metrics.hpp"
-#include "usher/support/claims.hpp"
-#include "usher/support/graceful.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/model/decode/decode_groups.hpp"
+#include "usher/model/objects/group_membership.hpp"
+#include "usher/test/support/claims.hpp"
+#include "usher/test/support/graceful.hpp"
 
 #include <fmt/format.h>
 
-namespace usher::test {
+namespace usher::test::gangs_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -64,9 +65,9 @@ model::pod_ptr native_member(std::string_view name, std::string_view group) {
 
 /// As the watch of finished members shows it.
 model::object_ptr ended(const a_pod& member, std::string_view phase = "Succeeded",
-                        const model::pod_rules& rules = {}) {
+                        const model::decode_options& options = {}) {
   const document source{member.with(fmt::format("status: {{phase: {}}}", phase)).json()};
-  return std::make_shared<const model::object>(decode_finished_pod(source.root(), rules));
+  return std::make_shared<const model::object>(decode_finished_pod(source.root(), options));
 }
 
 std::vector<model::object_ptr> with_successes(model::object_ptr group, int count) {
@@ -569,4 +570,4 @@ TEST(a pod of the Workload API stays pending with that reason) {
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::gangs_suite

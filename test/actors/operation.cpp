@@ -1,13 +1,13 @@
 // A scheduler that runs for long: watches that lag, reloads, stopping, and what it says of itself.
 
-#include "usher/model/metrics.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/rig.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/rig.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::operation_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -196,4 +196,4 @@ TEST(stopping waits for a bind that is in doubt) {
   CHECK_EQUAL(scheduler.bound(), {"web:n1"});
 }
 
-} // namespace usher::test
+} // namespace usher::test::operation_suite

@@ -1,13 +1,13 @@
 // What an outside plugin may do, and what it may get wrong.
-#include "usher/model/metrics.hpp"
+#include "usher/model/base/metrics.hpp"
 #include "usher/plugins/built_in.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/rig.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/rig.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::outside_plugins_suite {
 namespace {
 
 using namespace plugins;
@@ -43,7 +43,7 @@ std::vector<std::string> pods_of(const strings& bindings) {
 }
 
 /// The completions of the tasks that have been started.
-struct desk {
+struct queue {
   task hand_in() {
     return [this](completion done) { open.push_back(std::move(done)); };
   }
@@ -171,54 +171,54 @@ TEST(an index that throws fails only the attempts that ask for it) {
 }
 
 TEST(Permit and PreBind wait for their tasks while other pods go on) {
-  desk office;
+  queue lease_id;
   const auto slow = [&](const placement& where, const auto&...) {
-    return where.pod->name == "bad" ? step::after(office.hand_in(), 10s) : step{};
+    return where.pod->name == "bad" ? step::after(lease_id.hand_in(), 10s) : step{};
   };
   rig scheduler{profile_with({{.permit = slow, .pre_bind = slow}})};
   scheduler.edit(good_and_bad());
   for (std::size_t tasks = 1; tasks <= 2; ++tasks) {
     CHECK_EQUAL(pods_of(scheduler.bound()), {"a", "b"});
-    CHECK_EQUAL(office.open.size(), tasks);
-    office.open.back()({});
-    office.open.back()(verdict::error("a second answer"));
+    CHECK_EQUAL(lease_id.open.size(), tasks);
+    lease_id.open.back()({});
+    lease_id.open.back()(verdict::error("a second answer"));
     scheduler.settle();
   }
   CHECK_EQUAL(pods_of(scheduler.bound()), {"a", "b", "bad"});
 }
 
 TEST(the late end of a task does not end the wait of the next attempt) {
-  desk office;
+  queue lease_id;
   rig scheduler{
-    profile_with({{.permit = [&](const auto&...) { return step::after(office.hand_in(), 5s); }}})};
+    profile_with({{.permit = [&](const auto&...) { return step::after(lease_id.hand_in(), 5s); }}})};
   scheduler.edit({{a_node{}}, {a_pod{}}});
   scheduler.pass(5s);
   CHECK_CONTAINS(scheduler.condition_of("pod"),
                  "rejected due to timeout after waiting 5s at plugin Scripted");
   scheduler.edit({{a_node{"other"}}});
   scheduler.pass(2s);
-  CHECK_EQUAL(office.open.size(), 2);
-  office.open.front()({});
+  CHECK_EQUAL(lease_id.open.size(), 2);
+  lease_id.open.front()({});
   scheduler.settle();
   CHECK_EQUAL(scheduler.bound(), {});
 }
 
 TEST(a Bind task keeps the room until its outcome is definite) {
-  desk office;
+  queue lease_id;
   const script binder{.bind = [&](const placement& where) {
-    return where.pod->name == "first" ? bind_result{.task = office.hand_in(), .limit = 2s} : bind_result{};
+    return where.pod->name == "first" ? bind_result{.task = lease_id.hand_in(), .limit = 2s} : bind_result{};
   }};
   const auto first = a_pod{"first"}.requests("cpu: 3");
   const auto begin = [&](rig& scheduler) {
-    office.open.clear();
+    lease_id.open.clear();
     scheduler.edit({{a_node{"n1"}}, {first, a_pod{"second"}.requests("cpu: 3")}});
-    CHECK_EQUAL(office.open.size(), 1);
+    CHECK_EQUAL(lease_id.open.size(), 1);
   };
   {
     const story told{"a refusal"};
     rig scheduler{profile_with({binder})};
     begin(scheduler);
-    office.open.back()(verdict::error("no"));
+    lease_id.open.back()(verdict::error("no"));
     scheduler.settle();
     CHECK_EQUAL(scheduler.bound(), {"second:n1"});
   }
@@ -226,7 +226,7 @@ TEST(a Bind task keeps the room until its outcome is definite) {
     const story told{"skip"};
     rig scheduler{profile_with({binder})};
     begin(scheduler);
-    office.open.back()(verdict::skip());
+    lease_id.open.back()(verdict::skip());
     scheduler.settle();
     CHECK_EQUAL(scheduler.bound(), {"first:n1"});
   }
@@ -235,8 +235,8 @@ TEST(a Bind task keeps the room until its outcome is definite) {
     rig scheduler{profile_with({binder})};
     begin(scheduler);
     scheduler.pass(2200ms);
-    CHECK_EQUAL(office.open.size(), 2);
-    office.open.back()(verdict::error("no"));
+    CHECK_EQUAL(lease_id.open.size(), 2);
+    lease_id.open.back()(verdict::error("no"));
     scheduler.pass(20s);
     scheduler.cluster.apply(model::bind_pod{first, "n1"});
     scheduler.pass(100s);
@@ -247,7 +247,7 @@ TEST(a Bind task keeps the room until its outcome is definite) {
     const story told{"a success that binds nothing"};
     rig scheduler{profile_with({binder})};
     begin(scheduler);
-    office.open.back()({});
+    lease_id.open.back()({});
     scheduler.pass(60s);
     CHECK_EQUAL(scheduler.bound(), {});
     scheduler.pass(11s);
@@ -256,14 +256,14 @@ TEST(a Bind task keeps the room until its outcome is definite) {
 }
 
 TEST(a Bind task may have no limit to speak of) {
-  desk office;
+  queue lease_id;
   rig scheduler{profile_with({{.bind = [&](const placement&) {
-    return bind_result{.task = office.hand_in(), .limit = model::duration::max()};
+    return bind_result{.task = lease_id.hand_in(), .limit = model::duration::max()};
   }}})};
   scheduler.pass(1s);
   scheduler.edit({{a_node{}}, {a_pod{}}});
   scheduler.pass(100s);
-  CHECK_EQUAL(office.open.size(), 1);
+  CHECK_EQUAL(lease_id.open.size(), 1);
 }
 
 TEST(names may have a domain and may not be taken) {
@@ -295,4 +295,4 @@ TEST(annotations are kept only for a plugin that may read them) {
   CHECK_EQUAL(pod.decoded(profile_of({}, {narrow})->decoding)->annotations, {{"b", "two"}});
 }
 
-} // namespace usher::test
+} // namespace usher::test::outside_plugins_suite

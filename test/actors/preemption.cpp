@@ -1,9 +1,9 @@
-#include "usher/support/builders.hpp"
-#include "usher/support/graceful.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/graceful.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::preemption_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -203,7 +203,7 @@ TEST(a victim is not evicted for a preemptor that has gone meanwhile) {
 
 TEST(in a simulation a preemptor keeps its turn and its victims go and count against their budget) {
   const auto about_db = "labelSelector: {matchLabels: {app: db}}, topologyKey: zone";
-  rig scheduler{{.profiles = profile_of(), .time_stands_still = true}};
+  rig scheduler{{.profiles = profile_of(), .policy = actors::run_policy::simulation()}};
   scheduler.edit(
     {{a_node{"n1"}.labels("zone: a"), a_node{"n2"}.labels("zone: a"), a_node{"n3"}, a_node{"n4"}},
      {whole("first", 0).on("n1").labels("app: web"), whole("second", 1).on("n2").labels("app: web"),
@@ -234,4 +234,4 @@ TEST(a victim whose bind is under way is deleted once that is known to have succ
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::preemption_suite

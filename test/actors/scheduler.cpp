@@ -1,11 +1,11 @@
 #include "usher/actors/binder/binder.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/rig.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/rig.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::scheduler_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -286,4 +286,4 @@ TEST(a binding does not wait for slow decisions that follow it) {
   CHECK(decided_before_the_bind > 0 && decided_before_the_bind < 5);
 }
 
-} // namespace usher::test
+} // namespace usher::test::scheduler_suite

@@ -1,14 +1,14 @@
 // Promises 3 to 5 of docs/architecture.md, and all or nothing for gangs, for two replicas under every fault
 // at once.
 
-#include "usher/support/simulation/simulation.hpp"
+#include "usher/test/support/simulation/simulation.hpp"
 
-#include "usher/support/dice.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/dice.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::simulation_suite {
 
 TEST(the promises hold through failovers and faults) {
   simulation_result sum;
@@ -58,4 +58,4 @@ TEST(a planted bug is caught) {
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::simulation_suite

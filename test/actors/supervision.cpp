@@ -3,13 +3,13 @@
 #include "usher/actors/admin/admin_actor.hpp"
 #include "usher/actors/cluster/api_cluster_actor.hpp"
 #include "usher/actors/cluster/api_lease_actor.hpp"
-#include "usher/actors/spawn.hpp"
-#include "usher/support/deterministic_runtime.hpp"
-#include "usher/support/loopback_listener.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/test.hpp"
+#include "usher/actors/scheduler.hpp"
+#include "usher/test/support/deterministic_runtime.hpp"
+#include "usher/test/support/loopback_listener.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/test.hpp"
 
-namespace usher::test {
+namespace usher::test::supervision_suite {
 namespace {
 
 class process {
@@ -93,4 +93,4 @@ TEST(an actor that throws is replaced or fails the process and none is left behi
                         "queue", "reporter", "shard", "supervisor"});
 }
 
-} // namespace usher::test
+} // namespace usher::test::supervision_suite

@@ -1,13 +1,13 @@
 // The promises of docs/api-server.md, for whole schedulers with their informers and API clients.
 
-#include "usher/support/surroundings/surroundings.hpp"
+#include "usher/test/support/surroundings/surroundings.hpp"
 
-#include "usher/support/dice.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/dice.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::surroundings_suite {
 
 TEST(the promises hold in failing surroundings) {
   constexpr std::uint32_t usual_count = 60;
@@ -93,4 +93,4 @@ TEST(a planted flaw is caught) {
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::surroundings_suite

@@ -1,7 +1,7 @@
 // What is mended in CAF's I/O module. Real connections are tested in test/cli.
 
-#include "usher/actors/transport/io_repairs.hpp"
-#include "usher/support/test.hpp"
+#include "usher/actors/remote/io_repairs.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <caf/actor_system_config.hpp>
 #include <caf/event_based_actor.hpp>
@@ -9,7 +9,9 @@
 
 #include <future>
 
-using namespace usher::actors;
+namespace usher::test::transport_suite {
+
+using namespace actors;
 
 namespace {
 
@@ -47,3 +49,5 @@ TEST(a system ends though an actor writes to the broker after that has ended) {
   }
   CHECK(has_written);
 }
+
+} // namespace usher::test::transport_suite

@@ -1,13 +1,13 @@
 // A change that lets a pod fit, or preempt, wakes it within its back-off. Other changes should let it be.
 
-#include "usher/support/judge.hpp"
-#include "usher/support/random_objects.hpp"
-#include "usher/support/random_profiles.hpp"
-#include "usher/support/rig.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/random_objects.hpp"
+#include "usher/test/support/random_profiles.hpp"
+#include "usher/test/support/rig.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::wake_ups_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -72,7 +72,7 @@ TEST(after any change no pod is left that could be placed or could preempt) {
       scheduler.edit(random_edit(roll, scheduler.as_watched(), turn));
       scheduler.pass(300ms);
       const judge cluster{scheduler.as_watched(), profiles};
-      for (const auto& pod : scheduler.cluster.stock().pending) {
+      for (const auto& pod : scheduler.cluster.contents().pending) {
         const story told{
           fmt::format("seed {}, turn {}, {}: {}", seed, turn, pod->name, pod->failure.message)};
         ++parked;
@@ -204,4 +204,4 @@ TEST(changes that cannot help cost a hopeless pod no attempt) {
   CHECK_EQUAL(attempts, 4);
 }
 
-} // namespace usher::test
+} // namespace usher::test::wake_ups_suite

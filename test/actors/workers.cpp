@@ -1,16 +1,16 @@
 // A scheduler with workers. The simulation has their coming and going, and test/cli their connections.
 
 #include "usher/config/profiles.hpp"
-#include "usher/model/metrics.hpp"
+#include "usher/model/base/metrics.hpp"
 #include "usher/plugins/built_in.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/rig.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/rig.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::workers_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -129,4 +129,4 @@ TEST(a plugin that throws in the coordinator leaves the pod to the workers) {
   CHECK_EQUAL(usher.state(), "running");
 }
 
-} // namespace usher::test
+} // namespace usher::test::workers_suite

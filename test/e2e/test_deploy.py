@@ -139,7 +139,7 @@ class Monitoring(unittest.TestCase):
         self.check([{"record": f"query:{i}", "expr": query} for i, query in enumerate(self.queries)])
 
     def test_every_metric_exists(self):
-        known = {"up", *re.findall(r'metric \w+{"(\w+)"', (TOP / "model/metrics.hpp").read_text())}
+        known = {"up", *re.findall(r'metric \w+{"(\w+)"', (TOP / "model/base/metrics.hpp").read_text())}
         known |= {name + part for name in known for part in ("_bucket", "_sum", "_count")}
         for query in self.queries + [each["expr"] for each in self.alerts]:
             rest = re.sub(r"{.*?}|\[.*?]|\b(by|on) \(.*?\)|\w+\(|\b(sum|max|and|unless)\b", " ", query)

@@ -92,5 +92,5 @@ class Package(ClusterTest):
         placed = f"SOURCE_DIR {clone} BINARY_DIR {clone}/build/release PATCH_COMMAND mkdir -p build/release"
         lists.write_text(lists.read_text().replace("GIT_TAG main", f"GIT_TAG main {placed}"))
         examples = build(host, host / "build", "-GUnix Makefiles", f"-DUSHER_GIT_URL={url}", *CACHED,
-                         f"-DCMAKE_CXX_COMPILER_LAUNCHER=env;CCACHE_BASEDIR={clone};ccache")
+                         f"-DCMAKE_CXX_COMPILER_LAUNCHER=env;CCACHE_BASEDIR={clone};CCACHE_DEPEND=1;ccache")
         self.check_plugin(prefix / "bin/usher", examples)

@@ -1,7 +1,7 @@
 #include "targets.hpp"
-#include "usher/actors/admin/gatekeeper.hpp"
 #include "usher/actors/admin/health_checks.hpp"
-#include "usher/apiclient/encoding.hpp"
+#include "usher/actors/https/authorizer.hpp"
+#include "usher/apiclient/http/encoding.hpp"
 
 namespace usher::fuzz {
 namespace {
@@ -38,18 +38,18 @@ void admin(std::string_view input) {
   if (health_checks::serves(request.path))
     health_checks{}.answer(request, {});
 
-  gatekeeper gate{{}, {.reviews_tokens = true, .reviews_access = true, .proxy_ca = authority}, {}};
+  authorizer gate{{}, {.reviews_tokens = true, .reviews_access = true, .proxy_ca = authority}, {}};
   gate.receive(1, request, {});
-  bool is_vouched_for = !request.certificates.empty();
+  bool is_confirmed = !request.certificates.empty();
   auto out = gate.advance();
   for (int asked = 1; !out.reviews.empty(); ++asked, out = gate.advance()) {
     require(asked <= 3 && out.reviews.size() == 1 && out.rulings.empty(), "each review is asked for once");
     const auto result = read_review(out.reviews[0].about, {200}, input);
-    is_vouched_for |= result.is_granted;
+    is_confirmed |= result.is_granted;
     gate.receive(out.reviews[0], result, {});
   }
   require(out.rulings.size() == 1, "a request gets one ruling");
-  require(out.rulings[0].refusal || is_vouched_for || health_checks::serves(request.path),
+  require(out.rulings[0].refusal || is_confirmed || health_checks::serves(request.path),
           "a stranger reaches only the health checks");
 }
 

@@ -1,12 +1,12 @@
 #include "targets.hpp"
-#include "usher/apiclient/amendments.hpp"
-#include "usher/apiclient/encoding.hpp"
-#include "usher/apiclient/list_watch.hpp"
-#include "usher/apiclient/protobuf_claims.hpp"
-#include "usher/apiclient/proxy.hpp"
-#include "usher/apiclient/requests.hpp"
-#include "usher/apiclient/tunnel.hpp"
-#include "usher/model/yaml.hpp"
+#include "usher/apiclient/auth/proxy.hpp"
+#include "usher/apiclient/http/encoding.hpp"
+#include "usher/apiclient/transport/tunnel.hpp"
+#include "usher/apiclient/watch/list_watch.hpp"
+#include "usher/apiclient/writes/amendments.hpp"
+#include "usher/apiclient/writes/protobuf_claims.hpp"
+#include "usher/apiclient/writes/requests.hpp"
+#include "usher/model/formats/yaml.hpp"
 
 #include <boost/json/serialize.hpp>
 

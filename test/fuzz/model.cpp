@@ -1,11 +1,11 @@
 #include "targets.hpp"
-#include "usher/messages/bytes.hpp"
-#include "usher/model/input/block_yaml.hpp"
-#include "usher/model/json_parser.hpp"
+#include "usher/explain/manifests/block_yaml.hpp"
+#include "usher/messages/internal/bytes.hpp"
+#include "usher/model/formats/json_parser.hpp"
+#include "usher/model/formats/list_splitter.hpp"
+#include "usher/model/formats/yaml.hpp"
 #include "usher/model/lease.hpp"
-#include "usher/model/list_splitter.hpp"
 #include "usher/model/manifests.hpp"
-#include "usher/model/yaml.hpp"
 
 namespace usher::fuzz {
 namespace {
@@ -36,16 +36,16 @@ std::vector<std::string> split_list(const std::vector<std::string>& pieces) {
   return parts;
 }
 
-void read_pod(const model::field& object, const model::pod_rules& rules) {
+void read_pod(const model::field& object, const model::decode_options& options) {
   model::pod pod;
-  if (!accepts([&] { pod = model::decode_pod(object, rules); })) {
-    if (accepts([&] { pod = model::salvage_pod(object, rules, nullptr, "unreadable"); }))
-      model::salvage_pod(object, rules, &pod, "unreadable again");
+  if (!accepts([&] { pod = model::decode_pod(object, options); })) {
+    if (accepts([&] { pod = model::salvage_pod(object, options, nullptr, "unreadable"); }))
+      model::salvage_pod(object, options, &pod, "unreadable again");
     return;
   }
   const auto& request = pod.spec.uses.request;
   require(request.cpu >= 0 && request.memory >= 0, "no request is negative");
-  require(model::salvage_pod(object, rules, nullptr, "").spec.uses == pod.spec.uses,
+  require(model::salvage_pod(object, options, nullptr, "").spec.uses == pod.spec.uses,
           "a salvaged pod takes the room of the real one");
   require(model::wire::decode<model::pod>(model::wire::encode(pod)) == pod,
           "a pod crosses to a shard intact");
@@ -59,16 +59,18 @@ void read_object(const model::field& object, model::resource kind) {
 template <class Message>
 void read_message(std::string_view input) {
   Message message;
-  if (!from_bytes(input, message)) {
+  if (!messages::from_bytes(input, message)) {
     // Few inputs have exactly the length of a message. Zeros complete one, whatever the structs' layout.
     const auto padded = std::string{input} + std::string(1024, '\0');
     std::string_view rest = padded;
     if (!accepts([&] { message = model::wire::take<Message>(rest); }))
       return;
   }
-  const auto bytes = to_bytes(message);
-  require(from_bytes(bytes, message) && to_bytes(message) == bytes, "a message reads back as it was written");
-  require(!from_bytes(bytes.substr(0, bytes.size() - 1), message), "a message that is cut short is refused");
+  const auto bytes = messages::to_bytes(message);
+  require(messages::from_bytes(bytes, message) && messages::to_bytes(message) == bytes,
+          "a message reads back as it was written");
+  require(!messages::from_bytes(bytes.substr(0, bytes.size() - 1), message),
+          "a message that is cut short is refused");
 }
 
 } // namespace
@@ -150,10 +152,10 @@ void manifests(std::string_view input) {
 }
 
 void wire(std::string_view input) {
-  read_message<messages::shard_request>(input);
-  read_message<messages::shard_reply>(input);
-  read_message<messages::greeting>(input);
-  read_message<messages::admission>(input);
+  read_message<scheduling::shard_request>(input);
+  read_message<scheduling::shard_reply>(input);
+  read_message<messages::hello>(input);
+  read_message<messages::hello_reply>(input);
 }
 
 } // namespace usher::fuzz

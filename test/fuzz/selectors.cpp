@@ -1,5 +1,5 @@
 #include "targets.hpp"
-#include "usher/cel/selector.hpp"
+#include "usher/plugins/cel/selector.hpp"
 
 namespace usher::fuzz {
 

@@ -1,9 +1,9 @@
 #include "targets.hpp"
-#include "usher/cli/options.hpp"
+#include "usher/cli/flags/options.hpp"
 #include "usher/config/format.hpp"
 #include "usher/config/policy.hpp"
 #include "usher/config/profiles.hpp"
-#include "usher/model/json_parser.hpp"
+#include "usher/model/formats/json_parser.hpp"
 #include "usher/plugins/built_in.hpp"
 #include "usher/plugins/extenders/protocol.hpp"
 

@@ -1,6 +1,6 @@
 #include "targets.hpp"
 
-#include "usher/support/scratch_folder.hpp"
+#include "usher/test/support/scratch_folder.hpp"
 
 #include <algorithm>
 #include <array>

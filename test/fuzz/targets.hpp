@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/input_error.hpp"
+#include "usher/model/base/input_error.hpp"
 
 #include <span>
 #include <string_view>

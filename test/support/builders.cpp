@@ -1,6 +1,6 @@
-#include "usher/support/builders.hpp"
+#include "usher/test/support/builders.hpp"
 
-#include "usher/model/yaml.hpp"
+#include "usher/model/formats/yaml.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
@@ -106,8 +106,8 @@ std::string a_pod::json() const {
   return serialize(object);
 }
 
-model::pod_ptr a_pod::decoded(const model::pod_rules& rules) const {
-  return std::make_shared<const model::pod>(decode_pod(document{json()}.root(), rules));
+model::pod_ptr a_pod::decoded(const model::decode_options& options) const {
+  return std::make_shared<const model::pod>(decode_pod(document{json()}.root(), options));
 }
 
 a_node::a_node(std::string_view name)

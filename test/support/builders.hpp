@@ -42,7 +42,7 @@ public:
   a_pod avoids(std::string_view term) const;
 
   std::string json() const;
-  model::pod_ptr decoded(const model::pod_rules& rules = {}) const;
+  model::pod_ptr decoded(const model::decode_options& options = {}) const;
   operator model::pod_ptr() const { return decoded(); }
 
 private:

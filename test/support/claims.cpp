@@ -1,4 +1,4 @@
-#include "usher/support/claims.hpp"
+#include "usher/test/support/claims.hpp"
 
 #include <fmt/core.h>
 

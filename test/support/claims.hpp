@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/support/builders.hpp"
+#include "usher/test/support/builders.hpp"
 
 /// Volumes, devices and their claims, for tests. `fields` are laid over an object that starts valid.
 namespace usher::test {

@@ -1,4 +1,4 @@
-#include "usher/support/gangs.hpp"
+#include "usher/test/support/gangs.hpp"
 
 #include <fmt/core.h>
 

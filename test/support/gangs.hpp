@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/plugins/framework/profile.hpp"
-#include "usher/support/builders.hpp"
+#include "usher/plugins/runtime/profile.hpp"
+#include "usher/test/support/builders.hpp"
 
 /// Pod groups and their members, for tests.
 namespace usher::test {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/support/profiles.hpp"
-#include "usher/support/rig.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/rig.hpp"
 
 namespace usher::test {
 

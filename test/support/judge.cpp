@@ -1,7 +1,7 @@
-#include "usher/support/judge.hpp"
+#include "usher/test/support/judge.hpp"
 
-#include "usher/plugins/fittings/refit.hpp"
-#include "usher/plugins/framework/binding.hpp"
+#include "usher/plugins/indexes/node_local/update_local_objects.hpp"
+#include "usher/plugins/runtime/binding.hpp"
 
 #include <fmt/format.h>
 
@@ -19,7 +19,7 @@ judge::judge(const std::vector<model::node_ptr>& nodes, const std::vector<model:
       .node = pod->node_name + pod->nominated_node, .after = pod, .is_nomination = pod->node_name.empty()});
   for (const auto& object : objects)
     table_.apply(object_change{nullptr, object});
-  refit(table_);
+  update_local_objects(table_);
 }
 
 judge::judge(const node_table& original, profiles_ptr profiles) : profiles_(std::move(profiles)) {
@@ -34,12 +34,12 @@ judge::judge(const node_table& original, profiles_ptr profiles) : profiles_(std:
   for (std::size_t kind = 0; kind < model::resource_count; ++kind)
     for (const auto& [key, object] : original.objects_of(static_cast<model::resource>(kind)))
       table_.apply(object_change{nullptr, object});
-  refit(table_);
+  update_local_objects(table_);
 }
 
 ranking judge::rank(const model::pod_ptr& pod) const {
-  const auto& rules = profiles_->all.front();
-  return plain_loop(rules, prepare(rules, pod, table_), table_);
+  const auto& profile = profiles_->all.front();
+  return plain_loop(profile, prepare(profile, pod, table_), table_);
 }
 
 std::string judge::decide(const model::pod_ptr& pod) const {
@@ -58,8 +58,8 @@ std::string judge::fitting(const model::pod_ptr& pod) const {
 }
 
 failure judge::failure_of(const model::pod_ptr& pod) const {
-  const auto& rules = profiles_->all.front();
-  return conclude_unschedulable(rules, prepare(rules, pod, table_), table_,
+  const auto& profile = profiles_->all.front();
+  return conclude_unschedulable(profile, prepare(profile, pod, table_), table_,
                                 std::get<diagnosis>(rank(pod).outcome));
 }
 
@@ -72,12 +72,12 @@ std::string judge::preemption(const model::pod_ptr& pod) const {
 }
 
 std::vector<model::amend_object> judge::holds_for(const model::pod_ptr& pod) const {
-  const auto& rules = profiles_->all.front();
+  const auto& profile = profiles_->all.front();
   const auto winner = std::get<candidate>(rank(pod).outcome);
-  binding chosen{.plan = std::make_shared<const attempt>(prepare(rules, pod, table_)),
+  binding chosen{.attempt = std::make_shared<const attempt>(prepare(profile, pod, table_)),
                  .node = winner.node,
                  .choices = winner.choices,
-                 .rules = {profiles_, &rules}};
+                 .profile = {profiles_, &profile}};
   effects asked;
   reserve_and_permit(chosen, table_, asked, stopwatch::none());
   std::vector<model::amend_object> all;
@@ -92,13 +92,13 @@ std::string judge::objection(const model::pod_ptr& pod) const {
 }
 
 std::vector<points> judge::scores(const model::pod_ptr& pod, std::string_view plugin) const {
-  const auto& rules = profiles_->all.front();
-  const auto stages = prepare(rules, pod, table_).scores;
+  const auto& profile = profiles_->all.front();
+  const auto stages = prepare(profile, pod, table_).scores;
   std::vector<points> result;
   for (const auto& node : rank(pod).feasible)
-    for (std::size_t stage = 0; stage < stages.size(); ++stage)
-      if (rules.name_of(rules.score[stages[stage].position].id) == plugin)
-        result.push_back(node.scores[stage]);
+    for (std::size_t index = 0; index < stages.size(); ++index)
+      if (profile.name_of(profile.score[stages[index].position].id) == plugin)
+        result.push_back(node.scores[index]);
   return result;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "usher/plugins/framework/failure.hpp"
-#include "usher/plugins/framework/plain_loop.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
+#include "usher/plugins/runtime/failure.hpp"
+#include "usher/plugins/runtime/plain_loop.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
 
 namespace usher::test {
 

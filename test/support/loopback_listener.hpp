@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/apiclient/endpoint.hpp"
+#include "usher/apiclient/auth/endpoint.hpp"
 
 #include <netinet/in.h>
 #include <stdexcept>

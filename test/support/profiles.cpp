@@ -1,8 +1,8 @@
-#include "usher/support/profiles.hpp"
+#include "usher/test/support/profiles.hpp"
 
 #include "usher/config/profiles.hpp"
 #include "usher/plugins/built_in.hpp"
-#include "usher/support/builders.hpp"
+#include "usher/test/support/builders.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "usher/config/configuration.hpp"
-#include "usher/plugins/framework/profile.hpp"
 #include "usher/plugins/framework/registry.hpp"
-#include "usher/support/scripted_plugin.hpp"
+#include "usher/plugins/runtime/profile.hpp"
+#include "usher/test/support/scripted_plugin.hpp"
 
 namespace usher::test {
 

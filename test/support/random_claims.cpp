@@ -1,6 +1,6 @@
-#include "usher/support/random_claims.hpp"
+#include "usher/test/support/random_claims.hpp"
 
-#include "usher/support/claims.hpp"
+#include "usher/test/support/claims.hpp"
 
 #include <fmt/core.h>
 

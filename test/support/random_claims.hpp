@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/model/pod.hpp"
-#include "usher/support/dice.hpp"
+#include "usher/test/support/dice.hpp"
 
 /// Storage and devices for the nodes of random_objects.hpp, of which there may be `node_names`.
 namespace usher::test {

@@ -1,4 +1,4 @@
-#include "usher/support/random_objects.hpp"
+#include "usher/test/support/random_objects.hpp"
 
 #include "usher/model/pod_request.hpp"
 

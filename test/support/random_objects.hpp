@@ -2,7 +2,7 @@
 
 #include "usher/model/node.hpp"
 #include "usher/model/pod.hpp"
-#include "usher/support/dice.hpp"
+#include "usher/test/support/dice.hpp"
 
 /// Objects that use every rule. They draw from few values, so that ties and equal
 /// signatures are common, and now and then have an amount too large for a double.

@@ -1,4 +1,4 @@
-#include "usher/support/random_profiles.hpp"
+#include "usher/test/support/random_profiles.hpp"
 
 #include <fmt/core.h>
 
@@ -67,13 +67,13 @@ script picky() {
                                                    : verdict{};
       },
     .choose = [](const subject&, const node_info& node) { return state::of(node.pods.size()); },
-    .search = [](node_list curable) { return state::of(curable.size()); },
+    .search = [](node_list resolvable) { return state::of(resolvable.size()); },
     .post_filter =
       [](const subject&, std::span<const state> findings) {
-        std::size_t curable = 0;
+        std::size_t resolvable = 0;
         for (const auto& each : findings)
-          curable += each.as<std::size_t>();
-        return post_filter_result{verdict::unschedulable(fmt::format("{} curable", curable))};
+          resolvable += each.as<std::size_t>();
+        return post_filter_result{verdict::unschedulable(fmt::format("{} curable", resolvable))};
       }};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/support/dice.hpp"
-#include "usher/support/profiles.hpp"
+#include "usher/test/support/dice.hpp"
+#include "usher/test/support/profiles.hpp"
 
 namespace usher::test {
 

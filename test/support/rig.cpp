@@ -1,8 +1,9 @@
-#include "usher/support/rig.hpp"
+#include "usher/test/support/rig.hpp"
 
-#include "usher/actors/coordinator/store.hpp"
-#include "usher/actors/spawn.hpp"
-#include "usher/support/deterministic_runtime.hpp"
+#include "usher/actors/remote/worker_actor.hpp"
+#include "usher/actors/scheduler.hpp"
+#include "usher/scheduling/cycle/cache.hpp"
+#include "usher/test/support/deterministic_runtime.hpp"
 
 #include <caf/event_based_actor.hpp>
 #include <caf/typed_event_based_actor.hpp>
@@ -13,15 +14,15 @@ namespace {
 using namespace messages;
 using namespace std::chrono_literals;
 
-worker_door spawn_stuck_worker(caf::actor_system& system) {
+worker_endpoint spawn_stuck_worker(caf::actor_system& system) {
   const auto shard = system.spawn(
     [](caf::event_based_actor* self, int /*unused*/) -> caf::behavior {
-      return {[self](const shard_request&) { return self->make_response_promise(); }};
+      return {[self](const scheduling::shard_request&) { return self->make_response_promise(); }};
     },
     0);
   return system.spawn(
-    [](worker_door::pointer /*self*/, const shard_actor& own) -> worker_door::behavior_type {
-      return {[own](const hire&) { return hired{{}, {own}}; }};
+    [](worker_endpoint::pointer /*self*/, const shard_actor& own) -> worker_endpoint::behavior_type {
+      return {[own](const attach&) { return attached{{}, {own}}; }};
     },
     caf::actor_cast<shard_actor>(shard));
 }
@@ -32,11 +33,11 @@ struct rig::runtime : deterministic_runtime {
   runtime(rig& test, plugins::profiles_ptr profiles) : owner(test), watched(std::move(profiles)) {}
 
   rig& owner;
-  usher::actors::store watched;
+  usher::scheduling::cache watched;
   cluster_actor server;
   scheduler_actor scheduler;
   network_actor network;
-  std::map<std::string, worker_door> workers;
+  std::map<std::string, worker_endpoint> workers;
   change_sink sink;
   bool awaiting_sink = false;
   std::vector<submit_writes> put_off;
@@ -89,7 +90,7 @@ rig::rig(actors::scheduler_settings settings, const plugins::registry& workers_p
   for (const auto& name : settings.workers)
     run.workers[name] =
       name == "stuck" ? spawn_stuck_worker(run.system)
-                      : worker_door{actors::spawn_worker(
+                      : worker_endpoint{actors::spawn_worker(
                           run.system, {name, [workers_plugins](const auto&) { return workers_plugins; }})};
   run.network = run.system.spawn(
     [](network_actor::pointer /*self*/, runtime* host) -> network_actor::behavior_type {
@@ -186,20 +187,20 @@ void rig::release_answers(answerer next) {
 
 strings rig::bound() const {
   strings result;
-  for (const auto& pod : cluster.stock().bound)
+  for (const auto& pod : cluster.contents().bound)
     result.push_back(pod->name + ':' + pod->node_name);
   return result;
 }
 
 std::string rig::condition_of(std::string_view pod) const {
-  for (const auto& each : cluster.stock().pending)
+  for (const auto& each : cluster.contents().pending)
     if (each->name == pod)
       return each->failure.message;
   return "not pending";
 }
 
 std::string rig::nomination_of(std::string_view pod) const {
-  for (const auto& each : cluster.stock().pending)
+  for (const auto& each : cluster.contents().pending)
     if (each->name == pod)
       return each->nominated_node;
   return "not pending";
@@ -207,7 +208,7 @@ std::string rig::nomination_of(std::string_view pod) const {
 
 strings rig::preempted() const {
   strings result;
-  for (const auto& [victim, by] : cluster.stock().preempted)
+  for (const auto& [victim, by] : cluster.contents().preempted)
     result.push_back(victim->name + ':' + by->name);
   return result;
 }

@@ -3,9 +3,9 @@
 #include "usher/actors/cluster/memory_cluster.hpp"
 #include "usher/actors/settings.hpp"
 #include "usher/messages/decisions.hpp"
-#include "usher/model/readings.hpp"
+#include "usher/model/base/readings.hpp"
 #include "usher/plugins/framework/binding_points.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <functional>
 

@@ -1,4 +1,4 @@
-#include "usher/support/scripted_plugin.hpp"
+#include "usher/test/support/scripted_plugin.hpp"
 
 namespace usher::test {
 namespace {
@@ -38,8 +38,8 @@ public:
     return do_.choose.or_default(who, node);
   }
 
-  state search(const profile&, const attempt&, const node_table&, node_list curable) const override {
-    return do_.search.or_default(curable);
+  state search(const profile&, const attempt&, const node_table&, node_list resolvable) const override {
+    return do_.search.or_default(resolvable);
   }
   post_filter_result post_filter(const subject& who, std::span<const state> findings) const override {
     return do_.post_filter ? do_.post_filter(who, findings) : post_filter_result{verdict::skip()};

@@ -1,4 +1,4 @@
-#include "usher/support/test.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <caf/test/unit_test_impl.hpp> // It has main.
 

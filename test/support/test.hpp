@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/input_error.hpp"
+#include "usher/model/base/input_error.hpp"
 
 #include <boost/pfr/core.hpp>
 
@@ -87,7 +87,7 @@ bool check_equal(const source& check, const T& got, const std::type_identity_t<T
 #define USHER_JOIN_TOKENS(a, b) a##b
 #define USHER_JOIN(a, b) USHER_JOIN_TOKENS(a, b)
 
-/// The suite is named after the file.
+/// The suite is named after the file. Several files are compiled as one, so each has a namespace of its own.
 #define TEST(...)                                                                                            \
   static void USHER_JOIN(test_, __LINE__)();                                                                 \
   static const bool USHER_JOIN(added_, __LINE__) =                                                           \

@@ -1,31 +1,31 @@
 #include "usher/actors/admin/admin.hpp"
 
-#include "usher/model/metrics.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/test.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::admin_suite {
 namespace {
 
 using namespace std::chrono_literals;
+using actors::access_result;
 using actors::review;
-using actors::review_result;
 
 /// Plays the server, the API server and the scheduler.
 struct front {
   explicit front(actors::access_settings settings = {.open_paths = {"*"}})
-    : desk{actors::gatekeeper{std::move(settings), {true, true}, {}}, {}} {}
+    : queue{actors::authorizer{std::move(settings), {true, true}, {}}, {}} {}
 
-  actors::admin desk;
+  actors::admin queue;
   model::instant now;
   std::vector<review> reviews;
   std::vector<actors::http_response> responses;
   int questions = 0; ///< To the scheduler.
 
   void flush() {
-    auto out = desk.advance(now);
+    auto out = queue.advance(now);
     std::ranges::move(out.reviews, std::back_inserter(reviews));
     for (auto& [id, response] : out.responses)
       responses.push_back(std::move(response));
@@ -35,16 +35,16 @@ struct front {
   void get(std::string_view target, const std::string& token = "") {
     actors::http_request request{.headers = {{"authorization", "Bearer " + token}}};
     CHECK(request.set_target(target));
-    desk.receive(1, std::move(request), now);
+    queue.receive(1, std::move(request), now);
     flush();
   }
 
   void tell(const auto&... news) {
-    desk.receive(news..., now);
+    queue.receive(news..., now);
     flush();
   }
 
-  void answer(const review_result& result) { tell(review{reviews.back()}, result); }
+  void answer(const access_result& result) { tell(review{reviews.back()}, result); }
 
   void pass(model::duration span) {
     now += span;
@@ -58,7 +58,7 @@ TEST(a probe fails once the scheduler has been silent or waiting for too long) {
   front silent;
   for (const int status : {200, 200, 200, 500}) {
     silent.get("/livez");
-    CHECK_EQUAL(silent.desk.next_deadline(), silent.now + 500ms);
+    CHECK_EQUAL(silent.queue.next_deadline(), silent.now + 500ms);
     silent.pass(500ms);
     CHECK_EQUAL(silent.responses.back().status, status);
     silent.pass(10s);
@@ -111,7 +111,7 @@ TEST(scrapers share one question and do not wait for ever) {
     CHECK_CONTAINS(usher.responses.at(2).body, line);
 }
 
-TEST(the resources of many pods come in pieces with one head for each family) {
+TEST(the resource_list of many pods come in pieces with one head for each family) {
   front usher;
   usher.get("/metrics/resources");
   usher.tell(messages::pod_list{
@@ -180,11 +180,11 @@ TEST(a flood of tokens is turned away and keeps no probe out) {
   front usher{actors::access_settings{}};
   for (int i = 0; i < 100; ++i)
     usher.get("/configz", fmt::format("token-{}", i));
-  CHECK_EQUAL(usher.reviews.size(), actors::gatekeeper::max_reviews);
+  CHECK_EQUAL(usher.reviews.size(), actors::authorizer::max_reviews);
   CHECK_EQUAL(usher.responses.back().status, 429);
   usher.get("/livez");
   usher.tell(messages::health{});
   CHECK_EQUAL(usher.responses.back().status, 200);
 }
 
-} // namespace usher::test
+} // namespace usher::test::admin_suite

@@ -1,14 +1,14 @@
-#include "usher/apiclient/amendments.hpp"
+#include "usher/apiclient/writes/amendments.hpp"
 
 #include "usher/actors/binder/amendment_run.hpp"
-#include "usher/actors/coordinator/object_holds.hpp"
-#include "usher/apiclient/protobuf_claims.hpp"
-#include "usher/support/claims.hpp"
-#include "usher/support/test.hpp"
+#include "usher/apiclient/writes/protobuf_claims.hpp"
+#include "usher/scheduling/cycle/assumed_objects.hpp"
+#include "usher/test/support/claims.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/format.h>
 
-namespace usher::test {
+namespace usher::test::amendments_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -95,24 +95,24 @@ TEST(an amendment in doubt is not over until its write can no longer commit) {
 
 TEST(a hold lasts until the watch has reached its write) {
   const auto key = claim_at(1)->key;
-  actors::object_holds holds;
-  const auto held = holds.hold("pod", reserving(claim_at(1))).object;
+  scheduling::assumed_objects holds;
+  const auto held = holds.assume("pod", reserving(claim_at(1))).object;
   CHECK(is_allocated(held) && !is_allocated(as_watched(held)));
   CHECK(is_allocated(holds.confirm("pod", key, "10")->object));
-  CHECK(holds.release("pod").empty());
+  CHECK(holds.forget("pod").empty());
   CHECK(is_allocated(holds.observe(key, claim_at(9, protection))));
   CHECK(!is_allocated(holds.observe(key, claim_at(11)))); // A list may skip the version that had it.
   CHECK_EQUAL(holds.size(), 0);
 }
 
 TEST(a hold that was never written ends with its last pod, or with its object) {
-  actors::object_holds holds;
-  holds.hold("first", reserving(claim_at(1), "first"));
-  holds.hold("second", reserving(claim_at(1), "second"));
-  CHECK_EQUAL(holds.release("first").at(0).object->as<resource_claim>().consumers, {{"second", "second"}});
-  CHECK(!is_allocated(holds.release("second").at(0).object));
+  scheduling::assumed_objects holds;
+  holds.assume("first", reserving(claim_at(1), "first"));
+  holds.assume("second", reserving(claim_at(1), "second"));
+  CHECK_EQUAL(holds.forget("first").at(0).object->as<resource_claim>().consumers, {{"second", "second"}});
+  CHECK(!is_allocated(holds.forget("second").at(0).object));
 
-  holds.hold("pod", reserving(claim_at(1)));
+  holds.assume("pod", reserving(claim_at(1)));
   CHECK(!is_allocated(holds.observe(claim_at(1)->key, claim_at(2, "metadata: {uid: new}"))));
   CHECK_EQUAL(holds.size(), 0);
 }
@@ -176,4 +176,4 @@ TEST(a claim in protobuf is changed without touching its other bytes) {
               "the message is cut short");
 }
 
-} // namespace usher::test
+} // namespace usher::test::amendments_suite

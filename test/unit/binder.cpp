@@ -1,10 +1,10 @@
 #include "usher/actors/binder/binder.hpp"
 
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/test.hpp"
 
-namespace usher::test {
+namespace usher::test::binder_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -17,9 +17,10 @@ model::write_result timed_out() {
 /// One pod's binding to n1, whose request has just been sent.
 struct one_binding {
   one_binding() {
-    const auto plan = std::make_shared<const plugins::attempt>(plugins::attempt{.pod = a_pod{}});
+    const auto attempt = std::make_shared<const plugins::attempt>(plugins::attempt{.pod = a_pod{}});
     const auto profiles = profile_of();
-    const plugins::binding chosen{.plan = plan, .node = "n1", .rules = {profiles, profiles->all.data()}};
+    const plugins::binding chosen{
+      .attempt = attempt, .node = "n1", .profile = {profiles, profiles->all.data()}};
     cycles.receive({.start = {std::make_shared<const plugins::binding>(chosen)}}, now);
     pass(0s);
   }
@@ -122,4 +123,4 @@ TEST(the watch may be faster than the answer) {
   CHECK(!overtaken.cycles.next_deadline());
 }
 
-} // namespace usher::test
+} // namespace usher::test::binder_suite

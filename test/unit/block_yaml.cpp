@@ -1,12 +1,12 @@
-#include "usher/model/input/block_yaml.hpp"
+#include "usher/explain/manifests/block_yaml.hpp"
 
-#include "usher/model/yaml.hpp"
-#include "usher/support/dice.hpp"
-#include "usher/support/test.hpp"
+#include "usher/model/formats/yaml.hpp"
+#include "usher/test/support/dice.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <boost/json/serialize.hpp>
 
-namespace usher::test {
+namespace usher::test::block_yaml_suite {
 namespace {
 
 /// Everything that kubectl writes.
@@ -106,4 +106,4 @@ TEST(whatever it takes of a damaged text means the same to the full parser) {
   CHECK(taken > tries / 5);
 }
 
-} // namespace usher::test
+} // namespace usher::test::block_yaml_suite

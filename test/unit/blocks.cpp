@@ -1,16 +1,16 @@
-#include "usher/actors/shard/block_search.hpp"
-#include "usher/actors/shard/row_grouping.hpp"
-#include "usher/plugins/framework/attempt.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/random_objects.hpp"
-#include "usher/support/random_profiles.hpp"
-#include "usher/support/test.hpp"
+#include "usher/plugins/runtime/prepare_attempt.hpp"
+#include "usher/scheduling/engine/block_search.hpp"
+#include "usher/scheduling/engine/row_grouping.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/random_objects.hpp"
+#include "usher/test/support/random_profiles.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 
-namespace usher::test {
+namespace usher::test::blocks_suite {
 namespace {
 
 using namespace plugins;
@@ -58,7 +58,7 @@ node_table a_pool(dice& roll, int nodes) {
     table.apply(
       placement_change{fmt::format("n{}", roll.below(nodes)), nullptr,
                        std::make_shared<model::pod>(random_pod(roll, fmt::format("p{}", i), nodes))});
-  table.renumber(actors::grouped_rows(table));
+  table.renumber(scheduling::grouped_rows(table));
   return table;
 }
 
@@ -124,34 +124,35 @@ TEST(every scanner reads and bounds what its rule says) {
   for (std::uint32_t seed = 1; seed <= seeds(12); ++seed) {
     dice roll{seed};
     const auto profiles = random_profile(roll);
-    const auto& rules = profiles->all.front();
+    const auto& profile = profiles->all.front();
     const auto table = a_pool(roll, 700);
     for (int i = 0; i < 40; ++i) {
-      const auto plan = prepare(rules, std::make_shared<model::pod>(random_pod(roll, "new", 700)), table);
+      const auto attempt =
+        prepare(profile, std::make_shared<model::pod>(random_pod(roll, "new", 700)), table);
       const auto check = [&](const std::string& rule, const scanner_ptr& scan, auto agrees) {
         const story told{fmt::format("seed {}, pod {}, {}", seed, i, rule)};
         if (scan && CHECK(keeps_its_word(*scan, table.present(), agrees)))
           seen.insert(rule);
       };
       const auto set = roll.one_of({instruction_set::portable, best_instruction_set()});
-      for (const auto& stage : plan.filters) {
-        const auto& rule = rules.filter[stage.position];
-        const subject who{*plan.pod, plan.filter_notes[rule.id], table};
-        check("filter " + rules.name_of(rule.id), rule->filter_scanner(who, set),
+      for (const auto& active : attempt.filters) {
+        const auto& rule = profile.filter[active.position];
+        const subject who{*attempt.pod, attempt.filter_notes[rule.id], table};
+        check("filter " + profile.name_of(rule.id), rule->filter_scanner(who, set),
               [&](row_id row, points cell) {
                 return rule->filter(who, table.rows()[row]).passed() == (cell == filter_cell::passed);
               });
       }
-      for (const auto& stage : plan.scores) {
-        const auto& rule = rules.score[stage.position];
+      for (const auto& active : attempt.scores) {
+        const auto& rule = profile.score[active.position];
         state survey;
-        const subject who{*plan.pod, plan.score_notes[rule.id], table, survey};
+        const subject who{*attempt.pod, attempt.score_notes[rule.id], table, survey};
         if (rule->surveys()) {
           survey = rule->survey_blocks(who, table.present());
           if (survey.empty())
             continue;
         }
-        check("score " + rules.name_of(rule.id), rule->score_scanner(who, set),
+        check("score " + profile.name_of(rule.id), rule->score_scanner(who, set),
               [&](row_id row, points score) { return rule->score(who, table.rows()[row]) == score; });
       }
     }
@@ -168,13 +169,13 @@ TEST(the search reads one leaf however many nodes tie) {
   const model::node_ptr breed = a_node{};
   for (int i = 0; i < 10'000; ++i)
     table.apply(node_change{nullptr, twin_of(*breed, fmt::format("n{:04}", (i + 3000) % 10'000))});
-  actors::column scores;
+  scheduling::column scores;
   scores.clear(table.present().leaves());
   const auto best = [&] {
     scores.summarise(table.present());
-    const actors::score_term term{{&scores, &scores}, 2, {0, 100}};
+    const scheduling::score_term term{{&scores, &scores}, 2, {0, 100}};
     const auto [ranked, leaves_read] =
-      actors::find_best({&term, 1}, table.present(), row_order::of(table), 1, best_instruction_set());
+      scheduling::find_best({&term, 1}, table.present(), row_order::of(table), 1, best_instruction_set());
     return fmt::format("{} with {}, from {} leaf", table.rows()[ranked.at(0).row].node->name,
                        ranked.at(0).total, leaves_read);
   };
@@ -186,4 +187,4 @@ TEST(the search reads one leaf however many nodes tie) {
   CHECK_EQUAL(best().substr(0, 13), "n0050 with 14");
 }
 
-} // namespace usher::test
+} // namespace usher::test::blocks_suite

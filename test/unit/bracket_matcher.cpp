@@ -1,11 +1,11 @@
-#include "usher/model/bracket_matcher.hpp"
+#include "usher/model/formats/bracket_matcher.hpp"
 
-#include "usher/support/dice.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/dice.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::bracket_matcher_suite {
 namespace {
 
 std::string random_string(dice& roll) {
@@ -48,4 +48,4 @@ TEST(a closed matcher takes nothing) {
   CHECK_EQUAL(model::bracket_matcher{}.feed("[1]"), 0U);
 }
 
-} // namespace usher::test
+} // namespace usher::test::bracket_matcher_suite

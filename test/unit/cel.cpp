@@ -1,11 +1,11 @@
 // The language of device selectors. test/parity/selectors holds much more of it to the real kube-scheduler.
 
-#include "usher/cel/selector.hpp"
-#include "usher/support/test.hpp"
+#include "usher/plugins/cel/selector.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <thread>
 
-namespace usher::test {
+namespace usher::test::cel_suite {
 namespace {
 
 cel::device_facts a_gpu() {
@@ -334,4 +334,4 @@ TEST(threads share a selector) {
 }
 
 } // namespace
-} // namespace usher::test
+} // namespace usher::test::cel_suite

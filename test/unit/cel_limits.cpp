@@ -1,11 +1,11 @@
 // No selector can take the scheduler's stack, its memory or much of its time.
 
-#include "usher/cel/selector.hpp"
-#include "usher/support/test.hpp"
+#include "usher/plugins/cel/selector.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <thread>
 
-namespace usher::test {
+namespace usher::test::cel_limits_suite {
 namespace {
 
 constexpr std::string_view too_costly = "operation cancelled: actual cost limit exceeded";
@@ -128,4 +128,4 @@ TEST(an error is cut short) {
 }
 
 } // namespace
-} // namespace usher::test
+} // namespace usher::test::cel_limits_suite

@@ -1,11 +1,11 @@
 // Names come and go for as long as a process lives, and what is kept of them must not add up.
 
 #include "usher/actors/shadow/shadow.hpp"
-#include "usher/plugins/fittings/refit.hpp"
-#include "usher/plugins/framework/resource_columns.hpp"
-#include "usher/support/claims.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/test.hpp"
+#include "usher/plugins/indexes/node_local/update_local_objects.hpp"
+#include "usher/plugins/indexes/resource_columns.hpp"
+#include "usher/test/support/claims.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
@@ -14,7 +14,7 @@
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
 
-namespace usher::test {
+namespace usher::test::churn_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -54,11 +54,11 @@ TEST(a label is forgotten with the last of many nodes) {
     while (pool.size() < 10)
       table.apply(
         plugins::node_change{nullptr, pool.emplace_back(a_host(format("{}-{}", name, pool.size()), name))});
-    refit(table);
+    update_local_objects(table);
     for (const auto& each : pool)
       table.apply(plugins::node_change{each, nullptr});
     table.apply(plugins::object_change{volume, nullptr});
-    refit(table);
+    update_local_objects(table);
   });
 }
 
@@ -98,4 +98,4 @@ TEST(shadow mode keeps nothing of volumes and devices while no pod is bound) {
   });
 }
 
-} // namespace usher::test
+} // namespace usher::test::churn_suite

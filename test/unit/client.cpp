@@ -1,12 +1,12 @@
 #include "usher/apiclient/client.hpp"
 
-#include "usher/support/loopback_listener.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/loopback_listener.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <csignal>
 #include <future>
 
-namespace usher::test {
+namespace usher::test::client_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -209,4 +209,4 @@ TEST(after a time out no connection that was idle is trusted) {
     CHECK(server.hear(line).empty() || server.hear(line).empty());
 }
 
-} // namespace usher::test
+} // namespace usher::test::client_suite

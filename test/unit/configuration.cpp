@@ -2,13 +2,13 @@
 #include "usher/config/profiles.hpp"
 #include "usher/config/versions.hpp"
 #include "usher/plugins/built_in.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::configuration_suite {
 namespace {
 
 using config::kube_version;
@@ -187,4 +187,4 @@ TEST(a version and feature gates become plain settings) {
   CHECK_CONTAINS(refusal_of([] { features_of(34, "PodLevelResources"); }), "use PodLevelResources=true or");
 }
 
-} // namespace usher::test
+} // namespace usher::test::configuration_suite

@@ -1,10 +1,10 @@
-#include "usher/apiclient/credentials.hpp"
+#include "usher/apiclient/auth/credentials.hpp"
 
-#include "usher/apiclient/subprocess.hpp"
-#include "usher/support/scratch_folder.hpp"
-#include "usher/support/test.hpp"
+#include "usher/apiclient/auth/subprocess.hpp"
+#include "usher/test/support/scratch_folder.hpp"
+#include "usher/test/support/test.hpp"
 
-namespace usher::test {
+namespace usher::test::credentials_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -120,4 +120,4 @@ TEST(no credential goes to a server without TLS) {
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::credentials_suite

@@ -1,11 +1,11 @@
-#include "usher/model/json_parser.hpp"
+#include "usher/model/formats/json_parser.hpp"
 #include "usher/model/lease.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::decode_suite {
 namespace {
 
 std::string container(std::string_view cpu, std::string_view more = {}) {
@@ -76,7 +76,7 @@ TEST(only a missing request is padded for scoring) {
   CHECK_EQUAL(a_pod{}.requests("cpu: 0, memory: 1Ki").decoded()->spec.uses.padded, {0, 1024});
 }
 
-TEST(extended resources and huge pages are tracked) {
+TEST(extended resource_list and huge pages are tracked) {
   const auto request =
     a_pod{}.requests("example.com/gpu: 2, hugepages-2Mi: 4Mi").decoded()->spec.uses.request;
   CHECK_EQUAL(request, {.pods = 1, .scalars = {{"example.com/gpu", 2}, {"hugepages-2Mi", 4 << 20}}});
@@ -151,4 +151,4 @@ TEST(a heartbeat does not change a node) {
   CHECK(*quiet == *beating);
 }
 
-} // namespace usher::test
+} // namespace usher::test::decode_suite

@@ -1,11 +1,11 @@
 #include "usher/config/versions.hpp"
-#include "usher/support/claims.hpp"
-#include "usher/support/judge.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/claims.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/format.h>
 
-namespace usher::test {
+namespace usher::test::devices_suite {
 namespace {
 
 using fmt::format;
@@ -288,4 +288,4 @@ TEST(a claim that cannot be read keeps its devices) {
   CHECK_EQUAL(outcome_of(cluster_of({a_slice("n1", "{name: a}"), saved, a_device_claim("c", gpus())})), none);
 }
 
-} // namespace usher::test
+} // namespace usher::test::devices_suite

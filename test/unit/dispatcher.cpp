@@ -1,12 +1,12 @@
 #include "usher/apiclient/dispatcher.hpp"
 
-#include "usher/support/test.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 
-namespace usher::test {
+namespace usher::test::dispatcher_suite {
 namespace {
 
 using namespace apiclient;
@@ -16,10 +16,10 @@ response answer(int status, std::optional<std::chrono::seconds> retry_after = {}
   return {.status = status, .retry_after = retry_after, .finished = true, .sent = true};
 }
 
-struct desk {
+struct queue {
   using sent_jobs = std::vector<dispatcher::sent_job>;
 
-  explicit desk(rate_limit limit = {}) : requests(limit) {}
+  explicit queue(rate_limit limit = {}) : requests(limit) {}
 
   dispatcher requests;
   model::instant now = model::instant{} + 1h;
@@ -104,13 +104,13 @@ struct desk {
 
 /// When kube-scheduler has its last answer, at its default rate.
 model::duration peers_time(int writes, model::duration latency) {
-  return std::max(0, writes - stock_rate.burst) * 20ms + latency;
+  return std::max(0, writes - default_rate.burst) * 20ms + latency;
 }
 
 } // namespace
 
 TEST(a burst goes at once and the rest at qps) {
-  desk limited{{.qps = 10, .burst = 5}};
+  queue limited{{.qps = 10, .burst = 5}};
   const auto start = limited.now;
   limited.submit(25);
   CHECK_EQUAL(limited.round(answer(201)), 5);
@@ -126,7 +126,7 @@ TEST(a burst goes at once and the rest at qps) {
 }
 
 TEST(Events have a rate limit of their own) {
-  desk limited{{.qps = 1, .burst = 2}};
+  queue limited{{.qps = 1, .burst = 2}};
   limited.submit(5, lane::events);
   CHECK_EQUAL(limited.round(answer(201)), 2);
   limited.submit(5);
@@ -134,7 +134,7 @@ TEST(Events have a rate limit of their own) {
 }
 
 TEST(Events yield to bindings but are not starved) {
-  desk busy;
+  queue busy;
   busy.submit(100, lane::events);
   busy.submit(100);
   const auto sent = busy.send();
@@ -144,7 +144,7 @@ TEST(Events yield to bindings but are not starved) {
 }
 
 TEST(a bind goes ahead of those of less important pods) {
-  desk busy;
+  queue busy;
   const std::vector<std::pair<std::string, std::optional<int>>> arrivals{
     {"condition", {}}, {"low", -5}, {"eviction", {}}, {"plain", 0}, {"high", 9}, {"second plain", 0}};
   for (const auto& [name, priority] : arrivals)
@@ -153,7 +153,7 @@ TEST(a bind goes ahead of those of less important pods) {
 }
 
 TEST(a repeated bind goes ahead of its equals only) {
-  desk busy;
+  queue busy;
   busy.submit("repeated", 0);
   busy.round(answer(429, 1s));
   busy.submit("equal", 0);
@@ -163,7 +163,7 @@ TEST(a repeated bind goes ahead of its equals only) {
 }
 
 TEST(a bind does not wait out a burst of more important pods) {
-  desk busy;
+  queue busy;
   busy.submit("low", 0);
   for (int i = 0; i < 1'000; ++i)
     busy.submit("high", 9);
@@ -176,7 +176,7 @@ TEST(a bind does not wait out a burst of more important pods) {
 }
 
 TEST(with no qps concurrency grows until the server refuses) {
-  desk open;
+  queue open;
   open.submit(10'000);
   for (const std::size_t wanted : {8, 16, 32, 64, 64})
     CHECK_EQUAL(open.round(answer(201), 5ms), wanted);
@@ -193,7 +193,7 @@ TEST(however slow the writes are they end no later than at the rate of kube sche
   for (const model::duration latency : {100ms, 300ms, 1000ms, 3000ms, 10'000ms, 30'000ms}) {
     for (const int count : {1, 100, 300, 5'000}) {
       const story told{fmt::format("{} writes of {} ms", count, latency / 1ms)};
-      desk open;
+      queue open;
       open.submit(count);
       const auto seen = open.serve([&](const auto&) { return std::pair{latency, answer(201)}; });
       CHECK(seen.done_after.at("default") <= peers_time(count, latency) + 400ms);
@@ -205,7 +205,7 @@ TEST(however slow the writes are they end no later than at the rate of kube sche
 
 TEST(a slow namespace or kind of write holds up no other) {
   for (const auto slow_kind : {lane::bindings, lane::evictions, lane::plugins, lane::events}) {
-    desk open;
+    queue open;
     for (int i = 0; i < 2'000; ++i) {
       open.submit(1, slow_kind, "slow");
       open.submit(1, lane::bindings, "quick");
@@ -220,7 +220,7 @@ TEST(a slow namespace or kind of write holds up no other) {
 TEST(refused Events slow no binding) {
   std::set<model::duration> times;
   for (const int status : {201, 429}) {
-    desk open;
+    queue open;
     open.submit(2'000, lane::events);
     open.submit(2'000);
     const auto seen = open.serve([&](const pending_job& work) {
@@ -234,7 +234,7 @@ TEST(refused Events slow no binding) {
 TEST(an explicit qps is the only limit) {
   for (const model::duration latency : {5ms, 200ms, 300ms, 2000ms}) {
     const story told{fmt::format("{} ms", latency / 1ms)};
-    desk limited{{.qps = 400, .burst = 1}};
+    queue limited{{.qps = 400, .burst = 1}};
     limited.submit(4'000);
     const auto seen = limited.serve([&](const auto&) { return std::pair{latency, answer(201)}; });
     CHECK(seen.done_after.at("default") <= 11s + latency);
@@ -243,7 +243,7 @@ TEST(an explicit qps is the only limit) {
 
 TEST(a busy server gets no more writes for answering some of them late) {
   for (const double qps : {0, 50'000}) {
-    desk busy{{qps, 50'000}};
+    queue busy{{qps, 50'000}};
     busy.submit(5'000);
     const auto seen = busy.serve([](const pending_job& work) {
       return std::pair{work.number % 10 == 9 ? 600ms : 40ms, answer(201)};
@@ -257,7 +257,7 @@ TEST(a server that is weak or has paused is not buried) {
   for (const auto& [each, pause, most] :
        std::vector<std::tuple<model::duration, model::duration, std::size_t>>{{3ms, 1500ms, 250},
                                                                               {5ms, 0ms, 70}}) {
-    desk busy{{50'000, 50'000}};
+    queue busy{{50'000, 50'000}};
     busy.submit(5'000);
     auto free_at = busy.now;
     const auto seen = busy.serve([&, each = each, pause = pause](const pending_job& work) { // One at a time.
@@ -269,7 +269,7 @@ TEST(a server that is weak or has paused is not buried) {
 }
 
 TEST(slow writes leave connections for the others) {
-  desk tight;
+  queue tight;
   tight.requests = dispatcher{{.qps = 5'000, .burst = 1}, 2'000};
   tight.submit(10'000, lane::bindings, "slow");
   CHECK_EQUAL(tight.serve([](const auto&) { return std::pair{30s, answer(201)}; }).most_in_flight, 2'000);
@@ -288,7 +288,7 @@ TEST(a write with a short time is tried again beside itself and has one result) 
                         {"a refusal waits for the other, which might commit", 403, 403, false, 403},
                         {"both fail", 504, 403, false, 403}}) {
     const story told{name};
-    desk open;
+    queue open;
     open.submit(1);
     const auto short_try = open.send().at(0);
     short_try->has_short_time = true;
@@ -311,7 +311,7 @@ TEST(a write with a short time is tried again beside itself and has one result) 
 }
 
 TEST(while writes are paused they keep their order) {
-  desk late;
+  queue late;
   late.submit("first", 0);
   late.submit("second", 0);
   const auto connecting = late.requests.next(late.now).value();
@@ -323,7 +323,7 @@ TEST(while writes are paused they keep their order) {
 }
 
 TEST(a 429 is repeated after its Retry After) {
-  desk open;
+  queue open;
   open.submit(1);
   open.round(answer(429, 3s));
   CHECK(open.results.empty());
@@ -366,7 +366,7 @@ TEST(a failure says whether the write may have been applied) {
   };
   for (const auto& [name, first, later, tries, unknown] : rows) {
     const story told{name};
-    desk open;
+    queue open;
     open.submit(1);
     auto sent = open.round(first);
     while (open.wait())
@@ -379,7 +379,7 @@ TEST(a failure says whether the write may have been applied) {
 
 TEST(only an API server can say that an object is gone) {
   const auto result_of = [](lane kind, std::string body) {
-    desk open;
+    queue open;
     open.requests.submit({{"PATCH", "/api/v1/namespaces/default/pods/web/status"},
                           kind,
                           [&](auto result, const auto&) { open.results.push_back(std::move(result)); }});
@@ -402,7 +402,7 @@ TEST(a write may commit until it is answered or the server abandons it) {
   for (const auto& [kind, status, is_over] :
        {std::tuple{lane::evictions, 200, true}, std::tuple{lane::evictions, 409, true},
         std::tuple{lane::evictions, 0, false}, std::tuple{lane::urgent, 500, false}}) {
-    desk open;
+    queue open;
     open.requests.submit({{"PATCH", "/"}, kind, [](const auto&, const auto&) {}});
     const auto work = open.send().at(0);
     const auto abandoned_at = work->abandoned_at = open.now + 10s;
@@ -413,7 +413,7 @@ TEST(a write may commit until it is answered or the server abandons it) {
 }
 
 TEST(answers lie unread only while many requests are in flight) {
-  desk open;
+  queue open;
   open.submit(10'000);
   for (int i = 0; i < 10; ++i)
     open.round(answer(201), 12ms);
@@ -430,7 +430,7 @@ TEST(answers lie unread only while many requests are in flight) {
 }
 
 TEST(an express request waits for nothing and is not repeated) {
-  desk busy{{1, 1}};
+  queue busy{{1, 1}};
   busy.submit(100);
   busy.send();
   busy.submit(20, lane::express);
@@ -439,7 +439,7 @@ TEST(an express request waits for nothing and is not repeated) {
 }
 
 TEST(a write that is withheld is not repeated and keeps the doubt of an earlier try) {
-  desk fenced;
+  queue fenced;
   fenced.submit(1);
   fenced.round(answer(503, 0s));
   fenced.round({.withheld = true});
@@ -447,4 +447,4 @@ TEST(a write that is withheld is not repeated and keeps the doubt of an earlier 
   CHECK(result.withheld && result.unknown && !result.transient());
 }
 
-} // namespace usher::test
+} // namespace usher::test::dispatcher_suite

@@ -1,9 +1,9 @@
 #include "usher/actors/elector/election.hpp"
 
-#include "usher/support/builders.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/test.hpp"
 
-namespace usher::test {
+namespace usher::test::election_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -191,9 +191,9 @@ TEST(slow writes lengthen the term at once and no renewal ends it sooner than th
 TEST(the Lease outlasts a slow handler but not a stuck one) {
   for (const model::duration silence : {35s, 45s}) {
     contest race;
-    race.me.receive(messages::vouch{race.now + 30s}, race.now);
+    race.me.receive(messages::confirm_alive{race.now + 30s}, race.now);
     race.pass(silence);
-    race.me.receive(messages::vouch{race.now + 30s}, race.now);
+    race.me.receive(messages::confirm_alive{race.now + 30s}, race.now);
     race.pass(20s);
     CHECK_EQUAL(race.status.standing, silence == 35s ? standing::leading : standing::deposed);
   }
@@ -205,7 +205,7 @@ TEST(a leader that is stopping renews no more but can release while its term las
   race.me.receive(messages::slow_writes{35s}, race.now);
   race.settle();
   const auto last = race.stored.spec;
-  race.me.receive(messages::vouch{model::instant::min()}, race.now);
+  race.me.receive(messages::confirm_alive{model::instant::min()}, race.now);
   race.pass(30s);
   CHECK_EQUAL(race.stored.spec, last);
   race.me.resign();
@@ -215,11 +215,11 @@ TEST(a leader that is stopping renews no more but can release while its term las
 
 TEST(a standby that is stuck leaves the Lease to another) {
   contest race;
-  race.me.receive(messages::vouch{race.now + 30s}, race.now);
+  race.me.receive(messages::confirm_alive{race.now + 30s}, race.now);
   race.rival_writes({"rival", 40});
   race.pass(2min);
   CHECK_EQUAL(race.stored.spec.holder, "rival");
-  race.me.receive(messages::vouch{race.now + 30s}, race.now);
+  race.me.receive(messages::confirm_alive{race.now + 30s}, race.now);
   race.settle();
   CHECK_EQUAL(race.status.standing, standing::leading);
 }
@@ -266,4 +266,4 @@ TEST(an update keeps what it does not know) {
     CHECK_CONTAINS(text, part);
 }
 
-} // namespace usher::test
+} // namespace usher::test::election_suite

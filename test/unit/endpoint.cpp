@@ -1,11 +1,11 @@
-#include "usher/apiclient/endpoint.hpp"
+#include "usher/apiclient/auth/endpoint.hpp"
 
-#include "usher/support/scratch_folder.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/scratch_folder.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::endpoint_suite {
 namespace {
 
 using apiclient::endpoint;
@@ -130,4 +130,4 @@ TEST(a pod uses its service account) {
     {"[fd00::1]:443", "CA", "secret", token_file, mount.path() + "/ca.crt"});
 }
 
-} // namespace usher::test
+} // namespace usher::test::endpoint_suite

@@ -2,24 +2,24 @@
 // the same random stream of changes and pods, and has to agree with the plain loop at each step. The
 // plain loop gets a new table each time, so that no count that has been kept up can vouch for itself.
 
-#include "usher/actors/coordinator/rounds.hpp"
-#include "usher/actors/shard/engine.hpp"
 #include "usher/config/versions.hpp"
-#include "usher/messages/bytes.hpp"
-#include "usher/model/overloaded.hpp"
-#include "usher/plugins/fittings/refit.hpp"
-#include "usher/support/claims.hpp"
-#include "usher/support/judge.hpp"
-#include "usher/support/random_claims.hpp"
-#include "usher/support/random_objects.hpp"
-#include "usher/support/random_profiles.hpp"
-#include "usher/support/test.hpp"
+#include "usher/messages/internal/bytes.hpp"
+#include "usher/model/base/overloaded.hpp"
+#include "usher/plugins/indexes/node_local/update_local_objects.hpp"
+#include "usher/scheduling/engine/engine.hpp"
+#include "usher/scheduling/engine/rounds.hpp"
+#include "usher/test/support/claims.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/random_claims.hpp"
+#include "usher/test/support/random_objects.hpp"
+#include "usher/test/support/random_profiles.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
 
-namespace usher::test {
+namespace usher::test::exactness_suite {
 namespace {
 
 using namespace plugins;
@@ -27,7 +27,7 @@ using namespace plugins;
 template <class Message>
 Message through_bytes(const Message& message) {
   Message read;
-  CHECK(from_bytes(to_bytes(message), read));
+  CHECK(messages::from_bytes(messages::to_bytes(message), read));
   return read;
 }
 
@@ -43,7 +43,7 @@ std::string summary_of(const failure& why) {
 /// A pool of shards, without the actors.
 class variant {
 public:
-  variant(const profiles_ptr& profiles, std::size_t shards, const actors::engine_settings& tuning,
+  variant(const profiles_ptr& profiles, std::size_t shards, const scheduling::engine_settings& tuning,
           bool remote)
     : name(fmt::format("{} shards, {} bytes of cache, scans {}, instruction set {}, remote {}", shards,
                        tuning.cache_bytes, tuning.scans, static_cast<int>(tuning.instructions), remote)),
@@ -52,15 +52,15 @@ public:
       engines_.try_emplace(shard, profiles, tuning);
   }
 
-  outcome decide(const attempt_ptr& plan, std::span<const model::pod_ptr> following,
+  outcome decide(const attempt_ptr& attempt, std::span<const model::pod_ptr> following,
                  const node_table& truth) {
     pool.rebalance(truth);
     decided_in_a_move += pool.slots_to_move() > 0 ? 1 : 0;
-    if (auto winner = rounds.recall(profiles_->all.front(), *plan, truth)) {
+    if (auto winner = rounds.recall(profiles_->all.front(), *attempt, truth)) {
       ++recalled;
       return std::move(*winner);
     }
-    rounds.begin(*profiles_, plan, following, truth);
+    rounds.begin(*profiles_, attempt, following, truth);
     for (std::size_t shard = 0;; shard = (shard + 1) % pool.capacity()) {
       const auto request = pool.next_request(shard, rounds.questions_for(shard));
       if (!request)
@@ -78,23 +78,24 @@ public:
     rounds.notice(what);
   }
 
-  void enlist(messages::worker_id worker, std::size_t shards, const node_table& truth) {
-    for (const auto shard : pool.enlist({worker, "address", name + std::to_string(worker)}, shards, truth))
-      engines_.insert_or_assign(shard, actors::engine{profiles_, tuning_});
+  void add_worker(scheduling::worker_id worker, std::size_t shards, const node_table& truth) {
+    for (const auto shard :
+         pool.add_worker({worker, "address", name + std::to_string(worker)}, shards, truth))
+      engines_.insert_or_assign(shard, scheduling::engine{profiles_, tuning_});
   }
 
   std::string name;
   std::size_t own_shards;
-  actors::shard_pool pool;
-  actors::rounds rounds{pool};
+  scheduling::shard_pool pool;
+  scheduling::rounds rounds{pool};
   int recalled = 0;
   int decided_in_a_move = 0;
 
 private:
   profiles_ptr profiles_;
-  actors::engine_settings tuning_;
+  scheduling::engine_settings tuning_;
   bool remote_;
-  std::map<std::size_t, actors::engine> engines_;
+  std::map<std::size_t, scheduling::engine> engines_;
 };
 
 enum class cluster_kind : std::uint8_t {
@@ -113,7 +114,7 @@ public:
       profiles_(choose_profile()) {
     if (has_workers_)
       for (const bool remote : {false, true})
-        variants_.emplace_back(profiles_, 2, actors::engine_settings{}, remote);
+        variants_.emplace_back(profiles_, 2, scheduling::engine_settings{}, remote);
     kind == cluster_kind::herd ? set_up_herd() : set_up_motley();
     if (is_equipped_) {
       apply(object_change{nullptr, a_device_class()});
@@ -186,11 +187,12 @@ private:
     node_names_ = roll_.one_of({3, 12, 12, 40, 40, is_equipped_ ? 80 : 330});
     for (const std::size_t shards : has_workers_ ? std::vector<int>{} : std::vector{1, 2, 7}) {
       for (const std::size_t cache_bytes : {0, 6000, 64 << 20}) {
-        variants_.emplace_back(profiles_, shards, actors::engine_settings{cache_bytes, false}, false);
+        variants_.emplace_back(profiles_, shards, scheduling::engine_settings{cache_bytes, false}, false);
         for (const auto set : {instruction_set::portable, best_instruction_set()})
-          variants_.emplace_back(profiles_, shards, actors::engine_settings{cache_bytes, true, set}, false);
+          variants_.emplace_back(profiles_, shards, scheduling::engine_settings{cache_bytes, true, set},
+                                 false);
       }
-      variants_.emplace_back(profiles_, shards, actors::engine_settings{}, true);
+      variants_.emplace_back(profiles_, shards, scheduling::engine_settings{}, true);
     }
     for (int i = 0; i < node_names_; ++i)
       change_node();
@@ -200,7 +202,7 @@ private:
     node_names_ = 600 + roll_.below(700);
     for (const std::size_t cache_bytes : has_workers_ ? std::vector<int>{} : std::vector{0, 64 << 20})
       for (const auto& [shards, set] : {std::pair{1, best_instruction_set()}, {2, instruction_set::portable}})
-        variants_.emplace_back(profiles_, shards, actors::engine_settings{cache_bytes, true, set}, false);
+        variants_.emplace_back(profiles_, shards, scheduling::engine_settings{cache_bytes, true, set}, false);
     for (int i = roll_.one_of({1, 3, 8}); i > 0; --i)
       breeds_.push_back(random_node(roll_, "breed"));
     for (int i = 0; i < node_names_; ++i)
@@ -227,7 +229,7 @@ private:
     const auto shards = roll_.one_of({1, 1, 2});
     for (auto& each : variants_) {
       if (kind < 2)
-        each.enlist(worker, shards, table_);
+        each.add_worker(worker, shards, table_);
       else if (kind == 2)
         each.pool.retire(worker);
       else
@@ -252,8 +254,8 @@ private:
     apply(roll_.one_in(6) ? object_change{object, nullptr} : object_change{nullptr, object});
   }
 
-  void update_fittings() {
-    for (const auto& fitted : refit(table_))
+  void update_local() {
+    for (const auto& fitted : update_local_objects(table_))
       for (auto& each : variants_)
         each.route(fitted);
   }
@@ -351,40 +353,46 @@ private:
 
   void hold(const model::pod_ptr& pod, const std::string& node) {
     for (auto& each : variants_)
-      each.rounds.before_hold(table_, node);
+      each.rounds.before_assume(table_, node);
     place({node, nullptr, pod, ++holds_});
     for (auto& each : variants_)
-      each.rounds.after_hold(table_, node);
+      each.rounds.after_assume(table_, node);
   }
 
   bool schedule(const model::pod_ptr& pod, std::span<const model::pod_ptr> following = {}) {
-    const auto& rules = profiles_->all.front();
-    update_fittings();
-    auto prepared = prepare(rules, pod, table_);
+    const auto& profile = profiles_->all.front();
+    update_local();
+    auto prepared = prepare(profile, pod, table_);
     const judge afresh{table_, profiles_};
-    auto own = prepare(rules, pod, afresh.table());
-    own.counsel = prepared.counsel = counsel_for(*pod);
-    const auto plan = std::make_shared<const attempt>(std::move(prepared));
-    const auto reference = plain_loop(rules, own, afresh.table());
+    auto own = prepare(profile, pod, afresh.table());
+    own.query = prepared.query = query_for(*pod);
+    const auto attempt = std::make_shared<const plugins::attempt>(std::move(prepared));
+    const auto reference = plain_loop(profile, own, afresh.table());
     // A node that is nominated or unopposed wins whatever its score.
     const bool contested =
-      pod->nominated_node.empty() && reference.feasible.size() > 1 && !needs_all_scores(rules, *plan);
+      pod->nominated_node.empty() && reference.feasible.size() > 1 && !needs_all_scores(profile, *attempt);
     const auto describe = [&](const outcome& result) {
       return std::visit(
-        model::overloaded{
-          [&](const candidate& winner) {
-            return show(
-              strings{winner.node, contested ? show(winner.total) : "", model::wire::encode(winner.choices)});
-          },
-          [&](const diagnosis& why) { return summary_of(conclude_unschedulable(rules, *plan, table_, why)); },
-          [](const attempt_error& error) { return error.message; },
-          [](const node_sample& sample) { return show(sample); }},
+        model::overloaded{[&](const candidate& winner) {
+                            return show(strings{winner.node, contested ? show(winner.total) : "",
+                                                model::wire::encode(winner.choices)});
+                          },
+                          [&](const diagnosis& why) {
+                            return summary_of(conclude_unschedulable(profile, *attempt, table_, why));
+                          },
+                          [](const attempt_error& error) { return error.message; },
+                          [](const best_nodes& best) {
+                            strings names{show(best.feasible), show(best.is_nominated)};
+                            for (const auto& each : best.nodes)
+                              names.push_back(each.node);
+                            return show(names);
+                          }},
         result);
     };
     const auto wanted = describe(reference.outcome);
     for (auto& each : variants_)
       if (const story told{pod->name + ", " + each.name};
-          !CHECK_EQUAL(describe(each.decide(plan, following, table_)), wanted))
+          !CHECK_EQUAL(describe(each.decide(attempt, following, table_)), wanted))
         return false;
 
     ++outcomes[reference.outcome.index()];
@@ -395,24 +403,24 @@ private:
       if (is_equipped_)
         amend(afresh.holds_for(pod));
     } else if (const auto* why = std::get_if<diagnosis>(&reference.outcome)) {
-      preempt(*pod, conclude_unschedulable(rules, *plan, table_, *why));
+      preempt(*pod, conclude_unschedulable(profile, *attempt, table_, *why));
     }
     return true;
   }
 
   /// Some pods are judged as they would be for extenders.
-  counsel counsel_for(const model::pod& pod) const {
-    counsel advice{.sample = pod.name.ends_with('7') && pods_ % 3 == 0 ? 20U : 0U,
-                   .eviction_plans = pod.name.ends_with('8') ? 3U : 0U};
+  node_query query_for(const model::pod& pod) const {
+    node_query advice{.best_nodes = pod.name.ends_with('7') && pods_ % 3 == 0 ? 20U : 0U,
+                      .eviction_plans = pod.name.ends_with('8') ? 3U : 0U};
     if (pod.name.ends_with("9") && pods_ % 3 == 0 && !is_equipped_)
-      advice.bonuses = {{"n1", 150}, {"n2", -40}, {"n5", 30}};
+      advice.extra_points = {{"n1", 150}, {"n2", -40}, {"n5", 30}};
     return advice;
   }
 
   void amend(const std::vector<model::amend_object>& holds) {
     for (const auto& each : holds) {
       ++amendments;
-      claims_made += is_unborn(*each.base) ? 1 : 0;
+      claims_made += is_not_created(*each.base) ? 1 : 0;
       if (const auto [result, refusal] = amended(each.base, each.change); CHECK_EQUAL(refusal, ""))
         apply(object_change{each.base, result});
     }
@@ -505,4 +513,4 @@ TEST(and with runs of pods on workers that come and go) {
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::exactness_suite

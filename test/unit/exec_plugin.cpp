@@ -1,11 +1,11 @@
-#include "usher/apiclient/exec_plugin.hpp"
+#include "usher/apiclient/auth/exec_plugin.hpp"
 
-#include "usher/apiclient/renewal.hpp"
-#include "usher/model/field.hpp"
-#include "usher/model/yaml.hpp"
-#include "usher/support/test.hpp"
+#include "usher/apiclient/auth/renewal.hpp"
+#include "usher/model/formats/field.hpp"
+#include "usher/model/formats/yaml.hpp"
+#include "usher/test/support/test.hpp"
 
-namespace usher::test {
+namespace usher::test::exec_plugin_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -147,4 +147,4 @@ TEST(a plugin whose credentials are refused runs ever less often) {
   CHECK_EQUAL(cache.next_run(), start + 1s);
 }
 
-} // namespace usher::test
+} // namespace usher::test::exec_plugin_suite

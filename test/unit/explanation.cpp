@@ -1,15 +1,15 @@
-#include "usher/insight/explanation_output.hpp"
-#include "usher/insight/text_table.hpp"
-#include "usher/insight/words.hpp"
-#include "usher/model/printable.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/random_objects.hpp"
-#include "usher/support/test.hpp"
+#include "usher/explain/pod/explanation_output.hpp"
+#include "usher/explain/text/text_table.hpp"
+#include "usher/explain/text/words.hpp"
+#include "usher/model/base/printable.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/random_objects.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/format.h>
 
-namespace usher::test {
+namespace usher::test::explanation_suite {
 namespace {
 
 struct finding {
@@ -18,9 +18,9 @@ struct finding {
 };
 
 finding ask(const model::manifests& cluster, const model::pod_ptr& pod, const std::string& node = "") {
-  const auto rules = profile_of();
-  insight::sandbox box{cluster, *rules};
-  const auto answer = insight::explain({pod, node}, *rules, box);
+  const auto profiles = profile_of();
+  explain::sandbox box{cluster, *profiles};
+  const auto answer = explain::explain({pod, node}, profiles, box);
   finding found;
   for (const auto& each : answer.general)
     found.details.push_back(each.detail);
@@ -146,7 +146,7 @@ TEST(a group shows the node that comes closest and a question about a node shows
 }
 
 TEST(on random clusters the causes are exactly the rejections and a question changes nothing) {
-  const auto rules = profile_of();
+  const auto profiles = profile_of();
   std::size_t pending = 0, remedied = 0;
   for (std::uint32_t seed = 1; seed <= seeds(60); ++seed) {
     const story told{fmt::format("seed {}", seed)};
@@ -162,24 +162,24 @@ TEST(on random clusters the causes are exactly the rejections and a question cha
     }
     for (int i = 0; i < 20; ++i)
       cluster.objects.push_back(random_object(roll));
-    insight::sandbox box{cluster, *rules};
+    explain::sandbox box{cluster, *profiles};
     for (int i = 0; i < 8; ++i) {
-      const insight::question asked{
+      const explain::request asked{
         i == 0 ? cluster.pods[0] : std::make_shared<const model::pod>(random_pod(roll, "new", size))};
-      const auto answer = insight::explain(asked, *rules, box);
-      strings blamed, rejected;
+      const auto answer = explain::explain(asked, profiles, box);
+      strings rejecting, rejected;
       for (const auto& [nodes, found] : answer.causes) {
-        blamed.insert(blamed.end(), nodes.begin(), nodes.end());
+        rejecting.insert(rejecting.end(), nodes.begin(), nodes.end());
         for (const auto& each : found)
           CHECK_EQUAL(each.detail == each.reason ? each.detail : "", ""); // Each has been put in numbers.
       }
       for (const auto& each : answer.ranking.rejected)
         rejected.push_back(each.node);
-      std::ranges::sort(blamed);
-      CHECK_EQUAL(blamed, rejected);
+      std::ranges::sort(rejecting);
+      CHECK_EQUAL(rejecting, rejected);
       const auto text = to_text(answer);
       CHECK(std::ranges::count(text, '\n') <= 40);
-      CHECK_EQUAL(to_text(insight::explain(asked, *rules, box), true), to_text(answer, true));
+      CHECK_EQUAL(to_text(explain::explain(asked, profiles, box), true), to_text(answer, true));
       pending += answer.fits() ? 0 : 1;
       remedied += answer.remedies.empty() ? 0 : 1;
     }
@@ -189,20 +189,20 @@ TEST(on random clusters the causes are exactly the rejections and a question cha
 }
 
 TEST(amounts and causes read as people say them) {
-  CHECK_EQUAL(insight::with_unit("cpu", 50), "0.05 CPU");
-  CHECK_EQUAL(insight::with_unit("memory", (1 << 30) - 1), "1023.99Mi memory");
-  CHECK_EQUAL(insight::with_unit("memory", INT64_MAX), "7.99Ei memory");
-  CHECK_EQUAL(insight::with_unit("example.com/gpu", 2048), "2048 example.com/gpu");
+  CHECK_EQUAL(explain::with_unit("cpu", 50), "0.05 CPU");
+  CHECK_EQUAL(explain::with_unit("memory", (1 << 30) - 1), "1023.99Mi memory");
+  CHECK_EQUAL(explain::with_unit("memory", INT64_MAX), "7.99Ei memory");
+  CHECK_EQUAL(explain::with_unit("example.com/gpu", 2048), "2048 example.com/gpu");
   CHECK_EQUAL(
-    insight::cause_in("0/12 nodes are available: 10 Too many pods, 2 Insufficient cpu. preemption: 0/12"),
+    explain::cause_in("0/12 nodes are available: 10 Too many pods, 2 Insufficient cpu. preemption: 0/12"),
     "Insufficient cpu, Too many pods");
 }
 
 TEST(text from a cluster cannot steer a terminal or leave its column) {
   CHECK_EQUAL(model::printable("a\x1b[2J\n\xc2\x9b\xe2\x80\xae\xff \xc3\xa9\xc3"),
               "a\\x1b[2J\\x0a\\u009b\\u202e\\xff \xc3\xa9\\xc3");
-  const auto text = insight::paragraph("> ", std::string(1000, 'x'));
+  const auto text = explain::paragraph("> ", std::string(1000, 'x'));
   CHECK_EQUAL(text, fmt::format("> {0}\n  {0}\n  {1} ...\n", std::string(98, 'x'), std::string(94, 'x')));
 }
 
-} // namespace usher::test
+} // namespace usher::test::explanation_suite

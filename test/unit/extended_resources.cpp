@@ -1,16 +1,16 @@
 #include "usher/plugins/devices/extended_resources.hpp"
 
-#include "usher/actors/coordinator/object_holds.hpp"
 #include "usher/config/versions.hpp"
-#include "usher/support/claims.hpp"
-#include "usher/support/judge.hpp"
-#include "usher/support/test.hpp"
+#include "usher/scheduling/cycle/assumed_objects.hpp"
+#include "usher/test/support/claims.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/format.h>
 
 #include <set>
 
-namespace usher::test {
+namespace usher::test::extended_resources_suite {
 namespace {
 
 using fmt::format;
@@ -162,24 +162,24 @@ TEST(a claim that is yet to be made is held until the watch shows it allocated) 
   const auto is_allocated = [](const model::object_ptr& view) {
     return view && view->as<model::resource_claim>().allocation;
   };
-  actors::object_holds holds;
-  CHECK(is_allocated(holds.hold("pod", hold).object));
+  scheduling::assumed_objects holds;
+  CHECK(is_allocated(holds.assume("pod", hold).object));
   CHECK(is_allocated(holds.observe(key, stored(hold.base, "5"))));
   holds.confirm("pod", key, "6");
-  CHECK(holds.release("pod").empty());
+  CHECK(holds.forget("pod").empty());
   CHECK(is_allocated(holds.observe(key, stored(amended(hold.base, hold.change).result, "6"))));
   CHECK_EQUAL(holds.size(), 0);
 
-  holds.hold("pod", hold);
-  CHECK(holds.release("pod").at(0).object == nullptr);
+  holds.assume("pod", hold);
+  CHECK(holds.forget("pod").at(0).object == nullptr);
   CHECK_EQUAL(holds.size(), 0);
 }
 
 TEST(the hold on a claim that came and went unseen ends once the watch has passed it) {
   const auto hold = a_hold_on_a_new_claim();
   const auto other = a_device_claim("other", gpus());
-  actors::object_holds holds;
-  holds.hold("pod", hold);
+  scheduling::assumed_objects holds;
+  holds.assume("pod", hold);
   CHECK(holds.pass_over(*stored(other, "7")).empty());
   holds.confirm("pod", hold.base->key, "9");
   CHECK(holds.pass_over(*stored(other, "8")).empty());
@@ -188,4 +188,4 @@ TEST(the hold on a claim that came and went unseen ends once the watch has passe
   CHECK_EQUAL(holds.size(), 0);
 }
 
-} // namespace usher::test
+} // namespace usher::test::extended_resources_suite

@@ -1,15 +1,15 @@
-#include "usher/model/json_parser.hpp"
-#include "usher/model/list_splitter.hpp"
+#include "usher/model/formats/json_parser.hpp"
+#include "usher/model/formats/list_splitter.hpp"
+#include "usher/model/formats/yaml.hpp"
 #include "usher/model/manifests.hpp"
-#include "usher/model/yaml.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/scratch_folder.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/scratch_folder.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::files_suite {
 namespace {
 
 model::manifests read(std::string_view text) {
@@ -300,4 +300,4 @@ TEST(a bad manifest is refused with its file and object) {
               "/no/such/file: cannot be read: No such file or directory");
 }
 
-} // namespace usher::test
+} // namespace usher::test::files_suite

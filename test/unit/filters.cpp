@@ -1,9 +1,9 @@
-#include "usher/support/judge.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::filters_suite {
 namespace {
 
 struct row {
@@ -54,7 +54,7 @@ TEST(NodeName keeps a pod to the node that it names) {
 
 TEST(TaintToleration needs every hard taint tolerated) {
   const std::string no = "node(s) had untolerated taint(s)";
-  const model::pod_rules numeric{.numeric_tolerations = true};
+  const model::decode_options numeric{.numeric_tolerations = true};
   check(judge{{a_node{}.spec(
           "taints: [{key: tier, value: '5', effect: NoExecute}, {key: x, effect: PreferNoSchedule}]")}},
         {{"no toleration", a_pod{}, no},
@@ -204,4 +204,4 @@ TEST(the message counts nodes by reason and sorts as text) {
   CHECK_EQUAL(judge{{}}.decide(a_pod{}), "no nodes available to schedule pods");
 }
 
-} // namespace usher::test
+} // namespace usher::test::filters_suite

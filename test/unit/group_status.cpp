@@ -1,9 +1,9 @@
 #include "usher/actors/coordinator/group_status.hpp"
 
-#include "usher/support/gangs.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/gangs.hpp"
+#include "usher/test/support/test.hpp"
 
-namespace usher::test {
+namespace usher::test::group_status_suite {
 namespace {
 
 using actors::group_tally;
@@ -59,4 +59,4 @@ TEST(a status is written until it shows and then left to others) {
   CHECK_EQUAL(written(showing({"Scheduling", "", 1}, "5"), {.bound = 3}), {"Scheduling"});
 }
 
-} // namespace usher::test
+} // namespace usher::test::group_status_suite

@@ -1,10 +1,10 @@
-#include "usher/model/json_parser.hpp"
+#include "usher/model/formats/json_parser.hpp"
 
-#include "usher/support/test.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::json_parser_suite {
 
 TEST(managed fields are left unread and what follows them is not) {
   const std::vector<std::pair<std::string, std::string>> rows{
@@ -47,4 +47,4 @@ TEST(an object that ends within its managed fields is refused) {
                  "not valid JSON");
 }
 
-} // namespace usher::test
+} // namespace usher::test::json_parser_suite

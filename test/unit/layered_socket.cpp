@@ -1,7 +1,7 @@
-#include "usher/apiclient/layered_socket.hpp"
+#include "usher/apiclient/transport/layered_socket.hpp"
 
-#include "usher/actors/admin/certificates.hpp"
-#include "usher/support/test.hpp"
+#include "usher/actors/https/certificates.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <openssl/ssl.h>
 
@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-namespace usher::test {
+namespace usher::test::layered_socket_suite {
 namespace {
 
 using apiclient::layered_socket;
@@ -101,20 +101,20 @@ TEST(more than the socket holds passes whole both ways through any number of lay
     text += std::to_string(line) + '\n';
   for (const int layers : {0, 1, 2}) {
     const story told{show(layers)};
-    conversation talk;
-    talk.secure(layers);
+    conversation session;
+    session.secure(layers);
     std::string_view unwritten = text;
-    CHECK_EQUAL(talk.persist([&] { return talk.client.write(unwritten); }).now, state::done);
-    CHECK(talk.waits_for_room > 0);
-    CHECK(talk.heard == text);
+    CHECK_EQUAL(session.persist([&] { return session.client.write(unwritten); }).now, state::done);
+    CHECK(session.waits_for_room > 0);
+    CHECK(session.heard == text);
 
     std::string answer;
-    talk.unsaid = text;
+    session.unsaid = text;
     while (answer.size() < text.size())
-      if (!CHECK_EQUAL(talk.persist([&] { return talk.client.read(answer); }).now, state::done))
+      if (!CHECK_EQUAL(session.persist([&] { return session.client.read(answer); }).now, state::done))
         break;
     CHECK(answer == text);
-    CHECK_EQUAL(talk.client.read(answer).now, state::awaits_input);
+    CHECK_EQUAL(session.client.read(answer).now, state::awaits_input);
   }
 }
 
@@ -131,13 +131,13 @@ TEST(under TLS only the peer itself can end what it says) {
                            {2, 0, state::failed},
                            {2, 1, state::failed}}) {
     const story told{show(each)};
-    conversation talk;
-    talk.secure(each.layers);
+    conversation session;
+    session.secure(each.layers);
     if (each.says_goodbye > 0)
-      talk.say_goodbye(each.says_goodbye);
-    talk.hang_up();
+      session.say_goodbye(each.says_goodbye);
+    session.hang_up();
     std::string answer;
-    const auto step = talk.client.read(answer);
+    const auto step = session.client.read(answer);
     CHECK_EQUAL(step.now, each.outcome);
     CHECK(!step.cause.empty());
     CHECK_EQUAL(answer, "");
@@ -160,15 +160,15 @@ TEST(each layer checks the authority and the name of its peer) {
           {"localhost", false, false, "its certificate is not trusted: self-signed certificate"},
           {"elsewhere", false, true, ""}}) {
       const story told{show(beneath) + show(each)};
-      conversation talk;
-      talk.secure(beneath);
-      const auto authority = each.knows_authority ? talk.identity : an_identity();
-      const auto step =
-        talk.secure(each.name, {.ca = authority.certificate, .skip_verification = each.skips_verification});
+      conversation session;
+      session.secure(beneath);
+      const auto authority = each.knows_authority ? session.identity : an_identity();
+      const auto step = session.secure(
+        each.name, {.ca = authority.certificate, .skip_verification = each.skips_verification});
       CHECK_EQUAL(step.now, each.cause.empty() ? state::done : state::failed);
       CHECK_EQUAL(step.cause, each.cause);
     }
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::layered_socket_suite

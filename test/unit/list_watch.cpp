@@ -1,10 +1,10 @@
-#include "usher/apiclient/list_watch.hpp"
+#include "usher/apiclient/watch/list_watch.hpp"
 
-#include "usher/support/test.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/format.h>
 
-namespace usher::test {
+namespace usher::test::list_watch_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -399,4 +399,4 @@ TEST(a fresh start names no version however often its list fails) {
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::list_watch_suite

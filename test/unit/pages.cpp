@@ -1,49 +1,49 @@
-#include "usher/actors/admin/page_desk.hpp"
-#include "usher/actors/coordinator/decision_log.hpp"
-#include "usher/insight/html/markup.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/test.hpp"
+#include "usher/actors/admin/page_queue.hpp"
+#include "usher/actors/coordinator/clients/decision_log.hpp"
+#include "usher/explain/text/markup.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/test.hpp"
 
-namespace usher::test {
+namespace usher::test::pages_suite {
 namespace {
 
 using namespace std::chrono_literals;
-using actors::page_desk;
+using actors::page_queue;
 
 constexpr model::instant start;
 
 } // namespace
 
-TEST(one picture serves all who wait and the scheduler rests after it) {
-  page_desk desk;
-  desk.join(1, {.path = "/decisions"}, start);
-  CHECK(!desk.advance(start).wanted->with_cluster);
-  desk.join(2, {.path = "/decisions"}, start);
-  desk.join(3, {.path = "/status"}, start);
-  desk.receive(messages::picture{}, start + 10ms);
-  auto out = desk.advance(start + 10ms);
+TEST(one snapshot serves all who wait and the scheduler rests after it) {
+  page_queue queue;
+  queue.join(1, {.path = "/decisions"}, start);
+  CHECK(!queue.advance(start).wanted->with_cluster);
+  queue.join(2, {.path = "/decisions"}, start);
+  queue.join(3, {.path = "/status"}, start);
+  queue.receive(messages::snapshot{}, start + 10ms);
+  auto out = queue.advance(start + 10ms);
   CHECK(!out.wanted && out.order->requests.size() == 1);
-  desk.receive(make_pages(*out.order));
-  out = desk.advance(start + 11ms);
+  queue.receive(make_pages(*out.order));
+  out = queue.advance(start + 11ms);
   CHECK(!out.wanted && out.responses.size() == 1);
-  CHECK_EQUAL(desk.next_deadline(), start + 210ms);
-  CHECK(desk.advance(start + 210ms).wanted->with_cluster);
-  desk.receive(messages::picture{}, start + 211ms);
-  CHECK_EQUAL(desk.advance(start + 211ms).order->requests.size(), 2);
+  CHECK_EQUAL(queue.next_deadline(), start + 210ms);
+  CHECK(queue.advance(start + 210ms).wanted->with_cluster);
+  queue.receive(messages::snapshot{}, start + 211ms);
+  CHECK_EQUAL(queue.advance(start + 211ms).order->requests.size(), 2);
 }
 
 TEST(callers are bounded and none waits for ever on a page that is stuck) {
-  page_desk desk;
-  desk.join(0, {.path = "/explain"}, start);
-  CHECK(desk.advance(start).wanted);
-  for (actors::request_id id = 1; id <= page_desk::most_callers; ++id)
-    desk.join(id, {.path = "/explain"}, start + 1s);
-  CHECK_EQUAL(desk.advance(start + 1s).responses.at(0).second.status, 429);
-  CHECK_EQUAL(desk.advance(*desk.next_deadline()).responses.at(0).second.status, 503);
-  CHECK_EQUAL(desk.advance(*desk.next_deadline()).responses.size(), page_desk::most_callers - 1);
-  desk.receive(actors::pages_made{{{0, {}}}});
-  CHECK(desk.advance(start + 1min).responses.empty());
-  CHECK(!desk.next_deadline());
+  page_queue queue;
+  queue.join(0, {.path = "/explain"}, start);
+  CHECK(queue.advance(start).wanted);
+  for (actors::request_id id = 1; id <= page_queue::most_callers; ++id)
+    queue.join(id, {.path = "/explain"}, start + 1s);
+  CHECK_EQUAL(queue.advance(start + 1s).responses.at(0).second.status, 429);
+  CHECK_EQUAL(queue.advance(*queue.next_deadline()).responses.at(0).second.status, 503);
+  CHECK_EQUAL(queue.advance(*queue.next_deadline()).responses.size(), page_queue::most_callers - 1);
+  queue.receive(actors::pages_made{{{0, {}}}});
+  CHECK(queue.advance(start + 1min).responses.empty());
+  CHECK(!queue.next_deadline());
 }
 
 TEST(the log keeps the latest decisions and counts bindings by the second) {
@@ -52,7 +52,7 @@ TEST(the log keeps the latest decisions and counts bindings by the second) {
   for (int i = 0; i < 300; ++i)
     log.add({.pod = pod, .node = std::to_string(i)}, start + i * 500ms);
   log.add({pod, messages::decision_report::result::unschedulable}, start + 150s);
-  messages::picture seen;
+  messages::snapshot seen;
   log.add_to(seen, start + 152s);
   CHECK_EQUAL(seen.decisions.size(), 200);
   CHECK_EQUAL(std::pair(seen.decisions[1].report.node, seen.decisions[1].age), {"299", 2500ms});
@@ -62,10 +62,10 @@ TEST(the log keeps the latest decisions and counts bindings by the second) {
 }
 
 TEST(markup escapes every string and no markup) {
-  using insight::markup;
+  using explain::markup;
   CHECK_EQUAL(
     markup::of(R"(<a title="{}">{}{}</a>)", "\"'", markup::of("<b>{}</b>", std::string{"<&{}>\n"}), 1).html(),
     R"(<a title="&#34;&#39;"><b>&#60;&#38;{}&#62;\x0a</b>1</a>)");
 }
 
-} // namespace usher::test
+} // namespace usher::test::pages_suite

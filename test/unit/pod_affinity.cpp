@@ -1,9 +1,9 @@
-#include "usher/support/judge.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::pod_affinity_suite {
 namespace {
 
 std::vector<model::node_ptr> nodes() {
@@ -149,4 +149,4 @@ TEST(label keys are folded into a term only if no API server has done it) {
   CHECK_EQUAL(selector(about("rev: '1'", "zone", "matchLabelKeys: [rev]"), true), R"({{"rev", 0, {"1"}}})");
 }
 
-} // namespace usher::test
+} // namespace usher::test::pod_affinity_suite

@@ -4,12 +4,12 @@
 #include "usher/config/policy_names.hpp"
 #include "usher/config/profiles.hpp"
 #include "usher/plugins/built_in.hpp"
-#include "usher/support/judge.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/format.h>
 
-namespace usher::test {
+namespace usher::test::policy_suite {
 namespace {
 
 using plugins::extension_point;
@@ -28,10 +28,10 @@ plugins::profiles_ptr profiles_of(std::string_view fields) {
 
 std::string plugins_at(extension_point point, std::string_view fields) {
   const auto profiles = profiles_of(fields);
-  const auto& rules = profiles->all.front();
+  const auto& profile = profiles->all.front();
   strings names;
-  for (const auto& each : rules.at(point))
-    names.push_back(rules.name_of(each.id) +
+  for (const auto& each : profile.at(point))
+    names.push_back(profile.name_of(each.id) +
                     (point == extension_point::score ? fmt::format(":{}", each.weight) : ""));
   return fmt::to_string(fmt::join(names, " "));
 }
@@ -289,4 +289,4 @@ TEST(limits break ties) {
   CHECK_EQUAL(cluster.scores(a_pod{}, "NodeResourceLimits"), {0, 0});
 }
 
-} // namespace usher::test
+} // namespace usher::test::policy_suite

@@ -1,9 +1,9 @@
-#include "usher/support/judge.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::preemption_suite {
 namespace {
 
 struct row {
@@ -81,7 +81,7 @@ TEST(as few pods go as have to and the least important first) {
   });
 }
 
-TEST(the node is the one where the least harm is done) {
+TEST(the node is the one where the least preemption_cost is done) {
   check({
     {"the lowest top priority",
      {running("a1", 4, 5), running("b1", 2, 4), running("b2", 2, 4)},
@@ -206,7 +206,7 @@ TEST(a nominated pod waits for its victims for as long as its node could still d
               "");
 }
 
-TEST(an obstacle that may pass is not remembered, and a rule for fittings is not asked about each victim) {
+TEST(an obstacle that may pass is not remembered, and a rule for local_objects is not asked about each victim) {
   int asked = 0;
   const auto times_out_once = [&](const plugins::subject&, const plugins::node_info&) {
     return ++asked > 1 ? plugins::verdict{}
@@ -215,7 +215,7 @@ TEST(an obstacle that may pass is not remembered, and a rule for fittings is not
   const judge cluster{nodes(),
                       {running("a1", 2, 0), running("a2", 2, 1), wall()},
                       profile_with({{.filter = times_out_once, .signature = [](const model::pod&) {
-                                       return plugins::signature::with_fittings();
+                                       return plugins::signature::with_local_objects();
                                      }}})};
   CHECK_EQUAL(cluster.preemption(urgent(2)), "none");
   CHECK_EQUAL(cluster.preemption(urgent(2)), "a: a1");
@@ -230,4 +230,4 @@ TEST(a nominee holds its room against its equals and below) {
   CHECK_EQUAL(cluster.fitting(urgent(1).priority(4)), "a");
 }
 
-} // namespace usher::test
+} // namespace usher::test::preemption_suite

@@ -1,11 +1,11 @@
-#include "usher/apiclient/proxy.hpp"
+#include "usher/apiclient/auth/proxy.hpp"
 
-#include "usher/apiclient/tunnel.hpp"
-#include "usher/support/test.hpp"
+#include "usher/apiclient/transport/tunnel.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <map>
 
-namespace usher::test {
+namespace usher::test::proxy_suite {
 namespace {
 
 using namespace std::string_literals;
@@ -184,4 +184,4 @@ TEST(a tunnel says why it does not open) {
     CHECK_CONTAINS(dialogue(each.proxy, "a.test", each.replies, 4096).back(), each.outcome);
 }
 
-} // namespace usher::test
+} // namespace usher::test::proxy_suite

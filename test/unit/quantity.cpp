@@ -1,12 +1,12 @@
-#include "usher/model/quantity.hpp"
+#include "usher/model/base/quantity.hpp"
 
-#include "usher/model/resources.hpp"
-#include "usher/model/time.hpp"
-#include "usher/support/test.hpp"
+#include "usher/model/base/time.hpp"
+#include "usher/model/resource_list.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::quantity_suite {
 
 using model::boundless;
 using model::quantity;
@@ -75,7 +75,7 @@ TEST(sums saturate and never wrap) {
     sum += sum;
   CHECK_EQUAL(sum.units(), boundless);
 
-  model::resources total{.cpu = boundless - 1};
+  model::resource_list total{.cpu = boundless - 1};
   total += {.cpu = 5};
   CHECK_EQUAL(total.cpu, boundless);
 }
@@ -103,4 +103,4 @@ TEST(a back off doubles up to its limit) {
   CHECK_EQUAL(model::back_off(1s, 10s, 4'000'000'000), 10s);
 }
 
-} // namespace usher::test
+} // namespace usher::test::quantity_suite

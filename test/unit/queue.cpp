@@ -1,13 +1,13 @@
 #include "usher/actors/queue/scheduling_queue.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/test.hpp"
 
-namespace usher::test {
+namespace usher::test::queue_suite {
 namespace {
 
 using namespace std::chrono_literals;
-using messages::setback;
+using messages::requeue_reason;
 using plugins::node_change;
 using plugins::pending_change;
 using plugins::placement_change;
@@ -34,7 +34,7 @@ struct line {
     return uids;
   }
 
-  void give_back(const std::string& uid, setback kind, std::string_view plugin = "NodeResourcesFit") {
+  void give_back(const std::string& uid, requeue_reason kind, std::string_view plugin = "NodeResourcesFit") {
     const auto& all = profiles->all[0].instances;
     const auto id = std::ranges::find(all, plugin, &plugins::profile::instance::name) - all.begin();
     queue.exchange({.returned = {{uid, kind, {plugins::just(id), plugins::just(id)}, judged_at}}}, now);
@@ -58,7 +58,7 @@ TEST(a pod whose attempt was unfinished needs no change and lets the others go f
   pods.add(a_pod{"slow"}.spec("priority: 5"));
   for (int i = 0; i < 10; ++i) {
     CHECK_EQUAL(pods.take(), {"slow"});
-    pods.give_back("slow", setback::unfinished, "DynamicResources");
+    pods.give_back("slow", requeue_reason::unfinished, "DynamicResources");
   }
   pods.add(a_pod{"other"});
   CHECK_EQUAL(pods.take(), {"other"});
@@ -122,7 +122,7 @@ TEST(a change wakes a rejected pod only if it may help whether it comes after th
       pods.take();
       if (during)
         pods.tell(change);
-      pods.give_back("pod", setback::rejected, plugin);
+      pods.give_back("pod", requeue_reason::rejected, plugin);
       if (!during)
         pods.tell(change);
       CHECK_EQUAL(pods.take().size(), wakes ? 1 : 0);
@@ -137,7 +137,7 @@ TEST(a pod that missed too many changes is simply tried again) {
   const placement_change useless{"node", nullptr, a_pod{"other"}};
   for (int i = 0; i < 2000; ++i)
     pods.tell(useless);
-  pods.give_back("pod", setback::rejected);
+  pods.give_back("pod", requeue_reason::rejected);
   CHECK_EQUAL(pods.take(), {"pod"});
 }
 
@@ -146,7 +146,7 @@ TEST(errors back off from one second to ten) {
   pods.add(a_pod{});
   pods.take();
   for (const auto delay : {1s, 2s, 4s, 8s, 10s, 10s}) {
-    pods.give_back("pod", setback::error);
+    pods.give_back("pod", requeue_reason::error);
     CHECK_EQUAL(pods.queue.next_deadline(), pods.now + delay);
     pods.now += delay - 1ms;
     CHECK_EQUAL(pods.take(), {});
@@ -160,7 +160,7 @@ TEST(a woken pod cuts its back off short only when nothing else is ready) {
     line pods{allowed};
     pods.add(a_pod{"urgent"}.spec("priority: 9"));
     pods.take();
-    pods.give_back("urgent", setback::rejected);
+    pods.give_back("urgent", requeue_reason::rejected);
     pods.tell(node_change{nullptr, a_node{}});
     pods.add(a_pod{"fresh"});
     CHECK_EQUAL(pods.take(), {"fresh"});
@@ -172,7 +172,7 @@ TEST(a rejected pod is tried again after five minutes) {
   line pods;
   pods.add(a_pod{});
   pods.take();
-  pods.give_back("pod", setback::rejected);
+  pods.give_back("pod", requeue_reason::rejected);
   pods.now += 299s;
   CHECK_EQUAL(pods.take(), {});
   pods.now += 1s;
@@ -184,7 +184,7 @@ TEST(a rejected pod that nothing helps serves at least its back off) {
   pods.queue = {pods.profiles, {.max_parked = 0s}};
   pods.add(a_pod{});
   pods.take();
-  pods.give_back("pod", setback::rejected);
+  pods.give_back("pod", requeue_reason::rejected);
   CHECK_EQUAL(pods.take(), {});
   CHECK_EQUAL(pods.queue.next_deadline(), pods.now + 1s);
 }
@@ -196,8 +196,8 @@ TEST(a deleted pod leaves no trace wherever it was) {
   for (const auto& pod : all)
     pods.add(pod);
   pods.take();
-  pods.give_back("backoff", setback::error);
-  pods.give_back("parked", setback::rejected);
+  pods.give_back("backoff", requeue_reason::error);
+  pods.give_back("parked", requeue_reason::rejected);
   pods.add(a_pod{"active"});
   const auto each_place_has = [&](std::size_t count) {
     for (const auto where : {place::active, place::backoff, place::unschedulable, place::gated, place::out})
@@ -208,34 +208,34 @@ TEST(a deleted pod leaves no trace wherever it was) {
   for (const auto& pod : all)
     pods.tell(pending_change{pod, nullptr});
   pods.tell(pending_change{a_pod{"active"}, nullptr});
-  pods.give_back("out", setback::rejected);
+  pods.give_back("out", requeue_reason::rejected);
   each_place_has(0);
   CHECK(!pods.queue.next_deadline());
 }
 
-TEST(a preemptor is ready once it is cleared or its back off ends) {
+TEST(a preemptor is ready once it is activate or its back off ends) {
   for (const bool is_gone : {true, false}) {
     line pods;
     pods.add(a_pod{}.requests("cpu: 3"));
     pods.take();
     pods.tell(placement_change{"node", a_pod{"first"}.requests("cpu: 2"), nullptr});
-    pods.give_back("pod", setback::awaits_victims);
+    pods.give_back("pod", requeue_reason::awaits_victims);
     CHECK_EQUAL(pods.take(), {});
     if (is_gone)
-      pods.queue.exchange({.cleared = {"unknown", "pod"}}, pods.now);
+      pods.queue.exchange({.activate = {"unknown", "pod"}}, pods.now);
     else
       pods.now += 1s;
     CHECK_EQUAL(pods.take(), {"pod"});
   }
 }
 
-TEST(being cleared does not end the back off of an error) {
+TEST(being activate does not end the back off of an error) {
   line pods;
   pods.add(a_pod{});
   pods.take();
-  pods.give_back("pod", setback::error);
-  pods.queue.exchange({.cleared = {"pod"}}, pods.now);
+  pods.give_back("pod", requeue_reason::error);
+  pods.queue.exchange({.activate = {"pod"}}, pods.now);
   CHECK_EQUAL(pods.take(), {});
 }
 
-} // namespace usher::test
+} // namespace usher::test::queue_suite

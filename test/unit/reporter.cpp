@@ -1,13 +1,13 @@
 #include "usher/actors/reporter/reporter.hpp"
 
-#include "usher/actors/coordinator/condition_tracker.hpp"
-#include "usher/model/metrics.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/test.hpp"
+#include "usher/actors/coordinator/clients/condition_tracker.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::reporter_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -26,7 +26,7 @@ model::mark_unscheduled condition(int number, const std::string& shown, std::str
   return {pod, {"Unschedulable", std::move(wanted)}, std::move(nominee)};
 }
 
-struct desk {
+struct writer {
   actors::reporter reporter{{}};
   model::instant now = model::instant{} + 1h;
 
@@ -66,7 +66,7 @@ struct desk {
 } // namespace
 
 TEST(repeats of an Event become a series) {
-  desk events;
+  writer events;
   events.report({.events = {failed("full")}});
   CHECK_EQUAL(events.written(), {"create full x1"});
   events.report({.events = {failed("full")}});
@@ -78,19 +78,19 @@ TEST(repeats of an Event become a series) {
 }
 
 TEST(another message is another Event) {
-  desk events;
+  writer events;
   events.report({.events = {failed("full"), failed("tainted")}});
   CHECK_EQUAL(events.written(), {"create full x1", "create tainted x1"});
 }
 
 TEST(failures yield to other Events) {
-  desk events;
+  writer events;
   events.report({.events = {failed("full"), {{.uid = "other"}, model::event_reason::scheduled, "placed"}}});
   CHECK_EQUAL(events.written(), {"create placed x1", "create full x1"});
 }
 
 TEST(an Event that has expired is created again) {
-  desk events;
+  writer events;
   events.report({.events = {failed("full")}});
   events.written();
   events.report({.events = {failed("full")}});
@@ -101,7 +101,7 @@ TEST(an Event that has expired is created again) {
 TEST(only a passing failure is retried and not for ever) {
   for (const auto& [status, wanted] :
        std::vector<std::pair<int, std::size_t>>{{503, 12}, {403, 1}, {409, 1}}) {
-    desk events;
+    writer events;
     events.report({.events = {failed("full")}});
     std::size_t tries = 0;
     for (int turn = 0; turn < 30; ++turn)
@@ -114,7 +114,7 @@ TEST(a condition is tried again if the role is denied it but not if admission is
   for (const auto& [message, is_retried] :
        {std::pair{R"(pods "web" is forbidden: User "usher" cannot patch resource "pods/status")", true},
         std::pair{R"(admission webhook "guard" denied the request)", false}}) {
-    desk pods;
+    writer pods;
     pods.report({.conditions = {condition(1, "", "full")}});
     const auto ticket = pods.reporter.advance(pods.now).at(0).ticket;
     CHECK(pods.reporter.receive({{{ticket, {403, message}}}}, {}, pods.now).empty());
@@ -123,7 +123,7 @@ TEST(a condition is tried again if the role is denied it but not if admission is
 }
 
 TEST(a condition does not wait behind Events and replaces an older one) {
-  desk busy;
+  writer busy;
   busy.report({.events = std::vector<model::record_event>(1000, {.note = "bound"})});
   busy.report({.conditions = {{a_pod{}, {"Unschedulable", "old"}}, {a_pod{}, {"Unschedulable", "new"}}}});
   const auto first = busy.written();
@@ -132,7 +132,7 @@ TEST(a condition does not wait behind Events and replaces an older one) {
 }
 
 TEST(the backlog of Events is bounded) {
-  desk busy;
+  writer busy;
   busy.report({.events = std::vector<model::record_event>(actors::reporter::max_waiting_events + 500)});
   std::size_t total = 0;
   while (const auto count = busy.written().size())
@@ -156,7 +156,7 @@ TEST(messages that differ only in counts) {
 
 TEST(first failures have no budget and new counts are folded) {
   constexpr int pods = 2'000;
-  desk busy;
+  writer busy;
   const auto fail_all = [&](const std::string& shown, const std::string& wanted) {
     messages::reports batch;
     for (int i = 0; i < pods; ++i) {
@@ -185,7 +185,7 @@ TEST(first failures have no budget and new counts are folded) {
 }
 
 TEST(a pod that no longer waits gets no condition) {
-  desk busy;
+  writer busy;
   busy.report({.conditions = {condition(1, "", "gone"), condition(2, "", "here")}});
   busy.report({.settled = {"1"}});
   CHECK_EQUAL(busy.written(), {"condition here"});
@@ -193,7 +193,7 @@ TEST(a pod that no longer waits gets no condition) {
 
 TEST(the writes of plugins are bounded and delay no nomination) {
   for (const std::size_t bytes : {0, 1 << 20}) {
-    desk busy;
+    writer busy;
     const auto most =
       bytes == 0 ? actors::reporter::max_waiting_calls : actors::reporter::max_waiting_call_bytes / bytes;
     busy.report(
@@ -207,7 +207,7 @@ TEST(the writes of plugins are bounded and delay no nomination) {
 }
 
 TEST(a slow write leaves its window) {
-  desk busy;
+  writer busy;
   for (int i = 0; i < 17; ++i)
     busy.report({.conditions = {condition(i, "", std::to_string(i))}});
   const auto sent = busy.reporter.advance(busy.now);
@@ -230,4 +230,4 @@ TEST(a condition is written until the watch shows it) {
   CHECK(!tracker.want(showing, full, {}));
 }
 
-} // namespace usher::test
+} // namespace usher::test::reporter_suite

@@ -1,9 +1,9 @@
-#include "usher/apiclient/requests.hpp"
+#include "usher/apiclient/writes/requests.hpp"
 
-#include "usher/support/builders.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/test.hpp"
 
-namespace usher::test {
+namespace usher::test::requests_suite {
 
 using apiclient::request_for;
 
@@ -61,4 +61,4 @@ TEST(an Event stays within the limits of the server) {
   CHECK_EQUAL(body.root()["note"].text(), note.substr(0, 1019) + " ...");
 }
 
-} // namespace usher::test
+} // namespace usher::test::requests_suite

@@ -1,9 +1,9 @@
-#include "usher/support/judge.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::scores_suite {
 namespace {
 
 /// With the pod below, n1 would use 25% of its cpu and memory, and n2 75% of its cpu and 25% of its memory.
@@ -93,4 +93,4 @@ TEST(a nominated node wins unscored if it fits) {
   CHECK_EQUAL(two_nodes().decide(quarter().requests("cpu: 3").with("status: {nominatedNodeName: n2}")), "n1");
 }
 
-} // namespace usher::test
+} // namespace usher::test::scores_suite

@@ -1,16 +1,16 @@
 #include "usher/actors/shadow/shadow.hpp"
 
-#include "usher/plugins/framework/plain_loop.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/random_objects.hpp"
-#include "usher/support/test.hpp"
+#include "usher/plugins/runtime/plain_loop.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/random_objects.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
 
-namespace usher::test {
+namespace usher::test::shadow_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -83,7 +83,7 @@ TEST(a feasible binding is ranked and only the bindings of our profiles are judg
   CHECK_EQUAL(cluster.counts(), "2 feasible, 0 races, 0 disagreements, 0 undecided");
   const auto tally = cluster.judge.tally();
   CHECK(tally.best == 1 && tally.sum_of_ranks == 3 && tally.sum_of_points_behind > 0);
-  CHECK_CONTAINS(cluster.judge.picture({}).decisions.at(0).report.message, "rank 2 of 2");
+  CHECK_CONTAINS(cluster.judge.snapshot({}).decisions.at(0).report.message, "rank 2 of 2");
 }
 
 TEST(a change just before a binding makes a race and an older one a disagreement) {
@@ -166,10 +166,10 @@ TEST(a rank is that of the plain loop and also after new profiles) {
     const story told{fmt::format("seed {}", seed)};
     dice roll{seed};
     const auto profiles = profile_of();
-    const auto& rules = profiles->all.front();
+    const auto& profile = profiles->all.front();
     constexpr int size = 150;
     actors::shadow judge{profiles, 10s, [] { return model::instant{}; }, {}};
-    insight::sandbox plain;
+    explain::sandbox plain;
     for (int i = 0; i < size; ++i) {
       const auto node = random_node(roll, fmt::format("n{}", i));
       plain.put(node);
@@ -182,7 +182,7 @@ TEST(a rank is that of the plain loop and also after new profiles) {
         judge.adopt(profile_of());
       auto pod = random_pod(roll, fmt::format("p{}", i), size);
       const auto pending = std::make_shared<const model::pod>(pod);
-      const auto all = plain_loop(rules, prepare(rules, pending, plain.nodes()), plain.nodes());
+      const auto all = plain_loop(profile, prepare(profile, pending, plain.nodes()), plain.nodes());
       if (all.feasible.size() < 2 || !std::holds_alternative<plugins::candidate>(all.outcome))
         continue;
       const auto& chosen = roll.element_of(all.feasible);
@@ -200,4 +200,4 @@ TEST(a rank is that of the plain loop and also after new profiles) {
   }
 }
 
-} // namespace usher::test
+} // namespace usher::test::shadow_suite

@@ -1,13 +1,13 @@
-#include "usher/actors/coordinator/decision.hpp"
-#include "usher/actors/shard/engine.hpp"
-#include "usher/messages/bytes.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/test.hpp"
+#include "usher/messages/internal/bytes.hpp"
+#include "usher/scheduling/engine/decision.hpp"
+#include "usher/scheduling/engine/engine.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::shard_suite {
 namespace {
 
 using plugins::node_change;
@@ -15,7 +15,8 @@ using plugins::placement_change;
 
 /// A shard of 100 nodes, with a filter that counts how often it runs.
 struct counted_shard {
-  explicit counted_shard(decltype(script::signature) signature, const actors::engine_settings& settings = {})
+  explicit counted_shard(decltype(script::signature) signature,
+                         const scheduling::engine_settings& settings = {})
     : profiles(profile_with({{.filter =
                                 [this](const auto&, const auto&) {
                                   ++calls;
@@ -30,12 +31,12 @@ struct counted_shard {
 
   int calls = 0;
   plugins::profiles_ptr profiles;
-  actors::engine shard;
+  scheduling::engine shard;
 
-  messages::shard_request request(const model::pod_ptr& pod,
-                                  std::vector<plugins::change> changes = {}) const {
-    const auto plan = std::make_shared<const plugins::attempt>(prepare(profiles->all[0], pod, {}));
-    return {1, std::move(changes), {messages::question{plan}}};
+  scheduling::shard_request request(const model::pod_ptr& pod,
+                                    std::vector<plugins::change> changes = {}) const {
+    const auto attempt = std::make_shared<const plugins::attempt>(prepare(profiles->all[0], pod, {}));
+    return {1, std::move(changes), {scheduling::question{attempt}}};
   }
 
   int calls_for(const model::pod_ptr& pod, std::vector<plugins::change> changes = {}) {
@@ -121,7 +122,7 @@ TEST(a new epoch empties a shard and an old one is not heard) {
   CHECK_EQUAL(nodes.shard.handle(request).answers.at(0).feasible, 1);
   CHECK(nodes.shard.handle(nodes.request(a_pod{})).answers.empty());
 
-  actors::shard_pool pool{1};
+  scheduling::shard_pool pool{1};
   pool.rebuild(0, {});
   CHECK(!pool.accept(0, {.epoch = 1}));
   CHECK(pool.accept(0, {.epoch = 2}));
@@ -133,7 +134,7 @@ TEST(questions that take long are left for the next request) {
   request.questions.resize(10, request.questions[0]);
   const auto answers_at = [&](model::duration a_reading) {
     const auto clock = [a_reading, now = model::instant{}]() mutable { return now += a_reading; };
-    return actors::engine{nodes.profiles, {}, clock}.handle(request).answers.size();
+    return scheduling::engine{nodes.profiles, {}, clock}.handle(request).answers.size();
   };
   CHECK_EQUAL(answers_at(std::chrono::milliseconds{1}), 10);
   CHECK_EQUAL(answers_at(std::chrono::seconds{1}), 1);
@@ -142,11 +143,14 @@ TEST(questions that take long are left for the next request) {
 TEST(a survey is a first guess only for pods with the same kind of constraints) {
   counted_shard nodes{nullptr};
   nodes.shard.handle({1, {node_change{nullptr, a_node{"racked"}.labels("rack: r, zone: z")}}});
-  const actors::shard_pool pool{2};
-  actors::basis_memory bases;
+  const scheduling::shard_pool pool{2};
+  scheduling::basis_memory bases;
   const auto starts_with_a_guess = [&](std::string_view constraints) {
-    actors::decision rounds{
-      nodes.profiles->all[0], nodes.request(a_pod{}.spreads(constraints)).questions[0].plan, pool, bases, {}};
+    scheduling::decision rounds{nodes.profiles->all[0],
+                                nodes.request(a_pod{}.spreads(constraints)).questions[0].attempt,
+                                pool,
+                                bases,
+                                {}};
     const bool has_guess = rounds.question_for(0)->expected.has_value();
     for (std::size_t shard = 0;; shard = 1 - shard)
       if (const auto* asked = rounds.question_for(shard);
@@ -163,7 +167,7 @@ TEST(a survey is a first guess only for pods with the same kind of constraints) 
 }
 
 TEST(nodes spread evenly over shards) {
-  const actors::shard_pool pool{7};
+  const scheduling::shard_pool pool{7};
   std::vector<int> sizes(7);
   for (int i = 0; i < 7000; ++i)
     ++sizes[pool.shard_of(fmt::format("node-{}", i))];
@@ -172,12 +176,12 @@ TEST(nodes spread evenly over shards) {
 
 TEST(a message that is cut short or padded is refused) {
   const counted_shard nodes{nullptr};
-  const auto bytes = to_bytes(nodes.request(a_pod{}, {node_change{nullptr, a_node{}}}));
-  messages::shard_request read;
-  CHECK(from_bytes(bytes, read) && to_bytes(read) == bytes);
-  CHECK(!from_bytes(bytes + 'x', read));
+  const auto bytes = messages::to_bytes(nodes.request(a_pod{}, {node_change{nullptr, a_node{}}}));
+  scheduling::shard_request read;
+  CHECK(messages::from_bytes(bytes, read) && messages::to_bytes(read) == bytes);
+  CHECK(!messages::from_bytes(bytes + 'x', read));
   for (std::size_t size = 0; size < bytes.size(); ++size)
-    CHECK(!from_bytes(bytes.substr(0, size), read));
+    CHECK(!messages::from_bytes(bytes.substr(0, size), read));
 }
 
-} // namespace usher::test
+} // namespace usher::test::shard_suite

@@ -1,13 +1,13 @@
-#include "usher/actors/coordinator/shard_governor.hpp"
+#include "usher/scheduling/engine/shard_governor.hpp"
 
-#include "usher/support/test.hpp"
+#include "usher/test/support/test.hpp"
 
-namespace usher::test {
+namespace usher::test::shard_governor_suite {
 namespace {
 
 using namespace std::chrono_literals;
 
-std::size_t after(actors::shard_governor& governor, int decisions, model::duration work,
+std::size_t after(scheduling::shard_governor& governor, int decisions, model::duration work,
                   std::size_t objects) {
   std::size_t shards = 0;
   for (int i = 0; i < decisions; ++i)
@@ -31,23 +31,23 @@ TEST(the number of shards follows the work) {
                               {"one core", 20ms, 1, 1}};
   for (const auto& [name, work, cores, shards] : rows) {
     const story told{name};
-    actors::shard_governor governor{cores};
+    scheduling::shard_governor governor{cores};
     CHECK_EQUAL(after(governor, 1000, work, 5000), shards);
     CHECK_EQUAL(after(governor, 1000, 20us, 5000), 1);
   }
 }
 
 TEST(an occasional slow decision moves no nodes) {
-  actors::shard_governor governor{8};
+  scheduling::shard_governor governor{8};
   for (int i = 0; i < 1000; ++i)
     CHECK_EQUAL(governor.after_decision(i % 5 == 0 ? 1s : 20us, 10), 1);
 }
 
 TEST(a large cluster is divided only once that would have paid) {
-  actors::shard_governor governor{2};
+  scheduling::shard_governor governor{2};
   // Moving takes 4 s, and each decision loses 0.83 ms.
   CHECK_EQUAL(after(governor, 4700, 2ms, 1'000'000), 1);
   CHECK_EQUAL(after(governor, 200, 2ms, 1'000'000), 2);
 }
 
-} // namespace usher::test
+} // namespace usher::test::shard_governor_suite

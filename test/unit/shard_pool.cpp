@@ -1,18 +1,18 @@
-#include "usher/actors/coordinator/shard_pool.hpp"
+#include "usher/scheduling/engine/shard_pool.hpp"
 
-#include "usher/actors/shard/engine.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/test.hpp"
+#include "usher/scheduling/engine/engine.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
 
-namespace usher::test {
+namespace usher::test::shard_pool_suite {
 namespace {
 
-using actors::slot_map;
+using scheduling::slot_map;
 
 slot_map dealt_to(std::size_t workers, std::string_view fleet = "worker") {
   std::vector<slot_map::bidder> bidders;
@@ -45,8 +45,9 @@ struct cluster {
     pool.route(what);
   }
 
-  std::size_t enlist(messages::worker_id worker) {
-    return pool.enlist({worker, fmt::format("10.0.0.{}:1", worker), std::to_string(worker)}, 1, truth).at(0);
+  std::size_t add_worker(scheduling::worker_id worker) {
+    return pool.add_worker({worker, fmt::format("10.0.0.{}:1", worker), std::to_string(worker)}, 1, truth)
+      .at(0);
   }
 
   /// Until no shard has anything to be told. Each is new at a new epoch, as a worker's is.
@@ -54,8 +55,8 @@ struct cluster {
     for (std::size_t shard = 0; shard < pool.capacity(); ++shard) {
       while (const auto request = pool.next_request(shard, {})) {
         largest_request = std::max(largest_request, request->changes.size());
-        const auto reply =
-          engines.try_emplace(shard, profile_of(), actors::engine_settings{}).first->second.handle(*request);
+        const auto reply = engines.try_emplace(shard, profile_of(), scheduling::engine_settings{})
+                             .first->second.handle(*request);
         CHECK(pool.accept(shard, reply));
         vitals[shard] = reply.vitals;
       }
@@ -68,13 +69,13 @@ struct cluster {
     for (deliver(); pool.slots_to_move() > 0; ++steps) {
       pool.rebalance(truth);
       deliver();
-      CHECK_EQUAL(sum_of(&messages::shard_vitals::nodes), nodes);
-      CHECK_EQUAL(sum_of(&messages::shard_vitals::pods), nodes);
+      CHECK_EQUAL(sum_of(&scheduling::shard_vitals::nodes), nodes);
+      CHECK_EQUAL(sum_of(&scheduling::shard_vitals::pods), nodes);
     }
     return steps;
   }
 
-  std::uint64_t sum_of(std::uint64_t messages::shard_vitals::*count) {
+  std::uint64_t sum_of(std::uint64_t scheduling::shard_vitals::*count) {
     std::uint64_t sum = 0;
     for (const auto shard : pool.serving())
       sum += vitals[shard].*count;
@@ -82,9 +83,9 @@ struct cluster {
   }
 
   plugins::node_table truth;
-  actors::shard_pool pool{1};
-  std::map<std::size_t, actors::engine> engines;
-  std::map<std::size_t, messages::shard_vitals> vitals;
+  scheduling::shard_pool pool{1};
+  std::map<std::size_t, scheduling::engine> engines;
+  std::map<std::size_t, scheduling::shard_vitals> vitals;
   std::size_t largest_request = 0;
 };
 
@@ -115,12 +116,12 @@ TEST(one more worker takes its share and nothing else moves) {
 
 TEST(nodes move to a new worker a few at a time) {
   cluster world;
-  const auto first = world.enlist(1);
+  const auto first = world.add_worker(1);
   CHECK(world.settle() > 5);
   CHECK_EQUAL(world.vitals[0].nodes, 0);
   CHECK_EQUAL(world.vitals[first].nodes, cluster::nodes);
 
-  const auto second = world.enlist(2);
+  const auto second = world.add_worker(2);
   CHECK(world.settle() > 2);
   const auto& account = world.pool.account_of(second);
   CHECK_EQUAL(account.name, "10.0.0.2:1");
@@ -132,22 +133,22 @@ TEST(nodes move to a new worker a few at a time) {
 
 TEST(a retired worker serves until it has no node left) {
   cluster world;
-  world.enlist(1);
-  const auto second = world.enlist(2);
+  world.add_worker(1);
+  const auto second = world.add_worker(2);
   world.settle();
   world.pool.retire(1);
   CHECK_EQUAL(world.pool.serving().size(), 2);
   CHECK(world.pool.take_released().empty());
   world.settle();
-  CHECK_EQUAL(world.pool.take_released(), std::vector<messages::worker_id>{1});
+  CHECK_EQUAL(world.pool.take_released(), std::vector<scheduling::worker_id>{1});
   CHECK_EQUAL(world.vitals[second].nodes, cluster::nodes);
   CHECK(!world.pool.lose(1, world.truth));
 }
 
 TEST(the nodes of a lost worker move at once and in the end come home) {
   cluster world;
-  world.enlist(1);
-  const auto second = world.enlist(2);
+  world.add_worker(1);
+  const auto second = world.add_worker(2);
   world.settle();
   for (const auto& [lost, heir] : {std::pair<int, std::size_t>{1, second}, {2, 0}}) {
     CHECK(world.pool.lose(lost, world.truth));
@@ -160,11 +161,11 @@ TEST(the nodes of a lost worker move at once and in the end come home) {
 
 TEST(a late answer is dropped even if another worker has the number by then) {
   cluster world;
-  const auto shard = world.enlist(1);
-  const messages::shard_reply late{world.pool.next_request(shard, {}).value().epoch};
+  const auto shard = world.add_worker(1);
+  const scheduling::shard_reply late{world.pool.next_request(shard, {}).value().epoch};
   CHECK(world.pool.lose(1, world.truth));
   CHECK(!world.pool.accept(shard, late));
-  CHECK_EQUAL(world.enlist(2), shard);
+  CHECK_EQUAL(world.add_worker(2), shard);
   CHECK(!world.pool.accept(shard, late));
 }
 
@@ -173,11 +174,11 @@ TEST(a question waits for the last of the changes) {
   world.pool.rebuild(0, world.truth);
   std::vector<std::size_t> questions;
   while (questions.empty() || questions.back() == 0) {
-    const auto request = world.pool.next_request(0, std::vector<messages::question>(1)).value();
+    const auto request = world.pool.next_request(0, std::vector<scheduling::question>(1)).value();
     questions.push_back(request.questions.size());
     CHECK(world.pool.accept(0, {request.epoch}));
   }
   CHECK_EQUAL(questions, (std::vector<std::size_t>{0, 0, 0, 1}));
 }
 
-} // namespace usher::test
+} // namespace usher::test::shard_pool_suite

@@ -2,16 +2,16 @@
 
 #include "usher/config/versions.hpp"
 #include "usher/plugins/devices/node_searches.hpp"
-#include "usher/plugins/fittings/refit.hpp"
-#include "usher/plugins/framework/plain_loop.hpp"
-#include "usher/plugins/framework/unfinished.hpp"
-#include "usher/support/claims.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/test.hpp"
+#include "usher/plugins/indexes/node_local/update_local_objects.hpp"
+#include "usher/plugins/runtime/plain_loop.hpp"
+#include "usher/plugins/runtime/unfinished.hpp"
+#include "usher/test/support/claims.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/format.h>
 
-namespace usher::test {
+namespace usher::test::slow_searches_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -51,11 +51,11 @@ struct cluster {
 
   /// The node, or the message.
   std::string attempt(const model::pod_ptr& pod = claiming(a_pod{}, {"any", "trio"})) {
-    refit(table);
+    update_local_objects(table);
     const auto began_at = now;
-    const auto& rules = profiles->all.front();
-    const auto plan = prepare(rules, pod, table);
-    const auto outcome = plain_loop(rules, plan, table).outcome;
+    const auto& profile = profiles->all.front();
+    const auto attempt = prepare(profile, pod, table);
+    const auto outcome = plain_loop(profile, attempt, table).outcome;
     longest = std::max<model::duration>(longest, now - began_at);
     why = {};
     if (const auto* winner = std::get_if<plugins::candidate>(&outcome)) {
@@ -64,7 +64,7 @@ struct cluster {
     }
     if (const auto* error = std::get_if<plugins::attempt_error>(&outcome))
       return error->message;
-    why = conclude_unschedulable(rules, plan, table, std::get<plugins::diagnosis>(outcome));
+    why = conclude_unschedulable(profile, attempt, table, std::get<plugins::diagnosis>(outcome));
     return why.message;
   }
 
@@ -205,4 +205,4 @@ TEST(quick searches leave nothing behind and slow ones only so much) {
   CHECK(nodes.searches().memory().size() < 1200);
 }
 
-} // namespace usher::test
+} // namespace usher::test::slow_searches_suite

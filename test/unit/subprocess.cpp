@@ -1,13 +1,13 @@
-#include "usher/apiclient/subprocess.hpp"
+#include "usher/apiclient/auth/subprocess.hpp"
 
-#include "usher/support/test.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <csignal>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-namespace usher::test {
+namespace usher::test::subprocess_suite {
 namespace {
 
 using namespace std::chrono_literals;
@@ -66,4 +66,4 @@ TEST(a command that fails or passes a limit is reaped) {
   CHECK(!has_children());
 }
 
-} // namespace usher::test
+} // namespace usher::test::subprocess_suite

@@ -1,9 +1,9 @@
-#include "usher/support/judge.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::topology_spread_suite {
 namespace {
 
 constexpr auto zone = "topology.kubernetes.io/zone";
@@ -169,4 +169,4 @@ TEST(the system defaults also score a node that has no zone) {
   CHECK_EQUAL(cluster.scores(web(), "PodTopologySpread"), {20, 40, 60, 60, 100});
 }
 
-} // namespace usher::test
+} // namespace usher::test::topology_spread_suite

@@ -1,11 +1,11 @@
-#include "usher/plugins/fittings/refit.hpp"
-#include "usher/support/claims.hpp"
-#include "usher/support/judge.hpp"
-#include "usher/support/test.hpp"
+#include "usher/plugins/indexes/node_local/update_local_objects.hpp"
+#include "usher/test/support/claims.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::volumes_suite {
 namespace {
 
 using objects = std::vector<model::object_ptr>;
@@ -201,16 +201,16 @@ TEST(a volume that is deleted is gone whatever has become of its label meanwhile
       plugins::node_change{nullptr, crowd.emplace_back(a_host(fmt::format("old{}", crowd.size())))});
   const auto volume = a_volume("v", "1Gi", in_zone("a"));
   table.apply(plugins::object_change{nullptr, volume});
-  refit(table);
+  update_local_objects(table);
   for (const auto& each : crowd)
     table.apply(plugins::node_change{each, nullptr});
   table.apply(plugins::node_change{nullptr, a_host("new")});
 
   const auto profiles = profile_of();
-  const auto& rules = profiles->all.front();
+  const auto& profile = profiles->all.front();
   const auto fits = [&] {
-    refit(table);
-    return plain_loop(rules, prepare(rules, user_of({"c"}), table), table).feasible.size();
+    update_local_objects(table);
+    return plain_loop(profile, prepare(profile, user_of({"c"}), table), table).feasible.size();
   };
   CHECK_EQUAL(fits(), 1);
   table.apply(plugins::object_change{volume, nullptr});
@@ -330,4 +330,4 @@ TEST(an in-tree disk counts under its driver, and evicting its pod makes room) {
   CHECK_EQUAL(cluster.preemption(with_disk(a_pod{}, "vol-2").priority(1)), "node: holder");
 }
 
-} // namespace usher::test
+} // namespace usher::test::volumes_suite

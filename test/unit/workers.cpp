@@ -1,32 +1,32 @@
 // The two ends of the link between a leader and its workers: the roster, and each worker's tenancy.
 
-#include "usher/actors/recruiter/roster.hpp"
-#include "usher/actors/worker/tenancy.hpp"
-#include "usher/messages/bytes.hpp"
-#include "usher/model/metrics.hpp"
+#include "usher/actors/remote/leader_sessions.hpp"
+#include "usher/actors/remote/worker_registry.hpp"
+#include "usher/messages/internal/bytes.hpp"
+#include "usher/model/base/metrics.hpp"
 #include "usher/plugins/built_in.hpp"
-#include "usher/support/builders.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/test.hpp"
+#include "usher/test/support/builders.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/test.hpp"
 
 #include <fmt/core.h>
 
-namespace usher::test {
+namespace usher::test::workers_suite {
 namespace {
 
 using namespace std::chrono_literals;
-using result = messages::admission::result;
-using enum messages::worker_standing;
+using result = messages::hello_reply::result;
+using enum messages::worker_status;
 
 struct worker {
-  actors::tenancy tenants{{.identity = "worker", .plugins = plugins::built_in_plugins}};
+  actors::leader_sessions sessions{{.identity = "worker", .plugins = plugins::built_in_plugins}};
   model::instant now;
 
-  messages::admission admit(const std::string& leader, std::int64_t term, const std::string& office = "lease",
-                            const std::string& address = "here",
-                            const plugins::profiles_ptr& rules = profile_of()) {
-    auto [answer, profiles] = tenants.admit({{office, term}, leader, address, rules->recipe}, now);
-    CHECK_EQUAL(profiles != nullptr, answer.outcome == result::welcome);
+  messages::hello_reply admit(const std::string& leader, std::int64_t term,
+                              const std::string& lease_id = "lease", const std::string& address = "here",
+                              const plugins::profiles_ptr& profiles = profile_of()) {
+    auto [answer, built] = sessions.admit({{lease_id, term}, leader, address, profiles->serialized}, now);
+    CHECK_EQUAL(built != nullptr, answer.outcome == result::welcome);
     return answer;
   }
 };
@@ -39,24 +39,24 @@ struct leader {
     CHECK_EQUAL(advance().engage, (strings{"a", "b"}));
   }
 
-  actors::roster::outbox advance(model::duration span = {}) { return workers.advance(now += span); }
+  actors::worker_registry::outbox advance(model::duration span = {}) { return workers.advance(now += span); }
   void find(strings addresses, std::string problem = "") {
     workers.receive(messages::addresses_found{"pool:1", std::move(addresses), std::move(problem)}, now);
   }
 
-  void report(const std::string& address, messages::worker_standing standing, std::string reason = "") {
-    workers.receive(messages::worker_report{address, standing, std::move(reason)}, now);
-    if (standing != serving)
-      workers.liaison_ended(address, now);
+  void report(const std::string& address, messages::worker_status status, std::string reason = "") {
+    workers.receive(messages::worker_report{address, status, std::move(reason)}, now);
+    if (status != serving)
+      workers.connection_ended(address, now);
   }
 
-  std::string roll_call() const {
-    return workers.call_roll(now).value_or(messages::roll_call{"too early"}).problem;
+  std::string workers_found() const {
+    return workers.await_workers(now).value_or(messages::workers_found{"too early"}).problem;
   }
 
   model::instant now;
   strings lines;
-  actors::roster workers{
+  actors::worker_registry workers{
     {"pool:1"}, {[this](model::severity, int, std::string_view line) { lines.emplace_back(line); }, 0}, now};
 };
 
@@ -68,9 +68,9 @@ TEST(a worker follows a new leader and refuses the deposed one) {
   CHECK_EQUAL(host.admit("new", 4).outcome, result::welcome);
   CHECK_EQUAL(host.admit("old", 3).reason, "the leader of term 3 is deposed, as new has led in term 4");
   CHECK_EQUAL(host.admit("new", 4).outcome, result::welcome);
-  CHECK_EQUAL(host.tenants.measure().of(model::metrics::leaders_served).value, 1);
+  CHECK_EQUAL(host.sessions.measure().of(model::metrics::leaders_served).value, 1);
 
-  host.tenants.vacate("lease", host.now);
+  host.sessions.end_session("lease", host.now);
   host.now += 9min;
   CHECK_EQUAL(host.admit("old", 3).outcome, result::deposed);
   host.now += 1min;
@@ -83,7 +83,7 @@ TEST(it serves the leaders of several Leases up to a limit and none once it is s
     CHECK_EQUAL(host.admit("any", 8 - i, std::to_string(i)).outcome, result::welcome);
   CHECK_EQUAL(host.admit("any", 0, "8").reason, "it serves 8 schedulers already");
   CHECK_EQUAL(host.admit("successor", 9, "0").outcome, result::welcome);
-  host.tenants.close();
+  host.sessions.close();
   CHECK_EQUAL(host.admit("successor", 10, "0").reason, "it is stopping");
 }
 
@@ -98,10 +98,10 @@ TEST(it builds the profiles of the leader and refuses other plugins) {
     configuration_of(
       "profiles: [{schedulerName: packer, plugins: {score: {disabled: [{name: ImageLocality}]}}}]"),
     plugins::built_in_plugins({}), {.score_storage_capacity = true});
-  const auto built = config::follow_recipe(theirs->recipe, plugins::built_in_plugins);
+  const auto built = config::deserialize_profiles(theirs->serialized, plugins::built_in_plugins);
   CHECK_EQUAL(built->all.at(0).scheduler_name, "packer");
   CHECK_EQUAL(built->all.at(0).score.size(), theirs->all.at(0).score.size());
-  CHECK_EQUAL(built->recipe, theirs->recipe);
+  CHECK_EQUAL(built->serialized, theirs->serialized);
 
   auto known = plugins::built_in_plugins({});
   known.push_back({"Extra"});
@@ -111,64 +111,64 @@ TEST(it builds the profiles of the leader and refuses other plugins) {
     "on both sides, with the same --plugin files in the same order");
 }
 
-TEST(the roster follows the addresses of a name) {
-  leader desk;
-  desk.report("a", serving);
-  desk.report("b", serving);
-  CHECK_EQUAL(desk.workers.next_deadline(), desk.now + 2s);
-  CHECK_EQUAL(desk.advance(2s).look_up, strings{"pool:1"});
-  desk.find({}, "the name server does not answer");
-  CHECK(desk.advance(2s).retire.empty());
+TEST(the worker_registry follows the addresses of a name) {
+  leader queue;
+  queue.report("a", serving);
+  queue.report("b", serving);
+  CHECK_EQUAL(queue.workers.next_deadline(), queue.now + 2s);
+  CHECK_EQUAL(queue.advance(2s).look_up, strings{"pool:1"});
+  queue.find({}, "the name server does not answer");
+  CHECK(queue.advance(2s).retire.empty());
 
-  desk.find({"b", "c"});
-  const auto orders = desk.advance();
+  queue.find({"b", "c"});
+  const auto orders = queue.advance();
   CHECK_EQUAL(orders.engage, strings{"c"});
   CHECK_EQUAL(orders.retire, strings{"a"});
-  CHECK(desk.advance().retire.empty());
-  desk.report("a", gone);
-  CHECK(desk.advance(1min).engage.empty());
-  CHECK_EQUAL(desk.workers.measure().of(model::metrics::workers, {"serving"}).value, 1);
-  CHECK_EQUAL(desk.workers.measure().of(model::metrics::workers, {"gone"}).value, 0);
+  CHECK(queue.advance().retire.empty());
+  queue.report("a", gone);
+  CHECK(queue.advance(1min).engage.empty());
+  CHECK_EQUAL(queue.workers.measure().of(model::metrics::workers, {"serving"}).value, 1);
+  CHECK_EQUAL(queue.workers.measure().of(model::metrics::workers, {"gone"}).value, 0);
 }
 
 TEST(it tries again ever more slowly and logs a problem once) {
-  leader desk;
-  const auto pause_after = [&](messages::worker_standing standing) {
-    desk.report("a", standing, "no");
-    const auto failed_at = desk.now;
-    while (desk.advance(50ms).engage.empty()) {
+  leader queue;
+  const auto pause_after = [&](messages::worker_status status) {
+    queue.report("a", status, "no");
+    const auto failed_at = queue.now;
+    while (queue.advance(50ms).engage.empty()) {
     }
-    return (desk.now - failed_at) / 1ms;
+    return (queue.now - failed_at) / 1ms;
   };
   for (const int wanted : {250, 500, 1000, 2000, 4000, 4000})
     CHECK_EQUAL(pause_after(unreachable), wanted);
-  CHECK_EQUAL(desk.lines, strings{"cannot use the worker at a: no"});
+  CHECK_EQUAL(queue.lines, strings{"cannot use the worker at a: no"});
 
-  desk.report("a", serving);
+  queue.report("a", serving);
   CHECK_EQUAL(pause_after(gone), 4000);
-  desk.report("a", serving);
-  desk.now += 30s;
+  queue.report("a", serving);
+  queue.now += 30s;
   CHECK_EQUAL(pause_after(gone), 250);
 }
 
 TEST(a roll call wants one worker for a name and every address tried) {
   leader lucky;
   lucky.report("a", serving);
-  CHECK_EQUAL(lucky.roll_call(), "too early");
+  CHECK_EQUAL(lucky.workers_found(), "too early");
   lucky.report("b", unreachable, "nobody listens");
-  CHECK_EQUAL(lucky.roll_call(), "");
+  CHECK_EQUAL(lucky.workers_found(), "");
 
   leader early;
   for (const char* address : {"a", "b"})
     early.report(address, unreachable, "nobody listens");
-  CHECK_EQUAL(early.roll_call(), "too early");
+  CHECK_EQUAL(early.workers_found(), "too early");
   early.now += 5s;
-  CHECK_EQUAL(early.roll_call(), "there is no worker to use at pool:1: nobody listens");
+  CHECK_EQUAL(early.workers_found(), "there is no worker to use at pool:1: nobody listens");
 
   leader unwanted;
   unwanted.report("a", unreachable, "nobody listens");
   unwanted.report("b", refused, "the plugins differ");
-  CHECK_EQUAL(unwanted.roll_call(), "there is no worker to use at pool:1: the plugins differ");
+  CHECK_EQUAL(unwanted.workers_found(), "there is no worker to use at pool:1: the plugins differ");
 }
 
 /// Sizes rather than bytes, as they miss few changes of layout and say more about one.
@@ -179,17 +179,18 @@ TEST(the version of the protocol goes with the layout of its messages) {
       .labels("app: web")
       .spreads("maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {}}, {"
                "maxSkew: 1, topologyKey: rack, whenUnsatisfiable: ScheduleAnyway, labelSelector: {}");
-  const auto plan = std::make_shared<const plugins::attempt>(prepare(profiles->all[0], pod, {}));
-  const messages::shard_request request{
+  const auto attempt = std::make_shared<const plugins::attempt>(prepare(profiles->all[0], pod, {}));
+  const scheduling::shard_request request{
     1,
     {plugins::node_change{nullptr, a_node{}}, plugins::placement_change{"n", nullptr, pod},
-     plugins::fittings_change{"n", std::make_shared<const plugins::fittings>()}},
-    {{.plan = plan, .expected = messages::score_basis{}}}};
-  const messages::shard_reply reply{1, {{.candidates = {{"n"}}}}};
-  const std::vector sizes{to_bytes(request).size(), to_bytes(reply).size(), profiles->recipe.size(),
-                          to_bytes(messages::greeting{}).size(), to_bytes(messages::admission{}).size()};
+     plugins::local_objects_change{"n", std::make_shared<const plugins::node_local_objects>()}},
+    {{.attempt = attempt, .expected = scheduling::score_basis{}}}};
+  const scheduling::shard_reply reply{1, {{.candidates = {{"n"}}}}};
+  const std::vector sizes{messages::to_bytes(request).size(), messages::to_bytes(reply).size(),
+                          profiles->serialized.size(), messages::to_bytes(messages::hello{}).size(),
+                          messages::to_bytes(messages::hello_reply{}).size()};
   const story told{"if a size has changed, raise messages::protocol_version"};
   CHECK_EQUAL(fmt::format("{}: {}", messages::protocol_version, show(sizes)), "5: {1389, 165, 972, 24, 9}");
 }
 
-} // namespace usher::test
+} // namespace usher::test::workers_suite

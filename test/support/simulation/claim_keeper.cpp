@@ -1,7 +1,7 @@
-#include "usher/support/simulation/claim_keeper.hpp"
+#include "usher/test/support/simulation/claim_keeper.hpp"
 
-#include "usher/support/claims.hpp"
-#include "usher/support/simulation/protocol_checker.hpp"
+#include "usher/test/support/claims.hpp"
+#include "usher/test/support/simulation/protocol_checker.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
-#include "usher/support/simulation/fleet.hpp"
+#include "usher/test/support/simulation/fleet.hpp"
 
-#include "usher/actors/spawn.hpp"
-#include "usher/actors/transport/transport.hpp"
+#include "usher/actors/remote/transport.hpp"
+#include "usher/actors/remote/worker_actor.hpp"
 #include "usher/plugins/built_in.hpp"
 
 #include <caf/typed_event_based_actor.hpp>
@@ -79,8 +79,8 @@ void fleet::afflict(dice& roll) {
 }
 
 void fleet::cut_off(member& each) {
-  if (const auto liaison = std::exchange(each.liaison, {}))
-    caf::anon_send_exit(liaison, caf::exit_reason::remote_link_unreachable);
+  if (const auto connection = std::exchange(each.connection, {}))
+    caf::anon_send_exit(connection, caf::exit_reason::remote_link_unreachable);
 }
 
 void fleet::calm_down() {
@@ -93,15 +93,16 @@ void fleet::observe(const caf::scheduled_actor& receiver, caf::mailbox_element& 
   if (message.match_elements<worker_joined>()) {
     const auto& news = message.get_as<worker_joined>(0);
     const auto position = std::stoul(news.worker.address);
-    members_.at(position).liaison = news.liaison;
+    members_.at(position).connection = news.connection;
     for (const auto& shard : news.shards)
-      owners_[shard.id()] = {position, news.liaison.id()};
+      owners_[shard.id()] = {position, news.connection.id()};
     ++tally_->workers_joined;
   } else if (message.match_elements<caf::down_msg>() &&
              std::string_view{receiver.name()} == "usher.coordinator") {
     mourned_.insert(message.get_as<caf::down_msg>(0).source.id());
-  } else if (message.match_elements<shard_reply>() && mail.sender && owners_.contains(mail.sender->id())) {
-    const auto answers = message.get_as<shard_reply>(0).answers.size();
+  } else if (message.match_elements<scheduling::shard_reply>() && mail.sender &&
+             owners_.contains(mail.sender->id())) {
+    const auto answers = message.get_as<scheduling::shard_reply>(0).answers.size();
     (mourned_.contains(owners_.at(mail.sender->id()).second) ? tally_->late_answers
                                                              : tally_->worker_answers) += answers;
   }

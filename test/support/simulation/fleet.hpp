@@ -1,9 +1,9 @@
 #pragma once
 
-#include "usher/messages/interfaces.hpp"
-#include "usher/support/deterministic_runtime.hpp"
-#include "usher/support/dice.hpp"
-#include "usher/support/simulation/simulation.hpp"
+#include "usher/messages/internal/interfaces.hpp"
+#include "usher/test/support/deterministic_runtime.hpp"
+#include "usher/test/support/dice.hpp"
+#include "usher/test/support/simulation/simulation.hpp"
 
 namespace usher::test {
 
@@ -30,7 +30,7 @@ public:
 private:
   struct member {
     messages::worker_actor process;
-    messages::liaison_actor liaison; ///< The latest that has joined.
+    messages::worker_connection_actor connection; ///< The latest that has joined.
     bool is_listed = false;
     std::optional<model::instant> frozen_at;
   };

@@ -1,7 +1,7 @@
-#include "usher/support/simulation/gang_keeper.hpp"
+#include "usher/test/support/simulation/gang_keeper.hpp"
 
-#include "usher/model/groups.hpp"
-#include "usher/support/simulation/protocol_checker.hpp"
+#include "usher/model/objects/group_membership.hpp"
+#include "usher/test/support/simulation/protocol_checker.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/actors/cluster/memory_cluster.hpp"
-#include "usher/support/dice.hpp"
+#include "usher/test/support/dice.hpp"
 
 #include <map>
 #include <set>

@@ -1,4 +1,4 @@
-#include "usher/support/simulation/protocol_checker.hpp"
+#include "usher/test/support/simulation/protocol_checker.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "usher/messages/binder.hpp"
-#include "usher/messages/queue.hpp"
-#include "usher/messages/reporter.hpp"
+#include "usher/messages/internal/binder.hpp"
+#include "usher/messages/internal/queue.hpp"
+#include "usher/messages/internal/reporter.hpp"
 
 #include <map>
 #include <set>

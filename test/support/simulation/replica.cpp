@@ -1,6 +1,6 @@
-#include "usher/support/simulation/replica.hpp"
+#include "usher/test/support/simulation/replica.hpp"
 
-#include "usher/actors/spawn.hpp"
+#include "usher/actors/scheduler.hpp"
 
 #include <caf/event_based_actor.hpp>
 #include <caf/typed_event_based_actor.hpp>
@@ -89,11 +89,12 @@ void replica::observe(const caf::scheduled_actor& receiver, caf::type_erased_tup
   if (planted_ == flaw::holds_end_with_bindings && message.match_elements<binder_news>())
     message.get_mutable_as<binder_news>(0).amended.clear();
   if (planted_ == flaw::nodes_move_without_pods && workers_.hosts(receiver) &&
-      message.match_elements<shard_request>())
-    std::erase_if(message.get_mutable_as<shard_request>(0).changes, [](const plugins::change& each) {
-      const auto* placed = std::get_if<plugins::placement_change>(&each);
-      return placed != nullptr && !placed->before && placed->chosen_at == 0;
-    });
+      message.match_elements<scheduling::shard_request>())
+    std::erase_if(message.get_mutable_as<scheduling::shard_request>(0).changes,
+                  [](const plugins::change& each) {
+                    const auto* placed = std::get_if<plugins::placement_change>(&each);
+                    return placed != nullptr && !placed->before && placed->chosen_at == 0;
+                  });
   check(queue_request{}, queue_reply{}, binder_orders{}, binder_news{}, reports{}, reports_taken{});
   if (message.match_elements<submit_lease_request>())
     require(!std::exchange(is_lease_outstanding_, true), "bounded: the Lease has one request at a time");

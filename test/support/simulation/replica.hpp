@@ -1,11 +1,11 @@
 #pragma once
 
 #include "usher/actors/settings.hpp"
-#include "usher/messages/interfaces.hpp"
-#include "usher/support/deterministic_runtime.hpp"
-#include "usher/support/simulation/fleet.hpp"
-#include "usher/support/simulation/protocol_checker.hpp"
-#include "usher/support/simulation/simulation.hpp"
+#include "usher/messages/internal/interfaces.hpp"
+#include "usher/test/support/deterministic_runtime.hpp"
+#include "usher/test/support/simulation/fleet.hpp"
+#include "usher/test/support/simulation/protocol_checker.hpp"
+#include "usher/test/support/simulation/simulation.hpp"
 
 #include <deque>
 

@@ -1,17 +1,17 @@
-#include "usher/support/simulation/simulation.hpp"
+#include "usher/test/support/simulation/simulation.hpp"
 
 #include "usher/actors/cluster/memory_cluster.hpp"
-#include "usher/actors/coordinator/store.hpp"
 #include "usher/config/profiles.hpp"
-#include "usher/model/groups.hpp"
-#include "usher/model/metrics.hpp"
+#include "usher/model/base/metrics.hpp"
+#include "usher/model/objects/group_membership.hpp"
 #include "usher/plugins/built_in.hpp"
-#include "usher/support/claims.hpp"
-#include "usher/support/judge.hpp"
-#include "usher/support/random_objects.hpp"
-#include "usher/support/simulation/claim_keeper.hpp"
-#include "usher/support/simulation/gang_keeper.hpp"
-#include "usher/support/simulation/replica.hpp"
+#include "usher/scheduling/cycle/cache.hpp"
+#include "usher/test/support/claims.hpp"
+#include "usher/test/support/judge.hpp"
+#include "usher/test/support/random_objects.hpp"
+#include "usher/test/support/simulation/claim_keeper.hpp"
+#include "usher/test/support/simulation/gang_keeper.hpp"
+#include "usher/test/support/simulation/replica.hpp"
 
 namespace usher::test {
 namespace {
@@ -348,7 +348,7 @@ private:
 
   /// Only a binding adds to a node.
   void check_room(const std::string& node) const {
-    model::resources used;
+    model::resource_list used;
     for (const auto& [name, pod] : pods_)
       if (pod && pod->node_name == node)
         used += pod->spec.uses.request;
@@ -379,12 +379,12 @@ private:
   void check_in_the_end(replica& leader) {
     leader.checker.check_at_rest(false);
     const auto& profiles = configuration(is_second_);
-    actors::store truth{profiles};
+    scheduling::cache truth{profiles};
     for (const auto& update : history_)
       std::visit([&](const auto& each) { truth.apply(each); }, update);
     const judge cluster{truth.nodes(), profiles};
     std::size_t pending = 0;
-    for (const auto& pod : cluster_.stock().pending) {
+    for (const auto& pod : cluster_.contents().pending) {
       if (profiles->of(*pod) == nullptr)
         continue;
       ++pending;
@@ -426,7 +426,7 @@ private:
   std::optional<gang_keeper> gangs_;
   replica::history history_;
   std::map<std::string, model::pod_ptr> pods_;
-  std::map<std::string, model::resources> sizes_;
+  std::map<std::string, model::resource_list> sizes_;
   std::vector<lingering_write> lingering_;
   std::map<int, std::size_t> last_bindings_; ///< By process: where in the history its last one ends.
   model::lease lease_;

@@ -1,4 +1,4 @@
-#include "usher/support/surroundings/api_request.hpp"
+#include "usher/test/support/surroundings/api_request.hpp"
 
 namespace usher::test {
 namespace {

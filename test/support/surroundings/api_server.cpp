@@ -1,6 +1,6 @@
-#include "usher/support/surroundings/api_server.hpp"
+#include "usher/test/support/surroundings/api_server.hpp"
 
-#include "usher/support/surroundings/object_writes.hpp"
+#include "usher/test/support/surroundings/object_writes.hpp"
 
 #include <fmt/format.h>
 

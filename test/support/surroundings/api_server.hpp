@@ -1,8 +1,8 @@
 #pragma once
 
-#include "usher/apiclient/http.hpp"
-#include "usher/support/surroundings/auditor.hpp"
-#include "usher/support/surroundings/served_apis.hpp"
+#include "usher/apiclient/http/http.hpp"
+#include "usher/test/support/surroundings/auditor.hpp"
+#include "usher/test/support/surroundings/served_apis.hpp"
 
 #include <memory>
 

@@ -1,7 +1,7 @@
-#include "usher/support/surroundings/auditor.hpp"
+#include "usher/test/support/surroundings/auditor.hpp"
 
-#include "usher/support/simulation/protocol_checker.hpp"
-#include "usher/support/surroundings/workload.hpp"
+#include "usher/test/support/simulation/protocol_checker.hpp"
+#include "usher/test/support/surroundings/workload.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "usher/support/surroundings/fault_injector.hpp"
+#include "usher/test/support/surroundings/fault_injector.hpp"
 
-#include "usher/support/surroundings/workload.hpp"
+#include "usher/test/support/surroundings/workload.hpp"
 
 namespace usher::test {
 namespace {

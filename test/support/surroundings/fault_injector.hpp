@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/support/surroundings/replica_seats.hpp"
+#include "usher/test/support/surroundings/replica_seats.hpp"
 
 namespace usher::test {
 

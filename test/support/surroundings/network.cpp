@@ -1,4 +1,4 @@
-#include "usher/support/surroundings/network.hpp"
+#include "usher/test/support/surroundings/network.hpp"
 
 #include <algorithm>
 #include <utility>

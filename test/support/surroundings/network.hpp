@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/support/surroundings/api_server.hpp"
-#include "usher/support/surroundings/simulated_loop.hpp"
+#include "usher/test/support/surroundings/api_server.hpp"
+#include "usher/test/support/surroundings/simulated_loop.hpp"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "usher/support/surroundings/object_store.hpp"
+#include "usher/test/support/surroundings/object_store.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>

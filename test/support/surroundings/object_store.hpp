@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/support/surroundings/timeline.hpp"
+#include "usher/test/support/surroundings/timeline.hpp"
 
 #include <boost/json/value.hpp>
 

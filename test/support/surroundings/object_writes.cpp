@@ -1,4 +1,4 @@
-#include "usher/support/surroundings/object_writes.hpp"
+#include "usher/test/support/surroundings/object_writes.hpp"
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>

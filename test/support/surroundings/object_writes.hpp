@@ -1,8 +1,8 @@
 #pragma once
 
-#include "usher/apiclient/http.hpp"
-#include "usher/support/surroundings/api_request.hpp"
-#include "usher/support/surroundings/object_store.hpp"
+#include "usher/apiclient/http/http.hpp"
+#include "usher/test/support/surroundings/api_request.hpp"
+#include "usher/test/support/surroundings/object_store.hpp"
 
 namespace usher::test {
 

@@ -1,4 +1,4 @@
-#include "usher/support/surroundings/replica_seats.hpp"
+#include "usher/test/support/surroundings/replica_seats.hpp"
 
 namespace usher::test {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/support/surroundings/network.hpp"
-#include "usher/support/surroundings/scheduler_process.hpp"
+#include "usher/test/support/surroundings/network.hpp"
+#include "usher/test/support/surroundings/scheduler_process.hpp"
 
 namespace usher::test {
 

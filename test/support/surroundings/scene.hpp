@@ -1,8 +1,8 @@
 #pragma once
 
-#include "usher/support/dice.hpp"
-#include "usher/support/surroundings/surroundings.hpp"
-#include "usher/support/surroundings/timeline.hpp"
+#include "usher/test/support/dice.hpp"
+#include "usher/test/support/surroundings/surroundings.hpp"
+#include "usher/test/support/surroundings/timeline.hpp"
 
 #include <fmt/core.h>
 

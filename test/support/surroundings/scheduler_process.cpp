@@ -1,11 +1,11 @@
-#include "usher/support/surroundings/scheduler_process.hpp"
+#include "usher/test/support/surroundings/scheduler_process.hpp"
 
 #include "usher/actors/cluster/api_cluster_actor.hpp"
 #include "usher/actors/cluster/api_lease_actor.hpp"
-#include "usher/actors/spawn.hpp"
-#include "usher/support/deterministic_runtime.hpp"
-#include "usher/support/profiles.hpp"
-#include "usher/support/simulation/protocol_checker.hpp"
+#include "usher/actors/scheduler.hpp"
+#include "usher/test/support/deterministic_runtime.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/simulation/protocol_checker.hpp"
 
 namespace usher::test {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/support/surroundings/scene.hpp"
-#include "usher/support/surroundings/simulated_loop.hpp"
+#include "usher/test/support/surroundings/scene.hpp"
+#include "usher/test/support/surroundings/simulated_loop.hpp"
 
 namespace usher::test {
 

@@ -1,4 +1,4 @@
-#include "usher/support/surroundings/served_apis.hpp"
+#include "usher/test/support/surroundings/served_apis.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "usher/model/api_resource.hpp"
-#include "usher/support/surroundings/api_request.hpp"
-#include "usher/support/surroundings/scene.hpp"
+#include "usher/test/support/surroundings/api_request.hpp"
+#include "usher/test/support/surroundings/scene.hpp"
 
 #include <set>
 

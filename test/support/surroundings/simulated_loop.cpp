@@ -1,4 +1,4 @@
-#include "usher/support/surroundings/simulated_loop.hpp"
+#include "usher/test/support/surroundings/simulated_loop.hpp"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/apiclient/event_loop.hpp"
-#include "usher/support/surroundings/timeline.hpp"
+#include "usher/apiclient/transport/event_loop.hpp"
+#include "usher/test/support/surroundings/timeline.hpp"
 
 #include <deque>
 

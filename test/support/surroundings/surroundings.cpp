@@ -1,8 +1,8 @@
-#include "usher/support/surroundings/surroundings.hpp"
+#include "usher/test/support/surroundings/surroundings.hpp"
 
-#include "usher/support/simulation/protocol_checker.hpp"
-#include "usher/support/surroundings/fault_injector.hpp"
-#include "usher/support/surroundings/workload.hpp"
+#include "usher/test/support/simulation/protocol_checker.hpp"
+#include "usher/test/support/surroundings/fault_injector.hpp"
+#include "usher/test/support/surroundings/workload.hpp"
 
 #include <algorithm>
 #include <span>
@@ -28,9 +28,9 @@ bool is_loss_of_etcd(fault which) {
   return which <= fault::etcd_lost_unnoticed;
 }
 
-class world {
+class surroundings_world {
 public:
-  explicit world(scene& shared) : scene_(&shared) {}
+  explicit surroundings_world(scene& shared) : scene_(&shared) {}
 
   void run(const std::vector<fault>& only) {
     replicas_.start();
@@ -154,7 +154,7 @@ surroundings_result simulate_surroundings(std::uint32_t seed, server_flaw plante
                                           const std::vector<fault>& only) {
   scene shared{seed, planted};
   try {
-    world{shared}.run(only);
+    surroundings_world{shared}.run(only);
   } catch (const broken_promise& finding) {
     shared.result.broken_promise = finding.what();
     shared.trace("broken: {}", finding.what());

@@ -1,4 +1,4 @@
-#include "usher/support/surroundings/workload.hpp"
+#include "usher/test/support/surroundings/workload.hpp"
 
 #include <boost/json/parse.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "usher/support/surroundings/object_store.hpp"
-#include "usher/support/surroundings/scene.hpp"
+#include "usher/test/support/surroundings/object_store.hpp"
+#include "usher/test/support/surroundings/scene.hpp"
 
 #include <array>
 

@@ -1,0 +1,46 @@
+#include "usher/actors/coordinator/clients/queue_client.hpp"
+
+#include <utility>
+
+namespace usher::actors {
+namespace {
+
+constexpr std::size_t changes_worth_a_request = 256;
+constexpr std::size_t most_unsent_changes = 4096;
+
+} // namespace
+
+void queue_client::receive(messages::queue_reply reply) {
+  waiting_since_.reset();
+  queue_has_pods_ = reply.has_more;
+  std::ranges::move(reply.pods, std::back_inserter(popped_));
+}
+
+boost::unordered_flat_map<std::string_view, messages::pod_history> queue_client::histories() const {
+  boost::unordered_flat_map<std::string_view, messages::pod_history> all;
+  for (const auto& [uid, history] : popped_)
+    all.emplace(uid, history);
+  return all;
+}
+
+messages::handed_pod queue_client::take_next() {
+  auto next = std::move(popped_.front());
+  popped_.pop_front();
+  return next;
+}
+
+std::optional<messages::queue_request> queue_client::next_request(std::size_t wanted, bool may_wait) {
+  const auto news = unsent_.changes.size() + unsent_.returned.size() + unsent_.activate.size();
+  const bool has_news = news >= (may_wait && wanted == 0 ? changes_worth_a_request : 1);
+  if (waiting_since_ || !(has_news || unsent_.config || has_uids_to_pop() || (wanted > 0 && queue_has_pods_)))
+    return std::nullopt;
+  waiting_since_ = clock_();
+  unsent_.wanted = wanted;
+  return std::exchange(unsent_, {});
+}
+
+bool queue_client::is_congested() const {
+  return waiting_since_ && unsent_.changes.size() > most_unsent_changes;
+}
+
+} // namespace usher::actors

@@ -1,0 +1,208 @@
+#include "usher/actors/coordinator/pod_group_cache.hpp"
+
+#include "usher/model/objects/group_membership.hpp"
+
+#include <algorithm>
+
+namespace usher::actors {
+namespace {
+
+std::int32_t minimum_of(const model::object& group) {
+  return group.as<model::pod_group>().terms.minimum;
+}
+
+} // namespace
+
+pod_group_cache::entry& pod_group_cache::touch(const model::object_key& group) {
+  changed_.emplace(group.kind, group.namespace_name, group.name);
+  return groups_[group];
+}
+
+void pod_group_cache::observe(const model::update<model::pod>& update) {
+  const auto& [before, after] = update;
+  const auto was_in = before ? group_of(*before) : std::nullopt;
+  const auto is_in = after ? group_of(*after) : std::nullopt;
+  if (was_in) {
+    auto& group = touch(*was_in);
+    count(*before, -1, group.tally);
+    bound_.erase(before->uid);
+    if (const auto ticket =
+          was_in == is_in && after->awaits_node() ? tickets_.end() : tickets_.find(before->uid);
+        ticket != tickets_.end()) {
+      group.pending.erase(ticket->second);
+      tickets_.erase(ticket);
+      failed_binds_.erase(before->uid);
+      group.deferred.erase(before->uid);
+      group.has_lost_a_member |= !after || after->node_name.empty();
+    }
+  }
+  if (is_in) {
+    auto& group = touch(*is_in);
+    count(*after, 1, group.tally);
+    if (!after->node_name.empty())
+      bound_[after->uid] = after;
+    group.schedulers.insert(after->spec.scheduler_name);
+    if (after->awaits_node() && tickets_.try_emplace(after->uid, last_ticket_ + 1).second)
+      group.pending[++last_ticket_] = after->uid;
+  }
+  if (was_in)
+    forget_if_void(*was_in);
+}
+
+void pod_group_cache::observe(const model::update<model::object>& update) {
+  const auto& key = update.latest().key;
+  if (is_pod_group(key.kind)) {
+    auto& group = touch(key);
+    group.exists = update.after != nullptr;
+    if (!update.after)
+      group.status = {};
+    forget_if_void(key);
+  }
+  if (update.before)
+    count_finished(*update.before, -1);
+  if (update.after)
+    count_finished(*update.after, 1);
+}
+
+void pod_group_cache::count_finished(const model::object& member, std::int32_t sign) {
+  const auto key = group_of(member);
+  if (!key)
+    return;
+  const auto& content = member.as<model::finished_member>();
+  auto& group = touch(*key);
+  group.tally.succeeded += has_succeeded(member) ? sign : 0;
+  group.tally.failed += content.has_succeeded ? 0 : sign;
+  group.schedulers.insert(content.scheduler_name);
+
+  if (sign < 0)
+    finished_.erase(member.uid);
+  if (const auto pod = bound_.find(member.uid); pod != bound_.end()) {
+    const auto own = group_of(*pod->second).value();
+    count(*pod->second, -sign, touch(own).tally);
+    if (own != *key)
+      forget_if_void(own);
+  }
+  if (sign > 0)
+    finished_.insert(member.uid);
+  forget_if_void(*key);
+}
+
+void pod_group_cache::count(const model::pod& member, std::int32_t sign, group_tally& into) const {
+  const bool is_bound =
+    !member.node_name.empty() && !member.terminating && !member.finished && !finished_.contains(member.uid);
+  into.pending += member.awaits_node() ? sign : 0;
+  into.gated += member.awaits_node() && !member.spec.gates.empty() ? sign : 0;
+  into.bound += is_bound ? sign : 0;
+  into.running += is_bound && member.details->is_running ? sign : 0;
+}
+
+void pod_group_cache::forget_if_void(const model::object_key& key) {
+  const auto& group = groups_.at(key);
+  if (group.exists || group.bindings > 0 || group.tally.members() > 0)
+    return;
+  changed_.erase({key.kind, key.namespace_name, key.name});
+  groups_.erase(key);
+}
+
+std::size_t pod_group_cache::count_ungated(const model::object_key& group) const {
+  const auto found = groups_.find(group);
+  return found == groups_.end() ? 0 : found->second.tally.pending - found->second.tally.gated;
+}
+
+std::vector<model::pod_uid> pod_group_cache::pending_in(const model::object_key& group) const {
+  std::vector<model::pod_uid> uids;
+  if (const auto found = groups_.find(group); found != groups_.end())
+    for (const auto& [ticket, uid] : found->second.pending)
+      uids.push_back(uid);
+  return uids;
+}
+
+void pod_group_cache::put_in_order(std::vector<model::pod_ptr>& pending) const {
+  if (tickets_.empty())
+    return;
+  const auto members =
+    std::ranges::partition(pending, [&](const auto& pod) { return !tickets_.contains(pod->uid); });
+  std::ranges::sort(members, {}, [&](const auto& pod) { return tickets_.at(pod->uid); });
+}
+
+std::vector<model::pod_uid> pod_group_cache::of_unfinished_gangs(const plugins::object_table& objects) const {
+  std::map<std::uint64_t, model::pod_uid> all;
+  for (const auto& [key, group] : groups_)
+    if (const auto& object = objects[key];
+        object && group.tally.counted() > 0 && group.tally.counted() < minimum_of(*object))
+      all.insert(group.pending.begin(), group.pending.end());
+  std::vector<model::pod_uid> uids;
+  uids.reserve(all.size());
+  for (auto& [ticket, uid] : all)
+    uids.push_back(std::move(uid));
+  return uids;
+}
+
+void pod_group_cache::begin_bindings(const model::object_key& group, std::size_t count) {
+  auto& own = touch(group);
+  own.bindings += count;
+  own.tally.failure.reset();
+}
+
+bool pod_group_cache::end_binding(const model::object_key& group) {
+  const bool is_last = --touch(group).bindings == 0;
+  forget_if_void(group);
+  return is_last;
+}
+
+unsigned pod_group_cache::count_failed_bind(const model::pod_uid& member) {
+  return tickets_.contains(member) ? ++failed_binds_[member] : 0;
+}
+
+bool pod_group_cache::is_unsettled(const model::object& group) const {
+  const auto found = groups_.find(group.key);
+  return found != groups_.end() && found->second.bindings > 0 &&
+         found->second.tally.counted() < minimum_of(group);
+}
+
+void pod_group_cache::defer(const model::object_key& group, model::pod_uid pod) {
+  groups_.at(group).deferred.insert(std::move(pod));
+}
+
+void pod_group_cache::note_failure(const model::object_key& group, model::scheduling_failure why) {
+  if (groups_.contains(group))
+    touch(group).tally.failure = std::move(why);
+}
+
+/// A member that has gone may have been in the way of the others. One that has succeeded counts, and so does
+/// one that somebody else has bound.
+void pod_group_cache::call_members(entry& group, std::int32_t minimum, std::vector<model::pod_uid>& due) {
+  const auto& tally = group.tally;
+  const auto before = std::exchange(group.counted_before, tally.counted());
+  const bool has_changed = std::exchange(group.has_lost_a_member, false) || tally.counted() > before;
+  if (!has_changed || group.bindings > 0 || before >= minimum || tally.counted() + tally.pending < minimum)
+    return;
+  for (const auto& [ticket, uid] : group.pending)
+    due.push_back(uid);
+}
+
+pod_group_cache::news pod_group_cache::take_news(const plugins::object_table& objects,
+                                                 const plugins::profile_set& profiles) {
+  news found;
+  for (const auto& [kind, namespace_name, name] : std::exchange(changed_, {})) {
+    const model::object_key key{kind, namespace_name, name};
+    auto& group = groups_.at(key);
+    const auto& object = objects[key];
+    // A member whose binding has failed will summon them, after a back-off that they must not cut short.
+    if (!object || group.tally.counted() >= minimum_of(*object) ||
+        (group.bindings == 0 && !group.tally.failure))
+      std::ranges::copy(std::exchange(group.deferred, {}), std::back_inserter(found.due));
+    if (!object)
+      continue;
+    call_members(group, minimum_of(*object), found.due);
+    const auto is_ours = [&](const plugins::profile& profile) {
+      return group.schedulers.contains(profile.scheduler_name) && plugins::gang_plugin::of(profile, key.kind);
+    };
+    if (std::ranges::any_of(profiles.all, is_ours))
+      if (auto status = group.status.next_write(*object, group.tally))
+        found.statuses.push_back({object, std::move(*status)});
+  }
+  return found;
+}
+
+} // namespace usher::actors

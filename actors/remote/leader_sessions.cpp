@@ -1,0 +1,75 @@
+#include "usher/actors/remote/leader_sessions.hpp"
+
+#include "usher/model/base/metrics.hpp"
+
+#include <algorithm>
+
+namespace usher::actors {
+namespace {
+
+namespace metrics = model::metrics;
+using enum messages::hello_reply::result;
+
+constexpr auto result_names =
+  std::to_array<const char*>({"welcome", "repeated", "deposed", "incompatible", "unavailable"});
+
+} // namespace
+
+leader_sessions::leader_sessions(worker_settings settings) : settings_(std::move(settings)) {
+  for (const auto* name : result_names)
+    readings_.of(metrics::hellos, {name});
+}
+
+leader_sessions::ruling leader_sessions::admit(const messages::hello& caller, model::instant now) {
+  std::erase_if(sessions_,
+                [&](const auto& each) { return now - each.second.gone_at.value_or(now) >= memory; });
+  auto result = judge(caller);
+  auto& [outcome, reason, worker] = result.answer;
+  worker = settings_.identity;
+  readings_.add(metrics::hellos, {result_names[static_cast<std::size_t>(outcome)]}, 1);
+  if (outcome == welcome) {
+    sessions_[caller.term.lease_id] = {caller.term.number, caller.leader, caller.address};
+    settings_.log.info(0, "serving {}, in term {}", caller.leader, caller.term.number);
+  } else if (outcome == deposed || outcome == incompatible) {
+    settings_.log.warning("refusing {}: {}", caller.leader, reason);
+  }
+  return result;
+}
+
+leader_sessions::ruling leader_sessions::judge(const messages::hello& caller) const {
+  const auto known = sessions_.find(caller.term.lease_id);
+  const bool is_held = known != sessions_.end() && !known->second.gone_at;
+  if (known != sessions_.end() && caller.term.number < known->second.term)
+    return {{deposed, fmt::format("the leader of term {} is deposed, as {} has led in term {}",
+                                  caller.term.number, known->second.leader, known->second.term)}};
+  if (is_held && known->second.leader == caller.leader && known->second.address != caller.address)
+    return {{repeated, "it is the worker at " + known->second.address}};
+  if (is_closed_)
+    return {{unavailable, "it is stopping"}};
+  if (!is_held && leaders() >= most_leaders)
+    return {{unavailable, fmt::format("it serves {} schedulers already", most_leaders)}};
+  try {
+    return {.profiles =
+              config::deserialize_profiles(caller.serialized_profiles, settings_.plugins, settings_.log)};
+  } catch (const std::exception& error) { // A plugin may throw anything at its args.
+    return {{incompatible, error.what()}};
+  }
+}
+
+void leader_sessions::end_session(const std::string& lease_id, model::instant now) {
+  auto& former = sessions_.at(lease_id);
+  former.gone_at = now;
+  settings_.log.info(0, "no longer serving {}", former.leader);
+}
+
+std::size_t leader_sessions::leaders() const {
+  return std::ranges::count_if(sessions_, [](const auto& each) { return !each.second.gone_at; });
+}
+
+model::readings leader_sessions::measure() const {
+  auto result = readings_;
+  result.add(metrics::leaders_served, {}, leaders());
+  return result;
+}
+
+} // namespace usher::actors

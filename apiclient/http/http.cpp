@@ -1,0 +1,57 @@
+#include "usher/apiclient/http/http.hpp"
+
+#include "usher/model/formats/field.hpp"
+
+#include <boost/json/parse.hpp>
+#include <fmt/core.h>
+
+#include <cctype>
+
+namespace usher::apiclient {
+
+bool response::leaves_doubt() const {
+  if (status < 500)
+    return sent && (status == 0 || status == 408);
+  // Admission comes before storage, so a webhook's failure is definite whatever its status.
+  const auto cause = problem();
+  return !cause.starts_with("admission webhook ") &&
+         !cause.starts_with("Internal error occurred: failed calling webhook ");
+}
+
+bool response::has_status_object() const {
+  boost::json::error_code not_json;
+  const auto document = boost::json::parse(body, not_json);
+  const auto* kind = document.is_object() ? document.get_object().if_contains("kind") : nullptr;
+  return kind != nullptr && *kind == "Status";
+}
+
+std::string response::problem() const {
+  if (!error.empty())
+    return error;
+  boost::json::error_code not_json;
+  const auto document = boost::json::parse(body, not_json);
+  const auto* message = document.is_object() ? document.get_object().if_contains("message") : nullptr;
+  if (message != nullptr && message->is_string())
+    return std::string{message->get_string().subview(0, 4096)};
+  return fmt::format("the server answered {}{}", status, body.empty() ? "" : ": " + model::quoted(body));
+}
+
+std::string collection_path(model::resource kind, std::string_view namespace_name) {
+  const auto& names = names_of(kind);
+  return fmt::format("/{}/{}/{}{}", names.api_version == "v1" ? "api" : "apis", names.api_version,
+                     namespace_name.empty() ? "" : "namespaces/" + escape(namespace_name) + '/',
+                     names.plural);
+}
+
+std::string escape(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '.' || c == '_' || c == '~')
+      result += c;
+    else
+      result += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return result;
+}
+
+} // namespace usher::apiclient

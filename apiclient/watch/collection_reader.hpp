@@ -1,0 +1,67 @@
+#pragma once
+
+#include "usher/apiclient/http/http.hpp"
+#include "usher/model/extras.hpp"
+#include "usher/model/formats/json_parser.hpp"
+#include "usher/model/formats/list_splitter.hpp"
+
+namespace usher::apiclient {
+
+/// Receives one collection's objects. A field is valid only during the call.
+class object_listener {
+public:
+  virtual ~object_listener() = default;
+  /// What is stored between these two is the whole collection. A list that fails may start again.
+  virtual void list_started() = 0;
+  virtual void list_finished() = 0;
+  virtual void stored(const model::field& object) = 0;
+  virtual void deleted(const model::field& object) = 0;
+  /// An item or event that is not even JSON.
+  virtual void garbled(std::string_view problem) = 0;
+  /// The list under way is empty because it cannot be had.
+  virtual void unserved() {}
+  /// A list has failed, and nothing is to wait for the next try. What is known of the collection stands.
+  virtual void list_postponed() {}
+};
+
+/// Why an exchange failed. The status is 0 if the connection did.
+struct list_failure {
+  int status = 0;
+  std::string problem;
+  model::duration retry_after{};
+};
+
+/// Turns the bytes of one page or one watch, as they arrive, into calls of a listener.
+class collection_reader {
+public:
+  /// An object's managedFields are read only if its text has one of the words in `read_whole`.
+  explicit collection_reader(model::name_set read_whole) : read_whole_(std::move(read_whole)) {}
+
+  /// Forgets the answer before.
+  void begin();
+  std::optional<list_failure> read_page(const response& piece, object_listener& listener);
+  std::optional<list_failure> read_watch(const response& piece, object_listener& listener);
+
+  /// Of a page once it is whole, or of the last event or bookmark of a watch.
+  const std::string& version() const { return version_; }
+  /// Empty after the last page.
+  const std::string& next_page() const { return next_page_; }
+  /// How many items or events there have been, other than bookmarks.
+  std::size_t objects() const { return objects_; }
+  std::size_t bytes() const { return bytes_; }
+
+private:
+  model::field parse(std::string_view text);
+  std::optional<list_failure> read_event(std::string_view line, object_listener& listener);
+
+  model::name_set read_whole_;
+  model::json_parser parser_;
+  model::list_splitter splitter_;
+  std::string carried_; ///< The start of an event.
+  std::string version_;
+  std::string next_page_;
+  std::size_t objects_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+} // namespace usher::apiclient

@@ -1,0 +1,236 @@
+#include "usher/cli/commands/live_cluster.hpp"
+
+#include "usher/apiclient/watch/page_size.hpp"
+#include "usher/cli/flags/flag.hpp"
+#include "usher/explain/text/words.hpp"
+#include "usher/model/formats/json_parser.hpp"
+#include "usher/model/formats/list_splitter.hpp"
+
+#include <boost/json/value.hpp>
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <future>
+#include <set>
+#include <thread>
+
+namespace usher::cli {
+
+namespace {
+
+using finding = apiclient::discovery::finding;
+using model::input_error;
+
+constexpr unsigned most_tries = 5;
+
+/// Those that exist, unless the flag names one.
+std::vector<std::string> kubeconfigs_of(const options& given) {
+  if (!given.kubeconfig.empty())
+    return {given.kubeconfig};
+  const char* listed = std::getenv("KUBECONFIG");
+  const char* home = std::getenv("HOME");
+  auto paths = listed != nullptr && *listed != '\0' ? split(listed, ':')
+               : home != nullptr                    ? std::vector{std::string{home} + "/.kube/config"}
+                                                    : std::vector<std::string>{};
+  std::erase_if(paths, [](const auto& path) {
+    std::error_code unknown;
+    return !std::filesystem::exists(path, unknown) && !unknown;
+  });
+  return paths;
+}
+
+apiclient::kubectl_context context_of(const options& given) {
+  if (const auto paths = kubeconfigs_of(given); !paths.empty())
+    return apiclient::load_kubeconfigs(paths, given.context);
+  const char* host = std::getenv("KUBERNETES_SERVICE_HOST");
+  const char* port = std::getenv("KUBERNETES_SERVICE_PORT");
+  if (host == nullptr || port == nullptr || !given.context.empty())
+    throw input_error{
+      "there is no kubeconfig at $KUBECONFIG or ~/.kube/config; give --kubeconfig, or files with -f"};
+  return {apiclient::load_service_account(host, port)};
+}
+
+void pause_after(unsigned tries) {
+  std::this_thread::sleep_for(std::chrono::seconds{tries});
+}
+
+bool is_refusal(const apiclient::response& answer) {
+  return answer.status == 403 || answer.status == 404;
+}
+
+/// It broke off, outgrew the limit on an answer, or outlasted the server's time-out.
+bool may_be_too_large(const apiclient::response& page) {
+  return (page.status == 0 && page.sent) || page.status == 500 || page.status == 504;
+}
+
+/// Chooses the pods of two lists: those that have not finished, and then the members of gangs that have
+/// succeeded.
+class pod_choice {
+public:
+  static std::string unfinished() {
+    return "fieldSelector=" + apiclient::escape("status.phase!=Succeeded,status.phase!=Failed") + '&';
+  }
+
+  /// Empty if no PodGroup has been listed. No selector finds the members of a native one.
+  std::string succeeded() const {
+    auto phase = "fieldSelector=" + apiclient::escape("status.phase=Succeeded") + '&';
+    if (has_native_groups_)
+      return phase;
+    return has_groups_ ? phase + "labelSelector=" + apiclient::escape(model::pod_group_label) + '&' : "";
+  }
+
+  /// For every object that is listed. A member that succeeds between the two lists is taken once.
+  bool takes(const model::read_kind& kind, const model::field& item) {
+    const auto watched = model::resource_named(kind.api_version, kind.kind);
+    has_groups_ |= watched == model::resource::coscheduling_groups;
+    has_native_groups_ |= watched == model::resource::pod_groups;
+    if (watched != model::resource::pods)
+      return true;
+    const auto metadata = item["metadata"];
+    if (metadata["labels"][model::pod_group_label] || item["spec"]["schedulingGroup"])
+      return members_.insert(metadata["namespace"].string() + '/' + metadata["name"].string()).second;
+    return item["status"]["phase"].text() != "Succeeded";
+  }
+
+  bool has_groups() const { return has_groups_; }
+
+private:
+  bool has_groups_ = false;
+  bool has_native_groups_ = false;
+  std::set<std::string> members_;
+};
+
+} // namespace
+
+bool live_cluster::is_configured(const options& given) {
+  return !kubeconfigs_of(given).empty();
+}
+
+live_cluster::live_cluster(const options& given, const model::logger& log) {
+  auto [server, home] = context_of(given);
+  address_ = server.authority();
+  home_ = std::move(home);
+  client_ = std::make_unique<apiclient::client>(
+    std::move(server), apiclient::client_options{.user_agent = "usher/" USHER_VERSION, .log = log});
+}
+
+apiclient::response live_cluster::get(const std::string& target) {
+  for (unsigned tries = 1;; ++tries) {
+    const auto promise = std::make_shared<std::promise<apiclient::response>>();
+    const auto on_result = [promise](const model::write_result& result, std::string body) {
+      promise->set_value({.status = result.status,
+                          .body = std::move(body),
+                          .error = result.status == 0 ? result.message : "",
+                          .sent = result.status != 0 || result.unknown});
+    };
+    client_->send({{"GET", target}, apiclient::lane::express, on_result, {}, std::chrono::seconds{70}});
+    auto got = promise->get_future().get();
+    if ((got.status != 429 && got.status != 502 && got.status != 503) || tries == most_tries)
+      return got;
+    pause_after(tries);
+  }
+}
+
+config::kube_version live_cluster::version() {
+  return model::within("the cluster at " + address_, [&]() -> config::kube_version {
+    auto answer = get("/version");
+    // A server that is starting, or a gateway with no server, refuses the pods too.
+    for (unsigned tries = 1; is_refusal(answer); ++tries) {
+      const auto pods = get(apiclient::least_list);
+      if (answer = get("/version"); is_refusal(answer) && pods.ok())
+        return {};
+      if (is_refusal(answer) && tries == most_tries)
+        throw input_error{"cannot list pods: " + pods.problem()};
+      if (is_refusal(answer))
+        pause_after(1);
+    }
+    if (!answer.ok())
+      throw input_error{answer.problem()};
+    return config::kube_version::of_server(model::json_parser{}.parse(answer.body));
+  });
+}
+
+/// The nodes have been listed by now, so the server has read its roles, and a 403 needs no second look.
+finding live_cluster::look_up(const std::string& collection, int refusal) {
+  apiclient::discovery check{collection};
+  for (check.begin(refusal, false); check.target() != apiclient::least_list;)
+    if (const auto found = check.consume(get(check.target()), {}))
+      return *found;
+  return refusal == 403 ? finding::forbidden : finding::unserved;
+}
+
+finding live_cluster::list(const model::read_kind& kind, const std::string& selectors,
+                           const item_handler& on_item, progress_bar& progress) {
+  const auto place = "the cluster at " + address_;
+  const auto path =
+    fmt::format("/{}/{}/{}", kind.api_version == "v1" ? "api" : "apis", kind.api_version, kind.plural);
+  const bool is_needed = kind.kind == "Node" || kind.kind == "Pod";
+  model::json_parser parser;
+  apiclient::page_size size;
+  std::string token;
+  std::size_t count = 0;
+  for (unsigned tries = 1;; ++tries) {
+    const auto began_at = std::chrono::steady_clock::now();
+    const auto page = get(fmt::format("{}?{}limit={}{}", path, selectors, size.current(),
+                                      token.empty() ? "" : "&continue=" + token));
+    if (may_be_too_large(page) && size.shrink())
+      continue;
+    if (is_refusal(page) && !is_needed && token.empty())
+      if (const auto found = look_up(path, page.status);
+          found == finding::unserved || found == finding::forbidden)
+        return found;
+    if (!page.ok() && (page.status != 404 || tries >= most_tries))
+      throw input_error{fmt::format("{}: cannot list {}: {}", place, kind.plural, page.problem())};
+    if (!page.ok()) {
+      pause_after(tries);
+      continue;
+    }
+    tries = 0;
+    size.arrived(page.body.size(), std::chrono::steady_clock::now() - began_at);
+    model::list_splitter items;
+    items.feed(page.body, [&](std::string_view text) {
+      on_item(parser.parse_whole(text));
+      ++count;
+    });
+    const auto metadata = model::within(place, [&] { return parser.parse(items.envelope()); })["metadata"];
+    token = apiclient::escape(metadata["continue"].text());
+    const auto remaining = static_cast<std::size_t>(metadata["remainingItemCount"].integer());
+    progress.show("reading", count, remaining > 0 ? count + remaining : 0, kind.plural);
+    if (token.empty())
+      return finding::served;
+  }
+}
+
+void live_cluster::list(const model::file_listener& listener, progress_bar& progress) {
+  const model::provenance from{"the cluster at " + address_};
+  pod_choice pods;
+  const auto read = [&](const model::read_kind& kind, const std::string& selectors) {
+    const auto on_item = [&](const model::field& item) {
+      if (pods.takes(kind, item))
+        listener.on_document({item, std::string{kind.kind}, from});
+    };
+    return list(kind, selectors, on_item, progress);
+  };
+  std::vector<std::string> forbidden;
+  for (auto kind : model::all_read_kinds()) {
+    auto found = read(kind, kind.kind == "Pod" ? pod_choice::unfinished() : "");
+    const auto watched = model::resource_named(kind.api_version, kind.kind);
+    if (found == finding::unserved && watched && !names_of(*watched).older_api_version.empty()) {
+      kind.api_version = names_of(*watched).older_api_version;
+      found = read(kind, "");
+    }
+    if (found == finding::forbidden)
+      forbidden.emplace_back(kind.plural);
+    if (found == finding::served && watched == model::resource::coscheduling_groups && !pods.has_groups()) {
+      const auto definition = model::pod_group_definition_stub();
+      listener.on_document({model::field{definition}, "CustomResourceDefinition", from});
+    }
+  }
+  if (const auto selectors = pods.succeeded(); !selectors.empty())
+    read({"v1", "Pod", "pods"}, selectors);
+  if (!forbidden.empty())
+    listener.on_caveat(fmt::format("this user may not list {}, so the answer is as if there were none",
+                                   explain::listed(forbidden, SIZE_MAX)));
+}
+
+} // namespace usher::cli

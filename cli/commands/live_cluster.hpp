@@ -1,0 +1,46 @@
+#pragma once
+
+#include "usher/apiclient/client.hpp"
+#include "usher/apiclient/watch/discovery.hpp"
+#include "usher/cli/commands/progress_bar.hpp"
+#include "usher/cli/flags/options.hpp"
+#include "usher/explain/manifests/files.hpp"
+#include "usher/explain/manifests/schema.hpp"
+
+namespace usher::cli {
+
+/// The cluster that kubectl would talk to. It only ever sends GET. Failures are input_errors.
+class live_cluster {
+public:
+  /// Whether there is a kubeconfig to be found.
+  static bool is_configured(const options& given);
+
+  live_cluster(const options& given, const model::logger& log);
+
+  std::string address() const { return address_; }
+  /// The context's.
+  const std::string& home() const { return home_; }
+  config::kube_version version();
+  /// Every object of a `read_kind`, but of the finished pods only the successes of gangs. A kind that may not
+  /// be listed, other than nodes and pods, gets a caveat.
+  void list(const model::file_listener& listener, progress_bar& progress);
+
+private:
+  using item_handler = std::function<void(const model::field&)>;
+
+  /// A request that is turned away for the moment is sent a few more times.
+  apiclient::response get(const std::string& target);
+  apiclient::discovery::finding look_up(const std::string& collection, int refusal);
+  /// Returns `served` once it has passed on every object.
+  apiclient::discovery::finding list(const model::read_kind& kind, const std::string& selectors,
+                                     const item_handler& on_item, progress_bar& progress);
+
+  std::string address_;
+  std::string home_;
+  std::unique_ptr<apiclient::client> client_;
+};
+
+/// On the nodes of a snapshot: the release of the server that it came from, such as `1.34`.
+inline constexpr std::string_view version_annotation = "usher/kubernetes-version";
+
+} // namespace usher::cli

@@ -1,0 +1,161 @@
+#include "usher/cli/commands/tool_input.hpp"
+
+#include "usher/cli/commands/live_cluster.hpp"
+#include "usher/cli/daemon/setup.hpp"
+#include "usher/explain/manifests/cluster_builder.hpp"
+#include "usher/plugins/extenders/extender_plugin.hpp"
+
+namespace usher::cli {
+
+namespace {
+
+using model::role;
+
+/// Files with so many objects are a dump of a cluster, whether or not a node has come yet.
+constexpr std::size_t most_manifests = 10'000;
+
+/// Nothing unless the node is of a snapshot.
+std::optional<config::kube_version> version_in(const model::document& node) {
+  const auto saved = node.object["metadata"]["annotations"][version_annotation];
+  if (!saved)
+    return std::nullopt;
+  return model::within(saved.path(), [&] { return config::kube_version::parse(saved.text()); });
+}
+
+/// How objects are decoded depends on the server's version. So the documents wait until it is known whether
+/// there is a server to ask.
+class reader {
+public:
+  reader(const options& given, model::logger log) : given_(given), log_(std::move(log)) {
+    configs_.push_back(configuration_of(given, log_));
+    if (!given.compared_config.empty()) {
+      auto other = given;
+      other.config_file = given.compared_config;
+      other.policy_file.clear();
+      configs_.push_back(configuration_of(other, {}));
+    }
+  }
+
+  tool_input read() {
+    const bool names_cluster = given_.files.empty() || !given_.kubeconfig.empty() || !given_.context.empty();
+    if (given_.is_live.value_or(names_cluster))
+      begin_live();
+    read_files(given_.files, [&](const model::document& each) { add(each); });
+    if (!builder_ && !given_.is_live && live_cluster::is_configured(given_))
+      begin_live();
+    else if (!builder_)
+      begin();
+    add_waiting();
+    read_files(given_.applied_files, [&](const model::document& each) { builder_->add(each, role::change); });
+    for (auto& each : caveats_)
+      builder_->warn(std::move(each));
+    result_.cluster = builder_->finish();
+    if (result_.cluster.nodes.empty() && !result_.is_live)
+      result_.cluster.caveats.emplace_back("the files have no Node; add some with -f, or give --kubeconfig");
+    return std::move(result_);
+  }
+
+private:
+  model::file_listener listener_for(model::document_handler on_document) {
+    return {std::move(on_document), [this](std::string caveat) { caveats_.push_back(std::move(caveat)); },
+            [this](std::size_t bytes, std::size_t total) {
+              progress_.show("reading", bytes >> 20, total >> 20, "MiB");
+            }};
+  }
+
+  void read_files(std::span<const std::string> paths, model::document_handler on_document) {
+    model::read_files(paths, listener_for(std::move(on_document)));
+  }
+
+  /// Other files are applied to a snapshot, as they would be to its cluster.
+  void add(const model::document& source) {
+    if (!builder_ && source.kind == "Node") {
+      const auto version = source.within([&] { return version_in(source); });
+      snapshot_ = version ? source.from.file : "";
+      prepare(version.value_or(config::kube_version{}));
+      if (!version)
+        add_waiting();
+    } else if (!builder_ && waiting_.size() == most_manifests) {
+      begin();
+    }
+    if (builder_ && (snapshot_.empty() || source.from.file == snapshot_))
+      builder_->add(source, role_of(source));
+    else
+      waiting_.push_back(source.kept());
+  }
+
+  role role_of(const model::document& source) const {
+    return result_.is_live || (!snapshot_.empty() && source.from.file != snapshot_) ? role::change
+                                                                                    : role::state;
+  }
+
+  void begin_live() {
+    live_cluster server{given_, log_};
+    result_.is_live = true;
+    if (!server.home().empty())
+      result_.home = server.home();
+    log_.info(1, "reading the cluster at {}", server.address());
+    prepare(server.version());
+    server.list(listener_for([&](const model::document& each) { builder_->add(each, role::live); }),
+                progress_);
+    add_waiting();
+  }
+
+  void begin() {
+    prepare({});
+    add_waiting();
+  }
+
+  void add_waiting() {
+    for (const auto& each : std::exchange(waiting_, {}))
+      builder_->add(each, role_of(each));
+  }
+
+  void prepare(config::kube_version version) {
+    if (!given_.namespace_name.empty())
+      result_.home = given_.namespace_name;
+    model::extras kept;
+    for (auto& config : configs_) {
+      auto unasked = disarm(config);
+      auto settings = settings_of(given_, config, features_of(given_, version), log_);
+      kept.add(settings.profiles->decoding.kept);
+      for (const auto& each : unasked) // To tell which pods concern it.
+        kept.managed_resources.add(plugins::extras_for(each).managed_resources);
+      result_.schedulers.push_back({config.source, std::move(settings), std::move(unasked)});
+    }
+    // A pod that is bound may be judged again, and is then sent as a pending one is.
+    kept.whole_placed_pods |= given_.calls_extenders && !kept.whole_pods.empty();
+    auto options = result_.schedulers.front().settings.profiles->decoding;
+    options.kept = std::move(kept);
+    builder_.emplace(std::move(options), result_.home);
+  }
+
+  /// Some extenders set devices aside as they filter. `explain` leaves those calls out by itself, and no
+  /// simulation asks one to bind. Returns the extenders as they were.
+  std::vector<plugins::extender_config> disarm(config::configuration& config) const {
+    if (given_.calls_extenders || given_.command == command::explain)
+      return {};
+    auto before = config.extenders;
+    for (auto& each : config.extenders)
+      each.filter_verb = each.prioritize_verb = each.preempt_verb = "";
+    return before;
+  }
+
+  const options& given_;
+  model::logger log_;
+  std::vector<config::configuration> configs_;
+  progress_bar progress_;
+  std::vector<model::document> waiting_;
+  std::string snapshot_; ///< The file, if one is.
+  std::vector<std::string> caveats_;
+  std::optional<model::cluster_builder> builder_;
+  tool_input result_;
+};
+
+} // namespace
+
+tool_input read_tool_input(const options& given, const model::logger& log) {
+  return reader{given, log}.read();
+}
+
+} // namespace usher::cli

@@ -1,0 +1,208 @@
+#include "usher/explain/manifests/schema.hpp"
+
+#include "usher/explain/manifests/shapes.hpp"
+#include "usher/model/api_resource.hpp"
+#include "usher/model/groups/pod_group.hpp"
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/json/value.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace usher::model {
+
+namespace json = boost::json;
+
+namespace {
+
+constexpr std::size_t most_misspelt_fields = 20;
+
+constexpr auto read_annotations = std::to_array<std::string_view>({
+  "kubernetes.io/config.mirror",
+  "pv.kubernetes.io/bind-completed",
+  "resource.kubernetes.io/extended-resource-claim",
+  "scheduler.alpha.kubernetes.io/preferAvoidPods",
+  "storage.alpha.kubernetes.io/migrated-plugins",
+  "storageclass.beta.kubernetes.io/is-default-class",
+  "storageclass.kubernetes.io/is-default-class",
+  topology_key_annotation,
+  "volume.beta.kubernetes.io/storage-class",
+  "volume.kubernetes.io/selected-node",
+});
+
+/// Where these are not known, they have been put at the wrong depth.
+constexpr auto homes = std::to_array<std::pair<std::string_view, std::string_view>>({
+  {"affinity", "in the pod's spec"},
+  {"hostNetwork", "in the pod's spec"},
+  {"hostPort", "under a container's ports"},
+  {"labels", "under metadata"},
+  {"limits", "under a container's resources"},
+  {"namespace", "under metadata"},
+  {"nodeAffinity", "under affinity, in the pod's spec"},
+  {"nodeName", "in the pod's spec"},
+  {"nodeSelector", "in the pod's spec"},
+  {"podAffinity", "under affinity, in the pod's spec"},
+  {"podAntiAffinity", "under affinity, in the pod's spec"},
+  {"priorityClassName", "in the pod's spec"},
+  {"replicas", "in the workload's spec"},
+  {"requests", "under a container's resources"},
+  {"resources", "in a container"},
+  {"schedulerName", "in the pod's spec"},
+  {"taints", "in the node's spec"},
+  {"tolerations", "in the pod's spec"},
+  {"topologySpreadConstraints", "in the pod's spec"},
+  {"volumes", "in the pod's spec"},
+});
+
+bool is_in_group_of(const document& source, const read_kind& candidate) {
+  const auto group_of = [](std::string_view version) { return version.substr(0, version.find('/') + 1); };
+  const auto version = source.object["apiVersion"].text();
+  return version.empty() || group_of(version) == group_of(candidate.api_version);
+}
+
+/// Empty if the name is one that scheduling tracks.
+std::string advice_on_resource(std::string_view name) {
+  constexpr auto usual =
+    std::to_array<std::string_view>({"cpu", "memory", "ephemeral-storage", "pods", "storage"});
+  if (std::ranges::count(usual, name) > 0 || is_scalar_resource(name))
+    return {};
+  return "is no resource; " + suggestion(name, usual, "an extended one has a domain, as in example.com/gpu");
+}
+
+/// Empty if the field seems to have nothing to do with scheduling. It may be of a later release.
+std::string advice_on_field(const shape& known, std::string_view name) {
+  for (const auto& [field, home] : homes)
+    if (field == name)
+      return fmt::format("unknown field here; it goes {}", home);
+  std::vector<std::string_view> names;
+  names.reserve(known.members.size());
+  for (const auto& each : known.members)
+    names.push_back(each.name);
+  auto advice = suggestion(name, names, "");
+  for (const auto& each : known.members) {
+    if (!each.is_read && advice == fmt::format("did you mean \"{}\"?", each.name) && !known.is_all_read)
+      return {};
+    // Such as `requiredDuringScheduling`, or `priorityClass`.
+    if (advice.empty() && each.is_read && name.size() >= 8 && each.name.starts_with(name))
+      advice = fmt::format("did you mean \"{}\"?", each.name);
+  }
+  if (advice.empty() && known.is_all_read)
+    advice = "it is ignored";
+  return advice.empty() ? "" : "unknown field; " + advice;
+}
+
+void check(const json::value& value, const shape& known, std::string& path, std::vector<std::string>& found) {
+  const auto length = path.size();
+  if (const auto* items = value.if_array()) {
+    for (std::size_t i = 0; i < items->size(); ++i, path.resize(length))
+      check((*items)[i], known, path.append("[").append(std::to_string(i)) += ']', found);
+  } else if (const auto* members = value.if_object()) {
+    for (const auto& each : *members) {
+      const std::string_view name = each.key();
+      path.append(path.empty() ? "" : ".").append(name.substr(0, 100));
+      if (const auto* member = known.find(name); member != nullptr && member->inner != nullptr)
+        check(each.value(), *member->inner, path, found);
+      else if (member == nullptr && known.name != "Annotations" && found.size() < most_misspelt_fields)
+        if (const auto advice =
+              known.name == "Amounts" ? advice_on_resource(name) : advice_on_field(known, name);
+            !advice.empty())
+          found.push_back(fmt::format("{}: {}", path, advice));
+      path.resize(length);
+    }
+  }
+}
+
+json::value pruned(const json::value& value, const shape* known, const name_set& more) {
+  if (known == nullptr || known->name == "Amounts" || !value.is_structured())
+    return json::value(value, json::storage_ptr{});
+  if (const auto* items = value.if_array()) {
+    json::array result;
+    for (const auto& item : *items)
+      result.push_back(pruned(item, known, more));
+    return result;
+  }
+  json::object result;
+  for (const auto& each : value.get_object()) {
+    const auto* member = known->find(each.key());
+    if (known->name == "Annotations"
+          ? std::ranges::count(read_annotations, std::string_view{each.key()}) > 0 ||
+              more.contains(each.key())
+          : member != nullptr && member->is_read)
+      result[each.key()] = pruned(each.value(), member != nullptr ? member->inner : nullptr, more);
+  }
+  return result;
+}
+
+} // namespace
+
+std::span<const read_kind> all_read_kinds() {
+  static const auto all = [] {
+    std::vector<read_kind> kinds{
+      {"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", false},
+      {"node.k8s.io/v1", "RuntimeClass", "runtimeclasses", false},
+      {"v1", "LimitRange", "limitranges"},
+      {"resource.k8s.io/v1", "ResourceClaimTemplate", "resourceclaimtemplates"},
+      {"apps/v1", "Deployment", "deployments"},
+      {"apps/v1", "DaemonSet", "daemonsets"},
+      {"batch/v1", "Job", "jobs"},
+    };
+    for (auto each = all_resources.rbegin(); each != all_resources.rend(); ++each)
+      if (&*each != &names_of(resource::finished_members)) // Those are read as Pods.
+        kinds.insert(kinds.begin(), {each->api_version, each->kind, each->plural, each->is_namespaced});
+    return kinds;
+  }();
+  return all;
+}
+
+const read_kind* read_kind_of(const document& source) {
+  for (const auto& each : all_read_kinds())
+    if (each.kind == source.kind && is_in_group_of(source, each))
+      return &each;
+  return nullptr;
+}
+
+bool defines_pod_groups(const document& source) {
+  return source.kind == "CustomResourceDefinition" &&
+         source.object["metadata"]["name"].text() == pod_group_definition;
+}
+
+json::value pod_group_definition_stub() {
+  return {{"apiVersion", "apiextensions.k8s.io/v1"},
+          {"kind", "CustomResourceDefinition"},
+          {"metadata", json::object{{"name", pod_group_definition}}}};
+}
+
+const read_kind* meant_kind_of(const document& source) {
+  const bool has_version = !source.object["apiVersion"].text().empty();
+  for (const auto& each : all_read_kinds())
+    if (is_in_group_of(source, each) &&
+        (boost::iequals(source.kind, each.kind) || boost::iequals(source.kind, each.plural) ||
+         (has_version && !suggestion(source.kind, {&each.kind, 1}, "").empty())))
+      return &each;
+  return nullptr;
+}
+
+const read_kind* kind_with_other_version(const document& source) {
+  const auto version = source.object["apiVersion"].text();
+  const auto found = std::ranges::find(all_read_kinds(), source.kind, &read_kind::kind);
+  return found != all_read_kinds().end() && version.find('.') == version.npos ? &*found : nullptr;
+}
+
+std::vector<std::string> misspellings_in(const document& source) {
+  std::vector<std::string> found;
+  std::string path;
+  check(*source.object.json(), shape_named(source.kind), path, found);
+  return found;
+}
+
+json::value scheduling_part_of(const document& source, const name_set& more) {
+  json::object result{{"apiVersion", source.object["apiVersion"].text(read_kind_of(source)->api_version)},
+                      {"kind", source.kind}}; // The items of a list lack these.
+  auto rest = pruned(*source.object.json(), &shape_named(source.kind), more);
+  for (auto& each : rest.get_object())
+    result.emplace(each.key(), std::move(each.value()));
+  return result;
+}
+
+} // namespace usher::model

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "usher/explain/manifests/document.hpp"
+#include "usher/model/extras.hpp"
+
+#include <optional>
+#include <vector>
+
+/// Which fields the API has in and around those that scheduling reads.
+namespace usher::model {
+
+/// What `explain` and `simulate` read: the watched kinds, and those that admission and controllers go by.
+struct read_kind {
+  std::string_view api_version;
+  std::string_view kind;
+  std::string_view plural;
+  bool is_namespaced = true;
+};
+
+std::span<const read_kind> all_read_kinds();
+
+/// Null for any other kind. Any version of the right API group will do, but not a namesake from another.
+const read_kind* read_kind_of(const document& source);
+
+/// Whether it is the CustomResourceDefinition of scheduling.x-k8s.io's PodGroup.
+bool defines_pod_groups(const document& source);
+/// As much of that as says that a cluster has the API.
+boost::json::value pod_group_definition_stub();
+
+/// The kind that a document of no `read_kind` was probably meant to have.
+const read_kind* meant_kind_of(const document& source);
+
+/// The kind that such a document names, if its apiVersion is a slip. A custom resource has a dot in its
+/// group.
+const read_kind* kind_with_other_version(const document& source);
+
+/// Each names a field that would be ignored, although it looks meant for scheduling, and says what to write.
+std::vector<std::string> misspellings_in(const document& source);
+
+/// The object with only the fields that scheduling reads, and the annotations in `more`. So it has no
+/// environment, command, secret's name or driver's parameter.
+boost::json::value scheduling_part_of(const document& source, const name_set& more);
+
+} // namespace usher::model

@@ -1,0 +1,231 @@
+#include "usher/explain/pod/explanation.hpp"
+
+#include "usher/explain/pod/gang_dry_run.hpp"
+#include "usher/explain/pod/node_copy.hpp"
+#include "usher/explain/pod/obstacles/inspection.hpp"
+#include "usher/explain/pod/remedies.hpp"
+#include "usher/explain/pod/unasked_extenders.hpp"
+#include "usher/model/formats/field.hpp"
+#include "usher/model/objects/group_membership.hpp"
+#include "usher/plugins/runtime/guard.hpp"
+#include "usher/scheduling/cycle/pod_cycle.hpp"
+#include "usher/scheduling/cycle/run_to_end.hpp"
+
+#include <bit>
+#include <numeric>
+
+namespace usher::explain {
+
+namespace {
+
+/// The last round looks only at the nodes that the extenders have passed. This says why the others are out.
+void restore_verdicts(std::vector<plugins::rejected_node>& last,
+                      std::span<const plugins::rejected_node> by_plugins,
+                      std::span<const plugins::rejected_node> by_extenders,
+                      plugins::plugin_id extender_plugin_id) {
+  for (auto& each : last) {
+    const auto among = [&](std::span<const plugins::rejected_node> sorted) {
+      const auto found = std::ranges::lower_bound(sorted, each.node, {}, &plugins::rejected_node::node);
+      return found != sorted.end() && found->node == each.node ? &*found : nullptr;
+    };
+    if (const auto* vetoed = among(by_extenders))
+      each = {each.node, vetoed->verdict, plugins::just(extender_plugin_id)};
+    else if (const auto* earlier = among(by_plugins))
+      each = *earlier;
+    else
+      each = {each.node, plugins::verdict::unresolvable("node(s) were not sent to the extenders"),
+              plugins::just(extender_plugin_id)};
+  }
+}
+
+/// Runs the pod's cycle as far as the choice of a node, and keeps the ranking of its last attempt.
+void run_cycle(explanation& into, const model::pod_ptr& pod, const plugins::node_table& nodes,
+               bool calls_extenders, const model::logger& log) {
+  scheduling::cycle_context context{.cluster = &nodes, .log = log};
+  if (calls_extenders)
+    context.newest_node = [&](const std::string& name) { return nodes.find(name)->node; };
+  scheduling::pod_cycle cycle{context,
+                              {std::shared_ptr<void>{}, into.profile},
+                              pod,
+                              into.gang ? into.gang->within : plugins::confinement{}};
+  std::optional<plugins::ranking> before_last;
+  std::size_t attempts = 0;
+  run_to_end(cycle, [&](const plugins::attempt_ptr& attempt) {
+    auto earlier = std::exchange(into.ranking, plain_loop(*into.profile, *attempt, nodes));
+    if (attempts++ > 0)
+      before_last = std::move(earlier);
+    return into.ranking.outcome;
+  });
+  into.attempt = *cycle.attempt();
+  if (cycle.extenders() != nullptr)
+    into.notes.emplace_back("The extenders are not asked about changes.");
+  if (cycle.current_phase() == scheduling::pod_cycle::phase::failed) {
+    into.failure = cycle.take_failure();
+    return;
+  }
+  if (before_last)
+    restore_verdicts(into.ranking.rejected, before_last->rejected, cycle.extenders()->rejected(),
+                     plugins::extender_plugin::of(*into.profile)->id());
+  into.node = cycle.take_binding().node;
+}
+
+/// `held` says why the pod would get no attempt at all. The nodes are ranked all the same.
+void judge(explanation& into, const model::pod_ptr& pod, const std::optional<plugins::failure>& held,
+           const plugins::node_table& nodes, const model::logger& log) {
+  run_cycle(into, pod, nodes, into.asked.calls_extenders && !held, log);
+  if (held) {
+    into.node.clear();
+    into.failure = *held;
+  }
+  std::ranges::sort(into.ranking.feasible, &plugins::candidate::beats);
+}
+
+double gap_of(const obstacles& found) {
+  return std::accumulate(found.begin(), found.end(), 0.0,
+                         [](double sum, const auto& each) { return sum + each.gap; });
+}
+
+/// For a node that the filters pass, and the extenders or the gang's domain do not.
+obstacles rejection_of(const explanation& what, const std::string& node) {
+  const auto& rejected = what.ranking.rejected;
+  const auto found = std::ranges::lower_bound(rejected, node, {}, &plugins::rejected_node::node);
+  if (found == rejected.end() || found->node != node || found->plugins == 0 || !what.general.empty())
+    return {};
+  const auto text = found->verdict.message();
+  return {{text, text, {}, 1, what.profile->name_of(std::countr_zero(found->plugins)), text}};
+}
+
+void find_causes(explanation& into, const plugins::node_table& nodes) {
+  inspection filters{*into.profile, into.attempt.pod, nodes};
+  into.general = filters.general();
+  const auto is_in_domain = [&](const model::node& node) {
+    return !into.gang || into.gang->within.domain.key.empty() ||
+           has_labels(node.labels, {into.gang->within.domain});
+  };
+  std::map<std::string_view, const plugins::node_info*> by_name;
+  for (const auto& row : nodes.rows())
+    if (row.node && (into.asked.node.empty() ? is_in_domain(*row.node) : row.node->name == into.asked.node))
+      by_name[row.node->name] = &row;
+  std::map<std::vector<std::string>, cause> by_kinds;
+  for (const auto& [name, row] : by_name) {
+    auto found = filters.on(*row);
+    if (found.empty())
+      found = rejection_of(into, row->node->name);
+    if (found.empty() && into.general.empty())
+      continue;
+    std::vector<std::string> kinds;
+    for (const auto& each : found)
+      kinds.push_back(each.kind);
+    auto& [members, closest] = by_kinds[kinds];
+    members.emplace_back(name);
+    if (members.size() == 1 || gap_of(found) < gap_of(closest)) {
+      std::swap(members.front(), members.back());
+      closest = std::move(found);
+    }
+  }
+  for (auto& [kinds, group] : by_kinds) {
+    std::sort(group.nodes.begin() + 1, group.nodes.end());
+    into.causes.push_back(std::move(group));
+  }
+  std::ranges::sort(into.causes, [](const cause& a, const cause& b) {
+    return std::pair{b.nodes.size(), a.nodes.front()} < std::pair{a.nodes.size(), b.nodes.front()};
+  });
+}
+
+void explain_pod(explanation& into, const model::pod_ptr& pod, const std::optional<plugins::failure>& held,
+                 sandbox& cluster, const model::logger& log) {
+  judge(into, pod, held, cluster.nodes(), log);
+  try {
+    find_causes(into, cluster.nodes());
+    if (!into.fits() && !into.is_held_by_gang)
+      into.remedies = find_remedies(into, cluster);
+  } catch (const plugins::plugin_fault& fault) {
+    into.notes.emplace_back(fault.what());
+  }
+}
+
+/// A node that a member has had, or else the one that comes closest to fitting.
+std::string model_node_for(const explanation& stuck) {
+  if (!stuck.gang->assigned.empty())
+    return stuck.gang->assigned.back().second;
+  const auto closest =
+    std::ranges::min_element(stuck.causes, {}, [](const cause& each) { return gap_of(each.obstacles); });
+  return closest == stuck.causes.end() ? "" : closest->nodes.front();
+}
+
+void explain_member(explanation& into, gang_dry_run turn, sandbox& cluster, const model::logger& log) {
+  into.gang = turn.story();
+  into.is_held_by_gang = turn.failure().has_value();
+  {
+    auto scene = cluster.begin_transaction();
+    turn.set_scene(scene);
+    explain_pod(into, into.gang->subject, turn.failure(), cluster, log);
+  }
+  if (into.gang->is_stuck && into.asked.node.empty())
+    into.remedies = turn.find_remedies(model_node_for(into));
+}
+
+/// The fate of a gang's member depends on that of the others.
+void note_unasked_extenders(explanation& into, const model::pod_ptr& pod) {
+  std::vector<model::pod_ptr> judged{pod};
+  if (into.gang)
+    std::ranges::copy_if(into.asked.others, std::back_inserter(judged), [&](const model::pod_ptr& each) {
+      return each->awaits_node() && each->uid != pod->uid && group_of(*each) == group_of(*pod);
+    });
+  for (const auto& each : plugins::extender_plugin::extenders_of(*into.profile))
+    if (auto note = note_on_unasked(each.config, judged))
+      into.notes.push_back(std::move(*note));
+}
+
+} // namespace
+
+plugins::attempt explanation::attempt_for(model::pod_ptr pod, const plugins::node_table& cluster) const {
+  auto result = prepare(*profile, std::move(pod), cluster);
+  if (gang)
+    confine(result, *profile, gang->within);
+  return result;
+}
+
+std::optional<std::size_t> explanation::position_of(const std::string& name) const {
+  const auto found = std::ranges::find(ranking.feasible, name, &plugins::candidate::node);
+  return found == ranking.feasible.end() ? std::nullopt
+                                         : std::optional<std::size_t>{found - ranking.feasible.begin()};
+}
+
+std::vector<std::pair<std::string, std::int64_t>>
+explanation::points_of(const plugins::candidate& fitting) const {
+  std::vector<std::pair<std::string, std::int64_t>> points;
+  for (std::size_t i = 0; i < fitting.scores.size(); ++i) {
+    const auto& plugin = profile->score[attempt.scores[i].position];
+    points.emplace_back(profile->name_of(plugin.id), std::int64_t{plugin.weight} * fitting.scores[i]);
+  }
+  for (const auto& [name, bonus] : attempt.query.extra_points)
+    if (name == fitting.node)
+      points.emplace_back("Extender", bonus);
+  return points;
+}
+
+explanation explain(const request& asked, const plugins::profiles_ptr& profiles, sandbox& cluster,
+                    const model::logger& log) {
+  const sandbox::experiment undone{cluster};
+  const bool is_bound = !asked.pod->node_name.empty();
+  const auto pod = is_bound ? std::make_shared<const model::pod>(as_pending(*asked.pod)) : asked.pod;
+  cluster.remove(pod->uid, asked.pod->node_name);
+  explanation result{asked, profiles->of(*pod)};
+  const auto held = why_not_queued(*profiles, *pod, cluster.nodes().objects());
+  if (result.profile == nullptr)
+    throw model::input_error{pod->full_name() + ": " + held.value_or("") +
+                             "; give --config or --scheduler-name"};
+  if (!asked.node.empty() && cluster.nodes().find(asked.node) == nullptr)
+    throw model::input_error{"there is no node " + model::quoted(asked.node)};
+  if (const auto in = held ? std::nullopt : scheduling::membership_of(*result.profile, *pod, cluster.nodes()))
+    explain_member(result, gang_dry_run{asked, pod, profiles, *in, cluster, log}, cluster, log);
+  else
+    explain_pod(result, pod, held ? std::optional{plugins::failure{.message = *held}} : std::nullopt, cluster,
+                log);
+  if (!asked.calls_extenders)
+    note_unasked_extenders(result, pod);
+  return result;
+}
+
+} // namespace usher::explain

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "usher/explain/pod/obstacles/obstacle.hpp"
+#include "usher/model/base/logger.hpp"
+#include "usher/plugins/gangs/gang_plugin.hpp"
+#include "usher/plugins/runtime/failure.hpp"
+#include "usher/plugins/runtime/plain_loop.hpp"
+
+namespace usher::explain {
+
+/// Nodes that fail in the same ways.
+struct cause {
+  std::vector<std::string> nodes; ///< The first comes closest to fitting, and the others follow by name.
+  explain::obstacles obstacles;   ///< Of the first. There is none if only what is general stands in the way.
+};
+
+/// Changes with which the plugins have accepted the pod. It does not fit without any one of them.
+struct remedy {
+  std::vector<std::string> changes;
+  std::string node;         ///< Where it then goes. Empty for a node that one of the changes adds.
+  std::size_t feasible = 0; ///< How many nodes then fit.
+};
+
+struct request {
+  model::pod_ptr pod; ///< One that is bound is judged as if it were not.
+  std::string node;   ///< If set, the causes and remedies are about this one alone.
+  bool calls_extenders = false;
+  std::span<const model::pod_ptr> others; ///< Among these are the pending members of its gang, in order.
+  /// Whether a gang's many attempts go through the engine, rather than through the slower plain loop.
+  bool uses_engine = false;
+};
+
+/// What becomes of the pod's gang.
+struct gang_explanation {
+  std::string name;
+  std::size_t minimum = 0; ///< Zero if the PodGroup is missing.
+  std::size_t placed = 0;
+  std::size_t pending = 0;
+  model::pod_ptr subject; ///< Whom the nodes and the causes are about: the pod, unless the gang `is_stuck`.
+  plugins::confinement within;
+  std::string headcount; ///< Empty if the gang has had no turn.
+  std::vector<std::pair<model::pod_ptr, std::string>>
+    assigned; ///< The pending members that fit, with their nodes.
+  std::vector<model::pod_ptr> victims;
+  bool is_stuck = false; ///< Too few fit, and `subject` is the first that does not.
+};
+
+struct explanation {
+  request asked;
+  const plugins::profile* profile = nullptr;
+  plugins::attempt attempt;
+  plugins::ranking ranking; ///< With the best node first.
+  std::string node;         ///< Empty if the pod would not be placed.
+  plugins::failure failure;
+
+  obstacles general;
+  std::vector<cause> causes;    ///< The largest first.
+  std::vector<remedy> remedies; ///< The smallest first.
+  std::vector<std::string> notes;
+  std::optional<gang_explanation> gang;
+  bool is_held_by_gang = false; ///< Then the remedies are the gang's.
+
+  /// Within the gang's domain, if there is one.
+  plugins::attempt attempt_for(model::pod_ptr pod, const plugins::node_table& cluster) const;
+
+  /// Its position in `ranking.feasible`.
+  std::optional<std::size_t> position_of(const std::string& name) const;
+  /// On the node that was asked about, or else on any.
+  bool fits() const { return !node.empty() && (asked.node.empty() || position_of(asked.node)); }
+  /// Weighted, by plugin.
+  std::vector<std::pair<std::string, std::int64_t>> points_of(const plugins::candidate& fitting) const;
+};
+
+/// Leaves the cluster as it was. Throws an input_error if there is no such node, or no profile for the pod.
+explanation explain(const request& asked, const plugins::profiles_ptr& profiles, sandbox& cluster,
+                    const model::logger& log = {});
+
+} // namespace usher::explain

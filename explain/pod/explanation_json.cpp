@@ -1,0 +1,98 @@
+#include "usher/explain/pod/explanation_output.hpp"
+
+#include <boost/json/value.hpp>
+
+#include <bit>
+
+namespace usher::explain {
+
+namespace json = boost::json;
+
+namespace {
+
+json::array strings(const std::vector<std::string>& texts) {
+  return json::array(texts.begin(), texts.end());
+}
+
+json::array nodes_of(const explanation& what) {
+  json::array nodes;
+  for (const auto& each : what.ranking.feasible) {
+    json::object scores;
+    for (const auto& [plugin, points] : what.points_of(each))
+      scores[plugin] = points;
+    nodes.push_back(
+      {{"name", each.node}, {"feasible", true}, {"total", each.total}, {"scores", std::move(scores)}});
+  }
+  for (const auto& each : what.ranking.rejected)
+    nodes.push_back(
+      {{"name", each.node},
+       {"feasible", false},
+       {"plugin", each.plugins == 0 ? "" : what.profile->name_of(std::countr_zero(each.plugins))},
+       {"reasons", strings(each.verdict.reasons)}});
+  return nodes;
+}
+
+json::value preemption_of(const plugins::failure& why) {
+  if (why.victims.empty())
+    return nullptr;
+  json::array victims;
+  for (const auto& victim : why.victims)
+    victims.emplace_back(victim->full_name());
+  const auto& node = *why.nominated_node;
+  return {{"node", node.empty() ? json::value{} : json::value(node)}, {"victims", std::move(victims)}};
+}
+
+json::array causes_of(const explanation& what) {
+  json::array causes;
+  for (const auto& [nodes, own] : what.causes) {
+    json::array rules;
+    for (const auto* part : {&what.general, &own})
+      for (const auto& each : *part)
+        rules.push_back({{"plugin", each.plugin}, {"reason", each.reason}, {"detail", each.detail}});
+    causes.push_back({{"nodes", strings(nodes)}, {"rules", std::move(rules)}});
+  }
+  return causes;
+}
+
+json::object gang_of(const gang_explanation& gang) {
+  json::array placements;
+  for (const auto& [pod, node] : gang.assigned)
+    placements.push_back({{"pod", pod->full_name()}, {"node", node}});
+  json::object result{{"name", gang.name},
+                      {"minimum", gang.minimum == 0 ? json::value{} : json::value(gang.minimum)},
+                      {"placed", gang.placed},
+                      {"pending", gang.pending},
+                      {"fit", std::move(placements)}};
+  if (const auto& [key, value] = gang.within.domain; !key.empty())
+    result["domain"] = {{"key", key}, {"value", value}};
+  if (gang.is_stuck)
+    result["stuckAt"] = gang.subject->full_name();
+  return result;
+}
+
+} // namespace
+
+json::value to_json(const explanation& what) {
+  json::object answer{{"pod", what.asked.pod->full_name()},
+                      {"node", what.node.empty() ? json::value{} : json::value(what.node)},
+                      {"message", what.failure.message},
+                      {"nodes", nodes_of(what)},
+                      {"preemption", preemption_of(what.failure)}};
+  if (!what.asked.pod->node_name.empty())
+    answer["boundTo"] = what.asked.pod->node_name;
+  if (what.gang)
+    answer["gang"] = gang_of(*what.gang);
+  if (!what.fits()) {
+    answer["causes"] = causes_of(what);
+    auto& remedies = answer["remedies"].emplace_array();
+    for (const auto& [changes, node, feasible] : what.remedies)
+      remedies.push_back({{"changes", strings(changes)},
+                          {"node", node.empty() ? json::value{} : json::value(node)},
+                          {"feasibleNodes", feasible}});
+  }
+  if (!what.notes.empty())
+    answer["notes"] = strings(what.notes);
+  return answer;
+}
+
+} // namespace usher::explain

@@ -1,0 +1,148 @@
+#include "usher/explain/pod/gang_dry_run.hpp"
+
+#include "usher/explain/text/words.hpp"
+#include "usher/model/objects/group_membership.hpp"
+#include "usher/scheduling/cycle/run_to_end.hpp"
+#include "usher/scheduling/engine/inline_engine.hpp"
+#include "usher/scheduling/gangs/gang_failure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+namespace usher::explain {
+
+using ending = scheduling::gang_outcome::ending;
+
+gang_dry_run::gang_dry_run(const request& asked, model::pod_ptr pod, plugins::profiles_ptr profiles,
+                           scheduling::membership in, sandbox& cluster, const model::logger& log)
+  : asked_(asked), pod_(std::move(pod)), profiles_(std::move(profiles)), profile_(*profiles_->of(*pod_)),
+    in_(std::move(in)), cluster_(cluster), log_(log) {
+  for (const auto& each : asked.others)
+    if (each->awaits_node() && group_of(*each) == in_.key)
+      pending_.push_back(each->uid == pod_->uid ? pod_ : each);
+  if (std::ranges::find(pending_, pod_) == pending_.end())
+    pending_.push_back(pod_);
+  tell(perform(asked.calls_extenders));
+}
+
+gang_dry_run::performance gang_dry_run::perform(bool calls_extenders) {
+  const auto& nodes = cluster_.nodes();
+  auto in = in_;
+  in.group = nodes.objects()[in.key];
+  performance shown{classify_member(profile_, in, {pending_.size(), [&] { return pending_; }}, nodes)};
+  auto* together = std::get_if<scheduling::go_together>(&shown.course);
+  if (together == nullptr)
+    return shown;
+
+  shown.setting = {{profiles_, &profile_}, in, std::move(together->who), {.cluster = &nodes, .log = log_}};
+  if (calls_extenders)
+    shown.setting->context.newest_node = [&nodes](const std::string& name) { return nodes.find(name)->node; };
+  std::optional<scheduling::inline_engine> engine;
+  if (asked_.uses_engine)
+    engine.emplace(profiles_, nodes);
+  auto scratch = cluster_.begin_transaction();
+  scheduling::gang_cycle turn{*shown.setting, std::move(together->domains), scratch};
+  run_to_end(turn, [&](const plugins::attempt_ptr& attempt) {
+    if (!engine)
+      return plain_loop(profile_, *attempt, nodes).outcome;
+    for (const auto& each : scratch.take_changes())
+      engine->follow(each);
+    return engine->decide(attempt);
+  });
+  shown.outcome = turn.take_outcome();
+  return shown;
+}
+
+void gang_dry_run::tell(performance shown) {
+  story_ = {.name = in_.key.full_name(),
+            .placed = scheduling::count_towards_minimum(in_.key, cluster_.nodes()),
+            .pending = pending_.size(),
+            .subject = pod_,
+            .within = {in_.plugin.id}};
+  if (const auto* group = content_of<model::pod_group>(in_.group))
+    story_.minimum = group->terms.minimum;
+  if (const auto* alone = std::get_if<scheduling::go_alone>(&shown.course))
+    story_.within.domain = alone->domain;
+  if (const auto* held = std::get_if<scheduling::stand_by>(&shown.course))
+    failure_ = held->why;
+  if (!shown.setting)
+    return;
+
+  const auto& [who, result] = std::tie(shown.setting->who, shown.outcome);
+  const auto& [assigned, others] = result.members;
+  story_.within.domain = result.domain;
+  story_.headcount = headcount_of(who, result);
+  for (const auto& each : assigned) {
+    story_.assigned.emplace_back(each.chosen.attempt->pod, each.chosen.node);
+    std::ranges::copy(each.victims, std::back_inserter(story_.victims));
+  }
+  story_.is_stuck = result.how == ending::unplaced && result.error.empty() && result.resource_gap.empty();
+  if (story_.is_stuck)
+    story_.subject = others.front().attempt->pod;
+  if (story_.is_stuck || result.how == ending::placed)
+    for (auto each = assigned.begin();
+         each != assigned.end() && each->chosen.pod().uid != story_.subject->uid; ++each)
+      earlier_.push_back(each->chosen);
+  if (result.how == ending::placed)
+    return;
+
+  failure_ = in_.refusal(summary_of(who, result));
+  if (result.how != ending::preempts) {
+    story_.victims.clear();
+    return;
+  }
+  const auto own =
+    std::ranges::find(assigned, pod_->uid, [](const auto& each) { return each.chosen.pod().uid; });
+  failure_->nominated_node = own != assigned.end() ? own->chosen.node : ""; // The minimum may do without it.
+  failure_->victims = story_.victims;
+}
+
+void gang_dry_run::set_scene(scheduling::transaction& cluster) const {
+  if (story_.headcount.empty())
+    return;
+  for (const auto& each : pending_)
+    cluster.end_nomination(*each);
+  for (const auto& each : earlier_)
+    cluster.assume(each);
+}
+
+bool gang_dry_run::is_placed() {
+  const auto shown = perform(false);
+  if (const auto* alone = std::get_if<scheduling::go_alone>(&shown.course);
+      alone != nullptr && !story_.assigned.empty())
+    return true; // A gang of one is an ordinary pod, and such a one has fitted.
+  return shown.setting && shown.outcome.how == ending::placed;
+}
+
+std::vector<remedy> gang_dry_run::find_remedies(const std::string& model_node) {
+  std::vector<remedy> found;
+  const auto fitting = story_.placed + story_.assigned.size();
+  const auto missing = story_.minimum > fitting ? story_.minimum - fitting : 1;
+  const auto fits_with = [&](std::size_t more_nodes) {
+    const sandbox::experiment undone{cluster_};
+    for (std::size_t i = 0; i < more_nodes; ++i)
+      cluster_.put_node_like(model_node, fmt::format("new node {}", i));
+    return is_placed();
+  };
+  if (!model_node.empty() && fits_with(missing)) {
+    const auto counts = std::views::iota(std::size_t{1}, missing);
+    const auto too_few = std::ranges::partition_point(counts, std::not_fn(fits_with)) - counts.begin();
+    found.push_back({{fmt::format("add {} like {}", counted(too_few + 1, "node"), model_node)}});
+  }
+
+  if (story_.assigned.empty())
+    return found;
+  const sandbox::experiment undone{cluster_};
+  auto smaller = std::make_shared<model::object>(*in_.group);
+  std::get<model::pod_group>(smaller->content).terms.minimum = static_cast<std::int32_t>(fitting);
+  cluster_.put(std::move(smaller));
+  if (is_placed())
+    found.push_back(
+      {{fmt::format("lower the group's {} to {}",
+                    in_.key.kind == model::resource::pod_groups ? "minCount" : "minMember", fitting)}});
+  return found;
+}
+
+} // namespace usher::explain

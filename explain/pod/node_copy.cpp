@@ -1,0 +1,89 @@
+#include "usher/explain/pod/node_copy.hpp"
+
+#include "usher/model/formats/json_parser.hpp"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+namespace usher::explain {
+
+namespace {
+
+/// What extenders are sent of a pod that is to be placed again.
+model::whole_object without_node(const model::whole_object& bound) {
+  auto pod =
+    boost::json::parse(bound.json(), {}, {.max_depth = model::max_nesting, .allow_invalid_utf8 = true});
+  pod.as_object().erase("status");
+  pod.at("spec").as_object().erase("nodeName");
+  return model::whole_object{serialize(pod)};
+}
+
+} // namespace
+
+model::node_ptr new_node_like(const model::node& original, const std::string& name) {
+  auto copy = std::make_shared<model::node>(original);
+  copy->name = name;
+  copy->unschedulable = false;
+  copy->conditions = {};
+  copy->images.clear();
+  // Kubernetes and Cluster Autoscaler set these for a while, by how the node is doing.
+  std::erase_if(copy->taints, [](const model::taint& mark) {
+    return mark.key.starts_with("node.kubernetes.io/") || mark.key.ends_with("ClusterAutoscaler");
+  });
+  for (auto& [key, value] : copy->labels)
+    if (key == model::hostname_label || value == original.name)
+      value = name;
+  return copy;
+}
+
+model::object_ptr copy_for_node(const model::object& source, const std::string& original,
+                                const std::string& name) {
+  const auto* slice = std::get_if<model::resource_slice>(&source.content);
+  const bool is_own = slice != nullptr
+                        ? slice->reach && slice->reach->node == original
+                        : source.key.kind == model::resource::csi_nodes && source.key.name == original;
+  if (!is_own)
+    return nullptr;
+  auto copy = std::make_shared<model::object>(source);
+  copy->key.name = slice != nullptr ? name + '-' + source.key.name : name;
+  if (auto* own = std::get_if<model::resource_slice>(&copy->content)) {
+    own->reach->node = name;
+    own->pool = name + '/' + own->pool;
+  }
+  return copy;
+}
+
+bool is_pinned_to(const model::pod& pod, const std::string& node) {
+  return pod.spec.affinity.named_nodes() == std::vector{node};
+}
+
+bool belongs_to(const model::pod& pod, const std::string& node) {
+  return is_pinned_to(pod, node) || (!pod.spec.controller && pod.name.ends_with('-' + node));
+}
+
+model::pod copy_for_node(const model::pod& source, const std::string& name) {
+  auto copy = as_pending(source);
+  copy.name = source.name + '-' + name;
+  copy.uid = copy.full_name();
+  copy.was_bound = false;
+  copy.node_name = source.node_name.empty() ? "" : name;
+  copy.spec.affinity.required.terms.emplace().push_back(
+    {.names = {{"metadata.name", model::selector_operator::in, {name}}}});
+  return copy;
+}
+
+model::pod as_pending(model::pod bound) {
+  bound.was_bound = !bound.node_name.empty();
+  if (bound.was_bound && !bound.details->whole.json().empty()) {
+    auto whole = without_node(bound.details->whole);
+    bound.edit_details().whole = std::move(whole);
+  }
+  bound.node_name.clear();
+  bound.nominated_node.clear();
+  bound.failure = {};
+  bound.started_at = INT64_MAX;
+  bound.terminating = bound.preempted = bound.finished = false;
+  return bound;
+}
+
+} // namespace usher::explain

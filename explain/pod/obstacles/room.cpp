@@ -1,0 +1,122 @@
+// The rules about what other pods have taken of a node: resources and host ports.
+
+#include "usher/explain/pod/node_copy.hpp"
+#include "usher/explain/pod/obstacles/obstacle.hpp"
+#include "usher/explain/text/words.hpp"
+
+#include <fmt/core.h>
+
+namespace usher::explain {
+
+namespace {
+
+constexpr std::int64_t mebibyte = 1 << 20;
+
+void lower(model::resource_list& amounts, std::string_view resource, std::int64_t most) {
+  model::resource_list lowered;
+  amounts.for_each([&](std::string_view name, std::int64_t amount) {
+    lowered.add(name, name == resource ? std::min(amount, most) : amount);
+  });
+  amounts = std::move(lowered);
+}
+
+/// It says by how much, as a part of the total may be overhead, or spread over containers.
+edit smaller_request(const std::string& resource, std::int64_t wanted, std::int64_t free) {
+  const bool is_bytes =
+    amount_text(resource, mebibyte) == "1Mi" && free > mebibyte && wanted < model::boundless / 2;
+  const auto cut = is_bytes ? (wanted - free + mebibyte - 1) / mebibyte * mebibyte : wanted - free;
+  const auto most = wanted - cut;
+  const auto text = is_bytes && cut % (1024 * mebibyte) != 0
+                      ? fmt::format("{}Mi {}", cut / mebibyte, resource)
+                      : with_unit(resource, cut);
+  return edit::to_pod(fmt::format("request {} less, for {} in all", text, amount_text(resource, most)),
+                      1 + 2 * static_cast<double>(wanted - most) / static_cast<double>(wanted),
+                      [resource, most](model::pod& pod) {
+                        lower(pod.spec.uses.request, resource, most);
+                        lower(pod.spec.scored_request, resource, most);
+                      });
+}
+
+/// As few pods as will do, and of those a small last one. Empty if there are not enough.
+pod_places pods_to_free(std::vector<model::pod_ptr> pods, const std::string& node, std::string_view resource,
+                        std::int64_t needed) {
+  const auto share_of = [&](const model::pod_ptr& pod) { return pod->spec.uses.request[resource]; };
+  std::erase_if(pods, [&](const auto& pod) { return share_of(pod) == 0 || belongs_to(*pod, node); });
+  std::ranges::sort(pods, {}, [&](const auto& pod) {
+    return std::tuple{share_of(pod), pod->spec.priority, std::string_view{pod->name},
+                      std::string_view{pod->namespace_name}};
+  });
+  pod_places chosen;
+  while (needed > 0 && !pods.empty()) {
+    const auto next = std::min(std::ranges::lower_bound(pods, needed, {}, share_of), pods.end() - 1);
+    needed -= share_of(*next);
+    chosen.emplace_back(*next, node);
+    pods.erase(next);
+  }
+  return needed > 0 ? pod_places{} : chosen;
+}
+
+obstacle shortfall(const inquiry& about, const plugins::node_info& row, const std::string& resource) {
+  const auto rivals = about.rivals_on(row);
+  const auto wanted = about.pod.spec.uses.request[resource];
+  const auto offered = row.node->allocatable[resource];
+  std::int64_t used = 0;
+  for (const auto& each : rivals)
+    used = model::saturating_add(used, each->spec.uses.request[resource]);
+  const auto free = std::max<std::int64_t>(0, offered - used);
+  obstacle result{resource,
+                  resource == "pods" ? fmt::format("takes {}, and has {}", counted(offered, "pod"), used)
+                  : offered == 0
+                    ? fmt::format("needs {}; it has none", with_unit(resource, wanted))
+                    : fmt::format("needs {}, {} free of {}{}", with_unit(resource, wanted),
+                                  amount_text(resource, free), amount_text(resource, offered),
+                                  rivals.size() > row.pods.size() ? ", with the pods nominated to it" : ""),
+                  {},
+                  static_cast<double>(wanted - free) / static_cast<double>(wanted),
+                  "",
+                  resource == "pods" ? "Too many pods" : "Insufficient " + resource};
+  if (free > 0)
+    result.ways.push_back(smaller_request(resource, wanted, free));
+  if (wanted <= offered)
+    if (auto pods = pods_to_free(rivals, row.node->name, resource, used - (offered - wanted)); !pods.empty())
+      result.ways.push_back(edit::moving(std::move(pods)));
+  return result;
+}
+
+} // namespace
+
+describer describe_resources(const inquiry& about) {
+  return [about](const plugins::node_info& row, const plugins::verdict& answer) {
+    obstacles found;
+    for (const auto& reason : answer.reasons)
+      found.push_back(shortfall(about, row, reason.substr(reason.rfind(' ') + 1)));
+    return found;
+  };
+}
+
+describer describe_ports(const inquiry& about) {
+  return [about](const plugins::node_info& row, const plugins::verdict&) {
+    obstacles found;
+    for (const auto& port : about.pod.spec.uses.ports) {
+      const auto clashes = [&](const model::host_port& other) {
+        return port.port == other.port && port.protocol == other.protocol &&
+               (port.address.empty() || other.address.empty() || port.address == other.address);
+      };
+      const auto holders = about.rivals_with(
+        row, [&](const auto& pod) { return std::ranges::any_of(pod.spec.uses.ports, clashes); });
+      if (holders.empty())
+        continue;
+      const auto text =
+        fmt::format("host port {}/{}", port.port,
+                    std::array{"TCP", "UDP", "SCTP"}.at(static_cast<std::size_t>(port.protocol)));
+      found.push_back({text,
+                       fmt::format("{} is taken by {}", text, first_name_of(holders)),
+                       {edit::to_pod("do without " + text, 1.75,
+                                     [port](model::pod& pod) { std::erase(pod.spec.uses.ports, port); }),
+                        edit::moving(holders)}});
+    }
+    return found;
+  };
+}
+
+} // namespace usher::explain

@@ -1,0 +1,175 @@
+#include "usher/explain/pod/remedies.hpp"
+
+#include "usher/explain/pod/obstacles/inspection.hpp"
+#include "usher/plugins/framework/filter_node.hpp"
+
+#include <set>
+
+namespace usher::explain {
+
+namespace {
+
+constexpr std::size_t most_remedies = 3;
+constexpr std::size_t most_nodes_tried = 12;
+/// One change may bring up another obstacle, as when a wider selector adds a zone to spread over.
+constexpr int most_rounds = 4;
+constexpr auto new_node_name = "the new node"; // No real one has such a name.
+
+struct remedy_candidate {
+  std::vector<edit> edits;
+  std::string node;
+
+  double cost() const {
+    double sum = 0;
+    for (const auto& each : edits)
+      sum += each.cost;
+    return sum;
+  }
+
+  bool has(const edit& wanted) const { return std::ranges::count(edits, wanted.text, &edit::text) > 0; }
+
+  /// They say what sort of changes it has.
+  std::multiset<std::string> verbs() const {
+    std::multiset<std::string> found;
+    for (const auto& each : edits)
+      found.insert(each.text.substr(0, each.text.find(' ')));
+    return found;
+  }
+};
+
+edit new_node(const std::string& original, const std::string& name) {
+  return {"add a node like " + original, 2.5,
+          [original, name](model::pod&, sandbox& box) { box.put_node_like(original, name); }};
+}
+
+class search {
+public:
+  search(const explanation& pending, sandbox& cluster)
+    : pending_(pending), profile_(*pending.profile), box_(cluster) {}
+
+  void try_on(const cause& group) {
+    const auto& node = group.nodes.front();
+    auto in_the_way = pending_.general;
+    in_the_way.insert(in_the_way.end(), group.obstacles.begin(), group.obstacles.end());
+    for (const bool prefers_pod : {true, false})
+      complete({{}, node}, in_the_way, prefers_pod);
+    if (remedy_candidate added{{new_node(node, new_node_name)}, new_node_name};
+        pending_.asked.node.empty() && works(added))
+      found_.push_back(std::move(added));
+  }
+
+  /// The cheapest, but none that is like a cheaper one, or is that and more.
+  std::vector<remedy> best() {
+    std::ranges::stable_sort(found_, {}, &remedy_candidate::cost);
+    std::vector<std::multiset<std::string>> sorts;
+    std::vector<remedy> result;
+    for (const auto& each : found_) {
+      const auto verbs = each.verbs();
+      const auto is_covered = [&](const auto& earlier) { return std::ranges::includes(verbs, earlier); };
+      if (result.size() == most_remedies || std::ranges::any_of(sorts, is_covered))
+        continue;
+      if (auto proven = prove(each)) {
+        sorts.push_back(verbs);
+        result.push_back(std::move(*proven));
+      }
+    }
+    return result;
+  }
+
+private:
+  /// Calls `judge` with the pod and the cluster as changed.
+  template <class Judge>
+  auto with(const remedy_candidate& tried, Judge judge) {
+    const sandbox::experiment undone{box_};
+    auto pod = std::make_shared<model::pod>(*pending_.attempt.pod);
+    for (const auto& each : tried.edits)
+      each.make(*pod, box_);
+    return judge(model::pod_ptr{std::move(pod)}, box_.nodes());
+  }
+
+  bool works(const remedy_candidate& tried) {
+    return with(tried, [&](const model::pod_ptr& pod, const plugins::node_table& nodes) {
+      const auto attempt = prepare_to_filter(profile_, pod, nodes);
+      const auto lets_in = [&](const auto& gate) {
+        return gate->pre_enqueue(*pod, nodes.objects()).passed();
+      };
+      return std::ranges::all_of(profile_.pre_enqueue, lets_in) && attempt.refusal.passed() &&
+             (!attempt.only_nodes || std::ranges::binary_search(*attempt.only_nodes, tried.node)) &&
+             filter_node(profile_, attempt, nodes, *nodes.find(tried.node)).verdict.passed();
+    });
+  }
+
+  void complete(remedy_candidate tried, obstacles in_the_way, bool prefers_pod) {
+    for (int round = 0; round < most_rounds; ++round) {
+      const auto before = tried.edits.size();
+      bool moves_pods =
+        false; // Once a round, and for room last: the pods that go for another rule make some.
+      for (auto each = in_the_way.rbegin(); each != in_the_way.rend(); ++each) {
+        const auto way = std::ranges::min_element(each->ways, {}, [&](const edit& one) {
+          return std::tuple{!one.make, one.is_to_pod != prefers_pod, one.cost};
+        });
+        if (way != each->ways.end() && way->make && !tried.has(*way) &&
+            !(way->moves_pods && std::exchange(moves_pods, true)))
+          tried.edits.insert(tried.edits.begin() + static_cast<std::ptrdiff_t>(before), *way);
+      }
+      if (tried.edits.size() == before)
+        return;
+      if (works(tried)) {
+        keep(std::move(tried));
+        return;
+      }
+      in_the_way = with(tried, [&](const model::pod_ptr& pod, const plugins::node_table& nodes) {
+        inspection again{profile_, pod, nodes};
+        return again.general().empty() ? again.on(*nodes.find(tried.node)) : again.general();
+      });
+    }
+  }
+
+  /// Without the changes that it can do without.
+  void keep(remedy_candidate working) {
+    for (auto position = working.edits.size(); position-- > 0 && working.edits.size() > 1;) {
+      auto shorter = working;
+      shorter.edits.erase(shorter.edits.begin() + static_cast<std::ptrdiff_t>(position));
+      if (works(shorter))
+        working = std::move(shorter);
+    }
+    found_.push_back(std::move(working));
+  }
+
+  /// A whole decision, on every node.
+  std::optional<remedy> prove(const remedy_candidate& chosen) {
+    return with(
+      chosen, [&](const model::pod_ptr& pod, const plugins::node_table& nodes) -> std::optional<remedy> {
+        const auto decided = plain_loop(profile_, pending_.attempt_for(pod, nodes), nodes);
+        const auto* winner = std::get_if<plugins::candidate>(&decided.outcome);
+        if (winner == nullptr)
+          return std::nullopt;
+        remedy result{{}, winner->node == new_node_name ? "" : winner->node, decided.feasible.size()};
+        for (const auto& each : chosen.edits)
+          result.changes.push_back(each.text);
+        return result;
+      });
+  }
+
+  const explanation& pending_;
+  const plugins::profile& profile_;
+  sandbox& box_;
+  std::vector<remedy_candidate> found_;
+};
+
+} // namespace
+
+std::vector<remedy> find_remedies(const explanation& pending, sandbox& cluster) {
+  std::vector<const cause*> nearest;
+  for (const auto& each : pending.causes)
+    if (std::ranges::count(each.obstacles, "Extender", &obstacle::plugin) == 0)
+      nearest.push_back(&each);
+  std::ranges::stable_sort(nearest, {}, [](const cause* each) { return each->obstacles.size(); });
+  nearest.resize(std::min(nearest.size(), most_nodes_tried));
+  search tries{pending, cluster};
+  for (const auto* each : nearest)
+    tries.try_on(*each);
+  return tries.best();
+}
+
+} // namespace usher::explain

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "usher/model/manifests.hpp"
+#include "usher/scheduling/cycle/transaction.hpp"
+
+namespace usher::explain {
+
+/// A copy of a cluster, on which changes can be tried and taken back.
+class sandbox {
+public:
+  /// Takes back what is changed while it lives.
+  class experiment {
+  public:
+    explicit experiment(sandbox& box) : box_(box), kept_(box.undo_.size()) { ++box.experiments_; }
+    experiment(const experiment&) = delete;
+    experiment& operator=(const experiment&) = delete;
+    ~experiment(); // NOLINT(bugprone-exception-escape): it throws only if memory has run out.
+
+  private:
+    sandbox& box_;
+    std::size_t kept_;
+  };
+
+  sandbox() = default;
+  /// As a scheduler with these profiles would have it.
+  sandbox(const model::manifests& cluster, const plugins::profile_set& profiles);
+
+  /// With their fittings up to date.
+  const plugins::node_table& nodes();
+  void set_time(model::timestamp now) { table_.set_time(now); }
+
+  void apply(const plugins::change& what);
+  void put(model::node_ptr node);
+  void put(model::object_ptr object);
+  /// With its CSINode and devices, its static pods, and those of its DaemonSets.
+  void put_node_like(const std::string& original, const std::string& name);
+  /// Does nothing if it is not there.
+  void remove(const model::pod_uid& pod, const std::string& node);
+
+  /// Its changes show in `nodes`. It has to be taken back before any change that is older than it.
+  scheduling::transaction begin_transaction();
+
+private:
+  plugins::node_table table_;
+  std::vector<plugins::change> undo_;
+  std::size_t experiments_ = 0;
+};
+
+} // namespace usher::explain

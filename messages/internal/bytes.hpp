@@ -1,0 +1,24 @@
+#pragma once
+
+#include "usher/messages/internal/worker.hpp"
+#include "usher/scheduling/engine/shard_protocol.hpp"
+
+/// The messages that cross between processes, as bytes.
+namespace usher::messages {
+
+/// Goes up with any change to the layout of those messages, or of a built-in plugin's notes.
+inline constexpr int protocol_version = 5;
+
+template <class Message>
+concept portable =
+  std::same_as<Message, scheduling::shard_request> || std::same_as<Message, scheduling::shard_reply> ||
+  std::same_as<Message, hello> || std::same_as<Message, hello_reply> || std::same_as<Message, worker_leaving>;
+
+template <portable Message>
+std::string to_bytes(const Message& message);
+
+/// False if the bytes are not such a message.
+template <portable Message>
+[[nodiscard]] bool from_bytes(std::string_view bytes, Message& message);
+
+} // namespace usher::messages

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "usher/model/decode.hpp"
+
+namespace usher::model {
+
+pod_group decode_pod_group(const field& source, resource kind);
+/// It goes by the label alone.
+finished_member decode_finished_member(const field& pod);
+/// An object of `resource::finished_members`, with the uid and the group that `decode_pod` gives that pod.
+object decode_finished_pod(const field& pod, const decode_options& options);
+
+} // namespace usher::model

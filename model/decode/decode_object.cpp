@@ -1,0 +1,119 @@
+#include "usher/model/decode.hpp"
+#include "usher/model/decode/decode_devices.hpp"
+#include "usher/model/decode/decode_extras.hpp"
+#include "usher/model/decode/decode_groups.hpp"
+#include "usher/model/decode/decode_storage.hpp"
+#include "usher/model/objects/group_membership.hpp"
+
+#include <algorithm>
+
+namespace usher::model {
+namespace {
+
+namespace_labels decode_namespace(const field& metadata) {
+  auto labels = decode_labels(metadata["labels"]);
+  if (find_label(labels, namespace_name_label) == nullptr) // An API server adds it.
+    labels.insert(std::ranges::lower_bound(labels, namespace_name_label, {}, &label::key),
+                  {std::string{namespace_name_label}, metadata["name"].string()});
+  return {std::move(labels)};
+}
+
+disruption_budget decode_budget(const field& source) {
+  disruption_budget result{decode_label_selector(source["spec"]["selector"]),
+                           source["status"]["disruptionsAllowed"].integer_in(INT32_MIN, INT32_MAX)};
+  for (const auto& [name, since] : source["status"]["disruptedPods"].members())
+    result.disrupted_pods.emplace_back(name);
+  std::ranges::sort(result.disrupted_pods);
+  return result;
+}
+
+decltype(object::content) decode_content(const field& source, resource kind) {
+  const auto spec = source["spec"];
+  switch (kind) {
+  case resource::namespaces:
+    return decode_namespace(source["metadata"]);
+  case resource::services:
+  case resource::replication_controllers: // Its selector defaults to the labels of its pods.
+    return workload{label_selector::of(
+      decode_labels(spec["selector"] ? spec["selector"] : spec["template"]["metadata"]["labels"]))};
+  case resource::replica_sets:
+  case resource::stateful_sets:
+    return workload{decode_label_selector(spec["selector"])};
+  case resource::disruption_budgets:
+    return decode_budget(source);
+  case resource::volume_claims:
+    return decode_volume_claim(source);
+  case resource::volumes:
+    return decode_persistent_volume(source);
+  case resource::storage_classes:
+    return decode_storage_class(source);
+  case resource::csi_nodes:
+    return decode_csi_node(source);
+  case resource::csi_drivers:
+    return csi_driver{spec["storageCapacity"].boolean(), spec["preventPodSchedulingIfMissing"].boolean()};
+  case resource::storage_capacities:
+    return decode_storage_capacity(source);
+  case resource::volume_attachments:
+    return decode_volume_attachment(source);
+  case resource::device_classes:
+    return decode_device_class(source);
+  case resource::resource_slices:
+    return decode_resource_slice(source);
+  case resource::resource_claims:
+    return decode_resource_claim(source);
+  case resource::device_taint_rules:
+    return decode_device_taint_rule(source);
+  case resource::pod_groups:
+  case resource::coscheduling_groups:
+    return decode_pod_group(source, kind);
+  case resource::finished_members:
+    return decode_finished_member(source);
+  case resource::nodes:
+  case resource::pods:
+    break;
+  }
+  throw std::logic_error{"nodes and pods have decoders of their own"};
+}
+
+object decode_identity(const field& metadata, resource kind) {
+  object result{{kind, metadata["namespace"].string(), metadata["name"].required_string()}};
+  if (!names_of(kind).is_namespaced)
+    result.key.namespace_name.clear();
+  else if (result.key.namespace_name.empty())
+    result.key.namespace_name = "default";
+  if (!is_amended(kind) && !is_pod_group(kind))
+    return result;
+  result.uid = metadata["uid"].string();
+  result.version = metadata["resourceVersion"].string();
+  result.terminating = static_cast<bool>(metadata["deletionTimestamp"]);
+  for (const auto& owner : metadata["ownerReferences"].items())
+    if (owner["controller"].boolean())
+      result.controller_uid = owner["uid"].string();
+  return result;
+}
+
+} // namespace
+
+object decode_object(const field& source, resource kind, const extras& kept) {
+  auto result = decode_identity(source["metadata"], kind);
+  result.content = decode_content(source, kind);
+  decode_extras(source, kept, result);
+  return result;
+}
+
+std::optional<object> salvage_object(const field& source, resource kind, std::string problem) {
+  if (is_pod_group(kind)) {
+    auto result = decode_identity(source["metadata"], kind);
+    result.content = pod_group{{.unreadable = std::move(problem)}};
+    return result;
+  }
+  if (kind != resource::resource_claims)
+    return std::nullopt;
+  auto claim = decode_claim_status(source);
+  claim.unreadable = std::move(problem);
+  auto result = decode_identity(source["metadata"], kind);
+  result.content = std::move(claim);
+  return result;
+}
+
+} // namespace usher::model

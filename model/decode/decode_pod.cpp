@@ -1,0 +1,212 @@
+#include "usher/model/decode.hpp"
+#include "usher/model/decode/decode_extras.hpp"
+#include "usher/model/decode/decode_relations.hpp"
+#include "usher/model/decode/decode_request.hpp"
+#include "usher/model/storage/in_tree.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace usher::model {
+namespace {
+
+std::string text_or(const field& source, std::string_view fallback) {
+  return std::string{source.text().empty() ? fallback : source.text()};
+}
+
+/// Who the pod is, whose it is and where it is.
+pod decode_identity(const field& object) {
+  const auto metadata = object["metadata"];
+  pod result{.namespace_name = text_or(metadata["namespace"], "default"),
+             .name = metadata["name"].required_string(),
+             .uid = metadata["uid"].string(),
+             .resource_version = metadata["resourceVersion"].string(),
+             .terminating = static_cast<bool>(metadata["deletionTimestamp"]),
+             .node_name = object["spec"]["nodeName"].string()};
+  if (result.uid.empty())
+    result.uid = result.full_name();
+  result.spec.scheduler_name = text_or(object["spec"]["schedulerName"], result.spec.scheduler_name);
+  return result;
+}
+
+void decode_status(const field& object, pod& into) {
+  const auto status = object["status"];
+  into.generation = object["metadata"]["generation"].integer();
+  into.finished = status["phase"].text() == "Succeeded" || status["phase"].text() == "Failed";
+  into.nominated_node = status["nominatedNodeName"].string();
+  if (const auto start = status["startTime"])
+    into.started_at = start.unix_time();
+  for (const auto& condition : status["conditions"].items()) {
+    const auto type = condition["type"].text();
+    if (type == "PodScheduled" && condition["status"].text() == "False")
+      into.failure = {condition["reason"].string(), condition["message"].string(),
+                      condition["observedGeneration"].integer()};
+    if (type == "DisruptionTarget" && condition["status"].text() == "True")
+      into.preempted = into.terminating && condition["reason"].text() == "PreemptionByScheduler";
+  }
+}
+
+std::string with_tag(std::string image) {
+  const auto last = image.find_last_of(":/");
+  if (last == image.npos || image[last] != ':')
+    image += ":latest";
+  return image;
+}
+
+void decode_containers(const field& spec, const decode_options& options, pod_spec& into, rare_needs& rare) {
+  bool restarts_all = false;
+  for (const auto* list : {"initContainers", "containers"}) {
+    for (const auto& container : spec[list].items()) {
+      into.images.push_back(with_tag(container["image"].string()));
+      for (const auto& rule : container["restartPolicyRules"].items())
+        restarts_all |= rule["action"].text() == "RestartAllContainers";
+    }
+  }
+  if (restarts_all)
+    rare.node_features.emplace_back("RestartAllContainersOnContainerExits");
+  if (options.infers_user_namespaces && spec["hostNetwork"].boolean() && !spec["hostUsers"].boolean(true))
+    rare.node_features.emplace_back("UserNamespacesHostNetworkSupport");
+  into.needs.node_features = !rare.node_features.empty();
+}
+
+void decode_disk(const field& volume, std::vector<disk>& into) {
+  if (const auto ebs = volume["awsElasticBlockStore"])
+    into.push_back({"ebs " + ebs["volumeID"].string(), false});
+  if (const auto gce = volume["gcePersistentDisk"])
+    into.push_back({"gce " + gce["pdName"].string(), gce["readOnly"].boolean()});
+  if (const auto iscsi = volume["iscsi"])
+    into.push_back({"iscsi " + iscsi["iqn"].string(), iscsi["readOnly"].boolean()});
+  const auto rbd = volume["rbd"]; // It is the same disk if any one monitor is the same.
+  for (const auto& monitor : rbd["monitors"].strings())
+    into.push_back({fmt::format("rbd {}/{} {}", text_or(rbd["pool"], "rbd"), rbd["image"].text(), monitor),
+                    rbd["readOnly"].boolean()});
+}
+
+void decode_volumes(const field& volumes, const std::string& pod_name, const decode_options& options,
+                    pod_spec& into, rare_needs& rare) {
+  for (const auto& volume : volumes.items()) {
+    if (const auto claim = volume["persistentVolumeClaim"])
+      into.volume_claims.push_back({claim["claimName"].string()});
+    else if (volume["ephemeral"])
+      into.volume_claims.push_back({pod_name + '-' + volume["name"].string(), true});
+    else if (options.image_volumes && volume["image"])
+      rare.volume_images.push_back(with_tag(volume["image"]["reference"].string()));
+    else if (auto id = in_tree_id(volume); !id.driver.empty())
+      into.attached_disks.push_back(std::move(id));
+    decode_disk(volume, into.disks);
+  }
+}
+
+/// Nothing if the controller has found that the pod needs no claim for this entry.
+std::optional<claim_use> resolve_claim(const field& entry, const field& statuses) {
+  if (const auto name = entry["resourceClaimName"])
+    return claim_use{name.string()};
+  for (const auto& status : statuses.items()) {
+    if (const auto name = status["resourceClaimName"]; status["name"].text() == entry["name"].text())
+      return name ? std::optional{claim_use{name.string(), true}} : std::nullopt;
+  }
+  return claim_use{entry["name"].string(), true, true};
+}
+
+void decode_resource_claims(const field& object, std::vector<claim_use>& into) {
+  for (const auto& entry : object["spec"]["resourceClaims"].items()) {
+    auto use = resolve_claim(entry, object["status"]["resourceClaimStatuses"]);
+    const auto is_same = [&](const claim_use& each) { return !each.is_awaited && each.name == use->name; };
+    if (use && (use->is_awaited || std::ranges::none_of(into, is_same)))
+      into.push_back(std::move(*use));
+  }
+}
+
+/// It adds to the details, so it comes after the extras.
+void decode_membership(const field& object, const decode_options& options, pod& into) {
+  const auto spec = object["spec"];
+  auto group = options.native_groups ? spec["schedulingGroup"]["podGroupName"].string() : "";
+  const bool is_running =
+    find_label(into.labels, pod_group_label) != nullptr && object["status"]["phase"].text() == "Running";
+  into.spec.needs.pod_group = !group.empty() || spec["workloadRef"];
+  if (group.empty() && !is_running)
+    return;
+  auto& details = into.edit_details();
+  details.pod_group = std::move(group);
+  details.is_running = is_running;
+}
+
+/// Returns whether it succeeded.
+template <class Action>
+bool try_to(Action action) {
+  try {
+    action();
+    return true;
+  } catch (const input_error&) {
+    return false;
+  }
+}
+
+} // namespace
+
+pod decode_pod(const field& object, const decode_options& options) {
+  auto result = decode_identity(object);
+  result.labels = decode_labels(object["metadata"]["labels"]);
+  decode_status(object, result);
+
+  const auto source = object["spec"];
+  auto& spec = result.spec;
+  spec.priority = source["priority"].integer_in(INT32_MIN, INT32_MAX);
+  spec.may_preempt = decode_may_preempt(source["preemptionPolicy"]);
+  for (const auto& gate : source["schedulingGates"].items())
+    spec.gates.push_back(gate["name"].string());
+  spec.node_selector = decode_labels(source["nodeSelector"]);
+  spec.affinity = decode_node_affinity(source["affinity"]["nodeAffinity"]);
+  for (const auto& each : source["tolerations"].items())
+    spec.tolerations.push_back(decode_toleration(each, options));
+  rare_needs rare{.extended_requests = decode_request(object, options, spec)};
+  result.limits = decode_limits(source, options);
+  decode_containers(source, options, spec, rare);
+  decode_volumes(source["volumes"], result.name, options, spec, rare);
+  decode_relations(object, options, result);
+  decode_resource_claims(object, spec.resource_claims);
+  decode_extras(object, options.kept, result);
+  decode_membership(object, options, result);
+  if (rare != rare_needs{})
+    result.edit_details().needs = std::move(rare);
+  return result;
+}
+
+pod salvage_pod(const field& object, const decode_options& options, const pod* previous,
+                std::string problem) {
+  auto result = decode_identity(object);
+  const bool known = previous != nullptr && previous->uid == result.uid;
+  if (known) {
+    result.labels = previous->labels;
+    result.spec = previous->spec;
+    if (result.node_name.empty())
+      result.node_name = previous->node_name;
+  }
+  result.spec.unreadable = std::move(problem);
+  if (!try_to([&] { decode_request(object, options, result.spec); }) && !known)
+    result.spec.uses.request.pods = boundless;
+  if (!try_to([&] { result.spec.priority = object["spec"]["priority"].integer_in(INT32_MIN, INT32_MAX); }))
+    result.spec.priority = INT32_MAX;
+  try_to([&] { result.labels = decode_labels(object["metadata"]["labels"]); });
+  try_to([&] { decode_extras(object, options.kept, result); });
+  try_to([&] { decode_membership(object, options, result); });
+  if (!known)
+    try_to([&] { decode_relations(object, options, result); });
+  return result;
+}
+
+toleration decode_toleration(const field& source, const decode_options& options) {
+  auto op = toleration_operator::equal;
+  if (!source["operator"].text().empty())
+    op = static_cast<toleration_operator>(source["operator"].one_of({"Equal", "Exists", "Lt", "Gt"}));
+  if (op >= toleration_operator::less_than && !options.numeric_tolerations)
+    op = toleration_operator::unknown;
+  return {source["key"].string(), op, source["value"].string(), decode_effect(source["effect"])};
+}
+
+bool decode_may_preempt(const field& policy) {
+  return !policy || policy.one_of({"Never", "PreemptLowerPriority"}) == 1;
+}
+
+} // namespace usher::model

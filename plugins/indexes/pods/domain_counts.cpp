@@ -1,0 +1,101 @@
+#include "usher/plugins/indexes/pods/domain_counts.hpp"
+
+#include "usher/plugins/indexes/pods/pod_counts.hpp"
+
+namespace usher::plugins {
+namespace {
+
+/// kube-scheduler 1.34 (`updateWithPod`) adjusts its spread counts for each selected pod that it takes off a
+/// node or puts on it, even for one that it had not counted.
+std::int32_t supposed_share_in(const pod_matcher& group, const model::pod& pod) {
+  const auto* query = std::get_if<pod_query>(&group);
+  return query == nullptr ? share_in(group, pod) : query->selects(pod) ? 1 : 0;
+}
+
+std::vector<domain_counts::shared_domain> shared_counts(const domain_tally& tally) {
+  std::vector<domain_counts::shared_domain> result;
+  if (tally.total() == 0)
+    return result;
+  // Where nodes without the label are counted at all, they count as having an empty value.
+  const auto& domains = tally.nodes().domains();
+  const auto blank = domains.find("");
+  if (blank != no_domain && tally[no_domain] + tally[blank] > 0)
+    result.push_back({"", tally[no_domain] + tally[blank]});
+  for (const auto& [value, id] : domains.shared())
+    if (id != blank && tally[id] > 0)
+      result.push_back({value, tally[id]});
+  return result;
+}
+
+} // namespace
+
+domain_report count_by_domain(const node_table& cluster, pod_matcher group, node_scope scope) {
+  const auto report = [&](const domain_tally& tally) {
+    return domain_report{
+      {std::move(group), std::move(scope), shared_counts(tally), tally.nodes().domains().has_lone_domains()},
+      tally.total(),
+      tally.nodes().domain_count(),
+      tally.lowest()};
+  };
+  auto& counter = cluster.index<pod_counts>();
+  const auto names = scope.affinity.named_nodes();
+  if (!names)
+    return report(counter.by_domain(cluster, group, scope));
+
+  // Each pod of a DaemonSet has a scope of its own, which is not worth keeping up.
+  const auto& by_row = counter.by_row(cluster, group);
+  eligible_nodes named{scope, counter.topology_of(cluster, scope.topology_key), {}};
+  domain_tally tally{named, {}};
+  for (const auto& name : *names) {
+    if (const auto* node = cluster.find(name); node != nullptr && !named.admits(node->row)) {
+      named.enter(*node);
+      tally.add(node->row, by_row[node->row]);
+    }
+  }
+  return report(tally);
+}
+
+domain_counts domain_counts::by_node(pod_matcher group, std::string topology_key) {
+  return {std::move(group), {std::move(topology_key)}, {}, true};
+}
+
+std::int32_t domain_counts::around(const node_table& nodes, const node_info& node) const {
+  const auto* value = domain_of(*node.node);
+  if (value == nullptr)
+    return 0;
+  const auto listed = std::ranges::lower_bound(shared, *value, {}, &shared_domain::value);
+  if (listed != shared.end() && listed->value == *value)
+    return listed->pods;
+  std::int32_t pods = 0;
+  if (has_lone_domains && scope.admits(*node.node))
+    for (const auto& placed : nodes.rows()[node.row].pods)
+      pods += share_in(group, *placed.pod);
+  return pods;
+}
+
+std::int32_t domain_counts::shift(const what_if& difference, const model::node& node) const {
+  std::int32_t pods = 0;
+  for (const auto* pod : difference.added)
+    pods += supposed_share_in(group, *pod);
+  for (const auto* pod : difference.removed)
+    pods -= supposed_share_in(group, *pod);
+  return pods != 0 && scope.admits(node) ? pods : 0;
+}
+
+std::int32_t domain_counts::shift(const placement_change& what) const {
+  const auto difference = [&](auto share) {
+    return (what.after ? share(group, *what.after) : 0) - (what.before ? share(group, *what.before) : 0);
+  };
+  const auto counted = difference(share_in);
+  return counted != 0 ? counted : difference(supposed_share_in);
+}
+
+bool domain_counts::is_redrawn_by(const node_change& what) const {
+  const auto place = [&](const model::node_ptr& node) {
+    const auto* value = node ? domain_of(*node) : nullptr;
+    return value == nullptr ? std::nullopt : std::optional{std::pair{*value, scope.admits(*node)}};
+  };
+  return place(what.before) != place(what.after);
+}
+
+} // namespace usher::plugins

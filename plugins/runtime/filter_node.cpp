@@ -1,0 +1,122 @@
+#include "usher/plugins/framework/filter_node.hpp"
+
+#include "usher/plugins/runtime/profile.hpp"
+
+#include <algorithm>
+
+namespace usher::plugins {
+namespace {
+
+struct filter_run {
+  const plugins::profile& profile;
+  const plugins::attempt& attempt;
+  const node_table& nodes;
+  std::span<const model::pod* const> removed;
+  bool only_pods_changed = false; ///< Since the node last passed, so most filters need not be asked again.
+  full_rejection* all =
+    nullptr; ///< If set, the filters after a rejection run too, and this gets all of them.
+
+  filter_outcome once(const node_info& node, std::span<const model::pod* const> added = {}) const {
+    filter_outcome first;
+    for (const auto& [position, signature] : attempt.filters) {
+      if (only_pods_changed && signature && !signature->reads_pods)
+        continue;
+      const auto& each = profile.filter[position];
+      const subject who{*attempt.pod, attempt.filter_notes[each.id], nodes, no_state, {removed, added}};
+      auto answer = each->filter(who, node);
+      if (answer.passed())
+        continue;
+      if (all == nullptr || (answer.is_error() && first.verdict.passed()))
+        return {std::move(answer), each.id};
+      if (answer.is_error()) // The node is out already, and asking further must change no outcome.
+        continue;
+      all->verdict.code = std::max(all->verdict.code, answer.code);
+      all->verdict.reasons.insert(all->verdict.reasons.end(), answer.reasons.begin(), answer.reasons.end());
+      all->plugins |= just(each.id);
+      if (first.verdict.passed())
+        first = {std::move(answer), each.id};
+    }
+    return first;
+  }
+
+  filter_outcome with_nominees(const node_info& node) const {
+    std::vector<const model::pod*> added;
+    std::optional<node_info> crowded;
+    for (const auto& nominee : node.nominees) {
+      if (nominee->spec.priority >= attempt.pod->spec.priority && nominee->uid != attempt.pod->uid) {
+        (crowded ? *crowded : crowded.emplace(node)).add({nominee});
+        added.push_back(nominee.get());
+      }
+    }
+    return crowded ? once(*crowded, added) : filter_outcome{};
+  }
+
+  /// A nominee may never arrive, so the pod must not depend on it either.
+  filter_outcome twice(const node_info& node) const {
+    auto outcome = with_nominees(node);
+    return outcome.verdict.passed() ? once(node) : outcome;
+  }
+};
+
+} // namespace
+
+filter_outcome filter_node(const profile& profile, const attempt& attempt, const node_table& nodes,
+                           const node_info& node) {
+  return filter_run{profile, attempt, nodes}.twice(node);
+}
+
+full_rejection filter_fully(const profile& profile, const attempt& attempt, const node_table& nodes,
+                            const node_info& node) {
+  full_rejection all;
+  auto [first, plugin] = filter_run{profile, attempt, nodes, {}, false, &all}.twice(node);
+  return first.is_error() ? full_rejection{std::move(first), just(plugin)} : all;
+}
+
+filter_outcome filter_with_nominees(const profile& profile, const attempt& attempt, const node_table& nodes,
+                                    const node_info& node) {
+  return filter_run{profile, attempt, nodes}.with_nominees(node);
+}
+
+std::optional<signature> joint_filter_signature(const attempt& attempt) {
+  if (!std::ranges::all_of(attempt.filters,
+                           [](const active_plugin& each) { return each.signature.has_value(); }))
+    return std::nullopt;
+  return signature::with_pods(attempt.pod->spec.scheduler_name, attempt.pod->spec.priority, attempt.filters);
+}
+
+trial::trial(const profile& profile, const attempt& attempt, const node_table& nodes, const node_info& node,
+             std::span<const placed_pod* const> leaving)
+  : profile_(profile), attempt_(attempt), nodes_(nodes), node_{.row = node.row,
+                                                               .node = node.node,
+                                                               .last_chosen = node.last_chosen,
+                                                               .nominees = node.nominees,
+                                                               .local_objects = node.local_objects} {
+  std::vector<bool> leaves(node.pods.size());
+  removed_.reserve(leaving.size());
+  for (const auto* placed : leaving) {
+    leaves[placed - node.pods.data()] = true;
+    removed_.push_back(placed->pod.get());
+  }
+  node_.pods.reserve(node.pods.size());
+  for (std::size_t i = 0; i < node.pods.size(); ++i)
+    if (!leaves[i])
+      node_.add(node.pods[i]);
+}
+
+filter_outcome trial::filter() const {
+  return filter_run{profile_, attempt_, nodes_, removed_}.twice(node_);
+}
+
+bool trial::try_to_keep(const placed_pod& placed) {
+  auto used_without = node_.used;
+  node_.add(placed);
+  std::erase(removed_, placed.pod.get());
+  if (filter_run{profile_, attempt_, nodes_, removed_, true}.twice(node_).verdict.passed())
+    return true;
+  node_.pods.pop_back();
+  node_.used = std::move(used_without);
+  removed_.push_back(placed.pod.get());
+  return false;
+}
+
+} // namespace usher::plugins

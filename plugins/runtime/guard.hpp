@@ -1,0 +1,29 @@
+#pragma once
+
+#include "usher/model/base/logger.hpp"
+#include "usher/plugins/runtime/profile.hpp"
+
+#include <stdexcept>
+
+namespace usher::plugins {
+
+/// A plugin has thrown where it has no verdict to give. Whoever runs the attempt fails it with this text.
+class plugin_fault : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Wraps a plugin, so that whatever it throws costs one attempt and nothing else.
+///
+/// | From | It becomes |
+/// |---|---|
+/// | a method with a verdict | an error verdict |
+/// | a score, a survey, a scanner's answer or `choose` | a plugin_fault |
+/// | a signature, `may_help`, `goes_before`, Unreserve or PostBind | a log line, and the cautious answer |
+profile::instance guard(const std::string& name, std::shared_ptr<const plugin> inner,
+                        const model::logger& log);
+
+/// Call it in a handler. It says what is being handled.
+std::string describe_exception();
+
+} // namespace usher::plugins

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "usher/model/objects/update.hpp"
+#include "usher/scheduling/cycle/assumed_objects.hpp"
+#include "usher/scheduling/cycle/cache_snapshot.hpp"
+#include "usher/scheduling/cycle/numbered_change.hpp"
+#include "usher/scheduling/cycle/transaction.hpp"
+
+namespace usher::scheduling {
+
+/// The one source of truth: every node and object, every pod that takes room or waits for us, the room that
+/// is held, and the nominations. It numbers each change that it makes, and the shards and the queue learn of
+/// nothing in any other way.
+///
+/// A hold lasts until the watch shows the pod bound, gone or being deleted unbound, or until `release`. A
+/// pod has a hold or a nomination, never both. Its holds on volumes and claims follow `assumed_objects`.
+class cache {
+public:
+  explicit cache(plugins::profiles_ptr profiles) : profiles_(std::move(profiles)) {}
+
+  void apply(const model::update<model::node>& update);
+  void apply(const model::update<model::object>& update);
+  /// The pod is nominated as its status says, unless `status_lags`.
+  void apply(const model::update<model::pod>& update, bool status_lags = false);
+
+  /// Returns the pending pods that have gained or lost their profile, by name. The caller applies them again.
+  std::vector<model::pod_ptr> adopt(plugins::profiles_ptr profiles);
+
+  /// An empty name ends the nomination. It does nothing to a pod that is gated, holds room or is not pending.
+  void nominate(const model::pod_uid& uid, const std::string& node);
+
+  /// The pod must be pending, with no hold.
+  void assume(const model::pod_uid& uid, const std::string& node,
+              std::vector<plugins::reservation> reservations);
+  /// Does nothing if no room is held for the pod.
+  void forget(const model::pod_uid& uid);
+
+  void assume_objects(const model::pod_uid& uid, std::span<const model::amend_object> amendments);
+  void confirm_object(const model::pod_uid& uid, const model::object_key& key, const std::string& version);
+  /// For a binding that has ended, in whatever way.
+  void forget_objects(const model::pod_uid& uid);
+  std::size_t assumed_object_count() const { return assumed_objects_.size(); }
+
+  /// The newest version of a pod that waits for us, whether or not room is held for it. Otherwise null.
+  model::pod_ptr pending(const model::pod_uid& uid) const;
+  /// The same with the nomination that it has here, which its status may not show yet.
+  model::pod_ptr to_decide(const model::pod_uid& uid) const;
+  /// Empty if it has none.
+  std::string nomination_of(const model::pod_uid& uid) const;
+  /// The newest version of a pod that is pending or takes room. Otherwise null.
+  model::pod_ptr find(const model::pod_uid& uid) const;
+  const plugins::profiles_ptr& profiles() const { return profiles_; }
+  const plugins::node_table& nodes() const { return nodes_; }
+  void set_time(model::timestamp now) { nodes_.set_time(now); }
+  /// Of a node in `nodes`, which lacks the versions that differ only in their whole object.
+  model::node_ptr newest_node(const std::string& name) const;
+  std::size_t pod_count() const { return pods_.size(); }
+  /// How many are bound, and for how many room is held.
+  std::pair<std::size_t, std::size_t> count_pods() const;
+  /// With those that wait for another scheduler.
+  std::vector<model::pod_ptr> all_pods() const;
+
+  /// Its changes show in `nodes`. The store must not be changed until they have been taken back.
+  transaction begin_transaction() { return {nodes_, last_change_}; }
+
+  /// Without the cluster it has only the profiles.
+  cache_snapshot snapshot(bool with_cluster) const;
+
+  std::uint64_t last_change() const { return last_change_; }
+  /// A number of its own, between the changes before and after.
+  std::uint64_t mark() { return ++last_change_; }
+  /// First brings the fittings of the nodes up to date, so call it before `nodes` is judged.
+  std::vector<numbered_change> take_changes();
+
+private:
+  struct record {
+    model::pod_ptr pod;
+    std::string assumed_on;
+    std::string nominated_to;
+
+    bool is_pending() const { return pod && pod->node_name.empty(); }
+    const std::string& charged_to() const { return !pod || is_pending() ? assumed_on : pod->node_name; }
+  };
+
+  void emit(plugins::change what);
+  void show(const model::object_key& key, model::object_ptr object);
+  void emit_nomination(const std::string& node, model::pod_ptr before, model::pod_ptr after);
+
+  plugins::profiles_ptr profiles_;
+  plugins::node_table nodes_;
+  boost::unordered_flat_map<std::string, model::node_ptr> newer_nodes_;
+  assumed_objects assumed_objects_;
+  boost::unordered_flat_map<model::pod_uid, record> pods_;
+  boost::unordered_flat_map<model::pod_uid, model::pod_ptr> foreign_; ///< Pending, with no profile of ours.
+  std::uint64_t last_change_ = 0;
+  std::vector<numbered_change> changes_;
+};
+
+} // namespace usher::scheduling

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "usher/scheduling/engine/decision.hpp"
+
+#include <map>
+
+namespace usher::scheduling {
+
+/// Finds each pod's outcome in as few rounds with the shards as it can.
+///
+/// A round between processes costs as much as many decisions. So along with the pod whose turn it is, the
+/// shards are asked for shortlists for the pods that follow, as things stand. When such a pod's turn comes,
+/// its plan is made afresh. If a list still serves that plan, it needs no round.
+class rounds {
+public:
+  static constexpr std::size_t longest_reach = 31;
+
+  explicit rounds(const shard_pool& shards) : shards_(&shards) {}
+
+  /// The node for a pod whose turn has come, if a shortlist has it.
+  std::optional<plugins::candidate> recall(const plugins::profile& profile, const plugins::attempt& attempt,
+                                           const plugins::node_table& nodes);
+
+  /// How many of the following pods the next `begin` should be given. It goes by how many were of use lately.
+  std::size_t choose_reach();
+  /// Nothing may change until `record` has the outcome, or until `abandon`.
+  void begin(const plugins::profile_set& profiles, const plugins::attempt_ptr& attempt,
+             std::span<const model::pod_ptr> following, const plugins::node_table& nodes);
+  /// The same for a member of a gang, which is mostly followed by its like.
+  void begin_among_alike(const plugins::profile& profile, const plugins::attempt_ptr& attempt);
+  bool is_under_way() const { return !open_.empty(); }
+  /// Of the pod that is under way.
+  const plugins::attempt_ptr& attempt() const { return open_.front().steps.attempt(); }
+  std::vector<question> questions_for(std::size_t shard) const;
+  /// Returns the outcome once all questions are answered, or sooner if the others have taken the shards long.
+  /// It drops the answers to abandoned ones.
+  std::optional<plugins::outcome> record(std::size_t shard, shard_reply reply);
+  void abandon() { open_.clear(); }
+
+  /// One of these two goes before and one after each new hold.
+  void before_assume(const plugins::node_table& nodes, const std::string& node);
+  void after_assume(const plugins::node_table& nodes, const std::string& node);
+  /// For every change.
+  void notice(const plugins::change& what);
+  /// For new profiles.
+  void forget();
+
+private:
+  /// One question to the shards, for all the pods of a run that have its key.
+  struct need {
+    std::optional<shortlist::key> key;
+    plugins::attempt_ptr attempt;
+    std::uint32_t depth = 1;
+    bool is_met = false; ///< By a list that is kept.
+  };
+
+  struct open_decision {
+    std::optional<shortlist::key> key;
+    decision steps;
+    std::optional<plugins::outcome> result;
+  };
+
+  struct kept_list {
+    shortlist nodes;
+    std::optional<shortlist::appraisal> before_assume;
+  };
+
+  void open(const plugins::profile& profile, need asked);
+  /// Adds what the following pods need, and returns how many of them it has seen to.
+  std::size_t look_ahead(std::vector<need>& needs, const plugins::profile_set& profiles,
+                         std::span<const model::pod_ptr> following, const plugins::node_table& nodes) const;
+  /// Keeps the lists for which `holds` is true.
+  template <class Test>
+  void sift(Test holds);
+
+  const shard_pool* shards_;
+  basis_memory bases_;
+  std::map<shortlist::key, kept_list> lists_; ///< None outlasts a run's worth of placements.
+  std::vector<open_decision> open_;           ///< They are numbered in order, up to `last_number_`.
+  std::uint64_t last_number_ = 0;
+  model::duration work_{}; ///< Of all shards, on the open ones.
+
+  std::size_t reach_ = 1;
+  std::size_t foreseen_ = 0; ///< How many pods the last run looked ahead,
+  std::size_t recalled_ = 0; ///< and how many have needed no round since.
+  std::size_t runs_ = 0;
+};
+
+} // namespace usher::scheduling

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "usher/plugins/runtime/outcome.hpp"
+
+/// Between the coordinator and a shard. All of it can be serialised, so a shard can live in another process.
+///
+/// A shard has at most one request outstanding. Questions travel with the last of the changes before them, so
+/// that a question is always answered on the state that the coordinator had when it asked.
+namespace usher::scheduling {
+
+/// What scoring needs to know about all the nodes that fit. Both lists are by position in `attempt::scores`.
+struct score_basis {
+  std::vector<plugins::score_range> ranges; ///< For the plugins that normalise by range.
+  std::vector<plugins::state> surveys;      ///< For those that survey.
+  bool operator==(const score_basis&) const = default;
+};
+
+struct question {
+  plugins::attempt_ptr attempt;
+  std::optional<std::string> only_node;
+  bool diagnose = false; ///< Whether to say why, if no node of this shard fits.
+  /// The coordinator's best knowledge of the basis over all shards. Without it the shard uses its own.
+  std::optional<score_basis> expected;
+  std::uint32_t depth = 1;  ///< How many of the best nodes to name.
+  std::uint64_t number = 0; ///< Of the decision that asks.
+};
+
+struct answer {
+  std::uint64_t feasible = 0;
+  std::string filter_error;
+  std::string score_error;
+  score_basis own;  ///< Over this shard's nodes.
+  score_basis used; ///< The totals stand only if this is the basis over all shards.
+  /// The best nodes in order, and for the first its choices. If a plugin normalises by all scores, every node
+  /// that fits, with its raw scores.
+  std::vector<plugins::candidate> candidates;
+  plugins::diagnosis diagnosis;
+  std::uint64_t number = 0; ///< That of the question.
+};
+
+struct shard_request {
+  /// A higher epoch than the last one empties the shard, and `changes` then start with a snapshot.
+  std::uint64_t epoch = 0;
+  std::vector<plugins::change> changes;
+  std::vector<question> questions;
+  std::uint32_t shards = 1; ///< How many share the budget for columns in this epoch.
+};
+
+struct shard_vitals {
+  std::uint64_t nodes = 0;
+  std::uint64_t pods = 0;
+  std::uint64_t cached_bytes = 0;
+  std::uint64_t hits = 0; ///< Among the remembered columns, since the last reply.
+  std::uint64_t misses = 0;
+};
+
+struct shard_reply {
+  std::uint64_t epoch = 0;     ///< That of the request.
+  std::vector<answer> answers; ///< If they take long, only for the first questions.
+  std::int64_t busy_nanoseconds = 0;
+  std::int64_t scoring_nanoseconds = 0; ///< Part of those.
+  shard_vitals vitals;
+};
+
+} // namespace usher::scheduling

@@ -1,0 +1,303 @@
+#include "usher/scheduling/gangs/gang_cycle.hpp"
+
+#include "usher/plugins/preemption/victims.hpp"
+#include "usher/plugins/runtime/guard.hpp"
+#include "usher/plugins/runtime/unfinished.hpp"
+
+#include <algorithm>
+
+namespace usher::scheduling {
+namespace {
+
+using ending = gang_outcome::ending;
+using pod_list = std::vector<model::pod_ptr>;
+
+pod_list pods_of(const gang_assignment& members) {
+  pod_list pods;
+  pods.reserve(members.assigned.size());
+  for (const auto& each : members.assigned)
+    pods.push_back(each.chosen.attempt->pod);
+  return pods;
+}
+
+/// Nothing if there is no victim.
+std::optional<plugins::preemption_cost> cost_of(const gang_assignment& members) {
+  pod_list victims;
+  std::int32_t violations = 0;
+  for (const auto& each : members.assigned) {
+    victims.insert(victims.end(), each.victims.begin(), each.victims.end());
+    violations += each.budget_violations;
+  }
+  return victims.empty() ? std::nullopt : std::optional{plugins::weigh(victims, violations)};
+}
+
+} // namespace
+
+gang_cycle::gang_cycle(gang_setting setting, std::vector<plugins::domain> domains, transaction& cluster)
+  : setting_(std::move(setting)), cluster_(&cluster), room_(setting_, cluster.nodes()), orders_(setting_.who),
+    may_stop_early_(std::ranges::all_of(setting_.profile->placement_score,
+                                        [](const auto& each) { return each->favours_whole_gangs(); })) {
+  for (const auto& member : setting_.who.pending)
+    cluster.end_nomination(*member);
+  before_evictions_ = cluster.mark();
+  outcome_.domains = domains.size();
+  for (auto& each : domains) {
+    const auto bound = room_.in(each, false);
+    options_.push_back({std::move(each), bound});
+  }
+}
+
+plugins::attempt_ptr gang_cycle::next_attempt() {
+  try {
+    while (!is_over() && (trial_ || go_on())) {
+      if (auto attempt = trial_->next_attempt(); attempt || !trial_->is_over()) {
+        ++decisions_;
+        return attempt;
+      }
+      end_trial();
+    }
+  } catch (const plugins::plugin_fault& fault) {
+    abandon();
+    outcome_ = {.error = fault.what()};
+  }
+  return nullptr;
+}
+
+std::vector<extender_session::call> gang_cycle::take_calls() {
+  return trial_ ? trial_->take_calls() : std::vector<extender_session::call>{};
+}
+
+void gang_cycle::receive(std::size_t extender, const plugins::extender_reply& reply) {
+  if (trial_)
+    trial_->receive(extender, reply);
+}
+
+void gang_cycle::abandon() {
+  if (trial_)
+    end_trial();
+  unreserve_last();
+  cluster_->take_back();
+  stage_ = stage::over;
+}
+
+// -- The stages ---------------------------------------------------------------------------------------------
+
+bool gang_cycle::go_on() {
+  if (stage_ == stage::fitting && tried_ == nullptr)
+    rank_options();
+  return (stage_ == stage::fitting && go_on_fitting()) || (stage_ == stage::repeating && end_repeating()) ||
+         (stage_ == stage::evicting && go_on_evicting()) ||
+         (stage_ == stage::explaining && go_on_explaining());
+}
+
+/// By the score that each would have if it took every member.
+void gang_cycle::rank_options() {
+  if (options_.size() == 1 || !may_stop_early_)
+    return;
+  std::vector<plugins::proposal> best_cases;
+  best_cases.reserve(options_.size());
+  for (const auto& each : options_)
+    best_cases.push_back({setting_.who, each.where, setting_.who.pending});
+  const auto totals = score_proposals(*setting_.profile, best_cases, cluster_->nodes());
+  for (std::size_t i = 0; i < options_.size(); ++i)
+    options_[i].upper_bound = totals[i];
+  std::ranges::stable_sort(options_, std::greater{}, &domain_option::upper_bound);
+}
+
+bool gang_cycle::go_on_fitting() {
+  for (; position_ < options_.size(); ++position_) {
+    auto& each = options_[position_];
+    if (each.bound >= setting_.who.needed() && try_next_order(each, false))
+      return true;
+    if (may_stop_early_ && each.fitted && each.fitted->assigned.size() == setting_.who.pending.size())
+      break;
+  }
+  auto* winner = best_proposal();
+  if (winner == nullptr && outcome_.is_unfinished) { // It may yet fit with no eviction.
+    begin_stage(stage::explaining);
+    return false;
+  }
+  if (winner == nullptr) {
+    std::ranges::stable_sort(
+      options_, {}, [](const domain_option& each) -> auto& { return each.where.label.value; });
+    begin_stage(stage::evicting);
+    discount_earlier_victims();
+    return false;
+  }
+  begin_stage(stage::repeating);
+  if (winner == tried_)
+    return false;
+  // Its Reserve has been undone since, and a plugin may count on those two taking turns.
+  winner->fitted.reset();
+  begin_trial(*winner, winner->last_order, false);
+  return true;
+}
+
+bool gang_cycle::end_repeating() {
+  const bool fits = takes_minimum(tried_->fitted); // An extender may have changed its mind.
+  conclude(fits ? ending::placed : ending::unplaced, *tried_, std::move(*tried_->fitted));
+  return false;
+}
+
+bool gang_cycle::go_on_evicting() {
+  const auto is_way = [&](const domain_option& each) {
+    return takes_minimum(each.evicted) && (has_earlier_victims_ || cost_of(*each.evicted));
+  };
+  for (; position_ < options_.size(); ++position_) {
+    auto& each = options_[position_];
+    if (each.orders_tried == 0 && decisions_ > most_decisions_for_less_cost &&
+        std::ranges::any_of(options_, is_way))
+      break;
+    if ((each.orders_tried > 0 || may_gain_by_evicting(each)) && try_next_order(each, true))
+      return true;
+    if (is_way(each) && !cost_of(*each.evicted))
+      break;
+  }
+  domain_option* least = nullptr;
+  for (auto& each : options_)
+    if (is_way(each) && (least == nullptr || cost_of(*each.evicted) < cost_of(*least->evicted)))
+      least = &each;
+  if (least != nullptr) {
+    const auto how = cost_of(*least->evicted) ? ending::preempts : ending::awaits_victims;
+    conclude(how, *least, std::move(*least->evicted));
+    return false;
+  }
+  cluster_->take_back(before_evictions_);
+  begin_stage(stage::explaining);
+  return false;
+}
+
+/// Those that are leaving the members' nominated nodes count as gone. So the gang evicts nobody else while
+/// their room will do, and keeps no nomination once it will not.
+void gang_cycle::discount_earlier_victims() {
+  const auto rank = setting_.rank();
+  const plugins::node_info* one_of_them = nullptr;
+  for (const auto& member : setting_.who.pending)
+    if (const auto* node = cluster_->nodes().find(member->nominated_node))
+      for (const auto& each : std::vector{node->pods})
+        if (each.pod->preempted && each.pod->spec.priority < rank && cluster_->evict(each.pod->uid, *node))
+          one_of_them = node;
+  has_earlier_victims_ = one_of_them != nullptr;
+  std::ranges::stable_partition(options_, [&](const domain_option& each) {
+    return std::ranges::count(each.where.nodes, one_of_them) > 0;
+  });
+}
+
+bool gang_cycle::may_gain_by_evicting(const domain_option& each) const {
+  const auto has_victims = [](const unassigned_member& member) { return !member.why.victims.empty(); };
+  if (each.fitted && orders_.are_all_alike() && !has_earlier_victims_ &&
+      setting_.rank() <= setting_.who.pending.back()->spec.priority &&
+      std::ranges::none_of(each.fitted->others, has_victims))
+    return false;
+  return room_.in(each.where, true) >= setting_.who.needed();
+}
+
+bool gang_cycle::go_on_explaining() {
+  const auto assigned = [](const domain_option& each) {
+    return each.fitted ? std::ssize(each.fitted->assigned) : -1;
+  };
+  const auto promise = [](const domain_option& each) {
+    return each.fitted ? -1 : static_cast<std::ptrdiff_t>(each.bound);
+  };
+  auto& best = *std::ranges::max_element(options_, {}, assigned);
+  if (auto& untried = *std::ranges::max_element(options_, {}, promise); promise(untried) > assigned(best)) {
+    begin_trial(untried, orders_(0, {}), false);
+    return true;
+  }
+  conclude(ending::unplaced, best, std::move(*best.fitted));
+  return false;
+}
+
+void gang_cycle::begin_stage(stage next) {
+  stage_ = next;
+  position_ = decisions_ = 0;
+  for (auto& each : options_)
+    each.orders_tried = 0;
+}
+
+/// A tie goes to the one that takes more members, and then to the first value of the label.
+gang_cycle::domain_option* gang_cycle::best_proposal() {
+  std::vector<domain_option*> feasible;
+  for (auto& each : options_)
+    if (takes_minimum(each.fitted))
+      feasible.push_back(&each);
+  if (feasible.size() <= 1)
+    return feasible.empty() ? nullptr : feasible.front();
+  std::vector<pod_list> pods;
+  std::vector<plugins::proposal> all;
+  pods.reserve(feasible.size());
+  all.reserve(feasible.size());
+  for (const auto* each : feasible)
+    all.push_back({setting_.who, each->where, pods.emplace_back(pods_of(*each->fitted))});
+  const auto totals = score_proposals(*setting_.profile, all, cluster_->nodes());
+  const auto beats = [&](std::size_t a, std::size_t b) {
+    return std::tuple{totals[a], pods[a].size(), all[b].domain.label.value} >
+           std::tuple{totals[b], pods[b].size(), all[a].domain.label.value};
+  };
+  std::size_t best = 0;
+  for (std::size_t i = 1; i < feasible.size(); ++i)
+    best = beats(i, best) ? i : best;
+  return feasible[best];
+}
+
+void gang_cycle::conclude(ending how, const domain_option& chosen, gang_assignment members) {
+  if (how != ending::unplaced)
+    outcome_.resource_gap = resource_gap(setting_.who, members.assigned, cluster_->nodes());
+  outcome_.how = outcome_.resource_gap.empty() ? how : ending::unplaced;
+  outcome_.domain = chosen.where.label;
+  outcome_.members = std::move(members);
+  outcome_.blockers = std::move(blockers_);
+  if (outcome_.how == ending::placed)
+    reserved_.clear();
+  abandon();
+}
+
+// -- Trials -------------------------------------------------------------------------------------------------
+
+bool gang_cycle::takes_minimum(const std::optional<gang_assignment>& members) const {
+  return members && members->assigned.size() >= setting_.who.needed();
+}
+
+bool gang_cycle::try_next_order(domain_option& each, bool evicts) {
+  const auto& best = evicts ? each.evicted : each.fitted;
+  auto members = takes_minimum(best) ? pod_list{} : orders_(each.orders_tried++, best);
+  if (members.empty())
+    return false;
+  begin_trial(each, std::move(members), evicts);
+  return true;
+}
+
+void gang_cycle::begin_trial(domain_option& each, member_orders::order members, bool evicts) {
+  unreserve_last();
+  tried_ = &each;
+  each.last_order = members;
+  trial_.emplace(setting_, *cluster_, std::move(members), each.where.label, evicts);
+}
+
+void gang_cycle::end_trial() {
+  auto members = trial_->finish();
+  trial_.reset();
+  for (const auto& each : members.assigned)
+    reserved_.push_back(each.chosen);
+  for (const auto& [attempt, why] : members.others) {
+    auto& [blockers, notes, remedy] = blockers_[attempt->pod->uid];
+    if (remedy.writes.empty() && remedy.signals.empty())
+      remedy = why.effects;
+    blockers.add(why.rejected_by);
+    outcome_.is_unfinished |= is_unfinished(why);
+    for (const auto& [plugin, note] : attempt->filter_notes.entries)
+      if (notes[plugin].empty() && plugin != setting_.in.plugin.id)
+        notes.set(plugin, note);
+  }
+  auto& best = stage_ == stage::evicting ? tried_->evicted : tried_->fitted;
+  if (!best || members.assigned.size() > best->assigned.size())
+    best = std::move(members);
+}
+
+/// Nothing has been written or promised for a tentative seat, so there is no effect to carry out.
+void gang_cycle::unreserve_last() {
+  for (; !reserved_.empty(); reserved_.pop_back())
+    unreserve(reserved_.back());
+}
+
+} // namespace usher::scheduling

@@ -1,0 +1,117 @@
+#pragma once
+
+#include "usher/scheduling/gangs/member_orders.hpp"
+#include "usher/scheduling/gangs/room_bound.hpp"
+
+namespace usher::scheduling {
+
+/// How a gang's turn has ended.
+struct gang_outcome {
+  enum class ending : std::uint8_t {
+    placed,         ///< The seats are to be bound.
+    preempts,       ///< The seats are to be nominated, and their victims evicted.
+    awaits_victims, ///< The seats are to be nominated. Their victims are leaving already.
+    unplaced,       ///< It holds nothing. The seats only show how far it got.
+  };
+
+  /// What has kept a member out in any of the trials, and so may wake it.
+  struct blocker {
+    plugins::unschedulable_plugins blockers;
+    plugins::plugin_states notes;
+    plugins::effects remedy; ///< The first that PostFilter has asked for, such as to free a claim that ties
+                             ///< it to one domain.
+  };
+  using blocker_map = std::unordered_map<model::pod_uid, blocker>;
+
+  gang_outcome::ending how = ending::unplaced;
+  model::label domain;
+  std::size_t domains = 1; ///< How many it had to choose from.
+  gang_assignment members;
+  blocker_map blockers;
+  std::string resource_gap;
+  std::string error;          ///< Of a PlacementScore plugin.
+  bool is_unfinished = false; ///< Some member has been refused before every node was judged.
+};
+
+/// Decides a gang as a unit. It asks for one decision after another, and leaves the draft as it found it. So
+/// whoever drives it holds room for all the seats or for none, with no other decision in between.
+///
+/// 1. The gang is tried in each domain, and the best of those that take its minimum wins. The most promising
+///    goes first, and one that cannot take the minimum, or cannot win, is passed over.
+/// 2. If there is none, it is tried again with evictions, and the least harm wins.
+/// 3. If that fails too, the domain that takes the most members says why.
+class gang_cycle {
+public:
+  gang_cycle(gang_setting setting, std::vector<plugins::domain> domains, transaction& cluster);
+  gang_cycle(const gang_cycle&) = delete;
+  gang_cycle& operator=(const gang_cycle&) = delete;
+
+  const gang_setting& setting() const { return setting_; }
+
+  /// The attempt whose outcome is to be recorded, on the draft as it is now. It may be asked for again. It is
+  /// null once the turn `is_over`, and while the replies to `take_calls` are outstanding.
+  plugins::attempt_ptr next_attempt();
+  void record(plugins::outcome result) { trial_->record(std::move(result)); }
+  std::vector<extender_session::call> take_calls();
+  void receive(std::size_t extender, const plugins::extender_reply& reply);
+
+  bool is_over() const { return stage_ == stage::over; }
+  gang_outcome take_outcome() { return std::move(outcome_); }
+  /// Ends it early, with no outcome.
+  void abandon();
+
+private:
+  enum class stage : std::uint8_t { fitting, repeating, evicting, explaining, over };
+
+  /// Beyond so many decisions with evictions, no further domain is tried for less harm.
+  static constexpr std::size_t most_decisions_for_less_cost = 10'000;
+
+  struct domain_option {
+    plugins::domain where;
+    std::size_t bound = 0;
+    std::int64_t upper_bound = 0;
+    std::size_t orders_tried = 0; ///< In this stage.
+    member_orders::order last_order;
+    std::optional<gang_assignment> fitted;  ///< The trial with the most seats.
+    std::optional<gang_assignment> evicted; ///< The same among those with evictions.
+  };
+
+  void rank_options();
+  bool takes_minimum(const std::optional<gang_assignment>& members) const;
+  bool may_gain_by_evicting(const domain_option& each) const;
+  /// These return whether they have begun a trial.
+  bool go_on();
+  bool go_on_fitting();
+  bool end_repeating();
+  bool go_on_evicting();
+  bool go_on_explaining();
+  bool try_next_order(domain_option& each, bool evicts);
+  void begin_trial(domain_option& each, member_orders::order members, bool evicts);
+  void end_trial();
+  void discount_earlier_victims();
+  void begin_stage(stage next);
+  domain_option* best_proposal();
+  void unreserve_last();
+  void conclude(gang_outcome::ending how, const domain_option& chosen, gang_assignment members);
+
+  gang_setting setting_;
+  transaction* cluster_;
+  room_bound room_;
+  member_orders orders_;
+  std::vector<domain_option> options_; ///< The most promising first.
+  bool may_stop_early_;
+  std::size_t before_evictions_ = 0; ///< A mark of the draft.
+  bool has_earlier_victims_ = false;
+
+  stage stage_ = stage::fitting;
+  std::size_t position_ = 0; ///< In `options_`.
+  std::optional<gang_trial> trial_;
+  domain_option* tried_ = nullptr;
+  std::vector<plugins::binding>
+    reserved_;                ///< By the last trial. Reserve has run for these, and Unreserve has not.
+  std::size_t decisions_ = 0; ///< In this stage.
+  gang_outcome::blocker_map blockers_;
+  gang_outcome outcome_;
+};
+
+} // namespace usher::scheduling

@@ -1,0 +1,172 @@
+#include "usher/scheduling/gangs/gang_trial.hpp"
+
+#include "usher/model/objects/group_membership.hpp"
+#include "usher/plugins/framework/filter_node.hpp"
+
+#include <algorithm>
+
+namespace usher::scheduling {
+namespace {
+
+model::pod_ptr as_preemptor(const model::pod& member, std::int32_t priority, std::string nominated_node) {
+  auto copy = std::make_shared<model::pod>(member);
+  copy->spec.priority = priority;
+  copy->nominated_node = std::move(nominated_node);
+  return copy;
+}
+
+/// Those are for the one pod, as when its claim is to be deallocated.
+bool has_effects(const plugins::failure& why) {
+  return !why.effects.writes.empty() || !why.effects.signals.empty();
+}
+
+/// Empty unless every pod with the same one is refused alike.
+std::string likeness_of(const plugins::attempt& attempt) {
+  const auto filters = attempt.refusal.passed() ? joint_filter_signature(attempt) : std::nullopt;
+  return filters ? model::wire::encode(filters->bytes, attempt.only_nodes, attempt.pod->spec.may_preempt)
+                 : "";
+}
+
+} // namespace
+
+std::int32_t gang_setting::rank() const {
+  if (const auto& own = who.terms().priority; own && in.plugin->preempts_by_group())
+    return *own;
+  auto lowest = who.pending.back()->spec.priority;
+  for (const auto& each : who.placed)
+    lowest = std::min(lowest, each.pod->spec.priority);
+  return lowest;
+}
+
+gang_trial::gang_trial(const gang_setting& setting, transaction& cluster, std::vector<model::pod_ptr> members,
+                       model::label domain, bool evicts)
+  : setting_(&setting), cluster_(&cluster), within_{setting.in.plugin.id, std::move(domain)}, evicts_(evicts),
+    began_at_(cluster.mark()) {
+  const auto rank = setting.rank();
+  for (auto& each : members)
+    waiting_.push_back(evicts ? as_preemptor(*each, rank, each->nominated_node) : std::move(each));
+}
+
+plugins::attempt_ptr gang_trial::next_attempt() {
+  while (member_ || call_next_member()) {
+    if (member_->is_over()) {
+      end_member();
+      continue;
+    }
+    auto attempt = member_->next_attempt();
+    if (!attempt || known_refusals_.empty() || member_->extenders() != nullptr)
+      return attempt;
+    const auto alike = known_refusals_.find(likeness_of(*attempt));
+    if (alike == known_refusals_.end())
+      return attempt;
+    auto why = result_.others[alike->second].why;
+    result_.others.push_back({std::move(attempt), std::move(why)});
+    member_.reset();
+  }
+  return nullptr;
+}
+
+bool gang_trial::call_next_member() {
+  const bool goes_again = (deserves_another_pass_ && passes_ < most_passes) || (evicts_ && !is_preempting_);
+  if (waiting_.empty() && is_short() && goes_again) {
+    is_preempting_ |= !(deserves_another_pass_ && passes_++ < most_passes);
+    deserves_another_pass_ = false;
+    known_refusals_.clear();
+    for (const auto& each : std::exchange(result_.others, {}))
+      waiting_.push_back(each.attempt->pod);
+  }
+  is_over_ = waiting_.empty() || (evicts_ && !is_short());
+  if (is_over_)
+    return false;
+  assignment_ = {};
+  begin_member(std::move(waiting_.front()));
+  waiting_.pop_front();
+  return true;
+}
+
+void gang_trial::begin_member(model::pod_ptr pod) {
+  member_.emplace(setting_->context, setting_->profile, std::move(pod), within_);
+}
+
+void gang_trial::record(plugins::outcome result) {
+  member_->record(std::move(result));
+  if (member_->is_over())
+    end_member();
+}
+
+void gang_trial::end_member() {
+  if (member_->current_phase() == pod_cycle::phase::failed) {
+    refuse(member_->take_failure());
+    return;
+  }
+  assignment_.asked = member_->reserve();
+  if (member_->current_phase() == pod_cycle::phase::failed) {
+    refuse(member_->take_failure());
+  } else {
+    assignment_.chosen = member_->take_binding();
+    cluster_->assume(assignment_.chosen);
+    result_.assigned.push_back(std::move(assignment_));
+    deserves_another_pass_ |= !result_.others.empty();
+    member_.reset();
+  }
+  known_refusals_.clear(); // The table has changed, or else it was not the filters that refused.
+}
+
+void gang_trial::refuse(plugins::failure why) {
+  if (is_preempting_ && assignment_.victims.empty() && !why.victims.empty() && make_room(why)) {
+    const auto& pod = *member_->pod();
+    begin_member(as_preemptor(pod, pod.spec.priority, *why.nominated_node));
+    return;
+  }
+  const bool is_about_this_pod = member_->extenders() != nullptr || why.is_error || has_effects(why);
+  if (!assignment_.victims.empty())
+    cluster_->take_back(before_evictions_);
+  else if (auto likeness = is_about_this_pod ? "" : likeness_of(*member_->attempt()); !likeness.empty())
+    known_refusals_.emplace(std::move(likeness), result_.others.size());
+  result_.others.push_back({member_->attempt(), std::move(why)});
+  member_.reset();
+}
+
+/// False if a victim is of this gang, or of a group that outranks it.
+bool gang_trial::make_room(const plugins::failure& why) {
+  const auto& nodes = cluster_->nodes();
+  std::vector<plugins::gang::placed_member> leaving;
+  for (const auto& victim : why.victims) {
+    const auto key = group_of(*victim);
+    if (key == setting_->in.key)
+      return false;
+    const auto* group = key && setting_->in.plugin->preempts_by_group()
+                          ? content_of<model::pod_group>(nodes.objects()[*key])
+                          : nullptr;
+    leaving.push_back({victim, nodes.find(*why.nominated_node)});
+    if (group == nullptr || !group->terms.is_evicted_whole)
+      continue;
+    if (group->terms.priority >= member_->pod()->spec.priority)
+      return false;
+    std::ranges::move(members_on_nodes(*key, nodes), std::back_inserter(leaving));
+  }
+
+  before_evictions_ = cluster_->mark();
+  for (const auto& [victim, row] : leaving)
+    if (cluster_->evict(victim->uid, *row))
+      assignment_.victims.push_back(victim);
+  assignment_.budget_violations = why.alternatives.empty() ? 0 : why.alternatives.front().budget_violations;
+  known_refusals_.clear();
+  return !assignment_.victims.empty();
+}
+
+std::vector<extender_session::call> gang_trial::take_calls() {
+  return member_ ? member_->take_calls() : std::vector<extender_session::call>{};
+}
+
+void gang_trial::receive(std::size_t extender, const plugins::extender_reply& reply) {
+  if (member_)
+    member_->receive(extender, reply);
+}
+
+gang_assignment gang_trial::finish() {
+  cluster_->take_back(began_at_);
+  return std::move(result_);
+}
+
+} // namespace usher::scheduling

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "usher/scheduling/cycle/pod_cycle.hpp"
+#include "usher/scheduling/cycle/transaction.hpp"
+#include "usher/scheduling/gangs/classify_member.hpp"
+
+namespace usher::scheduling {
+
+/// What is the same in every trial of a gang's turn.
+struct gang_setting {
+  std::shared_ptr<const plugins::profile> profile;
+  membership in;
+  plugins::gang who;
+  cycle_context context; ///< Its cluster is the table of the transaction.
+
+  /// The priority with which the gang preempts. No member is below it, unless the group has one of its own.
+  std::int32_t rank() const;
+};
+
+/// A member that fits.
+struct member_assignment {
+  plugins::binding chosen;
+  plugins::effects asked;              ///< By Permit.
+  std::vector<model::pod_ptr> victims; ///< Those that have to go first, beyond the earlier members' victims.
+  std::int32_t budget_violations = 0;
+};
+
+/// A member that does not.
+struct unassigned_member {
+  plugins::attempt_ptr attempt;
+  plugins::failure why;
+};
+
+struct gang_assignment {
+  std::vector<member_assignment> assigned; ///< In the order of their decisions.
+  std::vector<unassigned_member> others;   ///< Likewise. A trial that evicts may leave some members untried.
+};
+
+/// Tries a gang in one domain. Each member gets an ordinary decision, on a draft that has those before it.
+///
+/// Members that do not fit get another go once others have, as they may need those beside them. If the trial
+/// `evicts`, they then preempt, until the gang has its minimum.
+class gang_trial {
+public:
+  gang_trial(const gang_setting& setting, transaction& cluster, std::vector<model::pod_ptr> members,
+             model::label domain, bool evicts);
+
+  /// The attempt whose outcome is needed. It is null once the trial `is_over`, or while it waits for
+  /// extenders.
+  plugins::attempt_ptr next_attempt();
+  void record(plugins::outcome result);
+  bool is_over() const { return is_over_; }
+
+  std::vector<extender_session::call> take_calls();
+  void receive(std::size_t extender, const plugins::extender_reply& reply);
+
+  /// Takes back all that it has done to the draft.
+  gang_assignment finish();
+
+private:
+  /// Each pass but the first follows a member that fitted after another had not.
+  static constexpr unsigned most_passes = 16;
+
+  bool is_short() const { return result_.assigned.size() < setting_->who.needed(); }
+  bool call_next_member();
+  void begin_member(model::pod_ptr pod);
+  void end_member();
+  void refuse(plugins::failure why);
+  bool make_room(const plugins::failure& why);
+
+  const gang_setting* setting_;
+  transaction* cluster_;
+  plugins::confinement within_;
+  bool evicts_;
+  std::size_t began_at_;
+
+  std::deque<model::pod_ptr> waiting_;
+  gang_assignment result_;
+  unsigned passes_ = 1;
+  bool deserves_another_pass_ = false;
+  bool is_preempting_ = false;
+  bool is_over_ = false;
+  /// Positions in `others`, by what the filters read of the pod. It is cleared whenever the draft changes.
+  std::unordered_map<std::string, std::size_t> known_refusals_;
+
+  // Of the member that is being tried.
+  std::optional<pod_cycle> member_;
+  member_assignment assignment_;
+  std::size_t before_evictions_ = 0;
+};
+
+} // namespace usher::scheduling

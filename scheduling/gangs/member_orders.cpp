@@ -1,0 +1,58 @@
+#include "usher/scheduling/gangs/member_orders.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace usher::scheduling {
+namespace {
+
+/// Devices count before all else, as fewer nodes have them.
+auto size_of(const model::pod_ptr& pod) {
+  const auto& request = pod->spec.uses.request;
+  std::int64_t scalars = 0;
+  for (const auto& each : request.scalars)
+    scalars = model::saturating_add(scalars, each.amount);
+  return std::tuple{pod->spec.resource_claims.size(), scalars, request.cpu, request.memory};
+}
+
+} // namespace
+
+member_orders::member_orders(const plugins::gang& who)
+  : are_all_alike_(std::ranges::all_of(who.pending, [&](const auto& pod) {
+      const auto& first = *who.pending.front();
+      return pod->spec == first.spec && pod->details->needs == first.details->needs;
+    })) {
+  auto members = who.pending;
+  const auto unnominated =
+    std::ranges::stable_partition(members, [](const auto& pod) { return !pod->nominated_node.empty(); });
+  add(members);
+  if (order nominated(members.begin(), unnominated.begin());
+      nominated.size() >= who.needed() && !are_all_alike_)
+    add(std::move(nominated));
+  auto sorted = members;
+  std::ranges::stable_sort(sorted, std::greater{}, size_of);
+  add(std::move(sorted));
+  std::ranges::stable_sort(members, std::less{}, size_of);
+  add(std::move(members));
+}
+
+void member_orders::add(order members) {
+  if (std::ranges::find(fixed_, members) == fixed_.end())
+    fixed_.push_back(std::move(members));
+}
+
+member_orders::order member_orders::operator()(std::size_t number,
+                                               const std::optional<gang_assignment>& best) const {
+  if (number < fixed_.size())
+    return fixed_[number];
+  if (number > fixed_.size() || are_all_alike_ || !best)
+    return {};
+  std::set<std::string_view> left_out;
+  for (const auto& each : best->others)
+    left_out.insert(each.attempt->pod->uid);
+  auto members = fixed_.front();
+  std::ranges::stable_partition(members, [&](const auto& pod) { return left_out.contains(pod->uid); });
+  return std::ranges::find(fixed_, members) == fixed_.end() ? members : order{};
+}
+
+} // namespace usher::scheduling

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "usher/scheduling/gangs/gang_trial.hpp"
+
+namespace usher::scheduling {
+
+/// The orders in which a gang's members are tried in one domain, each only if those before have fallen short.
+/// Members that are all alike have just one. This is no exhaustive search, so some other packing may exist.
+///
+/// 1. The gang's own, with the nominated members first.
+/// 2. Only those, if they are enough. Room has been made for them, and another member may have taken it.
+/// 3. From the largest, and then from the smallest.
+/// 4. Those first that did not fit in the best trial so far, as they may have fewer nodes to choose from.
+class member_orders {
+public:
+  using order = std::vector<model::pod_ptr>;
+
+  explicit member_orders(const plugins::gang& who);
+
+  /// Empty beyond the last. `best` is absent for number 0 alone.
+  order operator()(std::size_t number, const std::optional<gang_assignment>& best) const;
+  bool are_all_alike() const { return are_all_alike_; }
+
+private:
+  void add(order members);
+
+  std::vector<order> fixed_;
+  bool are_all_alike_;
+};
+
+} // namespace usher::scheduling

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "usher/plugins/node_resources/fit.hpp"
+#include "usher/scheduling/gangs/gang_trial.hpp"
+
+/// What can be said of a gang's domains without a trial. The table has none of the pending members.
+namespace usher::scheduling {
+
+/// No trial in the domain seats more members, as far as their requests tell, and the rules that read only a
+/// pod and a Node. With `evicts`, the pods that the
+/// gang outranks count as gone.
+class room_bound {
+public:
+  room_bound(const gang_setting& setting, const plugins::node_table& cluster);
+
+  std::size_t in(const plugins::domain& where, bool evicts) const;
+
+private:
+  bool admits(const plugins::node_info& node) const;
+
+  const gang_setting* setting_;
+  const plugins::node_table* cluster_;
+  std::vector<const plugins::filter_plugin*> common_rules_; ///< Those that read the same of every member.
+  const plugins::node_resources_fit* fit_ = nullptr;        ///< Null if the profile does not filter by it.
+  model::resource_list least_;                              ///< No member requests less of anything.
+  plugins::state fit_note_;
+  std::int32_t rank_;
+};
+
+/// The weighted sum of the normalised scores for each. Throws a plugin_fault.
+std::vector<std::int64_t> score_proposals(const plugins::profile& profile,
+                                          std::span<const plugins::proposal> all,
+                                          const plugins::node_table& cluster);
+
+/// Empty if the free room of all nodes, with what the members take and less what their victims do, comes to
+/// the group's `least_resources`. Otherwise it says what is missing.
+std::string resource_gap(const plugins::gang& who, std::span<const member_assignment> assigned,
+                         const plugins::node_table& cluster);
+
+} // namespace usher::scheduling

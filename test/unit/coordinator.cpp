@@ -1,0 +1,219 @@
+// The coordinator with no actor: a real queue and one real shard answer it, and the test plays the binder.
+
+#include "usher/actors/coordinator/coordinator.hpp"
+
+#include "usher/actors/queue/scheduling_queue.hpp"
+#include "usher/scheduling/engine/engine.hpp"
+#include "usher/test/support/gangs.hpp"
+#include "usher/test/support/profiles.hpp"
+#include "usher/test/support/test.hpp"
+
+namespace usher::test::coordinator_suite {
+namespace {
+
+using namespace std::chrono_literals;
+using messages::binding_status;
+
+class bench {
+public:
+  explicit bench(std::size_t window = 128)
+    : coordinator({.profiles = profiles, .bind_window = window}, [this] { return now; }) {
+    messages::cluster_changes lists;
+    lists.listed.set();
+    coordinator.receive(std::move(lists));
+    for (const auto& node : nodes_in_racks({"a", "b"}))
+      put(node);
+  }
+
+  void lead() {
+    coordinator.receive(messages::start_leading{});
+    settle();
+  }
+
+  template <class Object>
+  void put(std::shared_ptr<const Object> after, std::shared_ptr<const Object> before = nullptr) {
+    coordinator.receive(
+      messages::cluster_changes{{model::update<Object>{std::move(before), std::move(after)}}});
+    settle();
+  }
+  void put(const a_pod& pod) { put(pod.decoded()); }
+
+  void answer(std::size_t binding, binding_status status, plugins::failure why = {}) {
+    coordinator.receive(messages::binder_news{.updates = {{started.at(binding), status, std::move(why)}}});
+    settle();
+  }
+
+  /// Carries messages until there are none, but for what the shard is asked while it `is_paused`.
+  void settle() {
+    for (bool has_news = true; has_news;) {
+      auto out = coordinator.advance();
+      batches_applied += out.batches_applied;
+      std::ranges::copy(out.binder.start, std::back_inserter(started));
+      std::ranges::copy(out.binder.outdated, std::back_inserter(outdated));
+      for (auto& [number, request] : out.shards)
+        unanswered_.push_back(std::move(request));
+      has_news = out.queue || out.reporter || (!is_paused && !unanswered_.empty());
+      if (out.queue)
+        coordinator.receive(queue.exchange(std::move(*out.queue), now));
+      if (out.reporter) {
+        for (const auto& each : out.reporter->events)
+          events.push_back(each.note);
+        for (const auto& each : out.reporter->evictions)
+          evicted.push_back(each.victim->name);
+        coordinator.receive(messages::reports_taken{});
+      }
+      if (!is_paused)
+        for (const auto& request : std::exchange(unanswered_, {}))
+          coordinator.receive(0, shard->handle(request));
+    }
+  }
+
+  strings placements() const {
+    strings all;
+    for (const auto& each : started)
+      all.push_back(each->pod().name + ':' + each->node);
+    return all;
+  }
+
+  model::instant now;
+  plugins::profiles_ptr profiles = profile_of();
+  actors::coordinator coordinator;
+  actors::scheduling_queue queue{profiles, {}};
+  std::optional<scheduling::engine> shard{std::in_place, profiles, scheduling::engine_settings{}};
+  bool is_paused = false;
+  std::size_t batches_applied = 0;
+  std::vector<messages::binding_ptr> started;
+  strings outdated, events, evicted;
+
+private:
+  std::vector<scheduling::shard_request> unanswered_;
+};
+
+} // namespace
+
+TEST(a standby schedules nothing until it leads) {
+  bench here;
+  here.put(a_pod{"web"});
+  CHECK(here.started.empty());
+  CHECK(here.coordinator.pods().pods.empty());
+  here.lead();
+  CHECK_EQUAL(here.placements(), {"web:n1"});
+  CHECK(!here.coordinator.is_idle());
+  here.answer(0, binding_status::bound);
+  CHECK_EQUAL(here.events, {"Successfully assigned default/web to n1"});
+  CHECK(here.coordinator.is_idle());
+}
+
+TEST(an assumed pod keeps its room until its binding has failed) {
+  bench here;
+  here.lead();
+  for (const auto* name : {"a", "b", "c"})
+    here.put(a_pod{name}.requests("cpu: 3"));
+  CHECK_EQUAL(here.placements(), {"a:n1", "b:n2"});
+  here.answer(0, binding_status::unanswered, plugins::failure::error("no answer"));
+  CHECK_EQUAL(here.started.size(), 2);
+  here.answer(0, binding_status::failed, plugins::failure::error("refused"));
+  CHECK_EQUAL(here.placements(), {"a:n1", "b:n2", "c:n1"});
+  CHECK_EQUAL(here.queue.count(actors::scheduling_queue::place::backoff), 1);
+}
+
+TEST(no pod is scheduled while the window is full) {
+  bench here{4};
+  for (int i = 0; i < 100; ++i)
+    here.put(a_pod{"p" + std::to_string(i)});
+  here.lead();
+  for (std::size_t answered = 0; answered < 100; ++answered) {
+    CHECK_EQUAL(here.started.size(), std::min<std::size_t>(answered + 4, 100));
+    here.answer(answered, answered % 2 == 0 ? binding_status::bound : binding_status::waiting);
+  }
+}
+
+TEST(changes wait while the shards are asked) {
+  bench here;
+  here.lead();
+  here.is_paused = true;
+  here.put(a_pod{"web"});
+  const auto applied = here.batches_applied;
+  here.put(a_pod{"rival"}.on("n1").requests("cpu: 2"));
+  CHECK_EQUAL(here.batches_applied, applied);
+  CHECK(here.coordinator.health().waiting_since.has_value());
+  here.is_paused = false;
+  here.settle();
+  CHECK_EQUAL(here.placements(), {"web:n1"});
+  CHECK_EQUAL(here.batches_applied, applied + 1);
+}
+
+TEST(a pod or a gang whose cycle is cut short by new profiles is scheduled under those) {
+  for (const bool is_gang : {false, true}) {
+    bench here;
+    here.put(a_gang("train", 2));
+    for (const auto& pod : is_gang ? members_of("train", 2) : std::vector<model::pod_ptr>{a_pod{}})
+      here.put(pod);
+    here.is_paused = true;
+    here.lead();
+    CHECK_EQUAL(here.coordinator.can_take_snapshot(), !is_gang);
+    const auto next = profile_of();
+    here.shard.emplace(next, scheduling::engine_settings{});
+    here.coordinator.receive(messages::reconfigure{next, {}, 128});
+    here.is_paused = false;
+    here.settle();
+    CHECK_EQUAL(here.started.size(), is_gang ? 2 : 1);
+    for (const auto& each : here.started)
+      CHECK(each->profile.get() == &next->all.front());
+  }
+}
+
+TEST(a member that waits is called off once its node has left the domain) {
+  // The third member comes once the gang has its minimum, and so has a cycle of its own.
+  for (const std::size_t members : {2, 3}) {
+    bench here;
+    here.lead();
+    here.put(a_gang("train", 2, in_one_rack));
+    for (const auto& pod : members_of("train", 2, "cpu: 1"))
+      here.put(pod);
+    if (members == 3) {
+      here.answer(0, binding_status::bound);
+      here.answer(1, binding_status::bound);
+      here.put(a_member("train", 2, "cpu: 1"));
+    }
+    CHECK_EQUAL(here.started.size(), members);
+    const auto name = here.started.back()->node;
+    const auto labelled = [&](const std::string& labels) -> model::node_ptr {
+      return a_node{name}.labels(labels);
+    };
+    const std::string rack = name == "n1" ? "rack: a" : "rack: b";
+    here.put(labelled(rack + ", other: x"), labelled(rack));
+    CHECK(here.outdated.empty());
+    here.put(labelled("rack: c"), labelled(rack + ", other: x"));
+    CHECK_EQUAL(here.outdated, members == 2 ? strings{"train-0", "train-1"} : strings{"train-2"});
+  }
+}
+
+TEST(a preemptor is tried again only once its victim is gone) {
+  bench here;
+  here.lead();
+  const model::pod_ptr victim = a_pod{"low"}.on("n1").requests("cpu: 4");
+  here.put(victim);
+  here.put(a_pod{"high"}.on("n2").requests("cpu: 4").priority(9));
+  here.put(a_pod{"urgent"}.requests("cpu: 4").priority(5));
+  CHECK_EQUAL(here.evicted, {"low"});
+  CHECK_EQUAL(here.queue.count(actors::scheduling_queue::place::out), 1);
+  here.put(model::pod_ptr{}, victim);
+  CHECK_EQUAL(here.placements(), {"urgent:n1"});
+  CHECK_EQUAL(here.evicted, {"low"});
+}
+
+TEST(a coordinator that stops finishes its bindings and begins no other) {
+  bench here;
+  here.lead();
+  here.put(a_pod{"first"});
+  here.coordinator.receive(messages::stop_deciding{});
+  here.put(a_pod{"second"});
+  CHECK_EQUAL(here.placements(), {"first:n1"});
+  CHECK(!here.coordinator.is_idle());
+  here.answer(0, binding_status::failed, plugins::failure::error("withheld"));
+  CHECK(here.coordinator.is_idle());
+  CHECK(here.events.empty());
+}
+
+} // namespace usher::test::coordinator_suite
