@@ -55,6 +55,7 @@ usher_library(apiclient/writes USES apiclient apiclient/watch)
 
 usher_library(messages USES config PUBLIC CAF::core)
 usher_library(messages/internal USES messages scheduling/gangs)
+usher_add_protocol_version(usher_messages_internal)
 
 usher_library(actors USES messages/internal apiclient)
 usher_library(actors/informer USES actors apiclient/watch)

@@ -81,6 +81,12 @@ private:
   std::optional<model::instant> due_;
 };
 
+/// The answer to a host's message that cannot be right. It is logged too, as the host may wait for no answer.
+inline caf::error refuse(const model::logger& log, const std::string& problem) {
+  log.error("{}", problem);
+  return make_error(caf::sec::invalid_argument, problem);
+}
+
 /// Those who have sent `await_idle`.
 class idle_waiters {
 public:
@@ -89,9 +95,9 @@ public:
     return waiting_.emplace_back(self->template make_response_promise<messages::idle>());
   }
 
-  void release() {
+  void release(messages::idle answer = {}) {
     for (auto& promise : std::exchange(waiting_, {}))
-      promise.deliver(messages::idle{});
+      promise.deliver(answer);
   }
 
 private:

@@ -20,8 +20,14 @@ usher_prints(usher.1.gz "${CMAKE_INSTALL_MANDIR}/man1" man | gzip -9n)
 usher_prints(usher "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" completion bash)
 usher_prints(_usher "${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions" completion zsh)
 usher_prints(usher.fish "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d" completion fish)
-install(FILES README.md CHANGELOG.md DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/usher" COMPONENT manual)
-install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/usher" COMPONENT manual)
+# With all that its pages link to.
+set(manual "${CMAKE_INSTALL_DATADIR}/doc/usher")
+install(DIRECTORY deploy docs examples DESTINATION "${manual}" COMPONENT manual)
+foreach(page README.md CHANGELOG.md CONTRIBUTING.md model/base/metrics.hpp test/bench/README.md test/fuzz/README.md
+             test/outside/host.cpp test/parity/README.md)
+  cmake_path(GET page PARENT_PATH folder)
+  install(FILES "${page}" DESTINATION "${manual}/${folder}" COMPONENT manual)
+endforeach()
 
 # -- The library --------------------------------------------------------------------------------------------
 

@@ -19,9 +19,12 @@ namespace usher::messages {
 /// From an actor to itself: a time that it was waiting for has come.
 struct tick {};
 
-/// Answered once there is nothing left to do until time passes or the cluster changes.
+/// Answered once there is nothing left to do until time passes or the cluster changes. A scheduler first
+/// takes in all that its cluster's actor had been sent.
 struct await_idle {};
-struct idle {};
+struct idle {
+  std::uint64_t updates_seen = 0; ///< From the coordinator: how many updates of objects it has had so far.
+};
 
 struct subscribe;
 struct follow_decisions;

@@ -24,10 +24,11 @@ struct queue_settings {
 
 /// Go on under these. Bindings under way are finished under the old ones, and every other pod is tried again.
 /// The cluster has to be keeping what the new profiles read: see `check_decoding`.
+/// One without profiles changes nothing, and is answered with an error.
 struct reconfigure {
   plugins::profiles_ptr profiles;
   queue_settings queue;
-  std::size_t bind_window = 0;
+  std::size_t bind_window = 0; ///< 0 keeps the one in force.
 };
 
 /// Stop deciding, give bindings a few seconds to finish, and release the Lease. Then write the Events that

@@ -68,6 +68,12 @@ struct sparse {
     static const T usual{};
     return held ? held.get() : &usual;
   }
+  /// Gives it a value of its own to change, at once: a copy would share that value.
+  T& edit() {
+    const auto own = std::make_shared<T>(*operator->());
+    held = own;
+    return *own;
+  }
   bool operator==(const sparse& other) const {
     return held == other.held || *operator->() == *other.operator->();
   }

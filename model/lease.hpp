@@ -7,8 +7,8 @@ namespace usher::model {
 struct lease_spec {
   std::string holder; ///< Empty once it has been given up.
   std::int32_t duration_seconds = 0;
-  std::string
-    acquire_time; ///< The times are only compared as text: other machines' clocks mean nothing here.
+  /// The times are only compared as text: other machines' clocks mean nothing here.
+  std::string acquire_time;
   std::string renew_time;
   std::int32_t transitions = 0;
   bool operator==(const lease_spec&) const = default;

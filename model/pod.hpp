@@ -63,19 +63,23 @@ struct extended_request {
   bool operator==(const extended_request&) const = default;
 };
 
-/// Hard constraints that are known only by their presence.
-struct pod_needs {
-  bool node_features = false; ///< `rare_needs::node_features` names them.
-  bool pod_group = false;     ///< Its spec names one: see `group_of`.
-  bool operator==(const pod_needs&) const = default;
+/// The fields of a spec that few pods have. They take no memory in the others.
+struct rare_spec {
+  std::vector<std::string> node_features;          ///< What its node has to declare. Sorted.
+  std::vector<std::string> volume_images;          ///< With a tag. Only where the version scores them.
+  std::vector<extended_request> extended_requests; ///< By container, and then by resource.
+  std::string pod_group;                           ///< From `schedulingGroup`. See `group_of`.
+  bool names_workload = false; ///< It has Kubernetes 1.35's `workloadRef`, and no `pod_group`.
+  std::string unreadable;      ///< Why the pod could not be decoded. Only `uses` can be trusted then.
+  bool operator==(const rare_spec&) const = default;
 };
 
-/// What can decide where a pod goes, apart from its group and its `rare_needs`.
+/// What a pod asks of a scheduler. This is the home of any new field, in `rare` if most pods lack it: it is
+/// then compared, sent to workers and seen by the queueing hints, with no list to keep in step.
 struct pod_spec {
   std::string scheduler_name = "default-scheduler";
   std::int32_t priority = 0;
   bool may_preempt = true;
-  pod_needs needs;
   std::vector<std::string> gates;
   label_set node_selector;
   node_affinity affinity;
@@ -90,7 +94,7 @@ struct pod_spec {
   std::vector<claim_use> resource_claims; ///< Each one once.
   std::vector<disk> disks;
   std::vector<volume_id> attached_disks; ///< The inline volumes that count towards attach limits.
-  std::string unreadable; ///< Why the pod could not be decoded. Only `uses` can be trusted then.
+  sparse<rare_spec> rare;
   bool operator==(const pod_spec&) const = default;
 };
 
@@ -102,29 +106,15 @@ struct scheduling_failure {
   bool operator==(const scheduling_failure&) const = default;
 };
 
-/// What few pods ask for, and none can change once it exists.
-struct rare_needs {
-  std::vector<std::string> node_features;          ///< What its node has to declare. Sorted.
-  std::vector<std::string> volume_images;          ///< With a tag. Only where the version scores them.
-  std::vector<extended_request> extended_requests; ///< By container, and then by resource.
-  bool operator==(const rare_needs&) const = default;
-};
-
-/// The first four are kept only with `extras::pod_details`, or for an extender. The others always are.
+/// Kept only with `extras::pod_details`, or for an extender.
 struct pod_details {
   std::string controller_uid;
   bool is_best_effort = false;                 ///< It has no request or limit of cpu or memory.
   std::vector<std::string> extended_resources; ///< Those that a container names, with whatever amount.
-  whole_object whole;
-  std::string pod_group;     ///< From `spec.schedulingGroup`.
-  bool is_running = false;   ///< Only of a pod with the `pod_group_label`.
-  bool lacks_extras = false; ///< The first four were not read.
-  rare_needs needs;
   bool operator==(const pod_details&) const = default;
 };
 
-/// What scheduling reads of a Pod. With its reference counts it just fills an allocation of 1,024 bytes, and
-/// the next size is a quarter more. So what most pods lack belongs in `details`.
+/// What scheduling reads of a Pod.
 struct pod {
   std::string namespace_name = "default";
   std::string name;
@@ -135,6 +125,7 @@ struct pod {
   bool terminating = false;
   bool preempted = false;              ///< It is terminating, because a scheduler has preempted it.
   bool finished = false;               ///< Its phase is Succeeded or Failed.
+  bool running = false;                ///< Its phase is Running. Set only with the `pod_group_label`.
   bool was_bound = false;              ///< A bound pod that is judged again, as if it were pending.
   std::int64_t started_at = INT64_MAX; ///< In seconds since 1970. One that has not started is the youngest.
   std::string node_name;
@@ -144,20 +135,19 @@ struct pod {
   resource_list limits;
   label_set annotations; ///< Those among the `extras`.
   sparse<pod_details> details;
+  whole_object whole;
 
   std::string full_name() const { return namespace_name + '/' + name; }
   /// Whether some scheduler still has to find it a node.
   bool awaits_node() const { return node_name.empty() && !terminating && !finished; }
-  /// Gives it details of its own to change, at once: a copy of the pod would share them.
-  pod_details& edit_details() {
-    auto own =
-      std::make_shared<pod_details>(details.held ? *details.held : pod_details{.lacks_extras = true});
-    details.held = own;
-    return *own;
-  }
   bool operator==(const pod&) const = default;
 };
 
 using pod_ptr = std::shared_ptr<const pod>;
+
+/// Whether two versions of a pod differ in more than their status and their binding.
+bool differ_for_plugins(const pod& a, const pod& b);
+/// Whether not even preemption, which also reads some of the status, can tell them apart.
+bool look_alike(const pod& a, const pod& b);
 
 } // namespace usher::model

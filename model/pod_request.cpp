@@ -118,8 +118,8 @@ void set_request(pod& target, const resource_list& wanted) {
   for (const auto& [name, amount] : wanted.scalars)
     if (may_be_devices(name))
       extended.push_back({"main", name, amount, 0, static_cast<std::uint32_t>(extended.size())});
-  if (extended != target.details->needs.extended_requests)
-    target.edit_details().needs.extended_requests = std::move(extended);
+  if (extended != target.spec.rare->extended_requests)
+    target.spec.rare.edit().extended_requests = std::move(extended);
 }
 
 } // namespace usher::model

@@ -8,14 +8,14 @@ namespace usher::plugins {
 
 std::vector<std::string> missing_features(const model::pod& pod, const model::node& node) {
   std::vector<std::string> missing;
-  std::ranges::set_difference(pod.details->needs.node_features, node.declared_features,
+  std::ranges::set_difference(pod.spec.rare->node_features, node.declared_features,
                               std::back_inserter(missing));
   return missing;
 }
 
 pre_filter_result node_declared_features::pre_filter(const model::pod& pod,
                                                      const node_table& /*cluster*/) const {
-  return {is_enabled_ && !pod.details->needs.node_features.empty() ? verdict{} : verdict::skip()};
+  return {is_enabled_ && !pod.spec.rare->node_features.empty() ? verdict{} : verdict::skip()};
 }
 
 verdict node_declared_features::filter(const subject& who, const node_info& node) const {

@@ -17,7 +17,7 @@ public:
   pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& /*note*/) const override {
-    return signature::of(pod.details->needs.node_features);
+    return signature::of(pod.spec.rare->node_features);
   }
 
   event_set retry_on() const override { return event::node_added | event::node_updated; }

@@ -6,11 +6,11 @@
 
 namespace usher::actors {
 
-/// Those who wait for pages. One picture is taken for all of them, and the next only once their pages are
+/// Those who wait for pages. One snapshot is taken for all of them, and the next only once their pages are
 /// made.
 ///
-/// A picture is all that a page costs the scheduler. After each, it is left alone for twenty times as long as
-/// that took, or for `longest_rest` if it was busy anyway.
+/// A snapshot is all that a page costs the scheduler. After each, it is left alone for twenty times as long
+/// as that took, or for `longest_rest` if it was busy anyway.
 class page_queue {
 public:
   static constexpr std::size_t most_callers = 16;

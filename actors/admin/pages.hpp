@@ -3,7 +3,7 @@
 #include "usher/actors/https/http_message.hpp"
 #include "usher/messages/internal/snapshot.hpp"
 
-/// The endpoints that are worked out from a picture of the scheduler: /explain, /decisions, /status and
+/// The endpoints that are worked out from a snapshot of the scheduler: /explain, /decisions, /status and
 /// /shadow.
 namespace usher::actors {
 

@@ -41,7 +41,7 @@ void memory_cluster::edit(const messages::edit_cluster& edits) {
   for (const auto& object : edits.objects)
     put(object);
   for (const auto& pod : edits.pods)
-    put(pod);
+    put(pod->uid.empty() ? with_uid(*pod) : pod);
   for (const auto& name : edits.deleted_nodes)
     if (const auto gone = take(nodes_, name))
       untaken_.emplace_back(node_update{*gone, nullptr});
@@ -239,6 +239,7 @@ void memory_cluster::put_new_version(model::pod&& changed) {
 std::optional<messages::cluster_changes> memory_cluster::take_changes() {
   if (listed_ && untaken_.empty())
     return std::nullopt;
+  has_given_changes_ = true;
   messages::cluster_changes batch{.follows_catch_up = is_catching_up_};
   for (; !untaken_.empty() && batch.updates.size() < max_batch; untaken_.pop_front())
     batch.updates.push_back(std::move(untaken_.front()));
@@ -247,20 +248,45 @@ std::optional<messages::cluster_changes> memory_cluster::take_changes() {
   return batch;
 }
 
+void memory_cluster::start_over() {
+  if (!std::exchange(has_given_changes_, false))
+    return;
+  listed_ = is_catching_up_ = false;
+  untaken_.clear();
+  for (const auto& [name, node] : nodes_)
+    untaken_.emplace_back(node_update{nullptr, node});
+  for (std::size_t kind = 0; kind < model::resource_count; ++kind)
+    for (const auto& [key, object] : objects_.of(static_cast<model::resource>(kind)))
+      untaken_.emplace_back(other_update{nullptr, object});
+  for (const auto* stored : pods_in_order(false))
+    untaken_.emplace_back(pod_update{nullptr, stored->pod});
+}
+
+std::vector<const memory_cluster::stored_pod*> memory_cluster::pods_in_order(bool only_pending) const {
+  std::vector<const stored_pod*> found;
+  for (const auto& [name, stored] : pods_)
+    if (!only_pending || stored.pod->awaits_node())
+      found.push_back(&stored);
+  std::ranges::sort(found, {}, &stored_pod::created);
+  return found;
+}
+
+/// That of the pod which it replaces, if there is one.
+model::pod_ptr memory_cluster::with_uid(model::pod pod) {
+  const auto known = pods_.find(pod.full_name());
+  pod.uid = known != pods_.end() ? known->second.pod->uid : fmt::format("memory-{}", ++version_);
+  return std::make_shared<const model::pod>(std::move(pod));
+}
+
 void memory_cluster::catch_up() {
   listed_ = false;
   is_catching_up_ = true;
 }
 
 messages::cluster_contents memory_cluster::contents() const {
-  std::vector<const stored_pod*> waiting;
-  for (const auto& [name, stored] : pods_)
-    if (stored.pod->awaits_node())
-      waiting.push_back(&stored);
-  std::ranges::sort(waiting, {}, &stored_pod::created);
   messages::cluster_contents result{
     .bound = bound_, .preempted = preempted_, .deallocations = deallocations_};
-  for (const auto* stored : waiting)
+  for (const auto* stored : pods_in_order(true))
     result.pending.push_back(stored->pod);
   return result;
 }

@@ -12,7 +12,8 @@ namespace usher::actors {
 /// Objects in memory, with the API server's answers to the writes that a scheduler makes. Events and
 /// plugins' own calls are accepted and not kept. A victim is gone at once, and is deducted from its budgets.
 /// A claim is bound as soon as a volume or a node is chosen for it, and a device is ready as soon as it is
-/// reserved. It has one subscriber, which sees changes in the order made.
+/// reserved. It has one subscriber at a time, which sees changes in the order made. A pod without a uid is
+/// given one.
 class memory_cluster {
 public:
   /// Without this, binding and provisioning claims and preparing devices is left to whoever edits the
@@ -25,6 +26,8 @@ public:
   /// The oldest changes that have not been taken, in a batch of bounded size. The first batch that leaves
   /// none behind ends the first lists.
   std::optional<messages::cluster_changes> take_changes();
+  /// For a new subscriber. Its changes begin with every object.
+  void start_over();
   /// The next such batch ends the lists once more.
   void catch_up();
   messages::cluster_contents contents() const;
@@ -45,6 +48,8 @@ private:
   model::write_result read(const model::object_key& key) const;
   void bind_claim(const model::object& amended, const model::amendment& change);
   std::vector<model::object_ptr> budgets_without(const model::pod& victim) const;
+  std::vector<const stored_pod*> pods_in_order(bool only_pending) const;
+  model::pod_ptr with_uid(model::pod pod);
   void put(model::object_ptr object);
   void put(model::pod_ptr pod);
   void put_new_version(model::pod&& changed);
@@ -57,6 +62,7 @@ private:
   std::vector<model::pod_ptr> bound_;
   std::vector<model::delete_preempted> preempted_;
   std::deque<model::object_update> untaken_;
+  bool has_given_changes_ = false;
   std::uint64_t version_ = 0;
   std::uint64_t deallocations_ = 0;
   bool listed_ = false;

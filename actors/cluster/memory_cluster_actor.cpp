@@ -19,6 +19,10 @@ struct memory_cluster_state {
 
 using self_pointer = memory_cluster_actor::stateful_pointer<memory_cluster_state>;
 
+bool has_null(const auto& objects) {
+  return std::ranges::find(objects, nullptr) != objects.end();
+}
+
 void flush(self_pointer self) {
   auto& state = self->state;
   if (state.awaiting_sink)
@@ -29,10 +33,12 @@ void flush(self_pointer self) {
       self->state.awaiting_sink = false;
       flush(self);
     };
-    self->request(state.sink, caf::infinite, std::move(*batch)).then(go_on, [self, go_on](caf::error&) {
-      self->state.sink = nullptr;
-      go_on({});
-    });
+    self->request(state.sink, caf::infinite, std::move(*batch))
+      .then(go_on, [self, go_on, asked = state.sink](caf::error&) {
+        if (self->state.sink == asked)
+          self->state.sink = nullptr;
+        go_on({});
+      });
     return;
   }
   for (auto& promise : std::exchange(state.contents_requests, {}))
@@ -44,6 +50,7 @@ memory_cluster_actor::behavior_type serve_memory_cluster(self_pointer self, cons
   return {
     [self](const subscribe& request) {
       self->state.sink = request.sink;
+      self->state.cluster.start_over();
       flush(self);
     },
     [self](const submit_writes& request) {
@@ -62,9 +69,12 @@ memory_cluster_actor::behavior_type serve_memory_cluster(self_pointer self, cons
       flush(self);
     },
     [self](model::write_permit permit) { self->state.permit = permit; },
-    [self](const edit_cluster& edits) {
+    [self, log](const edit_cluster& edits) -> caf::result<void> {
+      if (has_null(edits.nodes) || has_null(edits.pods) || has_null(edits.objects))
+        return refuse(log, "edit_cluster has a null node, pod or object, so none of it is applied");
       self->state.cluster.edit(edits);
       flush(self);
+      return caf::unit;
     },
     [self](list_contents) {
       auto promise =

@@ -2,7 +2,7 @@
 
 namespace usher::actors {
 
-void assume_and_bind(clients& peers, binding_tracker::record begun, run_policy policy) {
+void assume_and_bind(clients& peers, binding_tracker::record&& begun, run_policy policy) {
   auto& cache = peers.cache;
   const auto& binding = *begun.binding;
   const auto& uid = binding.pod().uid;

@@ -25,7 +25,7 @@ void coordinator::receive(messages::cluster_changes batch) {
   batches_.push_back(std::move(batch));
 }
 
-void coordinator::receive(std::size_t shard, scheduling::shard_reply reply) {
+void coordinator::receive(std::size_t shard, scheduling::shard_reply&& reply) {
   auto result = peers_.shards.receive(shard, std::move(reply));
   if (!result)
     return;
@@ -87,7 +87,8 @@ coordinator::outbox coordinator::advance() {
 
 /// No request to the queue is outstanding, so every pod that the queue has handed out is known here.
 void coordinator::adopt(messages::reconfigure config) {
-  peers_.bindings.resize_window(config.bind_window);
+  if (config.bind_window > 0)
+    peers_.bindings.resize_window(config.bind_window);
   peers_.meter.adopt(*config.profiles);
   events_.adopt(config.profiles);
   peers_.queue.reconfigure({std::move(config.profiles), config.queue, peers_.cache.mark()});

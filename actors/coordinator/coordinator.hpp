@@ -35,7 +35,7 @@ public:
   void receive(messages::queue_reply reply) { peers_.queue.receive(std::move(reply)); }
   void receive(messages::reports_taken receipt) { peers_.reporter.receive(receipt); }
   void receive(const messages::evictions_ended& news) { preemption_.receive(news); }
-  void receive(std::size_t shard, scheduling::shard_reply reply);
+  void receive(std::size_t shard, scheduling::shard_reply&& reply);
   void receive(const messages::extender_answered& answer) { cycle_.receive(answer); }
   void receive(messages::start_leading order);
   void receive(messages::stop_deciding order);

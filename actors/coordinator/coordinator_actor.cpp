@@ -18,6 +18,7 @@ struct coordinator_state {
   std::map<scheduling::worker_id, worker_connection_actor> connections;
   std::deque<caf::typed_response_promise<changes_applied>> receipts;
   std::vector<std::pair<take_snapshot, caf::typed_response_promise<snapshot>>> snapshot_requests;
+  std::uint64_t updates_seen = 0;
   idle_waiters waiters;
   idle_waiters list_waiters;
   std::map<decision_sink, decision_feed> followers;
@@ -75,7 +76,7 @@ public:
       for (auto& [wanted, promise] : std::exchange(state.snapshot_requests, {}))
         promise.deliver(coordinator_->snapshot(wanted));
     if (coordinator_->is_idle())
-      state.waiters.release();
+      state.waiters.release({state.updates_seen});
     if (coordinator_->has_lists())
       state.list_waiters.release();
   }
@@ -168,6 +169,7 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
   return {
     [self, post](cluster_changes& batch) {
       auto receipt = self->state.receipts.emplace_back(self->make_response_promise<changes_applied>());
+      self->state.updates_seen += batch.updates.size();
       post.deliver(std::move(batch));
       return receipt;
     },

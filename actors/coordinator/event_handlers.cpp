@@ -1,14 +1,45 @@
 #include "usher/actors/coordinator/event_handlers.hpp"
 
+#include "usher/actors/coordinator/update_check.hpp"
 #include "usher/model/objects/group_membership.hpp"
 
 namespace usher::actors {
 
 using victim_fate = eviction_tracker::fate;
 
+namespace {
+
+std::string name_in_log(const model::node& node) {
+  return "the node " + node.name;
+}
+std::string name_in_log(const model::pod& pod) {
+  return "the pod " + pod.full_name();
+}
+std::string name_in_log(const model::object& object) {
+  return "the " + object.key.text();
+}
+
+} // namespace
+
+template <class Object>
+void event_handlers::check_and_apply(const model::update<Object>& update) {
+  if (const auto* mistake = mistake_in(update, peers_.cache.nodes())) {
+    log_.error("ignoring an update of {}: {}",
+               update.before || update.after ? name_in_log(update.latest()) : "an object", mistake);
+    if constexpr (std::is_same_v<Object, model::pod>)
+      if (update.after)
+        peers_.reporter.report_invalid(update.after, mistake);
+    return;
+  }
+  if (has_unsorted_labels(update))
+    log_.error("the labels or annotations of {} are not sorted by key, so selectors may miss them",
+               name_in_log(update.latest()));
+  on_update(update);
+}
+
 void event_handlers::handle(const messages::cluster_changes& batch) {
   for (const auto& update : batch.updates)
-    std::visit([&](const auto& object) { on_update(object); }, update);
+    std::visit([&](const auto& object) { check_and_apply(object); }, update);
   peers_.publish_changes();
 }
 

@@ -21,6 +21,8 @@ public:
   void adopt(const plugins::profiles_ptr& profiles);
 
 private:
+  template <class Object>
+  void check_and_apply(const model::update<Object>& update);
   void on_update(const model::update<model::node>& update);
   void on_update(const model::update<model::pod>& update);
   void on_update(const model::update<model::object>& update);

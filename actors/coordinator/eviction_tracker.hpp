@@ -21,7 +21,7 @@ public:
   };
 
   /// Returns the victims that nobody was evicting yet. `afterwards` is how the preemptor goes back to the
-  /// queue, but for its setback.
+  /// queue, but for its `reason`.
   std::vector<model::pod_ptr> open(const model::pod_ptr& preemptor, messages::returned_pod afterwards,
                                    std::span<const model::pod_ptr> victims);
 

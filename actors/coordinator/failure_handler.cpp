@@ -21,7 +21,7 @@ messages::requeue_reason requeue_reason_of(const failed_attempt& failed) {
 void failure_handler::handle(failed_attempt failed) {
   auto& cache = peers_.cache;
   const auto& why = failed.why;
-  peers_.carry_out(why.effects);
+  peers_.carry_out(std::move(failed.why.effects));
   if (why.nominated_node)
     cache.nominate(failed.pod, *why.nominated_node);
   peers_.publish_changes();

@@ -93,7 +93,7 @@ void pod_group_cache::count(const model::pod& member, std::int32_t sign, group_t
   into.pending += member.awaits_node() ? sign : 0;
   into.gated += member.awaits_node() && !member.spec.gates.empty() ? sign : 0;
   into.bound += is_bound ? sign : 0;
-  into.running += is_bound && member.details->is_running ? sign : 0;
+  into.running += is_bound && member.running ? sign : 0;
 }
 
 void pod_group_cache::forget_if_void(const model::object_key& key) {
@@ -188,7 +188,7 @@ pod_group_cache::news pod_group_cache::take_news(const plugins::object_table& ob
     const model::object_key key{kind, namespace_name, name};
     auto& group = groups_.at(key);
     const auto& object = objects[key];
-    // A member whose binding has failed will summon them, after a back-off that they must not cut short.
+    // A member whose binding has failed will collect them, after a back-off that they must not cut short.
     if (!object || group.tally.counted() >= minimum_of(*object) ||
         (group.bindings == 0 && !group.tally.failure))
       std::ranges::copy(std::exchange(group.deferred, {}), std::back_inserter(found.due));

@@ -27,7 +27,7 @@ public:
   /// The pending members of all gangs that have some members bound or succeeded, but not their minimum.
   std::vector<model::pod_uid> of_unfinished_gangs(const plugins::object_table& objects) const;
 
-  /// For the bindings that a gang's turn has begun. The second says whether it was the last of them.
+  /// For the bindings that a gang's cycle has begun. The second says whether it was the last of them.
   void begin_bindings(const model::object_key& group, std::size_t count);
   bool end_binding(const model::object_key& group);
   /// Returns how many the pod has had by now.
@@ -40,8 +40,8 @@ public:
   void note_failure(const model::object_key& group, model::scheduling_failure why);
 
   struct news {
-    std::vector<model::pod_uid>
-      due; ///< These deserve a try, although no change to the cluster would wake them.
+    /// These deserve a try, although no change to the cluster would wake them.
+    std::vector<model::pod_uid> due;
     std::vector<messages::group_report> statuses;
   };
   /// Only for a leader that has the lists. A group gets a status if one of the profiles has to do with it.

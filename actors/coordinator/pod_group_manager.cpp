@@ -155,7 +155,7 @@ void pod_group_manager::requeue_members(const scheduling::gang_setting& setting,
                                                          : requeue_reason::rejected;
   for (auto& [pod, why, notes] : members) {
     const auto latest = cache.pending(pod->uid);
-    peers_.carry_out(why.effects);
+    peers_.carry_out(std::move(why.effects));
     peers_.meter.failed(why);
     peers_.reporter.report_failure(latest, why);
     preemption_.evict_then_requeue(latest, why,

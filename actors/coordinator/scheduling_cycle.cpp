@@ -49,7 +49,7 @@ bool scheduling_cycle::waits_for_earlier_pod() const {
   return !policy_.overlaps_pods && (preemption_.is_evicting() || peers_.bindings.holds_others_back());
 }
 
-void scheduling_cycle::record(plugins::outcome result) {
+void scheduling_cycle::record(plugins::outcome&& result) {
   if (auto* gang = std::get_if<one_gang>(&state_))
     record_for_gang(*gang, std::move(result));
   else
@@ -177,7 +177,7 @@ void scheduling_cycle::find_node(one_pod& current) {
   shards.ask(*peers_.cache.profiles(), attempt, following);
 }
 
-void scheduling_cycle::record_for_pod(one_pod& current, plugins::outcome result) {
+void scheduling_cycle::record_for_pod(one_pod& current, plugins::outcome&& result) {
   if (!std::holds_alternative<plugins::best_nodes>(result))
     peers_.meter.decided(*current.cycle.attempt(), result);
   current.cycle.record(std::move(result));
@@ -237,7 +237,7 @@ void scheduling_cycle::run_gang(one_gang& current) {
   state_.emplace<idle>();
 }
 
-void scheduling_cycle::record_for_gang(one_gang& current, plugins::outcome result) {
+void scheduling_cycle::record_for_gang(one_gang& current, plugins::outcome&& result) {
   const auto* winner = std::get_if<plugins::candidate>(&result);
   const auto node = winner != nullptr ? winner->node : "";
   const auto before = current.transaction.mark();

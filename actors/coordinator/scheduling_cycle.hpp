@@ -27,7 +27,7 @@ public:
   /// Goes on with a gang's cycle that is not waiting for the shards, or abandons it.
   void resume_gang(bool may_schedule);
   /// Takes what the shards have found.
-  void record(plugins::outcome result);
+  void record(plugins::outcome&& result);
   void receive(const messages::extender_answered& answer);
   std::vector<extender_call> take_extender_calls();
   /// Undoes the cycle under way. Its pods are the next to be popped.
@@ -78,11 +78,11 @@ private:
   std::optional<plugins::confinement> admit(const plugins::profile& profile, const model::pod_ptr& pod,
                                             messages::pod_history history);
   void find_node(one_pod& current);
-  void record_for_pod(one_pod& current, plugins::outcome result);
+  void record_for_pod(one_pod& current, plugins::outcome&& result);
   void finish_pod(one_pod& current);
 
   void run_gang(one_gang& current);
-  void record_for_gang(one_gang& current, plugins::outcome result);
+  void record_for_gang(one_gang& current, plugins::outcome&& result);
   void publish_transaction(one_gang& current);
 
   clients& peers_;

@@ -1,6 +1,7 @@
 #include "usher/actors/elector/elector_actor.hpp"
 
 #include "usher/actors/elector/election.hpp"
+#include "usher/actors/settings_check.hpp"
 #include "usher/actors/shell.hpp"
 
 namespace usher::actors {
@@ -69,6 +70,7 @@ elector_actor::behavior_type serve_elector(self_pointer self, const election_set
 elector_actor spawn_elector(caf::actor_system& system, const election_settings& settings,
                             const model::logger& log, const lease_actor& keeper,
                             const leadership_sink& sink) {
+  check_settings(settings, static_cast<bool>(keeper));
   if (settings.has_own_thread)
     return system.spawn<caf::detached>(serve_elector, settings, log, keeper, sink);
   return system.spawn(serve_elector, settings, log, keeper, sink);

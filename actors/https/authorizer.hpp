@@ -8,7 +8,7 @@
 
 namespace usher::actors {
 
-/// What the gatekeeper can consult.
+/// What the authorizer can consult.
 struct access_sources {
   bool reviews_tokens = false; ///< Otherwise a token counts for nothing, and the cluster names no authority.
   bool reviews_access = false; ///< Otherwise only the open paths and `system:masters` get in.

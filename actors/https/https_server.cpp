@@ -121,7 +121,7 @@ public:
   /// Since when it has waited for its client. The end of time while the client waits for us.
   model::instant waiting_since() const { return waiting_since_; }
 
-  void greet() {
+  void begin_handshake() {
     allow(request_limit);
     stream_.async_handshake(asio::ssl::stream_base::server, then([this] {
                               certificates_ = peer_certificates(stream_.native_handle());
@@ -283,7 +283,7 @@ void https_server::loop::accept() {
     if (sessions.size() < max_connections || make_room()) {
       socket.set_option(tcp::no_delay{true}, error);
       const auto id = ++accepted_;
-      (sessions[id] = std::make_shared<session>(*this, id, std::move(socket)))->greet();
+      (sessions[id] = std::make_shared<session>(*this, id, std::move(socket)))->begin_handshake();
     }
     accept();
   });

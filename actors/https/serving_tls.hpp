@@ -12,7 +12,7 @@ namespace usher::actors {
 /// Sets a TLS context up for serving, and picks the certificate for each handshake. At a handshake it also
 /// looks whether the files have changed, at most once a second. While they are unusable, the old pair serves.
 ///
-/// Clients are asked for a certificate, but any or none will do here: the gatekeeper judges it.
+/// Clients are asked for a certificate, but any or none will do here: the authorizer judges it.
 class serving_tls {
 public:
   /// It has to outlive the context's handshakes. Throws an input_error that names the flag.

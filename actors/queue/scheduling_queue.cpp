@@ -25,7 +25,7 @@ bool alters(const plugins::change& what, const model::pod& pod) {
     return placed->is_nomination && placed->pod().uid == pod.uid;
   const auto* update = std::get_if<plugins::pending_change>(&what);
   return update != nullptr && update->before && update->after && update->after->uid == pod.uid &&
-         plugins::differ_for_plugins(*update->before, *update->after);
+         model::differ_for_plugins(*update->before, *update->after);
 }
 
 bool is_about_a_victim(const plugins::change& what) {
@@ -175,7 +175,8 @@ void scheduling_queue::apply(const plugins::change& what, model::instant now) {
         woken.push_back(pod);
     for (auto* pod : woken) {
       withdraw(*pod);
-      // The room of another's victim is spoken for, and that of its own is too small until it is `activate`.
+      // One victim's going is no use to a preemptor. If that was another pod's victim, the room is nominated
+      // away. If it was its own, others may remain, and the coordinator will `activate` it after the last.
       pod->is_owed_a_try = pod->awaits_victims && is_about_a_victim(what);
       if (pod->is_owed_a_try)
         enter(*pod, place::unschedulable);
@@ -218,7 +219,7 @@ void scheduling_queue::update(const plugins::pending_change& what, model::instan
     return;
   }
   pod.item.pod = what.after;
-  if (was != place::out && plugins::differ_for_plugins(*what.before, *what.after))
+  if (was != place::out && model::differ_for_plugins(*what.before, *what.after))
     admit(pod, "UnschedulablePodUpdate", now);
   else
     enter(pod, was);
@@ -229,7 +230,7 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
   if (found == pods_.end())
     return;
   auto& pod = *found->second;
-  // A pod that was judged under earlier rules has had no chance yet, and its blame names other plugins.
+  // A pod that was judged under earlier rules has had no chance yet, and other plugins have rejected it.
   const bool is_outdated = returned.judged_at < config_since_;
   if (returned.reason == requeue_reason::none || is_outdated) {
     pod.backoff_until = now;

@@ -137,7 +137,9 @@ messages::evictions_ended reporter::receive(const messages::writes_finished& fin
       if (work.eviction && result.status != 404)
         ended.spared.push_back(work.eviction->victim->uid);
       // It is routine that the pod is gone or has changed, or is now another leader's business.
-      if (result.status == 404 || result.status == 409 || result.withheld)
+      // A plugin's own request is not about that pod, and most likely has a wrong path.
+      const bool is_about_pod = !std::holds_alternative<model::api_call>(work.write);
+      if ((is_about_pod && (result.status == 404 || result.status == 409)) || result.withheld)
         log_.info(3, "did not write {}: {}", describe(work.write), result.message);
       else
         log_.error("cannot write {}: {}", describe(work.write), result.message);

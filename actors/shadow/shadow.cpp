@@ -42,7 +42,7 @@ void shadow::receive(const messages::cluster_changes& batch) {
   if (has_lists() && batch.listed[static_cast<std::size_t>(model::resource::pods)])
     for (; !suspects_.empty(); suspects_.pop_front()) // A list shows nothing of the order of changes.
       count_race(suspects_.front());
-  cluster_.nodes(); // Or the notes of which fittings are outdated would pile up until some pod is bound.
+  cluster_.nodes(); // Or the notes of which local objects are outdated would pile up until some pod is bound.
   const bool had_lists = has_lists();
   listed_ |= batch.listed;
   if (has_lists() && !had_lists)

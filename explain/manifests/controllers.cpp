@@ -17,15 +17,21 @@ std::string node_of(const pod& daemon) {
   return daemon.node_name.empty() && named && !named->empty() ? named->front() : daemon.node_name;
 }
 
-/// For a pod whose template is not known. It leaves out what others may have changed since, such as gates.
+/// For a pod whose template is not known. Every field counts but those that admission or a controller sets,
+/// or that have to do with the names of the pod and its containers.
 bool are_placed_alike(const pod& a, const pod& b) {
-  const auto parts = [](const pod_spec& spec) {
-    return std::tie(spec.scheduler_name, spec.priority, spec.node_selector, spec.affinity, spec.tolerations,
-                    spec.images, spec.uses, spec.spread, spec.affinity_terms, spec.disks);
-  };
-  const auto& [mine, yours] = std::tie(a.details->needs, b.details->needs);
-  return parts(a.spec) == parts(b.spec) && mine.node_features == yours.node_features &&
-         mine.volume_images == yours.volume_images && has_labels(a.labels, b.labels) &&
+  auto own = a.spec;
+  own.gates = b.spec.gates;
+  own.may_preempt = b.spec.may_preempt;
+  own.controller = b.spec.controller;
+  own.scored_request = b.spec.scored_request;
+  own.volume_claims = b.spec.volume_claims;
+  own.resource_claims = b.spec.resource_claims;
+  auto& rare = own.rare.edit();
+  rare.extended_requests = b.spec.rare->extended_requests;
+  rare.pod_group = b.spec.rare->pod_group;
+  rare.names_workload = b.spec.rare->names_workload;
+  return own == b.spec && has_labels(a.labels, b.labels) &&
          std::ranges::is_permutation(a.spec.volume_claims, b.spec.volume_claims) &&
          a.spec.resource_claims.size() == b.spec.resource_claims.size();
 }
@@ -107,8 +113,7 @@ private:
       return are_placed_alike(old, *fresh);
     try {
       const auto former = twin_of(old, {*view_.replaced, server_});
-      return former->spec == fresh->spec && former->details->needs == fresh->details->needs &&
-             former->labels == fresh->labels;
+      return former->spec == fresh->spec && former->labels == fresh->labels;
     } catch (const input_error&) { // Such as for a class that is gone.
       return are_placed_alike(old, *fresh);
     }

@@ -168,7 +168,7 @@ replica pod_template::named(const std::string& name) {
   auto claims = add_own_claims(source, name);
   auto made = admit(std::move(source));
   made.objects.insert(made.objects.end(), claims.begin(), claims.end());
-  if (workload_.kind != "StatefulSet" && made.objects.empty() && made.pod->details->whole.json().empty())
+  if (workload_.kind != "StatefulSet" && made.objects.empty() && made.pod->whole.json().empty())
     prototype_ = made.pod;
   return made;
 }

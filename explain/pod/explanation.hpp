@@ -39,8 +39,8 @@ struct gang_explanation {
   model::pod_ptr subject; ///< Whom the nodes and the causes are about: the pod, unless the gang `is_stuck`.
   plugins::confinement within;
   std::string headcount; ///< Empty if the gang has had no turn.
-  std::vector<std::pair<model::pod_ptr, std::string>>
-    assigned; ///< The pending members that fit, with their nodes.
+  /// The pending members that fit, with their nodes.
+  std::vector<std::pair<model::pod_ptr, std::string>> assigned;
   std::vector<model::pod_ptr> victims;
   bool is_stuck = false; ///< Too few fit, and `subject` is the first that does not.
 };

@@ -5,7 +5,7 @@
 
 namespace usher::explain {
 
-/// Runs the turn of a pod's gang on a sandbox, as the scheduler would.
+/// Runs the cycle of a pod's gang on a sandbox, as the scheduler would.
 class gang_dry_run {
 public:
   /// `pod` is the pending version of the one that is asked about. All of these have to outlive it.

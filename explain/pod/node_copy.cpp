@@ -74,9 +74,9 @@ model::pod copy_for_node(const model::pod& source, const std::string& name) {
 
 model::pod as_pending(model::pod bound) {
   bound.was_bound = !bound.node_name.empty();
-  if (bound.was_bound && !bound.details->whole.json().empty()) {
-    auto whole = without_node(bound.details->whole);
-    bound.edit_details().whole = std::move(whole);
+  if (bound.was_bound && !bound.whole.json().empty()) {
+    auto whole = without_node(bound.whole);
+    bound.whole = std::move(whole);
   }
   bound.node_name.clear();
   bound.nominated_node.clear();

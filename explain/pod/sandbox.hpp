@@ -25,7 +25,7 @@ public:
   /// As a scheduler with these profiles would have it.
   sandbox(const model::manifests& cluster, const plugins::profile_set& profiles);
 
-  /// With their fittings up to date.
+  /// With their local objects up to date.
   const plugins::node_table& nodes();
   void set_time(model::timestamp now) { table_.set_time(now); }
 

@@ -15,8 +15,8 @@ struct scenario {
     std::string like;
   };
 
-  std::vector<std::string>
-    drained; ///< Each is a node's name, or `KEY=VALUE,…` for those with all these labels.
+  /// Each is a node's name, or `KEY=VALUE,…` for those with all these labels.
+  std::vector<std::string> drained;
   std::vector<addition> added;
   bool reschedules = false; ///< Whether every pod that a drain would evict is made pending.
 };

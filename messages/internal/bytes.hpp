@@ -6,8 +6,9 @@
 /// The messages that cross between processes, as bytes.
 namespace usher::messages {
 
-/// Goes up with any change to the layout of those messages, or of a built-in plugin's notes.
-inline constexpr int protocol_version = 5;
+/// A digest of the sources that define those messages and the built-in plugins' notes, which the build
+/// computes. Two processes talk only if theirs are equal.
+extern const std::string_view protocol_version;
 
 template <class Message>
 concept portable =

@@ -99,10 +99,10 @@ struct attached {
   std::vector<shard_actor> shards;
 };
 
-/// The shards are empty, and serve until the liaison ends.
+/// The shards are empty, and serve until the connection actor ends.
 struct worker_joined {
   scheduling::worker_facts worker;
-  plugins::profiles_ptr profiles; ///< Those that it was greeted with.
+  plugins::profiles_ptr profiles; ///< Those that its hello named.
   std::vector<shard_actor> shards;
   worker_connection_actor connection;
 };

@@ -10,12 +10,21 @@
 namespace usher::messages {
 
 enum class requeue_reason : std::uint8_t {
-  none,           ///< It has made room for itself, and is ready again.
-  rejected,       ///< It waits for a change that helps it.
-  awaits_victims, ///< The same, but only a later change, and to no victim, cuts its back-off short.
-  rejected_late,  ///< The same, but room had been held for it, so it serves its whole back-off in any case.
-  error,          ///< It is tried again after its back-off.
-  unfinished,     ///< The same, or sooner if no other pod is ready: its attempt has not judged every node.
+  /// Its victims are gone, so it is ready at once.
+  none,
+  /// It waits for a change that a queueing hint approves. It may then cut its back-off short.
+  rejected,
+  /// As `rejected`, but it is nominated and its victims are leaving. Their going does not cut its back-off
+  /// short:
+  /// `activate` does that, once the last is gone.
+  awaits_victims,
+  /// As `rejected`, but it had been assumed, or is of a gang, so it serves its whole back-off in any case.
+  rejected_late,
+  /// It is tried again after its back-off.
+  error,
+  /// Its attempt has not judged every node. It is tried again after its back-off, or when no other pod is
+  /// ready.
+  unfinished,
 };
 
 struct returned_pod {
@@ -38,8 +47,8 @@ struct queue_request {
   std::optional<queue_config> config;
   std::vector<scheduling::numbered_change> changes;
   std::vector<returned_pod> returned;
-  std::vector<model::pod_uid>
-    activate; ///< They are ready at once, as are nominees whose last victim is gone.
+  /// They are ready at once, as are nominees whose last victim is gone.
+  std::vector<model::pod_uid> activate;
   std::size_t wanted = 0;
   /// Members of a gang whose turn has come. Those that are not out or gated come first in the reply.
   std::vector<model::pod_uid> pop_by_uid;

@@ -5,9 +5,11 @@
 
 /// Between a leader and the workers that host its shards.
 ///
-/// The leader's recruiter finds addresses, and starts a liaison for each. A liaison greets its worker, and
-/// gets new, empty shards, which it passes to the coordinator. The shards last as long as the liaison does:
-/// each side watches the other, a broken or silent connection counts as a death, and nothing is ever resumed.
+/// The leader's worker manager finds addresses, and starts a connection actor for each. That actor sends its
+/// worker a `hello`, gets new, empty shards, and passes them to the coordinator. The shards last as long as
+/// the connection actor does: each side watches the other, a broken or silent connection counts as a death,
+/// and nothing is ever resumed.
+///
 /// So a shard has either had every change of its epoch, or is out of use for good.
 namespace usher::messages {
 
@@ -51,7 +53,7 @@ struct detach {
   std::string reason; ///< Empty if it has handed its nodes over.
 };
 
-/// From a liaison. Any standing but `serving` is its last word.
+/// From a connection actor. Any status but `serving` is its last word.
 struct worker_report {
   std::string address;
   worker_status status = worker_status::gone;

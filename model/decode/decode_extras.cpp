@@ -76,7 +76,7 @@ void decode_extras(const field& source, const extras& kept, pod& into) {
   };
   const auto is_requested = [&](const std::string& name) { return into.spec.uses.request[name] > 0; };
   if (is_surely_whole || names_one_of(kept.whole_pods)) {
-    details.whole = whole_pod(source, into);
+    into.whole = whole_pod(source, into);
     if (is_pending) // An extender may go by any of them, so a change has to wake the pod.
       into.annotations = decode_annotations(source, name_set::all());
   } else if (!kept.pod_details && !names_one_of(kept.managed_resources) &&

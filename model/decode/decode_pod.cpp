@@ -54,7 +54,7 @@ std::string with_tag(std::string image) {
   return image;
 }
 
-void decode_containers(const field& spec, const decode_options& options, pod_spec& into, rare_needs& rare) {
+void decode_containers(const field& spec, const decode_options& options, pod_spec& into, rare_spec& rare) {
   bool restarts_all = false;
   for (const auto* list : {"initContainers", "containers"}) {
     for (const auto& container : spec[list].items()) {
@@ -67,7 +67,6 @@ void decode_containers(const field& spec, const decode_options& options, pod_spe
     rare.node_features.emplace_back("RestartAllContainersOnContainerExits");
   if (options.infers_user_namespaces && spec["hostNetwork"].boolean() && !spec["hostUsers"].boolean(true))
     rare.node_features.emplace_back("UserNamespacesHostNetworkSupport");
-  into.needs.node_features = !rare.node_features.empty();
 }
 
 void decode_disk(const field& volume, std::vector<disk>& into) {
@@ -84,7 +83,7 @@ void decode_disk(const field& volume, std::vector<disk>& into) {
 }
 
 void decode_volumes(const field& volumes, const std::string& pod_name, const decode_options& options,
-                    pod_spec& into, rare_needs& rare) {
+                    pod_spec& into, rare_spec& rare) {
   for (const auto& volume : volumes.items()) {
     if (const auto claim = volume["persistentVolumeClaim"])
       into.volume_claims.push_back({claim["claimName"].string()});
@@ -118,18 +117,12 @@ void decode_resource_claims(const field& object, std::vector<claim_use>& into) {
   }
 }
 
-/// It adds to the details, so it comes after the extras.
-void decode_membership(const field& object, const decode_options& options, pod& into) {
+void decode_membership(const field& object, const decode_options& options, pod& into, rare_spec& rare) {
   const auto spec = object["spec"];
-  auto group = options.native_groups ? spec["schedulingGroup"]["podGroupName"].string() : "";
-  const bool is_running =
+  rare.pod_group = options.native_groups ? spec["schedulingGroup"]["podGroupName"].string() : "";
+  rare.names_workload = rare.pod_group.empty() && spec["workloadRef"];
+  into.running =
     find_label(into.labels, pod_group_label) != nullptr && object["status"]["phase"].text() == "Running";
-  into.spec.needs.pod_group = !group.empty() || spec["workloadRef"];
-  if (group.empty() && !is_running)
-    return;
-  auto& details = into.edit_details();
-  details.pod_group = std::move(group);
-  details.is_running = is_running;
 }
 
 /// Returns whether it succeeded.
@@ -160,16 +153,16 @@ pod decode_pod(const field& object, const decode_options& options) {
   spec.affinity = decode_node_affinity(source["affinity"]["nodeAffinity"]);
   for (const auto& each : source["tolerations"].items())
     spec.tolerations.push_back(decode_toleration(each, options));
-  rare_needs rare{.extended_requests = decode_request(object, options, spec)};
+  rare_spec rare{.extended_requests = decode_request(object, options, spec)};
   result.limits = decode_limits(source, options);
   decode_containers(source, options, spec, rare);
   decode_volumes(source["volumes"], result.name, options, spec, rare);
   decode_relations(object, options, result);
   decode_resource_claims(object, spec.resource_claims);
   decode_extras(object, options.kept, result);
-  decode_membership(object, options, result);
-  if (rare != rare_needs{})
-    result.edit_details().needs = std::move(rare);
+  decode_membership(object, options, result, rare);
+  if (rare != rare_spec{})
+    spec.rare.held = std::make_shared<const rare_spec>(std::move(rare));
   return result;
 }
 
@@ -183,14 +176,14 @@ pod salvage_pod(const field& object, const decode_options& options, const pod* p
     if (result.node_name.empty())
       result.node_name = previous->node_name;
   }
-  result.spec.unreadable = std::move(problem);
+  result.spec.rare.edit().unreadable = std::move(problem);
   if (!try_to([&] { decode_request(object, options, result.spec); }) && !known)
     result.spec.uses.request.pods = boundless;
   if (!try_to([&] { result.spec.priority = object["spec"]["priority"].integer_in(INT32_MIN, INT32_MAX); }))
     result.spec.priority = INT32_MAX;
   try_to([&] { result.labels = decode_labels(object["metadata"]["labels"]); });
   try_to([&] { decode_extras(object, options.kept, result); });
-  try_to([&] { decode_membership(object, options, result); });
+  try_to([&] { decode_membership(object, options, result, result.spec.rare.edit()); });
   if (!known)
     try_to([&] { decode_relations(object, options, result); });
   return result;

@@ -5,8 +5,8 @@
 namespace usher::model {
 
 std::optional<object_key> group_of(const pod& member) {
-  if (member.spec.needs.pod_group && !uses_workload_api(member))
-    return object_key{resource::pod_groups, member.namespace_name, member.details->pod_group};
+  if (const auto& rare = member.spec.rare.held; rare && !rare->pod_group.empty())
+    return object_key{resource::pod_groups, member.namespace_name, rare->pod_group};
   if (const auto* name = find_label(member.labels, pod_group_label); name != nullptr && !name->empty())
     return object_key{resource::coscheduling_groups, member.namespace_name, *name};
   return std::nullopt;
@@ -25,7 +25,7 @@ bool has_succeeded(const object& member) {
 }
 
 bool uses_workload_api(const pod& member) {
-  return member.spec.needs.pod_group && member.details->pod_group.empty();
+  return member.spec.rare.held && member.spec.rare->names_workload;
 }
 
 object_ptr coscheduling_marker() {

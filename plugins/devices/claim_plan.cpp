@@ -81,7 +81,7 @@ void plan_extended_resources(const model::pod& pod, const node_table& cluster, c
     if (std::ranges::count(plan.order.classes, each.device_class) == 0)
       plan.order.classes.push_back(each.device_class);
   extended.backed = std::move(backed);
-  extended.requests = pod.details->needs.extended_requests;
+  extended.requests = pod.spec.rare->extended_requests;
   extended.namespace_name = pod.namespace_name;
   extended.pod = pod.uid;
 }

@@ -19,7 +19,7 @@ struct extended_plan {
   std::vector<std::string> leftovers; ///< The claims of earlier attempts. They have to be deleted first.
 };
 
-/// All that a shard needs, besides the fittings of its nodes, to judge a pod's ResourceClaims.
+/// All that a shard needs, besides the local objects of its nodes, to judge a pod's ResourceClaims.
 struct claim_plan {
   std::vector<model::object_ptr> allocated;
   device_order order;

@@ -29,7 +29,7 @@ std::string_view json_of(const model::whole_object& whole, std::string_view kind
 }
 
 std::string_view json_of(const model::pod& pod) {
-  return json_of(pod.details->whole, "Pod", pod.full_name());
+  return json_of(pod.whole, "Pod", pod.full_name());
 }
 
 std::string to_json(std::string_view text) {
@@ -78,7 +78,7 @@ void require_no_error(const std::string& error) {
 } // namespace
 
 bool concerns(const extender_config& to, const model::pod& pod) {
-  const bool knows_containers = pod.details.held && !pod.details->lacks_extras;
+  const bool knows_containers = pod.details.held != nullptr;
   return to.resources.empty() || std::ranges::any_of(to.resources, [&](const managed_resource& each) {
            return knows_containers ? std::ranges::count(pod.details->extended_resources, each.name) > 0
                                    : pod.spec.uses.request[each.name] > 0;

@@ -42,8 +42,8 @@ struct post_filter_result {
   /// Pods of `nominated_node` to evict. Less important pods then lose their nominations to that node, and
   /// this pod is not tried again until the watch shows every victim on its way out.
   std::vector<model::pod_ptr> victims;
-  unschedulable_plugins
-    rejected_by; ///< The filters that spoiled the search. What satisfies them wakes the pod too.
+  /// The filters that spoiled the search. What satisfies them wakes the pod too.
+  unschedulable_plugins rejected_by;
   /// If the attempt asks for `eviction_plans`: the best ones, for the caller to choose from.
   std::vector<eviction_plan> alternatives;
 };

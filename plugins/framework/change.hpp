@@ -22,19 +22,19 @@ struct reservation {
   state value;
 };
 
-/// A pod that takes room on a node: it is bound there, or the room is held for it, or it is nominated.
+/// A pod that takes room on a node: it is bound there, assumed there, or nominated to it.
 struct placement_change {
   std::string node;
   model::pod_ptr before;
   model::pod_ptr after;
-  std::uint64_t chosen_at = 0; ///< For a new hold, the number of this change.
+  std::uint64_t chosen_at = 0; ///< For a pod that is being assumed, the number of this change.
   std::vector<reservation> reservations;
   /// A nominated pod takes its room only from pods of its own priority or lower. Placing it on the same node
   /// ends its nomination, with no change of its own.
   bool is_nomination = false;
-  /// Set if no rule can tell the two versions apart, as when the watch confirms a hold.
+  /// Set if no rule can tell the two versions apart, as when the watch shows an assumed pod bound.
   bool is_cosmetic = false;
-  /// Set if this takes back a tentative hold: when the node had been chosen before that.
+  /// Set if this takes back a tentative placement: when the node had been chosen before that.
   std::optional<std::uint64_t> chosen_before;
 
   const model::pod& pod() const { return after ? *after : *before; }
@@ -62,7 +62,7 @@ struct local_objects_change {
 using change =
   std::variant<node_change, placement_change, pending_change, object_change, local_objects_change>;
 
-/// The change that takes this one back. It is not for fittings, which follow by themselves.
+/// The change that takes this one back. It is not for local objects, which follow by themselves.
 change inverse_of(change what);
 
 /// The kinds of change, as bits.
@@ -83,16 +83,6 @@ inline constexpr event_set any_node = node_added | node_updated | node_removed;
 inline constexpr event_set any_placed_pod = placed_pod_added | placed_pod_updated | placed_pod_removed;
 inline constexpr event_set any = (1 << kinds) - 1;
 } // namespace event
-
-/// Whether two versions of a pod differ in more than their status and their binding.
-inline bool differ_for_plugins(const model::pod& a, const model::pod& b) {
-  return a.terminating != b.terminating || a.labels != b.labels || a.annotations != b.annotations ||
-         a.spec != b.spec;
-}
-
-inline bool look_alike(const model::pod& a, const model::pod& b) {
-  return a.started_at == b.started_at && a.preempted == b.preempted && !differ_for_plugins(a, b);
-}
 
 /// One bit, or none for a change that cannot help any other pod.
 inline event_set event_of(const change& what) {

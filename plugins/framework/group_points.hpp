@@ -5,8 +5,7 @@
 /// The extension points that choose a domain for a gang. They run in the coordinator and see every node.
 namespace usher::plugins {
 
-/// A pod group at its turn. It is good for as long as the table that it was mustered from has no other change
-/// than the turn's own.
+/// A pod group during its scheduling cycle. It points into the table, so it is good for that cycle only.
 struct gang {
   struct placed_member {
     model::pod_ptr pod;
@@ -15,7 +14,7 @@ struct gang {
 
   model::object_ptr group;
   std::vector<model::pod_ptr> pending; ///< The more important first.
-  std::vector<placed_member> placed;   ///< Bound, or with room held. None is terminating.
+  std::vector<placed_member> placed;   ///< Bound or assumed. None is terminating.
   std::size_t succeeded = 0;           ///< Other members, which have done their part and take no room.
 
   const model::group_terms& terms() const { return group->as<model::pod_group>().terms; }

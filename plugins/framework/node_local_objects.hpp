@@ -4,8 +4,8 @@
 #include "usher/model/pod.hpp"
 
 /// The storage and the devices that belong to one node. The coordinator works them out from the objects of
-/// the whole cluster (see plugins/fittings/), and only the node's own shard is sent them. What only a few
-/// nodes can reach is *local*, and the rest travels with the pod.
+/// the whole cluster (see plugins/indexes/node_local/), and only the node's own shard is sent them. What only
+/// a few nodes can reach is *local*, and the rest travels with the pod.
 namespace usher::plugins {
 
 struct mounted_volume {

@@ -2,10 +2,10 @@
 
 namespace usher::plugins {
 
-bool filter_plugin::node_came_to_pass(const model::pod& pod, const change& what) const {
+bool filter_plugin::node_came_to_pass(const rejection& earlier, const change& what) const {
   const node_table unread;
   const auto passes = [&](const model::node_ptr& node) {
-    return node && filter({pod, no_state, unread}, {.node = node}).passed();
+    return node && filter({earlier.pod, earlier.note, unread}, {.node = node}).passed();
   };
   const auto* node = std::get_if<node_change>(&what);
   return node != nullptr && passes(node->after) && !passes(node->before);

@@ -44,13 +44,13 @@ struct signature {
     return {model::wire::encode(parts...), false};
   }
 
-  /// For a rule that also reads the node's fittings, but no pods. Evictions cannot change its answer.
+  /// For a rule that also reads the node's local objects, but no pods. Evictions cannot change its answer.
   template <class... Parts>
   static signature with_local_objects(const Parts&... parts) {
     return {.bytes = model::wire::encode(parts...), .reads_local_objects = true};
   }
 
-  /// For a rule that also reads the pods on the node, and perhaps its fittings.
+  /// For a rule that also reads the pods on the node, and perhaps its local objects.
   template <class... Parts>
   static signature with_pods(const Parts&... parts) {
     return {model::wire::encode(parts...), true};
@@ -106,7 +106,11 @@ public:
 
 protected:
   /// `may_help` for a filter that reads only the pod and the Node object.
-  bool node_came_to_pass(const model::pod& pod, const change& what) const;
+  bool node_came_to_pass(const model::pod& pod, const change& what) const {
+    return node_came_to_pass(rejection{pod}, what);
+  }
+  /// The same for one that also reads its note, if that depends on the pod alone.
+  bool node_came_to_pass(const rejection& earlier, const change& what) const;
 };
 
 struct pre_score_result {

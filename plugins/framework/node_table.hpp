@@ -16,16 +16,16 @@ struct placed_pod {
   std::vector<reservation> reservations;
 };
 
-/// A node and what is on it.
+/// A node and what is on it: kube-scheduler's NodeInfo.
 struct node_info {
   row_id row = 0;
-  model::node_ptr
-    node; ///< Null while the Node is absent: its pods stay on record. Rules never see such a row.
+  /// Null while the Node is absent: its pods stay on record. Rules never see such a row.
+  model::node_ptr node;
   std::vector<placed_pod> pods;
   model::pod_usage used{.request = {}}; ///< The sum over `pods`.
-  std::uint64_t last_chosen = 0;        ///< The number of the last hold here, or 0.
-  std::vector<model::pod_ptr>
-    nominees;                      ///< The pending pods that are nominated to it. They are not in `used`.
+  std::uint64_t last_chosen = 0;        ///< Of the change that last assumed a pod here, or 0.
+  /// The pending pods that are nominated to it. They are not in `used`.
+  std::vector<model::pod_ptr> nominees;
   local_objects_ptr local_objects; ///< Null if it has none, or the Node is absent.
 
   bool is_in_use() const { return node || !pods.empty() || !nominees.empty(); }
@@ -44,7 +44,7 @@ public:
   virtual void node_changed(const node_info& /*row*/, const model::node* /*before*/) {}
   virtual void pod_added(const node_info& /*row*/, const placed_pod& /*pod*/) {}
   virtual void pod_removed(const node_info& /*row*/, const placed_pod& /*pod*/) {}
-  /// Follows each of those three, and any change to the nominees or the fittings.
+  /// Follows each of those three, and any change to the nominees or the local objects.
   virtual void row_changed(const node_info& /*row*/) {}
   virtual void object_changed(const object_change& /*what*/) {}
 };

@@ -40,11 +40,12 @@ class plugin {
 public:
   virtual ~plugin() = default;
 
-  /// The kinds of change that can make it accept a pod that it rejected. A change to the pod always
-  /// counts, and so does one to the node that it is nominated to.
+  /// EventsToRegister: the kinds of change that can make it accept a pod that it rejected. A change to the
+  /// pod always counts, and so does one to the node that it is nominated to.
   virtual event_set retry_on() const { return event::any; }
 
-  /// Narrows `retry_on`. A needless true costs one attempt; a wrong false strands the pod for minutes.
+  /// The QueueingHint, which narrows `retry_on`. A needless true costs one attempt; a wrong false strands the
+  /// pod for minutes.
   virtual bool may_help(const rejection& /*earlier*/, const change& /*what*/) const { return true; }
 
   /// Points at which a profile may name it although it has nothing to do there, so that files written for

@@ -19,7 +19,7 @@ template <class Loop>
 }
 
 /// Compiles `loop` once for each instruction set, and runs one of them. Write it as a plain loop without
-/// branches or calls, capture by value, and keep it in a file named `*_scan.cpp`.
+/// branches or calls, capture by value, and list its source as `VECTORISED` in CMakeLists.txt.
 template <class Loop>
 auto vectorised(instruction_set set, Loop loop) {
   return set == instruction_set::avx2 ? run_with_avx2(loop) : loop();

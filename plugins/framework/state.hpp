@@ -4,10 +4,12 @@
 
 #include <atomic>
 #include <cstdint>
+#include <typeinfo>
 
 namespace usher::plugins {
 
-/// An immutable value of a plugin's own type, which travels from one extension point to another.
+/// An immutable value of a plugin's own type, which travels from one extension point to another: the plugin's
+/// entry in kube-scheduler's CycleState.
 ///
 /// Within a process it is shared. To reach another process it becomes bytes, so the type must be one that
 /// `model/base/wire.hpp` covers. There it is decoded when it is first read.
@@ -32,7 +34,7 @@ public:
 
   bool empty() const { return box_ == nullptr; }
 
-  /// T must be the type given to `of`. Throws if the state is empty.
+  /// Throws if the state is empty, or T is not the type given to `of`.
   template <class T>
   const T& as() const {
     if (empty())
@@ -44,6 +46,8 @@ public:
       if (box_->value.compare_exchange_strong(value, decoded.get()))
         value = decoded.release();
     }
+    if (typeid(*value) != typeid(typed<T>))
+      refuse_type(typeid(T));
     return static_cast<const typed<T>*>(value)->value;
   }
 
@@ -71,6 +75,8 @@ private:
     std::string bytes;
     mutable std::atomic<const erased*> value = nullptr;
   };
+
+  [[noreturn]] static void refuse_type(const std::type_info& asked);
 
   explicit state(std::shared_ptr<const box> held) : box_(std::move(held)) {}
 

@@ -14,7 +14,7 @@ enum class code : std::uint8_t {
   error,         ///< The attempt is abandoned, and repeated after a back-off.
 };
 
-/// A plugin's answer. The default is success.
+/// A plugin's answer: kube-scheduler's Status. The default is success.
 struct verdict {
   plugins::code code = code::success;
   std::vector<std::string> reasons;

@@ -9,7 +9,7 @@ namespace usher::plugins {
 
 /// Keeps a pod off any node that lacks the room for its requests, and scores nodes by how full they would be.
 /// An extended resource that a DeviceClass stands behind is left to DynamicResources on the nodes without it.
-/// The arguments are read in fit_args.cpp, and the rules are in fit_scan.cpp.
+/// The arguments are read in fit_args.cpp, and the rules are in fit.cpp.
 class node_resources_fit final : public pre_filter_plugin,
                                  public filter_plugin,
                                  public pre_score_plugin,

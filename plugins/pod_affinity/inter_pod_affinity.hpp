@@ -6,7 +6,7 @@
 namespace usher::plugins {
 
 /// Draws a pod to the domains of some pods and keeps it from those of others, by its own terms and by the
-/// terms of placed pods. Required terms filter (filter.cpp), and preferred ones score (score_scan.cpp).
+/// terms of placed pods. Required terms filter (filter.cpp), and preferred ones score (score.cpp).
 class inter_pod_affinity final : public pre_filter_plugin,
                                  public filter_plugin,
                                  public pre_score_plugin,

@@ -20,14 +20,14 @@ struct eviction_option {
   filter_outcome obstacle;             ///< What is left with every less important pod gone.
   std::vector<model::pod_ptr> victims; ///< The most important comes first. Empty if there is an obstacle.
   plugins::preemption_cost preemption_cost;
-  std::vector<const model::object*>
-    budgets; ///< Those that cover a pod that might have gone, in the table that was searched.
+  /// Those that cover a pod that might have gone, in the table that was searched.
+  std::vector<const model::object*> budgets;
 };
 
 /// Puts the most important victim first. There is at least one.
 preemption_cost weigh(std::vector<model::pod_ptr>& victims, std::int32_t budget_violations);
 
-/// No set of the node's pods does less harm than this.
+/// No set of the node's pods costs less to evict than this.
 preemption_cost least_cost(const node_info& node);
 
 /// Takes every pod of lower priority off the node, and lets each one stay that can. Those whose eviction

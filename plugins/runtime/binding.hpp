@@ -26,8 +26,8 @@ struct binding {
   plugin_states choices;
   plugin_states reserved;
   std::vector<plugin_wait> waits; ///< Those that Permit began.
-  std::shared_ptr<const plugins::profile>
-    profile;                       ///< It ends under these, even if the configuration changes.
+  /// The binding ends under this one, even if the configuration changes.
+  std::shared_ptr<const plugins::profile> profile;
   std::vector<plugin_holds> holds; ///< None is empty.
 
   const model::pod& pod() const { return *attempt->pod; }

@@ -49,7 +49,7 @@ failure conclude_unschedulable(const profile& profile, const attempt& attempt, c
   if (is_unfinished(result)) // Nobody is evicted, and no claim deallocated, while some node may yet fit.
     return result;
   try {
-    if (!attempt.pod->spec.unreadable.empty()) // No plugin has seen it.
+    if (!attempt.pod->spec.rare->unreadable.empty()) // No plugin has seen it.
       result.nominated_node = "";
     else if (const auto tail = run_post_filter(profile, attempt, cluster, why, result, timer); !tail.empty())
       result.message += ' ' + tail;

@@ -13,8 +13,8 @@ struct failure {
   plugins::effects effects;
   std::vector<model::pod_ptr> victims;     ///< To be evicted from `nominated_node`.
   std::vector<eviction_plan> alternatives; ///< If the query has asked for `eviction_plans`.
-  std::vector<std::string>
-    earlier_reasons; ///< Of the PostFilter plugins before the one that has found victims.
+  /// Of the PostFilter plugins before the one that has found victims.
+  std::vector<std::string> earlier_reasons;
 
   static failure error(std::string message) {
     return {.is_error = true, .message = std::move(message), .nominated_node = ""};

@@ -13,8 +13,8 @@ struct filter_run {
   const node_table& nodes;
   std::span<const model::pod* const> removed;
   bool only_pods_changed = false; ///< Since the node last passed, so most filters need not be asked again.
-  full_rejection* all =
-    nullptr; ///< If set, the filters after a rejection run too, and this gets all of them.
+  /// If set, the filters after a rejection run too, and this gets all of them.
+  full_rejection* all = nullptr;
 
   filter_outcome once(const node_info& node, std::span<const model::pod* const> added = {}) const {
     filter_outcome first;

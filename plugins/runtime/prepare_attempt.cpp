@@ -80,7 +80,7 @@ plugin_set run_pre_score(const profile& profile, attempt& attempt, const node_ta
 attempt prepare_to_filter(const profile& profile, model::pod_ptr pod, const node_table& cluster,
                           stopwatch& timer) {
   attempt attempt{.pod = std::move(pod)};
-  if (const auto& problem = attempt.pod->spec.unreadable; !problem.empty()) {
+  if (const auto& problem = attempt.pod->spec.rare->unreadable; !problem.empty()) {
     attempt.refusal = verdict::unresolvable("usher cannot read this pod: " + problem);
     return attempt;
   }

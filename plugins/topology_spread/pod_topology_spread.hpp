@@ -7,7 +7,7 @@
 namespace usher::plugins {
 
 /// Keeps like pods evenly spread over zones, hosts or any other node label. `DoNotSchedule` constraints
-/// filter (filter.cpp), and `ScheduleAnyway` ones score (score_scan.cpp).
+/// filter (filter.cpp), and `ScheduleAnyway` ones score (score.cpp).
 class pod_topology_spread final : public pre_filter_plugin,
                                   public filter_plugin,
                                   public pre_score_plugin,

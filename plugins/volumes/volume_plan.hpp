@@ -24,7 +24,7 @@ struct provisioning_terms {
 struct waiting_claim {
   std::string name;
   model::volume_claim wanted;
-  /// The shared volumes that may become its own. A node's fittings have the local ones.
+  /// The shared volumes that may become its own. A node's local objects have the local ones.
   std::vector<model::object_ptr> volumes;
   bool is_set_aside = false; ///< Then `volumes` has just that one, and no other will do.
   provisioning_terms provisioning;

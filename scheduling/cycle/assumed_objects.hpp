@@ -55,7 +55,7 @@ private:
   model::object_ptr refresh(object_map::iterator entry);
 
   object_map objects_;
-  std::unordered_set<model::object_key> unseen_; ///< Those among them that are held as unborn.
+  std::unordered_set<model::object_key> unseen_; ///< Those among them that are assumed and yet to be created.
   std::unordered_map<model::pod_uid, std::vector<model::object_key>> by_pod_;
 };
 

@@ -55,12 +55,12 @@ void cache::apply(const model::update<model::pod>& update, bool status_lags) {
     emit(placement_change{.node = from,
                           .before = before.pod,
                           .after = to == from ? after.pod : nullptr,
-                          .is_cosmetic = to == from && plugins::look_alike(*before.pod, *after.pod)});
+                          .is_cosmetic = to == from && model::look_alike(*before.pod, *after.pod)});
   if (!to.empty() && to != from)
     emit(placement_change{to, nullptr, after.pod});
   if (const auto& node = before.nominated_to;
       !node.empty() && node != to &&
-      (!after.is_pending() || plugins::differ_for_plugins(*before.pod, *after.pod)))
+      (!after.is_pending() || model::differ_for_plugins(*before.pod, *after.pod)))
     emit_nomination(node, before.pod, after.is_pending() ? after.pod : nullptr);
   if (before.is_pending() || after.is_pending())
     emit(plugins::pending_change{before.is_pending() ? before.pod : nullptr,

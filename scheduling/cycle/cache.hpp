@@ -8,12 +8,12 @@
 
 namespace usher::scheduling {
 
-/// The one source of truth: every node and object, every pod that takes room or waits for us, the room that
-/// is held, and the nominations. It numbers each change that it makes, and the shards and the queue learn of
-/// nothing in any other way.
+/// kube-scheduler's cache, and the one source of truth: every node and object, every pod that is bound or
+/// waits for this scheduler, the pods that are assumed, and the nominations. It numbers each change that it
+/// makes, and the shards and the queue learn of nothing in any other way.
 ///
-/// A hold lasts until the watch shows the pod bound, gone or being deleted unbound, or until `release`. A
-/// pod has a hold or a nomination, never both. Its holds on volumes and claims follow `assumed_objects`.
+/// An assumed pod takes its room until the watch shows it bound, gone or being deleted unbound, or until
+/// `forget`. A pod is assumed or nominated, never both. For its volumes and claims, see `assumed_objects`.
 class cache {
 public:
   explicit cache(plugins::profiles_ptr profiles) : profiles_(std::move(profiles)) {}
@@ -26,13 +26,13 @@ public:
   /// Returns the pending pods that have gained or lost their profile, by name. The caller applies them again.
   std::vector<model::pod_ptr> adopt(plugins::profiles_ptr profiles);
 
-  /// An empty name ends the nomination. It does nothing to a pod that is gated, holds room or is not pending.
+  /// An empty name ends the nomination. It does nothing to a pod that is gated, assumed or not pending.
   void nominate(const model::pod_uid& uid, const std::string& node);
 
-  /// The pod must be pending, with no hold.
+  /// The pod must be pending, and not assumed.
   void assume(const model::pod_uid& uid, const std::string& node,
               std::vector<plugins::reservation> reservations);
-  /// Does nothing if no room is held for the pod.
+  /// Does nothing unless the pod is assumed.
   void forget(const model::pod_uid& uid);
 
   void assume_objects(const model::pod_uid& uid, std::span<const model::amend_object> amendments);
@@ -41,7 +41,7 @@ public:
   void forget_objects(const model::pod_uid& uid);
   std::size_t assumed_object_count() const { return assumed_objects_.size(); }
 
-  /// The newest version of a pod that waits for us, whether or not room is held for it. Otherwise null.
+  /// The newest version of a pod that waits for us, whether or not it is assumed. Otherwise null.
   model::pod_ptr pending(const model::pod_uid& uid) const;
   /// The same with the nomination that it has here, which its status may not show yet.
   model::pod_ptr to_decide(const model::pod_uid& uid) const;
@@ -55,12 +55,12 @@ public:
   /// Of a node in `nodes`, which lacks the versions that differ only in their whole object.
   model::node_ptr newest_node(const std::string& name) const;
   std::size_t pod_count() const { return pods_.size(); }
-  /// How many are bound, and for how many room is held.
+  /// How many are bound, and how many are assumed.
   std::pair<std::size_t, std::size_t> count_pods() const;
   /// With those that wait for another scheduler.
   std::vector<model::pod_ptr> all_pods() const;
 
-  /// Its changes show in `nodes`. The store must not be changed until they have been taken back.
+  /// Its changes show in `nodes`. The cache must not be changed until they have been taken back.
   transaction begin_transaction() { return {nodes_, last_change_}; }
 
   /// Without the cluster it has only the profiles.
@@ -69,7 +69,7 @@ public:
   std::uint64_t last_change() const { return last_change_; }
   /// A number of its own, between the changes before and after.
   std::uint64_t mark() { return ++last_change_; }
-  /// First brings the fittings of the nodes up to date, so call it before `nodes` is judged.
+  /// First brings the local objects of the nodes up to date, so call it before `nodes` is judged.
   std::vector<numbered_change> take_changes();
 
 private:

@@ -29,7 +29,7 @@ plugins::attempt_ptr pod_cycle::next_attempt() {
   return chosen_.attempt = std::make_shared<const plugins::attempt>(std::move(next));
 }
 
-void pod_cycle::record(plugins::outcome result) {
+void pod_cycle::record(plugins::outcome&& result) {
   if (auto* winner = std::get_if<plugins::candidate>(&result)) {
     chosen_.node = std::move(winner->node);
     chosen_.choices = std::move(winner->choices);

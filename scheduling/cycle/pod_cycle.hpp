@@ -54,7 +54,7 @@ public:
   /// The latest.
   const plugins::attempt_ptr& attempt() const { return chosen_.attempt; }
   /// Takes the outcome of that attempt, and runs PostFilter if no node fits.
-  void record(plugins::outcome result);
+  void record(plugins::outcome&& result);
 
   std::vector<extender_session::call> take_calls();
   void receive(std::size_t extender, const plugins::extender_reply& reply);
@@ -62,7 +62,7 @@ public:
   /// Runs Reserve and Permit, and Unreserve if either refuses. Returns what those want done.
   plugins::effects reserve();
   /// Once it has a node.
-  plugins::binding take_binding() { return std::move(chosen_); }
+  plugins::binding&& take_binding() { return std::move(chosen_); }
   /// Once it has failed.
   plugins::failure take_failure() { return std::move(*failure_); }
 

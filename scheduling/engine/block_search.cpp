@@ -15,7 +15,7 @@ using plugins::row_order;
 using plugins::row_set;
 using plugins::score_range;
 
-/// `Goal` has `upper_bound(block)`, the best that a block could hold; `is_worth(hope)`; and `read(leaf)`.
+/// `Goal` has `upper_bound(block)`, the best that a block could hold; `is_worth(bound)`; and `read(leaf)`.
 template <class Goal>
 void search(const row_set& rows, block within, Goal& goal) {
   if (within.is_leaf()) {

@@ -82,7 +82,7 @@ std::size_t rounds::look_ahead(std::vector<need>& needs, const plugins::profile_
       break;
     const auto alike = std::ranges::find_if(
       needs, [&](const need& each) { return each.key && each.key->attempt == key->attempt; });
-    // So will a second replica that is spread, as the first one changes the counts in its plan.
+    // So will a second replica that is spread, as the first one changes the counts in its attempt.
     if (alike != needs.end() && alike->key != key)
       break;
     ++seen;
@@ -154,7 +154,7 @@ void rounds::after_assume(const plugins::node_table& nodes, const std::string& n
 void rounds::notice(const plugins::change& what) {
   const auto* placed = std::get_if<plugins::placement_change>(&what);
   const auto* object = std::get_if<plugins::object_change>(&what);
-  // What does not reach the shards can only change a plan, and so its key.
+  // What does not reach the shards can only change an attempt, and so its key.
   const bool is_harmless = std::holds_alternative<plugins::pending_change>(what) ||
                            (placed != nullptr && (placed->is_cosmetic || placed->chosen_at != 0)) ||
                            (object != nullptr && !plugins::is_read_in_shards(object->key().kind));

@@ -10,7 +10,7 @@ namespace usher::scheduling {
 ///
 /// A round between processes costs as much as many decisions. So along with the pod whose turn it is, the
 /// shards are asked for shortlists for the pods that follow, as things stand. When such a pod's turn comes,
-/// its plan is made afresh. If a list still serves that plan, it needs no round.
+/// its attempt is made afresh. If a list still serves that attempt, it needs no round.
 class rounds {
 public:
   static constexpr std::size_t longest_reach = 31;

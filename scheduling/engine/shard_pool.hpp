@@ -48,7 +48,7 @@ public:
                                       const plugins::node_table& truth);
   /// `rebalance` will move its nodes away.
   void retire(worker_id worker);
-  /// Gives its nodes to the others at once, which spoils a decision under way. False if it was not enlisted.
+  /// Gives its nodes to the others at once, which spoils a decision under way. False if it is unknown.
   bool lose(worker_id worker, const plugins::node_table& truth);
   /// Moves a few more nodes to where they belong, unless a shard is behind. Only between decisions.
   void rebalance(const plugins::node_table& truth);

@@ -20,7 +20,7 @@ public:
     std::vector<plugins::state> surveys; ///< Of this node alone.
   };
 
-  /// Plans with the same key get the same answer from each node.
+  /// Attempts with the same key get the same answer from each node.
   struct key {
     std::string attempt;
     /// Set if some rule has no signature, and so may read all of it. A list keeps its pod alive.
@@ -29,7 +29,7 @@ public:
     auto operator<=>(const key&) const = default;
   };
 
-  /// Nothing for a plan that no list can serve.
+  /// Nothing for an attempt that no list can serve.
   static std::optional<key> key_of(const plugins::profile& profile, const plugins::attempt& attempt);
 
   /// `best` has the `depth` best nodes of each shard, with their totals on `basis`.

@@ -35,7 +35,7 @@ slot_map::slot_map(std::size_t shards) : owners_(slots), heirs_(slots) {
 void slot_map::aim_evenly(std::size_t shards) {
   for (std::size_t slot = 0; slot < slots; ++slot)
     heirs_[slot] = static_cast<std::uint32_t>(slot % shards);
-  list_contents();
+  recount();
 }
 
 void slot_map::aim_at(std::span<const bidder> bidders) {
@@ -49,7 +49,7 @@ void slot_map::aim_at(std::span<const bidder> bidders) {
       }
     }
   }
-  list_contents();
+  recount();
 }
 
 slot_map::selection slot_map::owned_by(std::size_t shard) const {
@@ -74,10 +74,10 @@ void slot_map::move(const selection& chosen) {
   for (std::size_t slot = 0; slot < slots; ++slot)
     if (chosen[slot])
       owners_[slot] = heirs_[slot];
-  list_contents();
+  recount();
 }
 
-void slot_map::list_contents() {
+void slot_map::recount() {
   std::vector<std::uint8_t> owns(std::ranges::max(owners_) + 1);
   left_to_move_ = 0;
   for (std::size_t slot = 0; slot < slots; ++slot) {

@@ -42,7 +42,7 @@ public:
   void move(const selection& chosen);
 
 private:
-  void list_contents();
+  void recount();
 
   std::vector<std::uint32_t> owners_;
   std::vector<std::uint32_t> heirs_;

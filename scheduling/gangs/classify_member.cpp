@@ -141,7 +141,7 @@ course classify_member(const plugins::profile& profile, const membership& in, co
   if (std::cmp_less(counted + pending.count, terms.minimum))
     return for_more_members(in, terms.minimum);
 
-  // A member that has succeeded ties nobody to its domain. With none on a node, the rest need a turn to get
+  // A member that has succeeded ties nobody to its domain. With none on a node, the rest need a cycle to get
   // one.
   const bool has_started =
     std::cmp_greater_equal(counted, terms.minimum) && (terms.topology_key.empty() || !placed.empty());

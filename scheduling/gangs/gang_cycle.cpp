@@ -127,7 +127,8 @@ bool gang_cycle::go_on_fitting() {
   begin_stage(stage::repeating);
   if (winner == tried_)
     return false;
-  // Its Reserve has been undone since, and a plugin may count on those two taking turns.
+  // Later trials have unreserved the winner's members, so its trial is run again: a plugin may count on
+  // having seen Reserve, and no Unreserve since, for a pod that is bound.
   winner->fitted.reset();
   begin_trial(*winner, winner->last_order, false);
   return true;
@@ -294,7 +295,7 @@ void gang_cycle::end_trial() {
     best = std::move(members);
 }
 
-/// Nothing has been written or promised for a tentative seat, so there is no effect to carry out.
+/// Nothing has been written or promised for a tentative placement, so there is no effect to carry out.
 void gang_cycle::unreserve_last() {
   for (; !reserved_.empty(); reserved_.pop_back())
     unreserve(reserved_.back());

@@ -5,13 +5,13 @@
 
 namespace usher::scheduling {
 
-/// How a gang's turn has ended.
+/// How a gang's cycle has ended.
 struct gang_outcome {
   enum class ending : std::uint8_t {
-    placed,         ///< The seats are to be bound.
-    preempts,       ///< The seats are to be nominated, and their victims evicted.
-    awaits_victims, ///< The seats are to be nominated. Their victims are leaving already.
-    unplaced,       ///< It holds nothing. The seats only show how far it got.
+    placed,         ///< The assigned members are to be bound.
+    preempts,       ///< The assigned members are to be nominated, and their victims evicted.
+    awaits_victims, ///< The assigned members are to be nominated. Their victims are leaving already.
+    unplaced,       ///< It holds nothing. The assigned members only show how far it got.
   };
 
   /// What has kept a member out in any of the trials, and so may wake it.
@@ -33,12 +33,12 @@ struct gang_outcome {
   bool is_unfinished = false; ///< Some member has been refused before every node was judged.
 };
 
-/// Decides a gang as a unit. It asks for one decision after another, and leaves the draft as it found it. So
-/// whoever drives it holds room for all the seats or for none, with no other decision in between.
+/// Decides a gang as a unit. It asks for one decision after another, and leaves the transaction as it found
+/// it. So whoever drives it assumes all the assigned members or none, with no other decision in between.
 ///
 /// 1. The gang is tried in each domain, and the best of those that take its minimum wins. The most promising
 ///    goes first, and one that cannot take the minimum, or cannot win, is passed over.
-/// 2. If there is none, it is tried again with evictions, and the least harm wins.
+/// 2. If there is none, it is tried again with evictions, and the cheapest set of victims wins.
 /// 3. If that fails too, the domain that takes the most members says why.
 class gang_cycle {
 public:
@@ -48,8 +48,8 @@ public:
 
   const gang_setting& setting() const { return setting_; }
 
-  /// The attempt whose outcome is to be recorded, on the draft as it is now. It may be asked for again. It is
-  /// null once the turn `is_over`, and while the replies to `take_calls` are outstanding.
+  /// The attempt whose outcome is to be recorded, on the transaction as it is now. It may be asked for again.
+  /// It is null once the cycle `is_over`, and while the replies to `take_calls` are outstanding.
   plugins::attempt_ptr next_attempt();
   void record(plugins::outcome result) { trial_->record(std::move(result)); }
   std::vector<extender_session::call> take_calls();
@@ -63,7 +63,7 @@ public:
 private:
   enum class stage : std::uint8_t { fitting, repeating, evicting, explaining, over };
 
-  /// Beyond so many decisions with evictions, no further domain is tried for less harm.
+  /// Beyond so many decisions with evictions, no further domain is tried for cheaper victims.
   static constexpr std::size_t most_decisions_for_less_cost = 10'000;
 
   struct domain_option {
@@ -72,7 +72,7 @@ private:
     std::int64_t upper_bound = 0;
     std::size_t orders_tried = 0; ///< In this stage.
     member_orders::order last_order;
-    std::optional<gang_assignment> fitted;  ///< The trial with the most seats.
+    std::optional<gang_assignment> fitted;  ///< The trial with the most members assigned.
     std::optional<gang_assignment> evicted; ///< The same among those with evictions.
   };
 
@@ -100,15 +100,15 @@ private:
   member_orders orders_;
   std::vector<domain_option> options_; ///< The most promising first.
   bool may_stop_early_;
-  std::size_t before_evictions_ = 0; ///< A mark of the draft.
+  std::size_t before_evictions_ = 0; ///< A mark of the transaction.
   bool has_earlier_victims_ = false;
 
   stage stage_ = stage::fitting;
   std::size_t position_ = 0; ///< In `options_`.
   std::optional<gang_trial> trial_;
   domain_option* tried_ = nullptr;
-  std::vector<plugins::binding>
-    reserved_;                ///< By the last trial. Reserve has run for these, and Unreserve has not.
+  /// By the last trial. Reserve has run for these, and Unreserve has not.
+  std::vector<plugins::binding> reserved_;
   std::size_t decisions_ = 0; ///< In this stage.
   gang_outcome::blocker_map blockers_;
   gang_outcome outcome_;

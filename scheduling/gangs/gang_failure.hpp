@@ -2,7 +2,7 @@
 
 #include "usher/scheduling/gangs/gang_cycle.hpp"
 
-/// What a turn that has placed nothing says to the members, and to their users.
+/// What a cycle that has placed nothing says to the members, and to their users.
 namespace usher::scheduling {
 
 /// `first`, `seventh` or `21st`.

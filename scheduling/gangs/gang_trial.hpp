@@ -6,7 +6,7 @@
 
 namespace usher::scheduling {
 
-/// What is the same in every trial of a gang's turn.
+/// What is the same in every trial of a gang's cycle.
 struct gang_setting {
   std::shared_ptr<const plugins::profile> profile;
   membership in;
@@ -36,7 +36,8 @@ struct gang_assignment {
   std::vector<unassigned_member> others;   ///< Likewise. A trial that evicts may leave some members untried.
 };
 
-/// Tries a gang in one domain. Each member gets an ordinary decision, on a draft that has those before it.
+/// Tries a gang in one domain. Each member gets an ordinary decision, on a transaction that has those before
+/// it.
 ///
 /// Members that do not fit get another go once others have, as they may need those beside them. If the trial
 /// `evicts`, they then preempt, until the gang has its minimum.
@@ -54,7 +55,7 @@ public:
   std::vector<extender_session::call> take_calls();
   void receive(std::size_t extender, const plugins::extender_reply& reply);
 
-  /// Takes back all that it has done to the draft.
+  /// Takes back all that it has done to the transaction.
   gang_assignment finish();
 
 private:
@@ -80,7 +81,8 @@ private:
   bool deserves_another_pass_ = false;
   bool is_preempting_ = false;
   bool is_over_ = false;
-  /// Positions in `others`, by what the filters read of the pod. It is cleared whenever the draft changes.
+  /// Positions in `others`, by what the filters read of the pod. It is cleared whenever the transaction
+  /// changes.
   std::unordered_map<std::string, std::size_t> known_refusals_;
 
   // Of the member that is being tried.

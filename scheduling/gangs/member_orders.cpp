@@ -18,10 +18,8 @@ auto size_of(const model::pod_ptr& pod) {
 } // namespace
 
 member_orders::member_orders(const plugins::gang& who)
-  : are_all_alike_(std::ranges::all_of(who.pending, [&](const auto& pod) {
-      const auto& first = *who.pending.front();
-      return pod->spec == first.spec && pod->details->needs == first.details->needs;
-    })) {
+  : are_all_alike_(std::ranges::all_of(
+      who.pending, [&](const auto& pod) { return pod->spec == who.pending.front()->spec; })) {
   auto members = who.pending;
   const auto unnominated =
     std::ranges::stable_partition(members, [](const auto& pod) { return !pod->nominated_node.empty(); });

@@ -6,9 +6,8 @@
 /// What can be said of a gang's domains without a trial. The table has none of the pending members.
 namespace usher::scheduling {
 
-/// No trial in the domain seats more members, as far as their requests tell, and the rules that read only a
-/// pod and a Node. With `evicts`, the pods that the
-/// gang outranks count as gone.
+/// The most members that any trial could assign in a domain, going by their requests and by the filters that
+/// read only a pod and a Node. With `evicts`, the pods that the gang outranks count as gone.
 class room_bound {
 public:
   room_bound(const gang_setting& setting, const plugins::node_table& cluster);

@@ -283,7 +283,7 @@ TEST(a bound pod that is judged again concerns the extender of its resource what
       plugins::extender_protocol::concerns(manager, *pod.on("n1").requests("a.io/gpu: 1").decoded(options)));
     CHECK(!plugins::extender_protocol::concerns(manager, *pod.on("n1").decoded(options)));
   }
-  CHECK(running_member.on("n1").decoded(options)->details.held);
+  CHECK(running_member.on("n1").decoded(options)->running);
 }
 
 TEST(only what will be sent is kept whole) {
@@ -300,7 +300,7 @@ TEST(only what will be sent is kept whole) {
     const story told{extender};
     extended usher{'{' + extender + '}'};
     usher.create({pod}, 1);
-    CHECK_EQUAL(!pod.decoded(usher.profiles->decoding)->details->whole.json().empty(), is_whole);
+    CHECK_EQUAL(!pod.decoded(usher.profiles->decoding)->whole.json().empty(), is_whole);
     CHECK_EQUAL(usher.asked.size(), calls);
     CHECK_EQUAL(usher.bound().size(), 1 - calls);
   }

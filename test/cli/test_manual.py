@@ -24,6 +24,13 @@ class Manual(unittest.TestCase):
                 self.assertTrue(target.exists())
                 self.assertTrue(not anchor or anchor in anchors_of(target))
 
+    def test_every_source_that_is_named_exists(self):
+        folders = "actors|apiclient|cli|cmake|config|explain|messages|model|plugins|scheduling|test"
+        named = [(page, each) for page in PAGES if page.name != "CHANGELOG.md"
+                 for each in re.findall(rf"`((?:{folders})/[\w/]+(?:\.[ch]pp|/))`", page.read_text())]
+        self.assertGreater(len(named), 30)
+        self.assertEqual([(page.name, each) for page, each in named if not (ROOT / each).exists()], [])
+
     def test_the_table_of_compatibility_has_every_gate_that_has_an_effect(self):
         gates = re.findall(r'\{"(\w+)", (?:3\d|never),', (ROOT / "config/versions.cpp").read_text())
         table = (ROOT / "docs/compatibility.md").read_text()

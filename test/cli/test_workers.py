@@ -189,7 +189,7 @@ class Strangers(WorkerTest):
     def test_another_protocol(self):
         worker = self.worker()
         line = self.connect(worker, certified=True)
-        self.assertRegex(line.recv(128), rb"^usher [\d.]+ with protocol \d+$")
+        self.assertRegex(line.recv(128), rb"^usher [\d.]+ with protocol [0-9a-f]{12}$")
         line.sendall(b"usher 0.0.1 with protocol 0")
         self.assertEqual(line.recv(128), b"")
         wait_until("it says why", lambda: 'the peer is "usher 0.0.1 with protocol 0", and this is' in worker.log())

@@ -68,6 +68,9 @@ class Package(ClusterTest):
             self.assertGreater((prefix / name).stat().st_size, 1000, name)
         for header in re.findall(r"`(usher/\S+\.hpp)`", (CHECKOUT / "docs/embedding.md").read_text()):
             self.assertTrue((prefix / "include" / header).exists(), header)
+        for page in (prefix / "share/doc/usher").rglob("*.md"):
+            for link in re.findall(r"\]\((?!https?:)([^) #]+)", page.read_text()):
+                self.assertTrue((page.parent / link).exists(), f"{link} in {page.name}")
 
         found = [f"-DCMAKE_PREFIX_PATH={prefix}", "-GNinja"]
         self.check_plugin(prefix / "bin/usher",

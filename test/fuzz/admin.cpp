@@ -1,7 +1,7 @@
-#include "targets.hpp"
 #include "usher/actors/admin/health_checks.hpp"
 #include "usher/actors/https/authorizer.hpp"
 #include "usher/apiclient/http/encoding.hpp"
+#include "usher/test/fuzz/targets.hpp"
 
 namespace usher::fuzz {
 namespace {

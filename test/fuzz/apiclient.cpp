@@ -1,4 +1,3 @@
-#include "targets.hpp"
 #include "usher/apiclient/auth/proxy.hpp"
 #include "usher/apiclient/http/encoding.hpp"
 #include "usher/apiclient/transport/tunnel.hpp"
@@ -7,6 +6,7 @@
 #include "usher/apiclient/writes/protobuf_claims.hpp"
 #include "usher/apiclient/writes/requests.hpp"
 #include "usher/model/formats/yaml.hpp"
+#include "usher/test/fuzz/targets.hpp"
 
 #include <boost/json/serialize.hpp>
 

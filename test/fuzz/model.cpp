@@ -1,4 +1,3 @@
-#include "targets.hpp"
 #include "usher/explain/manifests/block_yaml.hpp"
 #include "usher/messages/internal/bytes.hpp"
 #include "usher/model/formats/json_parser.hpp"
@@ -6,6 +5,7 @@
 #include "usher/model/formats/yaml.hpp"
 #include "usher/model/lease.hpp"
 #include "usher/model/manifests.hpp"
+#include "usher/test/fuzz/targets.hpp"
 
 namespace usher::fuzz {
 namespace {

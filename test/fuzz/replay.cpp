@@ -1,6 +1,6 @@
 // `fuzz FOLDER` runs each target over the files in FOLDER/TARGET, with no need for libFuzzer.
 
-#include "targets.hpp"
+#include "usher/test/fuzz/targets.hpp"
 
 #include <filesystem>
 #include <fstream>

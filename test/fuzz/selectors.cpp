@@ -1,5 +1,5 @@
-#include "targets.hpp"
 #include "usher/plugins/cel/selector.hpp"
+#include "usher/test/fuzz/targets.hpp"
 
 namespace usher::fuzz {
 

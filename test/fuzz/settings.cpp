@@ -1,4 +1,3 @@
-#include "targets.hpp"
 #include "usher/cli/flags/options.hpp"
 #include "usher/config/format.hpp"
 #include "usher/config/policy.hpp"
@@ -6,6 +5,7 @@
 #include "usher/model/formats/json_parser.hpp"
 #include "usher/plugins/built_in.hpp"
 #include "usher/plugins/extenders/protocol.hpp"
+#include "usher/test/fuzz/targets.hpp"
 
 #include <iostream>
 

@@ -1,4 +1,4 @@
-#include "targets.hpp"
+#include "usher/test/fuzz/targets.hpp"
 
 #include "usher/test/support/scratch_folder.hpp"
 

@@ -37,8 +37,8 @@ void set_requests(const amounts& wanted, pod& into) {
   auto [request, padded, scored] = request_of({.containers = {{container_role::main, wanted}}});
   into.spec.uses = {request, padded};
   into.spec.scored_request = scored;
-  if (!wanted.contains(gpu) && into.details.held)
-    into.edit_details().needs.extended_requests.clear();
+  if (!wanted.contains(gpu) && into.spec.rare.held)
+    into.spec.rare.edit().extended_requests.clear();
 }
 
 void add_requests(dice& roll, pod& into) {
@@ -50,7 +50,7 @@ void add_requests(dice& roll, pod& into) {
   if (roll.one_in(8)) {
     const auto count = roll.one_of({1, 1, 2});
     wanted[gpu] = quantity::of_units(count);
-    into.edit_details().needs.extended_requests.push_back({"main", gpu, count});
+    into.spec.rare.edit().extended_requests.push_back({"main", gpu, count});
   }
   set_requests(wanted, into);
   if (roll.one_in(8))
@@ -153,10 +153,9 @@ pod random_pod(dice& roll, const std::string& name, int node_names) {
   spec.may_preempt = !roll.one_in(8);
   spec.images.push_back(numbered("image:", roll.below(5)));
   if (roll.one_in(6))
-    result.edit_details().needs.volume_images.push_back(numbered("image:", roll.below(5)));
+    result.spec.rare.edit().volume_images.push_back(numbered("image:", roll.below(5)));
   if (roll.one_in(10))
-    result.edit_details().needs.node_features = random_features(roll);
-  spec.needs.node_features = !result.details->needs.node_features.empty();
+    result.spec.rare.edit().node_features = random_features(roll);
   add_requests(roll, result);
   while (roll.one_in(3))
     spec.tolerations.push_back(

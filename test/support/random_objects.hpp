@@ -4,8 +4,8 @@
 #include "usher/model/pod.hpp"
 #include "usher/test/support/dice.hpp"
 
-/// Objects that use every rule. They draw from few values, so that ties and equal
-/// signatures are common, and now and then have an amount too large for a double.
+/// Objects that use every rule. They draw from few values, so that ties and equal signatures are common, and
+/// now and then have an amount too large for a double.
 namespace usher::test {
 
 model::node_ptr random_node(dice& roll, const std::string& name);

@@ -17,7 +17,14 @@ using messages::binding_status;
 class bench {
 public:
   explicit bench(std::size_t window = 128)
-    : coordinator({.profiles = profiles, .bind_window = window}, [this] { return now; }) {
+    : coordinator({.profiles = profiles,
+                   .bind_window = window,
+                   .log = {[this](model::severity level, int, std::string_view line) {
+                             if (level == model::severity::error)
+                               errors.emplace_back(line);
+                           },
+                           0}},
+                  [this] { return now; }) {
     messages::cluster_changes lists;
     lists.listed.set();
     coordinator.receive(std::move(lists));
@@ -75,6 +82,7 @@ public:
     return all;
   }
 
+  strings errors;
   model::instant now;
   plugins::profiles_ptr profiles = profile_of();
   actors::coordinator coordinator;
@@ -201,6 +209,21 @@ TEST(a preemptor is tried again only once its victim is gone) {
   here.put(model::pod_ptr{}, victim);
   CHECK_EQUAL(here.placements(), {"urgent:n1"});
   CHECK_EQUAL(here.evicted, {"low"});
+}
+
+TEST(a host is told of an update that cannot be applied and the others go on) {
+  bench here;
+  here.lead();
+  here.put(std::make_shared<const model::pod>(model::pod{.name = "nameless"}));
+  here.put(model::node_ptr{}, model::node_ptr{a_node{"unknown"}});
+  here.put(model::pod_ptr{});
+  here.put(std::make_shared<const model::pod>(
+    model::pod{.name = "web", .uid = "web", .labels = {{"b", ""}, {"a", ""}}}));
+  CHECK_EQUAL(here.errors.size(), 4);
+  CHECK_CONTAINS(here.errors.at(0), "default/nameless: the pod has no uid");
+  CHECK_CONTAINS(here.errors.at(1), "never sent");
+  CHECK_CONTAINS(here.errors.at(3), "not sorted");
+  CHECK_EQUAL(here.placements(), {"web:n1"});
 }
 
 TEST(a coordinator that stops finishes its bindings and begins no other) {

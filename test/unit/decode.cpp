@@ -111,7 +111,7 @@ TEST(a pod that cannot be read never takes less room than it might need) {
   const auto odd_toleration = salvaged(bound.spec("tolerations: 5"), nullptr);
   CHECK_EQUAL(odd_toleration.node_name, "n1");
   CHECK_EQUAL(odd_toleration.spec.uses, previous->spec.uses);
-  CHECK_EQUAL(odd_toleration.spec.unreadable, "it is broken");
+  CHECK_EQUAL(odd_toleration.spec.rare->unreadable, "it is broken");
 
   const auto odd_request = bound.requests("cpu: lots");
   CHECK_EQUAL(salvaged(odd_request, previous.get()).spec.uses, previous->spec.uses);

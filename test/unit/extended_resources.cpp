@@ -101,8 +101,8 @@ TEST(from 1.35 init containers use the devices of those that start later) {
     const story told{init + main};
     const document text{
       format("{{metadata: {{name: p}}, spec: {{initContainers: [{}], containers: [{}]}}}}", init, main)};
-    const auto spec = plugins::extended_claim_for(
-      decode_pod(text.root(), {}).details->needs.extended_requests, backed, {}, lends);
+    const auto spec = plugins::extended_claim_for(decode_pod(text.root(), {}).spec.rare->extended_requests,
+                                                  backed, {}, lends);
     strings counts, users;
     for (const auto& each : spec.requests)
       counts.push_back(format("{}:{}", number(each.choices.at(0).name), each.choices.at(0).count.value()));

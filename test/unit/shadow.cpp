@@ -187,8 +187,10 @@ TEST(a rank is that of the plain loop and also after new profiles) {
         continue;
       const auto& chosen = roll.element_of(all.feasible);
       ++bound;
-      sum_of_ranks +=
-        1 + std::ranges::count_if(all.feasible, [&](const auto& each) { return each.total > chosen.total; });
+      const bool wins_unscored = chosen.node == pod.nominated_node;
+      sum_of_ranks += 1 + std::ranges::count_if(all.feasible, [&](const auto& each) {
+                        return !wins_unscored && each.total > chosen.total;
+                      });
       pod.node_name = chosen.node;
       const auto placed = std::make_shared<const model::pod>(std::move(pod));
       plain.apply(plugins::placement_change{chosen.node, nullptr, placed});

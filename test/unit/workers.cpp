@@ -172,25 +172,4 @@ TEST(a roll call wants one worker for a name and every address tried) {
 }
 
 /// Sizes rather than bytes, as they miss few changes of layout and say more about one.
-TEST(the version of the protocol goes with the layout of its messages) {
-  const auto profiles = profile_of();
-  const model::pod_ptr pod =
-    a_pod{}
-      .labels("app: web")
-      .spreads("maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {}}, {"
-               "maxSkew: 1, topologyKey: rack, whenUnsatisfiable: ScheduleAnyway, labelSelector: {}");
-  const auto attempt = std::make_shared<const plugins::attempt>(prepare(profiles->all[0], pod, {}));
-  const scheduling::shard_request request{
-    1,
-    {plugins::node_change{nullptr, a_node{}}, plugins::placement_change{"n", nullptr, pod},
-     plugins::local_objects_change{"n", std::make_shared<const plugins::node_local_objects>()}},
-    {{.attempt = attempt, .expected = scheduling::score_basis{}}}};
-  const scheduling::shard_reply reply{1, {{.candidates = {{"n"}}}}};
-  const std::vector sizes{messages::to_bytes(request).size(), messages::to_bytes(reply).size(),
-                          profiles->serialized.size(), messages::to_bytes(messages::hello{}).size(),
-                          messages::to_bytes(messages::hello_reply{}).size()};
-  const story told{"if a size has changed, raise messages::protocol_version"};
-  CHECK_EQUAL(fmt::format("{}: {}", messages::protocol_version, show(sizes)), "5: {1389, 165, 972, 24, 9}");
-}
-
 } // namespace usher::test::workers_suite

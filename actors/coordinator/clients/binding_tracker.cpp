@@ -5,7 +5,7 @@
 
 namespace usher::actors {
 
-void binding_tracker::start(record begun) {
+void binding_tracker::start(record&& begun) {
   const auto& binding = unsent_.start.emplace_back(begun.binding);
   records_.insert_or_assign(binding->pod().uid, std::move(begun));
   ++in_window_;
@@ -18,8 +18,10 @@ binding_tracker::record& binding_tracker::leave_window(const model::pod_uid& pod
 }
 
 binding_tracker::record binding_tracker::end(const model::pod_uid& pod) {
-  auto ended = std::move(leave_window(pod));
-  records_.erase(pod);
+  const auto found = records_.find(pod);
+  auto ended = std::move(found->second);
+  records_.erase(found);
+  in_window_ -= ended.is_in_window ? 1 : 0;
   reviews_.end(pod);
   holding_back_.erase(pod);
   return ended;
@@ -30,7 +32,7 @@ const binding_tracker::record* binding_tracker::find(const model::pod_uid& pod) 
   return found != records_.end() ? &found->second : nullptr;
 }
 
-void binding_tracker::signal(std::vector<plugins::wait_signal> signals) {
+void binding_tracker::signal(std::vector<plugins::wait_signal>&& signals) {
   std::ranges::move(signals, std::back_inserter(unsent_.signals));
 }
 

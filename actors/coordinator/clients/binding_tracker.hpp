@@ -34,11 +34,12 @@ public:
   bool is_window_empty() const { return in_window_ == 0; }
 
   /// Hands the binding to the binder.
-  void start(record begun);
+  void start(record&& begun);
   /// For members that are started before the next orders go.
   void start_gang(messages::gang_start gang) { unsent_.gangs.push_back(std::move(gang)); }
   /// For each piece of news of a binding.
   record& leave_window(const model::pod_uid& pod);
+  /// The pod has to be being bound.
   record end(const model::pod_uid& pod);
   /// Null if the pod is not being bound.
   const record* find(const model::pod_uid& pod) const;
@@ -49,7 +50,7 @@ public:
   bool holds_others_back() const { return !holding_back_.empty(); }
 
   // These go with the next orders: see `binder_orders`.
-  void signal(std::vector<plugins::wait_signal> signals);
+  void signal(std::vector<plugins::wait_signal>&& signals);
   void tell_settled(const model::pod& pod) { unsent_.settled.push_back({pod.uid, pod.node_name}); }
   void tell_outdated(const model::pod_uid& pod) { unsent_.outdated.push_back(pod); }
   void tell_preempted(const model::pod_uid& pod) { unsent_.preempted.push_back(pod); }

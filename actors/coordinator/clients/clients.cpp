@@ -18,7 +18,7 @@ void clients::publish_changes() {
   bindings.signal(bindings.reviews().run(cache.nodes()));
 }
 
-void clients::carry_out(plugins::effects asked) {
+void clients::carry_out(plugins::effects&& asked) {
   reporter.write(std::move(asked.writes));
   bindings.signal(std::move(asked.signals));
 }

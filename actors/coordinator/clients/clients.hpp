@@ -17,7 +17,7 @@ struct clients {
   /// Passes the cache's new changes on to the shards, the queue and the pods that wait at PreBind. Call it
   /// after changing the cache, and before the next attempt.
   void publish_changes();
-  void carry_out(plugins::effects asked);
+  void carry_out(plugins::effects&& asked);
   /// Whether some actor is so far behind that nothing should be changed or scheduled.
   bool is_congested() const {
     return shards.is_congested() || queue.is_congested() || reporter.is_congested();

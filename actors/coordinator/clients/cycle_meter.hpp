@@ -30,7 +30,7 @@ public:
   void shard_answered(const scheduling::shard_reply& reply);
   void decided(const plugins::attempt& attempt, const plugins::outcome& result);
   void failed(const plugins::failure& why);
-  /// For a gang's turn, which is one `begin`. `result` is kube-scheduler's word.
+  /// For a gang's cycle, which is one `begin`. `result` is kube-scheduler's word.
   void gang_decided();
   void gang_ended(const char* result);
   const attempt_record& current() const { return current_; }

@@ -35,7 +35,7 @@ public:
   }
 
   // These go with the next request.
-  void tell(scheduling::numbered_change change) { unsent_.changes.push_back(std::move(change)); }
+  void tell(scheduling::numbered_change&& change) { unsent_.changes.push_back(std::move(change)); }
   /// Gives back a pod that was popped, and has not been placed.
   void requeue(messages::returned_pod pod) { unsent_.returned.push_back(std::move(pod)); }
   /// Makes a waiting pod ready at once.

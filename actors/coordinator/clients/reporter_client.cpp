@@ -40,7 +40,7 @@ void reporter_client::report_skipped(const model::pod& pod) {
                  "skip schedule deleting pod: " + pod.full_name());
 }
 
-void reporter_client::write(std::vector<model::write> writes) {
+void reporter_client::write(std::vector<model::write>&& writes) {
   std::ranges::move(writes, std::back_inserter(unsent_.writes));
 }
 
@@ -75,7 +75,7 @@ void reporter_client::write_failure(const model::pod_ptr& pod, const plugins::fa
     why.nominated_node));
 }
 
-void reporter_client::record_event(const model::pod& pod, model::event_reason reason, std::string note) {
+void reporter_client::record_event(const model::pod& pod, model::event_reason reason, std::string&& note) {
   unsent_.events.push_back({model::event_subject::of(pod), reason, std::move(note)});
 }
 
@@ -84,7 +84,7 @@ void reporter_client::write_condition(std::optional<model::mark_unscheduled> nee
     unsent_.conditions.push_back(std::move(*needed));
 }
 
-void reporter_client::announce(messages::decision_report report) {
+void reporter_client::announce(messages::decision_report&& report) {
   if (keeps_decisions_)
     decisions_.push_back(report);
   recent_.add(std::move(report), clock_());

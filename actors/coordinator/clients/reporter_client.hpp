@@ -31,9 +31,13 @@ public:
   void report_nomination(const model::pod_ptr& pod, const std::string& node);
   /// For a pod that was being deleted when it was first seen.
   void report_skipped(const model::pod& pod);
+  /// For a pod that nothing can be written to. Only the followers hear of it.
+  void report_invalid(const model::pod_ptr& pod, std::string why) {
+    announce({pod, messages::decision_report::result::error, "", std::move(why)});
+  }
   void report_group(messages::group_report status) { unsent_.groups.push_back(std::move(status)); }
   void evict(messages::eviction order) { unsent_.evictions.push_back(std::move(order)); }
-  void write(std::vector<model::write> writes);
+  void write(std::vector<model::write>&& writes);
 
   /// For each new version of a pending pod. Its condition is written again if it does not show yet.
   void observe(const model::pod_ptr& pod);
@@ -56,9 +60,9 @@ public:
 
 private:
   void write_failure(const model::pod_ptr& pod, const plugins::failure& why);
-  void record_event(const model::pod& pod, model::event_reason reason, std::string note);
+  void record_event(const model::pod& pod, model::event_reason reason, std::string&& note);
   void write_condition(std::optional<model::mark_unscheduled> needed);
-  void announce(messages::decision_report report);
+  void announce(messages::decision_report&& report);
 
   model::clock clock_;
   model::logger log_;

@@ -34,7 +34,7 @@ void shard_client::take_requests(std::vector<std::pair<std::size_t, scheduling::
   }
 }
 
-std::optional<plugins::outcome> shard_client::receive(std::size_t shard, scheduling::shard_reply reply) {
+std::optional<plugins::outcome> shard_client::receive(std::size_t shard, scheduling::shard_reply&& reply) {
   if (!pool_.accept(shard, reply))
     return std::nullopt;
   shard_meter_.answered(shard, reply, meter_->now());

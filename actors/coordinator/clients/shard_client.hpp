@@ -52,7 +52,7 @@ public:
   void abandon();
 
   void take_requests(std::vector<std::pair<std::size_t, scheduling::shard_request>>& into);
-  std::optional<plugins::outcome> receive(std::size_t shard, scheduling::shard_reply reply);
+  std::optional<plugins::outcome> receive(std::size_t shard, scheduling::shard_reply&& reply);
   /// How long the shards have worked on attempts since the last call.
   model::duration take_work() { return std::exchange(untaken_work_, {}); }
 

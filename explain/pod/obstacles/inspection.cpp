@@ -54,8 +54,8 @@ inspection::inspection(const plugins::profile& profile, model::pod_ptr pod,
                        const plugins::node_table& cluster)
   : profile_(profile), cluster_(cluster), attempt_{.pod = std::move(pod)} {
   const auto& subject = *attempt_.pod;
-  if (!subject.spec.unreadable.empty()) {
-    general_.push_back({"unreadable", "usher cannot read this pod: " + subject.spec.unreadable});
+  if (!subject.spec.rare->unreadable.empty()) {
+    general_.push_back({"unreadable", "usher cannot read this pod: " + subject.spec.rare->unreadable});
     return;
   }
   for (const auto& each : profile.pre_enqueue)

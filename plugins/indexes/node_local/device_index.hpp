@@ -7,7 +7,7 @@
 
 namespace usher::plugins {
 
-/// The pools that are not in the fittings of nodes, as some slice of theirs is not local.
+/// The pools that are not in the local objects of nodes, as some slice of theirs is not local.
 struct shared_pools {
   std::vector<pool_ptr> pools;
   std::uint64_t edition = 0; ///< It stands for the pools in signatures.

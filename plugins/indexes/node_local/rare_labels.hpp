@@ -7,8 +7,8 @@
 namespace usher::plugins {
 
 /// The labels that only a few nodes have, whatever their keys. What a selector ties to such labels is
-/// *local*, and goes into the fittings of those nodes. Each label is written as `key=value`, and once common
-/// it stays so until its last node has gone.
+/// *local*, and goes into the local objects of those nodes. Each label is written as `key=value`, and once
+/// common it stays so until its last node has gone.
 class rare_labels {
 public:
   static constexpr std::size_t most_nodes = 8;

@@ -13,7 +13,7 @@ class storage_index final : public table_index {
 public:
   using row_storage = std::pair<row_id, std::shared_ptr<const node_storage>>;
 
-  /// The nodes whose storage is no longer what their fittings say.
+  /// The nodes whose storage is no longer what their local objects say.
   std::vector<row_storage> take_changes(const node_table& cluster);
 
   const free_storage& free() const { return free_; }

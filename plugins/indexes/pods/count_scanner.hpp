@@ -14,7 +14,7 @@ public:
   /// In place of a count, for a node that lacks the topology key.
   static constexpr points without_domain = -1;
 
-  /// The census of `nodes` has to stay pinned.
+  /// The pod_counts of `nodes` has to stay pinned.
   count_reader(const domain_counts& counts, const node_table& nodes, instruction_set set);
 
   score_range bounds(block rows) const;

@@ -11,12 +11,12 @@ struct lowest_counts {
   std::int32_t second = INT32_MAX;
 };
 
-/// How many pods of one group each domain of one territory has.
+/// How many pods of one group each domain has, among one set of eligible nodes.
 class domain_tally {
 public:
   domain_tally(const eligible_nodes& nodes, const sparse_counts& by_row);
 
-  /// Does nothing for a row outside the territory.
+  /// Does nothing for a row that is not eligible.
   void add(row_id row, std::int32_t pods);
 
   const eligible_nodes& nodes() const { return *nodes_; }

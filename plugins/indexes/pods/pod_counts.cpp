@@ -13,7 +13,7 @@ pod_query widest_query(const affinity_term& term) {
   return {term.namespaces, term.namespace_selector.has_value(), *term.selector};
 }
 
-/// What has an entry for every row ages the census faster, which bounds the memory of a generation.
+/// What has an entry for every row ages the counts faster, which bounds the memory of a generation.
 std::size_t weight_of_column(const node_table& nodes) {
   return 1 + nodes.rows().size() / 256;
 }

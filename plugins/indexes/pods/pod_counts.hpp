@@ -48,7 +48,7 @@ public:
   std::vector<const model::affinity_term*> terms_about(const model::pod& pod,
                                                        const model::label_set& namespace_labels) const;
 
-  /// How many queries, terms, territories and topologies are kept up.
+  /// How many queries, terms, sets of eligible nodes and topologies are kept up.
   std::size_t size() const;
 
   void node_changed(const node_info& row, const model::node* before) override;
@@ -77,7 +77,8 @@ private:
   query_index<const decltype(terms_)::value_type> terms_by_label_;
   tally nobody_; ///< For a term that no pod here carries.
 
-  // Asking for a domain tally asks for its territory, and that for its topology. So none outlives the next.
+  // Asking for a domain tally asks for its eligible nodes, and those for their topology. So none outlives the
+  // next.
   expiring_map<eligible_nodes> eligible_;
   expiring_map<topology> topologies_;
   std::size_t age_ = 0;

@@ -7,7 +7,7 @@
 namespace usher::plugins {
 
 /// Answers a query that has not been asked before. Placed pods that no query can tell apart, such as the
-/// replicas of one set, form a cohort, and the cohorts are indexed by label.
+/// replicas of one set, are kept together, and those sets are indexed by label.
 class pods_by_labels final : public table_index {
 public:
   void pod_added(const node_info& row, const placed_pod& placed) override;

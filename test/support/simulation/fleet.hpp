@@ -43,7 +43,7 @@ private:
   simulation_result* tally_;
   messages::network_actor network_;
   std::array<member, 4> members_; ///< Their addresses are their positions.
-  /// Of the shards that have joined: the position of the worker, and the liaison.
+  /// Of the shards that have joined: the position of the worker, and its connection actor.
   std::map<caf::actor_id, std::pair<std::size_t, caf::actor_id>> owners_;
   std::set<caf::actor_id> mourned_; ///< The actors whose death the coordinator has heard of.
   int processes_ = 0;

@@ -1,0 +1,34 @@
+#include "usher/model/pod.hpp"
+
+#include <tuple>
+
+namespace usher::model {
+namespace {
+
+#ifndef _GLIBCXX_DEBUG
+static_assert(sizeof(pod) + 16 <= 1024,
+              "With its reference counts a pod fills an allocation of 1,024 bytes, and the "
+              "next size is a quarter more. Put the new field in rare_spec, or move another there.");
+#endif
+
+/// It names every member, so a new one does not compile until it has been put on one side or the other.
+auto fields_for_plugins(const pod& source) {
+  [[maybe_unused]] const auto& [namespace_name, name, uid, resource_version, generation, labels, terminating,
+                                preempted, finished, running, was_bound, started_at, node_name,
+                                nominated_node, failure, spec, limits, annotations, details, whole] = source;
+  return std::tie(terminating, labels, annotations, limits, spec);
+}
+
+} // namespace
+
+bool differ_for_plugins(const pod& a, const pod& b) {
+  // An extender needs the details only until the pod is bound, so losing them is no change.
+  return fields_for_plugins(a) != fields_for_plugins(b) ||
+         (a.details.held && b.details.held && a.details != b.details);
+}
+
+bool look_alike(const pod& a, const pod& b) {
+  return a.started_at == b.started_at && a.preempted == b.preempted && !differ_for_plugins(a, b);
+}
+
+} // namespace usher::model
