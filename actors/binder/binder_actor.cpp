@@ -11,12 +11,12 @@ using namespace messages;
 
 struct binder_state {
   static inline const char* name = "usher.binder";
-  actors::binder binder;
+  std::optional<actors::binder> binder;
   std::optional<alarm_clock> clock;
   idle_waiters waiters;
 };
 
-void start(binder_actor::pointer self, const binder::ticketed_task& work) {
+void start(binder_actor::pointer self, const ticketed_task& work) {
   const plugins::completion done = [mail = mail_slot<binder_actor>{self->address()},
                                     ticket = work.ticket](plugins::verdict answer) {
     mail(task_finished{ticket, std::move(answer)});
@@ -34,7 +34,7 @@ binder_actor::behavior_type serve_binder(binder_actor::stateful_pointer<binder_s
                                          const scheduler_settings& settings,
                                          const coordinator_actor& coordinator, const cluster_actor& cluster) {
   log_exceptions(self, settings.log);
-  auto& cycles = self->state.binder = binder{settings.policy};
+  auto& cycles = self->state.binder.emplace(settings.policy);
   auto& clock = self->state.clock.emplace(self, settings.policy);
   const auto flush = [self, &cycles, &clock, coordinator, cluster] {
     auto [writes, tasks, news] = cycles.advance(clock.now());

@@ -1,4 +1,4 @@
-#include "usher/actors/binder/binder.hpp"
+#include "usher/actors/binder/write_window.hpp"
 #include "usher/test/support/builders.hpp"
 #include "usher/test/support/profiles.hpp"
 #include "usher/test/support/rig.hpp"
@@ -114,7 +114,7 @@ TEST(binds that are sent again leave room for new ones) {
     return std::nullopt;
   };
   scheduler.pass(1s);
-  CHECK_EQUAL(resent, actors::binder::resumed_window);
+  CHECK_EQUAL(resent, actors::write_window::resumed_window);
   scheduler.release_answers();
   CHECK_EQUAL(scheduler.bound().size(), 100);
 }

@@ -123,4 +123,37 @@ TEST(the watch may be faster than the answer) {
   CHECK(!overtaken.cycles.next_deadline());
 }
 
+TEST(the members of a gang are bound in their order once enough are ready or else fail together) {
+  const auto profiles = profile_with({{.pre_bind = [](const plugins::placement& where) {
+    return plugins::step{.wait = where.pod->name == "last" ? 1min : 0min};
+  }}});
+  const strings members{"b", "last", "a"};
+  for (const bool is_allowed : {true, false}) {
+    messages::binder_orders orders{.gangs = {{members, 3}}};
+    for (const auto& name : members)
+      orders.start.push_back(std::make_shared<const plugins::binding>(plugins::binding{
+        .attempt = std::make_shared<const plugins::attempt>(plugins::attempt{.pod = a_pod{name}}),
+        .node = "n1",
+        .profile = {profiles, profiles->all.data()}}));
+    actors::binder cycles;
+    cycles.receive(orders, {});
+    CHECK(cycles.advance({}).writes.empty());
+
+    const auto answer = is_allowed ? plugins::verdict{} : plugins::verdict::error("no");
+    cycles.receive({.signals = {{"last", "Scripted", answer}}}, {});
+    const auto out = cycles.advance({});
+    strings sent;
+    strings failed;
+    for (const auto& each : out.writes)
+      sent.push_back(std::get<model::bind_pod>(each.write).pod->name);
+    for (const auto& each : out.news.updates)
+      if (each.status == status::failed)
+        failed.push_back(each.binding->pod().name);
+    CHECK_EQUAL(sent, is_allowed ? members : strings{});
+    CHECK_EQUAL(failed, is_allowed ? strings{} : strings{"last", "b", "a"});
+    cycles.wind_down();
+    CHECK_EQUAL(cycles.has_wound_down(), !is_allowed);
+  }
+}
+
 } // namespace usher::test::binder_suite
