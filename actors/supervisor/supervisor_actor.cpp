@@ -7,35 +7,23 @@
 #include "usher/actors/scheduler.hpp"
 #include "usher/actors/shard/shard_actor.hpp"
 #include "usher/actors/shell.hpp"
-#include "usher/actors/supervisor/lead_review.hpp"
-#include "usher/actors/supervisor/restart_budget.hpp"
+#include "usher/actors/supervisor/supervisor.hpp"
 
-// A shard holds only derived state, so one that dies is replaced and rebuilt. Any other actor takes with it
-// something that cannot be rebuilt in place, such as which binds are in flight. Then the whole scheduler ends
-// with an error, and its next start reads the truth from the cluster.
 namespace usher::actors {
 namespace {
 
 using namespace messages;
 
-/// For the binds that have been decided on to be sent, and for doubts to clear.
-constexpr auto shutdown_grace = 5s;
-/// For binds that are only slow, and for each further Event. It lets the process end within a pod's usual 30
-/// s.
-constexpr auto long_grace = 20s;
-constexpr auto between_looks = 250ms;
-/// Events decide nothing, and the next leader would not write them. So they need no Lease.
-constexpr model::write_permit events_only{model::instant::max(), model::instant::max(), true};
-
 using supervisor_actor = scheduler_actor::extend_with<leadership_sink>::extend<caf::reacts_to<tick>>;
 
-class supervisor {
+/// Starts and watches one scheduler's actors, passes their news to the `supervisor`, and does what it says.
+class supervisor_shell {
 public:
-  supervisor(supervisor_actor::pointer self, scheduler_settings settings, cluster_actor cluster,
-             const lease_actor& lease, network_actor network, const decision_sink& follower)
-    : self_(self), settings_(std::move(settings)), cluster_(watched(std::move(cluster))),
-      network_(std::move(network)), coordinator_(watched(spawn_coordinator(self->system(), settings_))),
-      restarts_(settings_.shards) {
+  supervisor_shell(supervisor_actor::pointer self, scheduler_settings settings, cluster_actor cluster,
+                   lease_actor lease, network_actor network, const decision_sink& follower)
+    : self_(self), settings_(std::move(settings)), supervisor_(settings_),
+      cluster_(watched(std::move(cluster))), lease_(std::move(lease)), network_(std::move(network)),
+      coordinator_(watched(spawn_coordinator(self->system(), settings_))) {
     auto& system = self->system();
     peers_ = {watched(spawn_queue(system, settings_, coordinator_)),
               watched(spawn_binder(system, settings_, coordinator_, cluster_)),
@@ -45,30 +33,13 @@ public:
       self->send(coordinator_, follow_decisions{follower});
     if (network_)
       watched(network_);
-    if (settings_.election) {
-      self->send(cluster_, model::write_permit::none());
-      elector_ = watched(
-        spawn_elector(system, *settings_.election, settings_.log, watched(lease), supervisor_actor{self}));
-      review();
-      if (settings_.election->delays_cache)
-        self->send(elector_, contend{});
-      else
-        ask(coordinator_, await_lists{}, [this](idle) { self_->send(elector_, contend{}); });
-    } else {
-      self->send(coordinator_, start_leading{});
-      role_.term = {settings_.identity};
-      find_workers();
-      if (worker_manager_ && !settings_.policy.overlaps_pods)
-        subscribe_once_workers_are_found();
-      else
-        subscribe_once();
-    }
+    flush();
   }
 
-  supervisor(const supervisor&) = delete;
-  supervisor& operator=(const supervisor&) = delete;
+  supervisor_shell(const supervisor_shell&) = delete;
+  supervisor_shell& operator=(const supervisor_shell&) = delete;
 
-  ~supervisor() {
+  ~supervisor_shell() {
     const auto end = [](const auto& child) {
       if (child)
         caf::anon_send_exit(child, caf::exit_reason::user_shutdown);
@@ -83,79 +54,23 @@ public:
   }
 
   const coordinator_actor& coordinator() const { return coordinator_; }
+  model::instant now() const { return self_->clock().now(); }
 
-  void on_death(const caf::down_msg& news) {
-    if (std::erase(retired_, news.source) > 0)
-      return;
-    auto& shards = peers_.shards;
-    const auto dead = std::ranges::find(shards, news.source, &shard_actor::address);
-    const auto index = static_cast<std::size_t>(dead - shards.begin());
-    if (dead == shards.end() || !restarts_[index].spend(self_->clock().now())) {
-      fail(dead == shards.end() ? "an actor has ended that cannot be replaced" : "a shard keeps failing");
-      return;
-    }
-    settings_.log.warning("shard {} has ended; rebuilding it", index);
-    ++shard_restarts_;
-    *dead = spawn_own_shard(index);
-    self_->send(coordinator_, shard_replaced{index, *dead});
+  /// Calls a function of the supervisor, and carries out the commands that result.
+  template <class Function, class... Arguments>
+  void tell(Function function, Arguments&&... arguments) {
+    (supervisor_.*function)(std::forward<Arguments>(arguments)...);
+    flush();
   }
 
-  void follow(const leadership& news) {
-    const auto before = std::exchange(role_, news);
-    if (grace_ends_at_ && news.standing >= standing::deposed) {
-      stop_binding();
-      end_after_events();
+  void on_down(const caf::actor_addr& ended) {
+    if (std::erase(retired_, ended) > 0)
       return;
-    }
-    if (has_stopped_binding_)
-      return;
-    pass_on(role_.permit);
-    if (news.standing == standing::deposed)
-      fail("another scheduler may be leading");
-    else if (news.standing == standing::leading && before.standing != standing::leading)
-      lead();
-    else if (!settings_.election->delays_cache)
-      subscribe_once();
-  }
-
-  void reconfigure_scheduler(reconfigure config) {
-    settings_.profiles = config.profiles;
-    for (const auto& old : std::exchange(peers_.shards, spawn_shards()))
-      retire(old.address());
-    self_->send(coordinator_, config_changed{std::move(config), peers_.shards});
-    if (worker_manager_) {
-      retire(worker_manager_.address());
-      find_workers();
-    }
-  }
-
-  /// The Lease is given up as soon as no bind can commit any more, and not if one still might.
-  void shut_down() {
-    if (grace_ends_at_)
-      return;
-    grace_ends_at_ = ring_in(shutdown_grace);
-    stopped_at_ = event_taken_at_ = self_->clock().now();
-    if (elector_) // If it cannot be released, it should run out soon.
-      self_->send(elector_, confirm_alive{model::instant::min()});
-    self_->send(coordinator_, stop_deciding{});
-    ask(coordinator_, await_idle{}, [this](idle) {
-      ask(peers_.binder, wind_down{}, [this](idle) {
-        if (!elector_) {
-          end_after_events();
-          return;
-        }
-        stop_binding();
-        self_->send(elector_, resign{});
-      });
-    });
-  }
-
-  void check_deadlines() {
-    const auto now = self_->clock().now();
-    if (review_due_at_ && now >= *review_due_at_)
-      review();
-    if (grace_ends_at_ && now >= *grace_ends_at_)
-      end_grace();
+    const auto& shards = peers_.shards;
+    if (const auto shard = std::ranges::find(shards, ended, &shard_actor::address); shard != shards.end())
+      tell(&supervisor::on_shard_ended, static_cast<std::size_t>(shard - shards.begin()), now());
+    else
+      tell(&supervisor::on_peer_ended);
   }
 
   /// The reporter is asked second, as the coordinator feeds it.
@@ -164,20 +79,13 @@ public:
         [this, then](idle) { ask(peers_.reporter, await_idle{}, [then](idle) { then(); }); });
   }
 
-  void tell_health(caf::typed_response_promise<health> promise) {
-    ask(coordinator_, check_health{}, [this, promise](health& found) mutable {
-      found.is_synced |= role_.standing == standing::standing_by && !has_subscribed_;
-      if (role_.standing == standing::leading)
-        found.lease_ends = role_.permit.lease_ends;
-      promise.deliver(found);
-    });
+  void report_health(caf::typed_response_promise<health> promise) {
+    ask(coordinator_, check_health{},
+        [this, promise](const health& found) mutable { promise.deliver(supervisor_.health(found)); });
   }
 
-  void tell_readings(caf::typed_response_promise<model::readings> promise) {
-    const auto sum = std::make_shared<model::readings>();
-    sum->add(model::metrics::shard_restarts, {}, shard_restarts_);
-    if (settings_.election) // kube-scheduler gives its own name here, whatever the Lease's is.
-      sum->add(model::metrics::leading, {"kube-scheduler"}, role_.standing == standing::leading);
+  void report_readings(caf::typed_response_promise<model::readings> promise) {
+    const auto sum = std::make_shared<model::readings>(supervisor_.measure());
     const auto add = [promise, sum, missing = std::make_shared<int>(worker_manager_ ? 5 : 4)](
                        const model::readings& part) mutable {
       sum->merge(part);
@@ -206,6 +114,106 @@ private:
     self_->request(child, caf::infinite, request).then(std::move(on_reply), leave_to_supervisor);
   }
 
+  void flush() {
+    for (auto& command : supervisor_.take_commands())
+      std::visit([this](auto& each) { carry_out(std::move(each)); }, command);
+  }
+
+  /// A reload, as `supervisor::reload` has ordered it.
+  void carry_out(reconfigure config) {
+    settings_.profiles = config.profiles;
+    for (const auto& old : std::exchange(peers_.shards, spawn_shards()))
+      retire(old.address());
+    self_->send(coordinator_, config_changed{std::move(config), peers_.shards});
+  }
+
+  void carry_out(supervisor::replace_shard order) {
+    peers_.shards[order.index] = spawn_own_shard(order.index);
+    self_->send(coordinator_, shard_replaced{order.index, peers_.shards[order.index]});
+  }
+
+  void carry_out(model::write_permit permit) {
+    self_->send(cluster_, permit);
+    self_->send(peers_.binder, permit);
+  }
+
+  void carry_out(confirm_alive news) { self_->send(elector_, news); }
+  void carry_out(supervisor::tick_after order) {
+    self_->delayed_send(supervisor_actor{self_}, order.span, tick{});
+  }
+
+  void carry_out(supervisor::action order) {
+    using action = supervisor::action;
+    switch (order) {
+    case action::start_elector:
+      self_->send(cluster_, model::write_permit::none());
+      elector_ = watched(spawn_elector(self_->system(), *settings_.election, settings_.log,
+                                       watched(std::move(lease_)), supervisor_actor{self_}));
+      break;
+    case action::contend:
+      self_->send(elector_, contend{});
+      break;
+    case action::await_lists:
+      ask(coordinator_, await_lists{}, [this](idle) { tell(&supervisor::on_lists); });
+      break;
+    case action::check_health:
+      ask(coordinator_, check_health{},
+          [this](const health& found) { tell(&supervisor::on_health, found, now()); });
+      break;
+    case action::subscribe:
+      self_->send(cluster_, subscribe{coordinator_});
+      break;
+    case action::start_leading:
+      self_->send(coordinator_, start_leading{});
+      break;
+    case action::start_leading_after_catch_up:
+      self_->send(coordinator_, start_leading{.after_catch_up = true});
+      self_->send(cluster_, catch_up{});
+      break;
+    case action::start_worker_manager:
+      worker_manager_ =
+        watched(spawn_worker_manager(self_->system(), settings_, supervisor_.term(), network_, coordinator_));
+      break;
+    case action::stop_worker_manager:
+      retire(worker_manager_.address());
+      break;
+    case action::await_workers:
+      ask(worker_manager_, await_workers{},
+          [this](const workers_found& result) { tell(&supervisor::on_workers_found, result.problem); });
+      break;
+    case action::stop_deciding:
+      self_->send(coordinator_, stop_deciding{});
+      ask(coordinator_, await_idle{}, [this](idle) { tell(&supervisor::on_coordinator_stopped); });
+      break;
+    case action::wind_down_binder:
+      ask(peers_.binder, wind_down{}, [this](idle) { tell(&supervisor::on_binder_wound_down); });
+      break;
+    case action::resign:
+      self_->send(elector_, resign{});
+      break;
+    case action::await_reports:
+      when_idle([this] { tell(&supervisor::on_reports_taken); });
+      break;
+    case action::measure_binder:
+      ask(peers_.binder, measure{}, [this](model::readings& found) {
+        tell(&supervisor::on_binder_measured, found.of(model::metrics::bindings_in_doubt).value, now());
+      });
+      break;
+    case action::measure_reporter:
+      ask(peers_.reporter, measure{}, [this](model::readings& found) {
+        tell(&supervisor::on_reporter_measured, found.of(model::metrics::events_waiting).value,
+             found.of(model::metrics::events_written).value, now());
+      });
+      break;
+    case action::exit_normally:
+      self_->quit();
+      break;
+    case action::exit_with_error:
+      self_->quit(caf::sec::runtime_error);
+      break;
+    }
+  }
+
   std::vector<shard_actor> spawn_shards() {
     std::vector<shard_actor> shards;
     while (shards.size() < settings_.shards)
@@ -223,143 +231,22 @@ private:
     self_->send_exit(child, caf::exit_reason::user_shutdown);
   }
 
-  /// Only a leader does. A standby keeps its own shards up, and so can decide as soon as it leads.
-  void find_workers() {
-    if (!settings_.workers.empty())
-      worker_manager_ =
-        watched(spawn_worker_manager(self_->system(), settings_, role_.term, network_, coordinator_));
-  }
-
-  /// A simulation would otherwise be over before they join, and seem to have used them.
-  void subscribe_once_workers_are_found() {
-    ask(worker_manager_, await_workers{}, [this](const workers_found& result) {
-      result.problem.empty() ? subscribe_once() : fail(result.problem);
-    });
-  }
-
-  model::instant ring_in(model::duration span) {
-    const auto when = self_->clock().now() + span;
-    self_->delayed_send(supervisor_actor{self_}, span, tick{});
-    return when;
-  }
-
-  /// What a standby has read may lack the last writes of a rival. A first list that begins now does not.
-  void lead() {
-    const bool may_lag = has_subscribed_ && role_.had_rival;
-    self_->send(coordinator_, start_leading{.after_catch_up = may_lag});
-    if (may_lag)
-      self_->send(cluster_, catch_up{});
-    subscribe_once();
-    find_workers();
-    lead_review_.emplace(self_->clock().now());
-  }
-
-  /// The next review is due only once this one has been answered, so a stuck coordinator ends the vouching.
-  void review() {
-    review_due_at_.reset();
-    ask(coordinator_, check_health{}, [this](const health& found) {
-      if (grace_ends_at_)
-        return;
-      const auto now = self_->clock().now();
-      self_->send(elector_, confirm_alive{found.waiting_since.value_or(now) + health::stuck_after});
-      review_due_at_ = ring_in(lead_review::period);
-      if (const char* cause = lead_review_ ? lead_review_->judge(found, now) : nullptr) {
-        settings_.log.error("giving up the lead, because {}", cause);
-        exit_reason_ = caf::sec::runtime_error;
-        shut_down();
-      }
-    });
-  }
-
-  void stop_binding() {
-    if (!std::exchange(has_stopped_binding_, true))
-      pass_on(role_.standing == standing::leading || !elector_ ? events_only : model::write_permit::none());
-  }
-
-  void end_after_events() {
-    when_idle([this] { end_unless_events_wait(); });
-  }
-
-  void end_grace() {
-    grace_ends_at_ = model::instant::max();
-    stop_binding();
-    if (role_.standing != standing::leading || has_left_lease_) {
-      end_unless_events_wait();
-      return;
-    }
-    // A slow bind is answered sooner than the Lease would run out. A doubt may last far longer.
-    ask(peers_.binder, measure{}, [this](model::readings& readings) {
-      has_left_lease_ = readings.of(model::metrics::bindings_in_doubt).value > 0 ||
-                        self_->clock().now() - stopped_at_ >= long_grace;
-      if (!has_left_lease_) {
-        grace_ends_at_ = ring_in(between_looks);
-        return;
-      }
-      settings_.log.warning("stopping with writes outstanding, so the Lease is left to expire");
-      end_unless_events_wait();
-    });
-  }
-
-  /// How long the pod's grace period is, only the kubelet knows, and it will end the process then.
-  void end_unless_events_wait() {
-    ask(peers_.reporter, measure{}, [this](model::readings& readings) {
-      const auto now = self_->clock().now();
-      const auto waiting = readings.of(model::metrics::events_waiting).value;
-      if (const auto written = readings.of(model::metrics::events_written).value;
-          written > std::exchange(events_written_, written))
-        event_taken_at_ = now;
-      if (waiting > 0 && now - event_taken_at_ < long_grace) {
-        grace_ends_at_ = ring_in(between_looks);
-        return;
-      }
-      if (waiting > 0)
-        settings_.log.warning("stopping with {} Events unwritten, as the API server takes none", waiting);
-      self_->quit(exit_reason_);
-    });
-  }
-
-  void subscribe_once() {
-    if (!std::exchange(has_subscribed_, true))
-      self_->send(cluster_, subscribe{coordinator_});
-  }
-
-  void pass_on(model::write_permit permit) {
-    self_->send(cluster_, permit);
-    self_->send(peers_.binder, permit);
-  }
-
-  void fail(std::string_view cause) {
-    settings_.log.error("stopping, because {}", cause);
-    self_->quit(caf::sec::runtime_error);
-  }
-
   supervisor_actor::pointer self_;
   scheduler_settings settings_;
+  supervisor supervisor_;
   cluster_actor cluster_;
+  lease_actor lease_; ///< Until the elector takes it.
   network_actor network_;
   coordinator_actor coordinator_;
   connect_peers peers_;
   elector_actor elector_;
   worker_manager_actor worker_manager_;
-  std::vector<restart_budget> restarts_; ///< By shard.
   std::vector<caf::actor_addr> retired_; ///< Actors of an earlier configuration that have yet to end.
-  std::size_t shard_restarts_ = 0;
-  leadership role_;
-  std::optional<lead_review> lead_review_;
-  std::optional<model::instant> review_due_at_;
-  std::optional<model::instant> grace_ends_at_;
-  double events_written_ = 0;
-  model::instant stopped_at_;
-  model::instant event_taken_at_;
-  caf::error exit_reason_;
-  bool has_subscribed_ = false;
-  bool has_stopped_binding_ = false;
-  bool has_left_lease_ = false;
 };
 
 struct supervisor_state {
   static inline const char* name = "usher.supervisor";
-  std::optional<actors::supervisor> supervisor;
+  std::optional<supervisor_shell> shell;
 };
 
 supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<supervisor_state> self,
@@ -367,32 +254,32 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
                                           const lease_actor& lease, const network_actor& network,
                                           const decision_sink& follower) {
   log_exceptions(self, settings.log);
-  auto& lives = self->state.supervisor.emplace(self, settings, cluster, lease, network, follower);
-  self->set_down_handler([&lives](caf::down_msg& news) { lives.on_death(news); });
+  auto& shell = self->state.shell.emplace(self, settings, cluster, lease, network, follower);
+  self->set_down_handler([&shell](caf::down_msg& news) { shell.on_down(news.source); });
   return {
-    [&lives](const leadership& news) { lives.follow(news); },
-    [&lives](reconfigure& config) { lives.reconfigure_scheduler(std::move(config)); },
-    [&lives](shut_down) { lives.shut_down(); },
-    [&lives](tick) { lives.check_deadlines(); },
-    [self, &lives](plugins::wait_signal& signal) { self->send(lives.coordinator(), std::move(signal)); },
-    [self, &lives](const follow_decisions& request) { self->send(lives.coordinator(), request); },
-    [self, &lives](await_idle) {
+    [&shell](const leadership& news) { shell.tell(&supervisor::on_leadership, news, shell.now()); },
+    [&shell](reconfigure& config) { shell.tell(&supervisor::reload, std::move(config)); },
+    [&shell](shut_down) { shell.tell(&supervisor::shut_down, shell.now()); },
+    [&shell](tick) { shell.tell(&supervisor::on_tick, shell.now()); },
+    [self, &shell](plugins::wait_signal& signal) { self->send(shell.coordinator(), std::move(signal)); },
+    [self, &shell](const follow_decisions& request) { self->send(shell.coordinator(), request); },
+    [self, &shell](await_idle) {
       auto promise = self->make_response_promise<idle>();
-      lives.when_idle([promise]() mutable { promise.deliver(idle{}); });
+      shell.when_idle([promise]() mutable { promise.deliver(idle{}); });
       return promise;
     },
-    [self, &lives](check_health) {
+    [self, &shell](check_health) {
       auto promise = self->make_response_promise<health>();
-      lives.tell_health(promise);
+      shell.report_health(promise);
       return promise;
     },
-    [self, &lives](measure) {
+    [self, &shell](measure) {
       auto promise = self->make_response_promise<model::readings>();
-      lives.tell_readings(promise);
+      shell.report_readings(promise);
       return promise;
     },
-    [self, &lives](take_snapshot request) { return self->delegate(lives.coordinator(), request); },
-    [self, &lives](list_pods request) { return self->delegate(lives.coordinator(), request); },
+    [self, &shell](take_snapshot request) { return self->delegate(shell.coordinator(), request); },
+    [self, &shell](list_pods request) { return self->delegate(shell.coordinator(), request); },
   };
 }
 
