@@ -18,7 +18,7 @@ namespace asio = boost::asio;
 using asio::ip::tcp;
 using boost::system::error_code;
 
-std::string spelling_of(const tcp::endpoint& place) {
+std::string address_of(const tcp::endpoint& place) {
   return apiclient::join_host_port(place.address().to_string(), std::to_string(place.port()));
 }
 
@@ -28,7 +28,7 @@ messages::addresses_found resolve(const std::string& name) {
     const auto [host, port] = apiclient::split_host_port(name);
     asio::io_context unused;
     for (const auto& each : tcp::resolver{unused}.resolve(host, port, tcp::resolver::numeric_service))
-      found.addresses.push_back(spelling_of(each.endpoint()));
+      found.addresses.push_back(address_of(each.endpoint()));
   } catch (const boost::system::system_error& failure) {
     if (failure.code() != asio::error::host_not_found && failure.code() != asio::error::no_data)
       found.problem = failure.code().message();
@@ -56,34 +56,34 @@ public:
 
 private:
   void make_room();
-  void turn_away(const std::string& caller, const link_error& why);
+  void log_failure(const std::string& peer, const link_error& why);
 
   asio::executor_work_guard<asio::io_context::executor_type> keep_running_{io.get_executor()};
   asio::steady_timer pause_{io};
-  std::deque<std::weak_ptr<call>> callers_; ///< Oldest first.
+  std::deque<std::weak_ptr<pending_connection>> accepted_; ///< Oldest first.
   model::instant quiet_until_;
   std::thread thread_{[this] { io.run(); }};
 };
 
-/// One connection, until it is CAF's.
-class connector::call : public std::enable_shared_from_this<call> {
+/// One connection, until its handshake is over and CAF takes it.
+class connector::pending_connection : public std::enable_shared_from_this<pending_connection> {
 public:
-  call(loop& owner, tcp::socket socket, link_handler on_link, failure_handler on_failure)
+  pending_connection(loop& owner, tcp::socket socket, link_handler on_link, failure_handler on_failure)
     : owner_(&owner), socket_(std::move(socket)), timer_(owner.io, time_limit), on_link_(std::move(on_link)),
       on_failure_(std::move(on_failure)) {}
 
   void dial(const tcp::endpoint& place) {
-    watch_the_time();
+    start_timer();
     socket_.async_connect(place, step(handshake::side::dialling));
   }
 
-  /// Nothing is spent on a caller until it has sent something.
-  void answer() {
-    watch_the_time();
+  /// Nothing is spent on a peer until it has sent something.
+  void await_peer() {
+    start_timer();
     socket_.async_wait(tcp::socket::wait_read, step(handshake::side::listening));
   }
 
-  bool has_spoken() const { return handshake_.has_value(); }
+  bool has_begun_handshake() const { return handshake_.has_value(); }
 
   void fail(const link_error& why) {
     if (std::exchange(is_over_, true))
@@ -95,7 +95,7 @@ public:
   }
 
 private:
-  void watch_the_time() {
+  void start_timer() {
     timer_.async_wait([self = shared_from_this()](error_code) {
       self->fail({"there was no answer in time", false});
     });
@@ -107,7 +107,7 @@ private:
         self->fail({error.message(), false});
       try {
         if (!self->is_over_)
-          self->shake_hands(own);
+          self->advance_handshake(own);
       } catch (const link_error& why) {
         self->fail(why);
       } catch (const std::exception& other) {
@@ -116,7 +116,7 @@ private:
     };
   }
 
-  void shake_hands(handshake::side own) {
+  void advance_handshake(handshake::side own) {
     if (!handshake_) {
       socket_.native_non_blocking(true);
       socket_.set_option(tcp::no_delay{true});
@@ -151,34 +151,34 @@ void connector::loop::accept(const link_handler& on_link) {
       return;
     }
     make_room();
-    const auto on_failure = [this, from = spelling_of(socket.remote_endpoint(error))](const link_error& why) {
-      turn_away(from, why);
+    const auto on_failure = [this, from = address_of(socket.remote_endpoint(error))](const link_error& why) {
+      log_failure(from, why);
     };
-    const auto caller = std::make_shared<call>(*this, std::move(socket), on_link, on_failure);
-    callers_.push_back(caller);
-    caller->answer();
+    const auto accepted = std::make_shared<pending_connection>(*this, std::move(socket), on_link, on_failure);
+    accepted_.push_back(accepted);
+    accepted->await_peer();
     accept(on_link);
   });
 }
 
 void connector::loop::make_room() {
-  std::erase_if(callers_, [](const auto& each) { return each.expired(); });
-  if (callers_.size() < max_handshakes)
+  std::erase_if(accepted_, [](const auto& each) { return each.expired(); });
+  if (accepted_.size() < max_handshakes)
     return;
-  const auto least =
-    std::ranges::min_element(callers_, {}, [](const auto& each) { return each.lock()->has_spoken(); });
+  const auto least = std::ranges::min_element(
+    accepted_, {}, [](const auto& each) { return each.lock()->has_begun_handshake(); });
   least->lock()->fail({"too many others are waiting", false});
-  callers_.erase(least);
+  accepted_.erase(least);
 }
 
 /// Anyone can cause these lines, so there is one a second at most. A probe of the port is worth none.
-void connector::loop::turn_away(const std::string& caller, const link_error& why) {
+void connector::loop::log_failure(const std::string& peer, const link_error& why) {
   const auto now = std::chrono::steady_clock::now();
   if (why.is_refusal && now >= quiet_until_) {
     quiet_until_ = now + 1s;
-    settings.log.warning("refusing {}: {}", caller, why.what());
+    settings.log.warning("refusing {}: {}", peer, why.what());
   } else {
-    settings.log.info(4, "dropping {}: {}", caller, why.what());
+    settings.log.info(4, "dropping {}: {}", peer, why.what());
   }
 }
 
@@ -196,10 +196,10 @@ void connector::dial(const std::string& address, link_handler on_link, failure_h
   const auto [host, port] = apiclient::split_host_port(address);
   const tcp::endpoint place{asio::ip::make_address(host),
                             static_cast<std::uint16_t>(std::stoi(std::string{port}))};
-  asio::post(loop_->io,
-             [owner = loop_.get(), place, on_link = std::move(on_link), on_failure = std::move(on_failure)] {
-               std::make_shared<call>(*owner, tcp::socket{owner->io}, on_link, on_failure)->dial(place);
-             });
+  asio::post(loop_->io, [owner = loop_.get(), place, on_link = std::move(on_link),
+                         on_failure = std::move(on_failure)] {
+    std::make_shared<pending_connection>(*owner, tcp::socket{owner->io}, on_link, on_failure)->dial(place);
+  });
 }
 
 std::string connector::listen(const std::string& name, link_handler on_link) {
@@ -211,7 +211,7 @@ std::string connector::listen(const std::string& name, link_handler on_link) {
   } catch (const boost::system::system_error& failure) {
     throw model::input_error{fmt::format("cannot listen on {}: {}", name, failure.code().message())};
   }
-  auto taken = spelling_of(loop_->acceptor.local_endpoint());
+  auto taken = address_of(loop_->acceptor.local_endpoint());
   asio::post(loop_->io, [owner = loop_.get(), on_link = std::move(on_link)] { owner->accept(on_link); });
   return taken;
 }

@@ -11,7 +11,7 @@ class connector {
 public:
   /// For a connection and its handshake together.
   static constexpr model::duration time_limit = 3s;
-  /// A new caller displaces the oldest of these that has sent nothing, or else the oldest.
+  /// Beyond this many, a new connection closes the oldest one that has sent nothing, or else the oldest.
   static constexpr std::size_t max_handshakes = 256;
 
   using link_handler = std::function<void(caf::io::scribe_ptr)>;
@@ -23,7 +23,7 @@ public:
   connector& operator=(const connector&) = delete;
   ~connector();
 
-  /// It calls back from another thread, perhaps after every switchboard has ended.
+  /// It calls back from another thread, perhaps after every connector has ended.
   static void look_up(const std::string& name, std::function<void(messages::addresses_found)> on_result);
   void dial(const std::string& address, link_handler on_link, failure_handler on_failure);
   /// Returns the address that it has taken. Throws an input_error.
@@ -31,7 +31,7 @@ public:
 
 private:
   class loop;
-  class call;
+  class pending_connection;
   std::unique_ptr<loop> loop_;
 };
 

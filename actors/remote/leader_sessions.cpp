@@ -20,29 +20,29 @@ leader_sessions::leader_sessions(worker_settings settings) : settings_(std::move
     readings_.of(metrics::hellos, {name});
 }
 
-leader_sessions::ruling leader_sessions::admit(const messages::hello& caller, model::instant now) {
+leader_sessions::admission leader_sessions::admit(const messages::hello& hello, model::instant now) {
   std::erase_if(sessions_,
-                [&](const auto& each) { return now - each.second.gone_at.value_or(now) >= memory; });
-  auto result = judge(caller);
+                [&](const auto& each) { return now - each.second.gone_at.value_or(now) >= term_retention; });
+  auto result = judge(hello);
   auto& [outcome, reason, worker] = result.answer;
   worker = settings_.identity;
   readings_.add(metrics::hellos, {result_names[static_cast<std::size_t>(outcome)]}, 1);
   if (outcome == welcome) {
-    sessions_[caller.term.lease_id] = {caller.term.number, caller.leader, caller.address};
-    settings_.log.info(0, "serving {}, in term {}", caller.leader, caller.term.number);
+    sessions_[hello.term.lease_id] = {hello.term.number, hello.leader, hello.address};
+    settings_.log.info(0, "serving {}, in term {}", hello.leader, hello.term.number);
   } else if (outcome == deposed || outcome == incompatible) {
-    settings_.log.warning("refusing {}: {}", caller.leader, reason);
+    settings_.log.warning("refusing {}: {}", hello.leader, reason);
   }
   return result;
 }
 
-leader_sessions::ruling leader_sessions::judge(const messages::hello& caller) const {
-  const auto known = sessions_.find(caller.term.lease_id);
+leader_sessions::admission leader_sessions::judge(const messages::hello& hello) const {
+  const auto known = sessions_.find(hello.term.lease_id);
   const bool is_held = known != sessions_.end() && !known->second.gone_at;
-  if (known != sessions_.end() && caller.term.number < known->second.term)
+  if (known != sessions_.end() && hello.term.number < known->second.term)
     return {{deposed, fmt::format("the leader of term {} is deposed, as {} has led in term {}",
-                                  caller.term.number, known->second.leader, known->second.term)}};
-  if (is_held && known->second.leader == caller.leader && known->second.address != caller.address)
+                                  hello.term.number, known->second.leader, known->second.term)}};
+  if (is_held && known->second.leader == hello.leader && known->second.address != hello.address)
     return {{repeated, "it is the worker at " + known->second.address}};
   if (is_closed_)
     return {{unavailable, "it is stopping"}};
@@ -50,7 +50,7 @@ leader_sessions::ruling leader_sessions::judge(const messages::hello& caller) co
     return {{unavailable, fmt::format("it serves {} schedulers already", most_leaders)}};
   try {
     return {.profiles =
-              config::deserialize_profiles(caller.serialized_profiles, settings_.plugins, settings_.log)};
+              config::deserialize_profiles(hello.serialized_profiles, settings_.plugins, settings_.log)};
   } catch (const std::exception& error) { // A plugin may throw anything at its args.
     return {{incompatible, error.what()}};
   }

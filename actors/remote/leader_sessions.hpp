@@ -13,17 +13,17 @@ public:
   static constexpr std::size_t most_leaders = 8;
   /// A term is remembered for so long after its leader has gone. Not for ever, as a Lease that is restored
   /// from a backup counts from an earlier term.
-  static constexpr model::duration memory = 10min;
+  static constexpr model::duration term_retention = 10min;
 
-  struct ruling {
+  struct admission {
     messages::hello_reply answer;
-    plugins::profiles_ptr profiles; ///< Null unless it is welcome.
+    plugins::profiles_ptr profiles; ///< Null unless the leader is welcome.
   };
 
   explicit leader_sessions(worker_settings settings);
 
-  /// A leader that is welcome replaces whoever had its office.
-  [[nodiscard]] ruling admit(const messages::hello& caller, model::instant now);
+  /// A leader that is welcome replaces the earlier leader of its Lease.
+  [[nodiscard]] admission admit(const messages::hello& hello, model::instant now);
   void end_session(const std::string& lease_id, model::instant now);
   /// From now on nobody is welcome.
   void close() { is_closed_ = true; }
@@ -39,11 +39,11 @@ private:
     std::optional<model::instant> gone_at;
   };
 
-  ruling judge(const messages::hello& caller) const;
+  admission judge(const messages::hello& hello) const;
   std::size_t leaders() const;
 
   worker_settings settings_;
-  std::map<std::string, session> sessions_;
+  std::map<std::string, session> sessions_; ///< By `leader_term::lease_id`.
   model::readings readings_;
   bool is_closed_ = false;
 };

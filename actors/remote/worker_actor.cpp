@@ -9,20 +9,21 @@ namespace {
 
 using namespace messages;
 
-/// For its leaders to move their nodes away. It is within the 30 s that Kubernetes gives a pod.
+/// For the leaders to move their nodes away. It is within the 30 s that Kubernetes gives a pod.
 constexpr auto longest_handover = 20s;
 
-class host {
+/// Runs the shards of each leader that `leader_sessions` admits.
+class shard_host {
 public:
-  host(worker_actor::pointer self, const worker_settings& settings)
+  shard_host(worker_actor::pointer self, const worker_settings& settings)
     : self_(self), settings_(settings), sessions_(settings) {}
 
-  host(const host&) = delete;
-  host& operator=(const host&) = delete;
+  shard_host(const shard_host&) = delete;
+  shard_host& operator=(const shard_host&) = delete;
 
-  ~host() {
+  ~shard_host() {
     for (const auto& [lease_id, each] : hosted_)
-      each.disband();
+      each.stop();
   }
 
   attached admit(const attach& request) {
@@ -30,7 +31,7 @@ public:
     if (!profiles)
       return {std::move(answer)};
     auto& fresh = hosted_[request.hello.term.lease_id];
-    std::exchange(fresh, {request.connection}).disband();
+    std::exchange(fresh, {request.connection}).stop();
     self_->monitor(fresh.connection);
     auto engine = settings_.engine;
     engine.cache_bytes /= settings_.shards;
@@ -41,11 +42,12 @@ public:
     return {std::move(answer), fresh.shards};
   }
 
-  void on_death(const caf::actor_addr& dead) {
-    const auto found = std::ranges::find_if(hosted_, [&](const auto& each) { return each.second.has(dead); });
+  void on_down(const caf::actor_addr& ended) {
+    const auto found =
+      std::ranges::find_if(hosted_, [&](const auto& each) { return each.second.has(ended); });
     if (found == hosted_.end())
       return;
-    found->second.disband();
+    found->second.stop();
     sessions_.end_session(found->first, self_->clock().now());
     hosted_.erase(found);
     quit_if_done();
@@ -60,7 +62,7 @@ public:
   }
 
   /// It asks every shard, so one that is stuck keeps the worker from answering.
-  void gather(const std::function<void(model::readings)>& use) {
+  void measure_all(const std::function<void(model::readings)>& use) {
     const auto sum = std::make_shared<model::readings>(sessions_.measure());
     const auto missing = std::make_shared<std::size_t>(1 + hosted_.size() * settings_.shards);
     const auto add = [use, sum, missing](const model::readings& part) {
@@ -74,10 +76,10 @@ public:
     add({});
   }
 
-  health condition() const { return {.is_synced = true, .is_stopping = sessions_.is_closed()}; }
+  health current_health() const { return {.is_synced = true, .is_stopping = sessions_.is_closed()}; }
 
 private:
-  /// One leader's shards. They and its liaison end together.
+  /// One leader's shards. They end together with the leader's connection actor.
   struct hosted_shards {
     worker_connection_actor connection;
     std::vector<shard_actor> shards;
@@ -86,7 +88,7 @@ private:
       return connection.address() == member || std::ranges::count(shards, member, &shard_actor::address) > 0;
     }
 
-    void disband() const {
+    void stop() const {
       for (const auto& shard : shards)
         caf::anon_send_exit(shard, caf::exit_reason::user_shutdown);
     }
@@ -100,34 +102,34 @@ private:
   worker_actor::pointer self_;
   worker_settings settings_;
   leader_sessions sessions_;
-  std::map<std::string, hosted_shards> hosted_; ///< By office.
+  std::map<std::string, hosted_shards> hosted_; ///< By `leader_term::lease_id`.
 };
 
 struct worker_state {
   static inline const char* name = "usher.worker";
-  std::optional<actors::host> host;
+  std::optional<shard_host> host;
 };
 
 worker_actor::behavior_type serve_worker(worker_actor::stateful_pointer<worker_state> self,
                                          const worker_settings& settings) {
   log_exceptions(self, settings.log);
-  // A message to a leader that has gone may come back as an error. Its liaison's death says the same.
+  // A message to a leader that has gone may come back as an error. `on_down` handles that loss.
   self->set_error_handler([](caf::error&) {});
-  auto& shards = self->state.host.emplace(self, settings);
-  self->set_down_handler([&shards](const caf::down_msg& news) { shards.on_death(news.source); });
+  auto& host = self->state.host.emplace(self, settings);
+  self->set_down_handler([&host](const caf::down_msg& news) { host.on_down(news.source); });
   return {
-    [&shards](const attach& request) { return shards.admit(request); },
-    [&shards](shut_down) { shards.shut_down(); },
+    [&host](const attach& request) { return host.admit(request); },
+    [&host](shut_down) { host.shut_down(); },
     [self](tick) { self->quit(); },
-    [self, &shards](measure) {
+    [self, &host](measure) {
       auto promise = self->make_response_promise<model::readings>();
-      shards.gather([promise](model::readings all) mutable { promise.deliver(std::move(all)); });
+      host.measure_all([promise](model::readings all) mutable { promise.deliver(std::move(all)); });
       return promise;
     },
-    [self, &shards](check_health) {
+    [self, &host](check_health) {
       auto promise = self->make_response_promise<health>();
-      shards.gather(
-        [promise, &shards](const model::readings&) mutable { promise.deliver(shards.condition()); });
+      host.measure_all(
+        [promise, &host](const model::readings&) mutable { promise.deliver(host.current_health()); });
       return promise;
     },
     [](list_pods) { return pod_list{}; },

@@ -5,7 +5,7 @@
 
 namespace usher::actors {
 
-/// Hosts shards for the leaders that greet it. It is no part of a scheduler.
+/// Hosts shards for the leaders that connect to it. A worker is no part of a scheduler.
 messages::worker_actor spawn_worker(caf::actor_system& system, const worker_settings& settings);
 
 } // namespace usher::actors

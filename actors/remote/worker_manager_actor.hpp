@@ -5,7 +5,8 @@
 
 namespace usher::actors {
 
-/// Its liaisons end with it.
+/// Looks up the names in `settings.workers` again and again, and keeps a connection actor for each address.
+/// Those actors end with the manager.
 messages::worker_manager_actor spawn_worker_manager(caf::actor_system& system,
                                                     const scheduler_settings& settings,
                                                     const messages::leader_term& term,

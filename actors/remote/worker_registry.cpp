@@ -14,7 +14,7 @@ constexpr auto status_names = std::to_array<const char*>(
   {"connecting", "serving", "unreachable", "refused", "duplicate", "stuck", "gone"});
 
 /// A worker that goes sooner than this after joining has failed again. Each join moves nodes, so the pause
-/// grows.
+/// before the next try grows.
 constexpr auto steady_after = 30s;
 
 } // namespace
@@ -94,7 +94,7 @@ worker_registry::outbox worker_registry::advance(model::instant now) {
     workers_.try_emplace(address, worker{.due_at = now});
   for (auto& [address, known] : workers_) {
     if (take_if_due(known.due_at))
-      out.engage.push_back(address);
+      out.connect.push_back(address);
     else if (!addresses.contains(address) && !std::exchange(known.is_retiring, true))
       out.retire.push_back(address);
   }
@@ -111,7 +111,7 @@ std::optional<model::instant> worker_registry::next_deadline() const {
 }
 
 std::optional<messages::workers_found> worker_registry::await_workers(model::instant now) const {
-  const bool is_late = now >= started_at_ + patience;
+  const bool is_late = now >= started_at_ + longest_await;
   bool is_complete = true;
   for (const auto& [name, known] : names_) {
     std::array<bool, status_names.size()> has{};

@@ -10,8 +10,8 @@ namespace usher::actors {
 
 using namespace std::chrono_literals;
 
-/// The addresses that the workers' names have, and how the leader stands with each. Tell it what has arrived,
-/// then call `advance` and carry out what that returns.
+/// The addresses that the workers' names have, and the status of the worker at each. Tell it what has
+/// arrived, then call `advance` and carry out what that returns.
 class worker_registry {
 public:
   static constexpr std::size_t most_addresses = 256;
@@ -21,13 +21,13 @@ public:
   static constexpr model::duration longest_pause = 4s;
   /// Each try of a stuck worker may stall scheduling again. By now its probes should have had it restarted.
   static constexpr model::duration pause_for_stuck = 5min;
-  /// How long after the start a roll call gives up.
-  static constexpr model::duration patience = 5s;
+  /// How long after the start `await_workers` gives up.
+  static constexpr model::duration longest_await = 5s;
 
   struct outbox {
     std::vector<std::string> look_up; ///< Names.
-    std::vector<std::string> engage;  ///< Addresses that need a liaison,
-    std::vector<std::string> retire;  ///< and those whose liaison is to wind up.
+    std::vector<std::string> connect; ///< Addresses that need a connection actor.
+    std::vector<std::string> retire;  ///< Addresses that no name has any more. Their workers hand over.
   };
 
   worker_registry(const std::vector<std::string>& names, model::logger log, model::instant now);
@@ -53,7 +53,7 @@ private:
   struct worker {
     messages::worker_status status = messages::worker_status::connecting;
     std::string reason;
-    std::optional<model::instant> due_at; ///< Nothing while it has a liaison.
+    std::optional<model::instant> due_at; ///< Nothing while it has a connection actor.
     model::duration pause = first_pause;
     std::optional<model::instant> joined_at;
     bool is_retiring = false;

@@ -1,4 +1,4 @@
-// The two ends of the link between a leader and its workers: the roster, and each worker's tenancy.
+// The two ends of the link between a leader and its workers: `worker_registry` and `leader_sessions`.
 
 #include "usher/actors/remote/leader_sessions.hpp"
 #include "usher/actors/remote/worker_registry.hpp"
@@ -36,7 +36,7 @@ struct leader {
   leader() {
     CHECK_EQUAL(advance().look_up, strings{"pool:1"});
     find({"a", "b"});
-    CHECK_EQUAL(advance().engage, (strings{"a", "b"}));
+    CHECK_EQUAL(advance().connect, (strings{"a", "b"}));
   }
 
   actors::worker_registry::outbox advance(model::duration span = {}) { return workers.advance(now += span); }
@@ -112,46 +112,46 @@ TEST(it builds the profiles of the leader and refuses other plugins) {
 }
 
 TEST(the worker_registry follows the addresses of a name) {
-  leader queue;
-  queue.report("a", serving);
-  queue.report("b", serving);
-  CHECK_EQUAL(queue.workers.next_deadline(), queue.now + 2s);
-  CHECK_EQUAL(queue.advance(2s).look_up, strings{"pool:1"});
-  queue.find({}, "the name server does not answer");
-  CHECK(queue.advance(2s).retire.empty());
+  leader active;
+  active.report("a", serving);
+  active.report("b", serving);
+  CHECK_EQUAL(active.workers.next_deadline(), active.now + 2s);
+  CHECK_EQUAL(active.advance(2s).look_up, strings{"pool:1"});
+  active.find({}, "the name server does not answer");
+  CHECK(active.advance(2s).retire.empty());
 
-  queue.find({"b", "c"});
-  const auto orders = queue.advance();
-  CHECK_EQUAL(orders.engage, strings{"c"});
+  active.find({"b", "c"});
+  const auto orders = active.advance();
+  CHECK_EQUAL(orders.connect, strings{"c"});
   CHECK_EQUAL(orders.retire, strings{"a"});
-  CHECK(queue.advance().retire.empty());
-  queue.report("a", gone);
-  CHECK(queue.advance(1min).engage.empty());
-  CHECK_EQUAL(queue.workers.measure().of(model::metrics::workers, {"serving"}).value, 1);
-  CHECK_EQUAL(queue.workers.measure().of(model::metrics::workers, {"gone"}).value, 0);
+  CHECK(active.advance().retire.empty());
+  active.report("a", gone);
+  CHECK(active.advance(1min).connect.empty());
+  CHECK_EQUAL(active.workers.measure().of(model::metrics::workers, {"serving"}).value, 1);
+  CHECK_EQUAL(active.workers.measure().of(model::metrics::workers, {"gone"}).value, 0);
 }
 
 TEST(it tries again ever more slowly and logs a problem once) {
-  leader queue;
+  leader active;
   const auto pause_after = [&](messages::worker_status status) {
-    queue.report("a", status, "no");
-    const auto failed_at = queue.now;
-    while (queue.advance(50ms).engage.empty()) {
+    active.report("a", status, "no");
+    const auto failed_at = active.now;
+    while (active.advance(50ms).connect.empty()) {
     }
-    return (queue.now - failed_at) / 1ms;
+    return (active.now - failed_at) / 1ms;
   };
   for (const int wanted : {250, 500, 1000, 2000, 4000, 4000})
     CHECK_EQUAL(pause_after(unreachable), wanted);
-  CHECK_EQUAL(queue.lines, strings{"cannot use the worker at a: no"});
+  CHECK_EQUAL(active.lines, strings{"cannot use the worker at a: no"});
 
-  queue.report("a", serving);
+  active.report("a", serving);
   CHECK_EQUAL(pause_after(gone), 4000);
-  queue.report("a", serving);
-  queue.now += 30s;
+  active.report("a", serving);
+  active.now += 30s;
   CHECK_EQUAL(pause_after(gone), 250);
 }
 
-TEST(a roll call wants one worker for a name and every address tried) {
+TEST(await_workers wants one worker for a name and every address tried) {
   leader lucky;
   lucky.report("a", serving);
   CHECK_EQUAL(lucky.workers_found(), "too early");
