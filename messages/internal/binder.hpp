@@ -23,7 +23,9 @@ struct gang_start {
   std::size_t needed = 0;
 };
 
-/// Applied in the order of its members.
+/// The binder first sets up `start` and `gangs`. Then it delivers `signals`, so that the pods which those
+/// allow go before the new ones. Then it runs the new bindings, and applies `settled`, `outdated` and
+/// `preempted`.
 struct binder_orders {
   std::vector<binding_ptr> start;
   std::vector<plugins::wait_signal> signals;
