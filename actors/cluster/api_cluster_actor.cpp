@@ -45,6 +45,7 @@ cluster_actor::behavior_type serve_api_cluster(cluster_actor::stateful_pointer<a
 
 cluster_actor spawn_api_cluster(caf::actor_system& system, const api_access& access,
                                 const std::string& host) {
+  check_access(access);
   return system.spawn(serve_api_cluster, access, host);
 }
 

@@ -104,6 +104,7 @@ whole_keeper::behavior_type serve_lease(whole_keeper::stateful_pointer<keeper_st
 
 lease_actor spawn_api_lease(caf::actor_system& system, const api_access& access,
                             const apiclient::lease_requests& lease, bool has_own_thread) {
+  check_access(access);
   if (has_own_thread)
     return system.spawn<caf::detached>(serve_lease, access, lease);
   return system.spawn(serve_lease, access, lease);

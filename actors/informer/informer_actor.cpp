@@ -116,8 +116,14 @@ whole_informer::behavior_type serve_informer(whole_informer::stateful_pointer<in
 
 } // namespace
 
+void check_access(const api_access& access) {
+  if (!access.client)
+    throw model::input_error{"the api_access has no client; make one from load_kubeconfig"};
+}
+
 informer_actor spawn_informer(caf::actor_system& system, const api_access& access, model::resource kind,
                               const change_sink& sink) {
+  check_access(access);
   if (!is_watched(kind, access.decoding))
     return system.spawn(serve_nothing, kind, sink);
   return system.spawn(serve_informer, access, kind, sink);

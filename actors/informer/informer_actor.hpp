@@ -14,6 +14,9 @@ struct api_access {
   std::optional<std::uint32_t> seed; ///< For the delays of retries. By default they differ in each process.
 };
 
+/// Throws an input_error if it has no client. Each function that spawns an actor on one calls this.
+void check_access(const api_access& access);
+
 /// Lists and watches one resource, and sends its changes to `sink`. It reads from the server only as fast as
 /// the sink applies them. It runs until it is told to exit.
 messages::informer_actor spawn_informer(caf::actor_system& system, const api_access& access,

@@ -5,6 +5,7 @@
 #include "usher/actors/remote/worker_manager_actor.hpp"
 #include "usher/actors/reporter/reporter_actor.hpp"
 #include "usher/actors/scheduler.hpp"
+#include "usher/actors/settings_check.hpp"
 #include "usher/actors/shard/shard_actor.hpp"
 #include "usher/actors/shell.hpp"
 #include "usher/actors/supervisor/supervisor.hpp"
@@ -33,6 +34,8 @@ public:
       self->send(coordinator_, follow_decisions{follower});
     if (network_)
       watched(network_);
+    if (!settings_.election) // A scheduler that has used the cluster before may have left a narrower permit.
+      self->send(cluster_, model::write_permit{});
     flush();
   }
 
@@ -77,6 +80,20 @@ public:
   void when_idle(const std::function<void()>& then) {
     ask(coordinator_, await_idle{},
         [this, then](idle) { ask(peers_.reporter, await_idle{}, [then](idle) { then(); }); });
+  }
+
+  /// The same, once the cluster's actor has passed on all that it was sent before. It answers a request only
+  /// after it has sent the next batch of changes, if it has one. So it has none left once the coordinator has
+  /// been idle both before and after such an answer, with no update in between.
+  void when_settled(const std::function<void()>& then,
+                    std::optional<std::uint64_t> updates_before = std::nullopt) {
+    ask(coordinator_, await_idle{}, [=, this](idle answer) {
+      if (answer.updates_seen == updates_before)
+        ask(peers_.reporter, await_idle{}, [then](idle) { then(); });
+      else
+        ask(cluster_, submit_writes{{}, peers_.reporter},
+            [=, this] { when_settled(then, answer.updates_seen); });
+    });
   }
 
   void report_health(caf::typed_response_promise<health> promise) {
@@ -258,14 +275,19 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
   self->set_down_handler([&shell](caf::down_msg& news) { shell.on_down(news.source); });
   return {
     [&shell](const leadership& news) { shell.tell(&supervisor::on_leadership, news, shell.now()); },
-    [&shell](reconfigure& config) { shell.tell(&supervisor::reload, std::move(config)); },
+    [&shell, log = settings.log](reconfigure& config) -> caf::result<void> {
+      if (!config.profiles || config.profiles->all.empty())
+        return refuse(log, "reconfigure has no profiles, so nothing changes; take them from settings_for");
+      shell.tell(&supervisor::reload, std::move(config));
+      return caf::unit;
+    },
     [&shell](shut_down) { shell.tell(&supervisor::shut_down, shell.now()); },
     [&shell](tick) { shell.tell(&supervisor::on_tick, shell.now()); },
     [self, &shell](plugins::wait_signal& signal) { self->send(shell.coordinator(), std::move(signal)); },
     [self, &shell](const follow_decisions& request) { self->send(shell.coordinator(), request); },
     [self, &shell](await_idle) {
       auto promise = self->make_response_promise<idle>();
-      shell.when_idle([promise]() mutable { promise.deliver(idle{}); });
+      shell.when_settled([promise]() mutable { promise.deliver(idle{}); });
       return promise;
     },
     [self, &shell](check_health) {
@@ -288,6 +310,8 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
 scheduler_actor spawn_scheduler(caf::actor_system& system, const scheduler_settings& settings,
                                 const cluster_actor& cluster, const lease_actor& lease,
                                 const network_actor& network, const decision_sink& follower) {
+  check_settings(settings,
+                 {static_cast<bool>(cluster), static_cast<bool>(lease), static_cast<bool>(network)});
   return system.spawn(supervise, settings, cluster, lease, network, follower);
 }
 
