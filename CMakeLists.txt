@@ -41,7 +41,7 @@ usher_library(scheduling/gangs USES scheduling/cycle)
 
 usher_library(explain/manifests HEADERS model/manifests.hpp USES model/decode VECTORISED lines.cpp)
 usher_library(explain/text USES model)
-usher_library(explain/pod RECURSIVE USES explain/manifests explain/text scheduling/gangs)
+usher_library(explain/pod USES explain/manifests explain/text scheduling/gangs)
 usher_library(explain/simulation USES explain/pod)
 
 usher_library(config RARELY_RUN USES plugins)

@@ -1,5 +1,10 @@
 #include "usher/plugins/node_affinity.hpp"
 
+#include "usher/model/words.hpp"
+#include "usher/plugins/framework/obstacle.hpp"
+
+#include <fmt/core.h>
+
 namespace usher::plugins {
 namespace {
 
@@ -71,6 +76,100 @@ points node_affinity::score(const subject& who, const node_info& node) const {
 
 std::optional<signature> node_affinity::score_signature(const model::pod& pod, const state& /*note*/) const {
   return signature::of(pod.spec.affinity.preferred);
+}
+
+// -- Numbers for explain ------------------------------------------------------------------------------------
+
+namespace {
+
+/// Labels that say what or where a node is are not for anybody to change.
+bool is_fact(std::string_view key) {
+  const auto domain = key.substr(0, key.find('/'));
+  return domain != key && (domain.ends_with("kubernetes.io") || domain.ends_with("k8s.io")) &&
+         domain != "node-role.kubernetes.io";
+}
+
+void add_relabelling(const model::node& node, const model::requirement& wanted, std::vector<edit>& ways) {
+  const auto& key = wanted.key;
+  const bool sets =
+    wanted.op == model::selector_operator::in || wanted.op == model::selector_operator::exists;
+  if (wanted.op > model::selector_operator::does_not_exist ||
+      (is_fact(key) && find_label(node.labels, key) != nullptr))
+    return;
+  const auto value = wanted.values.empty() ? "true" : wanted.values.front();
+  ways.push_back(edit::to_node(
+    sets ? fmt::format("label {} with {}={}", node.name, key, value)
+         : fmt::format("remove the label {} from {}", key, node.name),
+    node.name, [key, value, sets](model::node& changed) {
+      auto& labels = changed.labels;
+      std::erase_if(labels, [&](const auto& each) { return each.key == key; });
+      if (sets)
+        labels.insert(std::ranges::lower_bound(labels, key, {}, &model::label::key), {key, value});
+    }));
+}
+
+obstacle unmet_requirement(const model::node& node, const model::requirement& wanted, std::string_view source,
+                           bool is_about_name, std::function<void(model::pod&)> drop) {
+  const auto text = to_text(wanted);
+  obstacle result{
+    "label " + text,
+    is_about_name ? fmt::format("{} needs {}", source, text)
+                  : fmt::format("{} needs {}; it has {}", source, text, model::label_text(node, wanted.key)),
+    {edit::to_pod(fmt::format("drop {} from the pod's {}", text, source), 1.5, std::move(drop))}};
+  if (!is_about_name)
+    add_relabelling(node, wanted, result.ways);
+  return result;
+}
+
+obstacles unmet_in_term(const model::node& node, const model::node_selector_term& term,
+                        std::size_t position) {
+  const auto drop = [position](const model::requirement& wanted) {
+    return [position, wanted](model::pod& pod) {
+      auto& terms = pod.spec.affinity.required.terms;
+      if (!terms)
+        return;
+      auto& own = (*terms)[position];
+      std::erase(own.labels.requirements, wanted);
+      std::erase(own.names, wanted);
+      if (own.labels.requirements.empty() && own.names.empty())
+        terms.reset();
+    };
+  };
+  obstacles found;
+  if (!term.malformed.empty() || (term.labels.requirements.empty() && term.names.empty()))
+    return {{"malformed term", "a term of the node affinity matches no node: " +
+                                 (term.malformed.empty() ? "it is empty" : term.malformed)}};
+  for (const auto& each : term.labels.requirements)
+    if (!each.admits(find_label(node.labels, each.key)))
+      found.push_back(unmet_requirement(node, each, "node affinity", false, drop(each)));
+  for (const auto& each : term.names)
+    if (!each.admits(&node.name))
+      found.push_back(unmet_requirement(node, each, "node affinity", true, drop(each)));
+  return found;
+}
+
+} // namespace
+
+obstacles node_affinity::describe_rejection(const subject& who, const node_info& node,
+                                            const verdict& /*answer*/) const {
+  const auto& spec = who.pod.spec;
+  obstacles found;
+  if (!added_.allows(*node.node))
+    found.push_back({"added affinity", "does not match the addedAffinity of the scheduler's profile"});
+  for (const auto& pair : spec.node_selector)
+    if (!model::has_labels(node.node->labels, {pair}))
+      found.push_back(
+        unmet_requirement(*node.node, {pair.key, model::selector_operator::in, {pair.value}}, "nodeSelector",
+                          false, [pair](model::pod& pod) { std::erase(pod.spec.node_selector, pair); }));
+  if (spec.affinity.allows(*node.node))
+    return found;
+  obstacles nearest; // Any one term will do.
+  for (std::size_t i = 0; i < spec.affinity.required.terms->size(); ++i)
+    if (auto missing = unmet_in_term(*node.node, (*spec.affinity.required.terms)[i], i);
+        i == 0 || missing.size() < nearest.size())
+      nearest = std::move(missing);
+  std::ranges::move(nearest, std::back_inserter(found));
+  return found;
 }
 
 } // namespace usher::plugins

@@ -20,6 +20,8 @@ public:
   pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+  obstacles describe_rejection(const subject& who, const node_info& node,
+                               const verdict& answer) const override;
 
   /// A malformed preferred term is an error, whereas a malformed required one just matches nothing.
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;

@@ -16,6 +16,8 @@ public:
 
   pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
   verdict filter(const subject& who, const node_info& node) const override;
+  obstacles describe_rejection(const subject& who, const node_info& node,
+                               const verdict& answer) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& /*note*/) const override {
     return signature::of(pod.spec.rare->node_features);
   }

@@ -13,6 +13,8 @@ public:
   /// 0.0.0.0 clashes with every address on the same port and protocol.
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+  obstacles describe_rejection(const subject& who, const node_info& node,
+                               const verdict& answer) const override;
 
   event_set retry_on() const override { return event::node_added | event::placed_pod_removed; }
   bool may_help(const rejection& earlier, const change& what) const override;

@@ -4,6 +4,11 @@
 
 namespace usher::plugins {
 
+inline constexpr std::string_view cordon_taint = "node.kubernetes.io/unschedulable";
+
+/// A cordon shows both in the Node's spec and as a taint, and is one obstacle.
+obstacle cordon_of(const model::node& node);
+
 /// Keeps a pod off a cordoned node, unless it tolerates `node.kubernetes.io/unschedulable:NoSchedule`.
 class node_unschedulable final : public filter_plugin {
 public:
@@ -14,6 +19,9 @@ public:
              ? verdict::unresolvable("node(s) were unschedulable")
              : verdict{};
   }
+
+  obstacles describe_rejection(const subject& who, const node_info& node,
+                               const verdict& answer) const override;
 
   std::optional<signature> filter_signature(const model::pod& pod, const state& /*note*/) const override {
     return signature::of(tolerates_cordon(pod));
@@ -29,7 +37,7 @@ private:
     return model::tolerates(pod.spec.tolerations, cordon_);
   }
 
-  model::taint cordon_{.key = "node.kubernetes.io/unschedulable", .effect = model::taint_effect::no_schedule};
+  model::taint cordon_{.key = std::string{cordon_taint}, .effect = model::taint_effect::no_schedule};
 };
 
 } // namespace usher::plugins

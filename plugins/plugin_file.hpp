@@ -1,6 +1,8 @@
 #pragma once
 
+#include "usher/model/words.hpp"
 #include "usher/plugins/framework/binding_points.hpp"
+#include "usher/plugins/framework/obstacle.hpp"
 #include "usher/plugins/framework/queue_points.hpp"
 #include "usher/plugins/framework/registry.hpp"
 #include "usher/release.hpp"

@@ -17,6 +17,8 @@ public:
                                   : verdict::unresolvable("waiting for scheduling gates: [" + gates + "]");
   }
 
+  obstacles describe_refusal(const subject& who, const verdict& answer) const override;
+
   event_set retry_on() const override { return 0; }
 };
 

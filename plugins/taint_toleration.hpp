@@ -12,6 +12,8 @@ public:
 
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+  obstacles describe_rejection(const subject& who, const node_info& node,
+                               const verdict& answer) const override;
 
   /// The number of untolerated PreferNoSchedule taints.
   points score(const subject& who, const node_info& node) const override;

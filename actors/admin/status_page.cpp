@@ -1,10 +1,11 @@
 #include "usher/actors/admin/pages.hpp"
 #include "usher/actors/shadow/summary.hpp"
 #include "usher/apiclient/http/http.hpp"
-#include "usher/explain/pod/obstacles/inspection.hpp"
+#include "usher/explain/pod/inspection.hpp"
 #include "usher/explain/simulation/charts.hpp"
-#include "usher/explain/text/words.hpp"
+#include "usher/explain/text/cause_in.hpp"
 #include "usher/model/base/metrics.hpp"
+#include "usher/model/words.hpp"
 
 #include <numeric>
 
@@ -111,7 +112,7 @@ markup decision_section(const snapshot& seen) {
     table.add(age / std::chrono::seconds{1}, link_to(*pod),
               outcome == messages::decision_report::result::bound
                 ? fmt::format("bound to {}{}{}", node, message.empty() ? "" : ": ", message)
-              : !victims.empty() ? fmt::format("preempts {} on {}", explain::listed(victims, 3), node)
+              : !victims.empty() ? fmt::format("preempts {} on {}", model::listed(victims, 3), node)
                                  : "pending: " + explain::cause_in(message));
   }
   return section("decisions", "Recent decisions", table.finish("None yet."));
@@ -147,7 +148,7 @@ std::string status_page(const snapshot& seen) {
                                    seen.shadow       ? "Shadowing"
                                    : seen.is_leading ? "Scheduling as"
                                                      : "Standing by as",
-                                   explain::listed(names, 5)),
+                                   model::listed(names, 5)),
                        body, seconds_to_refresh);
 }
 

@@ -1,14 +1,14 @@
 #include "usher/actors/shadow/summary.hpp"
 
 #include "usher/explain/simulation/usage.hpp"
-#include "usher/explain/text/words.hpp"
+#include "usher/model/words.hpp"
 
 #include <fmt/core.h>
 
 namespace usher::actors {
 
 std::vector<std::string> summary_of(const messages::shadow_tally& tally) {
-  using explain::counted;
+  using model::counted;
   std::vector lines{
     fmt::format("{} seen: {} feasible ({} of them after a race), {}, {} undecided",
                 counted(tally.feasible + tally.races + tally.disagreements + tally.undecided, "binding"),

@@ -1,7 +1,7 @@
 #include "usher/cli/commands/chosen_pod.hpp"
 
 #include "usher/cli/flags/flag.hpp"
-#include "usher/explain/text/words.hpp"
+#include "usher/model/words.hpp"
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/core.h>
@@ -69,7 +69,7 @@ chosen_pod only_pod(const tool_input& input) {
     if (cluster.pods[i]->awaits_node())
       names.push_back(cluster.pods[i]->full_name());
   throw input_error{names.empty() ? "name a pod; none is pending"
-                                  : "name a pod; these are pending: " + explain::listed(names, 5)};
+                                  : "name a pod; these are pending: " + model::listed(names, 5)};
 }
 
 std::string advice_on(const model::manifests& cluster, const std::string& space, const std::string& name) {

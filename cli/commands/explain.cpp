@@ -1,9 +1,9 @@
 #include "usher/cli/commands/chosen_pod.hpp"
 #include "usher/cli/commands/commands.hpp"
 #include "usher/explain/pod/explanation_output.hpp"
-#include "usher/explain/text/words.hpp"
 #include "usher/model/formats/yaml.hpp"
 #include "usher/model/objects/group_membership.hpp"
+#include "usher/model/words.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
@@ -61,7 +61,7 @@ int explain(const options& given, const model::logger& log) {
   if (others > 0 && result.fits())
     result.notes.push_back(
       fmt::format("The files bring {}, which may take this room; usher simulate tries them all.",
-                  explain::counted(others, "more pod")));
+                  model::counted(others, "more pod")));
   fmt::print("{}", given.output == output_format::json ? boost::json::serialize(to_json(result)) + '\n'
                    : given.output == output_format::yaml
                      ? model::format_yaml(to_json(result))

@@ -2,9 +2,9 @@
 
 #include "usher/apiclient/watch/page_size.hpp"
 #include "usher/cli/flags/flag.hpp"
-#include "usher/explain/text/words.hpp"
 #include "usher/model/formats/json_parser.hpp"
 #include "usher/model/formats/list_splitter.hpp"
+#include "usher/model/words.hpp"
 
 #include <boost/json/value.hpp>
 #include <fmt/core.h>
@@ -230,7 +230,7 @@ void live_cluster::list(const model::file_listener& listener, progress_bar& prog
     read({"v1", "Pod", "pods"}, selectors);
   if (!forbidden.empty())
     listener.on_caveat(fmt::format("this user may not list {}, so the answer is as if there were none",
-                                   explain::listed(forbidden, SIZE_MAX)));
+                                   model::listed(forbidden, SIZE_MAX)));
 }
 
 } // namespace usher::cli

@@ -1,8 +1,8 @@
 #include "usher/explain/pod/explanation.hpp"
 
 #include "usher/explain/pod/gang_dry_run.hpp"
+#include "usher/explain/pod/inspection.hpp"
 #include "usher/explain/pod/node_copy.hpp"
-#include "usher/explain/pod/obstacles/inspection.hpp"
 #include "usher/explain/pod/remedies.hpp"
 #include "usher/explain/pod/unasked_extenders.hpp"
 #include "usher/model/formats/field.hpp"
@@ -80,19 +80,23 @@ void judge(explanation& into, const model::pod_ptr& pod, const std::optional<plu
   std::ranges::sort(into.ranking.feasible, &plugins::candidate::beats);
 }
 
-double gap_of(const obstacles& found) {
+double gap_of(const plugins::obstacles& found) {
   return std::accumulate(found.begin(), found.end(), 0.0,
                          [](double sum, const auto& each) { return sum + each.gap; });
 }
 
 /// For a node that the filters pass, and the extenders or the gang's domain do not.
-obstacles rejection_of(const explanation& what, const std::string& node) {
+cause rejection_of(const explanation& what, const std::string& node) {
   const auto& rejected = what.ranking.rejected;
   const auto found = std::ranges::lower_bound(rejected, node, {}, &plugins::rejected_node::node);
   if (found == rejected.end() || found->node != node || found->plugins == 0 || !what.general.empty())
     return {};
   const auto text = found->verdict.message();
-  return {{text, text, {}, 1, what.profile->name_of(std::countr_zero(found->plugins)), text}};
+  const auto plugin = static_cast<plugins::plugin_id>(std::countr_zero(found->plugins));
+  const auto* extenders = plugins::extender_plugin::of(*what.profile);
+  return {.obstacles = {plugins::obstacle{
+            .kind = text, .detail = text, .reason = text, .plugin = what.profile->name_of(plugin)}},
+          .is_by_extenders = extenders != nullptr && extenders->id() == plugin};
 }
 
 void find_causes(explanation& into, const plugins::node_table& nodes) {
@@ -108,19 +112,20 @@ void find_causes(explanation& into, const plugins::node_table& nodes) {
       by_name[row.node->name] = &row;
   std::map<std::vector<std::string>, cause> by_kinds;
   for (const auto& [name, row] : by_name) {
-    auto found = filters.on(*row);
-    if (found.empty())
-      found = rejection_of(into, row->node->name);
-    if (found.empty() && into.general.empty())
+    cause own{.obstacles = filters.on(*row)};
+    if (own.obstacles.empty())
+      own = rejection_of(into, row->node->name);
+    if (own.obstacles.empty() && into.general.empty())
       continue;
     std::vector<std::string> kinds;
-    for (const auto& each : found)
+    for (const auto& each : own.obstacles)
       kinds.push_back(each.kind);
-    auto& [members, closest] = by_kinds[kinds];
-    members.emplace_back(name);
-    if (members.size() == 1 || gap_of(found) < gap_of(closest)) {
-      std::swap(members.front(), members.back());
-      closest = std::move(found);
+    auto& group = by_kinds[kinds];
+    group.nodes.emplace_back(name);
+    if (group.nodes.size() == 1 || gap_of(own.obstacles) < gap_of(group.obstacles)) {
+      std::swap(group.nodes.front(), group.nodes.back());
+      group.obstacles = std::move(own.obstacles);
+      group.is_by_extenders = own.is_by_extenders;
     }
   }
   for (auto& [kinds, group] : by_kinds) {
@@ -177,6 +182,29 @@ void note_unasked_extenders(explanation& into, const model::pod_ptr& pod) {
       into.notes.push_back(std::move(*note));
 }
 
+/// Built-in plugins hold at Reserve only what their filters have found, but an outside one may refuse a pod
+/// there.
+void note_unasked_plugins(explanation& into) {
+  // A gang's turn does run both points, and leaves out only the waiting at Permit.
+  const bool had_turn = into.gang && !into.gang->headcount.empty();
+  const auto& profile = *into.profile;
+  for (std::size_t id = 0; id < profile.instances.size(); ++id) {
+    const auto is_among = [&](const auto& enabled) {
+      return std::ranges::any_of(enabled, [&](const auto& each) { return each.id == id; });
+    };
+    const auto& instance = profile.instances[id];
+    const bool reserves = !had_turn && is_among(profile.reserve);
+    const bool permits = is_among(profile.permit);
+    if (instance.guarded != nullptr && (reserves || permits))
+      into.notes.push_back(
+        fmt::format("The plugin {} was not {} at {}, where it may still turn the pod away.", instance.name,
+                    had_turn ? "waited for" : "asked",
+                    !permits   ? "Reserve"
+                    : reserves ? "Reserve or Permit"
+                               : "Permit"));
+  }
+}
+
 } // namespace
 
 plugins::attempt explanation::attempt_for(model::pod_ptr pod, const plugins::node_table& cluster) const {
@@ -201,7 +229,7 @@ explanation::points_of(const plugins::candidate& fitting) const {
   }
   for (const auto& [name, bonus] : attempt.query.extra_points)
     if (name == fitting.node)
-      points.emplace_back("Extender", bonus);
+      points.emplace_back(plugins::extender_plugin::name, bonus);
   return points;
 }
 
@@ -225,6 +253,7 @@ explanation explain(const request& asked, const plugins::profiles_ptr& profiles,
                 log);
   if (!asked.calls_extenders)
     note_unasked_extenders(result, pod);
+  note_unasked_plugins(result);
   return result;
 }
 

@@ -1,17 +1,19 @@
 #pragma once
 
-#include "usher/explain/pod/obstacles/obstacle.hpp"
+#include "usher/explain/pod/sandbox.hpp"
 #include "usher/model/base/logger.hpp"
 #include "usher/plugins/gangs/gang_plugin.hpp"
 #include "usher/plugins/runtime/failure.hpp"
 #include "usher/plugins/runtime/plain_loop.hpp"
+#include "usher/plugins/runtime/prepare_attempt.hpp"
 
 namespace usher::explain {
 
 /// Nodes that fail in the same ways.
 struct cause {
   std::vector<std::string> nodes; ///< The first comes closest to fitting, and the others follow by name.
-  explain::obstacles obstacles;   ///< Of the first. There is none if only what is general stands in the way.
+  plugins::obstacles obstacles;   ///< Of the first. There is none if only what is general stands in the way.
+  bool is_by_extenders = false;   ///< The filters pass these nodes, and the extenders do not.
 };
 
 /// Changes with which the plugins have accepted the pod. It does not fit without any one of them.
@@ -53,7 +55,7 @@ struct explanation {
   std::string node;         ///< Empty if the pod would not be placed.
   plugins::failure failure;
 
-  obstacles general;
+  plugins::obstacles general;
   std::vector<cause> causes;    ///< The largest first.
   std::vector<remedy> remedies; ///< The smallest first.
   std::vector<std::string> notes;

@@ -44,12 +44,12 @@ json::value preemption_of(const plugins::failure& why) {
 
 json::array causes_of(const explanation& what) {
   json::array causes;
-  for (const auto& [nodes, own] : what.causes) {
+  for (const auto& group : what.causes) {
     json::array rules;
-    for (const auto* part : {&what.general, &own})
+    for (const auto* part : {&what.general, &group.obstacles})
       for (const auto& each : *part)
         rules.push_back({{"plugin", each.plugin}, {"reason", each.reason}, {"detail", each.detail}});
-    causes.push_back({{"nodes", strings(nodes)}, {"rules", std::move(rules)}});
+    causes.push_back({{"nodes", strings(group.nodes)}, {"rules", std::move(rules)}});
   }
   return causes;
 }

@@ -1,7 +1,7 @@
 #include "usher/explain/pod/explanation_output.hpp"
 #include "usher/explain/text/text_table.hpp"
-#include "usher/explain/text/words.hpp"
 #include "usher/model/base/printable.hpp"
+#include "usher/model/words.hpp"
 #include "usher/scheduling/gangs/gang_failure.hpp"
 
 #include <fmt/format.h>
@@ -64,7 +64,7 @@ private:
     if (above == 0)
       return fmt::format("ties with {}, which comes first in turn", what_.node);
     return fmt::format("ranks {} of {}, {} behind {}", above + 1, feasible.size(),
-                       counted(feasible.front().total - own.total, "point"), what_.node);
+                       model::counted(feasible.front().total - own.total, "point"), what_.node);
   }
 
   void headline() {
@@ -103,13 +103,13 @@ private:
         return "does not";
       resources.insert(each.reason.substr(lack.size()));
     }
-    return "lacks " + listed(std::vector(resources.begin(), resources.end()), SIZE_MAX);
+    return "lacks " + model::listed(std::vector(resources.begin(), resources.end()), SIZE_MAX);
   }
 
   void gang(const gang_explanation& story) {
     if (story.minimum == 0)
       return;
-    auto text = fmt::format("The gang {} needs {}", story.name, counted(story.minimum, "pod"));
+    auto text = fmt::format("The gang {} needs {}", story.name, model::counted(story.minimum, "pod"));
     if (story.is_stuck)
       text += fmt::format(": {}; the {}, {}, {}.", story.headcount,
                           scheduling::ordinal(story.placed + story.assigned.size() + 1), story.subject->name,
@@ -135,7 +135,8 @@ private:
 
   void gang_preemption(const gang_explanation& story) {
     if (!story.victims.empty())
-      out_ += '\n' + lines("", "The gang would preempt " + listed(story.victims, unless_wide(4)) + '.');
+      out_ +=
+        '\n' + lines("", "The gang would preempt " + model::listed(story.victims, unless_wide(4)) + '.');
     else if (story.is_stuck)
       out_ += '\n' + lines("", "Preemption would not make the whole minimum fit.");
   }
@@ -189,28 +190,28 @@ private:
       return;
     text_table all{"lr"};
     for (const auto& each : what_.ranking.feasible)
-      all.add({each.node, counted(each.total, "point")});
+      all.add({each.node, model::counted(each.total, "point")});
     out_ += '\n' + all.text("  ");
   }
 
-  std::string rules_of(const obstacles& found, std::size_t most_lines) const {
+  std::string rules_of(const plugins::obstacles& found, std::size_t most_lines) const {
     std::string text;
     for (std::size_t i = 0; i < found.size(); ++i) {
       if (lines_in(text) >= most_lines)
-        return text + fmt::format("  and {}\n", counted(found.size() - i, "more rule"));
+        return text + fmt::format("  and {}\n", model::counted(found.size() - i, "more rule"));
       text += lines(fmt::format("  {:<18} ", found[i].plugin), found[i].detail);
     }
     return text;
   }
 
   std::string title_of(const cause& group) const {
-    const auto& [nodes, found] = group;
-    if (found.empty())
-      return fmt::format("Nothing else is in the way on {}.", listed(nodes, unless_wide(2)));
+    const auto& nodes = group.nodes;
+    if (group.obstacles.empty())
+      return fmt::format("Nothing else is in the way on {}.", model::listed(nodes, unless_wide(2)));
     if (nodes.size() == 1)
       return fmt::format("Not on {}:", nodes.front());
     if (is_wide_ || nodes.size() == 2)
-      return fmt::format("Not on {}. The closest is {}:", listed(nodes, SIZE_MAX), nodes.front());
+      return fmt::format("Not on {}. The closest is {}:", model::listed(nodes, SIZE_MAX), nodes.front());
     return fmt::format("Not on {} nodes. The closest is {}:", nodes.size(), nodes.front());
   }
 
@@ -235,18 +236,18 @@ private:
   void sum_up(std::span<const cause> rest) {
     std::map<std::string, std::size_t> by_plugin;
     std::size_t total = 0;
-    for (const auto& [nodes, found] : rest) {
-      total += nodes.size();
-      for (std::set<std::string> seen; const auto& each : found)
-        by_plugin[each.plugin] += seen.insert(each.plugin).second ? nodes.size() : 0;
+    for (const auto& group : rest) {
+      total += group.nodes.size();
+      for (std::set<std::string> seen; const auto& each : group.obstacles)
+        by_plugin[each.plugin] += seen.insert(each.plugin).second ? group.nodes.size() : 0;
     }
     std::vector<std::string> parts;
     parts.reserve(by_plugin.size());
     for (const auto& [plugin, count] : by_plugin)
       parts.push_back(fmt::format("{} for {}", count, plugin));
     if (total > 0)
-      say("", fmt::format("Nor on {}{}{}. See -o wide, or --node.", counted(total, "more node"),
-                          parts.empty() ? "" : ": ", listed(parts, SIZE_MAX)));
+      say("", fmt::format("Nor on {}{}{}. See -o wide, or --node.", model::counted(total, "more node"),
+                          parts.empty() ? "" : ": ", model::listed(parts, SIZE_MAX)));
   }
 
   void preemption() {
@@ -256,8 +257,8 @@ private:
       return;
     out_ += '\n';
     if (!why.victims.empty())
-      say("",
-          fmt::format("It would preempt {} on {}", listed(why.victims, unless_wide(4)), *why.nominated_node));
+      say("", fmt::format("It would preempt {} on {}", model::listed(why.victims, unless_wide(4)),
+                          *why.nominated_node));
     else if (!what_.attempt.pod->spec.may_preempt)
       say("", "It does not preempt, as its preemptionPolicy is Never.");
     else if (why.message.find("terminating pod", at) != why.message.npos)

@@ -1,7 +1,7 @@
 #include "usher/explain/pod/gang_dry_run.hpp"
 
-#include "usher/explain/text/words.hpp"
 #include "usher/model/objects/group_membership.hpp"
+#include "usher/model/words.hpp"
 #include "usher/scheduling/cycle/run_to_end.hpp"
 #include "usher/scheduling/engine/inline_engine.hpp"
 #include "usher/scheduling/gangs/gang_failure.hpp"
@@ -129,7 +129,7 @@ std::vector<remedy> gang_dry_run::find_remedies(const std::string& model_node) {
   if (!model_node.empty() && fits_with(missing)) {
     const auto counts = std::views::iota(std::size_t{1}, missing);
     const auto too_few = std::ranges::partition_point(counts, std::not_fn(fits_with)) - counts.begin();
-    found.push_back({{fmt::format("add {} like {}", counted(too_few + 1, "node"), model_node)}});
+    found.push_back({{fmt::format("add {} like {}", model::counted(too_few + 1, "node"), model_node)}});
   }
 
   if (story_.assigned.empty())

@@ -53,14 +53,6 @@ model::object_ptr copy_for_node(const model::object& source, const std::string& 
   return copy;
 }
 
-bool is_pinned_to(const model::pod& pod, const std::string& node) {
-  return pod.spec.affinity.named_nodes() == std::vector{node};
-}
-
-bool belongs_to(const model::pod& pod, const std::string& node) {
-  return is_pinned_to(pod, node) || (!pod.spec.controller && pod.name.ends_with('-' + node));
-}
-
 model::pod copy_for_node(const model::pod& source, const std::string& name) {
   auto copy = as_pending(source);
   copy.name = source.name + '-' + name;

@@ -13,12 +13,6 @@ model::node_ptr new_node_like(const model::node& original, const std::string& na
 model::object_ptr copy_for_node(const model::object& source, const std::string& original,
                                 const std::string& name);
 
-/// Whether it can be on that node alone, as a DaemonSet's pod can.
-bool is_pinned_to(const model::pod& pod, const std::string& node);
-
-/// The same, or whether it has the name of a static pod there.
-bool belongs_to(const model::pod& pod, const std::string& node);
-
 /// The same pod for the new node. It is on that if it was on its own.
 model::pod copy_for_node(const model::pod& source, const std::string& name);
 

@@ -1,13 +1,16 @@
 #include "usher/explain/pod/remedies.hpp"
 
-#include "usher/explain/pod/obstacles/inspection.hpp"
-#include "usher/plugins/framework/filter_node.hpp"
+#include "usher/explain/pod/inspection.hpp"
+#include "usher/plugins/runtime/filter_on_node.hpp"
+#include "usher/plugins/runtime/guard.hpp"
 
 #include <set>
 
 namespace usher::explain {
 
 namespace {
+
+using plugins::edit;
 
 constexpr std::size_t most_remedies = 3;
 constexpr std::size_t most_nodes_tried = 12;
@@ -37,11 +40,6 @@ struct remedy_candidate {
   }
 };
 
-edit new_node(const std::string& original, const std::string& name) {
-  return {"add a node like " + original, 2.5,
-          [original, name](model::pod&, sandbox& box) { box.put_node_like(original, name); }};
-}
-
 class search {
 public:
   search(const explanation& pending, sandbox& cluster)
@@ -53,7 +51,7 @@ public:
     in_the_way.insert(in_the_way.end(), group.obstacles.begin(), group.obstacles.end());
     for (const bool prefers_pod : {true, false})
       complete({{}, node}, in_the_way, prefers_pod);
-    if (remedy_candidate added{{new_node(node, new_node_name)}, new_node_name};
+    if (remedy_candidate added{{new_node_like(node)}, new_node_name};
         pending_.asked.node.empty() && works(added))
       found_.push_back(std::move(added));
   }
@@ -77,13 +75,24 @@ public:
   }
 
 private:
-  /// Calls `judge` with the pod and the cluster as changed.
+  edit new_node_like(const std::string& original) {
+    return {"add a node like " + original, 2.5, [this, original](model::pod&, plugins::editable_cluster&) {
+              box_.put_node_like(original, new_node_name);
+            }};
+  }
+
+  /// Calls `judge` with the pod and the cluster as changed. If a plugin's edit throws, the result is empty.
   template <class Judge>
-  auto with(const remedy_candidate& tried, Judge judge) {
+  std::invoke_result_t<Judge, model::pod_ptr, const plugins::node_table&> with(const remedy_candidate& tried,
+                                                                               Judge judge) {
     const sandbox::experiment undone{box_};
     auto pod = std::make_shared<model::pod>(*pending_.attempt.pod);
-    for (const auto& each : tried.edits)
-      each.make(*pod, box_);
+    try {
+      for (const auto& each : tried.edits)
+        each.make(*pod, box_);
+    } catch (const plugins::plugin_fault&) { // The guard has logged it.
+      return {};
+    }
     return judge(model::pod_ptr{std::move(pod)}, box_.nodes());
   }
 
@@ -93,17 +102,16 @@ private:
       const auto lets_in = [&](const auto& gate) {
         return gate->pre_enqueue(*pod, nodes.objects()).passed();
       };
-      return std::ranges::all_of(profile_.pre_enqueue, lets_in) && attempt.refusal.passed() &&
-             (!attempt.only_nodes || std::ranges::binary_search(*attempt.only_nodes, tried.node)) &&
-             filter_node(profile_, attempt, nodes, *nodes.find(tried.node)).verdict.passed();
+      return std::ranges::all_of(profile_.pre_enqueue, lets_in) &&
+             filter_on_node(profile_, attempt, nodes, *nodes.find(tried.node)).verdict.passed();
     });
   }
 
-  void complete(remedy_candidate tried, obstacles in_the_way, bool prefers_pod) {
+  void complete(remedy_candidate tried, plugins::obstacles in_the_way, bool prefers_pod) {
     for (int round = 0; round < most_rounds; ++round) {
       const auto before = tried.edits.size();
-      bool moves_pods =
-        false; // Once a round, and for room last: the pods that go for another rule make some.
+      // Pods are moved for one obstacle a round, and for room last: those that go for another rule make some.
+      bool moves_pods = false;
       for (auto each = in_the_way.rbegin(); each != in_the_way.rend(); ++each) {
         const auto way = std::ranges::min_element(each->ways, {}, [&](const edit& one) {
           return std::tuple{!one.make, one.is_to_pod != prefers_pod, one.cost};
@@ -162,7 +170,7 @@ private:
 std::vector<remedy> find_remedies(const explanation& pending, sandbox& cluster) {
   std::vector<const cause*> nearest;
   for (const auto& each : pending.causes)
-    if (std::ranges::count(each.obstacles, "Extender", &obstacle::plugin) == 0)
+    if (!each.is_by_extenders)
       nearest.push_back(&each);
   std::ranges::stable_sort(nearest, {}, [](const cause* each) { return each->obstacles.size(); });
   nearest.resize(std::min(nearest.size(), most_nodes_tried));

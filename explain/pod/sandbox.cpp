@@ -1,6 +1,7 @@
 #include "usher/explain/pod/sandbox.hpp"
 
 #include "usher/explain/pod/node_copy.hpp"
+#include "usher/model/pinned_pods.hpp"
 #include "usher/plugins/indexes/node_local/update_local_objects.hpp"
 
 namespace usher::explain {
@@ -8,8 +9,7 @@ namespace usher::explain {
 using plugins::placement_change;
 
 sandbox::experiment::~experiment() { // NOLINT(bugprone-exception-escape)
-  for (; box_.undo_.size() > kept_; box_.undo_.pop_back())
-    box_.table_.apply(box_.undo_.back());
+  box_.undo_.take_back(box_.table_, kept_, [](const plugins::change& /*applied*/) {});
   --box_.experiments_;
 }
 
@@ -18,7 +18,7 @@ sandbox::sandbox(const model::manifests& cluster, const plugins::profile_set& pr
     put(each);
   for (const auto& pod : cluster.pods) {
     if (!pod->node_name.empty() && !pod->finished)
-      apply(placement_change{pod->node_name, nullptr, pod});
+      place(pod, pod->node_name);
     else if (pod->awaits_node() && !pod->nominated_node.empty() && pod->spec.gates.empty() &&
              profiles.of(*pod) != nullptr)
       apply(placement_change{.node = pod->nominated_node, .after = pod, .is_nomination = true});
@@ -35,7 +35,7 @@ const plugins::node_table& sandbox::nodes() {
 void sandbox::apply(const plugins::change& what) {
   table_.apply(what);
   if (experiments_ > 0)
-    undo_.push_back(inverse_of(what));
+    undo_.add(inverse_of(what));
 }
 
 void sandbox::put(model::node_ptr node) {
@@ -46,6 +46,10 @@ void sandbox::put(model::node_ptr node) {
 void sandbox::put(model::object_ptr object) {
   auto before = table_.objects()[object->key];
   apply(plugins::object_change{std::move(before), std::move(object)});
+}
+
+void sandbox::place(model::pod_ptr pod, const std::string& node) {
+  apply(placement_change{node, nullptr, std::move(pod)});
 }
 
 void sandbox::put_node_like(const std::string& original, const std::string& name) {
@@ -60,8 +64,7 @@ void sandbox::put_node_like(const std::string& original, const std::string& name
     put(std::move(each));
   for (const auto& each : row.pods)
     if (belongs_to(*each.pod, original))
-      apply(
-        placement_change{name, nullptr, std::make_shared<const model::pod>(copy_for_node(*each.pod, name))});
+      place(std::make_shared<const model::pod>(copy_for_node(*each.pod, name)), name);
 }
 
 scheduling::transaction sandbox::begin_transaction() {

@@ -1,6 +1,6 @@
 #include "usher/explain/pod/unasked_extenders.hpp"
 
-#include "usher/explain/text/words.hpp"
+#include "usher/model/words.hpp"
 #include "usher/plugins/extenders/protocol.hpp"
 
 #include <fmt/core.h>
@@ -28,8 +28,8 @@ std::optional<std::string> note_on_unasked(const plugins::extender_config& exten
     "The extender {} was not asked about {}, so this leaves out its {}. Some set devices aside "
     "when asked; --call-extenders accepts that.",
     extender.url_prefix,
-    concerned.size() == 1 ? concerned.front()->full_name() : counted(concerned.size(), "pod"),
-    listed(missing, missing.size()));
+    concerned.size() == 1 ? concerned.front()->full_name() : model::counted(concerned.size(), "pod"),
+    model::listed(missing, missing.size()));
 }
 
 } // namespace usher::explain

@@ -1,6 +1,7 @@
 #include "usher/explain/simulation/charts.hpp"
 
-#include "usher/explain/text/words.hpp"
+#include "usher/explain/text/cause_in.hpp"
+#include "usher/model/words.hpp"
 
 #include <algorithm>
 #include <map>
@@ -34,7 +35,7 @@ markup squares(std::span<const use* const> nodes, std::size_t pitch, std::size_t
                       "<title>{4}: CPU {5}, memory {6}, {7}{8}</title></rect>\n",
                       shade_of(node), count % per_row * pitch + 1, count / per_row * pitch + 1, pitch - 2,
                       node.name, percent(node.share_of("cpu")), percent(node.share_of("memory")),
-                      counted(node.requested.pods, "pod"), node.cordoned > 0 ? ", cordoned" : "");
+                      model::counted(node.requested.pods, "pod"), node.cordoned > 0 ? ", cordoned" : "");
   }
   return markup::of(
     R"(<svg class="wide" viewBox="0 0 {} {}" role="img" aria-label="Use of each node">{}</svg>)", map_width,
@@ -66,8 +67,8 @@ markup bar(const use& now, const use* before, const std::string& resource) {
     R"(<span class="bar"><svg width="{0}" height="14" role="img"><title>{1} of {2}</title>)"
     R"(<rect class="l0" y="2" width="{0}" height="10" rx="2"/><rect class="{3}" y="2" width="{4:.1f}" height="10" rx="2"/>)"
     "{5}</svg> {6}</span>",
-    bar_width, amount_text(resource, now.requested[resource]), with_unit(resource, now.offered[resource]),
-    share >= 0.9 ? "l5" : "l3", length(now),
+    bar_width, model::amount_text(resource, now.requested[resource]),
+    model::with_unit(resource, now.offered[resource]), share >= 0.9 ? "l5" : "l3", length(now),
     has_changed ? markup::of(R"(<rect class="mark" x="{:.1f}" width="2" height="14"/>)",
                              std::min(bar_width - 2.0, length(*before)))
                 : markup{},
@@ -117,8 +118,8 @@ markup node_map(const usage& now) {
     std::ranges::sort(nodes, {}, [](const use* each) {
       return std::tuple{each->cordoned, -each->fullness(), std::string_view{each->name}};
     });
-    all += markup::of(R"(<h3>{} <span class="faint">{}</span></h3>{})", zone, counted(nodes.size(), "node"),
-                      squares(nodes, pitch, step));
+    all += markup::of(R"(<h3>{} <span class="faint">{}</span></h3>{})", zone,
+                      model::counted(nodes.size(), "node"), squares(nodes, pitch, step));
   }
   if (step > 1)
     all += markup::of(R"(<p class="faint">One node in {} is shown.</p>)", step);

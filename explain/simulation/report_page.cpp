@@ -1,5 +1,5 @@
 #include "usher/explain/simulation/simulation_report.hpp"
-#include "usher/explain/text/words.hpp"
+#include "usher/model/words.hpp"
 
 #include <algorithm>
 
@@ -105,7 +105,7 @@ std::string report_page(const simulation_report& all) {
   }
   return page("usher simulate",
               fmt::format("What the scheduler would do on {}, with {}.",
-                          counted(first.after.nodes().size(), "node"), first.configuration),
+                          model::counted(first.after.nodes().size(), "node"), first.configuration),
               body);
 }
 

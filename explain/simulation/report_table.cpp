@@ -1,6 +1,7 @@
 #include "usher/explain/simulation/simulation_report.hpp"
+#include "usher/explain/text/cause_in.hpp"
 #include "usher/explain/text/text_table.hpp"
-#include "usher/explain/text/words.hpp"
+#include "usher/model/words.hpp"
 
 #include <algorithm>
 
@@ -73,8 +74,8 @@ void print_comparison(const simulation_report& all, const printer& print) {
   print(found.empty() ? "" : pods.text() + '\n');
   print(first.pending.empty() && second.pending.empty() ? "" : waiting.text() + '\n');
   print(totals.text());
-  print(
-    fmt::format("\n{} {} differently\n", counted(found.size(), "pod"), found.size() == 1 ? "fares" : "fare"));
+  print(fmt::format("\n{} {} differently\n", model::counted(found.size(), "pod"),
+                    found.size() == 1 ? "fares" : "fare"));
 }
 
 void print_only_run(const simulation_report& all, const printer& print) {

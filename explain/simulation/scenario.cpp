@@ -2,8 +2,9 @@
 
 #include "usher/explain/manifests/claim_controllers.hpp"
 #include "usher/explain/pod/node_copy.hpp"
-#include "usher/explain/text/words.hpp"
 #include "usher/model/formats/field.hpp"
+#include "usher/model/pinned_pods.hpp"
+#include "usher/model/words.hpp"
 
 #include <fmt/core.h>
 
@@ -29,7 +30,7 @@ using owner = model::pod_origin::owner;
 void tell_of_workloads(const model::manifests& cluster, std::vector<std::string>& story) {
   for (const auto& each : cluster.workloads)
     if (!each.made.empty() || each.replaced > 0)
-      story.push_back(fmt::format("{} gets {}{}.", each.text(), counted(each.made.size(), "new pod"),
+      story.push_back(fmt::format("{} gets {}{}.", each.text(), model::counted(each.made.size(), "new pod"),
                                   each.replaced > 0 ? fmt::format(", and loses {}", each.replaced) : ""));
 }
 
@@ -82,7 +83,7 @@ std::vector<model::pod_ptr> evict(model::manifests& cluster, Test is_left) {
   }
   if (!unowned.empty())
     cluster.caveats.push_back("a pod with no controller is placed again here, but would not come back: " +
-                              listed(unowned, 3));
+                              model::listed(unowned, 3));
   return evicted;
 }
 
@@ -99,7 +100,7 @@ void warn_of_budgets(std::span<const model::pod_ptr> evicted, model::manifests& 
       blocking.push_back(each->key.full_name());
   if (!blocking.empty())
     cluster.caveats.push_back("a real drain would wait, as these budgets allow no disruption now: " +
-                              listed(blocking, 5));
+                              model::listed(blocking, 5));
 }
 
 /// Its static pods and those of its DaemonSets are there from the start, if they are on its model.
@@ -152,17 +153,17 @@ applied_scenario apply_scenario(const scenario& changes, model::manifests& clust
     for (const auto& each : evicted)
       result.came_from[each->full_name()] = each->node_name;
     if (changes.reschedules)
-      result.story.push_back(fmt::format("Scheduling {} afresh.", counted(evicted.size(), "pod")));
+      result.story.push_back(fmt::format("Scheduling {} afresh.", model::counted(evicted.size(), "pod")));
     std::erase_if(evicted, [&](const auto& each) { return !drained.contains(each->node_name); });
     warn_of_budgets(evicted, cluster);
     if (!drained.empty())
       result.story.push_back(fmt::format("Draining {} evicts {}.",
-                                         listed(std::vector(drained.begin(), drained.end()), 3),
-                                         counted(evicted.size(), "pod")));
+                                         model::listed(std::vector(drained.begin(), drained.end()), 3),
+                                         model::counted(evicted.size(), "pod")));
   }
   for (const auto& each : changes.added) {
     add_nodes(each, cluster);
-    result.story.push_back(fmt::format("Adding {} like {}.", counted(each.count, "node"), each.like));
+    result.story.push_back(fmt::format("Adding {} like {}.", model::counted(each.count, "node"), each.like));
   }
   return result;
 }

@@ -1,6 +1,6 @@
 #include "usher/explain/simulation/simulation_report.hpp"
 
-#include "usher/explain/text/words.hpp"
+#include "usher/model/words.hpp"
 
 namespace usher::explain {
 
@@ -58,9 +58,9 @@ std::vector<std::vector<std::string>> side_by_side(const simulation_report& all)
 
 std::string to_text(const headroom& found) {
   return fmt::format("{}{} of {} {}{}.", found.message.empty() ? "At least " : "",
-                     counted(found.replicas, "more replica"), found.subject,
+                     model::counted(found.replicas, "more replica"), found.subject,
                      found.replicas == 1 ? "fits" : "fit",
-                     found.replicas > 0 ? ", on " + counted(found.by_node.size(), "node") : "");
+                     found.replicas > 0 ? ", on " + model::counted(found.by_node.size(), "node") : "");
 }
 
 } // namespace usher::explain

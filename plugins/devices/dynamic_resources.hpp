@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/plugins/devices/claim_plan.hpp"
+#include "usher/plugins/devices/device_obstacles.hpp"
 #include "usher/plugins/framework/binding_points.hpp"
 #include "usher/plugins/framework/features.hpp"
 #include "usher/plugins/framework/queue_points.hpp"
@@ -36,6 +37,10 @@ public:
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
   state choose(const subject& who, const node_info& node) const override;
+  obstacles describe_rejection(const subject& who, const node_info& node,
+                               const verdict& answer) const override {
+    return describe_devices(who, node, answer);
+  }
 
   /// Deallocates one claim that has kept the pod off a node, and that no other pod uses. Failing that, it
   /// deletes the claims that earlier attempts have made for the pod's extended resources.

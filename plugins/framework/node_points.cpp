@@ -1,5 +1,7 @@
 #include "usher/plugins/framework/node_points.hpp"
 
+#include "usher/plugins/framework/obstacle.hpp"
+
 namespace usher::plugins {
 
 bool filter_plugin::node_came_to_pass(const rejection& earlier, const change& what) const {
@@ -9,6 +11,17 @@ bool filter_plugin::node_came_to_pass(const rejection& earlier, const change& wh
   };
   const auto* node = std::get_if<node_change>(&what);
   return node != nullptr && passes(node->after) && !passes(node->before);
+}
+
+obstacles filter_plugin::describe_rejection(const subject& /*who*/, const node_info& /*node*/,
+                                            const verdict& /*answer*/) const {
+  return {};
+}
+
+describer filter_plugin::describer_for(const subject& who) const {
+  return [this, who](const node_info& node, const verdict& answer) {
+    return describe_rejection(who, node, answer);
+  };
 }
 
 } // namespace usher::plugins

@@ -4,6 +4,8 @@
 #include "usher/plugins/framework/plugin.hpp"
 #include "usher/plugins/framework/scanner.hpp"
 
+#include <functional>
+
 /// The extension points that choose a node. PreFilter and PreScore run in the coordinator and see every node.
 /// Filter and Score run in the shards, and see only the nodes there. The coordinator runs Filter too, on
 /// a node that changes while a pod is being bound to it.
@@ -87,6 +89,9 @@ inline constexpr std::uint8_t first_kind = 2;
 inline constexpr std::uint8_t last_kind = 127;
 } // namespace filter_cell
 
+/// Describes a filter's rejections of one pod, a node at a time.
+using describer = std::function<obstacles(const node_info& node, const verdict& answer)>;
+
 class filter_plugin : public virtual plugin {
 public:
   virtual verdict filter(const subject& who, const node_info& node) const = 0;
@@ -103,6 +108,15 @@ public:
 
   /// What the pod would use on a node that passed, such as volumes or devices. Reserve gets the winner's.
   virtual state choose(const subject& /*who*/, const node_info& /*node*/) const { return {}; }
+
+  /// Tells `explain` why `filter` has rejected the node. `who.nodes` is the whole cluster. If the result is
+  /// empty, the verdict's reasons are shown.
+  virtual obstacles describe_rejection(const subject& who, const node_info& node,
+                                       const verdict& answer) const;
+
+  /// Override this instead to work something out once for all nodes. It is called at the pod's first
+  /// rejection. The describer may keep a copy of `who`, as the pod, the note and the cluster outlive it.
+  virtual describer describer_for(const subject& who) const;
 
 protected:
   /// `may_help` for a filter that reads only the pod and the Node object.

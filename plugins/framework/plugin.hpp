@@ -30,6 +30,10 @@ struct rejection {
   bool is_curable = true;       ///< False if all its verdicts were `unresolvable`.
 };
 
+struct subject;  // In node_points.hpp.
+struct obstacle; // In obstacle.hpp, which only the sources that describe rejections include.
+using obstacles = std::vector<obstacle>;
+
 /// A plugin derives from the interface of each point that it extends: see queue_points.hpp, node_points.hpp,
 /// binding_points.hpp and group_points.hpp.
 ///
@@ -47,6 +51,10 @@ public:
   /// The QueueingHint, which narrows `retry_on`. A needless true costs one attempt; a wrong false strands the
   /// pod for minutes.
   virtual bool may_help(const rejection& /*earlier*/, const change& /*what*/) const { return true; }
+
+  /// Tells `explain` why the plugin's PreFilter or PreEnqueue has refused the pod. `who.nodes` is the whole
+  /// cluster, and PreEnqueue has no note. If the result is empty, the verdict's reasons are shown.
+  virtual obstacles describe_refusal(const subject& who, const verdict& answer) const;
 
   /// Points at which a profile may name it although it has nothing to do there, so that files written for
   /// kube-scheduler's plugin of the same name stay valid.

@@ -3,6 +3,7 @@
 #include "usher/plugins/framework/features.hpp"
 #include "usher/plugins/framework/group_points.hpp"
 #include "usher/plugins/node_resources/scored_resources.hpp"
+#include "usher/plugins/node_resources/shortfalls.hpp"
 #include "usher/plugins/usage_shape.hpp"
 
 namespace usher::plugins {
@@ -31,6 +32,10 @@ public:
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
   scanner_ptr filter_scanner(const subject& who, instruction_set set) const override;
+  obstacles describe_rejection(const subject& who, const node_info& node,
+                               const verdict& answer) const override {
+    return describe_shortfalls(who, node, answer);
+  }
 
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
   bool score_needs_note() const override { return devices_.scores_extended_resources; }

@@ -2,6 +2,7 @@
 
 #include "usher/plugins/framework/features.hpp"
 #include "usher/plugins/framework/node_points.hpp"
+#include "usher/plugins/pod_affinity/affinity_describer.hpp"
 
 namespace usher::plugins {
 
@@ -24,6 +25,7 @@ public:
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
   scanner_ptr filter_scanner(const subject& who, instruction_set set) const override;
+  describer describer_for(const subject& who) const override { return affinity_describer(who); }
 
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
   bool score_needs_note() const override { return true; }

@@ -165,7 +165,7 @@ post_filter_result default_preemption::post_filter(const subject& who,
   if (!who.pod.spec.may_preempt)
     return refusal("not eligible due to preemptionPolicy=Never.");
   std::vector<const target*> best;
-  diagnosis obstacles;
+  diagnosis in_the_way;
   auto untried = who.nodes.node_count();
   for (const auto& each : findings) {
     const auto& found = each.as<finding>();
@@ -173,7 +173,7 @@ post_filter_result default_preemption::post_filter(const subject& who,
       return refusal("not eligible due to a terminating pod on the nominated node.");
     for (const auto& option : found.best)
       best.push_back(&option);
-    obstacles.merge(found.obstacles);
+    in_the_way.merge(found.obstacles);
     untried -= found.nodes;
   }
   if (!best.empty()) {
@@ -185,10 +185,10 @@ post_filter_result default_preemption::post_filter(const subject& who,
     return result;
   }
 
-  obstacles.count(verdict::unresolvable("Preemption is not helpful for scheduling"), 0, untried);
-  auto result = refusal(none_available(who.nodes.node_count(), obstacles.tally()));
+  in_the_way.count(verdict::unresolvable("Preemption is not helpful for scheduling"), 0, untried);
+  auto result = refusal(none_available(who.nodes.node_count(), in_the_way.tally()));
   result.nominated_node = "";
-  result.rejected_by = obstacles.rejected_by;
+  result.rejected_by = in_the_way.rejected_by;
   return result;
 }
 

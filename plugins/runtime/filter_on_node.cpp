@@ -17,7 +17,7 @@ full_rejection filter_on_node(const profile& profile, const attempt& attempt, co
     return {};
   if (answer.is_error())
     return {verdict::error(filter_error(profile.name_of(plugin), answer)), just(plugin)};
-  if (profile.runs_all_filters && own == nullptr)
+  if (profile.runs_all_filters && own == nullptr && attempt.filters.size() > 1)
     if (auto all = filter_fully(profile, attempt, cluster, node); std::popcount(all.plugins) > 1)
       return all;
   return {std::move(answer), just(plugin)};

@@ -1,9 +1,13 @@
 #include "usher/plugins/runtime/guard.hpp"
 
+#include "usher/plugins/framework/obstacle.hpp"
 #include "usher/plugins/runtime/prepare_attempt.hpp"
 
 namespace usher::plugins {
 namespace {
+
+/// Stands for the extension point in messages about a description or one of its edits.
+constexpr std::string_view describing = "explain";
 
 template <class Call>
 auto or_fault(std::string_view point, const std::string& name, Call call) {
@@ -104,6 +108,24 @@ public:
     return or_fault("Filter", name_, [&] { return filter_->choose(who, node); });
   }
 
+  obstacles describe_refusal(const subject& who, const verdict& answer) const override {
+    return or_else(obstacles{}, describing,
+                   [&] { return with_guarded_edits(inner_->describe_refusal(who, answer)); });
+  }
+  describer describer_for(const subject& who) const override {
+    auto inner = or_else(describer{}, describing, [&] { return filter_->describer_for(who); });
+    return [this, inner = std::move(inner), has_thrown = false](const node_info& node,
+                                                                const verdict& answer) mutable {
+      try {
+        return inner ? with_guarded_edits(inner(node, answer)) : obstacles{};
+      } catch (...) {
+        if (!std::exchange(has_thrown, true)) // One line, however many nodes there are.
+          log_exception(describing);
+        return obstacles{};
+      }
+    };
+  }
+
   state search(const profile& profile, const attempt& attempt, const node_table& nodes,
                std::span<const node_info* const> resolvable) const override {
     return or_fault("PostFilter", name_,
@@ -189,9 +211,28 @@ private:
     try {
       return call();
     } catch (...) {
-      log_.error("{}", plugin_error(point, name_, describe_exception()));
+      log_exception(point);
       return cautious;
     }
+  }
+
+  void log_exception(std::string_view point) const {
+    log_.error("{}", plugin_error(point, name_, describe_exception()));
+  }
+
+  obstacles with_guarded_edits(obstacles found) const {
+    for (auto& each : found)
+      for (auto& way : each.ways)
+        if (way.make)
+          way.make = [this, make = std::move(way.make)](model::pod& pod, editable_cluster& cluster) {
+            try {
+              make(pod, cluster);
+            } catch (...) {
+              log_exception(describing);
+              throw plugin_fault{plugin_error(describing, name_, describe_exception())};
+            }
+          };
+    return found;
   }
 
   template <class Call>

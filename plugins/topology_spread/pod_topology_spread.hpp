@@ -3,6 +3,7 @@
 #include "usher/plugins/framework/features.hpp"
 #include "usher/plugins/framework/node_points.hpp"
 #include "usher/plugins/topology_spread/constraints.hpp"
+#include "usher/plugins/topology_spread/skew_describer.hpp"
 
 namespace usher::plugins {
 
@@ -24,6 +25,7 @@ public:
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
   scanner_ptr filter_scanner(const subject& who, instruction_set set) const override;
+  describer describer_for(const subject& who) const override { return skew_describer(who, constraints_); }
 
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
   bool score_needs_note() const override { return true; }
@@ -44,8 +46,6 @@ public:
     return event::any_node | event::any_placed_pod | event::object_changed;
   }
   bool may_help(const rejection& earlier, const change& what) const override;
-
-  const spread_constraints& constraints() const { return constraints_; }
 
 private:
   spread_constraints constraints_;

@@ -1,9 +1,13 @@
 #include "usher/plugins/volumes/node_volume_limits.hpp"
 
+#include "usher/model/words.hpp"
 #include "usher/plugins/indexes/node_local/storage_index.hpp"
+#include "usher/plugins/volumes/claim_obstacles.hpp"
 #include "usher/plugins/volumes/claims.hpp"
 
 #include <fmt/core.h>
+
+#include <set>
 
 namespace usher::plugins {
 namespace {
@@ -147,6 +151,55 @@ bool node_volume_limits::may_help(const rejection& earlier, const change& what) 
   const auto* object = std::get_if<object_change>(&what);
   return object == nullptr || is_claim_of(earlier.pod, object->key()) || changes_a_count(*object) ||
          (required_ && object->key().kind == model::resource::csi_drivers);
+}
+
+// -- Numbers for explain ------------------------------------------------------------------------------------
+
+namespace {
+
+obstacle without_driver(const std::string& driver, const std::string& node) {
+  const auto install = [driver, node](model::pod& /*pod*/, editable_cluster& cluster) {
+    const model::object_key key{model::resource::csi_nodes, "", node};
+    const auto* known = content_of<model::csi_node>(cluster.nodes().objects()[key]);
+    auto drivers = known != nullptr ? *known : model::csi_node{};
+    drivers.drivers.push_back({driver});
+    cluster.put(std::make_shared<const model::object>(model::object{key, std::move(drivers)}));
+  };
+  return {"driver " + driver,
+          "does not have the CSI driver " + driver,
+          {{fmt::format("install the CSI driver {} on {}", driver, node), 2, install}}};
+}
+
+} // namespace
+
+describer node_volume_limits::describer_for(const subject& who) const {
+  const auto wanted = volume_lookup{who.nodes.objects()}.attached_for(who.pod);
+  return [who, wanted](const node_info& row, const verdict& answer) {
+    if (answer.code == code::unresolvable)
+      return describe_unusable_claims(who);
+    if (const auto reason = answer.message(); reason.ends_with("not installed on the node"))
+      return obstacles{without_driver(reason.substr(0, reason.find(' ')), row.node->name)};
+    const auto& storage = storage_of(row);
+    const auto* drivers = content_of<model::csi_node>(storage.drivers);
+    obstacles found;
+    for (const auto& driver : drivers != nullptr ? drivers->drivers : decltype(drivers->drivers){}) {
+      std::set<std::string_view> handles;
+      const auto add = [&](const model::volume_id& each) {
+        if (each.driver == driver.name)
+          handles.insert(each.handle);
+      };
+      std::ranges::for_each(storage.attachments, add);
+      std::ranges::for_each(storage.mounts, add, &mounted_volume::volume);
+      const auto attached = handles.size();
+      std::ranges::for_each(wanted, add);
+      if (driver.limit && handles.size() > attached && std::cmp_greater(handles.size(), *driver.limit))
+        found.push_back(
+          {"attachments " + driver.name, fmt::format("needs {} of {}; it has {} of its {}",
+                                                     model::counted(handles.size() - attached, "more volume"),
+                                                     driver.name, attached, *driver.limit)});
+    }
+    return found;
+  };
 }
 
 } // namespace usher::plugins

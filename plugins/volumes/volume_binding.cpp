@@ -1,5 +1,7 @@
 #include "usher/plugins/volumes/volume_binding.hpp"
 
+#include "usher/model/words.hpp"
+#include "usher/plugins/volumes/claim_obstacles.hpp"
 #include "usher/plugins/volumes/claims.hpp"
 #include "usher/plugins/volumes/volume_plan.hpp"
 
@@ -252,6 +254,67 @@ bool volume_binding::may_help(const rejection& earlier, const change& what) cons
   default:
     return is_claim_of(earlier.pod, object.key());
   }
+}
+
+// -- Numbers for explain ------------------------------------------------------------------------------------
+
+namespace {
+
+obstacle without_volume(const waiting_claim& claim, const model::node& node, const verdict& why) {
+  const auto size = model::amount_text("storage", claim.wanted.bytes.value_or(0));
+  const auto& class_name = claim.wanted.type.storage_class;
+  const auto& terms = claim.provisioning.nodes.terms;
+  const auto detail = claim.wanted.selected_node && claim.wanted.selected_node != node.name
+                        ? "is being provisioned for " + *claim.wanted.selected_node
+                      : terms && terms->empty()
+                        ? fmt::format("needs {} of {}, and no such volume is free here", size, class_name)
+                      : !claim.provisioning.nodes.matches(node)
+                        ? fmt::format("needs {}, which makes volumes only for {}", class_name,
+                                      to_text(claim.provisioning.nodes))
+                        : fmt::format("needs {} of {}, which has not that much room here", size, class_name);
+  return {"no volume " + claim.name,
+          fmt::format("the claim {} {}", claim.name, detail),
+          {{fmt::format("add a volume of {} and the class {} for {}", size, class_name, node.name), 2,
+            [wanted = claim.wanted, name = claim.name, labels = node.labels](model::pod&,
+                                                                             editable_cluster& cluster) {
+              auto volume = free_volume_for(wanted);
+              if (const auto* host = find_label(labels, model::hostname_label))
+                volume.nodes.terms.emplace().push_back(
+                  {model::label_selector::of({{std::string{model::hostname_label}, *host}})});
+              cluster.put(std::make_shared<const model::object>(model::object{
+                {model::resource::volumes, "", "a new volume for " + name}, std::move(volume)}));
+            }}},
+          1,
+          why.message()};
+}
+
+} // namespace
+
+obstacles volume_binding::describe_refusal(const subject& who, const verdict& /*answer*/) const {
+  return describe_unusable_claims(who);
+}
+
+describer volume_binding::describer_for(const subject& who) const {
+  volume_plan plan;
+  plan_volumes(who.pod, who.nodes, plan);
+  return [who, plan](const node_info& row, const verdict&) {
+    obstacles found;
+    for_each_claimed_volume(who, [&](const auto& key, const std::string& volume_name,
+                                     const model::persistent_volume* volume) {
+      if (volume == nullptr)
+        found.push_back({"volume " + volume_name,
+                         fmt::format("the volume {} of the claim {} does not exist", volume_name, key.name)});
+      else if (!reaches(row, volume->nodes, volume->migrated.get()))
+        found.push_back(out_of_reach(
+          key, volume_name,
+          to_text(volume->nodes.terms || !volume->migrated ? volume->nodes : volume->migrated->nodes),
+          *row.node));
+    });
+    for (const auto& claim : plan.waiting)
+      if (const auto alone = match_volumes({.waiting = {claim}}, row).verdict; !alone.passed())
+        found.push_back(without_volume(claim, *row.node, alone));
+    return found;
+  };
 }
 
 } // namespace usher::plugins

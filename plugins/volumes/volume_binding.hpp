@@ -28,6 +28,8 @@ public:
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
   state choose(const subject& who, const node_info& node) const override;
+  obstacles describe_refusal(const subject& who, const verdict& answer) const override;
+  describer describer_for(const subject& who) const override;
 
   /// Skips unless StorageCapacityScoring is on.
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;

@@ -1,6 +1,10 @@
 #include "usher/plugins/volumes/volume_restrictions.hpp"
 
+#include "usher/plugins/rivals.hpp"
+#include "usher/plugins/volumes/claim_obstacles.hpp"
 #include "usher/plugins/volumes/claims.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -105,6 +109,48 @@ bool volume_restrictions::may_help(const rejection& earlier, const change& what)
     return node->after ? claims.uses == 0 : claims.uses > 0;
   const auto* gone = std::get<placement_change>(what).before.get();
   return disks_clash(pod, *gone) || claims.uses_by({&gone, 1}) > 0;
+}
+
+obstacles volume_restrictions::describe_refusal(const subject& who, const verdict& /*answer*/) const {
+  return describe_unusable_claims(who);
+}
+
+describer volume_restrictions::describer_for(const subject& who) const {
+  const volume_lookup lookup{who.nodes.objects()};
+  obstacles in_use;
+  for (const auto& use : who.pod.spec.volume_claims) {
+    const auto* claim = content_of<model::volume_claim>(lookup.claim(who.pod, use));
+    if (claim == nullptr || !claim->is_exclusive())
+      continue;
+    pod_places users;
+    for (const auto& row : who.nodes.rows())
+      for (const auto& pod : row.node ? rivals_on(who.pod, row) : std::vector<model::pod_ptr>{})
+        if (is_claim_of(*pod, volume_claim_key(who.pod, use)))
+          users.emplace_back(pod, row.node->name);
+    if (users.empty())
+      continue;
+    auto stop = edit::moving(users);
+    stop.text = "stop " + first_name_of(users); // Anywhere else it would still have the claim.
+    in_use.push_back(
+      {"exclusive " + use.name,
+       fmt::format("the claim {} is ReadWriteOncePod, and {} has it", use.name, first_name_of(users)),
+       {std::move(stop)}});
+  }
+  return [who, in_use](const node_info& row, const verdict&) {
+    auto found = in_use;
+    for (const auto& disk : who.pod.spec.disks) {
+      const auto clashes = [&](const model::disk& other) {
+        return other.id == disk.id && !(disk.is_shareable && other.is_shareable);
+      };
+      if (const auto users = rivals_with(
+            who.pod, row, [&](const auto& pod) { return std::ranges::any_of(pod.spec.disks, clashes); });
+          !users.empty())
+        found.push_back({"disk " + disk.id,
+                         fmt::format("the disk {} is in use by {}", disk.id, first_name_of(users)),
+                         {edit::moving(users)}});
+    }
+    return found;
+  };
 }
 
 } // namespace usher::plugins

@@ -15,6 +15,8 @@ public:
   bool filter_needs_note() const override { return true; }
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+  obstacles describe_refusal(const subject& who, const verdict& answer) const override;
+  describer describer_for(const subject& who) const override;
 
   event_set retry_on() const override {
     return event::node_added | event::node_removed | event::placed_pod_removed | event::object_changed;

@@ -1,7 +1,10 @@
 #include "usher/plugins/volumes/volume_zone.hpp"
 
 #include "usher/model/storage/in_tree.hpp"
+#include "usher/plugins/volumes/claim_obstacles.hpp"
 #include "usher/plugins/volumes/claims.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -94,6 +97,26 @@ bool volume_zone::may_help(const rejection& earlier, const change& what) const {
   if (const auto* after = content_of<model::persistent_volume>(object.after))
     return !object.before || object.before->as<model::persistent_volume>().labels != after->labels;
   return object.key().kind == model::resource::storage_classes || is_claim_of(earlier.pod, object.key());
+}
+
+obstacles volume_zone::describe_refusal(const subject& who, const verdict& /*answer*/) const {
+  return describe_unusable_claims(who);
+}
+
+obstacles volume_zone::describe_rejection(const subject& who, const node_info& node,
+                                          const verdict& /*answer*/) const {
+  obstacles found;
+  for_each_claimed_volume(
+    who, [&](const auto& key, const std::string& volume_name, const model::persistent_volume* volume) {
+      for (const auto label :
+           {model::zone_label, model::region_label, model::beta_zone_label, model::beta_region_label}) {
+        const auto* wanted = volume != nullptr ? find_label(volume->labels, label) : nullptr;
+        const auto* own = find_label(node.node->labels, label);
+        if (wanted != nullptr && own != nullptr && std::ranges::count(model::split_zones(*wanted), *own) == 0)
+          found.push_back(out_of_reach(key, volume_name, fmt::format("{}={}", label, *wanted), *node.node));
+      }
+    });
+  return found;
 }
 
 } // namespace usher::plugins

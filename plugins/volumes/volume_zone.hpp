@@ -14,6 +14,9 @@ public:
   bool filter_needs_note() const override { return true; }
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+  obstacles describe_refusal(const subject& who, const verdict& answer) const override;
+  obstacles describe_rejection(const subject& who, const node_info& node,
+                               const verdict& answer) const override;
 
   event_set retry_on() const override {
     return event::node_added | event::node_updated | event::object_changed;

@@ -8,16 +8,16 @@
 namespace usher::scheduling {
 
 transaction::~transaction() { // NOLINT(bugprone-exception-escape)
-  if (!undo_.empty())
+  if (undo_.mark() > 0)
     take_back();
 }
 
 void transaction::assume(const plugins::binding& chosen) {
   const auto chosen_before = table_->find(chosen.node)->last_chosen;
   apply(plugins::placement_change{chosen.node, nullptr, chosen.attempt->pod, ++last_change_,
-                                  chosen.reservations()});
-  undo_.back() = plugins::placement_change{
-    .node = chosen.node, .before = chosen.attempt->pod, .chosen_before = chosen_before};
+                                  chosen.reservations()},
+        plugins::placement_change{
+          .node = chosen.node, .before = chosen.attempt->pod, .chosen_before = chosen_before});
   for (const auto& [plugin, amendments] : chosen.holds) {
     for (const auto& each : amendments) {
       const auto shown = table_->objects()[each.base->key];
@@ -68,14 +68,18 @@ void transaction::end_nomination(const model::pod& nominee) {
 }
 
 void transaction::take_back(std::size_t mark) {
-  for (; undo_.size() > mark; undo_.pop_back())
-    table_->apply(untold_.emplace_back(std::move(undo_.back())));
+  undo_.take_back(*table_, mark, [&](plugins::change&& applied) { untold_.push_back(std::move(applied)); });
   update_nodes();
 }
 
 void transaction::apply(plugins::change what) {
+  auto undoing = inverse_of(what);
+  apply(std::move(what), std::move(undoing));
+}
+
+void transaction::apply(plugins::change what, plugins::change undoing) {
   table_->apply(what);
-  undo_.push_back(inverse_of(what));
+  undo_.add(std::move(undoing));
   untold_.push_back(std::move(what));
 }
 

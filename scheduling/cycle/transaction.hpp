@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/plugins/runtime/binding.hpp"
+#include "usher/scheduling/cycle/undo_log.hpp"
 
 namespace usher::scheduling {
 
@@ -25,7 +26,7 @@ public:
   /// Does nothing if it has none.
   void end_nomination(const model::pod& nominee);
 
-  std::size_t mark() const { return undo_.size(); }
+  std::size_t mark() const { return undo_.mark(); }
   /// Back to how it was at that mark, down to the nodes' turns in a tie.
   void take_back(std::size_t mark = 0);
 
@@ -34,12 +35,13 @@ public:
 
 private:
   void apply(plugins::change what);
+  void apply(plugins::change what, plugins::change undoing);
   void charge_budgets(const model::pod& victim);
   void update_nodes();
 
   plugins::node_table* table_;
   std::uint64_t last_change_;
-  std::vector<plugins::change> undo_;
+  undo_log undo_;
   std::vector<plugins::change> untold_;
 };
 

@@ -1,7 +1,8 @@
 #include "usher/explain/pod/explanation_output.hpp"
+#include "usher/explain/text/cause_in.hpp"
 #include "usher/explain/text/text_table.hpp"
-#include "usher/explain/text/words.hpp"
 #include "usher/model/base/printable.hpp"
+#include "usher/model/words.hpp"
 #include "usher/test/support/builders.hpp"
 #include "usher/test/support/profiles.hpp"
 #include "usher/test/support/random_objects.hpp"
@@ -168,9 +169,9 @@ TEST(on random clusters the causes are exactly the rejections and a question cha
         i == 0 ? cluster.pods[0] : std::make_shared<const model::pod>(random_pod(roll, "new", size))};
       const auto answer = explain::explain(asked, profiles, box);
       strings rejecting, rejected;
-      for (const auto& [nodes, found] : answer.causes) {
-        rejecting.insert(rejecting.end(), nodes.begin(), nodes.end());
-        for (const auto& each : found)
+      for (const auto& group : answer.causes) {
+        rejecting.insert(rejecting.end(), group.nodes.begin(), group.nodes.end());
+        for (const auto& each : group.obstacles)
           CHECK_EQUAL(each.detail == each.reason ? each.detail : "", ""); // Each has been put in numbers.
       }
       for (const auto& each : answer.ranking.rejected)
@@ -189,10 +190,10 @@ TEST(on random clusters the causes are exactly the rejections and a question cha
 }
 
 TEST(amounts and causes read as people say them) {
-  CHECK_EQUAL(explain::with_unit("cpu", 50), "0.05 CPU");
-  CHECK_EQUAL(explain::with_unit("memory", (1 << 30) - 1), "1023.99Mi memory");
-  CHECK_EQUAL(explain::with_unit("memory", INT64_MAX), "7.99Ei memory");
-  CHECK_EQUAL(explain::with_unit("example.com/gpu", 2048), "2048 example.com/gpu");
+  CHECK_EQUAL(model::with_unit("cpu", 50), "0.05 CPU");
+  CHECK_EQUAL(model::with_unit("memory", (1 << 30) - 1), "1023.99Mi memory");
+  CHECK_EQUAL(model::with_unit("memory", INT64_MAX), "7.99Ei memory");
+  CHECK_EQUAL(model::with_unit("example.com/gpu", 2048), "2048 example.com/gpu");
   CHECK_EQUAL(
     explain::cause_in("0/12 nodes are available: 10 Too many pods, 2 Insufficient cpu. preemption: 0/12"),
     "Insufficient cpu, Too many pods");

@@ -1,4 +1,4 @@
-#include "usher/explain/text/words.hpp"
+#include "usher/model/words.hpp"
 
 #include "usher/model/base/quantity.hpp"
 #include "usher/model/node.hpp"
@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace usher::explain {
+namespace usher::model {
 
 namespace {
 
@@ -15,7 +15,7 @@ bool is_in_bytes(std::string_view resource) {
   return resource == "memory" || resource.ends_with("storage") || resource.starts_with("hugepages-");
 }
 
-std::string decimal(std::int64_t whole, std::int64_t thousandths) {
+std::string decimal_text(std::int64_t whole, std::int64_t thousandths) {
   auto text = fmt::format("{}.{:03}", whole, thousandths);
   text.resize(text.find_last_not_of('0') + 1);
   return text.ends_with('.') ? std::to_string(whole) : text;
@@ -35,7 +35,7 @@ std::string listed(std::span<const std::string> names, std::size_t most) {
   return names.empty() ? "" : names.front();
 }
 
-std::string listed(std::span<const model::pod_ptr> pods, std::size_t most) {
+std::string listed(std::span<const pod_ptr> pods, std::size_t most) {
   std::vector<std::string> names(pods.size());
   for (std::size_t i = 0; i < std::min(most, pods.size()); ++i)
     names[i] = pods[i]->full_name();
@@ -44,13 +44,13 @@ std::string listed(std::span<const model::pod_ptr> pods, std::size_t most) {
 
 std::string amount_text(std::string_view resource, std::int64_t amount) {
   if (resource == "cpu")
-    return decimal(amount / 1000, amount % 1000);
+    return decimal_text(amount / 1000, amount % 1000);
   for (int power = 6; power > 0 && is_in_bytes(resource); --power) {
     const auto unit = std::int64_t{1} << (10 * power);
     if (amount >= unit)
       return fmt::format(
         "{}{}i",
-        decimal(amount / unit, static_cast<std::int64_t>(model::int128{amount % unit} * 100 / unit) * 10),
+        decimal_text(amount / unit, static_cast<std::int64_t>(int128{amount % unit} * 100 / unit) * 10),
         "KMGTPE"[power - 1]);
   }
   return std::to_string(amount);
@@ -60,8 +60,8 @@ std::string with_unit(std::string_view resource, std::int64_t amount) {
   return fmt::format("{} {}", amount_text(resource, amount), resource == "cpu" ? "CPU" : resource);
 }
 
-std::string to_text(const model::requirement& wanted) {
-  using enum model::selector_operator;
+std::string to_text(const requirement& wanted) {
+  using enum selector_operator;
   const auto& [key, op, values] = wanted;
   if (op == exists || op == does_not_exist)
     return (op == exists ? "" : "!") + key;
@@ -75,20 +75,20 @@ std::string to_text(const model::requirement& wanted) {
   return fmt::format("{} {} ({})", key, op == not_in ? "notin" : "in", fmt::join(values, ","));
 }
 
-std::string to_text(const model::label_selector& selector) {
+std::string to_text(const label_selector& selector) {
   std::string text;
   for (const auto& each : selector.requirements)
     text += (text.empty() ? "" : ",") + to_text(each);
   return text.empty() ? "any labels" : text;
 }
 
-std::string to_text(const model::taint& mark) {
+std::string to_text(const taint& mark) {
   constexpr std::array effects{"", "NoSchedule", "PreferNoSchedule", "NoExecute"};
   return fmt::format("{}{}{}:{}", mark.key, mark.value.empty() ? "" : "=", mark.value,
                      effects.at(static_cast<std::size_t>(mark.effect)));
 }
 
-std::string to_text(const model::node_selector& selector) {
+std::string to_text(const node_selector& selector) {
   if (!selector.terms)
     return "any node";
   std::string text;
@@ -99,31 +99,9 @@ std::string to_text(const model::node_selector& selector) {
   return text.empty() ? "no node" : text;
 }
 
-std::string label_text(const model::node& node, const std::string& key) {
+std::string label_text(const node& node, const std::string& key) {
   const auto* value = find_label(node.labels, key);
   return value != nullptr ? key + '=' + *value : "no " + key;
 }
 
-std::string cause_in(std::string_view message) {
-  constexpr std::string_view opening = " nodes are available: ";
-  if (const auto name = message.find("pod group is unschedulable (\""); name != message.npos)
-    return std::string{message.substr(name, message.find("\")", name) + 2 - name)};
-  if (!message.starts_with("0/") || message.find(opening) == message.npos)
-    return std::string{message};
-  message.remove_prefix(message.find(opening) + opening.size());
-  message = message.substr(0, message.find(". "));
-  message.remove_suffix(message.ends_with('.') ? 1 : 0);
-  std::vector<std::string_view> reasons;
-  while (!message.empty()) {
-    auto reason = message.substr(0, message.find(", "));
-    message.remove_prefix(std::min(message.size(), reason.size() + 2));
-    if (const auto digits = reason.find_first_not_of("0123456789");
-        digits != reason.npos && reason[digits] == ' ')
-      reason.remove_prefix(digits + 1);
-    reasons.push_back(reason);
-  }
-  std::ranges::sort(reasons);
-  return fmt::to_string(fmt::join(reasons, ", "));
-}
-
-} // namespace usher::explain
+} // namespace usher::model
