@@ -18,7 +18,8 @@ set(USHER_HEADERS_OF_OTHER_FOLDERS
   plugins/framework/filter_node.hpp)
 
 usher_library(model/base PUBLIC Boost::headers fmt::fmt)
-usher_library(model/formats USES model/base VECTORISED bracket_matcher.cpp PUBLIC Boost::json PRIVATE yaml-cpp)
+usher_library(model/formats USES model/base VECTORISED bracket_matcher.cpp
+  PUBLIC Boost::json PRIVATE usher::yaml OpenSSL::Crypto)
 usher_library(model USES model/formats)
 usher_library(model/storage USES model)
 usher_library(model/devices USES model)
@@ -46,7 +47,7 @@ usher_library(explain/simulation USES explain/pod)
 
 usher_library(config RARELY_RUN USES plugins)
 
-usher_library(apiclient/http USES model/decode PRIVATE OpenSSL::SSL)
+usher_library(apiclient/http USES model/decode PRIVATE Boost::url OpenSSL::SSL)
 usher_library(apiclient/auth USES apiclient/http PRIVATE OpenSSL::SSL)
 usher_library(apiclient/transport USES apiclient/auth PRIVATE OpenSSL::SSL Threads::Threads)
 usher_library(apiclient USES apiclient/transport)
@@ -67,7 +68,7 @@ usher_library(actors/binder USES actors)
 usher_library(actors/reporter USES actors apiclient/writes)
 usher_library(actors/elector RARELY_RUN USES actors)
 usher_library(actors/cluster USES actors/informer apiclient/writes)
-usher_library(actors/https RARELY_RUN USES model/objects PRIVATE OpenSSL::SSL Threads::Threads)
+usher_library(actors/https RARELY_RUN USES model/objects PRIVATE Boost::url OpenSSL::SSL Threads::Threads)
 usher_library(actors/remote RARELY_RUN USES actors/shard actors/https PRIVATE CAF::openssl OpenSSL::SSL)
 usher_library(actors/supervisor RARELY_RUN HEADERS actors/scheduler.hpp
   USES actors/queue actors/coordinator actors/binder actors/reporter actors/elector actors/remote)

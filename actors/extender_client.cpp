@@ -1,8 +1,8 @@
 #include "usher/actors/extender_client.hpp"
 
 #include "usher/apiclient/client.hpp"
-#include "usher/apiclient/http/encoding.hpp"
 #include "usher/model/base/input_error.hpp"
+#include "usher/model/formats/base64.hpp"
 
 #include <algorithm>
 #include <map>
@@ -17,7 +17,7 @@ std::string read_pem(const std::string& part, const std::string& data, const std
                      std::optional<model::followed_file>& followed) {
   if (data.empty() && !path.empty())
     return model::within("tlsConfig." + part + "File", [&] { return followed.emplace(path).text(); });
-  auto decoded = apiclient::decode_base64(data);
+  auto decoded = model::decode_base64(data);
   if (!decoded)
     throw input_error{"tlsConfig." + part + "Data: is not base64; encode the PEM file with `base64 -w0`"};
   return std::move(*decoded);

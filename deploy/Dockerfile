@@ -11,8 +11,8 @@ RUN scripts/build && cmake --install build/release --component program --prefix 
 FROM debian:12-slim
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends \
-      ca-certificates libboost-json1.81.0 libc6 libcaf-core0.17 libcaf-io0.17 libcaf-openssl0.17 libfmt9 libgcc-s1 \
-      libjemalloc2 libprometheus-cpp-core1.0 libre2-9 libspdlog1.10 libssl3 libstdc++6 libyaml-cpp0.7 \
+      ca-certificates libboost-json1.81.0 libboost-url1.81.0 libc6 libcaf-core0.17 libcaf-io0.17 libcaf-openssl0.17 \
+      libfmt9 libgcc-s1 libjemalloc2 libprometheus-cpp-core1.0 libre2-9 libspdlog1.10 libssl3 libstdc++6 libyaml-0-2 \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=build /installed/ /usr/local/
 # A number, so that the kubelet can check runAsNonRoot. kubeadm's own static pod names no user and needs root,

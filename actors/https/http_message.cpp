@@ -2,9 +2,9 @@
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+#include <boost/url/parse.hpp>
 
 #include <algorithm>
-#include <charconv>
 
 namespace usher::actors {
 namespace {
@@ -17,24 +17,15 @@ std::vector<std::string> values_of(const http_request::pairs& all, std::string_v
   return values;
 }
 
-/// Removes the text up to the separator, and the separator too, and returns the former.
-std::string_view take_until(std::string_view& text, char separator) {
-  const auto part = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), part.size() + 1));
-  return part;
-}
-
 } // namespace
 
 bool http_request::set_target(std::string_view target) {
-  if (!target.starts_with('/') || !std::ranges::all_of(target, [](char c) { return c > ' ' && c < 0x7F; }))
+  const auto parts = boost::urls::parse_origin_form(target);
+  if (!parts)
     return false;
-  path = take_until(target, '?');
-  while (!target.empty()) {
-    auto pair = take_until(target, '&');
-    const auto name = take_until(pair, '=');
-    query.emplace_back(percent_decoded(name), percent_decoded(pair));
-  }
+  path = parts->encoded_path();
+  for (auto each : parts->params())
+    query.emplace_back(std::move(each.key), std::move(each.value));
   return true;
 }
 
@@ -55,15 +46,8 @@ http_response http_response::refusal(int status, std::string_view reason, std::s
 }
 
 std::string percent_decoded(std::string_view text) {
-  std::string result;
-  for (; !text.empty(); text.remove_prefix(1)) {
-    unsigned char byte = 0;
-    const bool is_escape = text.front() == '%' && text.size() >= 3 &&
-                           std::from_chars(text.data() + 1, text.data() + 3, byte, 16).ptr == text.data() + 3;
-    result += is_escape ? static_cast<char>(byte) : text.front();
-    text.remove_prefix(is_escape ? 2 : 0);
-  }
-  return result;
+  const auto encoded = boost::urls::make_pct_string_view(text);
+  return encoded ? encoded->decode() : std::string{text};
 }
 
 std::string lower_case(std::string_view text) {

@@ -4,6 +4,7 @@
 #include "usher/apiclient/http/encoding.hpp"
 #include "usher/apiclient/http/http.hpp"
 #include "usher/model/base/text_file.hpp"
+#include "usher/model/formats/base64.hpp"
 #include "usher/model/formats/field.hpp"
 #include "usher/model/formats/yaml.hpp"
 
@@ -49,7 +50,7 @@ std::string cluster_info(const field& cluster, std::string_view address, const s
     if (cluster[key].boolean())
       info[key] = true;
   if (!ca.empty())
-    info["certificate-authority-data"] = encode_base64(ca);
+    info["certificate-authority-data"] = model::encode_base64(ca);
   for (const auto& item : cluster["extensions"].items())
     if (item["name"].text() == "client.authentication.k8s.io/exec" && item["extension"])
       info["config"] = *item["extension"].json();
@@ -119,7 +120,7 @@ private:
   std::string pem(const field& data, const field& file, std::optional<model::followed_file>& followed) const {
     if (data.text().empty() && !file.text().empty())
       return model::within(file.path(), [&] { return followed.emplace(folder_ / file.text()).text(); });
-    const auto decoded = decode_base64(data.string());
+    const auto decoded = model::decode_base64(data.string());
     if (!decoded)
       data.fail("is not base64; encode the PEM file with `base64 -w0`");
     return *decoded;

@@ -52,7 +52,10 @@ int spawn(command& what, int output, pid_t& started) {
   return error;
 }
 
-/// A running program. If it has not ended when this does, it is killed.
+/// A running program. The destructor kills it, unless it has ended.
+///
+/// Boost.Process 1.81 would add 11 CPU-seconds to the build, as measured with GCC 12 at -O2 on one function
+/// that runs a program with a time limit. `popen` has no time limit, and needs a shell.
 class child {
 public:
   explicit child(command& what) : leads_group_(!what.is_interactive) {

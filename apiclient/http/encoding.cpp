@@ -1,57 +1,13 @@
 #include "usher/apiclient/http/encoding.hpp"
 
 #include "usher/model/base/input_error.hpp"
+#include "usher/model/formats/base64.hpp"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace usher::apiclient {
-namespace {
-
-/// Runs one of OpenSSL's base64 functions, and returns the length that it gives.
-int convert(auto function, std::string_view from, std::string& into) {
-  into.resize(from.size() / 3 * 4 + 5);
-  return function(reinterpret_cast<unsigned char*>(into.data()),
-                  reinterpret_cast<const unsigned char*>(from.data()), static_cast<int>(from.size()));
-}
-
-} // namespace
-
-std::string encode_base64(std::string_view bytes) {
-  std::string text;
-  text.resize(convert(EVP_EncodeBlock, bytes, text));
-  return text;
-}
-
-std::optional<std::string> decode_base64(std::string text) {
-  std::erase_if(text, [](char c) { return c == '\n' || c == '\r' || c == ' '; });
-  std::string bytes;
-  const int length = convert(EVP_DecodeBlock, text, bytes);
-  const auto padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
-  // OpenSSL reads `=` anywhere as a digit, and passes over some other characters at either end.
-  if (length < padding || std::ranges::count(text, '=') != padding || length / 3 * 4 != std::ssize(text))
-    return std::nullopt;
-  bytes.resize(length - padding);
-  return bytes;
-}
-
-std::optional<std::string> unescape(std::string_view text) {
-  std::string result;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '%') {
-      const auto digits = text.substr(at + 1, 2);
-      if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr - digits.begin() != 2)
-        return std::nullopt;
-      at += 2;
-    }
-    result += static_cast<char>(byte);
-  }
-  return result;
-}
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
@@ -83,7 +39,7 @@ std::string header(std::string_view name, std::string_view value) {
 }
 
 std::string basic_authorization(const std::string& user, const std::string& password) {
-  return "Basic " + encode_base64(user + ':' + password);
+  return "Basic " + model::encode_base64(user + ':' + password);
 }
 
 } // namespace usher::apiclient

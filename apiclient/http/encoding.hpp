@@ -1,16 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
 namespace usher::apiclient {
-
-std::string encode_base64(std::string_view bytes);
-/// Skips spaces and line breaks.
-std::optional<std::string> decode_base64(std::string text);
-/// Undoes percent-encoding. Nothing if a `%` lacks its two digits.
-std::optional<std::string> unescape(std::string_view text);
 
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);

@@ -3,9 +3,9 @@
 #include "usher/model/formats/field.hpp"
 
 #include <boost/json/parse.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/core.h>
-
-#include <cctype>
 
 namespace usher::apiclient {
 
@@ -44,14 +44,7 @@ std::string collection_path(model::resource kind, std::string_view namespace_nam
 }
 
 std::string escape(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '.' || c == '_' || c == '~')
-      result += c;
-    else
-      result += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return result;
+  return boost::urls::encode(text, boost::urls::unreserved_chars);
 }
 
 } // namespace usher::apiclient

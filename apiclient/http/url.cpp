@@ -3,10 +3,14 @@
 #include "usher/apiclient/http/encoding.hpp"
 #include "usher/model/labels.hpp"
 
+#include <boost/url/pct_string_view.hpp>
+
 #include <arpa/inet.h>
 
 namespace usher::apiclient {
 
+// Boost.URL 1.81 cannot split the text: it takes the host 10.0.0.1.nip.io for 10.0.0.1. Unlike Go, it also
+// refuses a bare `@` in a password.
 std::optional<url> parse_url(std::string_view text, std::string_view default_scheme) {
   if (!is_visible_ascii(text) || text.find_first_of("?#") != text.npos)
     return std::nullopt;
@@ -25,8 +29,8 @@ std::optional<url> parse_url(std::string_view text, std::string_view default_sch
   const auto login = address.substr(0, at == address.npos ? 0 : at);
   address.remove_prefix(at + 1);
   const auto colon = login.find(':');
-  const auto user = unescape(login.substr(0, colon));
-  const auto password = unescape(colon == login.npos ? "" : login.substr(colon + 1));
+  const auto user = boost::urls::make_pct_string_view(login.substr(0, colon));
+  const auto password = boost::urls::make_pct_string_view(colon == login.npos ? "" : login.substr(colon + 1));
   const auto [host, port] = split_host_port(address);
   const auto number = port.empty() ? usual_port : model::parse_integer(port).value_or(0);
 
@@ -36,8 +40,8 @@ std::optional<url> parse_url(std::string_view text, std::string_view default_sch
       (host.find(':') != host.npos && !address.starts_with('[')))
     return std::nullopt;
   return url{scheme,
-             *user,
-             *password,
+             user->decode(),
+             password->decode(),
              std::string{host},
              std::to_string(number),
              std::string{path.substr(0, path.find_last_not_of('/') + 1)}};

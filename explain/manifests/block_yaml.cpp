@@ -291,8 +291,7 @@ const json::value* block_yaml_parser::parse(std::string_view text) {
   // A new one, since release() keeps the size of the next block, which doubles with each large document.
   values.reset(&memory.emplace(buffer.data(), buffer.size()));
   keys.clear();
-  if (!text.ends_with('\n') || text.starts_with('\xEF') || has_control_characters(text) ||
-      !reader{text, values, keys}.read())
+  if (!text.ends_with('\n') || !has_only_ordinary_characters(text) || !reader{text, values, keys}.read())
     return nullptr;
   return &document.emplace(values.release());
 }

@@ -7,9 +7,12 @@
 
 namespace usher::model {
 
-/// Reads the YAML that kubectl writes, many times faster than a full parser does: block mappings and lists,
-/// plain, quoted and literal scalars, and comments. It declines all else, valid or not, so `parse_yaml` alone
-/// defines what a text means and what is wrong with it.
+/// Reads the YAML that kubectl writes: block mappings and lists, plain, quoted and literal scalars, and
+/// comments. It declines all else, valid or not, so `parse_yaml` alone defines what a text means and what is
+/// wrong with it.
+///
+/// It is here because no library is quick enough for the dump of a cluster: see "Libraries" in
+/// docs/performance.md.
 class block_yaml_parser {
 public:
   block_yaml_parser();

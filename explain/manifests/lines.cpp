@@ -1,5 +1,7 @@
 #include "usher/explain/manifests/lines.hpp"
 
+#include <boost/locale/utf.hpp>
+
 #include <algorithm>
 #include <cstdint>
 
@@ -22,14 +24,31 @@ std::size_t count_bytes(std::string_view text, Test holds) {
   return total;
 }
 
+bool is_ordinary_ascii(std::uint8_t byte) {
+  const std::uint8_t shown = byte == '\n' ? ' ' : byte; // With `||`, GCC would not vectorise the count.
+  return static_cast<std::uint8_t>(shown - ' ') <= '~' - ' ';
+}
+
+bool is_ordinary(boost::locale::utf::code_point point) {
+  if (point < 0xA0)
+    return is_ordinary_ascii(static_cast<std::uint8_t>(point));
+  return boost::locale::utf::is_valid_codepoint(point) && point != 0x2028 && point != 0x2029 &&
+         point != 0xFEFF && point != 0xFFFE && point != 0xFFFF;
+}
+
 } // namespace
 
 std::size_t count_line_ends(std::string_view text) {
   return count_bytes(text, [](std::uint8_t byte) { return byte == '\n'; });
 }
 
-bool has_control_characters(std::string_view text) {
-  return count_bytes(text, [](std::uint8_t byte) { return byte < ' '; }) != count_line_ends(text);
+bool has_only_ordinary_characters(std::string_view text) {
+  if (count_bytes(text, [](std::uint8_t byte) { return is_ordinary_ascii(byte); }) == text.size())
+    return true;
+  for (auto at = text.begin(); at != text.end();)
+    if (!is_ordinary(boost::locale::utf::utf_traits<char>::decode(at, text.end())))
+      return false;
+  return true;
 }
 
 } // namespace usher::model

@@ -7,7 +7,8 @@ namespace usher::model {
 
 std::size_t count_line_ends(std::string_view text);
 
-/// Other than line feeds.
-bool has_control_characters(std::string_view text);
+/// Whether the text is UTF-8, and holds only line feeds and characters that YAML takes as they stand. That
+/// leaves out tabs, other control characters, Unicode's line breaks and the byte order mark.
+bool has_only_ordinary_characters(std::string_view text);
 
 } // namespace usher::model

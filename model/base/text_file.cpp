@@ -2,10 +2,11 @@
 
 #include "usher/model/base/input_error.hpp"
 
-#include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
 
 #include <cerrno>
+#include <cstdint>
+#include <iconv.h>
 #include <system_error>
 #include <utility>
 
@@ -21,39 +22,48 @@ constexpr std::size_t piece_size = 256 << 10;
 } // namespace
 
 text_file::text_file(const std::string& path)
-  : file_(std::fopen(path == "-" ? "/dev/stdin" : path.c_str(), "rbe"), &std::fclose) {
+  : file_(std::fopen(path == "-" ? "/dev/stdin" : path.c_str(), "rbe"), &std::fclose),
+    utf16_(nullptr, &iconv_close) {
   if (!file_)
     fail_to_read();
   next_ = read_bytes();
-  // Without a byte order mark, UTF-16 shows by the zero in each of its first two characters.
-  const auto has_zeros_at = [&](std::size_t at) {
-    return next_.size() >= 4 && next_[at] == 0 && next_[at + 2] == 0 && next_[1 - at] != 0;
-  };
-  if (next_.starts_with("\xFF\xFE") || has_zeros_at(1))
-    high_byte_ = 1;
-  else if (next_.starts_with("\xFE\xFF") || has_zeros_at(0))
-    high_byte_ = 0;
-  next_ = as_utf8(std::move(next_));
+  if (next_.starts_with("\xFF\xFE") || next_.starts_with("\xFE\xFF")) {
+    auto* converter = iconv_open("UTF-8", "UTF-16"); // It takes the byte order from the mark.
+    if (reinterpret_cast<std::intptr_t>(converter) == -1)
+      throw input_error{"is UTF-16, which this system's iconv cannot convert; save it as UTF-8"};
+    utf16_.reset(converter);
+  }
+  next_ = as_text(std::move(next_));
   if (next_.starts_with("\xEF\xBB\xBF"))
     next_.erase(0, 3);
 }
 
 std::string text_file::read() {
-  return std::exchange(next_, as_utf8(read_bytes()));
+  return std::exchange(next_, as_text(read_bytes()));
 }
 
-std::string text_file::as_utf8(std::string bytes) {
-  if (!high_byte_)
-    return bytes;
-  auto units = std::exchange(half_character_, {});
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2)
-    units += static_cast<char16_t>(static_cast<unsigned char>(bytes[at + *high_byte_]) << 8 |
-                                   static_cast<unsigned char>(bytes[at + 1 - *high_byte_]));
-  if (units.size() > 1 && (units.back() & 0xFC00) == 0xD800) {
-    half_character_ = units.back();
-    units.pop_back();
-  }
-  return boost::locale::conv::utf_to_utf<char>(units);
+std::string text_file::as_text(std::string bytes) {
+  auto text = utf16_ ? from_utf16(std::move(bytes)) : std::move(bytes);
+  if (text.find('\0') != text.npos)
+    throw input_error{
+      "has NUL bytes, so it is not text, or is UTF-16 with no byte order mark; save it as UTF-8"};
+  return text;
+}
+
+std::string text_file::from_utf16(std::string bytes) {
+  bytes.insert(0, unfinished_character_);
+  std::string text(bytes.size() / 2 * 3, '\0'); // Two bytes become three at most.
+  char* from = bytes.data();
+  char* to = text.data();
+  auto unread = bytes.size();
+  auto room = text.size();
+  const bool has_stopped = iconv(utf16_.get(), &from, &unread, &to, &room) == SIZE_MAX;
+  if (has_stopped && (errno != EINVAL || std::feof(file_.get()) != 0))
+    throw input_error{fmt::format("starts as UTF-16, but byte {} begins no whole character; save it as UTF-8",
+                                  bytes_read_ - unread + 1)};
+  unfinished_character_.assign(from, unread);
+  text.resize(text.size() - room);
+  return text;
 }
 
 std::string text_file::read_all(std::size_t limit) {

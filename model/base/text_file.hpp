@@ -2,7 +2,6 @@
 
 #include <cstdio>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,8 +10,8 @@ namespace usher::model {
 /// For a configuration, a kubeconfig, a certificate or a token.
 inline constexpr std::size_t max_small_file_bytes = 4 << 20;
 
-/// Reads a file as UTF-8 with no byte order mark, even if it was saved as UTF-16. The path `-` is standard
-/// input. Failures are input_errors that do not name the file.
+/// Reads a file as UTF-8 with no byte order mark. As for kubectl, it may be UTF-16 if it starts with that
+/// encoding's mark. The path `-` is standard input. Failures are input_errors that do not name the file.
 class text_file {
 public:
   explicit text_file(const std::string& path);
@@ -25,13 +24,14 @@ public:
 
 private:
   std::string read_bytes();
-  std::string as_utf8(std::string bytes);
+  std::string as_text(std::string bytes);
+  std::string from_utf16(std::string bytes);
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::string next_;
   std::size_t bytes_read_ = 0;
-  std::optional<std::size_t> high_byte_; ///< Its place in a unit of UTF-16.
-  std::u16string half_character_;        ///< The first unit of a pair that ended the last piece.
+  std::unique_ptr<void, int (*)(void*)> utf16_; ///< An iconv_t, or null if the file is not UTF-16.
+  std::string unfinished_character_;            ///< The bytes of UTF-16 at which the last piece was cut.
 };
 
 /// Whether the text starts as a JSON object does, rather than as YAML.

@@ -1,10 +1,10 @@
 #include "usher/model/formats/yaml_scalar.hpp"
 
+#include "usher/model/formats/base64.hpp"
 #include "usher/model/formats/field.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
-#include <yaml-cpp/binary.h>
 
 #include <algorithm>
 #include <array>
@@ -105,12 +105,11 @@ std::optional<json::value> number_in(std::string_view text) {
   return integer ? integer : float_in(text);
 }
 
-json::value bytes_of(std::string base64) {
-  std::erase(base64, '\n');
-  const auto bytes = YAML::DecodeBase64(base64);
-  if (base64.size() % 4 != 0 || bytes.empty() != base64.empty())
+json::value bytes_of(const std::string& base64) {
+  const auto bytes = decode_base64(base64);
+  if (!bytes)
     throw input_error{"!!binary needs base64; encode it, or remove the tag"};
-  return json::string(bytes.begin(), bytes.end());
+  return json::string{*bytes};
 }
 
 } // namespace

@@ -104,3 +104,11 @@ class Files(ProgramTest):
         (self.folder / "kube").write_bytes("---\r\nkind: Config\r\ncurrent-context: gone\r\n---\r\n".encode("utf-16"))
         self.assertRegex(self.usher("explain", "--kubeconfig=kube", status=2).stderr,
                          r'kube: current-context: "gone" is not among the contexts.* \(line 3\)')
+
+    def test_utf16_needs_its_byte_order_mark_in_every_kind_of_file(self):
+        (self.folder / "file").write_bytes("kind: Config\n".encode("utf-16-le"))
+        for arguments in (["explain", "-f", "file"], ["explain", "--kubeconfig=file"], ["--config=file"],
+                          ["config", "convert", "file"]):
+            with self.subTest(arguments):
+                self.assertRegex(self.usher(*arguments, status=2).stderr,
+                                 "file: has NUL bytes.*no byte order mark; save it as UTF-8")

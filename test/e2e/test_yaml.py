@@ -73,6 +73,14 @@ class Manifests(ProgramTest):
             self.assert_same(specs_in(self.usher("snapshot", "-f", "written.yaml").stdout),
                              specs_in(self.kubectl("written.yaml")), texts)
 
+    def test_the_two_forms_that_only_kubectl_takes_get_an_error(self):
+        for text, problem in [(r'{a: "it\'s"}', "found unknown escape character"),
+                              ("{a: [b:]}", "found unexpected ':'")]:
+            with self.subTest(text):
+                (self.folder / "one.yaml").write_text(HEAD.format("one") + text + "\n")
+                self.assertIn("one", specs_in(self.kubectl("one.yaml")))
+                self.assertRegex(self.usher("snapshot", "-f", "one.yaml", status=2).stderr, f"line 5, .*{problem}")
+
 
 class Configuration(ProgramTest):
     def burst_for(self, scheduler, text):

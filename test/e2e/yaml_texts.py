@@ -54,7 +54,7 @@ class Writer:
         if self.one_in(2):
             quote = self.pick(["", "'", '"'])
             return quote + "1" + self.some([f"\n{pad}2", f" \n{pad} b", f"\n\n{pad}c"], 3) + quote
-        header = self.pick(["|", "|-"] if self.as_kubectl else ["|", "|-", "|+", ">", ">-", "> # note"])
+        header = self.pick(["|", "|-"] if self.as_kubectl else ["|", "|-", "|+", ">", ">-", ">+", "> # note"])
         return f"{header}\n{pad}12" + self.some([f"\n{pad}b", f"\n{pad}  c ", "\n", f"\n{pad}# d"], 4)
 
     def alias(self, *kinds):
@@ -79,7 +79,7 @@ class Writer:
     def key(self):
         return self.pick(self.pick([KEYS[:6], KEYS[:6], KEYS + ODD_KEYS]))
 
-    def value(self, indent, depth, kind=None, is_item=False):
+    def value(self, indent, depth, kind=None):
         """What follows a key or a dash. With no `indent` it is in flow style."""
         kind = kind or self.pick(["scalar"] * 3 + (["mapping", "list"] if depth < 3 else []))
         if self.as_kubectl or not self.one_in(4):
@@ -88,8 +88,7 @@ class Writer:
             return alias
         name = self.pick("pqrs")
         self.anchors.pop(name, None)  # It must not hold itself.
-        # Not `- &a |`, which is among the limits in docs/files.md.
-        text = self.scalar() if is_item and kind == "scalar" else self.content(indent, depth + 1, kind)
+        text = self.content(indent, depth + 1, kind)
         self.anchors.setdefault(name, kind)  # One of that name inside it comes later, and counts.
         return f"&{name} {text}"
 
@@ -102,7 +101,7 @@ class Writer:
         if not self.as_kubectl and self.one_in(3):
             inner = None
         parts = self.members(inner, depth) if kind == "mapping" else [
-            self.value(inner, depth, is_item=True) for _ in range(self.dice.randint(1, 4))]
+            self.value(inner, depth) for _ in range(self.dice.randint(1, 4))]
         if inner is None:
             return ("{{{}}}" if kind == "mapping" else "[{}]").format(", ".join(parts))
         return "".join(f"\n{' ' * inner}{'- ' if kind == 'list' else ''}{each}" for each in parts)

@@ -1,7 +1,7 @@
 #include "usher/actors/admin/health_checks.hpp"
 #include "usher/actors/https/authorizer.hpp"
-#include "usher/apiclient/http/encoding.hpp"
 #include "usher/test/fuzz/targets.hpp"
+#include "usher/model/formats/base64.hpp"
 
 namespace usher::fuzz {
 namespace {
@@ -34,7 +34,7 @@ void admin(std::string_view input) {
     request.headers.emplace_back(lower_case(name), line);
   }
   if (!request.header("proxy").empty())
-    request.certificates = {*apiclient::decode_base64(certificate)};
+    request.certificates = {*model::decode_base64(certificate)};
   if (health_checks::serves(request.path))
     health_checks{}.answer(request, {});
 

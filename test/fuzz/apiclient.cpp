@@ -5,6 +5,7 @@
 #include "usher/apiclient/writes/amendments.hpp"
 #include "usher/apiclient/writes/protobuf_claims.hpp"
 #include "usher/apiclient/writes/requests.hpp"
+#include "usher/model/formats/base64.hpp"
 #include "usher/model/formats/yaml.hpp"
 #include "usher/test/fuzz/targets.hpp"
 
@@ -82,11 +83,11 @@ std::string follow(std::string_view answers, bool in_pieces) {
 /// The first line is an address or some encoded text, and the rest is NO_PROXY.
 void addresses(std::string_view input) {
   const std::string text{take_until(input, "\n")};
-  require(unescape(escape(text)) == text, "percent-encoding reads back");
-  require(decode_base64(encode_base64(text)) == text, "base64 reads back");
-  unescape(text);
-  if (const auto bytes = decode_base64(text))
-    require(std::ranges::count(encode_base64(*bytes), '=') == std::ranges::count(text, '='),
+  const auto with_user = parse_url(escape(text) + "@host", "https");
+  require(with_user && with_user->user == text, "percent-encoding reads back");
+  require(model::decode_base64(model::encode_base64(text)) == text, "base64 reads back");
+  if (const auto bytes = model::decode_base64(text))
+    require(std::ranges::count(model::encode_base64(*bytes), '=') == std::ranges::count(text, '='),
             "base64 has padding only at its end");
   require(parse_ip(text).empty() || is_visible_ascii(text), "an IP address is the whole text");
   const auto [host, port] = split_host_port(text);

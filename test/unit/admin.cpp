@@ -74,6 +74,17 @@ TEST(a probe fails once the scheduler has been silent or waiting for too long) {
               "[+]ping ok\n[-]scheduling-cycle failed: the scheduling cycle is stuck\nlivez check failed\n");
 }
 
+TEST(a target is split into its path as sent and its decoded parameters) {
+  actors::http_request request;
+  CHECK(request.set_target("/a%2Fb//c?pod=a%2Fb&flag&pod=c=d+e&"));
+  CHECK_EQUAL(request.path, "/a%2Fb//c");
+  CHECK_EQUAL(request.parameter("pod"), {"a/b", "c=d e"});
+  CHECK_EQUAL(request.parameter("flag"), {""});
+  for (const std::string target :
+       {"", "*", "a", "http://a/b", "/a b", "/\xC3\xA9", "/a%2", "/a?b=%zz", "/a#b"})
+    CHECK_EQUAL(std::pair(target, actors::http_request{}.set_target(target)), {target, false});
+}
+
 TEST(readiness needs the first lists and ends with stopping) {
   struct row {
     const char* target;

@@ -69,12 +69,13 @@ bool check_agreement(const std::string& text) {
 TEST(it takes what kubectl writes) {
   CHECK(check_agreement(sample));
   CHECK(check_agreement("---\n# A comment\n- a\n"));
+  CHECK(check_agreement("\u65E5: caf\u00E9 \U0001F600\n"));
 }
 
 TEST(it declines what it does not know) {
-  for (const auto* text :
-       {"a: &x 1\n", "a: [1]\n", "a: >\n  b\n", "a: 1\na: 2\n", "a: b: c\n", "a: 'b\n", "a:\tb\n", "? a\n",
-        "a: 1\n---\nb: 2\n", "<<: {}\n", "a: !!str 1\n", "a: 1", "a\n"})
+  for (const auto* text : {"a: &x 1\n", "a: [1]\n", "a: >\n  b\n", "a: 1\na: 2\n", "a: b: c\n", "a: 'b\n",
+                           "a:\tb\n", "? a\n", "a: 1\n---\nb: 2\n", "<<: {}\n", "a: !!str 1\n", "a: 1", "a\n",
+                           "a: \xE9\n", "a: \x7F\n", "a: b\u0085c\n", "a: b\u2028c\n", "\uFEFFa: b\n"})
     CHECK_EQUAL(std::pair(std::string{text}, check_agreement(text)), {text, false});
 }
 

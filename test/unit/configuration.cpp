@@ -158,9 +158,10 @@ TEST(plugin args need not be valid UTF8) {
   const auto with = [](const std::string& args) {
     return "profiles: [{pluginConfig: [{name: NodeResourcesFit, args: {" + args + "}}]}]";
   };
-  CHECK_CONTAINS(refusal_of([&] { build(with("a\xFF: 1")); }), "unknown field");
-  CHECK_CONTAINS(format_for_configz(configuration_of(with("a\xFF: 1")), plugins::built_in_plugins({}), {}),
-                 "\"a\xFF\":1");
+  CHECK_CONTAINS(refusal_of([&] { build(with("!!binary Yf8=: 1")); }), "unknown field");
+  CHECK_CONTAINS(
+    format_for_configz(configuration_of(with("!!binary Yf8=: 1")), plugins::built_in_plugins({}), {}),
+    "\"a\xFF\":1");
 }
 
 TEST(the version of a server is clamped to those that usher knows) {

@@ -32,6 +32,7 @@ TEST(a server address is split into its parts) {
   const std::vector<std::pair<std::string, std::string>> rows{
     {"https://api.test:6443", "tls api.test:6443"},
     {"api.test", "tls api.test:443"},
+    {"https://10.0.0.1.nip.io:6443", "tls 10.0.0.1.nip.io:6443"},
     {"http://127.0.0.1/", "plain 127.0.0.1:80"},
     {"https://[::1]:6443/k8s/c1/", "tls [::1]:6443/k8s/c1"},
   };
@@ -40,7 +41,8 @@ TEST(a server address is split into its parts) {
     server.set_server(url);
     CHECK_EQUAL((server.tls ? "tls " : "plain ") + server.authority() + server.path_prefix, wanted);
   }
-  for (const auto* url : {"", "ftp://api.test", "https://api.test:0", "socks5://api.test",
+  for (const auto* url : {"", "ftp://api.test", "https://api.test:0", "https://api.test:65979",
+                          "https://api.test?a", "https://api.test#a", "socks5://api.test",
                           "https://me:secret@api.test", "https://[::1", "https://::1", "https://a\r\nb"})
     CHECK_EQUAL(refusal_of([&] { endpoint{}.set_server(url); }),
                 "is not the address of a server; use the form https://HOST:PORT");

@@ -35,6 +35,12 @@ std::string as_utf16(std::string_view ascii) {
   return result;
 }
 
+std::string as_big_endian(std::string utf16) {
+  for (std::size_t at = 0; at < utf16.size(); at += 2)
+    std::swap(utf16[at], utf16[at + 1]);
+  return utf16;
+}
+
 } // namespace
 
 TEST(a list is split into the same items wherever the bytes are cut) {
@@ -73,6 +79,20 @@ TEST(written YAML reads back the same) {
   CHECK_EQUAL(as_json(model::format_yaml(model::parse_yaml(text).at(0))), text);
 }
 
+TEST(YAML is written in the layout of kubectl) {
+  const boost::json::object document{{"list", boost::json::array{"a b", "a: b", "no", nullptr, 1.5}},
+                                     {"empty", boost::json::array{}},
+                                     {"bytes", "caf\xE9 caf\u00E9\n"}};
+  CHECK_EQUAL(model::format_yaml(document), "bytes: \"caf\uFFFD caf\u00E9\\n\"\n"
+                                            "empty: []\n"
+                                            "list:\n- a b\n- 'a: b'\n- \"no\"\n- null\n- 1.5\n");
+}
+
+TEST(a byte that is not UTF8 is replaced as by kubectl) {
+  const auto cluster = read("kind: Node\nmetadata:\n  name: n1\n  labels:\n    a: \xE9t\xE9 \xC3\xA9\n");
+  CHECK_EQUAL(cluster.nodes.at(0)->labels.at(0).value, "\uFFFDt\uFFFD \u00E9");
+}
+
 TEST(input beyond the limits is refused) {
   const auto deep = std::string(5000, '[') + std::string(5000, ']');
   CHECK_CONTAINS(refusal_of([&] { model::json_parser{}.parse(deep); }), "deep");
@@ -105,7 +125,8 @@ TEST(a cluster reads the same however it was saved) {
     {"JSON objects in a row", node + '\n' + pod},
     {"a JSON array", fmt::format("[{}, {}]", node, pod)},
     {"JSON documents", node + "\n---\n" + pod},
-    {"UTF-16 with no byte order mark", as_utf16(yaml).substr(2)},
+    {"big-endian UTF-16", as_big_endian(as_utf16(yaml))},
+    {"a comment in Latin-1", "# caf\xE9\n" + yaml},
     {"two files with byte order marks, joined", "\xEF\xBB\xBF---\n" + node + "\n\xEF\xBB\xBF---\n" + pod},
     {"a YAML list", model::format_yaml(model::parse_yaml(list)[0])},
     {"YAML", yaml},
@@ -263,6 +284,32 @@ TEST(a character of two units survives the end of a piece) {
   }
 }
 
+TEST(a file that is neither UTF8 nor marked UTF16 is refused with a remedy) {
+  const std::string node = "kind: Node\nmetadata: {name: n1}\n";
+  const std::string no_mark = "has NUL bytes, so it is not text, or is UTF-16 with no byte order mark";
+  const std::string padding = as_utf16(std::string(200'000, '\n'));
+  struct row {
+    std::string name, text, problem;
+  };
+  const std::vector<row> rows{
+    {"no mark", as_utf16(node).substr(2), no_mark},
+    {"big-endian with no mark", as_big_endian(as_utf16(node)).substr(2), no_mark},
+    {"JSON with no mark", as_utf16(as_json(node)).substr(2), no_mark},
+    {"UTF-32", as_utf16(as_utf16(node)).replace(2, 4, 2, '\0'), no_mark},
+    {"UTF-16 after much UTF-8", std::string(400'000, '\n') + as_utf16(node), no_mark},
+    {"half a unit", as_utf16("a") + 'b', "starts as UTF-16, but byte 5 begins no whole character"},
+    {"half a pair at the end", as_utf16("a") + "\x3D\xD8",
+     "starts as UTF-16, but byte 5 begins no whole character"},
+    {"half a pair in a later piece", padding + "\x3D\xD8" + padding.substr(2),
+     "starts as UTF-16, but byte 400003 begins no whole character"},
+  };
+  for (const auto& each : rows) {
+    const story told{each.name};
+    CHECK_CONTAINS(refusal_of([&] { read(each.text); }),
+                   "cluster.yaml: " + each.problem + "; save it as UTF-8");
+  }
+}
+
 TEST(a bad manifest is refused with its file and object) {
   const auto pod = a_pod{"web"}.json();
   const std::vector<std::pair<std::string, std::string>> rows{
@@ -284,7 +331,12 @@ TEST(a bad manifest is refused with its file and object) {
     {"kind: Pod\nmetadata: {}\nkind: Node\nmetadata: {}",
      R"(line 3, column 1: duplicate key "kind"; put ---)"},
     {"kind: Pod\na: .inf", R"(line 2, column 4: ".inf" is a number that JSON lacks)"},
-    {"kind: Pod\nmetadata:\n  name: 'web\nspec: {}\n", "the document ends within quotes"},
+    {"kind: Pod\nmetadata:\n  name: 'web\nspec: {}\n", "line 3, column 9: the document ends within quotes"},
+    {"kind: Pod\nmetadata\n\nspec: {}\n",
+     "line 2, column 1: not valid YAML or JSON: could not find expected ':'"},
+    {"kind: Pod\n\u00E9: \x1B[0m\n",
+     "line 2, column 4: not valid YAML or JSON: found the control character U+001B"},
+    {"kind: Pod\nhost: *a\n", R"(line 2, column 7: the alias "*a" has no anchor)"},
     {"kind: Pod\n~: a", "line 2, column 1: this cannot be a key"},
     {"metadata:\n\tname: web", "indent with spaces, not tabs"},
     {"kind:\u00A0Pod\nspec: {}", "replace the no-break spaces"},
