@@ -24,9 +24,9 @@ void check_decoding(const model::decode_options& running, const plugins::profile
     throw model::input_error{
       "a new plugin or extender reads parts of objects that have not been kept, such as "
       "annotations; restart usher, or undo the change"};
-  if (next.decoding.native_groups && !running.native_groups)
-    throw model::input_error{
-      "GangScheduling reads PodGroups, which have not been watched; restart usher, or undo the change"};
+  if (next.decoding.reads_scheduling_group && !running.reads_scheduling_group)
+    throw model::input_error{"GangScheduling reads the schedulingGroup of pods, which has not been kept; "
+                             "restart usher, or undo the change"};
 }
 
 } // namespace usher::actors

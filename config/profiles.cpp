@@ -157,8 +157,10 @@ private:
       auto made = entry.make(model::field{args, place}, enabled_);
       if (!made)
         throw std::logic_error{"its factory gave nothing"};
-      return entry.is_trusted ? plugins::profile::instance{entry.name, std::move(made)}
-                              : guard(entry.name, std::move(made), log_);
+      auto instance = entry.is_trusted ? plugins::profile::instance{entry.name, std::move(made)}
+                                       : guard(entry.name, std::move(made), log_);
+      instance.kinds = entry.kinds(model::field{args, place}, enabled_);
+      return instance;
     } catch (const model::input_error& error) {
       if (place.empty())
         fail("the args of " + model::quoted(entry.name), error.what());
@@ -205,6 +207,15 @@ model::extras extras_of(const plugins::profile_set& profiles, const plugins::reg
       wanted.add(extras_for(extender.config));
   }
   return wanted;
+}
+
+model::kind_table kinds_of(const plugins::profile_set& profiles) {
+  model::kind_list wanted;
+  for (const auto& profile : profiles.all)
+    for (std::size_t id = 0; id < profile.instances.size(); ++id)
+      if (profile.runs(static_cast<plugin_id>(id)))
+        std::ranges::copy(profile.instances[id].kinds, std::back_inserter(wanted));
+  return model::kind_table{std::move(wanted)};
 }
 
 void no_line(const std::string& /*verb*/, const std::string& /*body*/,
@@ -288,8 +299,9 @@ plugins::profiles_ptr build_profiles(const configuration& config, const plugins:
   });
   profiles->decoding = enabled.pods;
   profiles->decoding.kept.add(extras_of(*profiles, known));
+  profiles->decoding.kinds = kinds_of(*profiles);
   for (const auto& each : profiles->all)
-    profiles->decoding.native_groups |=
+    profiles->decoding.reads_scheduling_group |=
       plugins::gang_plugin::of(each, model::resource::pod_groups).has_value();
 
   serialized_profiles steps{

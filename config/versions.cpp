@@ -61,9 +61,7 @@ void add_consequences(kube_version version, const feature_gates& gates, features
   devices.lends_to_init_containers = from_35;
   devices.tries_slices_by_name = from_36;
   devices.taint_rules = to.dynamic_resources && devices.taints && (devices.taint_rules || !from_35);
-  if (devices.taint_rules)
-    to.pods.device_taint_rules =
-      from_36 ? model::watched_as::api_version : model::watched_as::older_api_version;
+  devices.taint_rules_are_alpha = !from_36;
   to.pods.image_volumes = to.pods.infers_user_namespaces = from_36;
   to.volume_limit_scaling &=
     from_35 || gates.contains("VolumeLimitScaling"); // It is not among 1.34's AllAlpha.

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "usher/model/objects/update.hpp"
+#include "usher/model/resource_set.hpp"
 #include "usher/model/write.hpp"
-
-#include <bitset>
 
 /// Between the scheduler and a cluster: changes in, writes out.
 namespace usher::messages {
@@ -18,8 +17,8 @@ struct watch_report {
 /// A sender has one batch outstanding, and reads no further until it is applied.
 struct cluster_changes {
   std::vector<model::object_update> updates;
-  std::bitset<model::resource_count> listed; ///< By model::resource: those whose list ends with this batch.
-  bool follows_catch_up = false;             ///< Whether those lists began after a `catch_up`.
+  model::resource_set listed; ///< The kinds whose list ends with this batch. `listed.set()` says that all do.
+  bool follows_catch_up = false; ///< Whether those lists began after a `catch_up`.
   std::optional<watch_report> watch;
 };
 

@@ -26,7 +26,13 @@ struct idle {
   std::uint64_t updates_seen = 0; ///< From the coordinator: how many updates of objects it has had so far.
 };
 
+/// The kinds that a scheduler's profiles read from now on.
+struct kinds_needed {
+  model::kind_table kinds;
+};
+
 struct subscribe;
+struct follow_kinds;
 struct follow_decisions;
 struct submit_writes;
 struct submit_lease_request;
@@ -42,6 +48,8 @@ struct dialled;
 
 using change_sink = caf::typed_actor<caf::replies_to<cluster_changes>::with<changes_applied>>;
 using decision_sink = caf::typed_actor<caf::replies_to<decisions>::with<decisions_taken>>;
+using kinds_sink = caf::typed_actor<caf::reacts_to<kinds_needed>>;
+using kinds_source = caf::typed_actor<caf::reacts_to<follow_kinds>>;
 using writer_actor = caf::typed_actor<caf::reacts_to<writes_finished>>;
 
 using measurable = caf::typed_actor<caf::replies_to<measure>::with<model::readings>>;
@@ -73,11 +81,17 @@ using leadership_sink = caf::typed_actor<caf::reacts_to<leadership>>;
 /// A whole scheduler, as its supervisor presents it. It exits with an error if it cannot go on.
 using scheduler_actor = inspectable::extend_with<snapshot_source>::extend<
   caf::replies_to<await_idle>::with<idle>, caf::reacts_to<shut_down>, caf::reacts_to<plugins::wait_signal>,
-  caf::reacts_to<reconfigure>, caf::reacts_to<follow_decisions>>;
+  caf::reacts_to<plugins::activation>, caf::reacts_to<reconfigure>, caf::reacts_to<follow_decisions>>;
 
 /// Send every object to `sink`, and then every change.
 struct subscribe {
   change_sink sink;
+  kinds_source kinds; ///< For a cluster that would send only the kinds that are needed. May be null.
+};
+
+/// Send `kinds_needed` to `sink` now, and after each `reconfigure`. It replaces any earlier such request.
+struct follow_kinds {
+  kinds_sink sink;
 };
 
 /// Report every decision from now on to `sink`, for as long as that lives.
@@ -109,6 +123,9 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::await_idle)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::idle)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::shut_down)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::subscribe)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::follow_kinds)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::kinds_needed)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::plugins::activation)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::submit_writes)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::cluster_changes)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::changes_applied)

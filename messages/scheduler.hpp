@@ -3,8 +3,6 @@
 #include "usher/model/base/readings.hpp"
 #include "usher/plugins/runtime/profile.hpp"
 
-#include <bitset>
-
 /// About a scheduler as a whole. The supervisor passes these on to the actors that they concern.
 namespace usher::messages {
 
@@ -23,7 +21,8 @@ struct queue_settings {
 };
 
 /// Go on under these. Bindings under way are finished under the old ones, and every other pod is tried again.
-/// The cluster has to be keeping what the new profiles read: see `check_decoding`.
+/// Nothing is scheduled until the kinds that the new profiles add have been listed. The cluster has to be
+/// keeping the parts of objects that they read: see `check_decoding`.
 /// One without profiles changes nothing, and is answered with an error.
 struct reconfigure {
   plugins::profiles_ptr profiles;
@@ -49,7 +48,8 @@ struct health {
   std::optional<model::instant> waiting_since; ///< Of the cycle's oldest unanswered question to an actor.
   std::optional<model::instant> lease_ends;    ///< While it leads.
   std::optional<model::instant> listed_at;     ///< When a list that it waits for last made progress.
-  std::bitset<model::resource_count> stale;    ///< By model::resource: the watches that may be out of date.
+  model::resource_set stale;                   ///< The kinds whose watches may be out of date.
+  std::vector<std::string> unlisted; ///< The kinds whose lists it lacks, such as `replicasets.apps`.
 };
 
 struct list_pods {};

@@ -7,8 +7,9 @@
 
 namespace usher::model {
 
-/// The kinds of object that are watched.
-enum class resource : std::uint8_t {
+/// A kind of object. These are the built-in ones. A kind that a plugin declares has a higher number, which
+/// `kind_of` gives.
+enum class resource : std::uint32_t {
   nodes,
   pods,
   namespaces,
@@ -40,6 +41,12 @@ struct resource_names {
   std::string_view plural;
   bool is_namespaced = true;
   std::string_view older_api_version; ///< If earlier releases serve it under another.
+
+  /// Empty for the core group.
+  constexpr std::string_view group() const {
+    const auto slash = api_version.find('/');
+    return api_version.substr(0, slash == api_version.npos ? 0 : slash);
+  }
 };
 
 inline constexpr auto all_resources = std::to_array<resource_names>({
@@ -68,8 +75,15 @@ inline constexpr auto all_resources = std::to_array<resource_names>({
 });
 inline constexpr std::size_t resource_count = all_resources.size();
 
+constexpr bool is_built_in(resource kind) {
+  return static_cast<std::size_t>(kind) < resource_count;
+}
+
+inline constexpr resource_names any_custom_kind{"", "Object", "objects"};
+
+/// The number of a custom kind does not lead back to its names. A `kind_table` has those.
 constexpr const resource_names& names_of(resource kind) {
-  return all_resources[static_cast<std::size_t>(kind)];
+  return is_built_in(kind) ? all_resources[static_cast<std::size_t>(kind)] : any_custom_kind;
 }
 
 /// Whether a scheduler changes such objects: see amendment.hpp.

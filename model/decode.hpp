@@ -2,17 +2,14 @@
 
 #include "usher/model/formats/field.hpp"
 #include "usher/model/node.hpp"
-#include "usher/model/object.hpp"
+#include "usher/model/objects/kind_table.hpp"
 #include "usher/model/pod.hpp"
 
 /// From API objects to the values that scheduling reads. Unknown fields are ignored; a known field that is
 /// malformed is an input_error.
 namespace usher::model {
 
-/// Whether a kind that not every cluster has is watched, and under which of its `resource_names`.
-enum class watched_as : std::uint8_t { not_at_all, api_version, older_api_version };
-
-/// Which of a pod's fields count. It depends on the Kubernetes version and its feature gates.
+/// Which objects and fields count. It depends on the profiles, the Kubernetes version and its feature gates.
 struct decode_options {
   bool pod_level_resources = true;
   bool in_place_resize = true;
@@ -24,8 +21,8 @@ struct decode_options {
   extras kept; ///< Of every kind, and not only of pods.
   bool image_volumes = false;
   bool infers_user_namespaces = false; ///< Whether one with the host's network is a feature of the node.
-  watched_as device_taint_rules = watched_as::not_at_all;
-  bool native_groups = false; ///< Whether Kubernetes' own PodGroups count, and so are watched.
+  bool reads_scheduling_group = false; ///< Whether a pod can join one of Kubernetes' own PodGroups.
+  kind_table kinds;
 };
 
 pod decode_pod(const field& object, const decode_options& options);
@@ -37,8 +34,10 @@ pod decode_pod(const field& object, const decode_options& options);
 pod salvage_pod(const field& object, const decode_options& options, const pod* previous, std::string problem);
 
 node decode_node(const field& object, const extras& kept = {});
-/// For any other kind.
+/// For any other built-in kind.
 object decode_object(const field& source, resource kind, const extras& kept = {});
+/// For any other kind, built-in or custom. Whatever a plugin's decoder throws becomes an input_error.
+object decode_object(const field& source, const declared_kind& kind, const decode_options& options);
 /// What can be saved of one that `decode_object` refused with `problem`: a ResourceClaim keeps its devices,
 /// and a PodGroup says why its members wait. Throws if not even its identity can be read.
 std::optional<object> salvage_object(const field& source, resource kind, std::string problem);

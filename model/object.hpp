@@ -3,6 +3,7 @@
 #include "usher/model/devices/devices.hpp"
 #include "usher/model/groups/pod_group.hpp"
 #include "usher/model/object_key.hpp"
+#include "usher/model/objects/custom_content.hpp"
 #include "usher/model/storage/storage.hpp"
 
 #include <memory>
@@ -33,7 +34,7 @@ struct object {
   object_key key;
   std::variant<namespace_labels, workload, disruption_budget, volume_claim, persistent_volume, storage_class,
                csi_node, csi_driver, storage_capacity, volume_attachment, device_class, resource_slice,
-               resource_claim, device_taint_rule, pod_group, finished_member>
+               resource_claim, device_taint_rule, pod_group, finished_member, custom_content>
     content;
 
   // These are set only if the kind `is_amended` or `is_pod_group`.
@@ -48,9 +49,16 @@ struct object {
   label_set labels;
   label_set annotations;
 
+  /// Throws if the object is of another kind.
   template <class Content>
   const Content& as() const {
-    return std::get<Content>(content);
+    if constexpr (custom_kind<Content>) {
+      if (key.kind != kind_of<Content>())
+        throw std::bad_variant_access{};
+      return std::get<custom_content>(content).template as<Content>();
+    } else {
+      return std::get<Content>(content);
+    }
   }
   bool operator==(const object&) const;
 };
@@ -75,7 +83,18 @@ inline bool is_not_created(const object& any) {
 /// Null for no object, or one of another kind.
 template <class Content>
 const Content* content_of(const object_ptr& any) {
-  return any ? std::get_if<Content>(&any->content) : nullptr;
+  if constexpr (custom_kind<Content>)
+    return any && any->key.kind == kind_of<Content>() ? &any->template as<Content>() : nullptr;
+  else
+    return any ? std::get_if<Content>(&any->content) : nullptr;
+}
+
+/// An object of a custom kind, for a host's own cluster. The namespace is empty unless the kind has one.
+template <custom_kind Content>
+object_ptr make_object(std::string namespace_name, std::string name, Content content) {
+  return std::make_shared<const object>(
+    object{{kind_of<Content>(), std::move(namespace_name), std::move(name)},
+           custom_content::of(std::move(content))});
 }
 
 } // namespace usher::model

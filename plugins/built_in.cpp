@@ -43,6 +43,8 @@ registration own(std::optional<std::int32_t> default_weight = std::nullopt) {
   entry.is_trusted = true;
   if constexpr (!requires { Plugin::reads(); })
     entry.reads = {};
+  if constexpr (!declares_kinds<Plugin>)
+    entry.kinds = [](const model::field&, const features&) { return model::kind_list{}; };
   return entry;
 }
 

@@ -34,7 +34,7 @@ endforeach()
 # Plugins' files and hosts. e2e/package builds them again, against the installed package.
 add_subdirectory(../examples examples)
 add_subdirectory(outside)
-foreach(target render_farm recently_used host probes)
+foreach(target render_farm recently_used namespace_quota host probes node_load)
   target_link_libraries(${target} PRIVATE usher_options)
 endforeach()
 

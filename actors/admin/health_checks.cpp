@@ -13,38 +13,41 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Returns what is wrong, or null.
-using rule = const char* (*)(const health_evidence&);
+/// Returns what is wrong, or nothing.
+using rule = std::string (*)(const health_evidence&);
 
-const char* ping(const health_evidence& /*any*/) {
-  return nullptr;
+std::string ping(const health_evidence& /*any*/) {
+  return "";
 }
 
 /// An API server that is down or slow does not fail this, as a restart would not help.
-const char* cycle_turns(const health_evidence& seen) {
+std::string cycle_turns(const health_evidence& seen) {
   const auto since = seen.silent_since ? seen.silent_since : seen.last_report.waiting_since;
-  return since && seen.now - *since > messages::health::stuck_after ? "the scheduling cycle is stuck"
-                                                                    : nullptr;
+  return since && seen.now - *since > messages::health::stuck_after ? "the scheduling cycle is stuck" : "";
 }
 
 /// A scheduler that answers has either renewed its Lease or is ending, so only silence tells.
-const char* lease_is_renewed(const health_evidence& seen) {
+std::string lease_is_renewed(const health_evidence& seen) {
   const auto& ends = seen.last_report.lease_ends;
   return ends && seen.silent_since && seen.now - std::max(*ends, *seen.silent_since) > 20s
            ? "the Lease has not been renewed"
-           : nullptr;
+           : "";
 }
 
-const char* is_synced(const health_evidence& seen) {
-  return seen.last_report.is_synced ? nullptr : "the cluster has not been listed";
+std::string is_synced(const health_evidence& seen) {
+  const auto& report = seen.last_report;
+  return report.is_synced ? ""
+         : report.unlisted.empty()
+           ? "the cluster has not been listed"
+           : fmt::format("the cluster has not listed {}", fmt::join(report.unlisted, ", "));
 }
 
-const char* watches_are_current(const health_evidence& seen) {
-  return seen.last_report.stale.none() ? nullptr : "a watch may be out of date; the log names it";
+std::string watches_are_current(const health_evidence& seen) {
+  return seen.last_report.stale.none() ? "" : "a watch may be out of date; the log names it";
 }
 
-const char* is_staying(const health_evidence& seen) {
-  return seen.last_report.is_stopping ? "the process is stopping" : nullptr;
+std::string is_staying(const health_evidence& seen) {
+  return seen.last_report.is_stopping ? "the process is stopping" : "";
 }
 
 struct check {
@@ -92,12 +95,12 @@ http_response health_checks::answer(const http_request& request, const health_ev
       lines += fmt::format("[+]{} excluded: ok\n", name);
       continue;
     }
-    const char* problem = each.problem(evidence);
-    has_passed &= problem == nullptr;
+    const auto problem = each.problem(evidence);
+    has_passed &= problem.empty();
     lines +=
-      problem == nullptr ? fmt::format("[+]{} ok\n", name) : fmt::format("[-]{} failed: {}\n", name, problem);
-    results_.of(model::metrics::check_result, {name, endpoint}).value = problem == nullptr ? 1 : 0;
-    results_.add(model::metrics::checks_run, {name, problem == nullptr ? "success" : "error", endpoint}, 1);
+      problem.empty() ? fmt::format("[+]{} ok\n", name) : fmt::format("[-]{} failed: {}\n", name, problem);
+    results_.of(model::metrics::check_result, {name, endpoint}).value = problem.empty() ? 1 : 0;
+    results_.add(model::metrics::checks_run, {name, problem.empty() ? "success" : "error", endpoint}, 1);
   }
   if (has_passed && request.parameter("verbose").empty())
     return {200, "ok"};

@@ -53,7 +53,7 @@ explain::usage usage_in(const snapshot& seen) {
 std::vector<explain::waiting_pod> pending_in(const snapshot& seen) {
   plugins::object_table objects;
   for (const auto& each : seen.objects)
-    if (plugins::is_read_in_queue(each->key.kind))
+    if (seen.profiles->decoding.kinds.is_in_queue(each->key.kind))
       objects.put(each->key, each);
   std::vector<explain::waiting_pod> all;
   for (const auto& pod : seen.pending)

@@ -1,5 +1,6 @@
 #include "usher/actors/cluster/api_cluster_actor.hpp"
 
+#include "usher/actors/informer/informer_group.hpp"
 #include "usher/actors/shell.hpp"
 #include "usher/apiclient/writes/writer.hpp"
 
@@ -18,9 +19,8 @@ cluster_actor::behavior_type serve_api_cluster(cluster_actor::stateful_pointer<a
   log_exceptions(self, access.log);
   return {
     [self, access](const subscribe& request) {
-      for (std::size_t kind = 0; kind < model::resource_count; ++kind)
-        self->link_to(self->state.informers.emplace_back(
-          spawn_informer(self->system(), access, static_cast<model::resource>(kind), request.sink)));
+      self->link_to(
+        self->state.informers.emplace_back(spawn_informer_group(self->system(), access, request)));
     },
     [self](catch_up order) {
       for (const auto& informer : self->state.informers)

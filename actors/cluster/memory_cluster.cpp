@@ -255,9 +255,9 @@ void memory_cluster::start_over() {
   untaken_.clear();
   for (const auto& [name, node] : nodes_)
     untaken_.emplace_back(node_update{nullptr, node});
-  for (std::size_t kind = 0; kind < model::resource_count; ++kind)
-    for (const auto& [key, object] : objects_.of(static_cast<model::resource>(kind)))
-      untaken_.emplace_back(other_update{nullptr, object});
+  objects_.for_each([&](const model::object_ptr& each) {
+    untaken_.emplace_back(other_update{nullptr, each});
+  });
   for (const auto* stored : pods_in_order(false))
     untaken_.emplace_back(pod_update{nullptr, stored->pod});
 }

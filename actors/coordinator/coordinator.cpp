@@ -14,11 +14,15 @@ constexpr std::size_t pods_a_request = 32;
 } // namespace
 
 coordinator::coordinator(const scheduler_settings& settings, const model::clock& clock)
-  : log_(settings.log), peers_(settings, clock), preemption_(peers_, groups_, settings.policy),
+  : log_(settings.log), has_timers_(settings.policy.has_timers), lists_(settings.profiles->decoding.kinds),
+    peers_(settings, clock), preemption_(peers_, groups_, settings.policy),
     failures_(peers_, groups_, preemption_),
     gangs_(peers_, groups_, preemption_, failures_, settings.policy, log_),
     events_(peers_, groups_, preemption_, failures_, gangs_, log_),
-    cycle_(peers_, gangs_, preemption_, failures_, settings.policy, log_) {}
+    cycle_(peers_, gangs_, preemption_, failures_, settings.policy, log_) {
+  if (has_timers_ && !(settings.election && settings.election->delays_cache))
+    lists_.begin_waiting(clock());
+}
 
 void coordinator::receive(messages::cluster_changes batch) {
   lists_.note_arrival(batch);
@@ -39,6 +43,8 @@ void coordinator::receive(messages::start_leading order) {
   peers_.reporter.start_leading();
   if (order.after_catch_up)
     lists_.begin_catch_up();
+  if (has_timers_)
+    lists_.begin_waiting(peers_.meter.now());
 }
 
 void coordinator::receive(messages::stop_deciding /*order*/) {
@@ -48,13 +54,14 @@ void coordinator::receive(messages::stop_deciding /*order*/) {
 
 void coordinator::receive(messages::reconfigure config) {
   cycle_.abandon();
-  peers_.shards.rebuild_all();
+  peers_.shards.rebuild_all(config.profiles->decoding.kinds);
   next_config_ = std::move(config);
 }
 
 std::vector<std::size_t> coordinator::add_worker(const scheduling::worker_facts& worker,
-                                                 const plugins::profiles_ptr& profiles, std::size_t shards) {
-  if (shards == 0 || profiles != (next_config_ ? next_config_->profiles : peers_.cache.profiles()))
+                                                 const plugins::profiles_ptr& its_profiles,
+                                                 std::size_t shards) {
+  if (shards == 0 || its_profiles != profiles())
     return {};
   return peers_.shards.add_worker(worker, shards);
 }
@@ -74,6 +81,9 @@ coordinator::outbox coordinator::advance() {
       sync_groups();
   }
 
+  if (!has_lists())
+    lists_.warn_if_due(log_, peers_.meter.now());
+
   peers_.shards.take_requests(out.shards);
   out.released = peers_.shards.take_released();
   out.queue = next_queue_request();
@@ -91,7 +101,14 @@ void coordinator::adopt(messages::reconfigure config) {
     peers_.bindings.resize_window(config.bind_window);
   peers_.meter.adopt(*config.profiles);
   events_.adopt(config.profiles);
-  peers_.queue.reconfigure({std::move(config.profiles), config.queue, peers_.cache.mark()});
+  const auto& kinds = config.profiles->decoding.kinds;
+  lists_.require(kinds, peers_.meter.now());
+  std::vector<model::object_ptr> for_queue;
+  peers_.cache.nodes().objects().for_each([&](const model::object_ptr& object) {
+    if (kinds.is_in_queue(object->key.kind))
+      for_queue.push_back(object);
+  });
+  peers_.queue.reconfigure({config.profiles, config.queue, peers_.cache.mark(), std::move(for_queue)});
   peers_.publish_changes();
   peers_.queue.drop_popped([&](const auto& uid) { return !peers_.cache.pending(uid); });
 }

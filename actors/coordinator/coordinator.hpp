@@ -31,6 +31,7 @@ public:
   void receive(messages::cluster_changes batch);
   void receive(messages::binder_news news) { news_.push_back(std::move(news)); }
   void receive(plugins::wait_signal signal) { peers_.bindings.signal({std::move(signal)}); }
+  void receive(plugins::activation order) { peers_.queue.activate(std::move(order)); }
   void receive(messages::pods_ready nudge) { peers_.queue.receive(nudge); }
   void receive(messages::queue_reply reply) { peers_.queue.receive(std::move(reply)); }
   void receive(messages::reports_taken receipt) { peers_.reporter.receive(receipt); }
@@ -47,7 +48,7 @@ public:
   void rebuild_shard(std::size_t shard) { peers_.shards.rebuild(shard); }
   /// Returns the numbers of its shards. None if its profiles are out of date, and it is to be detached.
   std::vector<std::size_t> add_worker(const scheduling::worker_facts& worker,
-                                      const plugins::profiles_ptr& profiles, std::size_t shards);
+                                      const plugins::profiles_ptr& its_profiles, std::size_t shards);
   void receive(messages::retire_worker order) { peers_.shards.retire_worker(order.id); }
   /// Safe to repeat. The attempt under way is made again.
   void lose_worker(scheduling::worker_id worker) { peers_.shards.lose_worker(worker); }
@@ -58,6 +59,12 @@ public:
   bool is_idle() const;
 
   bool has_lists() const { return lists_.is_complete(); }
+  /// When `advance` has to run, to log that a list is still missing.
+  std::optional<model::instant> warning_due_at() const { return lists_.warning_due_at(); }
+  /// The newest ones, which it may have yet to adopt.
+  const plugins::profiles_ptr& profiles() const {
+    return next_config_ ? next_config_->profiles : peers_.cache.profiles();
+  }
   messages::health health() const;
   model::readings measure() const;
   messages::pod_list pods() const;
@@ -82,6 +89,7 @@ private:
   std::optional<messages::queue_request> next_queue_request();
 
   model::logger log_;
+  bool has_timers_;
   phase phase_ = phase::standby;
   std::optional<messages::reconfigure> next_config_; ///< It waits for the queue's outstanding reply.
   std::deque<messages::cluster_changes> batches_;

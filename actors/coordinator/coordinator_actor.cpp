@@ -22,6 +22,7 @@ struct coordinator_state {
   idle_waiters waiters;
   idle_waiters list_waiters;
   std::map<decision_sink, decision_feed> followers;
+  kinds_sink kinds_follower;
 
   /// The last reports wait for no receipt.
   ~coordinator_state() { // NOLINT(bugprone-exception-escape): it throws only if memory has run out.
@@ -79,6 +80,20 @@ public:
       state.waiters.release({state.updates_seen});
     if (coordinator_->has_lists())
       state.list_waiters.release();
+    else
+      state.clock->ring_at(coordinator_->warning_due_at());
+  }
+
+  void start_plugins(const plugins::profile_set& profiles) const {
+    const plugins::activator activate = mail_slot<coordinator_actor>{self_->address()};
+    for (const auto& profile : profiles.all)
+      for (const auto& each : profile.instances)
+        each.plugin->on_start(activate);
+  }
+
+  void tell_kinds() const {
+    if (const auto& follower = self_->state.kinds_follower)
+      self_->send(follower, kinds_needed{coordinator_->profiles()->decoding.kinds});
   }
 
   void add_worker(const worker_joined& news) const {
@@ -165,6 +180,8 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
   auto& owner = self->state.coordinator.emplace(settings, clock_of(self));
   self->state.clock.emplace(self);
   const dispatcher post{self, owner};
+  self->state.clock->ring_at(owner.warning_due_at());
+  post.start_plugins(*settings.profiles);
   self->set_down_handler([post](const caf::down_msg& connection) { post.lose(connection.source.id(), {}); });
   return {
     [self, post](cluster_changes& batch) {
@@ -181,8 +198,15 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
     },
     [self, post](config_changed& news) {
       self->state.peers.shards = std::move(news.shards);
+      post.start_plugins(*news.config.profiles);
       post.deliver(std::move(news.config));
+      post.tell_kinds();
     },
+    [self, post](const follow_kinds& request) {
+      self->state.kinds_follower = request.sink;
+      post.tell_kinds();
+    },
+    [post](plugins::activation& order) { post.deliver(std::move(order)); },
     [post](const worker_joined& news) { post.add_worker(news); },
     [post](tick) { post.check_workers(); },
     [post](retire_worker order) { post.deliver(order); },

@@ -10,6 +10,7 @@ namespace {
 using namespace messages;
 using namespace std::chrono_literals;
 using apiclient::freshness;
+using model::presence;
 
 constexpr auto between_reports = 2s;
 
@@ -23,82 +24,55 @@ struct informer_state {
   model::instant next_report;
 };
 
-/// A cache may not have the last writes of the scheduler before this one.
-bool is_written(model::resource kind) {
-  return kind == model::resource::pods || is_amended(kind);
-}
-
 /// A list is of one key only if it names a namespace too, where the kind has one.
-std::string probe_for(const std::string& path, model::resource kind) {
-  const auto plural = path.rfind('/');
-  return fmt::format("{}{}{}?fieldSelector=metadata.name%3Dusher&limit=1", path.substr(0, plural),
-                     names_of(kind).is_namespaced ? "/namespaces/default" : "", path.substr(plural));
+std::string probe_for(const model::resource_names& names) {
+  return apiclient::collection_path(names, names.is_namespaced ? "default" : "") +
+         "?fieldSelector=metadata.name%3Dusher&limit=1";
 }
 
-apiclient::collection collection_of(model::resource kind, const model::extras& kept) {
-  auto path = apiclient::collection_path(kind);
+/// What extenders are sent whole.
+model::name_set read_whole(model::resource kind, const model::extras& kept) {
   if (kind == model::resource::pods)
-    return {std::move(path), "status.phase!=Succeeded,status.phase!=Failed", false,
-            kept.whole_placed_pods ? model::name_set::all() : kept.whole_pods};
-  if (kind == model::resource::nodes)
-    return {.path = std::move(path), .read_whole = {.has_all = kept.whole_nodes}};
-  const auto coscheduling = apiclient::collection_path(model::resource::coscheduling_groups);
-  if (kind == model::resource::coscheduling_groups)
-    return {.path = std::move(path), .add_on = coscheduling};
-  if (kind == model::resource::finished_members)
-    return {.path = std::move(path),
-            .field_selector = "status.phase!=Pending,status.phase!=Running,status.phase!=Unknown",
-            .label_selector = std::string{model::pod_group_label},
-            .add_on = coscheduling};
-  return {.path = std::move(path), .is_optional = true};
+    return kept.whole_placed_pods ? model::name_set::all() : kept.whole_pods;
+  return {.has_all = kind == model::resource::nodes && kept.whole_nodes};
 }
 
-apiclient::collection collection_for(model::resource kind, const model::decode_options& options) {
-  auto source = collection_of(kind, options.kept);
-  if (const auto& names = names_of(kind); kind == model::resource::device_taint_rules &&
-                                          options.device_taint_rules == model::watched_as::older_api_version)
-    source.path = fmt::format("/apis/{}/{}", names.older_api_version, names.plural);
-  if (kind == model::resource::finished_members && options.native_groups) // No selector finds their members.
-    source = {.path = source.path, .field_selector = source.field_selector};
-  source.may_lag = !is_written(kind);
-  source.probe = probe_for(source.path, kind);
-  source.is_vital = kind == model::resource::pods || kind == model::resource::nodes;
-  return source;
+apiclient::collection collection_for(const model::declared_kind& kind, const model::extras& kept) {
+  const auto& options = kind.options;
+  const auto& api = kind.served_with ? names_of(*kind.served_with) : kind.names;
+  return {.path = apiclient::collection_path(kind.names),
+          .field_selector = std::string{kind.field_selector},
+          .is_optional = options.need == presence::if_served,
+          .read_whole = read_whole(kind.id, kept),
+          .label_selector = std::string{kind.label_selector},
+          .add_on = options.need == presence::optional ? apiclient::collection_path(api) : "",
+          .may_lag = !kind.is_written,
+          .probe = options.poll_interval ? "" : probe_for(kind.names),
+          .is_vital = kind.is_vital,
+          .poll_interval = options.poll_interval};
 }
 
-bool is_watched(model::resource kind, const model::decode_options& options) {
-  if (kind == model::resource::device_taint_rules)
-    return options.device_taint_rules != model::watched_as::not_at_all;
-  return kind != model::resource::pod_groups || options.native_groups;
-}
-
-/// For a kind whose gate is off. It asks the server nothing, and each of its lists is empty.
-informer_actor::behavior_type serve_nothing(informer_actor::pointer self, model::resource kind,
-                                            const change_sink& sink) {
-  const auto list = [self, kind, sink](bool follows_catch_up) {
-    cluster_changes none{.follows_catch_up = follows_catch_up};
-    none.listed.set(static_cast<std::size_t>(kind));
-    self->request(sink, caf::infinite, std::move(none)).then([](changes_applied) {}, leave_to_supervisor);
-  };
-  list(false);
-  return {[list](catch_up) { list(true); }};
+/// A poll may be rarer than the limit on a watch's silence. And a scheduler is ready without a plugin's
+/// optional kind.
+bool can_go_stale(const model::declared_kind& kind) {
+  return !kind.options.poll_interval && (is_built_in(kind.id) || kind.options.need != presence::optional);
 }
 
 whole_informer::behavior_type serve_informer(whole_informer::stateful_pointer<informer_state> self,
-                                             const api_access& access, model::resource kind,
+                                             const api_access& access, const model::declared_kind& kind,
                                              const change_sink& sink) {
   log_exceptions(self, access.log);
   self->state.informer_cache = informer_cache::of(kind, access.decoding, access.log);
-  auto& source = self->state.source.emplace(self, access, collection_for(kind, access.decoding));
-  source.start(is_written(kind) ? freshness::consistent : freshness::cached);
+  auto& source = self->state.source.emplace(self, access, collection_for(kind, access.decoding.kept));
+  source.start(kind.is_written ? freshness::consistent : freshness::cached);
   return {
-    [self, &source, kind, sink](const feed_piece& piece) {
+    [self, &source, id = kind.id, reports = can_go_stale(kind), sink](const feed_piece& piece) {
       const auto go_on = source.receive(piece, *self->state.informer_cache);
       auto changes = self->state.informer_cache->take_changes();
       changes.follows_catch_up = self->state.is_catching_up;
-      if (const auto at = source.current_at(); at >= self->state.next_report) {
+      if (const auto at = source.current_at(); reports && at >= self->state.next_report) {
         self->state.next_report = at + between_reports;
-        changes.watch = {kind, at};
+        changes.watch = {id, at};
       }
       if (changes.updates.empty() && changes.listed.none() && !changes.watch)
         go_on();
@@ -121,12 +95,16 @@ void check_access(const api_access& access) {
     throw model::input_error{"the api_access has no client; make one from load_kubeconfig"};
 }
 
+informer_actor spawn_informer(caf::actor_system& system, const api_access& access,
+                              const model::declared_kind& kind, const change_sink& sink) {
+  check_access(access);
+  return system.spawn(serve_informer, access, kind, sink);
+}
+
 informer_actor spawn_informer(caf::actor_system& system, const api_access& access, model::resource kind,
                               const change_sink& sink) {
-  check_access(access);
-  if (!is_watched(kind, access.decoding))
-    return system.spawn(serve_nothing, kind, sink);
-  return system.spawn(serve_informer, access, kind, sink);
+  const auto* declared = access.decoding.kinds.find(kind);
+  return spawn_informer(system, access, declared != nullptr ? *declared : model::declare(kind), sink);
 }
 
 } // namespace usher::actors

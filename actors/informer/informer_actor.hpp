@@ -17,8 +17,11 @@ struct api_access {
 /// Throws an input_error if it has no client. Each function that spawns an actor on one calls this.
 void check_access(const api_access& access);
 
-/// Lists and watches one resource, and sends its changes to `sink`. It reads from the server only as fast as
+/// Watches or polls one kind, and sends its changes to `sink`. It reads from the server only as fast as
 /// the sink applies them. It runs until it is told to exit.
+messages::informer_actor spawn_informer(caf::actor_system& system, const api_access& access,
+                                        const model::declared_kind& kind, const messages::change_sink& sink);
+/// The same for a built-in kind, or for a custom one that `access.decoding` has.
 messages::informer_actor spawn_informer(caf::actor_system& system, const api_access& access,
                                         model::resource kind, const messages::change_sink& sink);
 

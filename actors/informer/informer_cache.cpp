@@ -1,14 +1,12 @@
 #include "usher/actors/informer/informer_cache.hpp"
 
-#include "usher/model/decode/decode_groups.hpp"
-#include "usher/model/objects/group_membership.hpp"
-
 #include <algorithm>
 #include <unordered_map>
 
 namespace usher::actors {
 namespace {
 
+using model::declared_kind;
 using model::field;
 using model::input_error;
 using model::resource;
@@ -18,8 +16,8 @@ template <class Object>
 struct plain_traits {
   using object = Object;
 
-  static std::optional<object> salvage(const field&, resource, const model::decode_options&, const object*,
-                                       const char*) {
+  static std::optional<object> salvage(const field&, const declared_kind&, const model::decode_options&,
+                                       const object*, const char*) {
     return std::nullopt;
   }
   static bool is_same_object(const object& /*a*/, const object& /*b*/) { return true; }
@@ -28,30 +26,31 @@ struct plain_traits {
 };
 
 struct node_traits : plain_traits<model::node> {
-  static object decode(const field& source, resource /*kind*/, const model::decode_options& options) {
+  static object decode(const field& source, const declared_kind& /*kind*/,
+                       const model::decode_options& options) {
     return decode_node(source, options.kept);
   }
 };
 
 struct other_traits : plain_traits<model::object> {
-  static object decode(const field& source, resource kind, const model::decode_options& options) {
-    return kind == resource::finished_members ? decode_finished_pod(source, options)
-                                              : decode_object(source, kind, options.kept);
+  static object decode(const field& source, const declared_kind& kind, const model::decode_options& options) {
+    return decode_object(source, kind, options);
   }
-  static std::optional<object> salvage(const field& source, resource kind,
-                                       const model::decode_options& /*profile*/, const object* /*previous*/,
+  static std::optional<object> salvage(const field& source, const declared_kind& kind,
+                                       const model::decode_options& /*options*/, const object* /*previous*/,
                                        const char* problem) {
-    return salvage_object(source, kind, problem);
+    return salvage_object(source, kind.id, problem);
   }
 };
 
 struct pod_traits {
   using object = model::pod;
 
-  static object decode(const field& source, resource /*kind*/, const model::decode_options& options) {
+  static object decode(const field& source, const declared_kind& /*kind*/,
+                       const model::decode_options& options) {
     return decode_pod(source, options);
   }
-  static std::optional<object> salvage(const field& source, resource /*kind*/,
+  static std::optional<object> salvage(const field& source, const declared_kind& /*kind*/,
                                        const model::decode_options& options, const object* previous,
                                        const char* problem) {
     return salvage_pod(source, options, previous, problem);
@@ -73,13 +72,11 @@ struct pod_traits {
 template <class Traits>
 class typed_informer_cache final : public informer_cache {
 public:
-  typed_informer_cache(resource kind, model::decode_options options, model::logger log)
-    : kind_(kind), options_(std::move(options)), log_(std::move(log)) {}
+  typed_informer_cache(declared_kind kind, model::decode_options options, model::logger log)
+    : kind_(std::move(kind)), options_(std::move(options)), log_(std::move(log)) {}
 
-  /// Part of a list of claims might show one that waits, and not yet the one that has its devices.
   messages::cluster_changes take_changes() override {
-    return is_listing_ && kind_ == resource::resource_claims ? messages::cluster_changes{}
-                                                             : std::exchange(changes_, {});
+    return is_listing_ && kind_.needs_whole_list ? messages::cluster_changes{} : std::exchange(changes_, {});
   }
 
   void list_started() override {
@@ -89,11 +86,11 @@ public:
 
   void unserved() override { is_served_ = false; }
 
-  /// Until it is known whether there are PodGroups, the pods with their label wait as if there were.
+  /// An API counts as served until that is known. So the pods with a PodGroup's label wait meanwhile.
   void list_postponed() override {
     if (!has_listed_)
       mark_as_served();
-    changes_.listed.set(static_cast<std::size_t>(kind_));
+    changes_.listed.set(kind_.id);
   }
 
   void list_finished() override {
@@ -108,7 +105,7 @@ public:
         announce(current, nullptr);
       return gone;
     });
-    changes_.listed.set(static_cast<std::size_t>(kind_));
+    changes_.listed.set(kind_.id);
   }
 
   void stored(const field& source) override {
@@ -151,17 +148,17 @@ private:
 
   void mark_as_served() {
     if constexpr (std::is_same_v<object, model::object>) {
-      if (kind_ != resource::coscheduling_groups)
+      if (!kind_.served_marker)
         return;
       auto& marker = objects_[""];
       marker.listed_in = list_;
       if (!marker.current)
-        announce(nullptr, marker.current = model::coscheduling_marker());
+        announce(nullptr, marker.current = kind_.served_marker);
     }
   }
 
   std::string noun() const {
-    std::string text{names_of(kind_).kind};
+    std::string text{kind_.names.kind};
     std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
     return text;
   }
@@ -184,7 +181,7 @@ private:
     changes_.updates.emplace_back(model::update<object>{std::move(before), std::move(after)});
   }
 
-  resource kind_;
+  declared_kind kind_;
   model::decode_options options_;
   model::logger log_;
   std::unordered_map<std::string, record> objects_;
@@ -198,11 +195,11 @@ private:
 
 } // namespace
 
-std::unique_ptr<informer_cache> informer_cache::of(model::resource kind, const model::decode_options& options,
-                                                   model::logger log) {
-  if (kind == resource::nodes)
+std::unique_ptr<informer_cache> informer_cache::of(const declared_kind& kind,
+                                                   const model::decode_options& options, model::logger log) {
+  if (kind.id == resource::nodes)
     return std::make_unique<typed_informer_cache<node_traits>>(kind, options, std::move(log));
-  if (kind == resource::pods)
+  if (kind.id == resource::pods)
     return std::make_unique<typed_informer_cache<pod_traits>>(kind, options, std::move(log));
   return std::make_unique<typed_informer_cache<other_traits>>(kind, options, std::move(log));
 }

@@ -15,8 +15,8 @@ namespace usher::actors {
 /// that could not even be named, no bound pod counts as deleted for being absent from it.
 class informer_cache : public apiclient::object_listener {
 public:
-  static std::unique_ptr<informer_cache> of(model::resource kind, const model::decode_options& options,
-                                            model::logger log);
+  static std::unique_ptr<informer_cache> of(const model::declared_kind& kind,
+                                            const model::decode_options& options, model::logger log);
 
   /// What has changed since the last call.
   virtual messages::cluster_changes take_changes() = 0;

@@ -16,6 +16,8 @@ using plugins::for_each_bit;
 /// A pod that returns from further back than this is simply tried again.
 constexpr std::size_t max_recent_changes = 1024;
 
+constexpr auto every_plugin = ~plugins::plugin_set{0};
+
 /// On its nominated node these wake a pod whoever rejected it, as they can end its wait for victims there.
 constexpr event_set nominee_events = plugins::event::node_updated | plugins::event::placed_pod_removed;
 
@@ -34,7 +36,7 @@ bool is_about_a_victim(const plugins::change& what) {
 }
 
 /// Such as `NodeAdd`.
-std::string name_of(const plugins::change& what) {
+std::string name_of(const plugins::change& what, const model::kind_table& kinds) {
   const auto name = [](std::string_view subject, const auto& any) {
     return std::string{subject} + (!any.before ? "Add" : any.after ? "Update" : "Delete");
   };
@@ -43,7 +45,7 @@ std::string name_of(const plugins::change& what) {
       [&](const plugins::node_change& node) { return name("Node", node); },
       [&](const plugins::placement_change& pod) { return name("AssignedPod", pod); },
       [&](const plugins::pending_change& pod) { return name("UnschedulablePod", pod); },
-      [&](const plugins::object_change& any) { return name(names_of(any.key().kind).kind, any); },
+      [&](const plugins::object_change& any) { return name(kinds.find(any.key().kind)->names.kind, any); },
       [](const plugins::local_objects_change&) { return std::string{"NodeUpdate"}; }},
     what);
 }
@@ -68,15 +70,15 @@ scheduling_queue::scheduling_queue(plugins::profiles_ptr profiles, const queue_s
 messages::queue_reply scheduling_queue::exchange(messages::queue_request request, model::instant now) {
   if (request.config)
     adopt(std::move(*request.config), now);
-  for (auto& each : request.changes) {
-    apply(each.change, now);
-    if (count(place::out) > 0)
+  for (auto& each : request.changes)
+    if (apply(each.change, now) && count(place::out) > 0)
       recent_.push_back(std::move(each));
-  }
   for (const auto& returned : request.returned)
     take_back(returned, now);
   for (const auto& nominee : request.activate)
     end_backoff(nominee, now);
+  for (const auto& order : request.activations)
+    activate(order, now);
   forget_old_changes();
   advance(now);
 
@@ -159,15 +161,22 @@ void scheduling_queue::adopt(messages::queue_config config, model::instant now) 
   profiles_ = std::move(config.profiles);
   settings_ = config.settings;
   config_since_ = config.since;
+  objects_ = {};
+  for (const auto& each : config.objects)
+    objects_.put(each->key, each);
   early_ = active_ = decltype(active_){queue_order{profiles_->all.front().queue_sort.front().plugin}};
   for (auto* pod : queued)
     admit(*pod, "ConfigReload", now);
 }
 
-void scheduling_queue::apply(const plugins::change& what, model::instant now) {
-  if (const auto* object = std::get_if<plugins::object_change>(&what);
-      object != nullptr && plugins::is_read_in_queue(object->key().kind))
-    objects_.put(object->key(), object->after);
+bool scheduling_queue::apply(const plugins::change& what, model::instant now) {
+  if (const auto* object = std::get_if<plugins::object_change>(&what)) {
+    const auto& kinds = profiles_->decoding.kinds;
+    if (kinds.is_in_queue(object->key().kind))
+      objects_.put(object->key(), object->after);
+    if (!kinds.wakes_pods(object->key().kind))
+      return false;
+  }
   if (const auto kind = plugins::event_of(what); kind != 0) {
     std::vector<entry*> woken;
     for (const auto& [ticket, pod] : listeners_[std::countr_zero(kind)])
@@ -181,13 +190,14 @@ void scheduling_queue::apply(const plugins::change& what, model::instant now) {
       if (pod->is_owed_a_try)
         enter(*pod, place::unschedulable);
       else
-        admit(*pod, name_of(what), now);
+        admit(*pod, name_of(what, profiles_->decoding.kinds), now);
     }
   }
   if (const auto* pending = std::get_if<plugins::pending_change>(&what))
     update(*pending, now);
   else if (const auto* placed = std::get_if<plugins::placement_change>(&what))
     follow_nomination(*placed, now);
+  return true;
 }
 
 void scheduling_queue::follow_nomination(const plugins::placement_change& what, model::instant now) {
@@ -230,6 +240,7 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
   if (found == pods_.end())
     return;
   auto& pod = *found->second;
+  const auto activated_for = std::exchange(pod.activated_for, 0);
   // A pod that was judged under earlier rules has had no chance yet, and other plugins have rejected it.
   const bool is_outdated = returned.judged_at < config_since_;
   if (returned.reason == requeue_reason::none || is_outdated) {
@@ -259,6 +270,36 @@ void scheduling_queue::take_back(const messages::returned_pod& returned, model::
   } else {
     enter(pod, place::unschedulable);
     count_entry("ScheduleAttemptFailure", place::unschedulable);
+  }
+  if (activated_for != 0)
+    activate(pod, activated_for, now);
+}
+
+void scheduling_queue::activate(const plugins::activation& order, model::instant now) {
+  for (const auto& uid : order.pods)
+    if (const auto found = pods_.find(uid); found != pods_.end())
+      activate(*found->second, every_plugin, now);
+  if (order.rejected_by.empty())
+    return;
+  for (const auto& profile : profiles_->all) {
+    const auto& instances = profile.instances;
+    const auto named = std::ranges::find(instances, order.rejected_by, &plugins::profile::instance::name);
+    if (named == instances.end())
+      continue;
+    for (const auto& [uid, pod] : pods_)
+      if (pod->profile == &profile)
+        activate(*pod, plugins::just(static_cast<plugins::plugin_id>(named - instances.begin())), now);
+  }
+}
+
+void scheduling_queue::activate(entry& pod, plugins::plugin_set rejecting, model::instant now) {
+  if (pod.where == place::out) {
+    pod.activated_for |= rejecting;
+  } else if (pod.where != place::active &&
+             (rejecting == every_plugin || (pod.blockers.plugins & rejecting) != 0)) {
+    withdraw(pod);
+    pod.backoff_until = now;
+    admit(pod, "ForceActivate", now);
   }
 }
 

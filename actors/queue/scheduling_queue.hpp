@@ -59,6 +59,8 @@ private:
     bool may_pop_early = false;
     bool awaits_victims = false;
     bool is_owed_a_try = false; ///< At the end of its back-off, if nothing wakes it sooner.
+    /// While it is out: a rejection by one of these plugins is followed by a try at once.
+    plugins::plugin_set activated_for = 0;
     std::uint32_t attempts = 0;
     std::optional<model::instant> first_ready_at;
     model::instant failed_at;
@@ -68,12 +70,16 @@ private:
   };
 
   void adopt(messages::queue_config config, model::instant now);
-  void apply(const plugins::change& what, model::instant now);
+  /// False for the change to an object that can wake no pod, which is not worth replaying.
+  bool apply(const plugins::change& what, model::instant now);
   void update(const plugins::pending_change& what, model::instant now);
   void follow_nomination(const plugins::placement_change& what, model::instant now);
   void take_back(const messages::returned_pod& returned, model::instant now);
   /// Does not spare a pod the back-off of an error.
   void end_backoff(const model::pod_uid& uid, model::instant now);
+  void activate(const plugins::activation& order, model::instant now);
+  /// Unless other plugins than these have turned the pod away.
+  void activate(entry& pod, plugins::plugin_set rejecting, model::instant now);
   bool missed_help(const entry& pod, std::uint64_t judged_at) const;
   void forget_old_changes();
 

@@ -25,9 +25,12 @@ bool is_nomination(const plugins::change& what) {
 
 shadow::shadow(plugins::profiles_ptr profiles, model::duration window, model::clock clock, model::logger log)
   : profiles_(std::move(profiles)), window_(window), clock_(std::move(clock)), log_(std::move(log)),
-    cache_(profiles_), ranker_(std::in_place, profiles_, cache_.nodes()) {}
+    cache_(profiles_), ranker_(std::in_place, profiles_, cache_.nodes()), lists_(kinds()) {
+  lists_.begin_waiting(clock_());
+}
 
 void shadow::receive(const messages::cluster_changes& batch) {
+  lists_.note_arrival(batch);
   settle();
   started_at_ = clock_();
   for (const auto& update : batch.updates) {
@@ -39,19 +42,18 @@ void shadow::receive(const messages::cluster_changes& batch) {
       pass_changes_on();
     }
   }
-  if (has_lists() && batch.listed[static_cast<std::size_t>(model::resource::pods)])
+  if (has_lists() && batch.listed.contains(model::resource::pods))
     for (; !suspects_.empty(); suspects_.pop_front()) // A list shows nothing of the order of changes.
       count_race(suspects_.front());
   cluster_.nodes(); // Or the notes of which local objects are outdated would pile up until some pod is bound.
-  const bool had_lists = has_lists();
-  listed_ |= batch.listed;
-  if (has_lists() && !had_lists)
+  if (lists_.note_applied(batch) == list_progress::milestone::listed)
     log_.info(0, "shadowing the scheduler of {} nodes; nothing is written", cache_.nodes().node_count());
   busy_ += clock_() - *std::exchange(started_at_, std::nullopt);
 }
 
 void shadow::adopt(plugins::profiles_ptr profiles) {
   profiles_ = std::move(profiles);
+  lists_.require(kinds(), clock_());
   ranker_.emplace(profiles_, cache_.nodes());
   for (const auto& pod : cache_.adopt(profiles_))
     cache_.apply(model::update<model::pod>{pod, pod});
@@ -59,6 +61,8 @@ void shadow::adopt(plugins::profiles_ptr profiles) {
 }
 
 void shadow::settle() {
+  if (!has_lists())
+    lists_.warn_if_due(log_, clock_());
   const auto horizon = own_time() - window_;
   for (; !suspects_.empty() && suspects_.front().seen_at <= horizon; suspects_.pop_front())
     count_disagreement(suspects_.front());
@@ -69,7 +73,14 @@ void shadow::settle() {
 }
 
 std::optional<model::instant> shadow::next_deadline() const {
-  return suspects_.empty() ? std::nullopt : std::optional{suspects_.front().seen_at + window_ + busy_};
+  return suspects_.empty() ? lists_.warning_due_at()
+                           : std::optional{suspects_.front().seen_at + window_ + busy_};
+}
+
+messages::health shadow::health() const {
+  messages::health result;
+  lists_.add_to(result, clock_());
+  return result;
 }
 
 // -- Changes ------------------------------------------------------------------------------------------------
@@ -268,6 +279,7 @@ messages::shadow_tally shadow::tally() const {
 
 model::readings shadow::measure() const {
   auto result = readings_;
+  lists_.add_to(result, clock_());
   result.add(metrics::shadow_bindings, {"feasible"}, tally_.feasible);
   result.add(metrics::shadow_bindings, {"race"}, tally_.races);
   result.add(metrics::shadow_bindings, {"disagreement"}, tally_.disagreements);

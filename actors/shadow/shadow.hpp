@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/actors/coordinator/clients/decision_log.hpp"
+#include "usher/actors/coordinator/list_progress.hpp"
 #include "usher/actors/shadow/ranker.hpp"
 #include "usher/explain/pod/sandbox.hpp"
 #include "usher/messages/cluster.hpp"
@@ -36,11 +37,13 @@ public:
 
   void receive(const messages::cluster_changes& batch);
   void adopt(plugins::profiles_ptr profiles);
-  /// Concludes about the suspects whose time is up.
+  /// Concludes about the suspects whose time is up, and logs the lists that are overdue.
   void settle();
   std::optional<model::instant> next_deadline() const;
 
-  bool has_lists() const { return listed_.all(); }
+  bool has_lists() const { return lists_.is_complete(); }
+  const model::kind_table& kinds() const { return profiles_->decoding.kinds; }
+  messages::health health() const;
   messages::shadow_tally tally() const;
   model::readings measure() const;
   messages::snapshot snapshot(messages::take_snapshot wanted) const;
@@ -92,7 +95,7 @@ private:
   scheduling::cache cache_;
   std::optional<ranker> ranker_; ///< Made anew for new profiles.
   explain::sandbox cluster_;     ///< The same once more, to be changed for a moment.
-  std::bitset<model::resource_count> listed_;
+  list_progress lists_;
 
   std::uint64_t updates_ = 0;
   boost::unordered_flat_map<model::pod_uid, std::uint64_t> pending_since_;

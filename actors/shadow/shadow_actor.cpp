@@ -1,6 +1,5 @@
 #include "usher/actors/shadow/shadow_actor.hpp"
 
-#include "usher/actors/informer/watch_ages.hpp"
 #include "usher/actors/shadow/shadow.hpp"
 #include "usher/actors/shadow/summary.hpp"
 #include "usher/actors/shell.hpp"
@@ -16,13 +15,13 @@ using namespace messages;
 
 constexpr auto between_summaries = 1min;
 
-using whole_shadow = scheduler_actor::extend_with<change_sink>::extend<caf::reacts_to<tick>>;
+using whole_shadow = scheduler_actor::extend_with<change_sink, kinds_source>::extend<caf::reacts_to<tick>>;
 
 struct shadow_state {
   static inline const char* name = "usher.shadow";
   std::optional<actors::shadow> shadow;
   std::optional<alarm_clock> clock;
-  watch_ages watches;
+  kinds_sink kinds_follower;
   model::instant summary_due_at;
   std::vector<std::string> last_summary = summary_of({});
 };
@@ -48,31 +47,37 @@ whole_shadow::behavior_type serve_shadow(whole_shadow::stateful_pointer<shadow_s
   self->monitor(cluster);
   self->set_down_handler([self](const caf::down_msg&) { self->quit(caf::sec::runtime_error); });
   self->send(cluster, model::write_permit::none());
-  self->send(cluster, subscribe{whole_shadow{self}});
+  self->send(cluster, subscribe{whole_shadow{self}, whole_shadow{self}});
+  self->state.clock->ring_at(judge.next_deadline());
+  const auto tell_kinds = [self, &judge] {
+    if (self->state.kinds_follower)
+      self->send(self->state.kinds_follower, kinds_needed{judge.kinds()});
+  };
   return {
     [self, &judge, log = settings.log](const cluster_changes& batch) {
-      if (batch.watch)
-        self->state.watches.note(*batch.watch);
       judge.receive(batch);
       attend(self->state, log);
       return changes_applied{};
     },
     [self, log = settings.log](tick) { attend(self->state, log); },
-    [&judge](const reconfigure& config) { judge.adopt(config.profiles); },
+    [self, &judge, tell_kinds](const reconfigure& config) {
+      judge.adopt(config.profiles);
+      self->state.clock->ring_at(judge.next_deadline());
+      tell_kinds();
+    },
+    [self, tell_kinds](const follow_kinds& request) {
+      self->state.kinds_follower = request.sink;
+      tell_kinds();
+    },
     [&judge](take_snapshot wanted) { return judge.snapshot(wanted); },
-    [self, &judge](measure) {
-      auto readings = judge.measure();
-      self->state.watches.add_to(readings, self->clock().now());
-      return with_mailbox(self, std::move(readings));
-    },
-    [self, &judge](check_health) {
-      return health{.is_synced = judge.has_lists(), .stale = self->state.watches.stale(self->clock().now())};
-    },
+    [self, &judge](measure) { return with_mailbox(self, judge.measure()); },
+    [&judge](check_health) { return judge.health(); },
     [self](shut_down) { self->quit(); },
     // It decides nothing, and leaves the metrics of pods to the scheduler that does.
     [](list_pods) { return pod_list{}; },
     [](await_idle) { return idle{}; },
     [](const plugins::wait_signal&) {},
+    [](const plugins::activation&) {},
     [](const follow_decisions&) {},
   };
 }

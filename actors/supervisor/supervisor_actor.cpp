@@ -178,7 +178,7 @@ private:
           [this](const health& found) { tell(&supervisor::on_health, found, now()); });
       break;
     case action::subscribe:
-      self_->send(cluster_, subscribe{coordinator_});
+      self_->send(cluster_, subscribe{coordinator_, coordinator_});
       break;
     case action::start_leading:
       self_->send(coordinator_, start_leading{});
@@ -284,6 +284,7 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
     [&shell](shut_down) { shell.tell(&supervisor::shut_down, shell.now()); },
     [&shell](tick) { shell.tell(&supervisor::on_tick, shell.now()); },
     [self, &shell](plugins::wait_signal& signal) { self->send(shell.coordinator(), std::move(signal)); },
+    [self, &shell](plugins::activation& order) { self->send(shell.coordinator(), std::move(order)); },
     [self, &shell](const follow_decisions& request) { self->send(shell.coordinator(), request); },
     [self, &shell](await_idle) {
       auto promise = self->make_response_promise<idle>();

@@ -37,7 +37,10 @@ std::string response::problem() const {
 }
 
 std::string collection_path(model::resource kind, std::string_view namespace_name) {
-  const auto& names = names_of(kind);
+  return collection_path(names_of(kind), namespace_name);
+}
+
+std::string collection_path(const model::resource_names& names, std::string_view namespace_name) {
   return fmt::format("/{}/{}/{}{}", names.api_version == "v1" ? "api" : "apis", names.api_version,
                      namespace_name.empty() ? "" : "namespaces/" + escape(namespace_name) + '/',
                      names.plural);

@@ -39,6 +39,7 @@ inline constexpr auto strategic_merge = "application/strategic-merge-patch+json"
 
 /// Such as `/apis/apps/v1/replicasets`, or the same in one namespace.
 std::string collection_path(model::resource kind, std::string_view namespace_name = {});
+std::string collection_path(const model::resource_names& names, std::string_view namespace_name = {});
 
 /// Percent-encodes a path segment or a query value.
 std::string escape(std::string_view text);

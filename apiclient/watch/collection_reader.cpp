@@ -36,7 +36,7 @@ std::optional<list_failure> collection_reader::read_page(const response& piece, 
       return list_failure{.problem = piece.error.empty() ? "the list is cut short" : piece.error};
     const auto metadata = parser_.parse(splitter_.envelope())["metadata"];
     next_page_ = metadata["continue"].string();
-    if (next_page_.empty())
+    if (next_page_.empty() && needs_version_)
       version_ = metadata["resourceVersion"].required_string();
     return std::nullopt;
   } catch (const model::input_error& error) {

@@ -34,8 +34,10 @@ struct list_failure {
 /// Turns the bytes of one page or one watch, as they arrive, into calls of a listener.
 class collection_reader {
 public:
-  /// An object's managedFields are read only if its text has one of the words in `read_whole`.
-  explicit collection_reader(model::name_set read_whole) : read_whole_(std::move(read_whole)) {}
+  /// An object's managedFields are read only if its text has one of the words in `read_whole`. Unless
+  /// `needs_version`, a list may lack a resourceVersion.
+  explicit collection_reader(model::name_set read_whole, bool needs_version = true)
+    : read_whole_(std::move(read_whole)), needs_version_(needs_version) {}
 
   /// Forgets the answer before.
   void begin();
@@ -55,6 +57,7 @@ private:
   std::optional<list_failure> read_event(std::string_view line, object_listener& listener);
 
   model::name_set read_whole_;
+  bool needs_version_;
   model::json_parser parser_;
   model::list_splitter splitter_;
   std::string carried_; ///< The start of an event.

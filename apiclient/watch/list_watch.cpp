@@ -41,7 +41,8 @@ bool was_not_considered(int status) {
 } // namespace
 
 list_watch::list_watch(collection source, model::logger log, std::uint32_t seed)
-  : source_(std::move(source)), log_(std::move(log)), random_(seed), reader_(source_.read_whole),
+  : source_(std::move(source)), log_(std::move(log)), random_(seed),
+    reader_(source_.read_whole, !source_.poll_interval),
     discovery_(source_.add_on.empty() ? source_.path : source_.add_on) {
   start_afresh(freshness::cached);
 }
@@ -49,7 +50,7 @@ list_watch::list_watch(collection source, model::logger log, std::uint32_t seed)
 void list_watch::start_afresh(freshness wanted) {
   is_awaited_ = wanted == freshness::consistent;
   failures_ = costly_failures_ = probes_before_list_ = 0;
-  version_ = std::string{wanted == freshness::cached ? "0" : ""};
+  version_ = std::string{wanted == freshness::cached && !source_.poll_interval ? "0" : ""};
   next_page_.clear();
   most_listed_ = 0;
   // Any account may read discovery documents, so a cluster without the add-on sees no forbidden request.
@@ -91,7 +92,10 @@ stream_request list_watch::next_request(model::instant now) {
                 {"resourceVersion", version},
                 {"resourceVersionMatch", version.empty() || version == "0" ? "" : "NotOlderThan"},
                 {"limit", std::to_string(page_size_.current())}});
-    result.silence_limit = is_list_on_trial() ? first_list_silence : list_silence;
+    // Scheduling waits for the first try at an add-on, and the server behind a polled API may hang.
+    const bool is_first_poll =
+      source_.poll_interval && !source_.add_on.empty() && !has_listed_ && failures_ == 0;
+    result.silence_limit = is_list_on_trial() || is_first_poll ? first_list_silence : list_silence;
   }
   return result;
 }
@@ -163,7 +167,7 @@ std::optional<model::duration> list_watch::read_page(const response& piece, obje
     page_size_.arrived(reader_.bytes(), now - started_at_);
     return 0s;
   }
-  step_ = step::watch;
+  step_ = source_.poll_interval ? step::list : step::watch;
   is_in_doubt_ = false;
   version_ = reader_.version();
   current_at_ = now;
@@ -171,8 +175,10 @@ std::optional<model::duration> list_watch::read_page(const response& piece, obje
   most_listed_ = 0;
   has_listed_ = true;
   is_absent_ = has_warned_of_absence_ = is_awaited_ = has_list_hung_ = false;
+  if (source_.poll_interval) // No watch follows to show that the server is well again.
+    costly_failures_ = 0;
   listener.list_finished();
-  return 0s;
+  return source_.poll_interval.value_or(0s);
 }
 
 std::optional<model::duration> list_watch::read_watch(const response& piece, object_listener& listener,
@@ -349,8 +355,10 @@ model::duration list_watch::pause_after(const list_failure& cause, bool is_costl
   constexpr unsigned failures_in_a_minute = 60;
   ++failures_;
   const bool is_pressing = source_.is_vital || is_awaited_ || failures_ < failures_in_a_minute;
-  const auto least = is_costly ? model::back_off(400ms, is_awaited_ ? 2s : 15s, ++costly_failures_)
-                               : model::back_off(100ms, is_pressing ? 600ms : 10s, failures_);
+  auto least = is_costly ? model::back_off(400ms, is_awaited_ ? 2s : 15s, ++costly_failures_)
+                         : model::back_off(100ms, is_pressing ? 600ms : 10s, failures_);
+  if (source_.poll_interval && has_listed_) // A server that fails is asked no more often than a sound one.
+    least = std::max(least, *source_.poll_interval);
   const auto delay = std::max(cause.retry_after, least + least * static_cast<int>(random_() % 1000) / 1000);
   if (failures_ <= 2 || now >= next_warning_) {
     next_warning_ = now + between_warnings;

@@ -25,6 +25,8 @@ struct collection {
   std::string probe;
   /// No pod is scheduled well without it, so it is probed and retried sooner.
   bool is_vital = false;
+  /// If set, it is never watched, and is listed again after this pause. No request names a resourceVersion.
+  std::optional<model::duration> poll_interval;
 };
 
 enum class freshness : std::uint8_t {

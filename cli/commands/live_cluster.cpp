@@ -11,6 +11,7 @@
 
 #include <filesystem>
 #include <future>
+#include <map>
 #include <set>
 #include <thread>
 
@@ -201,7 +202,10 @@ finding live_cluster::list(const model::read_kind& kind, const std::string& sele
   }
 }
 
-void live_cluster::list(const model::file_listener& listener, progress_bar& progress) {
+std::vector<const model::declared_kind*> live_cluster::list(const kind_filter& is_wanted,
+                                                            std::span<const model::declared_kind> custom,
+                                                            const model::file_listener& listener,
+                                                            progress_bar& progress) {
   const model::provenance from{"the cluster at " + address_};
   pod_choice pods;
   const auto read = [&](const model::read_kind& kind, const std::string& selectors) {
@@ -212,8 +216,13 @@ void live_cluster::list(const model::file_listener& listener, progress_bar& prog
     return list(kind, selectors, on_item, progress);
   };
   std::vector<std::string> forbidden;
+  std::map<std::pair<std::string_view, std::string_view>, finding>
+    findings; // Several kinds may share an API.
   for (auto kind : model::all_read_kinds()) {
+    if (!is_wanted(kind))
+      continue;
     auto found = read(kind, kind.kind == "Pod" ? pod_choice::unfinished() : "");
+    findings[{kind.api_version, kind.plural}] = found;
     const auto watched = model::resource_named(kind.api_version, kind.kind);
     if (found == finding::unserved && watched && !names_of(*watched).older_api_version.empty()) {
       kind.api_version = names_of(*watched).older_api_version;
@@ -226,11 +235,35 @@ void live_cluster::list(const model::file_listener& listener, progress_bar& prog
       listener.on_document({model::field{definition}, "CustomResourceDefinition", from});
     }
   }
+  std::vector<const model::declared_kind*> unlisted;
+  for (const auto& kind : custom) {
+    const auto& names = kind.names;
+    const auto [entry, is_new] = findings.try_emplace({names.api_version, names.plural}, finding::unclear);
+    auto& found = entry->second;
+    try {
+      if (is_new)
+        found = read({names.api_version, names.kind, names.plural}, "");
+    } catch (const input_error& error) {
+      if (kind.options.need != model::presence::optional)
+        throw;
+      listener.on_caveat(fmt::format("{}; the answer is as if there were none", error.what()));
+    }
+    if (is_new && found == finding::forbidden)
+      forbidden.push_back(kind.full_name());
+    if (found == finding::unserved && kind.options.need == model::presence::required)
+      listener.on_caveat(
+        fmt::format("the cluster does not serve {}, without which a scheduler with these plugins "
+                    "schedules nothing; the answer is as if there were none",
+                    kind.full_name()));
+    if (found == finding::forbidden || found == finding::unclear)
+      unlisted.push_back(&kind);
+  }
   if (const auto selectors = pods.succeeded(); !selectors.empty())
     read({"v1", "Pod", "pods"}, selectors);
   if (!forbidden.empty())
     listener.on_caveat(fmt::format("this user may not list {}, so the answer is as if there were none",
                                    model::listed(forbidden, SIZE_MAX)));
+  return unlisted;
 }
 
 } // namespace usher::cli

@@ -21,9 +21,16 @@ public:
   /// The context's.
   const std::string& home() const { return home_; }
   config::kube_version version();
-  /// Every object of a `read_kind`, but of the finished pods only the successes of gangs. A kind that may not
-  /// be listed, other than nodes and pods, gets a caveat.
-  void list(const model::file_listener& listener, progress_bar& progress);
+
+  /// It is asked about a kind when that kind's turn comes. Nodes and pods are first.
+  using kind_filter = std::function<bool(const model::read_kind&)>;
+
+  /// Every object of the `read_kind`s that are wanted and of the `custom` kinds, but of the finished pods
+  /// only the successes of gangs. A kind that may not be listed, other than nodes and pods, gets a caveat. So
+  /// does an optional custom kind whose list fails. Returns the custom kinds of which either is true.
+  std::vector<const model::declared_kind*> list(const kind_filter& is_wanted,
+                                                std::span<const model::declared_kind> custom,
+                                                const model::file_listener& listener, progress_bar& progress);
 
 private:
   using item_handler = std::function<void(const model::field&)>;

@@ -103,10 +103,10 @@ public:
   }
 
 private:
-  static plugins::object_table read_in_queue(const messages::edit_cluster& objects) {
+  plugins::object_table read_in_queue(const messages::edit_cluster& objects) const {
     plugins::object_table table;
     for (const auto& each : objects.objects)
-      if (plugins::is_read_in_queue(each->key.kind))
+      if (profiles_->decoding.kinds.is_in_queue(each->key.kind))
         table.put(each->key, each);
     return table;
   }
@@ -155,7 +155,7 @@ private:
     into.pods.push_back(std::move(pod));
     for (const auto& each : made.objects) {
       into.objects.push_back(each);
-      if (plugins::is_read_in_queue(each->key.kind))
+      if (profiles_->decoding.kinds.is_in_queue(each->key.kind))
         queue_objects_.put(each->key, each);
     }
   }

@@ -3,7 +3,11 @@
 #include "usher/cli/commands/live_cluster.hpp"
 #include "usher/cli/daemon/setup.hpp"
 #include "usher/explain/manifests/cluster_builder.hpp"
+#include "usher/explain/manifests/controllers.hpp"
+#include "usher/explain/manifests/snapshot_contents.hpp"
 #include "usher/plugins/extenders/extender_plugin.hpp"
+
+#include <fmt/format.h>
 
 namespace usher::cli {
 
@@ -50,6 +54,8 @@ public:
     for (auto& each : caveats_)
       builder_->warn(std::move(each));
     result_.cluster = builder_->finish();
+    if (snapshot_contents_ && !result_.is_live)
+      check_snapshot(*snapshot_contents_);
     if (result_.cluster.nodes.empty() && !result_.is_live)
       result_.cluster.caveats.emplace_back("the files have no Node; add some with -f, or give --kubeconfig");
     return std::move(result_);
@@ -69,12 +75,18 @@ private:
 
   /// Other files are applied to a snapshot, as they would be to its cluster.
   void add(const model::document& source) {
+    if (model::snapshot_contents::is_record(source)) {
+      (snapshot_contents_ ? *snapshot_contents_ : snapshot_contents_.emplace()).add_record(source);
+      return;
+    }
     if (!builder_ && source.kind == "Node") {
       const auto version = source.within([&] { return version_in(source); });
       snapshot_ = version ? source.from.file : "";
       prepare(version.value_or(config::kube_version{}));
       if (!version)
         add_waiting();
+      else if (!snapshot_contents_)
+        snapshot_contents_.emplace();
     } else if (!builder_ && waiting_.size() == most_manifests) {
       begin();
     }
@@ -82,6 +94,15 @@ private:
       builder_->add(source, role_of(source));
     else
       waiting_.push_back(source.kept());
+  }
+
+  void check_snapshot(model::snapshot_contents contents) {
+    for (const auto& kind : decoding_.kinds.custom()) // Another file may have brought the objects.
+      if (std::ranges::any_of(result_.cluster.objects,
+                              [&](const auto& each) { return each->key.kind == kind.id; }))
+        contents.add_kind(kind);
+    if (auto caveat = contents.caveat_for(decoding_))
+      result_.cluster.caveats.push_back(std::move(*caveat));
   }
 
   role role_of(const model::document& source) const {
@@ -96,9 +117,36 @@ private:
       result_.home = server.home();
     log_.info(1, "reading the cluster at {}", server.address());
     prepare(server.version());
-    server.list(listener_for([&](const model::document& each) { builder_->add(each, role::live); }),
-                progress_);
+    const auto subject =
+      given_.how_many.empty() ? fmt::to_string(fmt::join(given_.subject, "/")) : given_.how_many;
+    bool may_name_workload = !subject.empty();
+    const auto add_live = [&](const model::document& each) {
+      if (may_name_workload && each.kind == "Pod" && is_named(each.object["metadata"], subject))
+        may_name_workload = false;
+      builder_->add(each, role::live);
+    };
+    server.list([&](const auto& kind) { return is_needed(kind, may_name_workload); },
+                decoding_.kinds.custom(), listener_for(add_live), progress_);
     add_waiting();
+  }
+
+  /// Whether the words are the usual ones for this pod.
+  bool is_named(const model::field& metadata, std::string_view typed) const {
+    const auto space = metadata["namespace"].string();
+    const auto name = metadata["name"].string();
+    return typed == space + '/' + name ||
+           (space == result_.home && (typed == name || typed == "pod/" + name));
+  }
+
+  /// Besides the profiles, a drain reads budgets. Making pods takes the workloads and what admission goes by.
+  bool is_needed(const model::read_kind& kind, bool may_name_workload) const {
+    const auto watched = model::resource_named(kind.api_version, kind.kind);
+    if (watched && decoding_.kinds.find(*watched) != nullptr)
+      return true;
+    if (watched == model::resource::disruption_budgets)
+      return !given_.drained.empty();
+    const bool makes_pods = may_name_workload || !given_.files.empty() || !given_.applied_files.empty();
+    return makes_pods && (!watched || model::is_workload_kind(kind.kind));
   }
 
   void begin() {
@@ -115,19 +163,22 @@ private:
     if (!given_.namespace_name.empty())
       result_.home = given_.namespace_name;
     model::extras kept;
+    model::kind_list kinds;
     for (auto& config : configs_) {
       auto unasked = disarm(config);
       auto settings = settings_of(given_, config, features_of(given_, version), log_);
       kept.add(settings.profiles->decoding.kept);
+      std::ranges::copy(settings.profiles->decoding.kinds.all(), std::back_inserter(kinds));
       for (const auto& each : unasked) // To tell which pods concern it.
         kept.managed_resources.add(plugins::extras_for(each).managed_resources);
       result_.schedulers.push_back({config.source, std::move(settings), std::move(unasked)});
     }
     // A pod that is bound may be judged again, and is then sent as a pending one is.
     kept.whole_placed_pods |= given_.calls_extenders && !kept.whole_pods.empty();
-    auto options = result_.schedulers.front().settings.profiles->decoding;
-    options.kept = std::move(kept);
-    builder_.emplace(std::move(options), result_.home);
+    decoding_ = result_.schedulers.front().settings.profiles->decoding;
+    decoding_.kept = std::move(kept);
+    decoding_.kinds = model::kind_table{std::move(kinds)};
+    builder_.emplace(decoding_, result_.home);
   }
 
   /// Some extenders set devices aside as they filter. `explain` leaves those calls out by itself, and no
@@ -147,6 +198,9 @@ private:
   progress_bar progress_;
   std::vector<model::document> waiting_;
   std::string snapshot_; ///< The file, if one is.
+  std::optional<model::snapshot_contents>
+    snapshot_contents_;            ///< Set if some file shows itself to be a snapshot.
+  model::decode_options decoding_; ///< For all the schedulers together.
   std::vector<std::string> caveats_;
   std::optional<model::cluster_builder> builder_;
   tool_input result_;

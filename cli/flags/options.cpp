@@ -99,11 +99,20 @@ private:
   }
 
   void add_shared(CLI::App& app) {
+    add_profile_flags(app);
+    add(app, "--scheduler-name", "NAME", "The name of the one profile", into(result_.scheduler_name));
+    add(app, "--shards", "N",
+        "How many actors filter and score, each its share of the nodes; by default as many as pay",
+        read_shards());
+    add_logging(app);
+  }
+
+  /// These decide which plugins run, and so what is read.
+  void add_profile_flags(CLI::App& app) {
     add(app, "--config", "FILE", "A KubeSchedulerConfiguration, in YAML or JSON", into(result_.config_file));
     add(app, "--policy-config-file", "FILE",
         "The Policy of an old kube-scheduler, for the plugins and extenders", into(result_.policy_file));
     add_plugin_files(app);
-    add(app, "--scheduler-name", "NAME", "The name of the one profile", into(result_.scheduler_name));
     add(app, "--emulated-version", "1.N",
         "The Kubernetes release to behave as; by default the server's, or the newest",
         [this](const auto& text) {
@@ -115,10 +124,6 @@ private:
         });
     add(app, "--feature-gates", "GATE=BOOL,...", "Kubernetes feature gates",
         [this](const auto& text) { config::parse_feature_gates(text, result_.feature_gates); });
-    add(app, "--shards", "N",
-        "How many actors filter and score, each its share of the nodes; by default as many as pay",
-        read_shards());
-    add_logging(app);
   }
 
   void add_plugin_files(CLI::App& app) {
@@ -243,6 +248,7 @@ private:
     auto& snapshot = add_tool("snapshot", "Save what scheduling reads of a cluster, and nothing else",
                               command::snapshot, snapshot_flags(result_));
     snapshot.add_option("file", result_.snapshot_file, "Where to write it; by default standard output");
+    add_profile_flags(snapshot);
     add_logging(snapshot);
   }
 

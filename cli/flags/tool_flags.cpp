@@ -88,7 +88,7 @@ std::vector<flag_group> simulate_flags(options& result) {
 std::vector<flag_group> snapshot_flags(options& result) {
   return {cluster_flags(result), {"Options", {
     output_flag(result, "json|yaml", "By default JSON, unless the file ends in .yaml or .yml"),
-    {"--keep-annotations", "KEY,...", "Keep these too, for a plugin that reads them", into(result.kept_annotations)}}}};
+    {"--keep-annotations", "KEY,...", "Keep these too, besides those that the configured plugins read", into(result.kept_annotations)}}}};
 }
 
 // clang-format on

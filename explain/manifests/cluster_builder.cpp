@@ -32,6 +32,8 @@ cluster_builder::cluster_builder(decode_options options, std::string home) : hom
 void cluster_builder::add(const document& source, role as) {
   try {
     const auto* kind = read_kind_of(source);
+    if (!server_->options().kinds.custom().empty() && add_custom(source) && kind == nullptr)
+      return;
     if (kind == nullptr) {
       if (const auto* meant = meant_kind_of(source))
         source.object["kind"].fail(
@@ -67,6 +69,22 @@ void cluster_builder::add(const document& source, role as) {
       throw input_error{source.describe(error.what())};
     salvage(source, error);
   }
+}
+
+bool cluster_builder::add_custom(const document& source) {
+  bool is_custom = false;
+  for (const auto& kind : server_->options().kinds.custom()) {
+    if (!is_of_kind(source, kind))
+      continue;
+    is_custom = true;
+    if (const auto wanted = kind.names.api_version; source.object["apiVersion"].text(wanted) != wanted)
+      warn(fmt::format("a {} of another version is read as if it were of {}", source.kind, wanted), source);
+    auto added = decode_object(source.object, kind, server_->options());
+    if (kind.names.is_namespaced && source.object["metadata"]["namespace"].text().empty())
+      added.key.namespace_name = home_;
+    put(std::make_shared<const object>(std::move(added)));
+  }
+  return is_custom;
 }
 
 void cluster_builder::add_known(const document& source, role as) {
@@ -128,7 +146,7 @@ void cluster_builder::add_object(const document& source, resource kind, role as)
   // Applying these again leaves them bound, allocated or counted as they are.
   if (as == role::change && (is_amended(kind) || is_budget) && objects_.contains(added->key))
     return;
-  if (kind == resource::pod_groups && !server_->options().native_groups)
+  if (kind == resource::pod_groups && !server_->options().reads_scheduling_group)
     warn("a PodGroup of scheduling.k8s.io has no effect without --feature-gates=GenericWorkload=true",
          source);
   if (is_budget && !source.object["status"]["disruptionsAllowed"])

@@ -27,6 +27,8 @@ private:
     std::size_t position = 0; ///< That of a pod.
   };
 
+  /// Returns whether the document is of some custom kind.
+  bool add_custom(const document& source);
   void add_known(const document& source, role as);
   void add_node(const document& source, role as);
   void add_pod(const document& source, role as);

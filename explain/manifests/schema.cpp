@@ -31,6 +31,14 @@ constexpr auto read_annotations = std::to_array<std::string_view>({
   "volume.kubernetes.io/selected-node",
 });
 
+/// It repeats the whole object, with its environment and commands. So "all annotations" does not cover it.
+constexpr std::string_view last_applied = "kubectl.kubernetes.io/last-applied-configuration";
+
+bool is_kept(std::string_view annotation, const name_set& more) {
+  return annotation == last_applied ? std::ranges::count(more.names, annotation) > 0
+                                    : is_always_kept(annotation) || more.contains(annotation);
+}
+
 /// Where these are not known, they have been put at the wrong depth.
 constexpr auto homes = std::to_array<std::pair<std::string_view, std::string_view>>({
   {"affinity", "in the pod's spec"},
@@ -125,10 +133,7 @@ json::value pruned(const json::value& value, const shape* known, const name_set&
   json::object result;
   for (const auto& each : value.get_object()) {
     const auto* member = known->find(each.key());
-    if (known->name == "Annotations"
-          ? std::ranges::count(read_annotations, std::string_view{each.key()}) > 0 ||
-              more.contains(each.key())
-          : member != nullptr && member->is_read)
+    if (known->name == "Annotations" ? is_kept(each.key(), more) : member != nullptr && member->is_read)
       result[each.key()] = pruned(each.value(), member != nullptr ? member->inner : nullptr, more);
   }
   return result;
@@ -160,6 +165,10 @@ const read_kind* read_kind_of(const document& source) {
     if (each.kind == source.kind && is_in_group_of(source, each))
       return &each;
   return nullptr;
+}
+
+bool is_of_kind(const document& source, const declared_kind& kind) {
+  return source.kind == kind.names.kind && is_in_group_of(source, {kind.names.api_version});
 }
 
 bool defines_pod_groups(const document& source) {
@@ -202,6 +211,24 @@ json::value scheduling_part_of(const document& source, const name_set& more) {
   auto rest = pruned(*source.object.json(), &shape_named(source.kind), more);
   for (auto& each : rest.get_object())
     result.emplace(each.key(), std::move(each.value()));
+  return result;
+}
+
+bool is_always_kept(std::string_view annotation) {
+  return std::ranges::count(read_annotations, annotation) > 0;
+}
+
+json::value whole_of(const document& source, const declared_kind& kind) {
+  json::object result{{"apiVersion", source.object["apiVersion"].text(kind.names.api_version)},
+                      {"kind", source.kind}};
+  for (const auto& each : source.object.json()->get_object())
+    result.emplace(each.key(), each.value());
+  if (auto* metadata = result.contains("metadata") ? result.at("metadata").if_object() : nullptr) {
+    metadata->erase("managedFields");
+    if (auto* annotations = metadata->if_contains("annotations");
+        annotations != nullptr && annotations->is_object())
+      annotations->get_object().erase(last_applied);
+  }
   return result;
 }
 

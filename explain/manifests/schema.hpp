@@ -2,6 +2,7 @@
 
 #include "usher/explain/manifests/document.hpp"
 #include "usher/model/extras.hpp"
+#include "usher/model/objects/declared_kind.hpp"
 
 #include <optional>
 #include <vector>
@@ -22,6 +23,9 @@ std::span<const read_kind> all_read_kinds();
 /// Null for any other kind. Any version of the right API group will do, but not a namesake from another.
 const read_kind* read_kind_of(const document& source);
 
+/// The same test for a kind that a plugin has declared.
+bool is_of_kind(const document& source, const declared_kind& kind);
+
 /// Whether it is the CustomResourceDefinition of scheduling.x-k8s.io's PodGroup.
 bool defines_pod_groups(const document& source);
 /// As much of that as says that a cluster has the API.
@@ -40,5 +44,12 @@ std::vector<std::string> misspellings_in(const document& source);
 /// The object with only the fields that scheduling reads, and the annotations in `more`. So it has no
 /// environment, command, secret's name or driver's parameter.
 boost::json::value scheduling_part_of(const document& source, const name_set& more);
+
+/// Whether that keeps the annotation whatever `more` is, as a built-in rule reads it.
+bool is_always_kept(std::string_view annotation);
+
+/// An object of a custom kind, whose decoder may read any field. Only its managedFields and kubectl's copy of
+/// it are left out.
+boost::json::value whole_of(const document& source, const declared_kind& kind);
 
 } // namespace usher::model

@@ -27,8 +27,8 @@ inspection::inspection(const plugins::profile& profile, model::pod_ptr pod,
                        const plugins::node_table& cluster)
   : profile_(profile), cluster_(cluster), attempt_{.pod = std::move(pod)} {
   const auto& pending = *attempt_.pod;
-  if (!pending.spec.unreadable.empty()) {
-    general_.push_back({"unreadable", "usher cannot read this pod: " + pending.spec.unreadable});
+  if (!pending.spec.rare->unreadable.empty()) {
+    general_.push_back({"unreadable", "usher cannot read this pod: " + pending.spec.rare->unreadable});
     return;
   }
   for (const auto& each : profile.pre_enqueue)

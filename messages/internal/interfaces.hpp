@@ -48,13 +48,13 @@ using reporter_actor =
                                                 caf::replies_to<await_idle>::with<idle>,
                                                 caf::reacts_to<tick>>;
 
-using coordinator_actor = change_sink::extend_with<inspectable, snapshot_source>::extend<
+using coordinator_actor = change_sink::extend_with<inspectable, snapshot_source, kinds_source>::extend<
   caf::reacts_to<connect_peers>, caf::reacts_to<shard_replaced>, caf::reacts_to<config_changed>,
   caf::reacts_to<start_leading>, caf::replies_to<await_lists>::with<idle>, caf::reacts_to<pods_ready>,
   caf::reacts_to<binder_news>, caf::reacts_to<evictions_ended>, caf::reacts_to<plugins::wait_signal>,
   caf::reacts_to<worker_joined>, caf::reacts_to<retire_worker>, caf::reacts_to<tick>,
   caf::reacts_to<extender_answered>, caf::reacts_to<follow_decisions>, caf::reacts_to<stop_deciding>,
-  caf::replies_to<await_idle>::with<idle>>;
+  caf::reacts_to<plugins::activation>, caf::replies_to<await_idle>::with<idle>>;
 
 using admin_actor = caf::typed_actor<caf::reacts_to<oversee>, caf::reacts_to<process_facts>>;
 

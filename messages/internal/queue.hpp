@@ -40,6 +40,7 @@ struct queue_config {
   plugins::profiles_ptr profiles;
   queue_settings settings;
   std::uint64_t since = 0; ///< A pod that was judged at a lower number was judged by other plugins.
+  std::vector<model::object_ptr> objects; ///< Those that the new profiles read in the queue.
 };
 
 /// Applied in the order of its members, but for `wanted`, which is last.
@@ -52,6 +53,7 @@ struct queue_request {
   std::size_t wanted = 0;
   /// Members of a gang whose turn has come. Those that are not out or gated come first in the reply.
   std::vector<model::pod_uid> pop_by_uid;
+  std::vector<plugins::activation> activations; ///< From plugins and the host. They follow `activate`.
 };
 
 struct pod_history {

@@ -70,7 +70,8 @@ object decode_finished_pod(const field& pod, const decode_options& options) {
   const auto uid = pod["metadata"]["uid"].text();
   result.uid = uid.empty() ? result.key.full_name() : std::string{uid};
   result.terminating = static_cast<bool>(pod["metadata"]["deletionTimestamp"]);
-  if (auto name = options.native_groups ? pod["spec"]["schedulingGroup"]["podGroupName"].string() : "";
+  if (auto name =
+        options.reads_scheduling_group ? pod["spec"]["schedulingGroup"]["podGroupName"].string() : "";
       !name.empty()) {
     auto& member = std::get<finished_member>(result.content);
     member.group = std::move(name);

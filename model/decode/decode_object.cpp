@@ -72,12 +72,12 @@ decltype(object::content) decode_content(const field& source, resource kind) {
   case resource::pods:
     break;
   }
-  throw std::logic_error{"nodes and pods have decoders of their own"};
+  throw std::logic_error{"nodes, pods and custom kinds have decoders of their own"};
 }
 
-object decode_identity(const field& metadata, resource kind) {
+object decode_identity(const field& metadata, resource kind, bool is_namespaced) {
   object result{{kind, metadata["namespace"].string(), metadata["name"].required_string()}};
-  if (!names_of(kind).is_namespaced)
+  if (!is_namespaced)
     result.key.namespace_name.clear();
   else if (result.key.namespace_name.empty())
     result.key.namespace_name = "default";
@@ -92,7 +92,36 @@ object decode_identity(const field& metadata, resource kind) {
   return result;
 }
 
+object decode_identity(const field& metadata, resource kind) {
+  return decode_identity(metadata, kind, names_of(kind).is_namespaced);
+}
+
+custom_content decode_custom_content(const field& source, const declared_kind& kind) {
+  try {
+    return kind.decode(source);
+  } catch (const input_error&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw input_error{std::string{"its decoder threw: "} + error.what()};
+  } catch (...) {
+    throw input_error{"its decoder threw something other than a std::exception"};
+  }
+}
+
 } // namespace
+
+object decode_object(const field& source, const declared_kind& kind, const decode_options& options) {
+  if (kind.id == resource::finished_members)
+    return decode_finished_pod(source, options);
+  if (is_built_in(kind.id))
+    return decode_object(source, kind.id, options.kept);
+  auto result = decode_identity(source["metadata"], kind.id, kind.names.is_namespaced);
+  result.content = decode_custom_content(source, kind);
+  decode_extras(source, options.kept, result);
+  return result;
+}
 
 object decode_object(const field& source, resource kind, const extras& kept) {
   auto result = decode_identity(source["metadata"], kind);

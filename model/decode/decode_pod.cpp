@@ -119,7 +119,7 @@ void decode_resource_claims(const field& object, std::vector<claim_use>& into) {
 
 void decode_membership(const field& object, const decode_options& options, pod& into, rare_spec& rare) {
   const auto spec = object["spec"];
-  rare.pod_group = options.native_groups ? spec["schedulingGroup"]["podGroupName"].string() : "";
+  rare.pod_group = options.reads_scheduling_group ? spec["schedulingGroup"]["podGroupName"].string() : "";
   rare.names_workload = rare.pod_group.empty() && spec["workloadRef"];
   into.running =
     find_label(into.labels, pod_group_label) != nullptr && object["status"]["phase"].text() == "Running";

@@ -26,6 +26,12 @@ class dynamic_resources final : public pre_enqueue_plugin,
 public:
   static constexpr std::string_view name = "DynamicResources";
   static constexpr std::string_view default_args = R"({"filterTimeout": "10s"})";
+  static model::kind_list kinds(const features& enabled) {
+    using enum model::resource;
+    return with_taint_rules({model::declare(device_classes), model::declare(resource_slices),
+                             model::declare(resource_claims, {.in_queue = true})},
+                            enabled);
+  }
 
   dynamic_resources(const model::field& args, const features& enabled);
 

@@ -22,6 +22,7 @@ struct device_features {
   bool repeats_devices = true;  ///< One request may have several shares of one device.
   bool device_status = true;    ///< Binding conditions need it.
   bool taint_rules = false;
+  bool taint_rules_are_alpha = true; ///< They are served under their `older_api_version`.
   bool extended_resources = false;
   bool scores_extended_resources = false; ///< Their devices count as a node's allocatable.
   bool lends_to_init_containers = false;  ///< These use the devices of the containers that start later.
@@ -46,5 +47,8 @@ struct features {
   bool group_topology = false;
   bool group_preemption = false;
 };
+
+/// Adds DeviceTaintRules, in the version that the release serves, unless their gate is off.
+model::kind_list with_taint_rules(model::kind_list kinds, const features& enabled);
 
 } // namespace usher::plugins

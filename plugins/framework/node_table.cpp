@@ -182,9 +182,7 @@ table_index& node_table::adopt(const void* type, std::unique_ptr<table_index> in
       index->pod_added(row, placed);
     index->row_changed(row);
   }
-  for (std::size_t kind = 0; kind < model::resource_count; ++kind)
-    for (const auto& [key, object] : objects_.of(static_cast<model::resource>(kind)))
-      index->object_changed({nullptr, object});
+  objects_.for_each([&](const model::object_ptr& object) { index->object_changed({nullptr, object}); });
   return *indexes_.emplace_back(type, std::move(index)).second;
 }
 

@@ -50,7 +50,7 @@ public:
 };
 
 /// Nodes, their pods, and the other objects that rules read. The coordinator has a table of everything. Each
-/// shard has one of its own nodes, with the objects that `is_read_in_shards`.
+/// shard has one of its own nodes, with the objects of the kinds that are declared `in_shards`.
 ///
 /// A node keeps its row for as long as it, or any pod or nominee of it, exists, or until `renumber`.
 class node_table {
@@ -125,11 +125,5 @@ private:
   mutable std::vector<std::pair<const void*, std::unique_ptr<table_index>>> indexes_;
   model::timestamp time_;
 };
-
-/// Victims are searched for in the shards. Other objects are read by PreFilter and PreScore, or
-/// reach a shard in the `local_objects` of its nodes.
-constexpr bool is_read_in_shards(model::resource kind) {
-  return kind == model::resource::disruption_budgets;
-}
 
 } // namespace usher::plugins

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/model/objects/declared_kind.hpp"
 #include "usher/plugins/framework/change.hpp"
 #include "usher/plugins/framework/verdict.hpp"
 
@@ -34,6 +35,17 @@ struct subject;  // In node_points.hpp.
 struct obstacle; // In obstacle.hpp, which only the sources that describe rejections include.
 using obstacles = std::vector<obstacle>;
 
+/// Makes waiting pods ready at once, as kube-scheduler's `Activate` does. It is for a cause that no watch
+/// shows. A pod whose attempt is under way is tried again if that fails. Unknown pods and plugins are
+/// ignored.
+struct activation {
+  std::vector<model::pod_uid> pods;
+  std::string rejected_by; ///< If set, also every pod that the plugin of this name has rejected or gated.
+};
+
+/// Any thread may call it. It returns at once, and does nothing once its scheduler has ended.
+using activator = std::function<void(activation)>;
+
 /// A plugin derives from the interface of each point that it extends: see queue_points.hpp, node_points.hpp,
 /// binding_points.hpp and group_points.hpp.
 ///
@@ -55,6 +67,10 @@ public:
   /// Tells `explain` why the plugin's PreFilter or PreEnqueue has refused the pod. `who.nodes` is the whole
   /// cluster, and PreEnqueue has no note. If the result is empty, the verdict's reasons are shown.
   virtual obstacles describe_refusal(const subject& who, const verdict& answer) const;
+
+  /// Called once by each scheduler that runs the plugin, before that tries a pod with it. A worker, `explain`
+  /// and shadow mode have no queue, and do not call it.
+  virtual void on_start(const activator& /*activate*/) const {}
 
   /// Points at which a profile may name it although it has nothing to do there, so that files written for
   /// kube-scheduler's plugin of the same name stay valid.

@@ -6,14 +6,11 @@
 /// The extension points that run in the queue.
 namespace usher::plugins {
 
-constexpr bool is_read_in_queue(model::resource kind) {
-  return kind == model::resource::resource_claims;
-}
-
 class pre_enqueue_plugin : public virtual plugin {
 public:
   /// A pod that is refused gets no attempt, Event or condition until a change helps it. `objects` has those
-  /// that `is_read_in_queue`. After an error it is asked again, once the pod's back-off is over.
+  /// of the kinds that are declared `in_queue`. After an error the plugin is asked again, once the pod's
+  /// back-off is over.
   virtual verdict pre_enqueue(const model::pod& pod, const object_table& objects) const = 0;
 };
 

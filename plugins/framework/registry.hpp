@@ -20,14 +20,25 @@ struct registration {
   bool is_trusted = false;
   /// If true, it is a default of usher's alone, which a written configuration leaves out.
   bool is_implied = false;
+  /// The kinds of object that the plugin reads. By default those are the built-in ones.
+  std::function<model::kind_list(const model::field& args, const features& enabled)> kinds =
+    [](const model::field&, const features& enabled) {
+      return with_taint_rules(model::ungated_kinds(), enabled);
+    };
 };
 
 /// The plugins that a configuration can name. The default profile has its plugins in this order.
 using registry = std::vector<registration>;
 
+/// Whether the class has a static `kinds`, which takes nothing, the args or the features.
+template <class Plugin>
+concept declares_kinds = std::is_invocable_r_v<model::kind_list, decltype(&Plugin::kinds)> ||
+  std::is_invocable_r_v<model::kind_list, decltype(&Plugin::kinds), const model::field&> ||
+  std::is_invocable_r_v<model::kind_list, decltype(&Plugin::kinds), const features&>;
+
 /// The registration of a class with a static `name`. If it takes args, its constructor takes a `model::field`
 /// and perhaps the `features`, and it may have static `default_args`. If not, it may take only the
-/// `features`. A static `reads()` narrows what is kept.
+/// `features`. A static `reads()` narrows what is kept, and a static `kinds` says what is watched.
 template <class Plugin>
 registration describe(std::optional<std::int32_t> default_weight = std::nullopt) {
   registration entry{
@@ -36,6 +47,17 @@ registration describe(std::optional<std::int32_t> default_weight = std::nullopt)
     entry.default_args = Plugin::default_args;
   if constexpr (requires { Plugin::reads(); })
     entry.reads = Plugin::reads();
+  if constexpr (declares_kinds<Plugin>) {
+    entry.kinds = []([[maybe_unused]] const model::field& args,
+                     [[maybe_unused]] const features& on) -> model::kind_list {
+      if constexpr (requires { Plugin::kinds(args); })
+        return Plugin::kinds(args);
+      else if constexpr (requires { Plugin::kinds(on); })
+        return Plugin::kinds(on);
+      else
+        return Plugin::kinds();
+    };
+  }
 
   if constexpr (std::is_constructible_v<Plugin, const model::field&, const features&>) {
     entry.make = [](const model::field& args, const features& on) {

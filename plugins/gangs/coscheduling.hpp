@@ -9,6 +9,10 @@ namespace usher::plugins {
 class coscheduling final : public gang_plugin, public queue_sort_plugin {
 public:
   static constexpr std::string_view name = "Coscheduling";
+  static model::kind_list kinds() {
+    using enum model::resource;
+    return model::declare_each({coscheduling_groups, finished_members});
+  }
 
   explicit coscheduling(const model::field& args) {
     args.allow_only({"permitWaitingTimeSeconds", "podGroupBackoffSeconds", "podGroupRejectPercentage"});

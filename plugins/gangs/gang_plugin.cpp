@@ -43,8 +43,8 @@ bool gang_plugin::may_help(const rejection& earlier, const change& what) const {
     return false;
   const auto& [domain, lacks_room] = earlier.note.as<note>();
   const auto* object = std::get_if<object_change>(&what);
-  if (object != nullptr &&
-      is_read_in_queue(object->key().kind)) // The others may be waiting for it to be ready.
+  // The other members may be waiting for this one's claim.
+  if (object != nullptr && object->key().kind == model::resource::resource_claims)
     return object->key().namespace_name == earlier.pod.namespace_name &&
            std::ranges::count(earlier.pod.spec.resource_claims, object->key().name, &model::claim_use::name) >
              0;

@@ -9,6 +9,10 @@ namespace usher::plugins {
 class selector_spread : public peer_score {
 public:
   static constexpr std::string_view name = "SelectorSpread";
+  static model::kind_list kinds() {
+    using enum model::resource;
+    return model::declare_each({services, replication_controllers, replica_sets, stateful_sets});
+  }
 
   selector_spread() : peer_score({division{}}) {}
 
@@ -24,6 +28,7 @@ protected:
 class service_spreading final : public selector_spread {
 public:
   static constexpr std::string_view name = "ServiceSpreading";
+  static model::kind_list kinds() { return {model::declare(model::resource::services)}; }
 
 private:
   model::label_selector selector_of(const model::pod& pod, const node_table& cluster) const override;

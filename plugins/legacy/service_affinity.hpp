@@ -10,6 +10,7 @@ namespace usher::plugins {
 class service_affinity final : public pre_filter_plugin, public filter_plugin, public peer_score {
 public:
   static constexpr std::string_view name = "ServiceAffinity";
+  static model::kind_list kinds() { return {model::declare(model::resource::services)}; }
 
   explicit service_affinity(const model::field& args);
 

@@ -13,6 +13,12 @@ public:
   static constexpr std::string_view name = "NodeResourcesBalancedAllocation";
   static constexpr std::string_view default_args =
     R"({"resources": [{"name": "cpu", "weight": 1}, {"name": "memory", "weight": 1}]})";
+  static model::kind_list kinds(const features& enabled) {
+    using enum model::resource;
+    return enabled.devices.scores_extended_resources
+             ? model::declare_each({device_classes, resource_slices, resource_claims})
+             : model::kind_list{};
+  }
 
   balanced_allocation(const model::field& args, const features& enabled);
 

@@ -20,6 +20,12 @@ public:
   static constexpr std::string_view name = "NodeResourcesFit";
   static constexpr std::string_view default_args = R"({"scoringStrategy": {"type": "LeastAllocated",
     "resources": [{"name": "cpu", "weight": 1}, {"name": "memory", "weight": 1}]}})";
+  static model::kind_list kinds(const features& enabled) {
+    using enum model::resource;
+    return enabled.devices.extended_resources
+             ? model::declare_each({device_classes, resource_slices, resource_claims})
+             : model::kind_list{};
+  }
 
   enum class strategy : std::uint8_t { least_allocated, most_allocated, requested_to_capacity_ratio };
 

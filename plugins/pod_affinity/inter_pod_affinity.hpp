@@ -16,6 +16,7 @@ public:
   static constexpr std::string_view name = "InterPodAffinity";
   static constexpr std::string_view default_args =
     R"({"hardPodAffinityWeight": 1, "ignorePreferredTermsOfExistingPods": false})";
+  static model::kind_list kinds() { return {model::declare(model::resource::namespaces)}; }
 
   inter_pod_affinity(const model::field& args, const features& enabled);
 

@@ -15,6 +15,9 @@ public:
   static constexpr std::string_view name = "DefaultPreemption";
   static constexpr std::string_view default_args =
     R"({"minCandidateNodesAbsolute": 100, "minCandidateNodesPercentage": 10})";
+  static model::kind_list kinds() {
+    return {model::declare(model::resource::disruption_budgets, {.in_shards = true})};
+  }
 
   default_preemption(const model::field& args, const features& enabled);
 

@@ -80,6 +80,12 @@ public:
   bool may_help(const rejection& earlier, const change& what) const override {
     return or_else(true, "wake-up", [&] { return inner_->may_help(earlier, what); });
   }
+  void on_start(const activator& activate) const override {
+    or_else(false, "start", [&] {
+      inner_->on_start(activate);
+      return true;
+    });
+  }
   verdict pre_enqueue(const model::pod& pod, const object_table& objects) const override {
     auto answer = or_error([&] { return gate_->pre_enqueue(pod, objects); });
     if (answer.is_error()) // The queue has nobody to tell.

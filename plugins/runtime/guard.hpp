@@ -19,7 +19,7 @@ public:
 /// |---|---|
 /// | a method with a verdict | an error verdict |
 /// | a score, a survey, a scanner's answer or `choose` | a plugin_fault |
-/// | a signature, `may_help`, `goes_before`, Unreserve or PostBind | a log line, and the cautious answer |
+/// | a signature, `may_help`, `on_start`, `goes_before`, Unreserve or PostBind | a log line |
 /// | a description for `explain` | a log line, and no description |
 /// | an edit that a description proposes | a log line, and a plugin_fault |
 profile::instance guard(const std::string& name, std::shared_ptr<const plugin> inner,

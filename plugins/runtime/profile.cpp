@@ -26,6 +26,18 @@ bool profile::extends(plugin_id id, extension_point point) const {
   return result;
 }
 
+bool profile::instance::is_woken_by(model::resource kind) const {
+  const auto declared = std::ranges::find(kinds, kind, &model::declared_kind::id);
+  return declared == kinds.end() ? is_built_in(kind) : declared->options.wakes_pods;
+}
+
+bool profile::runs(plugin_id id) const {
+  for (std::size_t point = 0; point < extension_point_count; ++point)
+    if (std::ranges::count(at(static_cast<extension_point>(point)), id, &enabled<plugin>::id) > 0)
+      return true;
+  return false;
+}
+
 std::vector<enabled<plugin>> profile::at(extension_point point) const {
   std::vector<enabled<plugin>> found;
   with_list(*this, point, [&](const auto& list) {

@@ -27,7 +27,10 @@ struct profile {
 
     std::bitset<extension_point_count> points; ///< Where it is enabled, even if it is idle there.
     bool is_hidden = false;                    ///< No configuration names it, and so no message does.
+    model::kind_list kinds;                    ///< Those that it has declared.
 
+    /// False for the custom kinds of other plugins, and for those that it has declared to wake nobody.
+    bool is_woken_by(model::resource kind) const;
     bool is_enabled_at(extension_point point) const { return points[static_cast<std::size_t>(point)]; }
     /// Null unless the plugin extends that point.
     template <class Interface>
@@ -62,6 +65,8 @@ struct profile {
 
   /// Whether `enable` would accept the plugin at that point.
   bool extends(plugin_id id, extension_point point) const;
+  /// Whether the plugin has work to do at some point.
+  bool runs(plugin_id id) const;
   /// The plugins of one point, in order.
   std::vector<enabled<plugin>> at(extension_point point) const;
   /// Appends the plugin to the point, unless it is idle there or is there already.

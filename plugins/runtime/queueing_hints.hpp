@@ -15,6 +15,8 @@ inline bool any_hint_says_retry(const profile& profile, const model::pod& pod,
     const auto id = static_cast<plugin_id>(std::countr_zero(rest));
     const auto& plugin = *profile.instances[id].plugin;
     if ((plugin.retry_on() & kind) != 0 &&
+        (kind != event::object_changed ||
+         profile.instances[id].is_woken_by(std::get<object_change>(what).key().kind)) &&
         plugin.may_help({pod, notes[id], (rejected_by.resolvable & just(id)) != 0}, what))
       return true;
   }

@@ -16,6 +16,10 @@ class pod_topology_spread final : public pre_filter_plugin,
 public:
   static constexpr std::string_view name = "PodTopologySpread";
   static constexpr std::string_view default_args = R"({"defaultingType": "System"})";
+  static model::kind_list kinds() {
+    using enum model::resource;
+    return model::declare_each({services, replication_controllers, replica_sets, stateful_sets});
+  }
 
   pod_topology_spread(const model::field& args, const features& /*enabled*/) : constraints_(args) {}
 

@@ -11,6 +11,11 @@ namespace usher::plugins {
 class node_volume_limits final : public pre_filter_plugin, public filter_plugin {
 public:
   static constexpr std::string_view name = "NodeVolumeLimits";
+  static model::kind_list kinds() {
+    using enum model::resource;
+    return model::declare_each(
+      {volume_claims, volumes, storage_classes, csi_nodes, csi_drivers, volume_attachments});
+  }
 
   explicit node_volume_limits(const features& enabled)
     : required_(enabled.volume_limit_scaling ? std::optional{enabled.required_drivers} : std::nullopt) {}

@@ -20,6 +20,11 @@ class volume_binding final : public pre_filter_plugin,
 public:
   static constexpr std::string_view name = "VolumeBinding";
   static constexpr std::string_view default_args = R"({"bindTimeoutSeconds": 600})";
+  static model::kind_list kinds() {
+    using enum model::resource;
+    return model::declare_each(
+      {volume_claims, volumes, storage_classes, csi_nodes, csi_drivers, storage_capacities});
+  }
 
   volume_binding(const model::field& args, const features& enabled);
 

@@ -9,6 +9,7 @@ namespace usher::plugins {
 class volume_restrictions final : public pre_filter_plugin, public filter_plugin {
 public:
   static constexpr std::string_view name = "VolumeRestrictions";
+  static model::kind_list kinds() { return {model::declare(model::resource::volume_claims)}; }
 
   /// Refuses a pod whose claim does not exist.
   pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;

@@ -9,6 +9,10 @@ namespace usher::plugins {
 class volume_zone final : public pre_filter_plugin, public filter_plugin {
 public:
   static constexpr std::string_view name = "VolumeZone";
+  static model::kind_list kinds() {
+    using enum model::resource;
+    return model::declare_each({volume_claims, volumes, storage_classes});
+  }
 
   pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
   bool filter_needs_note() const override { return true; }

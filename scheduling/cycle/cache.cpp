@@ -187,9 +187,7 @@ cache_snapshot cache::snapshot(bool with_cluster) const {
   nodes_.for_each_named([&](const std::string& name, const plugins::node_info& row) {
     result.nodes.push_back({name, row.node, row.last_chosen, row.pods, row.nominees});
   });
-  for (std::size_t kind = 0; kind < model::resource_count; ++kind)
-    for (const auto& [key, object] : nodes_.objects_of(static_cast<model::resource>(kind)))
-      result.objects.push_back(object);
+  nodes_.objects().for_each([&](const model::object_ptr& object) { result.objects.push_back(object); });
   for (const auto& [uid, each] : pods_)
     if (each.is_pending() && each.assumed_on.empty())
       result.pending.push_back(each.pod);

@@ -84,6 +84,10 @@ bool still_fits(const plugins::profile& profile, const plugins::confinement& wit
                 const plugins::node_table& cluster, const plugins::node_info& node,
                 const plugins::placed_pod& own) {
   auto attempt = prepare_to_filter(profile, own.pod, cluster);
+  // PreFilter has counted the pod itself. As in preemption, the filters say whether leaving it out cures
+  // that.
+  if (attempt.refusal.code == plugins::code::unschedulable)
+    attempt.refusal = {};
   confine(attempt, profile, within);
   return filter_on_node(profile, attempt, cluster, node, &own).verdict.passed();
 }

@@ -4,6 +4,7 @@ namespace usher::scheduling {
 
 inline_engine::inline_engine(plugins::profiles_ptr profiles, const plugins::node_table& cluster)
   : profiles_(std::move(profiles)), cluster_(&cluster), shard_(profiles_, {}) {
+  pool_.set_kinds(profiles_->decoding.kinds);
   pool_.rebuild(0, cluster);
 }
 

@@ -157,7 +157,7 @@ void rounds::notice(const plugins::change& what) {
   // What does not reach the shards can only change an attempt, and so its key.
   const bool is_harmless = std::holds_alternative<plugins::pending_change>(what) ||
                            (placed != nullptr && (placed->is_cosmetic || placed->chosen_at != 0)) ||
-                           (object != nullptr && !plugins::is_read_in_shards(object->key().kind));
+                           (object != nullptr && !shards_->carries(object->key().kind));
   if (!is_harmless)
     lists_.clear();
 }

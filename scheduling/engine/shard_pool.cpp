@@ -40,7 +40,8 @@ void take_back(const std::string& name, const plugins::node_info& row, std::dequ
 
 } // namespace
 
-shard_pool::shard_pool(std::size_t own_shards) : map_(own_shards), own_in_use_(own_shards) {
+shard_pool::shard_pool(std::size_t own_shards, model::kind_table kinds)
+  : kinds_(std::move(kinds)), map_(own_shards), own_in_use_(own_shards) {
   while (links_.size() < own_shards)
     links_.push_back({{std::to_string(links_.size())}});
 }
@@ -66,9 +67,9 @@ void shard_pool::rebuild(std::size_t shard, const plugins::node_table& truth) {
       if (shard_of(name) == shard)
         tell_of(name, row, peer.untold);
     });
-  for (std::size_t kind = 0; kind < model::resource_count && is_in_use(shard); ++kind)
-    if (plugins::is_read_in_shards(static_cast<model::resource>(kind)))
-      for (const auto& [key, object] : truth.objects_of(static_cast<model::resource>(kind)))
+  for (const auto& kind : kinds_.all())
+    if (kind.options.in_shards && is_in_use(shard))
+      for (const auto& [key, object] : truth.objects_of(kind.id))
         peer.untold.emplace_back(plugins::object_change{nullptr, object});
 }
 
@@ -192,7 +193,7 @@ void shard_pool::route(const change& what) {
   } else if (const auto* fitted = std::get_if<plugins::local_objects_change>(&what)) {
     links_[shard_of(fitted->node)].untold.push_back(what);
   } else if (const auto* object = std::get_if<plugins::object_change>(&what);
-             object != nullptr && plugins::is_read_in_shards(object->key().kind)) {
+             object != nullptr && carries(object->key().kind)) {
     for (std::size_t shard = 0; shard < links_.size(); ++shard)
       if (is_in_use(shard))
         links_[shard].untold.push_back(what);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/model/objects/kind_table.hpp"
 #include "usher/scheduling/engine/shard_protocol.hpp"
 #include "usher/scheduling/engine/slot_map.hpp"
 #include "usher/scheduling/engine/worker_facts.hpp"
@@ -24,7 +25,12 @@ public:
   };
 
   /// All of them are in use at first.
-  explicit shard_pool(std::size_t own_shards);
+  explicit shard_pool(std::size_t own_shards, model::kind_table kinds = {});
+
+  /// For new profiles. Call `resize` next, so that the shards get the objects that those read.
+  void set_kinds(model::kind_table kinds) { kinds_ = std::move(kinds); }
+  /// Whether the shards have the objects of this kind.
+  bool carries(model::resource kind) const { return kinds_.is_in_shards(kind); }
 
   /// One more than the highest number so far.
   std::size_t capacity() const { return links_.size(); }
@@ -88,6 +94,7 @@ private:
   void move(const slot_map::selection& slots, const plugins::node_table& truth);
   void release_retired();
 
+  model::kind_table kinds_;
   std::deque<link> links_;
   slot_map map_;
   std::size_t own_in_use_;

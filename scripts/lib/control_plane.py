@@ -31,7 +31,7 @@ T = TypeVar("T")
 CLUSTER_SCOPED = {
     "Node", "Namespace", "PersistentVolume", "StorageClass", "CSINode", "CSIDriver", "VolumeAttachment",
     "PriorityClass", "RuntimeClass", "DeviceClass", "ResourceSlice", "DeviceTaintRule", "ClusterRole",
-    "ClusterRoleBinding",
+    "ClusterRoleBinding", "APIService", "NamespaceQuota", "NodeLoad",
 }
 
 

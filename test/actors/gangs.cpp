@@ -185,7 +185,8 @@ TEST(only a member of its own that has done its part counts towards the minimum)
     {"it is of another gang", ended(a_member("h", 2)), 0},
     {"it is in another namespace", ended(last.with("metadata: {namespace: other}")), 0},
     {"it is of a native group",
-     ended(last.spec("schedulingGroup: {podGroupName: g}"), "Succeeded", {.native_groups = true}), 0},
+     ended(last.spec("schedulingGroup: {podGroupName: g}"), "Succeeded", {.reads_scheduling_group = true}),
+     0},
     {"native groups are off", ended(last.spec("schedulingGroup: {podGroupName: g}")), 1},
     {"it is the pending one", ended(a_member("g", 9)), 0},
   };

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from program import ProgramTest
+from program import BUILD, EXAMPLES, ProgramTest
 
 STORED = Path(__file__).parent / "stored"
 CAUSES = {
@@ -43,4 +43,18 @@ class SnapshotWithGangs(ProgramTest):
 
     def test_it_gives_the_same_answer_and_loses_nothing(self):
         self.assertIn("6 of 8 fit in rack=a", self.simulate("-f", self.FILE, status=1)["train-1"])
+        self.assertEqual(self.usher("snapshot", "-f", self.FILE).stdout, self.FILE.read_text())
+
+
+class SnapshotWithPlugins(ProgramTest):
+    """examples/namespace-quota/team.yaml, with a record of the kind that its plugin reads."""
+
+    FILE = STORED / "snapshot-3.json"
+
+    def test_it_gives_the_same_answer_and_loses_nothing(self):
+        quota = ["--plugin", BUILD / "test/examples/namespace_quota.so",
+                 "--config", EXAMPLES / "namespace-quota/config.yaml"]
+        fates = self.simulate(*quota, "-f", self.FILE, status=1)
+        self.assertEqual(fates["api"], "big")
+        self.assertIn("namespace team uses 2000m of its 3000m cpu", fates["report"])
         self.assertEqual(self.usher("snapshot", "-f", self.FILE).stdout, self.FILE.read_text())

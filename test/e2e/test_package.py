@@ -54,6 +54,9 @@ class Package(ClusterTest):
         self.wait_for_bindings(3)
         self.assertEqual(self.nodes_of_pods(), ["n1"] * 3)
         self.crash(usher)
+        quota = CHECKOUT / "examples/namespace-quota"
+        self.assertIn("NamespaceQuota", run(program, "config", "check", quota / "config.yaml", "--plugin",
+                                            examples / "namespace_quota.so"))
         self.assertIn("ocean runs on north-2", run(examples / "render_farm", timeout=60))
 
     def test_the_debian_package(self):

@@ -95,7 +95,7 @@ class Questions(AuditedTest):
         self.assertEqual(extender.requests, [])
 
     def test_missing_rights_and_a_server_that_is_down_are_named(self):
-        scheduler = self.usher("simulate", status=1, KUBECONFIG=str(self.cluster.scheduler_kubeconfig))
+        scheduler = self.usher("snapshot", KUBECONFIG=str(self.cluster.scheduler_kubeconfig))
         self.assertIn("Warning: this user may not list priorityclasses, ", scheduler.stderr)
         nobody = self.cluster.write_kubeconfig("nobody", {"token": self.cluster.admin_token, "as": "nobody"})
         self.assertIn("cannot list nodes: nodes is forbidden",

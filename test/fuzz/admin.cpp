@@ -1,7 +1,7 @@
 #include "usher/actors/admin/health_checks.hpp"
 #include "usher/actors/https/authorizer.hpp"
-#include "usher/test/fuzz/targets.hpp"
 #include "usher/model/formats/base64.hpp"
+#include "usher/test/fuzz/targets.hpp"
 
 namespace usher::fuzz {
 namespace {

@@ -31,9 +31,9 @@ judge::judge(const node_table& original, profiles_ptr profiles) : profiles_(std:
     for (const auto& pod : row.nominees)
       table_.apply(placement_change{.node = name, .after = pod, .is_nomination = true});
   });
-  for (std::size_t kind = 0; kind < model::resource_count; ++kind)
-    for (const auto& [key, object] : original.objects_of(static_cast<model::resource>(kind)))
-      table_.apply(object_change{nullptr, object});
+  original.objects().for_each([&](const model::object_ptr& object) {
+    table_.apply(object_change{nullptr, object});
+  });
   update_local_objects(table_);
 }
 

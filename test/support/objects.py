@@ -57,5 +57,27 @@ def a_member(gang, number, cpu="2", **spec):
     return labelled(a_pod(f"{gang}-{number}", cpu, **spec), **{"scheduling.x-k8s.io/pod-group": gang})
 
 
+def in_namespace(target, name):
+    return {**target, "metadata": {**target["metadata"], "namespace": name}}
+
+
+def a_quota(namespace, cpu):
+    """For examples/namespace_quota.cpp."""
+    return {"apiVersion": "example.com/v1", "kind": "NamespaceQuota", "metadata": {"name": namespace},
+            "spec": {"cpu": cpu}}
+
+
+def a_load(node, percent):
+    """For test/outside/node_load.cpp."""
+    return {"apiVersion": "load.example.com/v1", "kind": "NodeLoad", "metadata": {"name": node}, "percent": percent}
+
+
+def profiles_with(*plugins, alone=False):
+    """With `alone`, these join only the two plugins that a profile cannot do without."""
+    names = ["PrioritySort", "DefaultBinder", *plugins] if alone else plugins
+    return [{"plugins": {"multiPoint": {"disabled": [{"name": "*"}] if alone else [],
+                                        "enabled": [{"name": each} for each in names]}}}]
+
+
 def a_configuration(**fields):
     return {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", **fields}

@@ -66,6 +66,8 @@ struct rig::runtime : deterministic_runtime {
     for (const auto& update : batch->updates)
       std::visit([&](const auto& each) { watched.apply(each); }, update);
     watched.take_changes();
+    if (batch->listed.any())
+      batch->listed = owner.first_lists;
     awaiting_sink = true;
     system.spawn(deliver, this, std::move(*batch));
   }
@@ -143,6 +145,23 @@ void rig::edit(const edit_cluster& edits) {
 void rig::signal(const plugins::wait_signal& signal) {
   caf::anon_send(runtime_->scheduler, signal);
   settle();
+}
+
+void rig::activate(const plugins::activation& order) {
+  caf::anon_send(runtime_->scheduler, order);
+  settle();
+}
+
+void rig::finish_lists(const model::resource_set& kinds) {
+  runtime_->system.spawn(runtime::deliver, runtime_.get(), cluster_changes{.listed = kinds});
+  settle();
+}
+
+messages::health rig::health() {
+  messages::health result;
+  runtime_->ask(runtime_->scheduler, check_health{}, result);
+  settle();
+  return result;
 }
 
 void rig::follow(bool is_stuck) {

@@ -36,6 +36,10 @@ public:
   /// These settle afterwards.
   void edit(const messages::edit_cluster& edits);
   void signal(const plugins::wait_signal& signal);
+  void activate(const plugins::activation& order);
+  /// Says that the lists of these kinds have ended. See `first_lists`.
+  void finish_lists(const model::resource_set& kinds);
+  messages::health health();
   void shut_down();
   void reconfigure(plugins::profiles_ptr profiles);
   model::readings measure();
@@ -60,7 +64,8 @@ public:
   actors::memory_cluster cluster;
   answerer answer; ///< By default a write is applied to `cluster`.
   bool is_watch_cut = false;
-  strings events; ///< The notes of the Events that were sent.
+  model::resource_set first_lists = model::resource_set{}.set(); ///< The kinds that are listed at the start.
+  strings events;                                                ///< The notes of the Events that were sent.
   std::vector<messages::decision_report> decisions;
   strings calls; ///< The paths of plugins' own writes.
   strings log;   ///< At the verbosity of the settings' logger.

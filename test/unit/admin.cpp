@@ -94,8 +94,9 @@ TEST(readiness needs the first lists and ends with stopping) {
   for (const auto& [target, report, status] :
        {row{"/readyz", {}, 500}, row{"/healthz", {}, 200}, row{"/readyz", {true}, 200},
         row{"/readyz", {true, true}, 500}, row{"/readyz?exclude=shut%64own", {true, true}, 200},
-        row{"/readyz/shutdown", {}, 200}, row{"/readyz", {.is_synced = true, .stale = 1}, 500},
-        row{"/livez", {.is_synced = true, .stale = 1}, 200}}) {
+        row{"/readyz/shutdown", {}, 200},
+        row{"/readyz", {.is_synced = true, .stale = {model::resource::nodes}}, 500},
+        row{"/livez", {.is_synced = true, .stale = {model::resource::nodes}}, 200}}) {
     const story told{target};
     front usher;
     usher.get(target);

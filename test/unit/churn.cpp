@@ -86,7 +86,7 @@ TEST(shadow mode keeps nothing of volumes and devices while no pod is bound) {
   };
   tell(nullptr, a_volume("v"));
   tell(nullptr, a_slice("s", "{name: a}"));
-  watcher.receive({.listed = ~decltype(messages::cluster_changes::listed){}});
+  watcher.receive({.listed = model::resource_set{}.set()});
   const model::pod_ptr pending = a_pod{};
   watcher.receive({{model::update<model::pod>{pending, a_pod{}.on("n1")}}});
   check_flat([&](const std::string& name) {

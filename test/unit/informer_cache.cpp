@@ -8,7 +8,7 @@ namespace {
 
 struct collection {
   explicit collection(model::resource kind = model::resource::pods)
-    : copy(actors::informer_cache::of(kind, {},
+    : copy(actors::informer_cache::of(model::declare(kind), {},
                                       {[this](auto, int, auto line) { log.emplace_back(line); }, 0})) {}
 
   strings log;

@@ -190,6 +190,38 @@ TEST(a refusal is believed only once it is confirmed) {
   }
 }
 
+TEST(a poll lists again and again with no version and no watch) {
+  session talk{{.path = "/things", .poll_interval = 30s}};
+  for (const auto* name : {"a", "b", "c"}) {
+    CHECK_EQUAL(talk.target(), "/things?limit=500");
+    CHECK_EQUAL(
+      talk.serve(fmt::format(R"({{"metadata":{{}},"items":[{{"metadata":{{"name":"{}"}}}}]}})", name)), 30s);
+    CHECK_EQUAL(std::exchange(talk.heard, {}), {"[", std::string{"+"} + name, "]"});
+  }
+  talk.target();
+  CHECK(talk.serve("", {.status = 503}) >= 30s);
+  CHECK_EQUAL(talk.heard, {}); // What is known stands.
+}
+
+TEST(an optional poll holds nothing up and is read once it appears) {
+  auto polled = add_on;
+  polled.poll_interval = 10s;
+  const reply unavailable{503, "service unavailable"};
+  for (const auto& [name, failing] :
+       std::vector<std::pair<const char*, server>>{{"absent", api_server(not_found, false)},
+                                                   {"forbidden", api_server(forbidden, true)},
+                                                   {"its list fails", api_server(unavailable, true)},
+                                                   {"its discovery fails", always(unavailable)}}) {
+    const story told{name};
+    session talk{polled};
+    const auto heard = talk.run(failing, 100ms);
+    CHECK(heard == "~" || heard == "[x]");
+    talk.run(failing, 5min);
+    CHECK_CONTAINS(talk.run(api_server({200, R"({"items":[{"metadata":{"name":"a"}}]})"}, true), 25s),
+                   "[+a][+a]");
+  }
+}
+
 TEST(what has been listed stands unless an addon is shown to be gone) {
   const auto sound = api_server({200, list(object("a"))}, true);
   for (const auto& source : {optional, add_on}) {

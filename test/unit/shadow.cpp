@@ -20,7 +20,7 @@ struct watch {
   watch() {
     put(a_node{"n1"}.labels("zone: a"));
     put(a_node{"n2"}.labels("zone: b"));
-    judge.receive({.listed = ~decltype(messages::cluster_changes::listed){}});
+    judge.receive({.listed = model::resource_set{}.set()});
   }
 
   void put(const a_node& node) {

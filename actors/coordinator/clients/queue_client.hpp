@@ -40,6 +40,7 @@ public:
   void requeue(messages::returned_pod pod) { unsent_.returned.push_back(std::move(pod)); }
   /// Makes a waiting pod ready at once.
   void activate(model::pod_uid pod) { unsent_.activate.push_back(std::move(pod)); }
+  void activate(plugins::activation order) { unsent_.activations.push_back(std::move(order)); }
   /// Asks for a pod out of its turn, from wherever it waits.
   void pop_by_uid(model::pod_uid pod) { unsent_.pop_by_uid.push_back(std::move(pod)); }
   void reconfigure(messages::queue_config config) { unsent_.config = std::move(config); }

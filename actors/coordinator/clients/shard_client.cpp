@@ -9,9 +9,10 @@ constexpr auto longest_for_a_reply = std::chrono::seconds{20};
 
 } // namespace
 
-shard_client::shard_client(const plugins::node_table& nodes, cycle_meter& meter, std::size_t own_shards,
-                           bool adapts, model::logger log)
-  : nodes_(&nodes), meter_(&meter), log_(std::move(log)), pool_(own_shards), shard_meter_(own_shards) {
+shard_client::shard_client(const plugins::node_table& nodes, cycle_meter& meter, model::kind_table kinds,
+                           std::size_t own_shards, bool adapts, model::logger log)
+  : nodes_(&nodes), meter_(&meter), log_(std::move(log)), pool_(own_shards, std::move(kinds)),
+    shard_meter_(own_shards) {
   if (adapts) {
     governor_.emplace(own_shards);
     pool_.resize(1, nodes);
@@ -58,9 +59,10 @@ bool shard_client::adapt(std::size_t pod_count) {
   return true;
 }
 
-void shard_client::rebuild_all() {
+void shard_client::rebuild_all(model::kind_table kinds) {
   abandon();
   rounds_.forget();
+  pool_.set_kinds(std::move(kinds));
   pool_.resize(pool_.own_in_use(), *nodes_);
 }
 

@@ -19,8 +19,8 @@ public:
   };
 
   /// With `adapts`, `own_shards` is only the limit. The table and the meter have to outlive it.
-  shard_client(const plugins::node_table& nodes, cycle_meter& meter, std::size_t own_shards, bool adapts,
-               model::logger log);
+  shard_client(const plugins::node_table& nodes, cycle_meter& meter, model::kind_table kinds,
+               std::size_t own_shards, bool adapts, model::logger log);
   shard_client(const shard_client&) = delete;
   shard_client& operator=(const shard_client&) = delete;
 
@@ -63,8 +63,8 @@ public:
 
   /// For an own shard that has been replaced by an empty one.
   void rebuild(std::size_t shard) { pool_.rebuild(shard, *nodes_); }
-  /// The same for all of them, as they have new profiles. It forgets the workers.
-  void rebuild_all();
+  /// The same for all of them, as they have new profiles, which read `kinds`. It forgets the workers.
+  void rebuild_all(model::kind_table kinds);
 
   /// Returns the numbers of its shards.
   std::vector<std::size_t> add_worker(const scheduling::worker_facts& worker, std::size_t shards);

@@ -116,7 +116,9 @@ bool replica::watch(std::size_t which, std::size_t most) {
       batch.updates.push_back((*history_)[state.passed]);
   if (state.list_ends_at && state.passed >= *state.list_ends_at) {
     state.list_ends_at.reset();
-    batch.listed = which + 1 < watches ? 1U << which : ~0U << which;
+    // The last watch stands for all the other kinds.
+    for (auto kind = which; kind < (which + 1 < watches ? which + 1 : model::resource_count); ++kind)
+      batch.listed.set(kind);
   }
   if (batch.updates.empty() && batch.listed.none())
     return false;

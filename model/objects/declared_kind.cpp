@@ -1,0 +1,53 @@
+#include "usher/model/objects/declared_kind.hpp"
+
+#include "usher/model/objects/group_membership.hpp"
+
+namespace usher::model {
+
+std::string declared_kind::full_name() const {
+  return std::string{names.plural}.append(names.group().empty() ? "" : ".").append(names.group());
+}
+
+declared_kind declare(resource built_in, kind_options options) {
+  if (!is_built_in(built_in))
+    throw input_error{"a custom kind is declared by its struct, as in declare<widget>()"};
+  declared_kind kind{built_in, names_of(built_in), options};
+  kind.is_vital = built_in == resource::nodes || built_in == resource::pods;
+  kind.is_written = built_in == resource::pods || is_amended(built_in);
+  kind.options.need = kind.is_vital ? presence::required : presence::if_served;
+  kind.options.poll_interval.reset();
+  if (built_in == resource::pods) {
+    kind.field_selector = "status.phase!=Succeeded,status.phase!=Failed";
+  } else if (built_in == resource::resource_claims) {
+    kind.needs_whole_list =
+      true; // A part might show a claim that waits, and not the claim that has its devices.
+  } else if (built_in == resource::coscheduling_groups) {
+    kind.options.need = presence::optional;
+    kind.served_marker = coscheduling_marker();
+  } else if (built_in == resource::finished_members) {
+    kind.options.need = presence::optional;
+    kind.served_with = resource::coscheduling_groups;
+    kind.field_selector = "status.phase!=Pending,status.phase!=Running,status.phase!=Unknown";
+    kind.label_selector = pod_group_label;
+  }
+  return kind;
+}
+
+kind_list declare_each(std::initializer_list<resource> built_in) {
+  kind_list kinds;
+  for (const auto kind : built_in)
+    kinds.push_back(declare(kind));
+  return kinds;
+}
+
+kind_list ungated_kinds() {
+  kind_list kinds;
+  for (std::size_t number = 0; number < resource_count; ++number)
+    if (const auto kind = static_cast<resource>(number);
+        kind != resource::device_taint_rules && kind != resource::pod_groups)
+      kinds.push_back(declare(kind, {.in_queue = kind == resource::resource_claims,
+                                     .in_shards = kind == resource::disruption_budgets}));
+  return kinds;
+}
+
+} // namespace usher::model
