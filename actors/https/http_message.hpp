@@ -20,7 +20,7 @@ struct http_request {
   pairs headers;                         ///< With their names in lower case.
   std::vector<std::string> certificates; ///< The client's, as DER and leaf first. Nobody has verified them.
 
-  /// Sets `path` and `query`. False unless the target is a path in visible ASCII.
+  /// Sets `path` and `query`. False unless the target is a path, and perhaps a query, as in RFC 3986.
   [[nodiscard]] bool set_target(std::string_view target);
   std::vector<std::string> parameter(std::string_view name) const;
   /// Whatever the case of `name`.
@@ -38,6 +38,7 @@ struct http_response {
   static http_response refusal(int status, std::string_view reason, std::string_view message);
 };
 
+/// A text with a malformed escape stays as it is.
 std::string percent_decoded(std::string_view text);
 std::string lower_case(std::string_view text);
 

@@ -25,8 +25,7 @@ std::size_t count_bytes(std::string_view text, Test holds) {
 }
 
 bool is_ordinary_ascii(std::uint8_t byte) {
-  const std::uint8_t shown = byte == '\n' ? ' ' : byte; // With `||`, GCC would not vectorise the count.
-  return static_cast<std::uint8_t>(shown - ' ') <= '~' - ' ';
+  return (byte >= ' ' && byte <= '~') || byte == '\n';
 }
 
 bool is_ordinary(boost::locale::utf::code_point point) {

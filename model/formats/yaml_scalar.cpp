@@ -18,8 +18,9 @@ namespace {
 constexpr std::string_view standard_tags = "tag:yaml.org,2002:";
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-bool is_any_of(std::string_view text, std::initializer_list<std::string_view> spellings) {
-  return std::ranges::find(spellings, text) != spellings.end();
+/// The spellings are literals, so that the compiler knows their lengths.
+bool is_any_of(std::string_view text, const auto&... spellings) {
+  return ((text == std::string_view{spellings, sizeof spellings - 1}) || ...);
 }
 
 bool is_digit(char c) {
@@ -27,11 +28,11 @@ bool is_digit(char c) {
 }
 
 std::optional<json::value> word_in(std::string_view text) {
-  if (is_any_of(text, {"true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES", "on", "On", "ON"}))
+  if (is_any_of(text, "true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES", "on", "On", "ON"))
     return true;
-  if (is_any_of(text, {"false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF"}))
+  if (is_any_of(text, "false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF"))
     return false;
-  if (is_any_of(text, {"", "~", "null", "Null", "NULL"}))
+  if (is_any_of(text, "", "~", "null", "Null", "NULL"))
     return json::value{};
   return std::nullopt;
 }
@@ -89,10 +90,10 @@ bool has_underscores_only_between_digits(std::string_view text) {
 }
 
 std::optional<json::value> number_in(std::string_view text) {
-  if (is_any_of(text, {".nan", ".NaN", ".NAN"}))
+  if (is_any_of(text, ".nan", ".NaN", ".NAN"))
     return std::numeric_limits<double>::quiet_NaN();
   auto size = text;
-  if (const char sign = take_sign(size); is_any_of(size, {".inf", ".Inf", ".INF"}))
+  if (const char sign = take_sign(size); is_any_of(size, ".inf", ".Inf", ".INF"))
     return sign == '-' ? -infinity : infinity;
   std::string digits;
   if (text.find('_') != text.npos) {
@@ -125,7 +126,7 @@ json::value resolve_scalar(std::string_view tag, const std::string& text) {
   const auto type = tag.starts_with(standard_tags) ? tag.substr(standard_tags.size()) : "";
   if (type == "binary")
     return bytes_of(text);
-  if (tag != "?" && !is_any_of(type, {"null", "bool", "int", "float"}))
+  if (tag != "?" && !is_any_of(type, "null", "bool", "int", "float"))
     return json::string{text};
   auto typed = typed_scalar(text);
   auto value = typed ? std::move(*typed) : json::string{text};
