@@ -69,7 +69,7 @@ void reporter_client::write_failure(const model::pod_ptr& pod, const plugins::fa
     log_.error("cannot schedule {}: {}", pod->full_name(), why.message);
   else
     log_.info(2, "no node for {}: {}", pod->full_name(), why.message);
-  record_event(*pod, model::event_reason::failed_scheduling, why.message);
+  record_event(*pod, model::event_reason::failed_scheduling, std::string{why.message});
   write_condition(conditions_.want(
     pod, model::scheduling_failure{condition_reason(why.is_error), why.message, pod->generation},
     why.nominated_node));
