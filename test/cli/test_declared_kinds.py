@@ -81,7 +81,8 @@ class Shards(ProgramTest):
 class Snapshots(ProgramTest):
     def setUp(self):
         super().setUp()
-        config = self.file("both.json", a_configuration(profiles=profiles_with("NamespaceQuota", "example.com/Team")))
+        profiles = profiles_with("NamespaceQuota", "example.com/Team", "example.com/Approval")
+        config = self.file("both.json", a_configuration(profiles=profiles))
         self.plugins = [*QUOTA[:2], "--plugin", PROBES, "--config", config]
         self.items = [a_node("n1"), annotated(a_node("n2"), team="blue"),
                       annotated(a_quota("default", 1), **{LAST_APPLIED: "secret"}),
