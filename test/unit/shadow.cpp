@@ -173,8 +173,7 @@ TEST(a rank is that of the plain loop and also after new profiles) {
     for (int i = 0; i < size; ++i) {
       const auto node = random_node(roll, fmt::format("n{}", i));
       plain.put(node);
-      judge.receive(
-        {{model::update<model::node>{nullptr, node}}, ~decltype(messages::cluster_changes::listed){}});
+      judge.receive({{model::update<model::node>{nullptr, node}}, model::resource_set{}.set()});
     }
     std::uint64_t bound = 0, sum_of_ranks = 0;
     for (int i = 0; i < 100; ++i) {
