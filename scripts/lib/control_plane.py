@@ -9,6 +9,7 @@ Programs are looked up in $KUBEBUILDER_ASSETS, then on PATH; control-plane.sh fe
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import http.client
 import json
@@ -43,19 +44,26 @@ def program(name: str) -> str:
     return found
 
 
+_reserved_ports = contextlib.ExitStack()
+atexit.register(_reserved_ports.close)
+
+
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+    """A port for a server that sets SO_REUSEADDR. While this process lives, Linux hands the port to nobody else."""
+    holder = _reserved_ports.enter_context(socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return int(holder.getsockname()[1])
 
 
 def wait_until(what: str, condition: Callable[[], T | None], seconds: float = 60) -> T:
     """Returns the condition's first true value."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.003
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds} s until {what}")
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(2 * pause, 0.05)  # Most conditions hold within milliseconds.
     return value
 
 
