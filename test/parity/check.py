@@ -12,10 +12,11 @@ import search_path  # noqa: F401
 import corpus
 import live
 import offline
+import simulated
 import verdicts
 from control_plane import program
 
-MODES = {"offline": offline.run, "live": live.run}
+MODES = {"offline": offline.run, "simulate": simulated.run, "live": live.run}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -27,7 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--case", action="append", default=[], metavar="NAME", help="may be repeated")
     parser.add_argument("--limit", type=int, metavar="N", help="only the first N probes of each family")
     parser.add_argument("--timeout", type=float, default=30, metavar="SECONDS", help="for one probe (default: 30)")
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="write the explain inputs of failed probes here")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="write the inputs of failed probes here")
     return parser.parse_args()
 
 
@@ -42,10 +43,11 @@ def chosen_cases(args: argparse.Namespace) -> list[corpus.Case]:
     return cases
 
 
-def keep_inputs(result: corpus.Result, parent: Path) -> None:
+def keep_inputs(result: corpus.Result, parent: Path, mode: str) -> None:
     folder = parent / f"{result.case['name']}-{result.probe['pod']['metadata']['name']}"
     folder.mkdir(parents=True, exist_ok=True)
-    print("  rerun with:", shlex.join(offline.write_inputs(folder, result.case, result.probe)))
+    write_inputs = simulated.write_inputs if mode == "simulate" else offline.write_inputs
+    print("  rerun with:", shlex.join(write_inputs(folder, result.case, result.probe)))
 
 
 def main() -> int:
@@ -57,7 +59,7 @@ def main() -> int:
         if remark := verdicts.remark(result):
             print(remark, flush=True)
         if args.keep and verdicts.verdict(result) == "failed":
-            keep_inputs(result, args.keep)
+            keep_inputs(result, args.keep, args.mode)
     for family, its_results in groupby(results, lambda result: result.case["family"]):
         print(f"{family}: {verdicts.summary(its_results)}")
     print(verdicts.summary(results))

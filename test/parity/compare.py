@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 
 from corpus import Object
+
+# A migrated volume's zone labels count only once it is bound. A recording ends before that, with the choice of a node.
+REFUSED_LATE = re.compile(r'running PreBind plugin "VolumeBinding": .* node affinity doesn\'t match node "(.+?)"')
+REFUSED_LATE_NOTE = "until PreBind refused its volume"
 
 
 def difference(what: str, wanted: object, got: object) -> Iterator[str]:

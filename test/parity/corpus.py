@@ -5,7 +5,7 @@ from __future__ import annotations
 import gzip
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ class Result(NamedTuple):
     case: Case
     probe: Object
     mismatches: list[str]
-    note: str = ""
+    note: str = ""  # Says where the judging stopped, if the pod went on to something that no recording shows.
 
 
 def qualified_name(obj: Object) -> str:
@@ -63,6 +63,12 @@ def read(folder: Path, families: Iterable[str] = ()) -> list[Case]:
         with (gzip.open if found[family].suffix == ".gz" else open)(found[family], "rb") as lines:
             cases += map(json.loads, lines)
     return cases
+
+
+def first(family: str, wanted: Callable[[Object], object]) -> tuple[Case, Object]:
+    """The first committed case and probe whose expectation is as wanted."""
+    return next((case, probe) for case in read(DEFAULT_FOLDER, [family])
+                for probe in case["probes"] if wanted(probe["expect"]))
 
 
 def limited(cases: Iterable[Case], limit: int) -> list[Case]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -11,11 +9,11 @@ from itertools import groupby
 import aftermath
 import changes
 import compare
-from control_plane import Cluster, object_path, wait_until
+from control_plane import Cluster, collection_path, object_path
 from corpus import Case, Object, Result, gate_flags, gates_of, nomination, uid
 from device_driver import DeviceDriver
-from scheduler import Scheduler
 from stage import Stage, apiserver_flags
+from tracked_scheduler import TrackedScheduler
 from volume_controller import VolumeController
 
 # What a scheduler may write to.
@@ -25,13 +23,6 @@ WRITABLE = {
     "PersistentVolumeClaim": "/api/v1/persistentvolumeclaims",
     "ResourceClaim": "/apis/resource.k8s.io/v1/resourceclaims",
 }
-EVICTION_TIMEOUT = 5.0  # from the nomination to the last victim
-# Nothing outside a scheduler shows what it has heard, or that it will write no more. So these three are pauses.
-SETTLE = 0.03  # for it to hear of a clean-up or a change
-CATCH_UP = 1.0  # the same, before the second try of a sequence's probe
-STRAGGLERS = 0.1  # for victims beyond those expected
-# A migrated volume's zone labels count only once it is bound. A recording ends before that, with the choice of a node.
-REFUSED_LATE = re.compile(r'running PreBind plugin "VolumeBinding": .* node affinity doesn\'t match node "(.+?)"')
 
 
 def refusal(pod: Object) -> str:
@@ -51,80 +42,86 @@ def essence(obj: Object) -> object:
 
 
 class Replay:
+    """Each probe gets one try, for which the scheduler has applied every change that came before."""
+
     def __init__(self, cluster: Cluster, command: Sequence[str], timeout: float) -> None:
         self._api, self._timeout = cluster.api, timeout
         self._stage = Stage(cluster.api)
-        self._scheduler = Scheduler(cluster, command, cluster.scheduler_kubeconfig)
+        self._scheduler = TrackedScheduler(cluster, command, timeout)
 
     def check(self, case: Case) -> Iterator[Result]:
-        self._scheduler.stop()
         self._stage.load(case["objects"])
-        check_probe = self._check_in_sequence if changes.is_sequence(case) else self._check_alone
-        for probe in case["probes"]:
-            yield check_probe(case, probe)
-
-    def _check_alone(self, case: Case, probe: Object) -> Result:
-        if self._stage.dependents([probe["pod"]]) or nomination(probe["pod"]):
-            self._scheduler.stop()  # It must not see the pod before what the pod owns, or without its nomination.
-        may_lag = self._scheduler.started
-        result = self._attempt(case, probe)
-        if result.mismatches and may_lag:
+        try:
+            for probe in case["probes"]:
+                yield self._check_probe(case, probe)
+        finally:
             self._scheduler.stop()
-            return self._again(result, "after a restart")
-        return result
 
-    def _check_in_sequence(self, case: Case, probe: Object) -> Result:
-        """Never restarts the scheduler: what it has kept up is the thing under test."""
+    def _check_probe(self, case: Case, probe: Object) -> Result:
+        pod = probe["pod"]
         for change in probe.get("changes", []):
             self._stage.change(change)
-        may_lag = self._scheduler.started
-        result = self._attempt(case, probe)
-        if result.mismatches and may_lag:
-            time.sleep(CATCH_UP)
-            return self._again(result, "at the second try")
-        return result
-
-    def _again(self, first: Result, note: str) -> Result:
-        return self._attempt(first.case, first.probe)._replace(note=note)
-
-    def _attempt(self, case: Case, probe: Object) -> Result:
-        pod = probe["pod"]
-        time.sleep(SETTLE)
+        if not changes.is_sequence(case) and (self._stage.dependents([pod]) or nomination(pod)):
+            self._scheduler.stop()  # It must not see the pod before what the pod owns, or without its nomination.
+        faults = self._settle()
         self._stage.create(pod)
         self._stage.recreate(self._stage.dependents([pod]))
         if not self._scheduler.started:
             self._scheduler.start(case["config"])
-        volumes, devices = VolumeController(self._stage, pod), DeviceDriver(self._stage, pod)
+        volumes, devices = VolumeController(self._stage, pod, self._is_binding), DeviceDriver(self._stage, pod)
         try:
             result = self._judge(case, probe, self._decided(pod, volumes, devices))
         except (TimeoutError, ChildProcessError) as error:
             result = Result(case, probe, [str(error)])
         self._stage.remove(pod)
+        faults += self._settle(ends_bindings=True)  # Or a late write could spoil what is put back.
         volumes.clean_up()
         devices.clean_up()
         disturbed = self._stage.dependents(self._disturbed())
         if any(map(nomination, disturbed)):
             self._scheduler.stop()
         self._stage.recreate(disturbed)
-        return result
+        return result._replace(mismatches=result.mismatches + faults)
+
+    def _settle(self, ends_bindings: bool = False) -> list[str]:
+        """Waits until the scheduler, if it runs, has caught up. One that does not is stopped, and its fault told."""
+        if not self._scheduler.started:
+            return []
+        try:
+            if ends_bindings:
+                self._scheduler.wait_until("no binding is under way", lambda: self._scheduler.bindings() == 0)
+            self._scheduler.catch_up(self._resources())
+        except (TimeoutError, ChildProcessError) as error:
+            self._scheduler.stop()
+            return [str(error)]
+        return []
+
+    def _resources(self) -> set[str]:
+        """The plurals of all that can have changed."""
+        paths = [*WRITABLE.values(), *map(collection_path, self._stage.served.values())]
+        return {path.rpartition("/")[2] for path in paths}
+
+    def _is_binding(self) -> bool:
+        if not self._scheduler.bindings():
+            return False
+        self._scheduler.catch_up(self._resources())  # The controller's writes are not to race with the scheduler's.
+        return True
 
     def _decided(self, pod: Object, volumes: VolumeController, devices: DeviceDriver) -> Object:
         """The pod as the first attempt left it. A second may follow at once, and say something else."""
         def decided() -> bool:
             if is_decided(self._api.get(object_path(pod))):
                 return True
-            if failure := self._scheduler.failure():
-                raise ChildProcessError(failure)
             volumes.step()
             devices.step()
             return False
-        wait_until("the pod is bound or refused", decided, self._timeout)
+        self._scheduler.wait_until("the pod is bound or refused", decided)
         return next(filter(is_decided, self._api.versions_after(self._stage.served[uid(pod)])))
 
     def _judge(self, case: Case, probe: Object, seen: Object) -> Result:
         expect, node = probe["expect"], seen["spec"].get("nodeName")
-        if late := REFUSED_LATE.match(refusal(seen)):
-            return Result(case, probe, list(compare.choice(expect, late[1])), "until PreBind refused its volume")
+        if late := compare.REFUSED_LATE.match(refusal(seen)):
+            return Result(case, probe, list(compare.choice(expect, late[1])), compare.REFUSED_LATE_NOTE)
         mismatches = [*compare.choice(expect, node), *compare.message(expect, refusal(seen))]
         wanted = aftermath.expected([obj for obj in self._stage.objects if obj["kind"] == "Pod"], probe)
 
@@ -133,8 +130,8 @@ class Replay:
 
         if nomination(seen) and not node:
             with suppress(TimeoutError):  # The comparison below says what is missing.
-                wait_until("the victims are evicted", lambda: observe() == wanted, EVICTION_TIMEOUT)
-            time.sleep(STRAGGLERS)
+                self._scheduler.wait_until("the victims are evicted", lambda: observe() == wanted)
+            self._scheduler.catch_up(self._resources())  # There may be victims beyond those expected.
         got = observe()
         for what in wanted:
             mismatches += compare.difference(what, wanted[what], got[what])

@@ -1,4 +1,4 @@
-"""A scheduler process that is started when it is needed. A new one has seen every object, and so cannot lag."""
+"""A scheduler process that is started when it is needed."""
 
 from __future__ import annotations
 
@@ -19,6 +19,10 @@ class Scheduler:
     @property
     def started(self) -> bool:
         return self._process is not None
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
 
     def start(self, config: Object | None) -> None:
         self.log.write_bytes(b"")

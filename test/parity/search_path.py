@@ -1,6 +1,6 @@
-"""Importing this lets an entry point import scripts/lib/control_plane.py without a PYTHONPATH."""
+"""Importing this lets an entry point import from scripts/lib and test/support without a PYTHONPATH."""
 
 import sys
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[2] / "scripts/lib"))
+sys.path += [str(Path(__file__).resolve().parents[2] / folder) for folder in ("scripts/lib", "test/support")]

@@ -1,15 +1,21 @@
 """A short replay of recorded decisions on a real control plane, with kube-scheduler's own rights."""
 
 import os
+import signal
 import sys
+import threading
 import unittest
 
 import corpus
 import verdicts
-from control_plane import Cluster
+from control_plane import Cluster, wait_until
+from extender import Extender, passing
 from live import Replay
+from objects import a_node
 from stage import apiserver_flags
+from tracked_scheduler import TrackedScheduler
 
+USHER = [os.environ["USHER"]]
 TIMEOUT = 60
 
 
@@ -20,7 +26,8 @@ def cases(family):
 class Live(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.replay = Replay(cls.enterClassContext(Cluster(apiserver_flags())), [os.environ["USHER"]], TIMEOUT)
+        cls.cluster = cls.enterClassContext(Cluster(apiserver_flags()))
+        cls.replay = Replay(cls.cluster, USHER, TIMEOUT)
 
     def assert_passes(self, chosen):
         results = [result for case in chosen for result in self.replay.check(case)]
@@ -56,3 +63,47 @@ class Live(unittest.TestCase):
         invented = {"best": ["another"], "preemption": {"node": "another", "victims": ["default/absent"]}}
         [result] = self.replay.check({**case, "probes": [{**probe, "expect": probe["expect"] | invented}]})
         self.assertEqual([line.partition(":")[0] for line in result.mismatches], ["node", "victims", "nominations"])
+
+    def test_a_scheduler_that_is_wrong_only_on_its_first_try_fails(self):
+        """An extender turns one pod away from every node, once. The process has decided another pod by then."""
+        for family in "resources", "sequence":
+            case = cases(family)[0]
+            place = next(i for i, each in enumerate(case["probes"]) if i > 0 and each["expect"]["feasible"])
+            wronged = [case["probes"][place]["pod"]["metadata"]["name"]]
+
+            def veto_once(request):
+                is_vetoed = request["Pod"]["metadata"]["name"] in wronged and wronged.pop()
+                return passing(lambda _: "not this time" if is_vetoed else None)(request)
+
+            with self.subTest(family), Extender(filter=veto_once) as extender:
+                settings = {"urlPrefix": extender.url, "filterVerb": "filter", "nodeCacheCapable": True}
+                case = {**case, "config": {**(case["config"] or {}), "extenders": [settings]},
+                        "probes": case["probes"][:place + 1]}
+                results = list(self.replay.check(case))
+                self.assertEqual(list(map(verdicts.verdict, results)), ["passed"] * place + ["failed"])
+                self.assertIn("not this time", verdicts.remark(results[-1]))
+                self.assert_passes([case])
+
+    def test_a_change_counts_only_once_the_scheduler_has_applied_it(self):
+        api, scheduler = self.cluster.api, TrackedScheduler(self.cluster, USHER, TIMEOUT)
+        self.addCleanup(scheduler.stop)
+        scheduler.start(None)
+        [nodes] = wait_until("the nodes are listed", lambda: scheduler.tracker.feeds_of(["nodes"]))
+        scheduler.catch_up(["nodes"])
+
+        held, released = threading.Event(), threading.Event()
+        self.addCleanup(released.set)
+        scheduler.tracker.on_other_event = lambda line: held.set() or released.wait() and line
+        self.addCleanup(api.delete, api.create(a_node("late")))
+        self.assertTrue(held.wait(TIMEOUT))
+        self.assertFalse(nodes.has_passed_on_all(api))
+
+        os.kill(scheduler.pid, signal.SIGSTOP)
+        released.set()
+        wait_until("the node is passed on", lambda: nodes.has_passed_on_all(api))
+        self.assertFalse(nodes.has_receipt())
+
+        os.kill(scheduler.pid, signal.SIGCONT)
+        scheduler.catch_up(["nodes"])
+        self.assertIn(f'scheduler_cache_size{{type="nodes"}} {len(api.get("/api/v1/nodes")["items"])}\n',
+                      scheduler.metrics())

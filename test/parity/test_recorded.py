@@ -40,12 +40,6 @@ class Recorded(unittest.TestCase):
             self.assertEqual(subprocess.run(explain, capture_output=True, timeout=TIMEOUT).stdout, whole, case["name"])
 
 
-def first(family, wanted):
-    """The first case and probe whose expectation is as wanted."""
-    return next((case, probe) for case in corpus.read(corpus.DEFAULT_FOLDER, [family])
-                for probe in case["probes"] if wanted(probe["expect"]))
-
-
 def has_a_loser(expect):
     return expect.get("best", []) != expect["feasible"]
 
@@ -59,7 +53,7 @@ class Tampered(unittest.TestCase):
         self.assertIn(text, verdicts.remark(result))
 
     def test_a_placement(self):
-        case, probe = first("resources", has_a_loser)
+        case, probe = corpus.first("resources", has_a_loser)
         expect = probe["expect"]
         loser = min(expect["totals"], key=expect["totals"].get)
         self.assert_reported(case, probe, "node: expected one of", best=[loser])
@@ -68,16 +62,16 @@ class Tampered(unittest.TestCase):
         self.assert_reported(case, probe, f"{loser} TaintToleration:", scores=expect["scores"] | {loser: {}})
 
     def test_a_refusal(self):
-        case, probe = first("resources", lambda expect: "message" in expect)
+        case, probe = corpus.first("resources", lambda expect: "message" in expect)
         self.assert_reported(case, probe, "message:", message=probe["expect"]["message"].split(" preemption:")[0])
 
     def test_a_preemption(self):
-        case, probe = first("preemption", lambda expect: "preemption" in expect)
+        case, probe = corpus.first("preemption", lambda expect: "preemption" in expect)
         for tampering in {"victims": []}, {"node": "another"}:
             self.assert_reported(case, probe, "preemption:", preemption=probe["expect"]["preemption"] | tampering)
 
     def test_a_program_that_gives_no_answer(self):
-        result = offline.explain(["false"], *first("volumes", has_a_loser), TIMEOUT)
+        result = offline.explain(["false"], *corpus.first("volumes", has_a_loser), TIMEOUT)
         self.assertEqual(verdicts.verdict(result), "failed")
 
 

@@ -17,7 +17,7 @@ def remark(result: Result) -> str:
     label = f"{result.case['name']} {qualified_name(result.probe['pod'])}"
     if verdict(result) == "failed":
         return "\n  ".join([f"FAIL {label}", *result.mismatches])
-    return f"note: {label} passed {result.note}" if result.note and not result.mismatches else ""
+    return f"note: {label} passed {result.note}" if result.note else ""
 
 
 def summary(results: Iterable[Result]) -> str:

@@ -2,34 +2,31 @@
 
 from __future__ import annotations
 
-import time
+from collections.abc import Callable
 
 from control_plane import Object, object_path
 from stage import Stage
 
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 BETA_CLASS = "volume.beta.kubernetes.io/storage-class"  # It outranks the field.
-# A claim that has its node or its volume from the start gives no sign that the scheduler has decided, so it waits this
-# long.
-PATIENCE = 1.5
 
 
 class VolumeController:
-    """Serves one pod's claims, and only once the scheduler has chosen for them."""
+    """Serves one pod's claims, and only once the scheduler has chosen for them.
 
-    def __init__(self, stage: Stage, pod: Object) -> None:
-        self._api = stage.api
-        self._started = time.monotonic()
+    A claim that has its node or its volume from the start shows no sign of that, so `is_binding` has to tell.
+    """
+
+    def __init__(self, stage: Stage, pod: Object, is_binding: Callable[[], bool]) -> None:
+        self._api, self._is_binding = stage.api, is_binding
         self._provisioned: list[Object] = []
         names = {volume.get("persistentVolumeClaim", {}).get("claimName", f"{pod['metadata']['name']}-{volume['name']}")
                  for volume in pod["spec"].get("volumes", [])}
         self._waiting = [obj for obj in stage.served.values() if obj["kind"] == "PersistentVolumeClaim"
                          and obj["metadata"]["name"] in names and "volumeName" not in obj["spec"]]
-        self._reserved_before = {obj["spec"].get("claimRef", {}).get("uid") for obj in stage.served.values()
-                                 if obj["kind"] == "PersistentVolume"}
 
     def step(self) -> None:
-        if self._waiting:
+        if self._waiting and self._is_binding():
             volumes = self._api.get("/api/v1/persistentvolumes")["items"]
             reserved = {pv["spec"].get("claimRef", {}).get("uid"): pv["metadata"]["name"] for pv in volumes}
             self._waiting = [pvc for pvc in self._waiting if not self._bind(pvc, reserved.get(pvc["metadata"]["uid"]))]
@@ -39,13 +36,9 @@ class VolumeController:
             self._api.delete(pv)
 
     def _bind(self, original: Object, volume: str | None) -> bool:
-        has_waited = time.monotonic() - self._started > PATIENCE
-        if original["metadata"]["uid"] in self._reserved_before and not has_waited:
-            return False
         if volume is None:
             pvc = self._api.get(object_path(original))
-            decided = pvc != original or has_waited
-            if not decided or SELECTED_NODE not in pvc["metadata"].get("annotations", {}):
+            if SELECTED_NODE not in pvc["metadata"].get("annotations", {}):
                 return False
             volume = self._provision(pvc)
         self._api.patch(object_path(original), {

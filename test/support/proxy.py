@@ -46,7 +46,7 @@ class Exchange(http.server.BaseHTTPRequestHandler):
         else:
             self.server.on_read(self)
 
-    do_POST = do_PUT = do_PATCH = do_GET
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
     def forward(self):
         self.upstream.request(self.command, self.path, self.body, {
@@ -140,7 +140,7 @@ class Relay(socketserver.ThreadingTCPServer):
 
 
 class Proxy(Relay):
-    def __init__(self, cluster):
-        super().__init__(("127.0.0.1", 0), Exchange)
+    def __init__(self, cluster, handler=Exchange):
+        super().__init__(("127.0.0.1", 0), handler)
         self.start(cluster)
         self.kubeconfig = cluster.write_kubeconfig("proxy", {}, {"server": f"http://127.0.0.1:{self.port}"})
