@@ -1,4 +1,4 @@
-"""The rules that came after 1.34, in `simulate`, `explain` and snapshots."""
+"""The rules that feature gates and the emulated version turn on, in `simulate`, `explain` and snapshots."""
 
 import json
 
@@ -38,7 +38,7 @@ def running_on(node):
 CLASS = an_object(DEVICES, "DeviceClass", "gpu", {"extendedResourceName": GPU})
 
 
-class LaterRules(ProgramTest):
+class GatedRules(ProgramTest):
     def explain(self, *objects, name="train", status=0):
         """A snapshot of the objects has to give the same answer."""
         file = self.cluster(*objects)

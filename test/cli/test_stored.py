@@ -16,7 +16,7 @@ CAUSES = {
 }
 
 
-class FirstSnapshot(ProgramTest):
+class TutorialSnapshot(ProgramTest):
     """The tutorial's cluster on Kubernetes 1.34, with its six pods pending."""
 
     FILES = STORED / "snapshot-1.json", STORED / "snapshot-1.yaml"
