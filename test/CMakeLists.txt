@@ -6,6 +6,20 @@ add_library(test_support STATIC)
 usher_add_batches(test_support SOURCES ${sources})
 target_link_libraries(test_support PUBLIC usher::usher usher_options)
 
+# scripts/test runs suites side by side, so none may use a fixed port or change a file that another reads.
+#
+# These suites have short Leases or count on a quick API server, so they run one at a time. All other suites yield the
+# processor to them, and to e2e/surroundings, which holds usher to kube-scheduler's times.
+set(suites_with_deadlines e2e/failover e2e/faults e2e/resilience e2e/workers)
+
+function(usher_add_suite name)
+  if(name IN_LIST suites_with_deadlines OR name STREQUAL "e2e/surroundings")
+    add_test(NAME ${name} COMMAND ${ARGN})
+  else()
+    add_test(NAME ${name} COMMAND nice -n 10 ${ARGN})
+  endif()
+endfunction()
+
 # Each source file is one suite and one CTest entry: `ctest -R unit/queue`.
 function(usher_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${folder}/*.cpp")
@@ -14,7 +28,7 @@ function(usher_tests folder)
   target_link_libraries(${folder}_tests PRIVATE test_support)
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM suite)
-    add_test(NAME ${folder}/${suite} COMMAND ${folder}_tests -n -v 3 -r 600 -s "^${suite}$")
+    usher_add_suite(${folder}/${suite} $<TARGET_FILE:${folder}_tests> -n -v 3 -r 1200 -s "^${suite}$")
     # CAF reports success if no test matches.
     set_tests_properties(${folder}/${suite} PROPERTIES FAIL_REGULAR_EXPRESSION "tests: +0\n")
   endforeach()
@@ -41,14 +55,27 @@ endforeach()
 # Tests of the program from outside. Those in e2e/, parity/live and parity/selectors need a real control plane.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
 set(python_path "${PROJECT_SOURCE_DIR}/scripts/lib:${CMAKE_CURRENT_SOURCE_DIR}/support:${CMAKE_CURRENT_SOURCE_DIR}/bench")
+# The control plane trades memory for processor time, and its data need not survive a power cut.
+set(cheap_control_plane GOGC=400 ETCD_UNSAFE_NO_FSYNC=true)
 foreach(module IN LISTS modules)
   string(REGEX REPLACE "test_(.*)\\.py" "\\1" name "${module}")
   cmake_path(GET module PARENT_PATH folder)
   cmake_path(GET module STEM stem)
-  add_test(NAME ${name} COMMAND python3 -B -m unittest -v ${stem}
-           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Ran 0 tests"
-                       ENVIRONMENT "USHER=$<TARGET_FILE:usher>;PYTHONPATH=${python_path}")
+  usher_add_suite(${name} python3 -B -m unittest -v ${stem})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 FAIL_REGULAR_EXPRESSION "Ran 0 tests"
+                       WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/${folder}"
+                       ENVIRONMENT "USHER=$<TARGET_FILE:usher>;PYTHONPATH=${python_path};${cheap_control_plane}")
+endforeach()
+
+set_tests_properties(${suites_with_deadlines} PROPERTIES RESOURCE_LOCK deadlines)
+
+# CTest starts the suites of the highest cost first: those that have to take turns, and then the other long ones.
+set_tests_properties(${suites_with_deadlines} PROPERTIES COST 1000)
+foreach(entry e2e/surroundings=900 e2e/package=800 parity/live=700 unit/exactness=600 e2e/large_objects=500
+              e2e/relations=500 parity/recorded=400 parity/simulated=400 actors/simulation=300 actors/surroundings=300
+              e2e/volumes=200 parity/selectors=200)
+  string(REPLACE "=" ";PROPERTIES;COST;" arguments ${entry})
+  set_tests_properties(${arguments})
 endforeach()
 
 set_tests_properties(e2e/large_objects PROPERTIES TIMEOUT 3600) # For FULL_SIZE=1.
@@ -56,7 +83,7 @@ set_tests_properties(e2e/package PROPERTIES TIMEOUT 2400) # It builds from scrat
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES -fsanitize)
   set_tests_properties(e2e/package PROPERTIES DISABLED TRUE) # Outside programs cannot link to sanitized libraries.
   set_tests_properties(cli/memory_limit PROPERTIES DISABLED TRUE) # The sanitizer reserves terabytes of addresses.
-  set_tests_properties(parity/recorded PROPERTIES TIMEOUT 2400)
+  set_tests_properties(parity/recorded parity/simulated PROPERTIES TIMEOUT 3600)
 endif()
 
 add_subdirectory(fuzz)

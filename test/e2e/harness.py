@@ -1,5 +1,6 @@
-"""The base of the end-to-end tests: one control plane for a class, emptied after each test."""
+"""The base of the end-to-end tests: one control plane for a module, emptied after each test."""
 
+import functools
 import json
 import os
 import unittest
@@ -17,12 +18,21 @@ def without(mapping, *keys):
     return {key: value for key, value in mapping.items() if key not in keys}
 
 
+@functools.cache
+def shared_cluster(*apiserver_flags):
+    """It lasts until the end of the module."""
+    unittest.addModuleCleanup(shared_cluster.cache_clear)
+    return unittest.enterModuleContext(Cluster(["--delete-collection-workers=8", *apiserver_flags]))
+
+
 class ClusterTest(unittest.TestCase):
     apiserver_flags = ()
+    needs_new_cluster = False  # Otherwise it has what the module's other classes have installed.
 
     @classmethod
     def setUpClass(cls):
-        cls.cluster = cls.enterClassContext(Cluster(cls.apiserver_flags))
+        cls.cluster = (cls.enterClassContext(Cluster(cls.apiserver_flags)) if cls.needs_new_cluster
+                       else shared_cluster(*cls.apiserver_flags))
 
     def setUp(self):
         self.crashed = []

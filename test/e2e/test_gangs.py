@@ -170,6 +170,8 @@ class Pages(GangTest, ReplicaTest):
 
 
 class Installation(GangTest):
+    needs_new_cluster = True
+
     def test_the_label_counts_once_the_definition_is_served_and_readable(self):
         proxy = self.enterContext(Proxy(self.cluster))
         self.create(a_node("n1"), a_member("early", 0, "0"))
