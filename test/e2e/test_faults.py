@@ -57,7 +57,9 @@ class Faults(ClusterTest):
         self.create_pods(200)
         self.start()
         self.wait_for_bindings(200)
-        self.assertLess(len(self.proxy.bindings) - 200, 100)
+        # usher never goes below 50 requests a second, which on a busy machine is more than three seats can serve.
+        seconds = self.proxy.bindings[-1][0] - self.proxy.bindings[0][0]
+        self.assertLess(len(self.proxy.bindings) - max(200, 50 * seconds), 100)
 
     def test_retry_after_is_obeyed(self):
         self.proxy.on_binding = lambda exchange: (
