@@ -73,7 +73,7 @@ set_tests_properties(${suites_with_deadlines} PROPERTIES RESOURCE_LOCK deadlines
 set_tests_properties(${suites_with_deadlines} PROPERTIES COST 1000)
 foreach(entry e2e/surroundings=900 e2e/package=800 parity/live=700 unit/exactness=600 e2e/large_objects=500
               e2e/relations=500 parity/recorded=400 parity/simulated=400 actors/simulation=300 actors/surroundings=300
-              e2e/volumes=200 parity/selectors=200)
+              cli/workers=300 e2e/volumes=200 parity/selectors=200)
   string(REPLACE "=" ";PROPERTIES;COST;" arguments ${entry})
   set_tests_properties(${arguments})
 endforeach()
