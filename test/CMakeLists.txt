@@ -16,7 +16,7 @@ function(usher_add_suite name)
   if(name IN_LIST suites_with_deadlines OR name STREQUAL "e2e/surroundings")
     add_test(NAME ${name} COMMAND ${ARGN})
   else()
-    add_test(NAME ${name} COMMAND nice -n 10 ${ARGN})
+    add_test(NAME ${name} COMMAND nice -n 5 ${ARGN})
   endif()
 endfunction()
 
