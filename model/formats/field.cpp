@@ -16,6 +16,18 @@ void append_key(std::string& path, std::string_view key) {
   path += key;
 }
 
+/// Decoding is mostly this. Nearly all objects are small, and few of their keys have the right length, so
+/// comparing lengths here costs less than a call into Boost.JSON's library.
+const json::value* member_of(const json::object& mapping, std::string_view key) {
+  constexpr std::size_t small = 18; // Beyond this, Boost.JSON has a hash table.
+  if (mapping.size() > small)
+    return mapping.if_contains(key);
+  for (const auto& member : mapping)
+    if (const std::string_view name = member.key(); name == key)
+      return &member.value();
+  return nullptr;
+}
+
 /// Extends `path` from `from` down to `target`, if that is below it.
 bool find_path(const json::value& from, const json::value* target, std::string& path) {
   if (&from == target)
@@ -100,7 +112,7 @@ field field::operator[](std::string_view key) const {
   if (*this) {
     if (!value_->is_object())
       fail_type("a mapping");
-    if (const auto* member = value_->get_object().if_contains(key))
+    if (const auto* member = member_of(value_->get_object(), key))
       return child(*member);
   }
   field absent = *this;
