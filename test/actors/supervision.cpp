@@ -90,7 +90,7 @@ TEST(an actor that throws is replaced or fails the process and none is left behi
     }
   }
   CHECK_EQUAL(victims, {"admin", "api-cluster", "api-lease", "binder", "coordinator", "elector", "informer",
-                        "queue", "reporter", "shard", "supervisor"});
+                        "informer-group", "queue", "reporter", "shard", "supervisor"});
 }
 
 } // namespace usher::test::supervision_suite
