@@ -22,7 +22,7 @@ endfunction()
 
 # Each source file is one suite and one CTest entry: `ctest -R unit/queue`.
 function(usher_tests folder)
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${folder}/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${folder}/*.cpp")
   add_executable(${folder}_tests)
   usher_add_batches(${folder}_tests SOURCES ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support)
@@ -54,7 +54,8 @@ endforeach()
 
 # Tests of the program from outside. Those in e2e/, parity/live and parity/selectors need a real control plane.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
-set(python_path "${PROJECT_SOURCE_DIR}/scripts/lib:${CMAKE_CURRENT_SOURCE_DIR}/support:${CMAKE_CURRENT_SOURCE_DIR}/bench")
+string(JOIN : python_path "${PROJECT_SOURCE_DIR}/scripts/lib" "${CMAKE_CURRENT_SOURCE_DIR}/support"
+            "${CMAKE_CURRENT_SOURCE_DIR}/e2e/support" "${CMAKE_CURRENT_SOURCE_DIR}/bench")
 # The control plane trades memory for processor time, and its data need not survive a power cut.
 set(cheap_control_plane GOGC=400 ETCD_UNSAFE_NO_FSYNC=true)
 foreach(module IN LISTS modules)

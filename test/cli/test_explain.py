@@ -1,4 +1,4 @@
-"""`usher explain` as people ask it. test/unit/explanation.cpp has each rule's words."""
+"""`usher explain` as people ask it. test/unit/explain/explanation.cpp has each rule's words."""
 
 import json
 import os

@@ -25,7 +25,7 @@ class Credentials(ClusterTest):
         cls.apiserver_flags = [f"--client-ca-file={folder}/clients.crt"]
         super().setUpClass()
         cls.runs = cls.cluster.dir / "runs"
-        shutil.copy(Path(__file__).with_name("exec_plugin.py"), cls.cluster.dir)
+        shutil.copy(Path(__file__).parent / "support/exec_plugin.py", cls.cluster.dir)
         named = {"apiVersion": f"{RBAC}/v1", "metadata": {"name": "reader"}}
         cls.cluster.api.create({**named, "kind": "ClusterRole", "rules": [
             {"apiGroups": [""], "resources": ["pods"], "verbs": ["list", "watch"]},

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from control_plane import program
 
-TOP = Path(__file__).resolve().parents[2]
+TOP = Path(__file__).resolve().parents[3]
 DEPLOY = TOP / "deploy"
 CHART = DEPLOY / "chart"
 

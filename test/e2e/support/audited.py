@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import ReplicaTest
 
 READER = "system:serviceaccount:kube-system:usher-reader"
-DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
+DEPLOY = Path(__file__).resolve().parents[3] / "deploy"
 
 
 class AuditedTest(ReplicaTest):
