@@ -144,7 +144,8 @@ private:
     std::vector<std::string_view> names;
     for (const auto& entry : known_)
       names.emplace_back(entry.name);
-    return model::suggestion(unknown, names, "load its file with --plugin, or remove it");
+    return model::suggestion(unknown, names,
+                             "load its file with --plugin, have the host register it, or remove it");
   }
 
   plugins::profile::instance make(const registration& entry) const {

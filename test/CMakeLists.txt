@@ -8,15 +8,20 @@ target_link_libraries(test_support PUBLIC usher::usher usher_options)
 
 # scripts/test runs suites side by side, so none may use a fixed port or change a file that another reads.
 #
-# These suites have short Leases or count on a quick API server, so they run one at a time. All other suites yield the
-# processor to them, and to e2e/surroundings, which holds usher to kube-scheduler's times.
-set(suites_with_deadlines e2e/failover e2e/faults e2e/resilience e2e/workers)
+# A control plane that is short of processor time makes a test fail. So only two suites with one run at a time: one
+# of these, which have short Leases or time-outs, and one of the others. All other suites take what time is left.
+set(suites_with_deadlines e2e/failover e2e/faults e2e/large_objects e2e/resilience e2e/surroundings e2e/workers)
 
 function(usher_add_suite name)
-  if(name IN_LIST suites_with_deadlines OR name STREQUAL "e2e/surroundings")
+  if(name IN_LIST suites_with_deadlines)
     add_test(NAME ${name} COMMAND ${ARGN})
-  else()
+    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK deadlines COST 2)
+  elseif(name MATCHES "^e2e/|^parity/(live|selectors)$|^cli/workers$")
     add_test(NAME ${name} COMMAND nice -n 5 ${ARGN})
+    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK servers COST 2)
+  else()
+    add_test(NAME ${name} COMMAND nice -n 15 ${ARGN})
+    set_tests_properties(${name} PROPERTIES COST 1)
   endif()
 endfunction()
 
@@ -66,17 +71,6 @@ foreach(module IN LISTS modules)
   set_tests_properties(${name} PROPERTIES TIMEOUT 1200 FAIL_REGULAR_EXPRESSION "Ran 0 tests"
                        WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/${folder}"
                        ENVIRONMENT "USHER=$<TARGET_FILE:usher>;PYTHONPATH=${python_path};${cheap_control_plane}")
-endforeach()
-
-set_tests_properties(${suites_with_deadlines} PROPERTIES RESOURCE_LOCK deadlines)
-
-# CTest starts the suites of the highest cost first: those that have to take turns, and then the other long ones.
-set_tests_properties(${suites_with_deadlines} PROPERTIES COST 1000)
-foreach(entry e2e/surroundings=900 e2e/package=800 parity/live=700 unit/exactness=600 e2e/large_objects=500
-              e2e/relations=500 parity/recorded=400 parity/simulated=400 actors/simulation=300 actors/surroundings=300
-              cli/workers=300 e2e/volumes=200 parity/selectors=200)
-  string(REPLACE "=" ";PROPERTIES;COST;" arguments ${entry})
-  set_tests_properties(${arguments})
 endforeach()
 
 set_tests_properties(e2e/large_objects PROPERTIES TIMEOUT 3600) # For FULL_SIZE=1.

@@ -42,7 +42,7 @@ public:
     bind,
     in_doubt,
     ending, ///< Unless the pod is bound, the amendments of PreBind are undone. If it is, PostBind runs.
-    ended,  ///< The outcome is among the news.
+    ended,  ///< The outcome is among the `binder_news`.
   };
 
   /// `context` has to outlive the cycle.

@@ -7,8 +7,8 @@ void assume_and_bind(clients& peers, binding_tracker::record&& begun, run_policy
   const auto& binding = *begun.binding;
   const auto& uid = binding.pod().uid;
   begun.judged_at = cache.last_change();
-  peers.reporter.settle(uid);
-  if (binding.is_worth_announcing())
+  peers.reporter.drop_condition(uid);
+  if (binding.needs_nomination())
     peers.reporter.report_nomination(cache.pending(uid), binding.node);
 
   peers.shards.before_assume(binding.node);

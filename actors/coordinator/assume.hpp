@@ -5,7 +5,7 @@
 namespace usher::actors {
 
 /// Counts the pod, its volumes and its devices as on the node that Reserve and Permit have passed, and starts
-/// its binding cycle. `begun` needs no `judged_at`. The caller publishes the changes.
+/// its binding cycle. It sets the `judged_at` of `begun` itself. The caller publishes the changes.
 void assume_and_bind(clients& peers, binding_tracker::record&& begun, run_policy policy);
 
 } // namespace usher::actors

@@ -87,7 +87,7 @@ void event_handlers::on_update(const model::update<model::pod>& update) {
     reporter.observe(update.after);
     return;
   }
-  reporter.settle(pod.uid);
+  reporter.drop_condition(pod.uid);
   preemption_.forget_preemptor(pod.uid);
   if (!cache.find(pod.uid)) {
     preemption_.settle_victim(pod.uid, victim_fate::off_the_node);

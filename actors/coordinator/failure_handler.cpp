@@ -8,7 +8,7 @@ namespace {
 
 messages::requeue_reason requeue_reason_of(const failed_attempt& failed) {
   using enum messages::requeue_reason;
-  // A binding that no plugin has ended was preempted, and no hint would wake its pod.
+  // An assumed pod that has failed with no plugin rejecting it was preempted. No hint would wake it.
   if (failed.why.is_error || (failed.was_assumed && failed.why.rejected_by.plugins == 0))
     return error;
   if (failed.was_assumed)
@@ -34,11 +34,13 @@ void failure_handler::handle(failed_attempt failed) {
 
   messages::returned_pod returned{pod->uid, requeue_reason_of(failed), why.rejected_by,
                                   failed.judged_at.value_or(cache.last_change()), std::move(failed.notes)};
-  if (!why.victims.empty()) {
-    if (const auto* row = cache.nodes().find(*why.nominated_node))
-      preemption_.end_nominations(*row, pod->spec.priority);
-    peers_.publish_changes();
+  if (why.victims.empty()) {
+    peers_.queue.requeue(std::move(returned));
+    return;
   }
+  if (const auto* row = cache.nodes().find(*why.nominated_node))
+    preemption_.end_nominations(*row, pod->spec.priority);
+  peers_.publish_changes();
   preemption_.evict_then_requeue(pod, why, std::move(returned));
 }
 

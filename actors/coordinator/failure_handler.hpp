@@ -8,7 +8,7 @@ struct failed_attempt {
   model::pod_uid pod;
   plugins::failure why;
   plugins::plugin_states notes; ///< From PreFilter, for the queueing hints.
-  /// The last change that the whole attempt saw, unless that is the latest.
+  /// The number of the last change that the attempt saw. Without it, that is the cache's latest.
   std::optional<std::uint64_t> judged_at;
   bool was_assumed = false; ///< It has failed in the binding cycle.
 };

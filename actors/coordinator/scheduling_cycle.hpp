@@ -36,7 +36,7 @@ public:
   bool is_idle() const { return std::holds_alternative<idle>(state_); }
   bool is_in_gang() const { return std::holds_alternative<one_gang>(state_); }
   bool freezes_cache() const { return peers_.shards.is_asking() || is_in_gang(); }
-  /// Whether the policy has the next pod wait for what an earlier one has begun.
+  /// Whether the `run_policy` has the next pod wait for what an earlier one has begun.
   bool waits_for_earlier_pod() const;
   /// When the shards were asked, if the cycle waits for them.
   std::optional<model::instant> waiting_since() const;
@@ -74,7 +74,7 @@ private:
   bool may_go_on() const;
   void begin_next();
   void resume_pod(one_pod& current);
-  /// Nothing unless the pod is to have a cycle of its own. Otherwise it has set the state.
+  /// Returns a value only if the pod is to have a cycle of its own. Otherwise it sets `state_` itself.
   std::optional<plugins::confinement> admit(const plugins::profile& profile, const model::pod_ptr& pod,
                                             messages::pod_history history);
   void find_node(one_pod& current);

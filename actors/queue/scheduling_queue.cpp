@@ -71,17 +71,20 @@ messages::queue_reply scheduling_queue::exchange(messages::queue_request request
   if (request.config)
     adopt(std::move(*request.config), now);
   for (auto& each : request.changes)
-    if (apply(each.change, now) && count(place::out) > 0)
+    if (apply(each.change, now) && count(place::in_flight) > 0)
       recent_.push_back(std::move(each));
   for (const auto& returned : request.returned)
-    take_back(returned, now);
+    requeue(returned, now);
   for (const auto& nominee : request.activate)
     end_backoff(nominee, now);
   for (const auto& order : request.activations)
     activate(order, now);
   forget_old_changes();
   advance(now);
+  return pop(request, now);
+}
 
+messages::queue_reply scheduling_queue::pop(const messages::queue_request& request, model::instant now) {
   messages::queue_reply reply;
   const auto hand_out = [&](entry& pod) {
     withdraw(pod);
@@ -93,7 +96,8 @@ messages::queue_reply scheduling_queue::exchange(messages::queue_request request
     if (found == pods_.end() || found->second->where >= place::gated)
       continue;
     hand_out(*found->second);
-    found->second->backoff_until = now; // It has not asked for this try.
+    found->second->backoff_until =
+      now; // It is popped for its gang, so a failure does not count as an early try.
   }
   // A pod that cuts its back-off short goes alone, so that no pod that arrives meanwhile waits for it.
   auto& from = active_.empty() && !early_is_paused_ ? early_ : active_;
@@ -138,7 +142,7 @@ model::readings scheduling_queue::measure() {
 
   std::map<std::pair<const plugins::profile*, plugins::plugin_id>, std::size_t> blocked;
   for (const auto& each : pods_)
-    if (const auto& pod = *each.second; pod.where != place::out)
+    if (const auto& pod = *each.second; pod.where != place::in_flight)
       for_each_bit(pod.blockers.plugins, [&](plugins::plugin_id id) { ++blocked[{pod.profile, id}]; });
   for (const auto& [by, pods] : blocked)
     result.add(metrics::unschedulable_pods,
@@ -151,7 +155,7 @@ model::readings scheduling_queue::measure() {
 void scheduling_queue::adopt(messages::queue_config config, model::instant now) {
   std::vector<entry*> queued;
   for (const auto& [uid, pod] : pods_) {
-    if (pod->where != place::out)
+    if (pod->where != place::in_flight)
       queued.push_back(pod.get());
     withdraw(*pod);
     pod->profile = config.profiles->of(*pod->item.pod);
@@ -216,7 +220,7 @@ void scheduling_queue::update(const plugins::pending_change& what, model::instan
   if (!what.before) {
     auto& pod = *(pods_[what.after->uid] = std::make_unique<entry>(
                     entry{.item = {what.after, ++tickets_}, .profile = profiles_->of(*what.after)}));
-    ++count_of(place::out);
+    ++count_of(place::in_flight);
     admit(pod, "UnschedulablePodAdd", now);
     return;
   }
@@ -224,18 +228,18 @@ void scheduling_queue::update(const plugins::pending_change& what, model::instan
   const auto was = pod.where;
   withdraw(pod);
   if (!what.after) {
-    --count_of(place::out);
+    --count_of(place::in_flight);
     pods_.erase(what.before->uid);
     return;
   }
   pod.item.pod = what.after;
-  if (was != place::out && model::differ_for_plugins(*what.before, *what.after))
+  if (was != place::in_flight && model::differ_for_plugins(*what.before, *what.after))
     admit(pod, "UnschedulablePodUpdate", now);
   else
     enter(pod, was);
 }
 
-void scheduling_queue::take_back(const messages::returned_pod& returned, model::instant now) {
+void scheduling_queue::requeue(const messages::returned_pod& returned, model::instant now) {
   const auto found = pods_.find(returned.uid);
   if (found == pods_.end())
     return;
@@ -293,7 +297,7 @@ void scheduling_queue::activate(const plugins::activation& order, model::instant
 }
 
 void scheduling_queue::activate(entry& pod, plugins::plugin_set rejecting, model::instant now) {
-  if (pod.where == place::out) {
+  if (pod.where == place::in_flight) {
     pod.activated_for |= rejecting;
   } else if (pod.where != place::active &&
              (rejecting == every_plugin || (pod.blockers.plugins & rejecting) != 0)) {
@@ -324,7 +328,7 @@ bool scheduling_queue::missed_help(const entry& pod, std::uint64_t judged_at) co
 }
 
 void scheduling_queue::forget_old_changes() {
-  for (; recent_.size() > (count(place::out) > 0 ? max_recent_changes : 0); recent_.pop_front())
+  for (; recent_.size() > (count(place::in_flight) > 0 ? max_recent_changes : 0); recent_.pop_front())
     forgotten_to_ = recent_.front().number;
 }
 
@@ -410,7 +414,7 @@ void scheduling_queue::withdraw(entry& pod) {
     for_each_bit(pod.listens_to, [&](auto kind) { listeners_[kind].erase(pod.item.ticket); });
   if (const auto deadline = deadline_of(pod))
     deadlines_.erase({*deadline, pod.item.ticket});
-  enter(pod, place::out);
+  enter(pod, place::in_flight);
 }
 
 std::optional<model::instant> scheduling_queue::deadline_of(const entry& pod) const {

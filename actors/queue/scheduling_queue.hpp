@@ -19,11 +19,12 @@ public:
     backoff,       ///< Ready once its delay is over.
     unschedulable, ///< Rejected, and waiting for a change that the rejecting plugins care about.
     gated,         ///< Refused by PreEnqueue, and waiting likewise.
-    out,           ///< With the coordinator or the binder.
+    in_flight,     ///< Popped, and so with the coordinator or the binder.
   };
 
   scheduling_queue(plugins::profiles_ptr profiles, const queue_settings& settings);
 
+  /// Applies the changes, requeues the pods that are returned, and then pops those that are wanted.
   messages::queue_reply exchange(messages::queue_request request, model::instant now);
 
   /// Moves the pods whose time has come.
@@ -48,8 +49,9 @@ private:
 
   struct entry {
     plugins::queued_pod item;
-    const plugins::profile* profile = nullptr; ///< Null once its profile is gone. It is then out for good.
-    place where = place::out;
+    const plugins::profile* profile =
+      nullptr; ///< Null once its profile is gone. It is then never queued again.
+    place where = place::in_flight;
     plugins::unschedulable_plugins blockers; ///< The plugins that rejected or gated it.
     plugins::plugin_states notes;
     std::string nominated_node;
@@ -59,7 +61,7 @@ private:
     bool may_pop_early = false;
     bool awaits_victims = false;
     bool is_owed_a_try = false; ///< At the end of its back-off, if nothing wakes it sooner.
-    /// While it is out: a rejection by one of these plugins is followed by a try at once.
+    /// While it is in flight: a rejection by one of these plugins is followed by a try at once.
     plugins::plugin_set activated_for = 0;
     std::uint32_t attempts = 0;
     std::optional<model::instant> first_ready_at;
@@ -69,26 +71,28 @@ private:
     std::pair<const entry*, bool> last_comparison; ///< While it is being put there.
   };
 
+  messages::queue_reply pop(const messages::queue_request& request, model::instant now);
   void adopt(messages::queue_config config, model::instant now);
   /// False for the change to an object that can wake no pod, which is not worth replaying.
   bool apply(const plugins::change& what, model::instant now);
   void update(const plugins::pending_change& what, model::instant now);
   void follow_nomination(const plugins::placement_change& what, model::instant now);
-  void take_back(const messages::returned_pod& returned, model::instant now);
+  void requeue(const messages::returned_pod& returned, model::instant now);
   /// Does not spare a pod the back-off of an error.
   void end_backoff(const model::pod_uid& uid, model::instant now);
   void activate(const plugins::activation& order, model::instant now);
-  /// Unless other plugins than these have turned the pod away.
+  /// Only if one of the `rejecting` plugins has rejected or gated the pod, or does so in the attempt under
+  /// way.
   void activate(entry& pod, plugins::plugin_set rejecting, model::instant now);
   bool missed_help(const entry& pod, std::uint64_t judged_at) const;
   void forget_old_changes();
 
   void count_entry(std::string_view cause, place where);
 
-  /// These take a pod that is out. `cause` is for the metrics, in kube-scheduler's words.
+  /// These take a pod that is in flight. `cause` is for the metrics, in kube-scheduler's words.
   void admit(entry& pod, std::string_view cause, model::instant now);
   void enter(entry& pod, place where);
-  /// Leaves it out.
+  /// Takes the pod from wherever it waits, so that it counts as in flight.
   void withdraw(entry& pod);
   std::optional<model::instant> deadline_of(const entry& pod) const;
   std::size_t& count_of(place where) { return counts_[static_cast<std::size_t>(where)]; }
@@ -111,7 +115,7 @@ private:
   bool early_is_paused_ = false;
   std::array<std::size_t, 5> counts_{};
 
-  std::deque<scheduling::numbered_change> recent_; ///< For the pods that are out.
+  std::deque<scheduling::numbered_change> recent_; ///< For the pods that are in flight.
   std::uint64_t forgotten_to_ = 0;
   std::uint64_t config_since_ = 0;
 

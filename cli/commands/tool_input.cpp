@@ -101,8 +101,9 @@ private:
       if (std::ranges::any_of(result_.cluster.objects,
                               [&](const auto& each) { return each->key.kind == kind.id; }))
         contents.add_kind(kind);
-    if (auto caveat = contents.caveat_for(decoding_))
-      result_.cluster.caveats.push_back(std::move(*caveat));
+    for (const auto& caveat : {contents.caveat_for(decoding_), contents.caveat_on_unread(decoding_)})
+      if (caveat)
+        result_.cluster.caveats.push_back(*caveat);
   }
 
   role role_of(const model::document& source) const {
@@ -159,6 +160,12 @@ private:
       builder_->add(each, role_of(each));
   }
 
+  static bool runs_outside_plugin(const tool_input::scheduler& scheduler) {
+    return std::ranges::any_of(scheduler.settings.profiles->all, [](const plugins::profile& profile) {
+      return std::ranges::any_of(profile.instances, [](const auto& each) { return each.guarded != nullptr; });
+    });
+  }
+
   void prepare(config::kube_version version) {
     if (!given_.namespace_name.empty())
       result_.home = given_.namespace_name;
@@ -173,6 +180,9 @@ private:
         kept.managed_resources.add(plugins::extras_for(each).managed_resources);
       result_.schedulers.push_back({config.source, std::move(settings), std::move(unasked)});
     }
+    if (!given_.more_plugins.empty() && std::ranges::none_of(result_.schedulers, runs_outside_plugin))
+      log_.warning("no profile enables the plugin {}, so it has no effect; give --config",
+                   model::quoted(given_.more_plugins.front().name));
     // A pod that is bound may be judged again, and is then sent as a pending one is.
     kept.whole_placed_pods |= given_.calls_extenders && !kept.whole_pods.empty();
     decoding_ = result_.schedulers.front().settings.profiles->decoding;

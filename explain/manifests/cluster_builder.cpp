@@ -42,6 +42,9 @@ void cluster_builder::add(const document& source, role as) {
         source.object["apiVersion"].fail(fmt::format("{} has no {}; write {}",
                                                      quoted(source.object["apiVersion"].text()), source.kind,
                                                      meant->api_version));
+      for (const auto& custom : server_->options().kinds.custom())
+        if (may_misspell(source, custom))
+          warn(fmt::format("no plugin reads a {}; did you mean {}?", source.kind, custom.names.kind), source);
       if (source.kind == "CronJob" && (as == role::change || !source.is_stored()))
         warn("a CronJob starts no Job here", source);
       if (defines_pod_groups(source))

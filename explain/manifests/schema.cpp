@@ -171,6 +171,11 @@ bool is_of_kind(const document& source, const declared_kind& kind) {
   return source.kind == kind.names.kind && is_in_group_of(source, {kind.names.api_version});
 }
 
+bool may_misspell(const document& source, const declared_kind& kind) {
+  return is_in_group_of(source, {kind.names.api_version}) &&
+         !suggestion(source.kind, {&kind.names.kind, 1}, "").empty();
+}
+
 bool defines_pod_groups(const document& source) {
   return source.kind == "CustomResourceDefinition" &&
          source.object["metadata"]["name"].text() == pod_group_definition;

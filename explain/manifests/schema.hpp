@@ -25,6 +25,8 @@ const read_kind* read_kind_of(const document& source);
 
 /// The same test for a kind that a plugin has declared.
 bool is_of_kind(const document& source, const declared_kind& kind);
+/// Whether the document is of the same API group, and its kind is nearly the same.
+bool may_misspell(const document& source, const declared_kind& kind);
 
 /// Whether it is the CustomResourceDefinition of scheduling.x-k8s.io's PodGroup.
 bool defines_pod_groups(const document& source);

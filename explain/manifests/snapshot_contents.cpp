@@ -119,4 +119,14 @@ std::optional<std::string> snapshot_contents::caveat_for(const decode_options& o
     fmt::join(lacking, ", "));
 }
 
+std::optional<std::string> snapshot_contents::caveat_on_unread(const decode_options& options) const {
+  std::vector<std::string> unread;
+  std::ranges::set_difference(kinds_, snapshot_contents{options}.kinds_, std::back_inserter(unread));
+  if (unread.empty())
+    return std::nullopt;
+  return fmt::format("the snapshot has {}, which no enabled plugin reads; give the --plugin and --config "
+                     "that it was taken with",
+                     fmt::join(unread, ", "));
+}
+
 } // namespace usher::model

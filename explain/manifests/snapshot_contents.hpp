@@ -29,6 +29,8 @@ public:
   name_set annotations_of(std::string_view kind) const;
   /// Tells the user what the profiles read and this lacks, if there is anything.
   std::optional<std::string> caveat_for(const decode_options& options) const;
+  /// Likewise for the kinds that this has, and that no plugin of the profiles reads.
+  std::optional<std::string> caveat_on_unread(const decode_options& options) const;
 
 private:
   std::set<std::string> kinds_; ///< By `declared_kind::full_name`.

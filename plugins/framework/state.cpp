@@ -5,7 +5,7 @@
 namespace usher::plugins {
 
 void state::refuse_type(const std::type_info& asked) {
-  throw std::logic_error{"a plugin read a state as " + boost::core::demangle(asked.name()) +
+  throw std::logic_error{"a plugin read a note or another state as " + boost::core::demangle(asked.name()) +
                          ", but had set it to another type"};
 }
 

@@ -122,7 +122,8 @@ private:
     return *(*options_)[node.row];
   }
 
-  /// That node looks different to the pod than to its like, which have to make way for it there.
+  /// Like preemptors share results, but the others count this pod on its nominated node. So that result is
+  /// redone.
   void forget_nominated_node() {
     if (const auto* nominated = nodes_.find(attempt_.pod->nominated_node))
       (*options_)[nominated->row].reset();

@@ -30,7 +30,7 @@ placement binding::seen_by(plugin_id plugin) const {
   return view;
 }
 
-bool binding::is_worth_announcing() const {
+bool binding::needs_nomination() const {
   const auto has_work = [&](const auto& each) { return each->has_work(seen_by(each.id)); };
   return profile->nominates_before_binding &&
          (!waits.empty() || std::ranges::any_of(profile->pre_bind, has_work));

@@ -34,7 +34,7 @@ struct binding {
   placement seen_by(plugin_id plugin) const;
   /// Whether the pod's `nominatedNodeName` is to name the node meanwhile, as Permit or PreBind will take
   /// time.
-  bool is_worth_announcing() const;
+  bool needs_nomination() const;
   /// What stays with the pod on its node.
   std::vector<reservation> reservations() const;
 };

@@ -7,7 +7,7 @@ namespace usher::plugins {
 namespace {
 
 /// Stands for the extension point in messages about a description or one of its edits.
-constexpr std::string_view describing = "explain";
+constexpr std::string_view describing = "Describe";
 
 template <class Call>
 auto or_fault(std::string_view point, const std::string& name, Call call) {

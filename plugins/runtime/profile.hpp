@@ -59,7 +59,7 @@ struct profile {
   std::vector<enabled<placement_score_plugin>> placement_score;
 
   bool runs_all_filters = false; ///< Whether a node that does not fit gives the reasons of every filter.
-  bool nominates_before_binding = false; ///< See `binding::is_worth_announcing`.
+  bool nominates_before_binding = false; ///< See `binding::needs_nomination`.
 
   const std::string& name_of(plugin_id id) const { return instances[id].name; }
 

@@ -16,7 +16,8 @@ using plugins::row_id;
 using plugins::row_set;
 namespace filter_cell = plugins::filter_cell;
 
-/// One step of filtering. Its column keeps the verdicts too, as far as the numbers go.
+/// One step of filtering. A cell of its column stands for a stored verdict, for as long as there are numbers
+/// left.
 class filter_rule : public rule {
 public:
   virtual filter_outcome ask(const node_info& node) const = 0;

@@ -5,7 +5,8 @@
 
 namespace usher::scheduling {
 
-/// Runs the filters, and leaves the feasible rows open. Sets the answer's count, error and diagnosis.
+/// Runs the filters, and marks in `shard` which rows are feasible. Sets the answer's count, error and
+/// diagnosis.
 void run_filters(shard_state& shard, const plugins::profile& profile, const question& asked, answer& reply);
 
 } // namespace usher::scheduling

@@ -6,7 +6,7 @@
 namespace usher::scheduling {
 
 /// Scores the rows that `run_filters` left feasible, of which there is at least one. Sets the answer's
-/// candidates, bases and score error.
+/// candidates, its two `score_basis` values and its score error.
 void run_scores(shard_state& shard, const plugins::profile& profile, const question& asked, answer& reply);
 
 } // namespace usher::scheduling

@@ -281,9 +281,9 @@ void gang_cycle::end_trial() {
   for (const auto& each : members.assigned)
     reserved_.push_back(each.chosen);
   for (const auto& [attempt, why] : members.others) {
-    auto& [blockers, notes, remedy] = blockers_[attempt->pod->uid];
-    if (remedy.writes.empty() && remedy.signals.empty())
-      remedy = why.effects;
+    auto& [blockers, notes, post_filter_effects] = blockers_[attempt->pod->uid];
+    if (post_filter_effects.writes.empty() && post_filter_effects.signals.empty())
+      post_filter_effects = why.effects;
     blockers.add(why.rejected_by);
     outcome_.is_unfinished |= is_unfinished(why);
     for (const auto& [plugin, note] : attempt->filter_notes.entries)

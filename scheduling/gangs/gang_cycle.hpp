@@ -18,8 +18,9 @@ struct gang_outcome {
   struct blocker {
     plugins::unschedulable_plugins blockers;
     plugins::plugin_states notes;
-    plugins::effects remedy; ///< The first that PostFilter has asked for, such as to free a claim that ties
-                             ///< it to one domain.
+    /// The first effects that PostFilter has asked for, such as to free a claim that ties the member to one
+    /// domain.
+    plugins::effects post_filter_effects;
   };
   using blocker_map = std::unordered_map<model::pod_uid, blocker>;
 
@@ -33,8 +34,8 @@ struct gang_outcome {
   bool is_unfinished = false; ///< Some member has been refused before every node was judged.
 };
 
-/// Decides a gang as a unit. It asks for one decision after another, and leaves the transaction as it found
-/// it. So whoever drives it assumes all the assigned members or none, with no other decision in between.
+/// Decides a gang as a unit. It runs one `pod_cycle` after another, and leaves the transaction as it found
+/// it. So whoever drives it assumes all the assigned members or none, with no other pod scheduled in between.
 ///
 /// 1. The gang is tried in each domain, and the best of those that take its minimum wins. The most promising
 ///    goes first, and one that cannot take the minimum, or cannot win, is passed over.
@@ -63,7 +64,7 @@ public:
 private:
   enum class stage : std::uint8_t { fitting, repeating, evicting, explaining, over };
 
-  /// Beyond so many decisions with evictions, no further domain is tried for cheaper victims.
+  /// Beyond so many attempts with evictions, no further domain is tried for cheaper victims.
   static constexpr std::size_t most_decisions_for_less_cost = 10'000;
 
   struct domain_option {

@@ -85,7 +85,7 @@ std::vector<member_failure> failures_of(const gang_setting& setting, const gang_
     if (const auto found = result.blockers.find(pod->uid); found != result.blockers.end()) {
       why.rejected_by.add(found->second.blockers);
       if (result.how == ending::unplaced)
-        why.effects = found->second.remedy;
+        why.effects = found->second.post_filter_effects;
       std::ranges::copy(found->second.notes.entries, std::back_inserter(own_notes.entries));
     }
     if (const auto own = assigned.find(pod->uid); own != assigned.end() && result.how != ending::unplaced) {

@@ -36,8 +36,8 @@ struct gang_assignment {
   std::vector<unassigned_member> others;   ///< Likewise. A trial that evicts may leave some members untried.
 };
 
-/// Tries a gang in one domain. Each member gets an ordinary decision, on a transaction that has those before
-/// it.
+/// Tries a gang in one domain. Each member gets an ordinary `pod_cycle`, on a transaction that has those
+/// before it.
 ///
 /// Members that do not fit get another go once others have, as they may need those beside them. If the trial
 /// `evicts`, they then preempt, until the gang has its minimum.

@@ -110,6 +110,17 @@ class Snapshots(ProgramTest):
             self.assertNotIn(LACKS, self.usher(command, *QUOTA, "-f", "cluster.json", "-f",
                                                self.file("quota.json", a_quota("a", 1))).stderr)
 
+    def test_a_quota_that_would_be_passed_over_is_named(self):
+        cluster = self.cluster(a_node("n1"), a_quota("default", 1))
+        self.assertIn('no profile enables the plugin "NamespaceQuota"',
+                      self.usher("simulate", *QUOTA[:2], "-f", cluster).stderr)
+        self.assertEqual(self.usher("simulate", *QUOTA, "-f", cluster).stderr, "")
+        self.usher("snapshot", *QUOTA, "-f", cluster, "saved.json")
+        self.assertIn("has namespacequotas.example.com, which no enabled plugin reads",
+                      self.usher("simulate", "-f", "saved.json").stderr)
+        misspelt = self.cluster(a_node("n1"), a_quota("default", 1) | {"kind": "NameSpaceQuota"})
+        self.assertIn("did you mean NamespaceQuota?", self.usher("simulate", *QUOTA, "-f", misspelt).stderr)
+
     def test_a_plugin_that_no_profile_enables_is_named(self):
         result = self.usher("snapshot", *QUOTA[:2], "-f", self.cluster(*self.items))
         self.assertIn('no profile enables the plugin "NamespaceQuota"', result.stderr)

@@ -56,7 +56,7 @@ class Failover(ReplicaTest):
         leader, _ = self.pair(BRISK, kubeconfig=proxy.kubeconfig)
         self.begin_burst()
         self.wait_until("it has bindings to send",
-                        lambda: leader.metric("scheduler_goroutines", operation="binding") > 9)
+                        lambda: (leader.metric("scheduler_goroutines", operation="binding") or 0) > 9)
         leader.process.send_signal(signal.SIGSTOP)
         self.audit_burst()
         self.assertRegex(next(path for _, path in proxy.requests if "/binding" in path), r"\?timeout=\d+ms$")

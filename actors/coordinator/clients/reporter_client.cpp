@@ -48,7 +48,7 @@ void reporter_client::observe(const model::pod_ptr& pod) {
   write_condition(conditions_.observe(pod));
 }
 
-void reporter_client::settle(const model::pod_uid& pod) {
+void reporter_client::drop_condition(const model::pod_uid& pod) {
   if (conditions_.forget(pod))
     unsent_.settled.push_back(pod);
 }

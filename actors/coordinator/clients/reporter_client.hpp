@@ -42,7 +42,7 @@ public:
   /// For each new version of a pending pod. Its condition is written again if it does not show yet.
   void observe(const model::pod_ptr& pod);
   /// For a pod that no longer waits for a node, and so needs no condition.
-  void settle(const model::pod_uid& pod);
+  void drop_condition(const model::pod_uid& pod);
   bool is_nomination_under_way(const model::pod_uid& pod) const {
     return conditions_.is_nomination_under_way(pod);
   }

@@ -2,7 +2,7 @@
 
 #include "usher/plugins/indexes/pods/domain_tally.hpp"
 #include "usher/plugins/indexes/pods/expiring_map.hpp"
-#include "usher/plugins/indexes/pods/label_index.hpp"
+#include "usher/plugins/indexes/pods/query_index.hpp"
 
 namespace usher::plugins {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/plugins/framework/node_table.hpp"
-#include "usher/plugins/indexes/pods/label_index.hpp"
+#include "usher/plugins/indexes/pods/query_index.hpp"
 
 namespace usher::plugins {
 

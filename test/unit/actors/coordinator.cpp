@@ -205,7 +205,7 @@ TEST(a preemptor is tried again only once its victim is gone) {
   here.put(a_pod{"high"}.on("n2").requests("cpu: 4").priority(9));
   here.put(a_pod{"urgent"}.requests("cpu: 4").priority(5));
   CHECK_EQUAL(here.evicted, {"low"});
-  CHECK_EQUAL(here.queue.count(actors::scheduling_queue::place::out), 1);
+  CHECK_EQUAL(here.queue.count(actors::scheduling_queue::place::in_flight), 1);
   here.put(model::pod_ptr{}, victim);
   CHECK_EQUAL(here.placements(), {"urgent:n1"});
   CHECK_EQUAL(here.evicted, {"low"});

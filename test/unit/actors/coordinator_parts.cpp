@@ -125,7 +125,7 @@ TEST(a standby reports nothing of what it sees) {
   reporter.report_skipped(*pod);
   CHECK_EQUAL(reporter.next_batch().value().size(), 2);
   CHECK(reporter.is_nomination_under_way(pod->uid));
-  reporter.settle(pod->uid);
+  reporter.drop_condition(pod->uid);
   CHECK(!reporter.next_batch());
   reporter.receive(messages::reports_taken{});
   CHECK_EQUAL(reporter.next_batch().value().settled, {pod->uid});

@@ -200,7 +200,8 @@ TEST(a deleted pod leaves no trace wherever it was) {
   pods.give_back("parked", requeue_reason::rejected);
   pods.add(a_pod{"active"});
   const auto each_place_has = [&](std::size_t count) {
-    for (const auto where : {place::active, place::backoff, place::unschedulable, place::gated, place::out})
+    for (const auto where :
+         {place::active, place::backoff, place::unschedulable, place::gated, place::in_flight})
       CHECK_EQUAL(pods.queue.count(where), count);
   };
   each_place_has(1);

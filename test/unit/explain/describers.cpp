@@ -139,7 +139,7 @@ told ask_with(int wanted) {
   return result;
 }
 
-constexpr auto planted_line = R"(running explain plugin "Seats": it threw: planted)";
+constexpr auto planted_line = R"(running Describe plugin "Seats": it threw: planted)";
 
 } // namespace
 

@@ -34,7 +34,7 @@ TEST(a state that is read as another type throws) {
     } catch (const std::logic_error& error) {
       problem = error.what();
     }
-    CHECK_CONTAINS(problem, "read a state as float");
+    CHECK_CONTAINS(problem, "state as float");
   }
 }
 

@@ -1,4 +1,4 @@
-#include "usher/plugins/indexes/pods/label_index.hpp"
+#include "usher/plugins/indexes/pods/query_index.hpp"
 
 namespace usher::plugins {
 namespace {
