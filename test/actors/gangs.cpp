@@ -1,4 +1,5 @@
-// Gangs in the whole scheduler. test/unit/scheduling/gang_cycle.cpp has the choice of nodes, domains and victims.
+// Gangs in the whole scheduler. test/unit/scheduling/gang_cycle.cpp has the choice of nodes, domains and
+// victims.
 
 #include "usher/test/support/gangs.hpp"
 
