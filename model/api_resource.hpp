@@ -9,6 +9,7 @@ namespace usher::model {
 
 /// A kind of object. These are the built-in ones. A kind that a plugin declares has a higher number, which
 /// `kind_of` gives.
+// NOLINTNEXTLINE(performance-enum-size): the kinds that plugins declare take the other numbers.
 enum class resource : std::uint32_t {
   nodes,
   pods,

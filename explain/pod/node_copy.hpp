@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/model/node.hpp"
+#include "usher/model/object.hpp"
 #include "usher/model/pod.hpp"
 
 /// What a new node of the same group would bring.

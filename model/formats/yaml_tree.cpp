@@ -88,6 +88,13 @@ private:
     if (context.ends_with("quoted scalar") && problem.starts_with("found unexpected"))
       return {position_of(parser_.context_mark),
               "the document ends within quotes; close them, on this line or an earlier one"};
+    // libyaml puts the end of the text on a line of its own, which the file does not have.
+    const auto filled = std::string_view{text_}.substr(0, text_.find_last_not_of(" \t\r\n") + 1);
+    const auto last_line = static_cast<std::size_t>(std::ranges::count(filled, '\n'));
+    if (context.find(" flow ") != context.npos && parser_.problem_mark.line > last_line)
+      return {position_of(parser_.context_mark.line <= last_line ? parser_.context_mark
+                                                                 : yaml_mark_t{0, last_line, 0}),
+              "not valid YAML or JSON: the document ends within brackets or braces; close them"};
     // A missing colon shows only on a later line than that of its key.
     const auto where =
       position_of(context.ends_with("simple key") ? parser_.context_mark : parser_.problem_mark);

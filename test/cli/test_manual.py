@@ -8,6 +8,11 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("deploy/*.md"), *ROOT.glob("test/*/README.md")]
 
 
+def prose_of(page):
+    """A lambda in its code would look like a link."""
+    return re.sub(r"(?s)```.*?```|`[^`]*`", "code", page.read_text())
+
+
 def anchors_of(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
@@ -16,7 +21,7 @@ def anchors_of(page):
 class Manual(unittest.TestCase):
     def test_every_link_leads_somewhere(self):
         links = [(page, *each.partition("#")[::2])
-                 for page in PAGES for each in re.findall(r"\]\((?!https?:)([^) ]+)\)", page.read_text())]
+                 for page in PAGES for each in re.findall(r"\]\((?!https?:)([^) ]+)\)", prose_of(page))]
         self.assertGreater(len(links), 100)
         for page, path, anchor in links:
             with self.subTest(page=page.name, link=f"{path}#{anchor}"):

@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from program import USHER
+from program import BUILD
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -21,7 +21,7 @@ def version_of(source):
 
 class ProtocolVersion(unittest.TestCase):
     def test_the_program_has_that_of_its_sources(self):
-        self.assertTrue(version_of(CHECKOUT).encode() in Path(USHER).read_bytes())
+        self.assertTrue(version_of(CHECKOUT).encode() in (BUILD / "usher").read_bytes())
 
     def test_it_changes_when_two_fields_change_places(self):
         copy = Path(self.enterContext(tempfile.TemporaryDirectory()))

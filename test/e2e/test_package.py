@@ -72,7 +72,8 @@ class Package(ClusterTest):
         for header in re.findall(r"`(usher/\S+\.hpp)`", (CHECKOUT / "docs/embedding.md").read_text()):
             self.assertTrue((prefix / "include" / header).exists(), header)
         for page in (prefix / "share/doc/usher").rglob("*.md"):
-            for link in re.findall(r"\]\((?!https?:)([^) #]+)", page.read_text()):
+            prose = re.sub(r"(?s)```.*?```|`[^`]*`", "code", page.read_text())
+            for link in re.findall(r"\]\((?!https?:)([^) #]+)", prose):
                 self.assertTrue((page.parent / link).exists(), f"{link} in {page.name}")
 
         found = [f"-DCMAKE_PREFIX_PATH={prefix}", "-GNinja"]

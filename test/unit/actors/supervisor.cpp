@@ -278,7 +278,7 @@ TEST(a standby that wins while it stops has a Lease to release) {
 }
 
 TEST(in every order of stopping the permit is withdrawn once and before the Lease is released) {
-  enum event { grace_over, binder_done, renewal, loss, second_request };
+  enum event : std::uint8_t { grace_over, binder_done, renewal, loss, second_request };
   for (const auto role : {standing::undecided, standing::standing_by, standing::leading}) {
     std::array events{grace_over, binder_done, renewal, loss, second_request};
     do {
