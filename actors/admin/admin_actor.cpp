@@ -89,7 +89,7 @@ public:
     else if (out.wants_readings)
       mailer_to(self_)(model::readings{});
     if (out.wants_health)
-      ask<health>(check_health{}, [*this](health report) { deliver(report); });
+      ask<health>(check_health{}, [*this](const health& report) { deliver(report); });
     if (out.wants_pods)
       ask<pod_list>(list_pods{}, [*this](pod_list list) { deliver(std::move(list)); });
     if (out.wants_snapshot)

@@ -96,7 +96,7 @@ coordinator::outbox coordinator::advance() {
 }
 
 /// No request to the queue is outstanding, so every pod that the queue has handed out is known here.
-void coordinator::adopt(messages::reconfigure config) {
+void coordinator::adopt(const messages::reconfigure& config) {
   if (config.bind_window > 0)
     peers_.bindings.resize_window(config.bind_window);
   peers_.meter.adopt(*config.profiles);

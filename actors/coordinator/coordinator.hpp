@@ -83,7 +83,7 @@ private:
   bool has_led() const { return phase_ == phase::leading || phase_ == phase::stopping_leader; }
   bool is_stopping() const { return phase_ >= phase::stopping_standby; }
   bool may_schedule() const { return phase_ == phase::leading && has_lists() && !next_config_; }
-  void adopt(messages::reconfigure config);
+  void adopt(const messages::reconfigure& config);
   std::size_t apply_arrivals();
   void sync_groups();
   std::optional<messages::queue_request> next_queue_request();

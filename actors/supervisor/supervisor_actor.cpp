@@ -128,7 +128,7 @@ private:
 
   template <class Handle, class Request, class Handler>
   void ask(const Handle& child, Request request, Handler on_reply) {
-    self_->request(child, caf::infinite, request).then(std::move(on_reply), leave_to_supervisor);
+    self_->request(child, caf::infinite, std::move(request)).then(std::move(on_reply), leave_to_supervisor);
   }
 
   void flush() {

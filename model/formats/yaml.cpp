@@ -161,7 +161,7 @@ std::size_t line_of(const yaml_node& node, std::string_view path, std::size_t li
 
 } // namespace
 
-std::vector<json::value> yaml_reader::parse(std::string text, std::size_t first_line) {
+std::vector<json::value> yaml_reader::parse(std::string_view text, std::size_t first_line) {
   allowance_ += 50 * text.size();
   const auto refusal = [&](yaml_position where, std::string_view problem) {
     return input_error{
@@ -184,8 +184,8 @@ std::vector<json::value> yaml_reader::parse(std::string text, std::size_t first_
   return documents;
 }
 
-std::vector<json::value> parse_yaml(std::string text, repeated_keys repeats) {
-  return yaml_reader{repeats}.parse(std::move(text), 1);
+std::vector<json::value> parse_yaml(std::string_view text, repeated_keys repeats) {
+  return yaml_reader{repeats}.parse(text, 1);
 }
 
 std::size_t lines_before(std::string text, std::string_view path, std::string_view kind) {

@@ -15,7 +15,8 @@ enum class repeated_keys : std::uint8_t {
 };
 
 /// The documents of a YAML stream as kubectl reads them, without the empty ones. Throws an input_error.
-std::vector<boost::json::value> parse_yaml(std::string text, repeated_keys repeats = repeated_keys::refused);
+std::vector<boost::json::value> parse_yaml(std::string_view text,
+                                           repeated_keys repeats = repeated_keys::refused);
 
 /// Reads the parts of one file, which share an allowance for what their aliases expand to.
 class yaml_reader {
@@ -26,7 +27,7 @@ public:
   explicit yaml_reader(std::function<void(std::string)> on_caveat) : on_caveat_(std::move(on_caveat)) {}
 
   /// As `parse_yaml`, for a text that starts on that line of the file.
-  std::vector<boost::json::value> parse(std::string text, std::size_t first_line);
+  std::vector<boost::json::value> parse(std::string_view text, std::size_t first_line);
 
   bool has_seen_anchor() const { return has_seen_anchor_; }
 

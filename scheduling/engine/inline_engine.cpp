@@ -11,7 +11,7 @@ inline_engine::inline_engine(plugins::profiles_ptr profiles, const plugins::node
 void inline_engine::follow(const plugins::change& what) {
   pool_.route(what);
   while (auto request = pool_.next_request(0, {}))
-    send(std::move(*request));
+    send(*request);
 }
 
 plugins::outcome inline_engine::decide(const plugins::attempt_ptr& attempt) {
@@ -21,8 +21,8 @@ plugins::outcome inline_engine::decide(const plugins::attempt_ptr& attempt) {
       return std::move(*outcome);
 }
 
-shard_reply inline_engine::send(shard_request request) {
-  auto reply = shard_.handle(std::move(request));
+shard_reply inline_engine::send(const shard_request& request) {
+  auto reply = shard_.handle(request);
   if (!pool_.accept(0, reply))
     throw std::logic_error{"a shard has answered for another epoch"};
   return reply;

@@ -18,7 +18,7 @@ public:
   plugins::outcome decide(const plugins::attempt_ptr& attempt);
 
 private:
-  shard_reply send(shard_request request);
+  shard_reply send(const shard_request& request);
 
   plugins::profiles_ptr profiles_;
   const plugins::node_table* cluster_;

@@ -64,8 +64,8 @@ struct in_shards final : filter_plugin {
 };
 
 template <class Plugin>
-registration reading(const model::kind_list& kinds, std::string name = "Inspector") {
-  return {.name = std::move(name),
+registration reading(const model::kind_list& kinds, const std::string& name = "Inspector") {
+  return {.name = name,
           .make = [](const model::field&, const features&) { return std::make_shared<Plugin>(); },
           .default_weight = 0,
           .kinds = [kinds](const model::field&, const features&) { return kinds; }};

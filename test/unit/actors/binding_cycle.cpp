@@ -74,6 +74,7 @@ struct lone_cycle {
 
   std::vector<status> news() const {
     std::vector<status> result;
+    result.reserve(context.news.updates.size());
     for (const auto& update : context.news.updates)
       result.push_back(update.status);
     return result;
