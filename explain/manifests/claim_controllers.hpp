@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/model/object.hpp"
 #include "usher/model/pod.hpp"
 
 #include <span>

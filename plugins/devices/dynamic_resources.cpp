@@ -4,6 +4,7 @@
 
 #include "usher/plugins/devices/node_searches.hpp"
 #include "usher/plugins/framework/filter_node.hpp"
+#include "usher/plugins/runtime/profile.hpp"
 
 namespace usher::plugins {
 namespace {

@@ -2,6 +2,8 @@
 
 #include "usher/model/pod.hpp"
 
+#include <variant>
+
 namespace usher::plugins {
 
 /// Selects pods by namespace and labels. The default selects none.
