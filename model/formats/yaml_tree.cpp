@@ -4,6 +4,7 @@
 #include "usher/model/formats/json_parser.hpp"
 #include "usher/model/formats/yaml_scalar.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/utf.hpp>
 #include <fmt/core.h>
 #include <yaml.h>
@@ -42,10 +43,31 @@ std::string_view likely_remedy(std::string_view text, std::size_t line) {
   return has("\n//") ? "; remove the // comments" : "";
 }
 
+/// kubectl takes the escape `\'` within double quotes, and libyaml does not. Only the parser knows which
+/// quotes a text is in, so it is given this in place of the backslash. Unicode reserves it for such use.
+constexpr std::string_view hidden_backslash = "\uFDD0";
+
+/// Returns whether it has hidden any.
+bool hide_backslashes_before_quotes(std::string& text) {
+  if (text.find("\\'") == text.npos || text.find(hidden_backslash) != text.npos)
+    return false;
+  std::string result;
+  bool is_escaped = false;
+  for (const char each : text) {
+    if (is_escaped && each == '\'')
+      result.replace(result.size() - 1, 1, hidden_backslash);
+    result += each;
+    is_escaped = each == '\\' && !is_escaped;
+  }
+  text = std::move(result);
+  return true;
+}
+
 /// libyaml's parser, for one text.
 class event_reader {
 public:
-  explicit event_reader(std::string_view text) : text_(as_valid_utf8(text)) {
+  explicit event_reader(std::string_view text)
+    : text_(as_valid_utf8(text)), hides_backslashes_(hide_backslashes_before_quotes(text_)) {
     if (yaml_parser_initialize(&parser_) == 0)
       throw std::bad_alloc{};
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text_.data()),
@@ -68,6 +90,16 @@ public:
     if (parser_.error == YAML_MEMORY_ERROR)
       throw std::bad_alloc{};
     throw parser_.error == YAML_READER_ERROR ? character_error() : syntax_error();
+  }
+
+  /// The text of the last event, which is a scalar.
+  std::string scalar() const {
+    const auto& given = event_.data.scalar;
+    std::string result{reinterpret_cast<const char*>(given.value), given.length};
+    if (hides_backslashes_)
+      boost::replace_all(result, hidden_backslash,
+                         given.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE ? "" : "\\");
+    return result;
   }
 
 private:
@@ -105,6 +137,7 @@ private:
   }
 
   std::string text_;
+  bool hides_backslashes_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
 };
@@ -112,13 +145,13 @@ private:
 /// The nodes of one document.
 class tree_builder {
 public:
-  /// Takes an event from between the document's start and its end.
-  void add(const yaml_event_t& event) {
+  /// Takes the last event of `reader`, from between the document's start and its end.
+  void add(const yaml_event_t& event, const event_reader& reader) {
     const auto where = position_of(event.start_mark);
     if (event.type == YAML_SCALAR_EVENT) {
       const auto& given = event.data.scalar;
       auto& node = add_node(yaml_node::kind::scalar, where, given.anchor);
-      node.scalar.assign(reinterpret_cast<const char*>(given.value), given.length);
+      node.scalar = reader.scalar();
       node.tag = given.tag != nullptr                     ? text_of(given.tag)
                  : given.style == YAML_PLAIN_SCALAR_STYLE ? "?"
                                                           : "!";
@@ -176,7 +209,7 @@ bool for_each_yaml_root(std::string_view text, const std::function<void(const ya
   while (events.next().type == YAML_DOCUMENT_START_EVENT) {
     tree_builder tree;
     for (const auto* event = &events.next(); event->type != YAML_DOCUMENT_END_EVENT; event = &events.next())
-      tree.add(*event);
+      tree.add(*event, events);
     has_anchor |= tree.has_anchor();
     if (!is_null(tree.root()))
       visit(tree.root());

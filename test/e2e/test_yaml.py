@@ -1,5 +1,6 @@
 """YAML means to usher what it means to the real kubectl and kube-scheduler. No cluster is used."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -38,30 +39,29 @@ class Manifests(ProgramTest):
         return subprocess.run([program("kubectl"), "label", "--local", "-f", path, "a=b", "-o", output],
                               cwd=self.folder, env=self.environment, capture_output=True, text=True, timeout=600).stdout
 
-    def write(self):
-        """Returns each text by its name."""
-        texts = {f"seed-{seed}": a_text(seed) for seed in range(25 * int(os.getenv("SEEDS", "60")))}
-        (self.folder / "all").mkdir()
-        for name, text in texts.items():
-            (self.folder / f"all/{name}.yaml").write_text(HEAD.format(name) + text + "\n")
-        return texts
-
     def assert_same(self, got, wanted, texts):
         self.assertEqual(got.keys(), wanted.keys())
         for name in wanted:
             self.assertEqual(got[name], wanted[name], f"{name}:{texts[name]}")
 
-    def test_generated_documents(self):
-        texts = self.write()
+    def compare(self, texts, most_refused):
+        """`texts` are by name. Leaves in all/ those that kubectl takes, and returns what it has read."""
+        (self.folder / "all").mkdir()
+        for name, text in texts.items():
+            (self.folder / f"all/{name}.yaml").write_text(HEAD.format(name) + text + "\n")
         wanted = specs_in(self.kubectl("all"))
         refused = texts.keys() - wanted.keys()
-        self.assertTrue(0.01 < len(refused) / len(texts) < 0.3, len(refused))
+        self.assertTrue(0.01 < len(refused) / len(texts) < most_refused, len(refused))
         for name in sorted(refused):
             with self.subTest(name, text=texts[name]):
                 self.assertIn(f"{name}.yaml: line ", self.usher("snapshot", "-f", f"all/{name}.yaml", status=2).stderr)
             (self.folder / f"all/{name}.yaml").unlink()
         self.assert_same(specs_in(self.usher("snapshot", "-f", "all").stdout), wanted, texts)
+        return wanted
 
+    def test_generated_documents(self):
+        texts = {f"seed-{seed}": a_text(seed) for seed in range(25 * int(os.getenv("SEEDS", "60")))}
+        wanted = self.compare(texts, most_refused=0.3)
         with self.subTest("what usher writes"):
             self.usher("snapshot", "-f", "all", "saved.yaml")
             self.assert_same(specs_in(self.kubectl("saved.yaml")), wanted, texts)
@@ -73,13 +73,17 @@ class Manifests(ProgramTest):
             self.assert_same(specs_in(self.usher("snapshot", "-f", "written.yaml").stdout),
                              specs_in(self.kubectl("written.yaml")), texts)
 
-    def test_the_two_forms_that_only_kubectl_takes_get_an_error(self):
-        for text, problem in [(r'{a: "it\'s"}', "found unknown escape character"),
-                              ("{a: [b:]}", "found unexpected ':'")]:
-            with self.subTest(text):
-                (self.folder / "one.yaml").write_text(HEAD.format("one") + text + "\n")
-                self.assertIn("one", specs_in(self.kubectl("one.yaml")))
-                self.assertRegex(self.usher("snapshot", "-f", "one.yaml", status=2).stderr, f"line 5, .*{problem}")
+    def test_backslashes_and_quotes_in_every_style(self):
+        styles = ['{{a: "{}"}}', "{{a: '{}'}}", "{{a: x{}}}", '\n  a: "{}"', "\n  a: '{}'", "\n  a: |\n    {}",
+                  r"""{{a: "\'", b: '{0}'}} # {0}"""]
+        words = ["".join(each) for size in range(1, 5) for each in itertools.product("\\'n", repeat=size)]
+        texts = {f"text-{i}": style.format(word) for i, (style, word) in enumerate(itertools.product(styles, words))}
+        self.compare(texts, most_refused=0.5)
+
+    def test_the_form_that_only_kubectl_takes_gets_an_error(self):
+        (self.folder / "one.yaml").write_text(HEAD.format("one") + "{a: [b:]}\n")
+        self.assertIn("one", specs_in(self.kubectl("one.yaml")))
+        self.assertRegex(self.usher("snapshot", "-f", "one.yaml", status=2).stderr, "line 5, .*found unexpected ':'")
 
 
 class Configuration(ProgramTest):
