@@ -96,8 +96,8 @@ messages::queue_reply scheduling_queue::pop(const messages::queue_request& reque
     if (found == pods_.end() || found->second->where >= place::gated)
       continue;
     hand_out(*found->second);
-    found->second->backoff_until =
-      now; // It is popped for its gang, so a failure does not count as an early try.
+    // It is popped for its gang, so a failure does not count as an early try.
+    found->second->backoff_until = now;
   }
   // A pod that cuts its back-off short goes alone, so that no pod that arrives meanwhile waits for it.
   auto& from = active_.empty() && !early_is_paused_ ? early_ : active_;

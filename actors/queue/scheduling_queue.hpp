@@ -49,8 +49,8 @@ private:
 
   struct entry {
     plugins::queued_pod item;
-    const plugins::profile* profile =
-      nullptr; ///< Null once its profile is gone. It is then never queued again.
+    /// Null once its profile is gone. It is then never queued again.
+    const plugins::profile* profile = nullptr;
     place where = place::in_flight;
     plugins::unschedulable_plugins blockers; ///< The plugins that rejected or gated it.
     plugins::plugin_states notes;
