@@ -79,6 +79,8 @@ if(CMAKE_CXX_FLAGS_DEBUG MATCHES -fsanitize)
   set_tests_properties(e2e/package PROPERTIES DISABLED TRUE) # Outside programs cannot link to sanitized libraries.
   set_tests_properties(cli/memory_limit PROPERTIES DISABLED TRUE) # The sanitizer reserves terabytes of addresses.
   set_tests_properties(parity/recorded parity/simulated PROPERTIES TIMEOUT 3600)
+  # Each of its 16 nodes that cannot fit then takes the whole 10 s of a search.
+  set_property(TEST cli/slow_searches APPEND PROPERTY ENVIRONMENT USHER_TEST_TIME_LIMIT=400)
 endif()
 
 add_subdirectory(fuzz)

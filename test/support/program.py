@@ -12,6 +12,8 @@ EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
 
 class ProgramTest(unittest.TestCase):
+    time_limit = int(os.environ.get("USHER_TEST_TIME_LIMIT", 60))  # Seconds for one run of the program.
+
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         # No test may find the developer's own cluster.
@@ -20,7 +22,7 @@ class ProgramTest(unittest.TestCase):
 
     def usher(self, *arguments, status=0, stdin=""):
         result = subprocess.run([os.environ["USHER"], *arguments], cwd=self.folder, env=self.environment, input=stdin,
-                                capture_output=True, text=True, timeout=60)
+                                capture_output=True, text=True, timeout=self.time_limit)
         self.assertEqual(result.returncode, status, result.stderr)
         return result
 
