@@ -4,6 +4,7 @@
 #include "usher/model/formats/json_parser.hpp"
 #include "usher/model/formats/yaml_scalar.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/utf.hpp>
 #include <fmt/core.h>
@@ -47,9 +48,10 @@ std::string_view likely_remedy(std::string_view text, std::size_t line) {
 /// quotes a text is in, so it is given this in place of the backslash. Unicode reserves it for such use.
 constexpr std::string_view hidden_backslash = "\uFDD0";
 
-/// Returns whether it has hidden any.
+/// Returns whether it has hidden any. It does not if the text has that character itself, which would be lost.
 bool hide_backslashes_before_quotes(std::string& text) {
-  if (text.find("\\'") == text.npos || text.find(hidden_backslash) != text.npos)
+  if (text.find("\\'") == text.npos || text.find(hidden_backslash) != text.npos ||
+      boost::icontains(text, R"(\uFDD0)") || boost::icontains(text, R"(\U0000FDD0)"))
     return false;
   std::string result;
   bool is_escaped = false;

@@ -80,6 +80,14 @@ class Manifests(ProgramTest):
         texts = {f"text-{i}": style.format(word) for i, (style, word) in enumerate(itertools.product(styles, words))}
         self.compare(texts, most_refused=0.5)
 
+    def test_the_character_that_hides_a_backslash_is_never_lost(self):
+        for spelling in ["\ufdd0", r"\uFDD0", r"\ufdd0", r"\U0000fdd0"]:
+            with self.subTest(spelling):
+                (self.folder / "one.yaml").write_text(HEAD.format("one") + f'{{a: "{spelling}"}}\n')
+                self.assertEqual(specs_in(self.usher("snapshot", "-f", "one.yaml").stdout), {"one": r'{"a": "\ufdd0"}'})
+                (self.folder / "one.yaml").write_text(HEAD.format("one") + f'{{a: "{spelling}\\\'"}}\n')
+                self.assertRegex(self.usher("snapshot", "-f", "one.yaml", status=2).stderr, "line 5, .*unknown escape")
+
     def test_the_form_that_only_kubectl_takes_gets_an_error(self):
         (self.folder / "one.yaml").write_text(HEAD.format("one") + "{a: [b:]}\n")
         self.assertIn("one", specs_in(self.kubectl("one.yaml")))
