@@ -50,7 +50,7 @@ explain::scenario changes_of(const options& given) {
     throw input_error{"--add-nodes and --like go together, as in --add-nodes 3 --like NODE"};
   explain::scenario changes{.drained = given.drained, .reschedules = given.reschedules};
   for (std::size_t i = 0; i < given.new_node_counts.size(); ++i)
-    changes.added.push_back({given.new_node_counts[i], given.new_node_models[i]});
+    changes.added.push_back({given.new_node_counts[i], given.new_node_models[i].text});
   return changes;
 }
 

@@ -76,6 +76,9 @@ struct options {
   std::optional<bool> is_live;
   std::string kubeconfig;
   std::string context;
+  std::string impersonated_user;
+  std::vector<std::string> impersonated_groups;
+  std::string impersonated_uid;
   std::string namespace_name;
   bool calls_extenders = false;
   output_format output = output_format::text;
@@ -83,12 +86,27 @@ struct options {
   // explain.
   std::vector<std::string> subject; ///< Such as `web`, `prod/web`, `deployment/web`, or `pod` and `web`.
   std::string node;
+  bool asks_scheduler = false;
+  bool in_all_namespaces = false;
+  std::optional<std::string> pod_selector;
 
-  // simulate.
+  // What if, for both.
   std::vector<std::string> drained;
   std::vector<std::size_t> new_node_counts;
-  std::vector<std::string> new_node_models;
+  /// What --like and --shape name, in their order.
+  struct node_model {
+    std::string text;
+    bool is_file = false;
+  };
+  std::vector<node_model> new_node_models;
   bool reschedules = false;
+  bool maxes_autoscalers = false;
+
+  // simulate.
+  std::vector<std::string> waived_kinds;
+  bool finds_fewest_nodes = false;
+  std::string lost_domains; ///< `zone`, `node`, or a label's key.
+  std::string pool_label;
   std::string how_many;
   std::string compared_config;
   std::string report_file;

@@ -38,7 +38,10 @@ flag_group cluster_flags(options& result) {
      appending_to(result.files)},
     {"-R,--recursive", "", "Accepted for kubectl's sake; folders are always read to their depth", [](const auto&) {}},
     {"--kubeconfig", "FILE", "By default $KUBECONFIG, or ~/.kube/config", into(result.kubeconfig)},
-    {"--context", "NAME", "By default the current one", into(result.context)}}};
+    {"--context", "NAME", "By default the current one", into(result.context)},
+    {"--as", "USER", "Act as this user or service account, as kubectl does", into(result.impersonated_user)},
+    {"--as-group", "GROUP", "And as a member of this group; may be repeated", appending_to(result.impersonated_groups)},
+    {"--as-uid", "UID", "And with this uid", into(result.impersonated_uid)}}};
 }
 
 flag_group question_flags(options& result) {
@@ -58,6 +61,8 @@ flag_group question_flags(options& result) {
 std::vector<flag_group> explain_flags(options& result) {
   return {question_flags(result), {"Options", {
     {"--node", "NAME", "Say why the pod does not go there", into(result.node)},
+    {"--from-scheduler", "", "Ask the running scheduler; by default, if this user may not list nodes and pods",
+     into(result.asks_scheduler)},
     output_flag(result, "wide|json|yaml", "By default, text that fits on a screen")}}};
 }
 
@@ -76,7 +81,7 @@ std::vector<flag_group> simulate_flags(options& result) {
      [&result](const auto& text) {
        result.new_node_counts.push_back(to_integer(text, 1, explain::scenario::most_new_nodes));
      }},
-    {"--like", "NODE", "The node that they are copies of", appending_to(result.new_node_models)},
+    {"--like", "NODE", "The node that they are copies of", [&result](const auto& text) { result.new_node_models.push_back({text}); }},
     {"--reschedule", "", "Schedule every pod afresh, but for those of DaemonSets", into(result.reschedules)},
     {"--how-many", "POD|KIND/NAME", "Count the further replicas that fit", into(result.how_many)},
     {"--compare", "FILE", "Run again with this configuration, and show what differs", into(result.compared_config)}}},

@@ -23,6 +23,13 @@ struct remedy {
   std::size_t feasible = 0; ///< How many nodes then fit.
 };
 
+/// Why the API server does not create a pod.
+struct refusal {
+  std::string plugin;                ///< Of admission: `Priority`, `LimitRanger` or `ResourceQuota`.
+  std::string message;               ///< In the server's words.
+  std::vector<std::string> remedies; ///< Each would have the server take the pod.
+};
+
 struct request {
   model::pod_ptr pod; ///< One that is bound is judged as if it were not.
   std::string node;   ///< If set, the causes and remedies are about this one alone.
@@ -30,6 +37,11 @@ struct request {
   std::span<const model::pod_ptr> others; ///< Among these are the pending members of its gang, in order.
   /// Whether a gang's many attempts go through the engine, rather than through the slower plain loop.
   bool uses_engine = false;
+  /// If set, the answer has no name or label of a pod, or of any other object, of another namespace.
+  std::string visible_namespace;
+  std::optional<explain::refusal> refusal; ///< If set, this is the diagnosis, and the pod does not fit.
+  /// The name and the requests of each of the pod's containers, if those are known.
+  std::vector<std::pair<std::string, model::resource_list>> containers;
 };
 
 /// What becomes of the pod's gang.
