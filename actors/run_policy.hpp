@@ -13,9 +13,11 @@ struct run_policy {
   bool victims_take_time = true;
   /// If false every pod is bound by the usual Binding, whatever request or task its Bind plugin has.
   bool uses_custom_binds = true;
+  /// If false nothing is kept of why a node has won, and no runner-up is looked for.
+  bool keeps_decisions = true;
 
   /// With this, a result does not depend on the speed of the machine.
-  static constexpr run_policy simulation() { return {false, false, false, false}; }
+  static constexpr run_policy simulation() { return {false, false, false, false, false}; }
 };
 
 } // namespace usher::actors

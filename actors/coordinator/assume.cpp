@@ -2,11 +2,13 @@
 
 namespace usher::actors {
 
-void assume_and_bind(clients& peers, binding_tracker::record&& begun, run_policy policy) {
+void assume_and_bind(clients& peers, binding_tracker::record&& begun,
+                     const scheduling::decision_summary& summary, run_policy policy) {
   auto& cache = peers.cache;
   const auto& binding = *begun.binding;
   const auto& uid = binding.pod().uid;
   begun.judged_at = cache.last_change();
+  begun.history_entry = peers.history.add(binding, summary, cache.nodes().time());
   peers.reporter.drop_condition(uid);
   if (binding.needs_nomination())
     peers.reporter.report_nomination(cache.pending(uid), binding.node);

@@ -181,12 +181,16 @@ messages::pod_list coordinator::pods() const {
   return has_led() ? messages::pod_list{peers_.cache.all_pods()} : messages::pod_list{};
 }
 
-messages::snapshot coordinator::snapshot(messages::take_snapshot wanted) const {
+messages::snapshot coordinator::snapshot(const messages::take_snapshot& wanted) const {
   auto result = lists_.has_first_lists() ? messages::snapshot{peers_.cache.snapshot(wanted.with_cluster)}
                                          : messages::snapshot{};
   groups_.put_in_order(result.pending);
   result.is_leading = has_led();
   peers_.reporter.add_to(result);
+  for (const auto& pod : wanted.pods)
+    if (const auto* kept = peers_.history.find(pod))
+      result.kept.push_back({*kept, peers_.cache.nodes().time() - kept->time,
+                             peers_.bindings.find(kept->uid) == nullptr || !peers_.cache.pending(kept->uid)});
   return result;
 }
 

@@ -70,7 +70,7 @@ public:
   messages::pod_list pods() const;
   /// During a gang's cycle the cache shows tentative placements, so a snapshot has to wait.
   bool can_take_snapshot() const { return !cycle_.is_in_gang(); }
-  messages::snapshot snapshot(messages::take_snapshot wanted) const;
+  messages::snapshot snapshot(const messages::take_snapshot& wanted) const;
 
 private:
   enum class phase : std::uint8_t {

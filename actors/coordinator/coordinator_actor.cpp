@@ -224,7 +224,7 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
     [&owner](stop_deciding order) { owner.receive(order); },
     [&owner](check_health) { return owner.health(); },
     [self, &owner](measure) { return with_mailbox(self, owner.measure()); },
-    [self, post](take_snapshot wanted) {
+    [self, post](const take_snapshot& wanted) {
       auto promise =
         self->state.snapshot_requests.emplace_back(wanted, self->make_response_promise<snapshot>()).second;
       post.flush();

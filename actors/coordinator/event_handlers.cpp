@@ -162,6 +162,7 @@ void event_handlers::on_binding_failed(const binding_tracker::record& ended,
   const auto& pod = binding.pod();
   peers_.carry_out(unreserve(binding));
   cache.forget(pod.uid);
+  peers_.history.forget(ended.history_entry);
   const auto latest = cache.pending(pod.uid);
   if (latest &&
       cache.profiles()->of(pod) == nullptr) // Its profile is gone, and only being assumed kept it ours.

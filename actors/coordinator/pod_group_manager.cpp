@@ -117,7 +117,7 @@ void pod_group_manager::assume_members(const scheduling::gang_setting& setting,
                      .attempt = {histories.at(uid), peers_.meter.current().started_at},
                      .within = {setting.in.plugin.id, result.domain},
                      .gang = group},
-                    policy_);
+                    each.summary, policy_);
     if (holds_others_back)
       peers_.bindings.hold_others_back(uid);
   }

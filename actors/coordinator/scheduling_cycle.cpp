@@ -163,6 +163,7 @@ std::optional<plugins::confinement> scheduling_cycle::admit(const plugins::profi
 void scheduling_cycle::find_node(one_pod& current) {
   auto& shards = peers_.shards;
   const auto attempt = current.cycle.next_attempt();
+  shards.want_scores(peers_.history.wants_scores(peers_.meter.current().started_at));
   if (auto winner = shards.recall(current.cycle.profile(), *attempt)) {
     shards.count_recalled();
     record_for_pod(current, std::move(*winner));
@@ -180,6 +181,8 @@ void scheduling_cycle::find_node(one_pod& current) {
 void scheduling_cycle::record_for_pod(one_pod& current, plugins::outcome&& result) {
   if (!std::holds_alternative<plugins::best_nodes>(result))
     peers_.meter.decided(*current.cycle.attempt(), result);
+  if (std::holds_alternative<plugins::candidate>(result))
+    current.summary = take_summary(peers_.meter.current().started_at);
   current.cycle.record(std::move(result));
   if (current.cycle.is_over())
     finish_pod(current);
@@ -195,7 +198,7 @@ void scheduling_cycle::finish_pod(one_pod& current) {
                     {.binding = std::make_shared<const plugins::binding>(cycle.take_binding()),
                      .attempt = peers_.meter.current(),
                      .within = cycle.confinement()},
-                    policy_);
+                    current.summary, policy_);
     peers_.publish_changes();
   } else {
     failed_attempt failed{cycle.pod()->uid, cycle.take_failure(), cycle.attempt()->filter_notes,
@@ -204,6 +207,12 @@ void scheduling_cycle::finish_pod(one_pod& current) {
     failures_.handle(std::move(failed));
   }
   state_.emplace<idle>();
+}
+
+scheduling::decision_summary scheduling_cycle::take_summary(model::instant began_at) {
+  auto summary = peers_.shards.take_summary();
+  peers_.history.count_work(summary, began_at);
+  return summary;
 }
 
 // -- One gang -----------------------------------------------------------------------------------------------
@@ -223,6 +232,7 @@ void scheduling_cycle::run_gang(one_gang& current) {
   const auto& setting = current.cycle.setting();
   while (const auto attempt = current.cycle.next_attempt()) {
     publish_transaction(current);
+    peers_.shards.want_scores(peers_.history.wants_scores(current.resumed_at));
     auto winner = peers_.shards.recall(*setting.profile, *attempt);
     if (!winner) {
       peers_.shards.ask_for_member(*setting.profile, attempt);
@@ -243,7 +253,8 @@ void scheduling_cycle::record_for_gang(one_gang& current, plugins::outcome&& res
   const auto before = current.transaction.mark();
   if (winner != nullptr)
     peers_.shards.before_assume(node);
-  current.cycle.record(std::move(result));
+  auto summary = winner != nullptr ? take_summary(current.resumed_at) : scheduling::decision_summary{};
+  current.cycle.record(std::move(result), std::move(summary));
   if (!node.empty() && current.transaction.mark() > before)
     peers_.shards.after_assume(node);
   publish_transaction(current);

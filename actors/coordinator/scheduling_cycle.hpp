@@ -58,6 +58,7 @@ private:
     /// Set if extenders are asked: the last change before the cycle began. It also names the cycle to them.
     std::optional<std::uint64_t> began_at;
     std::optional<model::instant> resumed_at;
+    scheduling::decision_summary summary; ///< Once it has a node.
   };
 
   /// The shards follow the transaction, and the queue never hears of it. So no other pod sees room that the
@@ -80,6 +81,9 @@ private:
   void find_node(one_pod& current);
   void record_for_pod(one_pod& current, plugins::outcome&& result);
   void finish_pod(one_pod& current);
+
+  /// Of the node that the shards have just named, for an attempt that began at that time.
+  scheduling::decision_summary take_summary(model::instant began_at);
 
   void run_gang(one_gang& current);
   void record_for_gang(one_gang& current, plugins::outcome&& result);

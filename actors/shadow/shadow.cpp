@@ -291,7 +291,7 @@ model::readings shadow::measure() const {
   return result;
 }
 
-messages::snapshot shadow::snapshot(messages::take_snapshot wanted) const {
+messages::snapshot shadow::snapshot(const messages::take_snapshot& wanted) const {
   auto result = has_lists() ? messages::snapshot{cache_.snapshot(wanted.with_cluster)} : messages::snapshot{};
   recent_.add_to(result, clock_());
   result.shadow = tally();

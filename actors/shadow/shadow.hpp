@@ -46,7 +46,7 @@ public:
   messages::health health() const;
   messages::shadow_tally tally() const;
   model::readings measure() const;
-  messages::snapshot snapshot(messages::take_snapshot wanted) const;
+  messages::snapshot snapshot(const messages::take_snapshot& wanted) const;
 
 private:
   /// Why a node does not fit.

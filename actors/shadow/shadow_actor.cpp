@@ -69,7 +69,7 @@ whole_shadow::behavior_type serve_shadow(whole_shadow::stateful_pointer<shadow_s
       self->state.kinds_follower = request.sink;
       tell_kinds();
     },
-    [&judge](take_snapshot wanted) { return judge.snapshot(wanted); },
+    [&judge](const take_snapshot& wanted) { return judge.snapshot(wanted); },
     [self, &judge](measure) { return with_mailbox(self, judge.measure()); },
     [&judge](check_health) { return judge.health(); },
     [self](shut_down) { self->quit(); },

@@ -301,7 +301,9 @@ supervisor_actor::behavior_type supervise(supervisor_actor::stateful_pointer<sup
       shell.report_readings(promise);
       return promise;
     },
-    [self, &shell](take_snapshot request) { return self->delegate(shell.coordinator(), request); },
+    [self, &shell](take_snapshot& request) {
+      return self->delegate(shell.coordinator(), std::move(request));
+    },
     [self, &shell](list_pods request) { return self->delegate(shell.coordinator(), request); },
   };
 }

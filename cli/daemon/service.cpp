@@ -78,6 +78,7 @@ public:
 private:
   actors::scheduler_settings settings_for(const config::configuration& config) const {
     auto settings = settings_of(*given_, config, features_of(*given_, version_), log_);
+    settings.policy.keeps_decisions = endpoints_.has_value(); // With no port, nobody could ask for them.
     // Under a rate limit, an urgent pod should not wait behind more than about a second of bindings.
     if (config.client.qps > 0)
       settings.bind_window = static_cast<std::size_t>(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/messages/decisions.hpp"
+#include "usher/messages/internal/kept_decision.hpp"
 #include "usher/model/base/readings.hpp"
 #include "usher/scheduling/cycle/cache_snapshot.hpp"
 
@@ -9,12 +10,19 @@
 namespace usher::messages {
 
 struct take_snapshot {
-  bool with_cluster = true; ///< Otherwise it has no nodes, objects or pending pods.
+  bool with_cluster = true;      ///< Otherwise it has no nodes, objects or pending pods.
+  std::vector<std::string> pods; ///< Those whose kept decisions are wanted, each as NAMESPACE/NAME.
 };
 
 struct past_decision {
   decision_report report;
   model::duration age{};
+};
+
+struct found_decision {
+  kept_decision what;
+  model::duration age{};
+  bool is_bound = true; ///< Otherwise the pod is only assumed so far.
 };
 
 /// What shadow mode has made of another scheduler's bindings.
@@ -40,7 +48,8 @@ struct shadow_tally {
 
 struct snapshot : scheduling::cache_snapshot {
   bool is_leading = false;
-  std::vector<past_decision> decisions;       ///< The latest first.
+  std::vector<past_decision> decisions; ///< The latest first.
+  std::vector<found_decision> kept;     ///< The latest for each pod that was asked about, if there is one.
   std::vector<std::uint32_t> bound_by_second; ///< The last is of the second that has just ended.
   model::readings readings;                   ///< The admin actor adds these.
   std::optional<shadow_tally> shadow;

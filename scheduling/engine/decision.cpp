@@ -88,8 +88,9 @@ void decision::ask_all(phase next) {
   phase_ = next;
   question asked{.attempt = attempt_,
                  .diagnose = next == phase::diagnosis || (!is_divided_ && brief_.wants_reasons),
-                 .depth = brief_.depth,
-                 .number = brief_.number};
+                 .depth = brief_.length(),
+                 .number = brief_.number,
+                 .wants_scores = brief_.wants_scores};
   if (const auto known = memory_->find(memory_key_); known != memory_->end())
     asked.expected = known->second;
   for (const auto shard : shards_->serving())
@@ -131,12 +132,14 @@ std::optional<plugins::outcome> decision::pick_winner(std::uint64_t feasible) {
   for (auto& reply : answers_)
     std::ranges::move(reply.candidates, std::back_inserter(all));
   const auto wanted = attempt_->query.best_nodes;
+  summary_.feasible = feasible;
   if (!needs_all_scores(*profile_, *attempt_)) {
     if (wanted > 0)
       return plugins::best_nodes::of(std::move(all), wanted, feasible);
     if (brief_.depth > 1 && !unopposed)
-      shortlist_.emplace(*profile_, attempt_, merged_basis(), all, brief_.depth);
-    return std::move(*std::ranges::min_element(all, &candidate::beats));
+      shortlist_.emplace(*profile_, attempt_, merged_basis(), all,
+                         shortlist::extent{brief_.depth, brief_.length(), feasible});
+    return std::move(sum_up(all));
   }
 
   std::ranges::sort(all, {}, &candidate::node);
@@ -145,8 +148,26 @@ std::optional<plugins::outcome> decision::pick_winner(std::uint64_t feasible) {
   if (wanted > 0)
     return plugins::best_nodes::of(std::move(all), wanted, feasible);
   // Only now can the winner's shard know that it has won, and say what the filters chose there.
-  ask_about(phase::winner, std::ranges::min_element(all, &candidate::beats)->node);
+  ask_about(phase::winner, sum_up(all).node);
   return std::nullopt;
+}
+
+candidate& decision::sum_up(std::vector<candidate>& all) {
+  auto& winner = *std::ranges::min_element(all, &candidate::beats);
+  summary_.total = winner.total;
+  if (!brief_.wants_scores || !summary_.is_contested())
+    return winner;
+  const candidate* second = nullptr;
+  for (const auto& each : all)
+    if (&each != &winner && (second == nullptr || each.beats(*second)))
+      second = &each;
+  const auto is_scored = [&](const candidate* each) {
+    return each != nullptr && each->scores.size() == attempt_->scores.size();
+  };
+  if (is_scored(&winner) && is_scored(second))
+    summary_.best = {{winner.node, winner.last_chosen, winner.total, winner.scores},
+                     {second->node, second->last_chosen, second->total, second->scores}};
+  return winner;
 }
 
 plugins::diagnosis decision::merged_diagnosis() const {
@@ -189,8 +210,11 @@ bool decision::ask_again_unless_on(const score_basis& overall) {
       expected.ranges[index] = {};
   for (std::size_t shard = 0; shard < answers_.size(); ++shard)
     if (is_off(answers_[shard]))
-      questions_[shard] = {
-        .attempt = attempt_, .expected = expected, .depth = brief_.depth, .number = brief_.number};
+      questions_[shard] = {.attempt = attempt_,
+                           .expected = expected,
+                           .depth = brief_.length(),
+                           .number = brief_.number,
+                           .wants_scores = brief_.wants_scores};
   if (memory_->size() >= max_remembered_bases)
     memory_->clear();
   (*memory_)[memory_key_] = std::move(expected);

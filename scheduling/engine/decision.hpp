@@ -15,9 +15,14 @@ using basis_memory = std::unordered_map<std::string, score_basis>;
 class decision {
 public:
   struct brief {
-    std::uint64_t number = 0;  ///< For its questions.
-    std::uint32_t depth = 1;   ///< Above one, it also makes a shortlist for so many placements.
-    bool wants_reasons = true; ///< Without them, the diagnosis is empty.
+    std::uint64_t number = 0;     ///< For its questions.
+    std::uint32_t depth = 1;      ///< Above one, it also makes a shortlist for so many placements.
+    bool wants_reasons = true;    ///< Without them, the diagnosis is empty.
+    bool wants_runner_up = false; ///< For each of those placements.
+    bool wants_scores = false;    ///< In its summary. That needs the runner-up.
+
+    /// How many nodes each shard has to name.
+    std::uint32_t length() const { return depth + (wants_runner_up ? 1 : 0); }
   };
 
   decision(const plugins::profile& profile, plugins::attempt_ptr attempt, const shard_pool& shards,
@@ -30,6 +35,8 @@ public:
   std::optional<plugins::outcome> record(std::size_t shard, answer reply);
   /// After the outcome. There is none unless nodes have competed by their totals.
   std::optional<shortlist> take_shortlist() { return std::move(shortlist_); }
+  /// After an outcome that is a node.
+  decision_summary take_summary() { return std::move(summary_); }
 
 private:
   enum class phase : std::uint8_t { nominated, all_nodes, winner, diagnosis };
@@ -39,6 +46,8 @@ private:
   void ask_all(phase next);
   std::optional<plugins::outcome> conclude_all_nodes();
   std::optional<plugins::outcome> pick_winner(std::uint64_t feasible);
+  /// Fills the summary from the shards' best nodes, which have their totals. Returns the winner.
+  plugins::candidate& sum_up(std::vector<plugins::candidate>& all);
   plugins::diagnosis merged_diagnosis() const;
   score_basis merged_basis() const;
   bool ask_again_unless_on(const score_basis& overall);
@@ -55,6 +64,7 @@ private:
   std::vector<std::optional<question>> questions_;
   std::vector<answer> answers_;
   std::optional<shortlist> shortlist_;
+  decision_summary summary_;
 };
 
 } // namespace usher::scheduling

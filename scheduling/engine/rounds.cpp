@@ -20,7 +20,14 @@ std::optional<plugins::candidate> rounds::recall(const plugins::profile& profile
   if (list == lists_.end())
     return std::nullopt;
   auto winner = list->second.nodes.winner();
+  summary_ = list->second.nodes.summary();
   try {
+    if (wants_scores_ && summary_.is_contested()) {
+      auto two = list->second.nodes.best_two(nodes);
+      if (!two)
+        return std::nullopt;
+      summary_.best = std::move(*two);
+    }
     winner.choices = choose_on(profile, attempt, nodes, *nodes.find(winner.node));
   } catch (const std::exception&) { // As in `sift`.
     return std::nullopt;
@@ -66,7 +73,12 @@ void rounds::begin_among_alike(const plugins::profile& profile, const plugins::a
 }
 
 void rounds::open(const plugins::profile& profile, need asked) {
-  const decision::brief brief{++last_number_, asked.depth, open_.empty()};
+  const bool has_turn = open_.empty();
+  const decision::brief brief{.number = ++last_number_,
+                              .depth = asked.depth,
+                              .wants_reasons = has_turn,
+                              .wants_runner_up = wants_scores_,
+                              .wants_scores = wants_scores_ && has_turn};
   open_.push_back({std::move(asked.key), {profile, std::move(asked.attempt), *shards_, bases_, brief}});
 }
 
@@ -122,6 +134,7 @@ std::optional<plugins::outcome> rounds::record(std::size_t shard, shard_reply re
   for (auto& [key, steps, result] : open_)
     if (auto list = steps.take_shortlist(); list && key)
       lists_.insert_or_assign(std::move(*key), kept_list{std::move(*list)});
+  summary_ = open_.front().steps.take_summary();
   auto outcome = std::move(open_.front().result);
   open_.clear();
   return outcome;

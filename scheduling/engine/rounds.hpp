@@ -17,6 +17,12 @@ public:
 
   explicit rounds(const shard_pool& shards) : shards_(&shards) {}
 
+  /// Whether the decisions from now on are to have scores and a runner-up in their summaries. That costs
+  /// time, and changes no outcome.
+  void want_scores(bool are_wanted) { wants_scores_ = are_wanted; }
+  /// Of the node that `recall` or `record` has just returned.
+  decision_summary take_summary() { return std::move(summary_); }
+
   /// The node for a pod whose turn has come, if a shortlist has it.
   std::optional<plugins::candidate> recall(const plugins::profile& profile, const plugins::attempt& attempt,
                                            const plugins::node_table& nodes);
@@ -79,6 +85,8 @@ private:
   std::vector<open_decision> open_;           ///< They are numbered in order, up to `last_number_`.
   std::uint64_t last_number_ = 0;
   model::duration work_{}; ///< Of all shards, on the open ones.
+  bool wants_scores_ = false;
+  decision_summary summary_;
 
   std::size_t reach_ = 1;
   std::size_t foreseen_ = 0; ///< How many pods the last run looked ahead,

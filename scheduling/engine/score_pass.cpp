@@ -1,5 +1,6 @@
 #include "usher/scheduling/engine/score_pass.hpp"
 
+#include "usher/plugins/runtime/guard.hpp"
 #include "usher/scheduling/engine/block_search.hpp"
 #include "usher/scheduling/engine/column_sum.hpp"
 
@@ -34,8 +35,8 @@ class score_pass {
 public:
   score_pass(shard_state& shard, const plugins::profile& profile, const question& asked, answer& reply)
     : shard_(shard), nodes_(shard.nodes()), feasible_(shard.open_rows()), profile_(profile),
-      attempt_(*asked.attempt), expected_(asked.expected), reply_(reply), set_(shard.settings().instructions),
-      written_(set_) {
+      attempt_(*asked.attempt), expected_(asked.expected), wants_scores_(asked.wants_scores), reply_(reply),
+      set_(shard.settings().instructions), written_(set_) {
     reply_.own.ranges.resize(attempt_.scores.size());
     reply_.own.surveys.resize(attempt_.scores.size());
     reply_.used = reply_.own;
@@ -60,9 +61,13 @@ public:
   }
 
   void pick_best(std::size_t depth) {
-    for (std::size_t index = 0; index < attempt_.scores.size(); ++index)
-      plugin_at(index)->normalizes() == plugins::normalization::by_range ? add_normalized(index)
-                                                                         : add_raw(index);
+    for (std::size_t index = 0; index < attempt_.scores.size(); ++index) {
+      const auto raw = raw_scores(index);
+      if (wants_scores_)
+        raw_.push_back(raw);
+      plugin_at(index)->normalizes() == plugins::normalization::by_range ? add_normalized(index, raw)
+                                                                         : add_raw(index, raw);
+    }
     if (!written_.empty())
       terms_.insert(terms_.begin(), {{&written_}, 1, written_.bounds(feasible_.root())});
     const auto [ranked, leaves_read] =
@@ -75,9 +80,29 @@ public:
     }
     reply_.candidates.front().choices =
       choose_on(profile_, attempt_, nodes_, nodes_.rows()[ranked.front().row]);
+    if (wants_scores_ && reply_.score_error.empty())
+      for (std::size_t place = 0; place < std::min<std::size_t>(2, ranked.size()); ++place)
+        reply_.candidates[place].scores = scores_on(ranked[place].row);
   }
 
 private:
+  /// Normalised. Empty if a plugin fails, as that must not change the decision.
+  std::vector<plugins::points> scores_on(row_id row) const {
+    std::vector<plugins::points> scores;
+    scores.reserve(raw_.size());
+    plugins::leaf_values values;
+    try {
+      for (std::size_t index = 0; index < raw_.size(); ++index) {
+        raw_[index]->read(plugins::leaf_of(row), plugins::bit_of(row), values);
+        scores.push_back(
+          normalized(*plugin_at(index).plugin, values[row % plugins::leaf_rows], reply_.used.ranges[index]));
+      }
+    } catch (const plugins::plugin_fault&) {
+      return {};
+    }
+    return scores;
+  }
+
   const scorer& plugin_at(std::size_t index) const { return profile_.score[attempt_.scores[index].position]; }
 
   std::vector<const node_info*> feasible_nodes() const {
@@ -108,8 +133,7 @@ private:
     return shard_.answers_of(judge, with_survey ? &*with_survey : nullptr);
   }
 
-  void add_raw(std::size_t index) {
-    const auto raw = raw_scores(index);
+  void add_raw(std::size_t index, answers raw) {
     auto range = raw->bounds(feasible_.root());
     if (!is_valid(range))
       range = find_range(*raw.source, feasible_, INT32_MIN, set_);
@@ -122,9 +146,8 @@ private:
       terms_.insert(terms_.begin() + plain_terms_++, {raw, weight, range});
   }
 
-  void add_normalized(std::size_t index) {
+  void add_normalized(std::size_t index, answers raw) {
     const auto& plugin = plugin_at(index);
-    const auto raw = raw_scores(index);
     const auto own = reply_.own.ranges[index] =
       find_range(*raw.source, feasible_, plugins::no_score + 1, set_);
     auto& overall = reply_.used.ranges[index] = own;
@@ -157,10 +180,12 @@ private:
   const plugins::profile& profile_;
   const plugins::attempt& attempt_;
   const std::optional<score_basis>& expected_;
+  bool wants_scores_;
   answer& reply_;
   plugins::instruction_set set_;
   column_sum written_;
   std::vector<score_rule> judges_;
+  std::vector<answers> raw_;      ///< By position in `attempt::scores`, if it `wants_scores_`.
   std::vector<score_term> terms_; ///< Those that need no normalising come first.
   std::ptrdiff_t plain_terms_ = 0;
   std::int64_t common_points_ = 0; ///< From the plugins that give every feasible node the same.

@@ -15,14 +15,23 @@ struct score_basis {
   bool operator==(const score_basis&) const = default;
 };
 
+/// The score that counts, for a plugin that does not normalise by all scores.
+inline plugins::points normalized(const plugins::score_plugin& plugin, plugins::points raw,
+                                  plugins::score_range overall) {
+  if (plugin.normalizes() != plugins::normalization::by_range)
+    return raw;
+  return raw == plugins::no_score ? 0 : plugin.normalize(raw, overall);
+}
+
 struct question {
   plugins::attempt_ptr attempt;
   std::optional<std::string> only_node;
   bool diagnose = false; ///< Whether to say why, if no node of this shard fits.
   /// The coordinator's best knowledge of the basis over all shards. Without it the shard uses its own.
   std::optional<score_basis> expected;
-  std::uint32_t depth = 1;  ///< How many of the best nodes to name.
-  std::uint64_t number = 0; ///< Of the decision that asks.
+  std::uint32_t depth = 1;   ///< How many of the best nodes to name.
+  std::uint64_t number = 0;  ///< Of the decision that asks.
+  bool wants_scores = false; ///< Whether the best two nodes are to have their normalised scores.
 };
 
 struct answer {

@@ -49,11 +49,26 @@ std::optional<shortlist::key> shortlist::key_of(const plugins::profile& profile,
 }
 
 shortlist::shortlist(const plugins::profile& profile, plugins::attempt_ptr attempt, score_basis basis,
-                     std::vector<candidate> best, std::size_t depth)
+                     std::vector<candidate> best, extent size)
   : profile_(&profile), attempt_(std::move(attempt)), basis_(std::move(basis)), best_(std::move(best)),
-    depth_(depth) {
+    size_(size) {
   std::ranges::sort(best_, &candidate::beats);
-  best_.resize(std::min(best_.size(), depth_));
+  best_.resize(std::min(best_.size(), size_.length));
+}
+
+std::optional<std::vector<candidate>> shortlist::best_two(const plugins::node_table& nodes) const {
+  if (std::min(size_.length, best_.size()) < 2)
+    return std::nullopt;
+  std::vector<candidate> two;
+  for (const auto& each : std::span{best_}.first(2)) {
+    auto found = appraise(nodes, *nodes.find(each.node));
+    if (!found || !found->fits)
+      return std::nullopt;
+    for (std::size_t index = 0; index < found->scores.size(); ++index)
+      found->scores[index] = normalized(*scorer(index).plugin, found->scores[index], basis_.ranges[index]);
+    two.push_back({each.node, each.last_chosen, each.total, std::move(found->scores)});
+  }
+  return two;
 }
 
 std::optional<shortlist::appraisal> shortlist::appraise(const plugins::node_table& nodes,
@@ -79,11 +94,13 @@ std::optional<shortlist::appraisal> shortlist::appraise(const plugins::node_tabl
 
 bool shortlist::follow(const appraisal& before, const plugins::node_table& nodes,
                        const plugins::node_info& node) {
-  if (--depth_ == 0)
+  if (--size_.depth == 0)
     return false;
+  --size_.length;
   const auto after = appraise(nodes, node);
   if (!after || !keeps_basis(before, *after))
     return false;
+  size_.feasible = size_.feasible + (after->fits ? 1 : 0) - (before.fits ? 1 : 0);
   std::erase_if(best_, [&](const candidate& each) { return each.node == node.node->name; });
   if (!after->fits)
     return !best_.empty();
@@ -112,9 +129,7 @@ std::optional<std::int64_t> shortlist::total_of(const appraisal& found) const {
   std::int64_t total = 0;
   for (std::size_t index = 0; index < attempt_->scores.size(); ++index) {
     const auto& plugin = scorer(index);
-    auto score = found.scores[index];
-    if (plugin->normalizes() == normalization::by_range)
-      score = score == no_score ? 0 : plugin->normalize(score, basis_.ranges[index]);
+    const auto score = normalized(*plugin.plugin, found.scores[index], basis_.ranges[index]);
     if (score < 0 || score > plugins::max_points)
       return std::nullopt;
     total += std::int64_t{plugin.weight} * score;

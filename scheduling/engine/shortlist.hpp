@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/scheduling/engine/decision_summary.hpp"
 #include "usher/scheduling/engine/shard_protocol.hpp"
 
 namespace usher::scheduling {
@@ -32,14 +33,25 @@ public:
   /// Nothing for an attempt that no list can serve.
   static std::optional<key> key_of(const plugins::profile& profile, const plugins::attempt& attempt);
 
-  /// `best` has the `depth` best nodes of each shard, with their totals on `basis`.
+  struct extent {
+    std::size_t depth = 1;      ///< For how many placements it is.
+    std::size_t length = 1;     ///< One more, if the last of them too is to have a runner-up.
+    std::uint64_t feasible = 0; ///< How many nodes fit.
+  };
+
+  /// `best` has the `length` best nodes of each shard, with their totals on `basis`.
   shortlist(const plugins::profile& profile, plugins::attempt_ptr attempt, score_basis basis,
-            std::vector<plugins::candidate> best, std::size_t depth);
+            std::vector<plugins::candidate> best, extent size);
 
   /// Without its choices.
   const plugins::candidate& winner() const { return best_.front(); }
   /// For how many more placements it has the winner, at best.
-  std::size_t depth() const { return depth_; }
+  std::size_t depth() const { return size_.depth; }
+  /// Without scores.
+  decision_summary summary() const { return {size_.feasible, winner().total}; }
+  /// The winner and the runner-up with their scores, or nothing if the list is too short to know the second
+  /// for sure. Several nodes have to fit. It throws what a plugin throws.
+  std::optional<std::vector<plugins::candidate>> best_two(const plugins::node_table& nodes) const;
 
   /// Nothing if a filter fails. It throws what a plugin throws.
   std::optional<appraisal> appraise(const plugins::node_table& nodes, const plugins::node_info& node) const;
@@ -57,7 +69,7 @@ private:
   plugins::attempt_ptr attempt_;
   score_basis basis_;
   std::vector<plugins::candidate> best_; ///< In order.
-  std::size_t depth_;
+  extent size_;                          ///< As it is now. The first `length` nodes are surely the best.
 };
 
 } // namespace usher::scheduling

@@ -52,7 +52,9 @@ public:
   /// The attempt whose outcome is to be recorded, on the transaction as it is now. It may be asked for again.
   /// It is null once the cycle `is_over`, and while the replies to `take_calls` are outstanding.
   plugins::attempt_ptr next_attempt();
-  void record(plugins::outcome result) { trial_->record(std::move(result)); }
+  void record(plugins::outcome result, decision_summary summary = {}) {
+    trial_->record(std::move(result), std::move(summary));
+  }
   std::vector<extender_session::call> take_calls();
   void receive(std::size_t extender, const plugins::extender_reply& reply);
 

@@ -88,7 +88,8 @@ void gang_trial::begin_member(model::pod_ptr pod) {
   member_.emplace(setting_->context, setting_->profile, std::move(pod), within_);
 }
 
-void gang_trial::record(plugins::outcome result) {
+void gang_trial::record(plugins::outcome result, decision_summary summary) {
+  assignment_.summary = std::move(summary);
   member_->record(std::move(result));
   if (member_->is_over())
     end_member();

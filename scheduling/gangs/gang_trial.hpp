@@ -2,6 +2,7 @@
 
 #include "usher/scheduling/cycle/pod_cycle.hpp"
 #include "usher/scheduling/cycle/transaction.hpp"
+#include "usher/scheduling/engine/decision_summary.hpp"
 #include "usher/scheduling/gangs/classify_member.hpp"
 
 namespace usher::scheduling {
@@ -23,6 +24,7 @@ struct member_assignment {
   plugins::effects asked;              ///< By Permit.
   std::vector<model::pod_ptr> victims; ///< Those that have to go first, beyond the earlier members' victims.
   std::int32_t budget_violations = 0;
+  decision_summary summary;
 };
 
 /// A member that does not.
@@ -49,7 +51,8 @@ public:
   /// The attempt whose outcome is needed. It is null once the trial `is_over`, or while it waits for
   /// extenders.
   plugins::attempt_ptr next_attempt();
-  void record(plugins::outcome result);
+  /// The summary only stays with the assignment.
+  void record(plugins::outcome result, decision_summary summary);
   bool is_over() const { return is_over_; }
 
   std::vector<extender_session::call> take_calls();

@@ -22,6 +22,7 @@ public:
     cycle_meter::attempt_record attempt;
     plugins::confinement within;
     std::optional<model::object_key> gang; ///< If a gang's cycle has begun it.
+    std::uint64_t history_entry = 0;       ///< In the `decision_history`.
     bool is_in_window = true;
     bool is_in_doubt = false; ///< Its bind has been sent, and has had no answer.
   };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/actors/coordinator/clients/binding_tracker.hpp"
+#include "usher/actors/coordinator/clients/decision_history.hpp"
 #include "usher/actors/coordinator/clients/queue_client.hpp"
 #include "usher/actors/coordinator/clients/reporter_client.hpp"
 #include "usher/actors/coordinator/clients/shard_client.hpp"
@@ -29,6 +30,7 @@ struct clients {
   shard_client shards;
   binding_tracker bindings;
   reporter_client reporter;
+  decision_history history;
 };
 
 } // namespace usher::actors

@@ -33,6 +33,11 @@ public:
   void before_assume(const std::string& node) { rounds_.before_assume(*nodes_, node); }
   void after_assume(const std::string& node) { rounds_.after_assume(*nodes_, node); }
 
+  /// For the summaries of the attempts from now on.
+  void want_scores(bool are_wanted) { rounds_.want_scores(are_wanted); }
+  /// Of the node that `recall` or `receive` has just returned.
+  scheduling::decision_summary take_summary() { return rounds_.take_summary(); }
+
   /// The best node, if the shards have named it in an earlier answer.
   std::optional<plugins::candidate> recall(const plugins::profile& profile, const plugins::attempt& attempt) {
     return rounds_.recall(profile, attempt, *nodes_);

@@ -8,6 +8,8 @@
 #include "usher/test/support/profiles.hpp"
 #include "usher/test/support/test.hpp"
 
+#include <numeric>
+
 namespace usher::test::coordinator_suite {
 namespace {
 
@@ -16,9 +18,10 @@ using messages::binding_status;
 
 class bench {
 public:
-  explicit bench(std::size_t window = 128)
+  explicit bench(std::size_t window = 128, actors::run_policy policy = {})
     : coordinator({.profiles = profiles,
                    .bind_window = window,
+                   .policy = policy,
                    .log = {[this](model::severity level, int, std::string_view line) {
                              if (level == model::severity::error)
                                errors.emplace_back(line);
@@ -57,8 +60,11 @@ public:
       batches_applied += out.batches_applied;
       std::ranges::copy(out.binder.start, std::back_inserter(started));
       std::ranges::copy(out.binder.outdated, std::back_inserter(outdated));
-      for (auto& [number, request] : out.shards)
+      for (auto& [number, request] : out.shards) {
+        deeper_questions += std::ranges::count_if(
+          request.questions, [](const auto& each) { return each.wants_scores || each.depth > 1; });
         unanswered_.push_back(std::move(request));
+      }
       has_news = out.queue || out.reporter || (!is_paused && !unanswered_.empty());
       if (out.queue)
         coordinator.receive(queue.exchange(std::move(*out.queue), now));
@@ -82,6 +88,11 @@ public:
     return all;
   }
 
+  std::optional<messages::found_decision> kept(const std::string& pod) const {
+    const auto found = coordinator.snapshot({false, {"default/" + pod}}).kept;
+    return found.empty() ? std::nullopt : std::optional{found.front()};
+  }
+
   strings errors;
   model::instant now;
   plugins::profiles_ptr profiles = profile_of();
@@ -90,6 +101,7 @@ public:
   std::optional<scheduling::engine> shard{std::in_place, profiles, scheduling::engine_settings{}};
   bool is_paused = false;
   std::size_t batches_applied = 0;
+  std::size_t deeper_questions = 0; ///< For more than the best node.
   std::vector<messages::binding_ptr> started;
   strings outdated, events, evicted;
 
@@ -110,6 +122,78 @@ TEST(a standby schedules nothing until it leads) {
   here.answer(0, binding_status::bound);
   CHECK_EQUAL(here.events, {"Successfully assigned default/web to n1"});
   CHECK(here.coordinator.is_idle());
+}
+
+TEST(a decision is kept from when the pod is assumed unless its binding fails) {
+  bench here;
+  here.put(a_pod{"old"}.on("n1").requests("cpu: 2"));
+  here.lead();
+  here.put(a_pod{"web"}.requests("cpu: 1"));
+  here.put(a_pod{"big"}.requests("cpu: 3"));
+  here.put(a_pod{"nominee"}.requests("cpu: 1").nominated_to("n1"));
+  CHECK_EQUAL(here.placements(), {"web:n2", "big:n2", "nominee:n1"});
+  const auto web = here.kept("web").value();
+  CHECK(!web.is_bound && web.what.scores);
+  CHECK_EQUAL(std::tuple(web.what.node, web.what.feasible, web.what.scores->runner_up), {"n2", 2, "n1"});
+  CHECK_EQUAL(std::reduce(web.what.scores->of_winner.begin(), web.what.scores->of_winner.end()),
+              web.what.total);
+  CHECK_EQUAL(here.kept("big").value().what.feasible, 1);
+  CHECK_EQUAL(here.kept("nominee").value().what.feasible, 0);
+  here.answer(0, binding_status::bound);
+  here.answer(1, binding_status::failed, plugins::failure::error("refused"));
+  CHECK(here.kept("web").value().is_bound);
+  CHECK(!here.kept("big") && !here.kept("old"));
+}
+
+TEST(each member of a gang has its own decision) {
+  bench here;
+  here.lead();
+  here.put(a_gang("train", 2));
+  for (const auto& pod : members_of("train", 2))
+    here.put(pod);
+  CHECK_EQUAL(here.placements(), {"train-0:n1", "train-1:n2"});
+  for (const auto& [member, runner_up] : {std::pair{"train-0", "n2"}, {"train-1", "n1"}}) {
+    const auto scores = here.kept(member).value().what.scores;
+    CHECK_EQUAL(scores ? scores->runner_up : "", runner_up);
+  }
+}
+
+TEST(a burst gets scores only within the budget and the oldest decisions are dropped) {
+  using budget = messages::decision_budget;
+  bench here{2 * budget::most_kept};
+  for (const auto* name : {"n3", "n4"})
+    here.put(model::node_ptr{a_node{name}.offers("pods: 20000")});
+  here.lead();
+  std::size_t pods = 0;
+  const auto add = [&, like = a_pod{}.decoded()](std::size_t count) {
+    for (; count > 0; --count) {
+      auto pod = std::make_shared<model::pod>(*like);
+      pod->name = pod->uid = std::to_string(++pods);
+      here.put(model::pod_ptr{std::move(pod)});
+    }
+  };
+  const auto is_partial = [&](std::size_t pod) {
+    return here.kept(std::to_string(pod)).value().what.is_partial();
+  };
+  add(budget::scored_at_once + 1);
+  CHECK(!is_partial(pods - 1) && is_partial(pods));
+  here.now += 1s;
+  add(budget::most_kept - pods);
+  CHECK_EQUAL(here.deeper_questions, budget::scored_at_once + budget::scored_a_second);
+  CHECK(!is_partial(1));
+  add(1);
+  CHECK(!here.kept("1") && !is_partial(2) && is_partial(pods));
+  here.answer(0, binding_status::failed,
+              plugins::failure::error("refused")); // Its entry is another pod's now.
+  CHECK(here.kept(std::to_string(pods)).has_value());
+}
+
+TEST(a simulation keeps no decision and asks for no runner up) {
+  bench here{128, actors::run_policy::simulation()};
+  here.lead();
+  here.put(a_pod{"web"});
+  CHECK_EQUAL(here.placements(), {"web:n1"});
+  CHECK(!here.kept("web") && here.deeper_questions == 0);
 }
 
 TEST(an assumed pod keeps its room until its binding has failed) {

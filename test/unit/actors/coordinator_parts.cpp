@@ -188,7 +188,7 @@ TEST(a victim that is only assumed is called off and not evicted) {
     handlers here;
     const auto victim = here.add(is_assumed ? a_pod{"low"} : a_pod{"low"}.on("n1"));
     if (is_assumed)
-      assume_and_bind(here.peers, {binding_of(victim, here.profiles)}, {});
+      assume_and_bind(here.peers, {binding_of(victim, here.profiles)}, {}, {});
     here.failures.handle(
       {here.add(a_pod{"high"}.priority(5))->uid, {.nominated_node = "n1", .victims = {victim}}});
     CHECK_EQUAL(here.peers.cache.nomination_of("high"), "n1");

@@ -1,6 +1,7 @@
 // Shards, caches and vector code change the speed and never the choice. Every variant of the engine is given
 // the same random stream of changes and pods, and has to agree with the plain loop at each step. The
 // plain loop gets a new table each time, so that no count that has been kept up can vouch for itself.
+// Most decisions also keep their scores and their runner-up, and those have to be the plain loop's too.
 
 #include "usher/config/versions.hpp"
 #include "usher/messages/internal/bytes.hpp"
@@ -40,6 +41,24 @@ std::string summary_of(const failure& why) {
   return text;
 }
 
+/// What a decision keeps of the plain loop's ranking, when that has a winner.
+scheduling::decision_summary summary_of(const attempt& attempt, ranking reference, bool with_scores) {
+  const auto winner = std::get<candidate>(reference.outcome);
+  if (attempt.tries_nominated_first() && winner.node == attempt.pod->nominated_node)
+    return {};
+  scheduling::decision_summary summary{reference.feasible.size(), winner.total};
+  if (with_scores && summary.is_contested())
+    summary.best = best_nodes::of(std::move(reference.feasible), 2, 0).nodes;
+  return summary;
+}
+
+std::string text_of(const scheduling::decision_summary& summary) {
+  auto text = fmt::format("{} fit, total {}", summary.feasible, summary.is_contested() ? summary.total : 0);
+  for (const auto& each : summary.best)
+    text += fmt::format(", {} has {} = {}", each.node, show(each.scores), each.total);
+  return text;
+}
+
 /// A pool of shards, without the actors.
 class variant {
 public:
@@ -56,8 +75,11 @@ public:
                  const node_table& truth) {
     pool.rebalance(truth);
     decided_in_a_move += pool.slots_to_move() > 0 ? 1 : 0;
+    wants_scores = (++decisions_ + own_shards) % 5 > 1;
+    rounds.want_scores(wants_scores);
     if (auto winner = rounds.recall(profiles_->all.front(), *attempt, truth)) {
       ++recalled;
+      recalled_with_scores += wants_scores ? 1 : 0;
       return std::move(*winner);
     }
     rounds.begin(*profiles_, attempt, following, truth);
@@ -88,10 +110,13 @@ public:
   std::size_t own_shards;
   scheduling::shard_pool pool;
   scheduling::rounds rounds{pool};
+  bool wants_scores = false; ///< Of the last decision.
   int recalled = 0;
+  int recalled_with_scores = 0;
   int decided_in_a_move = 0;
 
 private:
+  std::size_t decisions_ = 0;
   profiles_ptr profiles_;
   scheduling::engine_settings tuning_;
   bool remote_;
@@ -390,10 +415,20 @@ private:
         result);
     };
     const auto wanted = describe(reference.outcome);
-    for (auto& each : variants_)
-      if (const story told{pod->name + ", " + each.name};
-          !CHECK_EQUAL(describe(each.decide(attempt, following, table_)), wanted))
+    const auto kept = [&](bool with_scores) {
+      return std::holds_alternative<candidate>(reference.outcome)
+               ? text_of(summary_of(*attempt, reference, with_scores))
+               : "";
+    };
+    const auto kept_in_part = kept(false), kept_whole = kept(true);
+    for (auto& each : variants_) {
+      const story told{pod->name + ", " + each.name};
+      if (!CHECK_EQUAL(describe(each.decide(attempt, following, table_)), wanted))
         return false;
+      if (!kept_whole.empty() &&
+          !CHECK_EQUAL(text_of(each.rounds.take_summary()), each.wants_scores ? kept_whole : kept_in_part))
+        return false;
+    }
 
     ++outcomes[reference.outcome.index()];
     if (!nominees_.empty() && nominees_.front() == pod)
@@ -458,6 +493,7 @@ struct tally {
   int amendments = 0;
   int claims_made = 0;
   int recalled = 0;
+  int recalled_with_scores = 0;
   int decided_in_a_move = 0;
 };
 
@@ -475,6 +511,7 @@ tally run_experiments(cluster_kind kind, std::uint32_t seeds, hosting where = ho
     all.amendments += run.amendments;
     all.claims_made += run.claims_made;
     all.recalled += run.first_variant().recalled;
+    all.recalled_with_scores += run.first_variant().recalled_with_scores;
     all.decided_in_a_move += run.first_variant().decided_in_a_move;
   }
   return all;
@@ -509,6 +546,7 @@ TEST(and with runs of pods on workers that come and go) {
     const auto all = run_experiments(kind, seeds(count), hosting::workers);
     const story told{show(all)};
     CHECK(std::cmp_greater(all.recalled, seeds(count)));
+    CHECK(all.recalled_with_scores > 0);
     CHECK(kind != cluster_kind::herd || all.decided_in_a_move > 0);
   }
 }
