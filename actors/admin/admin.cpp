@@ -85,6 +85,8 @@ void admin::route(request_id id, http_request request, model::instant now) {
     out_.responses.emplace_back(id, expose(results, rules_));
   } else if (has_pages_ && is_page(path)) {
     pages_.join(id, std::move(request), now);
+  } else if (auto document = has_pages_ ? explain_api::discovery_document(path) : std::nullopt) {
+    out_.responses.emplace_back(id, std::move(*document));
   } else if (path == "/configz") {
     out_.responses.emplace_back(id, http_response{200, facts_.configuration, "application/json"});
   } else {

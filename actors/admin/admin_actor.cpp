@@ -111,7 +111,7 @@ public:
   }
 
 private:
-  void fetch_snapshot(take_snapshot wanted, model::readings all) const {
+  void fetch_snapshot(const take_snapshot& wanted, model::readings all) const {
     const auto on_snapshot = [*this, all = std::move(all)](snapshot& seen) {
       seen.readings = all;
       deliver(std::move(seen));
@@ -137,7 +137,7 @@ private:
                                                             const std::string& body) {
       mail(review_finished{asked, read_review(asked.about, result, body)});
     };
-    (asked.about == review::kind::access ? parts.authorization : parts.authentication)
+    (asked.is_about_access() ? parts.authorization : parts.authentication)
       ->send({.request = asked.call,
               .lane = apiclient::lane::express,
               .on_result = on_result,

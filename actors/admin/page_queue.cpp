@@ -38,6 +38,9 @@ page_queue::outbox page_queue::advance(model::instant now) {
     served_ = std::exchange(waiting_, {});
     asked_at_ = now;
     out_.wanted = {std::ranges::any_of(served_, needs_cluster, &caller::request)};
+    for (const auto& each : served_)
+      if (const auto pod = pod_asked_about(each.request))
+        out_.wanted->pods.push_back(pod->full_name());
   }
   return std::exchange(out_, {});
 }

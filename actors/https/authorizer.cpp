@@ -50,6 +50,10 @@ bool is_among(const std::vector<std::string>& patterns, std::string_view path) {
   });
 }
 
+http_response unreviewed() {
+  return http_response::refusal(500, "InternalError", "the API server could not be asked for permission");
+}
+
 } // namespace
 
 void authorizer::receive(request_id id, http_request request, model::instant now) {
@@ -88,8 +92,10 @@ void authorizer::receive(const review& asked, access_result result, model::insta
 void authorizer::judge(visit caller, model::instant now) {
   for (;;) {
     auto found = authenticate(caller);
-    if (auto* who = std::get_if<identity>(&found))
-      found = authorize(caller, std::move(*who));
+    if (auto* who = std::get_if<identity>(&found)) {
+      const auto pod = explain_api::pod_in(caller.request.path);
+      found = pod ? authorize_for_pod(caller, std::move(*who), *pod) : authorize(caller, std::move(*who));
+    }
     if (auto* needed = std::get_if<review>(&found)) {
       const auto key = needed->fingerprint();
       if (const auto known = memory_.find(key); known != memory_.end() && now < known->second.until) {
@@ -157,13 +163,38 @@ authorizer::finding authorizer::authorize(const visit& caller, identity who) con
     if (reviewed->second.is_granted)
       return who;
     if (!reviewed->second.problem.empty())
-      return http_response::refusal(500, "InternalError", "the API server could not be asked for permission");
+      return unreviewed();
   } else if (sources_.reviews_access) {
     return review::of_access(who, verb, path);
   }
   return http_response::refusal(
     403, "Forbidden",
     fmt::format("forbidden: User {} cannot {} path {}", model::quoted(who.name), verb, model::quoted(path)));
+}
+
+/// Nothing here knows whether the pod exists, so a refusal cannot tell.
+authorizer::finding authorizer::authorize_for_pod(visit& caller, identity who,
+                                                  const explain_api::pod_name& pod) const {
+  if (has(who.groups, "system:masters")) {
+    caller.request.sees_all_namespaces = true;
+    return who;
+  }
+  const auto own = caller.results.find(review::kind::access);
+  if (own == caller.results.end() && sources_.reviews_access)
+    return review::of_getting_pod(who, pod.namespace_name, pod.name);
+  if (own != caller.results.end() && !own->second.problem.empty())
+    return unreviewed();
+  if (own == caller.results.end() || !own->second.is_granted)
+    return http_response::refusal(
+      403, "Forbidden",
+      fmt::format(
+        R"(pods "{}" is forbidden: User {} cannot get resource "pods" in API group "" in the namespace "{}")",
+        pod.name, model::quoted(who.name), pod.namespace_name));
+  const auto wide = caller.results.find(review::kind::wide_access);
+  if (wide == caller.results.end())
+    return review::of_listing_all_pods(who);
+  caller.request.sees_all_namespaces = wide->second.is_granted;
+  return who;
 }
 
 bool authorizer::needs_lookup() const {

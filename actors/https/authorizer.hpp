@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/actors/https/http_message.hpp"
+#include "usher/actors/https/explain_api.hpp"
 #include "usher/actors/https/reviews.hpp"
 #include "usher/model/base/logger.hpp"
 
@@ -19,6 +19,8 @@ struct access_sources {
 
 /// Decides who is calling, and whether they may. Tell it what has arrived, then call `advance` and send what
 /// that returns. A request with no credential for an open path needs no API server, so probes outlast that.
+///
+/// For the explanation of a pod, no path counts: the caller has to be allowed to get that very pod.
 class authorizer {
 public:
   /// Beyond this many reviews under way, a request that needs another gets a 429.
@@ -61,6 +63,7 @@ private:
   void judge(visit caller, model::instant now);
   finding authenticate(const visit& caller) const;
   finding authorize(const visit& caller, identity who) const;
+  finding authorize_for_pod(visit& caller, identity who, const explain_api::pod_name& pod) const;
   bool needs_lookup() const;
   model::duration lifetime_of(review::kind about, const access_result& result) const;
 

@@ -33,8 +33,21 @@ std::vector<std::string> http_request::parameter(std::string_view name) const {
   return values_of(query, name);
 }
 
+std::string http_request::last_parameter(std::string_view name) const {
+  const auto values = parameter(name);
+  return values.empty() ? "" : values.back();
+}
+
 std::vector<std::string> http_request::header(std::string_view name) const {
   return values_of(headers, lower_case(name));
+}
+
+http_response http_response::of_json(const boost::json::value& body) {
+  return {200, boost::json::serialize(body) + '\n', "application/json"};
+}
+
+http_response http_response::of_html(std::string body) {
+  return {200, std::move(body), "text/html; charset=utf-8"};
 }
 
 http_response http_response::refusal(int status, std::string_view reason, std::string_view message) {

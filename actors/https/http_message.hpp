@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/json/fwd.hpp>
+
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -19,10 +21,15 @@ struct http_request {
   pairs query;
   pairs headers;                         ///< With their names in lower case.
   std::vector<std::string> certificates; ///< The client's, as DER and leaf first. Nobody has verified them.
+  /// The authorizer sets it, for a request to the `explain_api` by one who may list the pods of all
+  /// namespaces.
+  bool sees_all_namespaces = false;
 
   /// Sets `path` and `query`. False unless the target is a path, and perhaps a query, as in RFC 3986.
   [[nodiscard]] bool set_target(std::string_view target);
   std::vector<std::string> parameter(std::string_view name) const;
+  /// Empty if there is none.
+  std::string last_parameter(std::string_view name) const;
   /// Whatever the case of `name`.
   std::vector<std::string> header(std::string_view name) const;
 };
@@ -33,7 +40,10 @@ struct http_response {
   std::string content_type = "text/plain; charset=utf-8";
   /// For a long body: gives its next piece, or an empty one at the end. It runs on the server's thread.
   std::function<std::string()> more;
+  bool closes_connection = false;
 
+  static http_response of_json(const boost::json::value& body);
+  static http_response of_html(std::string body);
   /// With a Kubernetes Status as the body.
   static http_response refusal(int status, std::string_view reason, std::string_view message);
 };

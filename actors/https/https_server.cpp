@@ -133,7 +133,8 @@ public:
     allow(response_limit);
     more_ = std::move(response.more);
     is_chunked_ = more_ && parser_->knows_chunks;
-    is_last_ |= !parser_->is_done() || !parser_->keep_alive() || (more_ && !is_chunked_);
+    is_last_ |=
+      response.closes_connection || !parser_->is_done() || !parser_->keep_alive() || (more_ && !is_chunked_);
     auto head =
       fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nCache-Control: no-cache, private\r\n"
                   "X-Content-Type-Options: nosniff\r\nX-Frame-Options: DENY\r\n{}{}\r\n",

@@ -15,6 +15,19 @@ model::api_call post(const std::string& group, const char* kind, const char* plu
   return {"POST", "/apis/" + group + "/v1/" + plural, json::serialize(body)};
 }
 
+/// `field` is where the attributes go.
+model::api_call access_review(const identity& who, const char* field, json::object attributes) {
+  json::object extra;
+  for (const auto& [key, values] : who.extra)
+    extra[key] = json::value_from(values);
+  return post("authorization.k8s.io", "SubjectAccessReview", "subjectaccessreviews",
+              {{"user", who.name},
+               {"uid", who.uid},
+               {"groups", json::value_from(who.groups)},
+               {"extra", std::move(extra)},
+               {field, std::move(attributes)}});
+}
+
 identity read_user(const model::field& user) {
   identity who{user["username"].required_string(), user["uid"].string(), user["groups"].strings()};
   for (const auto& [key, values] : user["extra"].members())
@@ -42,15 +55,22 @@ review review::of_token(const std::string& token) {
 }
 
 review review::of_access(const identity& who, const std::string& verb, const std::string& path) {
-  json::object extra;
-  for (const auto& [key, values] : who.extra)
-    extra[key] = json::value_from(values);
-  return {kind::access, post("authorization.k8s.io", "SubjectAccessReview", "subjectaccessreviews",
-                             {{"user", who.name},
-                              {"uid", who.uid},
-                              {"groups", json::value_from(who.groups)},
-                              {"extra", std::move(extra)},
-                              {"nonResourceAttributes", {{"path", path}, {"verb", verb}}}})};
+  return {kind::access, access_review(who, "nonResourceAttributes", {{"path", path}, {"verb", verb}})};
+}
+
+review review::of_getting_pod(const identity& who, const std::string& namespace_name,
+                              const std::string& name) {
+  return {kind::access, access_review(who, "resourceAttributes",
+                                      {{"verb", "get"},
+                                       {"version", "v1"},
+                                       {"resource", "pods"},
+                                       {"namespace", namespace_name},
+                                       {"name", name}})};
+}
+
+review review::of_listing_all_pods(const identity& who) {
+  return {kind::wide_access, access_review(who, "resourceAttributes",
+                                           {{"verb", "list"}, {"version", "v1"}, {"resource", "pods"}})};
 }
 
 review review::of_authorities() {
@@ -75,7 +95,7 @@ access_result read_review(review::kind about, const model::write_result& result,
     const auto object = parser.parse_leniently(body).secret();
     if (about == review::kind::authorities)
       return {.authorities = read_authorities(object["data"])};
-    if (about == review::kind::access)
+    if (about != review::kind::token)
       return {.is_granted = object["status"]["allowed"].boolean()};
     if (!object["status"]["authenticated"].boolean())
       return {};

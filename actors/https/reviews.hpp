@@ -21,14 +21,24 @@ struct authorities {
 };
 
 struct review {
-  enum class kind : std::uint8_t { token, access, authorities };
+  enum class kind : std::uint8_t {
+    token,
+    access,      ///< To what is asked for.
+    wide_access, ///< To the pods of all namespaces.
+    authorities
+  };
 
   kind about = kind::token;
   model::api_call call;
 
   static review of_token(const std::string& token);
   static review of_access(const identity& who, const std::string& verb, const std::string& path);
+  static review of_getting_pod(const identity& who, const std::string& namespace_name,
+                               const std::string& name);
+  static review of_listing_all_pods(const identity& who);
   static review of_authorities();
+
+  bool is_about_access() const { return about == kind::access || about == kind::wide_access; }
 
   /// Equal for equal questions. It does not give the token away.
   std::string fingerprint() const;

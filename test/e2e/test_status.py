@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import state
 from browser import Browser
-from harness import USHER, ReplicaTest
+from harness import USHER, ReplicaTest, without
 from mixed import mixed
 from objects import a_node, a_pod
 
@@ -26,7 +26,7 @@ class Status(ReplicaTest):
         for query, flags in [("pod=default/web", ["web", "-ojson"]),
                              ("pod=old&node=n1&output=text", ["old", "--node=n1"])]:
             command = [USHER, "explain", f"--kubeconfig={self.cluster.kubeconfig}", *flags]
-            self.assertEqual(usher.get(f"/explain?{query}", admin).text,
+            self.assertEqual(usher.get(f"/explain?{query}", admin).text.partition("\nThe scheduler chose n1 at ")[0],
                              subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout)
         for path, status in [("/explain", 400), ("/explain?pod=web&output=xml", 400), ("/explain?pod=none", 404),
                              ("/explain?pod=other", 404), ("/explain?pod=web&node=none", 404), ("/shadow", 404)]:
@@ -34,6 +34,36 @@ class Status(ReplicaTest):
         decisions = json.loads(usher.get("/decisions", admin).text)["decisions"]
         self.assertEqual([(each["pod"], each["result"], each["node"]) for each in (decisions[0], decisions[-1])],
                          [("default/web", "unschedulable", None), ("default/old", "bound", "n1")])
+
+    def test_a_bound_pod_has_the_scores_of_when_it_was_decided(self):
+        self.create(*(a_node(f"n{i}", str(2 + i)) for i in range(8)), a_pod("placed", nodeName="n0"), a_pod("web", "3"))
+        command = [USHER, "explain", f"--kubeconfig={self.cluster.kubeconfig}", "web", "-ojson"]
+        best, second = json.loads(subprocess.check_output(command))["nodes"][:2]
+        usher = self.replica("--shards=3")
+        self.assertEqual(self.node_of("web"), best["name"])
+        self.create(a_pod("later", "5", nodeName=best["name"]), a_pod("picky", "7500m"))
+        self.node_of("picky")
+
+        def get(path):
+            return usher.get(path, self.cluster.admin_token).text
+        now = json.loads(get("/explain?pod=web"))
+        self.assertNotEqual(now["node"], best["name"])
+        then = without(now["decision"], "millisecondsAgo")
+        self.assertEqual(without(then, "time"), {
+            "node": best["name"], "wonBy": "score", "feasibleNodes": 7, "total": best["total"],
+            "scores": best["scores"], "partial": False,
+            "runnerUp": {"node": second["name"], "total": second["total"], "scores": second["scores"]}})
+        self.assertGreaterEqual(then["time"], self.pod("web")["metadata"]["creationTimestamp"])
+        (listed,) = json.loads(get("/decisions?pod=default/web"))["decisions"]
+        self.assertEqual(without(listed, "millisecondsAgo"),
+                         {"pod": "default/web", "result": "bound", "message": "", "victims": [], **then})
+        for form in "text", "html":
+            self.assertRegex(get(f"/explain?pod=web&output={form}"),
+                             rf"(?s)chose {best['name']} at .*POINTS THEN.*total +{best['total']} +{second['total']}\n")
+        self.assertEqual(json.loads(get("/explain?pod=picky"))["decision"]["wonBy"], "onlyFit")
+        unknown = json.loads(get("/explain?pod=placed"))
+        self.assertEqual((unknown["decision"], "No decision is kept" in unknown["notes"][0]), (None, True))
+        self.assertEqual(json.loads(get("/decisions?pod=placed")), {"decisions": []})
 
     def test_questions_in_a_burst_change_nothing(self):
         usher = self.replica(clientConnection=self.UNHURRIED)

@@ -43,7 +43,7 @@ void admin(std::string_view input) {
   bool is_confirmed = !request.certificates.empty();
   auto out = gate.advance();
   for (int asked = 1; !out.reviews.empty(); ++asked, out = gate.advance()) {
-    require(asked <= 3 && out.reviews.size() == 1 && out.rulings.empty(), "each review is asked for once");
+    require(asked <= 4 && out.reviews.size() == 1 && out.rulings.empty(), "each review is asked for once");
     const auto result = read_review(out.reviews[0].about, {200}, input);
     is_confirmed |= result.is_granted;
     gate.receive(out.reviews[0], result, {});

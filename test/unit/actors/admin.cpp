@@ -170,6 +170,48 @@ TEST(a review that fails lets nobody in and is not remembered) {
   CHECK_EQUAL(usher.reviews.size(), 4);
 }
 
+TEST(only the path of one explanation names a pod) {
+  const std::string root = "/apis/explain.usher/v1/namespaces/";
+  CHECK_EQUAL(actors::explain_api::pod_in(root + "team/explanations/web-0.a").value().full_name(),
+              "team/web-0.a");
+  for (const std::string rest :
+       {"", "team", "team/explanations", "team/explanations/", "/explanations/web", "team/pods/web",
+        "team/explanations/web/log", "team/explanations/other%2Fweb", "../explanations/web",
+        "a/b/explanations/web"})
+    CHECK_EQUAL(std::pair(rest, actors::explain_api::pod_in(root + rest).has_value()), {rest, false});
+}
+
+TEST(an explanation needs the right to get its pod even where every path is open) {
+  struct row {
+    const char* name;
+    std::vector<access_result> answers; ///< About the pod, and about the pods of all namespaces.
+    int refusal;
+    bool sees_all;
+  };
+  const access_result yes{.is_granted = true}, no, failed{.problem = "timed out"};
+  for (const auto& [name, answers, refusal, sees_all] :
+       {row{"stranger", {no}, 403, false}, row{"no review", {failed}, 500, false},
+        row{"developer", {yes, no}, 0, false}, row{"no second review", {yes, failed}, 0, false},
+        row{"operator", {yes, yes}, 0, true}}) {
+    const story told{name};
+    actors::authorizer gate{{.open_paths = {"*"}}, {true, true}, {}};
+    gate.receive(1, {.path = actors::explain_api::path_of({"team", "web"}), .query = {{"pod", "other/db"}}},
+                 {});
+    const std::array questions{
+      R"({"verb":"get","version":"v1","resource":"pods","namespace":"team","name":"web"})",
+      R"({"verb":"list","version":"v1","resource":"pods"})"};
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+      const auto asked = gate.advance().reviews.at(0);
+      CHECK_CONTAINS(asked.call.body, questions.at(i));
+      gate.receive(asked, answers[i], {});
+    }
+    const auto ruling = gate.advance().rulings.at(0);
+    CHECK_EQUAL(ruling.refusal ? ruling.refusal->status : 0, refusal);
+    CHECK_EQUAL(ruling.request.sees_all_namespaces, sees_all);
+    CHECK_EQUAL(pod_asked_about(ruling.request).value().full_name(), "team/web");
+  }
+}
+
 TEST(only the first caller with a certificate waits for the authorities) {
   front usher;
   const auto call = [&] {

@@ -1,3 +1,4 @@
+#include "usher/actors/admin/decision_output.hpp"
 #include "usher/actors/admin/page_queue.hpp"
 #include "usher/actors/coordinator/clients/decision_log.hpp"
 #include "usher/explain/text/markup.hpp"
@@ -59,6 +60,29 @@ TEST(the log keeps the latest decisions and counts bindings by the second) {
   std::vector<std::uint32_t> wanted(118, 2);
   wanted.resize(120);
   CHECK_EQUAL(seen.bound_by_second, wanted);
+}
+
+TEST(the decisions of one pod are in order and say what was not kept) {
+  using result = messages::decision_report::result;
+  const model::pod_ptr web = a_pod{"web"};
+  auto seen = std::make_shared<messages::snapshot>();
+  seen->decisions = {{{a_pod{"web"}.with("metadata: {uid: next}"), result::error, "", "later"}, 1s},
+                     {{a_pod{"web"}.in("other"), result::error}, 2s},
+                     {{web, result::bound, "n1"}, 3s},
+                     {{web, result::unschedulable, "", "earlier"}, 5s}};
+  seen->kept = {{{.pod = "default/web", .uid = "web", .node = "n1", .feasible = 7, .total = 450}, 4s}};
+  const auto made =
+    make_pages(actors::page_order{seen, {{1, {.path = "/decisions", .query = {{"pod", "web"}}}}}});
+  CHECK_EQUAL(
+    made.responses.at(0).second.body,
+    R"({"decisions":[{"pod":"default/web","result":"error","node":null,"message":"later","victims":[],)"
+    R"("millisecondsAgo":1000},{"pod":"default/web","result":"bound","node":"n1","message":"","victims":[],)"
+    R"("time":"1970-01-01T00:00:00Z","millisecondsAgo":4000,"wonBy":"score","feasibleNodes":7,"total":450,)"
+    R"("scores":null,"runnerUp":null,"partial":true},{"pod":"default/web","result":"unschedulable",)"
+    R"("node":null,"message":"earlier","victims":[],"millisecondsAgo":5000}]})"
+    "\n");
+  CHECK_CONTAINS(actors::decision_text(seen->kept[0].what), "with 450 points.");
+  CHECK_CONTAINS(actors::decision_text(seen->kept[0].what), "Only this part was kept");
 }
 
 TEST(markup escapes every string and no markup) {
