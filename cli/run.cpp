@@ -1,5 +1,6 @@
 #include "usher/cli/run.hpp"
 
+#include "usher/cli/commands/ask_scheduler.hpp"
 #include "usher/cli/commands/commands.hpp"
 #include "usher/cli/commands/output_file.hpp"
 #include "usher/cli/daemon/logging.hpp"
@@ -54,7 +55,7 @@ int dispatch(const options& given) {
     return schedule(given, log);
   if (given.command == command::worker)
     return work(given, log);
-  const auto tool = given.command == command::explain        ? explain
+  const auto tool = given.command == command::explain        ? explain_or_ask_scheduler
                     : given.command == command::snapshot     ? snapshot
                     : given.command == command::simulate     ? simulate
                     : given.command == command::check_config ? check_config

@@ -197,6 +197,15 @@ std::string endpoint::authority() const {
   return join_host_port(host, port);
 }
 
+void endpoint::impersonate(const std::string& user, const std::vector<std::string>& groups,
+                           const std::string& uid) {
+  impersonation = header("Impersonate-User", user);
+  for (const auto& group : groups)
+    impersonation += header("Impersonate-Group", group);
+  if (!uid.empty())
+    impersonation += header("Impersonate-Uid", uid);
+}
+
 void endpoint::set_server(std::string_view address) {
   const auto parts = parse_url(address, "https");
   if (!parts || parts->scheme == "socks5" || parts->has_login())

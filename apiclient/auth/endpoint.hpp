@@ -36,6 +36,8 @@ struct endpoint {
   std::string authority() const;
   /// Sets the first four members from a URL. Throws an input_error.
   void set_server(std::string_view address);
+  /// In place of whomever the kubeconfig impersonates. Throws an input_error.
+  void impersonate(const std::string& user, const std::vector<std::string>& groups, const std::string& uid);
 };
 
 // These throw an input_error that names the file and the field. No credential appears in it.

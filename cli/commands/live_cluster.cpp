@@ -51,6 +51,23 @@ apiclient::kubectl_context context_of(const options& given) {
   return {apiclient::load_service_account(host, port)};
 }
 
+void impersonate(apiclient::endpoint& server, const options& given) {
+  if (!given.impersonated_user.empty())
+    model::within("--as, --as-group or --as-uid", [&] {
+      server.impersonate(given.impersonated_user, given.impersonated_groups, given.impersonated_uid);
+    });
+  else if (!given.impersonated_groups.empty() || !given.impersonated_uid.empty())
+    throw input_error{"--as-group and --as-uid need a user; give --as"};
+}
+
+[[noreturn]] void fail_to_list(const std::string& place, std::string_view plural,
+                               const apiclient::response& answer) {
+  const auto message = fmt::format("{}: cannot list {}: {}", place, plural, answer.problem());
+  if (answer.status == 403 && (plural == "nodes" || plural == "pods"))
+    throw list_forbidden{message};
+  throw input_error{message};
+}
+
 void pause_after(unsigned tries) {
   std::this_thread::sleep_for(std::chrono::seconds{tries});
 }
@@ -109,6 +126,7 @@ bool live_cluster::is_configured(const options& given) {
 
 live_cluster::live_cluster(const options& given, const model::logger& log) {
   auto [server, home] = context_of(given);
+  impersonate(server, given);
   address_ = server.authority();
   home_ = std::move(home);
   client_ = std::make_unique<apiclient::client>(
@@ -133,18 +151,19 @@ apiclient::response live_cluster::get(const std::string& target) {
 }
 
 config::kube_version live_cluster::version() {
-  return model::within("the cluster at " + address_, [&]() -> config::kube_version {
-    auto answer = get("/version");
-    // A server that is starting, or a gateway with no server, refuses the pods too.
-    for (unsigned tries = 1; is_refusal(answer); ++tries) {
-      const auto pods = get(apiclient::least_list);
-      if (answer = get("/version"); is_refusal(answer) && pods.ok())
-        return {};
-      if (is_refusal(answer) && tries == most_tries)
-        throw input_error{"cannot list pods: " + pods.problem()};
-      if (is_refusal(answer))
-        pause_after(1);
-    }
+  const auto place = "the cluster at " + address_;
+  auto answer = get("/version");
+  // A server that is starting, or a gateway with no server, refuses the pods too.
+  for (unsigned tries = 1; is_refusal(answer); ++tries) {
+    const auto pods = get(apiclient::least_list);
+    if (answer = get("/version"); is_refusal(answer) && pods.ok())
+      return {};
+    if (is_refusal(answer) && tries == most_tries)
+      fail_to_list(place, "pods", pods);
+    if (is_refusal(answer))
+      pause_after(1);
+  }
+  return model::within(place, [&] {
     if (!answer.ok())
       throw input_error{answer.problem()};
     return config::kube_version::of_server(model::json_parser{}.parse(answer.body));
@@ -181,7 +200,7 @@ finding live_cluster::list(const model::read_kind& kind, const std::string& sele
           found == finding::unserved || found == finding::forbidden)
         return found;
     if (!page.ok() && (page.status != 404 || tries >= most_tries))
-      throw input_error{fmt::format("{}: cannot list {}: {}", place, kind.plural, page.problem())};
+      fail_to_list(place, kind.plural, page);
     if (!page.ok()) {
       pause_after(tries);
       continue;

@@ -9,7 +9,14 @@
 
 namespace usher::cli {
 
-/// The cluster that kubectl would talk to. It only ever sends GET. Failures are input_errors.
+/// The user may not list the nodes, or the pods of all namespaces.
+class list_forbidden : public model::input_error {
+public:
+  using input_error::input_error;
+};
+
+/// The cluster that kubectl would talk to. It only ever sends GET. Failures are input_errors, of
+/// which `list_forbidden` is one.
 class live_cluster {
 public:
   /// Whether there is a kubeconfig to be found.
@@ -21,6 +28,8 @@ public:
   /// The context's.
   const std::string& home() const { return home_; }
   config::kube_version version();
+  /// A request that is turned away for the moment is sent a few more times.
+  apiclient::response get(const std::string& target);
 
   /// It is asked about a kind when that kind's turn comes. Nodes and pods are first.
   using kind_filter = std::function<bool(const model::read_kind&)>;
@@ -35,8 +44,6 @@ public:
 private:
   using item_handler = std::function<void(const model::field&)>;
 
-  /// A request that is turned away for the moment is sent a few more times.
-  apiclient::response get(const std::string& target);
   apiclient::discovery::finding look_up(const std::string& collection, int refusal);
   /// Returns `served` once it has passed on every object.
   apiclient::discovery::finding list(const model::read_kind& kind, const std::string& selectors,
