@@ -34,6 +34,11 @@ podAnnotations: {}
 podGroups:
   installCRD: false
 
+explainApi:
+  enabled: false
+  groups: ["system:authenticated"]
+  caBundle: ""
+
 workers:
   enabled: false
   replicas: 2

@@ -56,11 +56,27 @@ class Chart(unittest.TestCase):
 
     def test_lint(self):
         for enabled in "false", "true":
-            run("helm", "lint", "--strict", CHART, f"--set=monitoring.enabled={enabled},workers.enabled={enabled}")
+            run("helm", "lint", "--strict", CHART,
+                *(f"--set={part}.enabled={enabled}" for part in ("monitoring", "workers", "explainApi")))
 
     def test_kustomize_gives_what_the_chart_gives(self):
         self.assertEqual(kustomized("base"), chart(), "run deploy/kustomize/generate")
         self.assertEqual(kustomized("monitored"), chart(monitoring=MONITORED), "run deploy/kustomize/generate")
+
+    def test_the_explain_api_leads_to_the_scheduler_and_changes_nothing_else(self):
+        added = parse((DEPLOY / "explain-api.yaml").read_text())
+        objects = chart(explainApi={"enabled": True})
+        self.assertEqual(objects, {**chart(explainApi=None), **added}, "run deploy/kustomize/generate")
+        wanted, pod = added["APIService/v1.explain.usher"]["spec"]["service"], pod_of(objects["Deployment/usher"])
+        service = added[f"Service/{wanted['name']}"]["spec"]
+        self.assertEqual(service["selector"], pod["metadata"]["labels"])
+        self.assertEqual([(each["port"], each["targetPort"]) for each in service["ports"]],
+                         [(wanted["port"], pod["spec"]["containers"][0]["ports"][0]["name"])])
+        strict = chart(explainApi={"enabled": True, "caBundle": "PEM", "groups": ["developers"]})
+        spec = strict["APIService/v1.explain.usher"]["spec"]
+        self.assertEqual((base64.b64decode(spec["caBundle"]), "insecureSkipTLSVerify" in spec), (b"PEM", False))
+        self.assertEqual([each["name"] for each in strict["ClusterRoleBinding/usher-explain"]["subjects"]],
+                         ["developers"])
 
     def test_values_that_are_reused_from_before_gangs_still_render(self):
         self.assertEqual(chart(podGroups=None), chart())
