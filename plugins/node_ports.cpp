@@ -55,11 +55,10 @@ obstacles node_ports::describe_rejection(const subject& who, const node_info& no
     const auto text =
       fmt::format("host port {}/{}", port.port,
                   std::array{"TCP", "UDP", "SCTP"}.at(static_cast<std::size_t>(port.protocol)));
-    found.push_back({text,
-                     fmt::format("{} is taken by {}", text, first_name_of(holders)),
-                     {edit::to_pod("do without " + text, 1.75,
-                                   [port](model::pod& pod) { std::erase(pod.spec.uses.ports, port); }),
-                      edit::moving(holders)}});
+    found.push_back(held_by(text, text + " is taken by ", holders,
+                            {edit::to_pod("do without " + text, 1.75,
+                                          [port](model::pod& pod) { std::erase(pod.spec.uses.ports, port); }),
+                             edit::moving(holders)}));
   }
   return found;
 }

@@ -24,10 +24,21 @@ pod_places rivals_with(const model::pod& pending, const node_info& node,
   return found;
 }
 
-std::string first_name_of(const pod_places& pods) {
-  return std::ranges::min_element(
-           pods, {}, [](const auto& each) { return std::tie(each.first->namespace_name, each.first->name); })
-    ->first->full_name();
+std::vector<model::pod_ptr> pods_by_name(const pod_places& pods) {
+  std::vector<model::pod_ptr> sorted;
+  sorted.reserve(pods.size());
+  for (const auto& [pod, node] : pods)
+    sorted.push_back(pod);
+  std::ranges::sort(sorted, {}, [](const auto& each) { return std::tie(each->namespace_name, each->name); });
+  return sorted;
+}
+
+obstacle held_by(std::string kind, std::string before, const pod_places& pods, std::vector<edit> ways) {
+  return {.kind = std::move(kind),
+          .ways = std::move(ways),
+          .detail_for = [before = std::move(before), holders = pods_by_name(pods)](const audience& reader) {
+            return before + reader.listed(holders, 1);
+          }};
 }
 
 } // namespace usher::plugins

@@ -12,8 +12,10 @@ std::vector<model::pod_ptr> rivals_on(const model::pod& pending, const node_info
 pod_places rivals_with(const model::pod& pending, const node_info& node,
                        const std::function<bool(const model::pod&)>& test);
 
-/// The first by name, so that an answer does not depend on the order in which pods have come. There must be
-/// one.
-std::string first_name_of(const pod_places& pods);
+/// Sorted by name, so that an answer does not depend on the order in which pods have come.
+std::vector<model::pod_ptr> pods_by_name(const pod_places& pods);
+
+/// An obstacle whose detail is `before`, and then the pods.
+obstacle held_by(std::string kind, std::string before, const pod_places& pods, std::vector<edit> ways);
 
 } // namespace usher::plugins

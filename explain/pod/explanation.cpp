@@ -1,6 +1,7 @@
 #include "usher/explain/pod/explanation.hpp"
 
 #include "usher/explain/pod/gang_dry_run.hpp"
+#include "usher/explain/pod/hiding.hpp"
 #include "usher/explain/pod/inspection.hpp"
 #include "usher/explain/pod/node_copy.hpp"
 #include "usher/explain/pod/remedies.hpp"
@@ -86,12 +87,12 @@ double gap_of(const plugins::obstacles& found) {
 }
 
 /// For a node that the filters pass, and the extenders or the gang's domain do not.
-cause rejection_of(const explanation& what, const std::string& node) {
+cause rejection_of(const explanation& what, const std::string& node, redactor& words) {
   const auto& rejected = what.ranking.rejected;
   const auto found = std::ranges::lower_bound(rejected, node, {}, &plugins::rejected_node::node);
   if (found == rejected.end() || found->node != node || found->plugins == 0 || !what.general.empty())
     return {};
-  const auto text = found->verdict.message();
+  const auto text = words.masked(found->verdict.message());
   const auto plugin = static_cast<plugins::plugin_id>(std::countr_zero(found->plugins));
   const auto* extenders = plugins::extender_plugin::of(*what.profile);
   return {.obstacles = {plugins::obstacle{
@@ -99,8 +100,8 @@ cause rejection_of(const explanation& what, const std::string& node) {
           .is_by_extenders = extenders != nullptr && extenders->id() == plugin};
 }
 
-void find_causes(explanation& into, const plugins::node_table& nodes) {
-  inspection filters{*into.profile, into.attempt.pod, nodes};
+void find_causes(explanation& into, const plugins::node_table& nodes, redactor& words) {
+  inspection filters{*into.profile, into.attempt.pod, nodes, words};
   into.general = filters.general();
   const auto is_in_domain = [&](const model::node& node) {
     return !into.gang || into.gang->within.domain.key.empty() ||
@@ -114,7 +115,7 @@ void find_causes(explanation& into, const plugins::node_table& nodes) {
   for (const auto& [name, row] : by_name) {
     cause own{.obstacles = filters.on(*row)};
     if (own.obstacles.empty())
-      own = rejection_of(into, row->node->name);
+      own = rejection_of(into, row->node->name, words);
     if (own.obstacles.empty() && into.general.empty())
       continue;
     std::vector<std::string> kinds;
@@ -138,14 +139,14 @@ void find_causes(explanation& into, const plugins::node_table& nodes) {
 }
 
 void explain_pod(explanation& into, const model::pod_ptr& pod, const std::optional<plugins::failure>& held,
-                 sandbox& cluster, const model::logger& log) {
+                 sandbox& cluster, redactor& words, const model::logger& log) {
   judge(into, pod, held, cluster.nodes(), log);
   try {
-    find_causes(into, cluster.nodes());
+    find_causes(into, cluster.nodes(), words);
     if (!into.fits() && !into.is_held_by_gang)
-      into.remedies = find_remedies(into, cluster);
+      into.remedies = find_remedies(into, cluster, words);
   } catch (const plugins::plugin_fault& fault) {
-    into.notes.emplace_back(fault.what());
+    into.notes.push_back(words.masked(fault.what()));
   }
 }
 
@@ -158,13 +159,14 @@ std::string model_node_for(const explanation& stuck) {
   return closest == stuck.causes.end() ? "" : closest->nodes.front();
 }
 
-void explain_member(explanation& into, gang_dry_run turn, sandbox& cluster, const model::logger& log) {
+void explain_member(explanation& into, gang_dry_run turn, sandbox& cluster, redactor& words,
+                    const model::logger& log) {
   into.gang = turn.story();
   into.is_held_by_gang = turn.failure().has_value();
   {
     auto scene = cluster.begin_transaction();
     turn.set_scene(scene);
-    explain_pod(into, into.gang->subject, turn.failure(), cluster, log);
+    explain_pod(into, into.gang->subject, turn.failure(), cluster, words, log);
   }
   if (into.gang->is_stuck && into.asked.node.empty())
     into.remedies = turn.find_remedies(model_node_for(into));
@@ -177,9 +179,14 @@ void note_unasked_extenders(explanation& into, const model::pod_ptr& pod) {
     std::ranges::copy_if(into.asked.others, std::back_inserter(judged), [&](const model::pod_ptr& each) {
       return each->awaits_node() && each->uid != pod->uid && group_of(*each) == group_of(*pod);
     });
-  for (const auto& each : plugins::extender_plugin::extenders_of(*into.profile))
-    if (auto note = note_on_unasked(each.config, judged))
+  for (std::size_t number = 0; const auto& each : plugins::extender_plugin::extenders_of(*into.profile)) {
+    auto config = each.config;
+    ++number;
+    if (!into.asked.visible_namespace.empty()) // Its address may name a Service and its namespace.
+      config.url_prefix = fmt::format("number {}", number);
+    if (auto note = note_on_unasked(config, judged))
       into.notes.push_back(std::move(*note));
+  }
 }
 
 /// Built-in plugins hold at Reserve only what their filters have found, but an outside one may refuse a pod
@@ -235,6 +242,9 @@ explanation::points_of(const plugins::candidate& fitting) const {
 
 explanation explain(const request& asked, const plugins::profiles_ptr& profiles, sandbox& cluster,
                     const model::logger& log) {
+  const plugins::audience reader{asked.visible_namespace};
+  if (!reader.sees(asked.pod->namespace_name))
+    throw model::input_error{"the pod is not in the namespace " + model::quoted(asked.visible_namespace)};
   const sandbox::experiment undone{cluster};
   const bool is_bound = !asked.pod->node_name.empty();
   const auto pod = is_bound ? std::make_shared<const model::pod>(as_pending(*asked.pod)) : asked.pod;
@@ -246,14 +256,23 @@ explanation explain(const request& asked, const plugins::profiles_ptr& profiles,
                              "; give --config or --scheduler-name"};
   if (!asked.node.empty() && cluster.nodes().find(asked.node) == nullptr)
     throw model::input_error{"there is no node " + model::quoted(asked.node)};
-  if (const auto in = held ? std::nullopt : scheduling::membership_of(*result.profile, *pod, cluster.nodes()))
-    explain_member(result, gang_dry_run{asked, pod, profiles, *in, cluster, log}, cluster, log);
-  else
-    explain_pod(result, pod, held ? std::optional{plugins::failure{.message = *held}} : std::nullopt, cluster,
-                log);
+  redactor words{reader, cluster.nodes(), asked.others, pod};
+  if (has_outside_texts(result))
+    words.read_cluster();
+  try {
+    if (const auto in =
+          held ? std::nullopt : scheduling::membership_of(*result.profile, *pod, cluster.nodes()))
+      explain_member(result, gang_dry_run{asked, pod, profiles, *in, cluster, log}, cluster, words, log);
+    else
+      explain_pod(result, pod, held ? std::optional{plugins::failure{.message = *held}} : std::nullopt,
+                  cluster, words, log);
+  } catch (const plugins::plugin_fault& fault) {
+    throw plugins::plugin_fault{words.masked(fault.what())};
+  }
   if (!asked.calls_extenders)
     note_unasked_extenders(result, pod);
   note_unasked_plugins(result);
+  hide_other_namespaces(result, words);
   return result;
 }
 

@@ -56,7 +56,8 @@ struct gang_explanation {
   /// The pending members that fit, with their nodes.
   std::vector<std::pair<model::pod_ptr, std::string>> assigned;
   std::vector<model::pod_ptr> victims;
-  bool is_stuck = false; ///< Too few fit, and `subject` is the first that does not.
+  std::size_t unseen_victims = 0; ///< Those of other namespaces than the visible one.
+  bool is_stuck = false;          ///< Too few fit, and `subject` is the first that does not.
 };
 
 struct explanation {
@@ -66,6 +67,7 @@ struct explanation {
   plugins::ranking ranking; ///< With the best node first.
   std::string node;         ///< Empty if the pod would not be placed.
   plugins::failure failure;
+  std::size_t unseen_victims = 0; ///< Those that `failure` lacks, as they are not in the visible namespace.
 
   plugins::obstacles general;
   std::vector<cause> causes;    ///< The largest first.
@@ -77,6 +79,7 @@ struct explanation {
   /// Within the gang's domain, if there is one.
   plugins::attempt attempt_for(model::pod_ptr pod, const plugins::node_table& cluster) const;
 
+  bool preempts() const { return !failure.victims.empty() || unseen_victims > 0; }
   /// Its position in `ranking.feasible`.
   std::optional<std::size_t> position_of(const std::string& name) const;
   /// On the node that was asked about, or else on any.
@@ -85,7 +88,8 @@ struct explanation {
   std::vector<std::pair<std::string, std::int64_t>> points_of(const plugins::candidate& fitting) const;
 };
 
-/// Leaves the cluster as it was. Throws an input_error if there is no such node, or no profile for the pod.
+/// Leaves the cluster as it was. Throws an input_error if there is no such node, or no profile for the pod,
+/// or if the pod is not in the visible namespace.
 explanation explain(const request& asked, const plugins::profiles_ptr& profiles, sandbox& cluster,
                     const model::logger& log = {});
 

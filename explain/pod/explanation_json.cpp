@@ -32,14 +32,19 @@ json::array nodes_of(const explanation& what) {
   return nodes;
 }
 
-json::value preemption_of(const plugins::failure& why) {
-  if (why.victims.empty())
+json::value preemption_of(const explanation& what) {
+  const auto& why = what.failure;
+  if (!what.preempts())
     return nullptr;
   json::array victims;
   for (const auto& victim : why.victims)
     victims.emplace_back(victim->full_name());
   const auto& node = *why.nominated_node;
-  return {{"node", node.empty() ? json::value{} : json::value(node)}, {"victims", std::move(victims)}};
+  json::object result{{"node", node.empty() ? json::value{} : json::value(node)},
+                      {"victims", std::move(victims)}};
+  if (what.unseen_victims > 0)
+    result["victimsOfOtherNamespaces"] = what.unseen_victims;
+  return result;
 }
 
 json::array causes_of(const explanation& what) {
@@ -77,7 +82,7 @@ json::value to_json(const explanation& what) {
                       {"node", what.node.empty() ? json::value{} : json::value(what.node)},
                       {"message", what.failure.message},
                       {"nodes", nodes_of(what)},
-                      {"preemption", preemption_of(what.failure)}};
+                      {"preemption", preemption_of(what)}};
   if (!what.asked.pod->node_name.empty())
     answer["boundTo"] = what.asked.pod->node_name;
   if (what.gang)

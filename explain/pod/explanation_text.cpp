@@ -51,6 +51,10 @@ private:
   }
   void say(std::string_view lead, std::string_view text) { out_ += lines(lead, text); }
 
+  std::string victims(std::span<const model::pod_ptr> seen, std::size_t unseen) const {
+    return plugins::audience{}.listed(seen, unless_wide(4), unseen);
+  }
+
   /// Such as `ranks 3 of 5, 12 points behind n1`.
   std::string rank_of(const std::string& node) const {
     const auto& feasible = what_.ranking.feasible;
@@ -134,9 +138,9 @@ private:
   }
 
   void gang_preemption(const gang_explanation& story) {
-    if (!story.victims.empty())
+    if (!story.victims.empty() || story.unseen_victims > 0)
       out_ +=
-        '\n' + lines("", "The gang would preempt " + model::listed(story.victims, unless_wide(4)) + '.');
+        '\n' + lines("", "The gang would preempt " + victims(story.victims, story.unseen_victims) + '.');
     else if (story.is_stuck)
       out_ += '\n' + lines("", "Preemption would not make the whole minimum fit.");
   }
@@ -253,11 +257,11 @@ private:
   void preemption() {
     const auto& why = what_.failure;
     const auto at = why.message.find("preemption: ");
-    if (why.victims.empty() && at == why.message.npos)
+    if (!what_.preempts() && at == why.message.npos)
       return;
     out_ += '\n';
-    if (!why.victims.empty())
-      say("", fmt::format("It would preempt {} on {}", model::listed(why.victims, unless_wide(4)),
+    if (what_.preempts())
+      say("", fmt::format("It would preempt {} on {}", victims(why.victims, what_.unseen_victims),
                           *why.nominated_node));
     else if (!what_.attempt.pod->spec.may_preempt)
       say("", "It does not preempt, as its preemptionPolicy is Never.");

@@ -24,8 +24,8 @@ std::optional<std::string> why_not_queued(const plugins::profile_set& profiles, 
 }
 
 inspection::inspection(const plugins::profile& profile, model::pod_ptr pod,
-                       const plugins::node_table& cluster)
-  : profile_(profile), cluster_(cluster), attempt_{.pod = std::move(pod)} {
+                       const plugins::node_table& cluster, redactor& words)
+  : profile_(profile), cluster_(cluster), words_(words), attempt_{.pod = std::move(pod)} {
   const auto& pending = *attempt_.pod;
   if (!pending.spec.rare->unreadable.empty()) {
     general_.push_back({"unreadable", "usher cannot read this pod: " + pending.spec.rare->unreadable});
@@ -93,15 +93,27 @@ void inspection::add_rejection(active_filter& rejecter, const plugins::node_info
   add(rejecter.describe(node, answer), filter.id, answer, into);
 }
 
+void inspection::word_for_reader(plugins::obstacle& found, plugin_id plugin) const {
+  if (!words_.hides_anything() || profile_.instances[plugin].guarded == nullptr)
+    return;
+  found.detail = words_.masked(found.detail);
+  found.reason = words_.masked(found.reason);
+  for (auto& way : found.ways)
+    way.text = words_.masked(way.text);
+}
+
 /// Several plugins may find the same obstacle, which is then told once.
 void inspection::add(obstacles found, plugin_id plugin, const verdict& answer, obstacles& into) const {
   if (found.empty())
     found.emplace_back();
   for (auto& each : found) {
     each.plugin = profile_.name_of(plugin);
+    if (const auto detail_for = std::exchange(each.detail_for, nullptr))
+      each.detail = detail_for(words_.reader());
     for (auto* text : {&each.kind, &each.detail, &each.reason})
       if (text->empty())
         *text = answer.message();
+    word_for_reader(each, plugin);
     const auto is_same = [&](const plugins::obstacle& other) { return other.kind == each.kind; };
     if (std::ranges::none_of(into, is_same) && std::ranges::none_of(general_, is_same))
       into.push_back(std::move(each));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/explain/pod/redactor.hpp"
 #include "usher/plugins/framework/attempt.hpp"
 #include "usher/plugins/framework/obstacle.hpp"
 #include "usher/plugins/runtime/profile.hpp"
@@ -16,7 +17,9 @@ std::optional<std::string> why_not_queued(const plugins::profile_set& profiles, 
 /// does say no describe why. The cluster must not change while the inspection lives.
 class inspection {
 public:
-  inspection(const plugins::profile& profile, model::pod_ptr pod, const plugins::node_table& cluster);
+  /// Every text that it gives is fit for the reader of `words`.
+  inspection(const plugins::profile& profile, model::pod_ptr pod, const plugins::node_table& cluster,
+             redactor& words);
 
   /// What keeps the pod off every node, at PreEnqueue and PreFilter.
   const plugins::obstacles& general() const { return general_; }
@@ -33,11 +36,13 @@ private:
   void add_refusal(const plugins::plugin& refuser, plugins::plugin_id id, const plugins::verdict& answer);
   void add_rejection(active_filter& rejecter, const plugins::node_info& node, plugins::verdict answer,
                      plugins::obstacles& into);
+  void word_for_reader(plugins::obstacle& found, plugins::plugin_id plugin) const;
   void add(plugins::obstacles found, plugins::plugin_id plugin, const plugins::verdict& answer,
            plugins::obstacles& into) const;
 
   const plugins::profile& profile_;
   const plugins::node_table& cluster_;
+  redactor& words_;
   plugins::attempt attempt_; ///< It has the notes, and one filter at a time.
   std::vector<active_filter> filters_;
   /// For each PreFilter that names the nodes that can fit, an attempt with those names and no filter.

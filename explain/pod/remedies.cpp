@@ -1,6 +1,8 @@
 #include "usher/explain/pod/remedies.hpp"
 
 #include "usher/explain/pod/inspection.hpp"
+#include "usher/model/words.hpp"
+#include "usher/plugins/rivals.hpp"
 #include "usher/plugins/runtime/filter_on_node.hpp"
 #include "usher/plugins/runtime/guard.hpp"
 
@@ -42,8 +44,8 @@ struct remedy_candidate {
 
 class search {
 public:
-  search(const explanation& pending, sandbox& cluster)
-    : pending_(pending), profile_(*pending.profile), box_(cluster) {}
+  search(const explanation& pending, sandbox& cluster, redactor& words)
+    : pending_(pending), profile_(*pending.profile), box_(cluster), words_(words) {}
 
   void try_on(const cause& group) {
     const auto& node = group.nodes.front();
@@ -75,6 +77,16 @@ public:
   }
 
 private:
+  std::string text_of(const edit& change) const {
+    if (change.moved.empty())
+      return change.text;
+    std::set<std::string> nodes;
+    for (const auto& [pod, node] : change.moved)
+      nodes.insert(node);
+    return "move " + words_.reader().listed(plugins::pods_by_name(change.moved), 2) + " off " +
+           model::listed(std::vector(nodes.begin(), nodes.end()), 2);
+  }
+
   edit new_node_like(const std::string& original) {
     return {"add a node like " + original, 2.5, [this, original](model::pod&, plugins::editable_cluster&) {
               box_.put_node_like(original, new_node_name);
@@ -127,7 +139,7 @@ private:
         return;
       }
       in_the_way = with(tried, [&](const model::pod_ptr& pod, const plugins::node_table& nodes) {
-        inspection again{profile_, pod, nodes};
+        inspection again{profile_, pod, nodes, words_};
         return again.general().empty() ? again.on(*nodes.find(tried.node)) : again.general();
       });
     }
@@ -154,7 +166,7 @@ private:
           return std::nullopt;
         remedy result{{}, winner->node == new_node_name ? "" : winner->node, decided.feasible.size()};
         for (const auto& each : chosen.edits)
-          result.changes.push_back(each.text);
+          result.changes.push_back(text_of(each));
         return result;
       });
   }
@@ -162,19 +174,20 @@ private:
   const explanation& pending_;
   const plugins::profile& profile_;
   sandbox& box_;
+  redactor& words_;
   std::vector<remedy_candidate> found_;
 };
 
 } // namespace
 
-std::vector<remedy> find_remedies(const explanation& pending, sandbox& cluster) {
+std::vector<remedy> find_remedies(const explanation& pending, sandbox& cluster, redactor& words) {
   std::vector<const cause*> nearest;
   for (const auto& each : pending.causes)
     if (!each.is_by_extenders)
       nearest.push_back(&each);
   std::ranges::stable_sort(nearest, {}, [](const cause* each) { return each->obstacles.size(); });
   nearest.resize(std::min(nearest.size(), most_nodes_tried));
-  search tries{pending, cluster};
+  search tries{pending, cluster, words};
   for (const auto* each : nearest)
     tries.try_on(*each);
   return tries.best();

@@ -28,7 +28,7 @@ edit edit::to_node(std::string text, const std::string& node, std::function<void
 
 edit edit::moving(pod_places pods) {
   if (std::ranges::any_of(pods, [](const auto& each) { return belongs_to(*each.first, each.second); }))
-    return {};
+    return {.moves_pods = true};
   std::ranges::sort(pods, {},
                     [](const auto& each) { return std::tie(each.first->namespace_name, each.first->name); });
   std::vector<model::pod_ptr> moved;
@@ -44,7 +44,9 @@ edit edit::moving(pod_places pods) {
             for (const auto& [pod, node] : pods)
               cluster.remove(pod->uid, node);
           },
-          false, true};
+          false,
+          true,
+          pods};
 }
 
 } // namespace usher::plugins

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/plugins/framework/audience.hpp"
 #include "usher/plugins/framework/node_points.hpp"
 
 /// What a plugin tells `explain` of a rejection: the numbers, and edits that may help. The verdict alone
@@ -37,12 +38,19 @@ struct edit {
   std::function<void(model::pod&, editable_cluster&)> make;
   bool is_to_pod = false;
   bool moves_pods = false;
+  pod_places moved; ///< Set by `moving`. `explain` words such an edit itself, and says where each pod goes.
 
   static edit to_pod(std::string text, double cost, std::function<void(model::pod&)> alter);
   /// It costs 2, and changes nothing if there is no such node.
   static edit to_node(std::string text, const std::string& node, std::function<void(model::node&)> alter);
   /// Takes other pods off their nodes. It cannot be made if one is a static pod or a DaemonSet's.
   static edit moving(pod_places pods);
+};
+
+/// How much more of a resource a node would need.
+struct shortfall {
+  std::string resource;
+  std::int64_t amount = 0;
 };
 
 /// One thing that keeps a pod off a node, or off all nodes.
@@ -55,6 +63,11 @@ struct obstacle {
   double gap = 1;         ///< Lower is closer to passing. A group of nodes is shown by its closest.
   std::string reason;     ///< The one among the verdict's reasons that this is about. By default all of them.
   std::string plugin;     ///< `explain` fills this in.
+  /// If set, it gives the `detail`. It is for one that names other pods, which not every reader may see.
+  /// It is called at once, while the describer lives.
+  std::function<std::string(const audience&)> detail_for;
+  /// If set, `explain` adds the ways to request less and to move other pods.
+  std::optional<plugins::shortfall> shortfall;
 };
 
 } // namespace usher::plugins

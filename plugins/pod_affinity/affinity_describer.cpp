@@ -61,6 +61,26 @@ struct term_case {
   }
 };
 
+/// The first by name that the reader may see, or null.
+const model::pod* first_seen(const pod_places& pods, const audience& reader) {
+  const model::pod* first = nullptr;
+  for (const auto& [pod, node] : pods)
+    if (reader.sees(pod->namespace_name) &&
+        (first == nullptr ||
+         std::tie(pod->namespace_name, pod->name) < std::tie(first->namespace_name, first->name)))
+      first = pod.get();
+  return first;
+}
+
+std::string where_sought(const pod_query& pods, const audience& reader) {
+  const auto& spaces = pods.namespaces;
+  if (pods.any_namespace)
+    return "anywhere";
+  if (spaces.empty() || !std::ranges::all_of(spaces, [&](const auto& each) { return reader.sees(each); }))
+    return "in its namespaces";
+  return "in the namespace " + model::listed(spaces, 3);
+}
+
 /// The pods that the pending pod's required terms select, and those whose own terms repel it.
 class related_pods {
 public:
@@ -95,9 +115,7 @@ public:
     obstacles found;
     for (const auto& each : own_) {
       if (const auto* pods = each.near(node); each.term.repels && pods != nullptr) {
-        found.push_back(repulsion(each, *pods, "avoids",
-                                  fmt::format("the pod avoids {}, and", each.selector_text()), "",
-                                  "node(s) didn't match pod anti-affinity rules"));
+        found.push_back(repulsion(each, *pods, owner::pending_pod));
         found.back().ways.push_back(each.as_preference());
       } else if (!each.term.repels && pods == nullptr && lacks_company) {
         found.push_back(lack_of_peers(each, node));
@@ -105,28 +123,38 @@ public:
     }
     for (const auto& each : theirs_)
       if (const auto* pods = each.near(node))
-        found.push_back(repulsion(each, *pods, "repels", "",
-                                  fmt::format(", and repels {}", each.selector_text()),
-                                  "node(s) didn't satisfy existing pods anti-affinity rules"));
+        found.push_back(repulsion(each, *pods, owner::placed_pods));
     return found;
   }
 
 private:
+  enum class owner : std::uint8_t { pending_pod, placed_pods };
+
   term_case& repelling(const affinity_term& term) {
     const auto known = std::ranges::find(theirs_, term, &term_case::term);
     return known != theirs_.end() ? *known : theirs_.emplace_back(term_case{term});
   }
 
-  static obstacle repulsion(const term_case& about, const pod_places& pods, std::string_view kind,
-                            std::string_view before, std::string_view after, std::string reason) {
+  static obstacle repulsion(const term_case& about, const pod_places& pods, owner of_term) {
     const auto& key = about.term.topology_key;
-    obstacle result{fmt::format("{} {} {}", kind, key, about.selector_text()),
-                    fmt::format("{}{}{}{} is {}{}", before, before.empty() ? "" : " ", first_name_of(pods),
-                                pods.size() > 1 ? fmt::format(" (with {} more)", pods.size() - 1) : "",
-                                key == model::hostname_label ? "on it" : "in the same " + key, after),
-                    {},
-                    static_cast<double>(pods.size()),
-                    std::move(reason)};
+    const bool is_own = of_term == owner::pending_pod;
+    obstacle result{.kind = fmt::format("{} {} {}", is_own ? "avoids" : "repels", key, about.selector_text()),
+                    .gap = static_cast<double>(pods.size()),
+                    .reason = is_own ? "node(s) didn't match pod anti-affinity rules"
+                                     : "node(s) didn't satisfy existing pods anti-affinity rules"};
+    result.detail_for = [&about, &pods, is_own](const audience& reader) {
+      const auto* first = first_seen(pods, reader);
+      const bool is_plural = first == nullptr && pods.size() > 1;
+      const auto& topology = about.term.topology_key;
+      const auto where = fmt::format(
+        "{}{} {} {}", first != nullptr ? first->full_name() : reader.listed({}, 0, pods.size()),
+        first != nullptr && pods.size() > 1 ? fmt::format(" (with {} more)", pods.size() - 1) : "",
+        is_plural ? "are" : "is", topology == model::hostname_label ? "on it" : "in the same " + topology);
+      if (is_own)
+        return fmt::format("the pod avoids {}, and {}", about.selector_text(), where);
+      return fmt::format("{}, and {} {}", where, is_plural ? "repel" : "repels",
+                         first != nullptr ? about.selector_text() : "this pod");
+    };
     if (pods.size() <= most_pods_to_move)
       result.ways.push_back(edit::moving(pods));
     return result;
@@ -138,22 +166,19 @@ private:
     for (auto each = about.by_domain.begin(); each != about.by_domain.end() && domains.size() < 3; ++each)
       domains.push_back(each->first);
     const auto shown = domains.size();
-    const auto& spaces = about.pods.namespaces;
     domains.resize(about.by_domain.size());
-    return {fmt::format("needs {} {}", key, about.selector_text()),
-            fmt::format(
-              "needs a pod with {} {}; {}",
-              about.term.selector ? to_text(about.pods.labels) : about.selector_text(),
-              key == model::hostname_label ? "on it" : "in the same " + key,
-              find_label(node.labels, key) == nullptr ? "it has no label " + key
-              : domains.empty()
-                ? (about.pods.any_namespace
-                     ? "there is none anywhere"
-                     : "there is none in " +
-                         (spaces.empty() ? "its namespaces" : "the namespace " + model::listed(spaces, 3)))
-                : fmt::format("only {} {} one", model::listed(domains, shown),
-                              domains.size() > 1 ? "have" : "has")),
-            {about.as_preference(), about.company_on(node.name)}};
+    const auto found = find_label(node.labels, key) == nullptr ? "it has no label " + key
+                       : domains.empty()                       ? ""
+                                         : fmt::format("only {} {} one", model::listed(domains, shown),
+                                                       domains.size() > 1 ? "have" : "has");
+    const auto need = fmt::format("needs a pod with {} {}; ",
+                                  about.term.selector ? to_text(about.pods.labels) : about.selector_text(),
+                                  key == model::hostname_label ? "on it" : "in the same " + key);
+    return {.kind = fmt::format("needs {} {}", key, about.selector_text()),
+            .ways = {about.as_preference(), about.company_on(node.name)},
+            .detail_for = [&about, need, found](const audience& reader) {
+              return need + (found.empty() ? "there is none " + where_sought(about.pods, reader) : found);
+            }};
   }
 
   std::vector<term_case> own_;

@@ -227,7 +227,11 @@ private:
   }
 
   obstacles with_guarded_edits(obstacles found) const {
-    for (auto& each : found)
+    for (auto& each : found) {
+      if (each.detail_for)
+        each.detail_for = [this, inner = std::move(each.detail_for)](const audience& reader) {
+          return or_else(std::string{}, describing, [&] { return inner(reader); });
+        };
       for (auto& way : each.ways)
         if (way.make)
           way.make = [this, make = std::move(way.make)](model::pod& pod, editable_cluster& cluster) {
@@ -238,6 +242,7 @@ private:
               throw plugin_fault{plugin_error(describing, name_, describe_exception())};
             }
           };
+    }
     return found;
   }
 

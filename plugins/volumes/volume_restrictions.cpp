@@ -127,14 +127,10 @@ describer volume_restrictions::describer_for(const subject& who) const {
       for (const auto& pod : row.node ? rivals_on(who.pod, row) : std::vector<model::pod_ptr>{})
         if (is_claim_of(*pod, volume_claim_key(who.pod, use)))
           users.emplace_back(pod, row.node->name);
-    if (users.empty())
-      continue;
-    auto stop = edit::moving(users);
-    stop.text = "stop " + first_name_of(users); // Anywhere else it would still have the claim.
-    in_use.push_back(
-      {"exclusive " + use.name,
-       fmt::format("the claim {} is ReadWriteOncePod, and {} has it", use.name, first_name_of(users)),
-       {std::move(stop)}});
+    if (!users.empty()) // To move the user would not help, and to stop it would harm it.
+      in_use.push_back(held_by("exclusive " + use.name,
+                               fmt::format("the claim {} is ReadWriteOncePod, and is in use by ", use.name),
+                               users, {}));
   }
   return [who, in_use](const node_info& row, const verdict&) {
     auto found = in_use;
@@ -145,9 +141,8 @@ describer volume_restrictions::describer_for(const subject& who) const {
       if (const auto users = rivals_with(
             who.pod, row, [&](const auto& pod) { return std::ranges::any_of(pod.spec.disks, clashes); });
           !users.empty())
-        found.push_back({"disk " + disk.id,
-                         fmt::format("the disk {} is in use by {}", disk.id, first_name_of(users)),
-                         {edit::moving(users)}});
+        found.push_back(held_by("disk " + disk.id, fmt::format("the disk {} is in use by ", disk.id), users,
+                                {edit::moving(users)}));
     }
     return found;
   };
