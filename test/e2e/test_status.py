@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import state
 from browser import Browser
+from extender import Extender
 from harness import USHER, ReplicaTest, without
 from mixed import mixed
 from objects import a_node, a_pod
@@ -64,6 +65,15 @@ class Status(ReplicaTest):
         unknown = json.loads(get("/explain?pod=placed"))
         self.assertEqual((unknown["decision"], "No decision is kept" in unknown["notes"][0]), (None, True))
         self.assertEqual(json.loads(get("/decisions?pod=placed")), {"decisions": []})
+
+    def test_the_points_of_extenders_are_kept_too(self):
+        self.create(*(a_node(f"n{i}") for i in range(3)), a_pod("web"))
+        extender = self.enterContext(Extender(rank=lambda _: [{"host": "n2", "score": 5}, {"host": "n1", "score": 2}]))
+        usher = self.replica(extenders=[{"urlPrefix": extender.url, "prioritizeVerb": "rank", "weight": 3}])
+        self.assertEqual(self.node_of("web"), "n2")
+        (kept,) = json.loads(usher.get("/decisions?pod=web", self.cluster.admin_token).text)["decisions"]
+        self.assertEqual([(each["node"], each["scores"]["Extender"], sum(each["scores"].values()) - each["total"])
+                          for each in (kept, kept["runnerUp"])], [("n2", 150, 0), ("n1", 60, 0)])
 
     def test_questions_in_a_burst_change_nothing(self):
         usher = self.replica(clientConnection=self.UNHURRIED)

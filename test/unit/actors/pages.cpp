@@ -81,7 +81,7 @@ TEST(the decisions of one pod are in order and say what was not kept) {
     R"("scores":null,"runnerUp":null,"partial":true},{"pod":"default/web","result":"unschedulable",)"
     R"("node":null,"message":"earlier","victims":[],"millisecondsAgo":5000}]})"
     "\n");
-  CHECK_CONTAINS(actors::decision_text(seen->kept[0].what), "with 450 points.");
+  CHECK_CONTAINS(actors::decision_text(seen->kept[0].what), "7 nodes that fitted, with 450");
   CHECK_CONTAINS(actors::decision_text(seen->kept[0].what), "Only this part was kept");
 }
 
