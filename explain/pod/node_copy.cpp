@@ -1,6 +1,7 @@
 #include "usher/explain/pod/node_copy.hpp"
 
 #include "usher/model/formats/json_parser.hpp"
+#include "usher/model/taint_meaning.hpp"
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
@@ -18,21 +19,29 @@ model::whole_object without_node(const model::whole_object& bound) {
   return model::whole_object{serialize(pod)};
 }
 
+/// A pool or a role may be called what its only node is called.
+bool is_own_name(const model::label& mark, const model::node& node) {
+  const auto key = std::string_view{mark.key}.substr(mark.key.find('/') + 1);
+  const auto mentions = [&](std::string_view word) { return key.find(word) != key.npos; };
+  return mark.key == model::hostname_label ||
+         (mark.value == node.name &&
+          std::ranges::none_of(std::array{"pool", "group", "role", "zone"}, mentions));
+}
+
 } // namespace
 
 model::node_ptr new_node_like(const model::node& original, const std::string& name) {
-  auto copy = std::make_shared<model::node>(original);
-  copy->name = name;
-  copy->unschedulable = false;
-  copy->conditions = {};
-  copy->images.clear();
-  // Kubernetes and Cluster Autoscaler set these for a while, by how the node is doing.
-  std::erase_if(copy->taints, [](const model::taint& mark) {
-    return mark.key.starts_with("node.kubernetes.io/") || mark.key.ends_with("ClusterAutoscaler");
-  });
-  for (auto& [key, value] : copy->labels)
-    if (key == model::hostname_label || value == original.name)
-      value = name;
+  auto copy = std::make_shared<model::node>(model::node{.name = name,
+                                                        .allocatable = original.allocatable,
+                                                        .annotations = original.annotations,
+                                                        .whole = original.whole,
+                                                        .declared_features = original.declared_features});
+  for (const auto& each : original.taints)
+    if (meaning_of(each) == model::taint_meaning::lasting)
+      copy->taints.push_back(each);
+  for (const auto& each : original.labels)
+    if (!is_temporary(each, original))
+      copy->labels.push_back({each.key, is_own_name(each, original) ? name : each.value});
   return copy;
 }
 

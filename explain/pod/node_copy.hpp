@@ -7,7 +7,7 @@
 /// What a new node of the same group would bring.
 namespace usher::explain {
 
-/// Ready and not cordoned, with no images yet.
+/// Ready and not cordoned, with no images yet, and with only the lasting taints and labels.
 model::node_ptr new_node_like(const model::node& original, const std::string& name);
 
 /// The new node's own CSINode or ResourceSlice. Null for an object that is not the original's.
