@@ -1,5 +1,7 @@
 #include "usher/plugins/node_affinity.hpp"
 
+#include "usher/model/platform.hpp"
+#include "usher/model/taint_meaning.hpp"
 #include "usher/model/words.hpp"
 #include "usher/plugins/framework/obstacle.hpp"
 
@@ -82,19 +84,29 @@ std::optional<signature> node_affinity::score_signature(const model::pod& pod, c
 
 namespace {
 
-/// Labels that say what or where a node is are not for anybody to change.
-bool is_fact(std::string_view key) {
-  const auto domain = key.substr(0, key.find('/'));
-  return domain != key && (domain.ends_with("kubernetes.io") || domain.ends_with("k8s.io")) &&
-         domain != "node-role.kubernetes.io";
+/// Whether the kubelet, a cloud, an autoscaler or a device's operator sets the label, to say what or where
+/// the node is. Only a missing zone or region is for an operator to fill in.
+bool is_set_by_controller(const model::node& node, std::string_view key) {
+  constexpr auto domains = std::to_array<std::string_view>(
+    {"kubernetes.io", "k8s.io", "x-k8s.io", "amazonaws.com", "aws.com", "k8s.aws", "eksctl.io",
+     "karpenter.sh", "cloud.google.com", "gke.io", "azure.com", "nvidia.com", "openshift.io",
+     "gardener.cloud", "digitalocean.com"});
+  if (key == model::zone_label || key == model::region_label)
+    return find_label(node.labels, key) != nullptr;
+  const auto domain = '.' + std::string{key.substr(0, key.find('/'))};
+  const auto is_under = [&](std::string_view parent) { return domain.ends_with('.' + std::string{parent}); };
+  if (key.find('/') == key.npos)
+    return key == "agentpool";
+  return !is_under("node-role.kubernetes.io") && !is_under("node-restriction.kubernetes.io") &&
+         std::ranges::any_of(domains, is_under);
 }
 
 void add_relabelling(const model::node& node, const model::requirement& wanted, std::vector<edit>& ways) {
   const auto& key = wanted.key;
   const bool sets =
     wanted.op == model::selector_operator::in || wanted.op == model::selector_operator::exists;
-  if (wanted.op > model::selector_operator::does_not_exist ||
-      (is_fact(key) && find_label(node.labels, key) != nullptr))
+  if (wanted.op > model::selector_operator::does_not_exist || is_set_by_controller(node, key) ||
+      is_temporary({key, ""}, node))
     return;
   const auto value = wanted.values.empty() ? "true" : wanted.values.front();
   ways.push_back(edit::to_node(
@@ -116,23 +128,23 @@ obstacle unmet_requirement(const model::node& node, const model::requirement& wa
     is_about_name ? fmt::format("{} needs {}", source, text)
                   : fmt::format("{} needs {}; it has {}", source, text, model::label_text(node, wanted.key)),
     {edit::to_pod(fmt::format("drop {} from the pod's {}", text, source), 1.5, std::move(drop))}};
-  if (!is_about_name)
+  if (!is_about_name && is_about_platform(wanted))
+    result.ways.clear();
+  else if (!is_about_name)
     add_relabelling(node, wanted, result.ways);
   return result;
 }
 
-obstacles unmet_in_term(const model::node& node, const model::node_selector_term& term,
-                        std::size_t position) {
-  const auto drop = [position](const model::requirement& wanted) {
-    return [position, wanted](model::pod& pod) {
+obstacles unmet_in_term(const model::node& node, const model::node_selector_term& term) {
+  const auto drop = [](const model::requirement& wanted) {
+    return [wanted](model::pod& pod) {
       auto& terms = pod.spec.affinity.required.terms;
-      if (!terms)
-        return;
-      auto& own = (*terms)[position];
-      std::erase(own.labels.requirements, wanted);
-      std::erase(own.names, wanted);
-      if (own.labels.requirements.empty() && own.names.empty())
-        terms.reset();
+      for (std::size_t i = 0; terms && i < terms->size(); ++i) {
+        auto& own = (*terms)[i];
+        if (std::erase(own.labels.requirements, wanted) + std::erase(own.names, wanted) > 0 &&
+            own.labels.requirements.empty() && own.names.empty())
+          terms.reset();
+      }
     };
   };
   obstacles found;
@@ -165,7 +177,7 @@ obstacles node_affinity::describe_rejection(const subject& who, const node_info&
     return found;
   obstacles nearest; // Any one term will do.
   for (std::size_t i = 0; i < spec.affinity.required.terms->size(); ++i)
-    if (auto missing = unmet_in_term(*node.node, (*spec.affinity.required.terms)[i], i);
+    if (auto missing = unmet_in_term(*node.node, (*spec.affinity.required.terms)[i]);
         i == 0 || missing.size() < nearest.size())
       nearest = std::move(missing);
   std::ranges::move(nearest, std::back_inserter(found));

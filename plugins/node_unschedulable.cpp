@@ -1,10 +1,13 @@
 #include "usher/plugins/node_unschedulable.hpp"
 
+#include "usher/model/taint_meaning.hpp"
 #include "usher/plugins/framework/obstacle.hpp"
 
 namespace usher::plugins {
 
 obstacle cordon_of(const model::node& node) {
+  if (is_going_away(node))
+    return {"cordon for good", "is cordoned, and is going away"};
   auto lift = edit::to_node("uncordon " + node.name, node.name, [](model::node& changed) {
     changed.unschedulable = false;
     std::erase_if(changed.taints, [](const auto& mark) { return mark.key == cordon_taint; });

@@ -4,6 +4,11 @@
 
 namespace usher::plugins {
 
+/// A gate with a domain, such as `kueue.x-k8s.io/admission`, is for that controller to lift.
+inline bool is_gate_of_controller(std::string_view gate) {
+  return gate.find('/') != gate.npos;
+}
+
 /// Keeps a pod out of the queue until its last scheduling gate is removed.
 class scheduling_gates final : public pre_enqueue_plugin {
 public:

@@ -1,5 +1,7 @@
 #include "usher/plugins/taint_toleration.hpp"
 
+#include "usher/model/platform.hpp"
+#include "usher/model/taint_meaning.hpp"
 #include "usher/model/words.hpp"
 #include "usher/plugins/framework/obstacle.hpp"
 #include "usher/plugins/node_unschedulable.hpp"
@@ -42,19 +44,33 @@ obstacle taint_of(const model::node& node, const model::taint& mark) {
   const auto text = to_text(mark);
   obstacle result{"taint " + to_text(model::taint{mark.key, "", mark.effect}),
                   fmt::format("has the taint {}, which the pod does not tolerate", text)};
-  if (mark.key.starts_with("node.kubernetes.io/")) { // Such a taint tells of a fault, and would be put back.
-    result.ways = {edit::to_node(fmt::format("repair {}, so that it loses the taint {}", node.name, text),
-                                 node.name,
-                                 [mark](model::node& changed) { std::erase(changed.taints, mark); })};
-    return result;
+  const auto without_it = [&](std::string order) {
+    return edit::to_node(std::move(order), node.name,
+                         [mark](model::node& changed) { std::erase(changed.taints, mark); });
+  };
+  switch (meaning_of(mark)) {
+  case model::taint_meaning::cordon:
+    return cordon_of(node);
+  case model::taint_meaning::going_away:
+  case model::taint_meaning::may_go_away:
+    result.detail = "is going away, and has the taint " + text;
+    break;
+  case model::taint_meaning::bad_state:
+    result.ways = {without_it(fmt::format("repair {}, so that it loses the taint {}", node.name, text))};
+    break;
+  case model::taint_meaning::starting:
+    result.ways = {
+      without_it(fmt::format("wait for {} to start, so that it loses the taint {}", node.name, text))};
+    break;
+  case model::taint_meaning::lasting:
+    if (!is_about_platform(mark))
+      result.ways = {edit::to_pod("tolerate the taint " + text, 1.25,
+                                  [mark](model::pod& pod) {
+                                    pod.spec.tolerations.push_back(
+                                      {mark.key, model::toleration_operator::equal, mark.value, mark.effect});
+                                  }),
+                     without_it(fmt::format("remove the taint {} from {}", text, node.name))};
   }
-  result.ways = {edit::to_pod("tolerate the taint " + text, 1.25,
-                              [mark](model::pod& pod) {
-                                pod.spec.tolerations.push_back(
-                                  {mark.key, model::toleration_operator::equal, mark.value, mark.effect});
-                              }),
-                 edit::to_node(fmt::format("remove the taint {} from {}", text, node.name), node.name,
-                               [mark](model::node& changed) { std::erase(changed.taints, mark); })};
   return result;
 }
 
@@ -65,7 +81,7 @@ obstacles taint_toleration::describe_rejection(const subject& who, const node_in
   obstacles found;
   for (const auto& mark : node.node->taints)
     if (model::keeps_off({&mark, 1}, who.pod.spec.tolerations))
-      found.push_back(mark.key == cordon_taint ? cordon_of(*node.node) : taint_of(*node.node, mark));
+      found.push_back(taint_of(*node.node, mark));
   return found;
 }
 

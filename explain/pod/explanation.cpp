@@ -1,9 +1,12 @@
 #include "usher/explain/pod/explanation.hpp"
 
+#include "usher/explain/pod/causes.hpp"
 #include "usher/explain/pod/gang_dry_run.hpp"
 #include "usher/explain/pod/hiding.hpp"
 #include "usher/explain/pod/inspection.hpp"
 #include "usher/explain/pod/node_copy.hpp"
+#include "usher/explain/pod/node_models.hpp"
+#include "usher/explain/pod/preconditions.hpp"
 #include "usher/explain/pod/remedies.hpp"
 #include "usher/explain/pod/unasked_extenders.hpp"
 #include "usher/model/formats/field.hpp"
@@ -11,9 +14,6 @@
 #include "usher/plugins/runtime/guard.hpp"
 #include "usher/scheduling/cycle/pod_cycle.hpp"
 #include "usher/scheduling/cycle/run_to_end.hpp"
-
-#include <bit>
-#include <numeric>
 
 namespace usher::explain {
 
@@ -81,95 +81,60 @@ void judge(explanation& into, const model::pod_ptr& pod, const std::optional<plu
   std::ranges::sort(into.ranking.feasible, &plugins::candidate::beats);
 }
 
-double gap_of(const plugins::obstacles& found) {
-  return std::accumulate(found.begin(), found.end(), 0.0,
-                         [](double sum, const auto& each) { return sum + each.gap; });
-}
-
-/// For a node that the filters pass, and the extenders or the gang's domain do not.
-cause rejection_of(const explanation& what, const std::string& node, redactor& words) {
-  const auto& rejected = what.ranking.rejected;
-  const auto found = std::ranges::lower_bound(rejected, node, {}, &plugins::rejected_node::node);
-  if (found == rejected.end() || found->node != node || found->plugins == 0 || !what.general.empty())
-    return {};
-  const auto text = words.masked(found->verdict.message());
-  const auto plugin = static_cast<plugins::plugin_id>(std::countr_zero(found->plugins));
-  const auto* extenders = plugins::extender_plugin::of(*what.profile);
-  return {.obstacles = {plugins::obstacle{
-            .kind = text, .detail = text, .reason = text, .plugin = what.profile->name_of(plugin)}},
-          .is_by_extenders = extenders != nullptr && extenders->id() == plugin};
-}
-
-void find_causes(explanation& into, const plugins::node_table& nodes, redactor& words) {
-  inspection filters{*into.profile, into.attempt.pod, nodes, words};
-  into.general = filters.general();
-  const auto is_in_domain = [&](const model::node& node) {
-    return !into.gang || into.gang->within.domain.key.empty() ||
-           has_labels(node.labels, {into.gang->within.domain});
-  };
-  std::map<std::string_view, const plugins::node_info*> by_name;
-  for (const auto& row : nodes.rows())
-    if (row.node && (into.asked.node.empty() ? is_in_domain(*row.node) : row.node->name == into.asked.node))
-      by_name[row.node->name] = &row;
-  std::map<std::vector<std::string>, cause> by_kinds;
-  for (const auto& [name, row] : by_name) {
-    cause own{.obstacles = filters.on(*row)};
-    if (own.obstacles.empty())
-      own = rejection_of(into, row->node->name, words);
-    if (own.obstacles.empty() && into.general.empty())
-      continue;
-    std::vector<std::string> kinds;
-    for (const auto& each : own.obstacles)
-      kinds.push_back(each.kind);
-    auto& group = by_kinds[kinds];
-    group.nodes.emplace_back(name);
-    if (group.nodes.size() == 1 || gap_of(own.obstacles) < gap_of(group.obstacles)) {
-      std::swap(group.nodes.front(), group.nodes.back());
-      group.obstacles = std::move(own.obstacles);
-      group.is_by_extenders = own.is_by_extenders;
-    }
-  }
-  for (auto& [kinds, group] : by_kinds) {
-    std::sort(group.nodes.begin() + 1, group.nodes.end());
-    into.causes.push_back(std::move(group));
-  }
-  std::ranges::sort(into.causes, [](const cause& a, const cause& b) {
-    return std::pair{b.nodes.size(), a.nodes.front()} < std::pair{a.nodes.size(), b.nodes.front()};
-  });
-}
-
 void explain_pod(explanation& into, const model::pod_ptr& pod, const std::optional<plugins::failure>& held,
-                 sandbox& cluster, redactor& words, const model::logger& log) {
+                 const plugins::profile_set& profiles, sandbox& cluster, redactor& words,
+                 const model::logger& log) {
   judge(into, pod, held, cluster.nodes(), log);
   try {
     find_causes(into, cluster.nodes(), words);
     if (!into.fits() && !into.is_held_by_gang)
-      into.remedies = find_remedies(into, cluster, words);
+      find_remedies(into, profiles, cluster, words);
   } catch (const plugins::plugin_fault& fault) {
     into.notes.push_back(words.masked(fault.what()));
   }
 }
 
-/// A node that a member has had, or else the one that comes closest to fitting.
-std::string model_node_for(const explanation& stuck) {
-  if (!stuck.gang->assigned.empty())
-    return stuck.gang->assigned.back().second;
-  const auto closest =
-    std::ranges::min_element(stuck.causes, {}, [](const cause& each) { return gap_of(each.obstacles); });
-  return closest == stuck.causes.end() ? "" : closest->nodes.front();
+/// First a node that a member has had, and then one of each shape that the stuck member could go to.
+std::vector<std::string> model_nodes_for(const explanation& stuck, const plugins::node_table& cluster) {
+  auto models = models_for_new_node(stuck, cluster);
+  if (!models.empty() && !stuck.gang->assigned.empty()) {
+    std::erase(models, stuck.gang->assigned.back().second);
+    models.insert(models.begin(), stuck.gang->assigned.back().second);
+  }
+  return models;
 }
 
-void explain_member(explanation& into, gang_dry_run turn, sandbox& cluster, redactor& words,
-                    const model::logger& log) {
+void explain_member(explanation& into, gang_dry_run turn, const plugins::profile_set& profiles,
+                    sandbox& cluster, redactor& words, const model::logger& log) {
   into.gang = turn.story();
   into.is_held_by_gang = turn.failure().has_value();
   {
     auto scene = cluster.begin_transaction();
     turn.set_scene(scene);
-    explain_pod(into, into.gang->subject, turn.failure(), cluster, words, log);
+    explain_pod(into, into.gang->subject, turn.failure(), profiles, cluster, words, log);
   }
   if (into.gang->is_stuck && into.asked.node.empty())
-    into.remedies = turn.find_remedies(model_node_for(into));
+    into.remedies = turn.find_remedies(model_nodes_for(into, cluster.nodes()));
+}
+
+void explain_alone_or_with_gang(explanation& into, const preconditions& before,
+                                const plugins::profiles_ptr& profiles, sandbox& cluster, redactor& words,
+                                const model::logger& log) {
+  const auto& pod = before.pod();
+  const auto held = why_not_queued(*profiles, *pod, cluster.nodes().objects());
+  const auto in = held ? std::nullopt : scheduling::membership_of(*into.profile, *pod, cluster.nodes());
+  if (in && before.are_met()) {
+    explain_member(into, gang_dry_run{into.asked, pod, profiles, *in, cluster, log}, *profiles, cluster,
+                   words, log);
+    return;
+  }
+  into.general = before.obstacles();
+  explain_pod(into, pod, held ? std::optional{plugins::failure{.message = *held}} : std::nullopt, *profiles,
+              cluster, words, log);
+  if (!before.are_met())
+    before.put_first(into);
+  if (in)
+    into.notes.emplace_back("The pod is judged alone. Once it reaches a profile, its gang has to fit too.");
 }
 
 /// The fate of a gang's member depends on that of the others.
@@ -247,25 +212,18 @@ explanation explain(const request& asked, const plugins::profiles_ptr& profiles,
     throw model::input_error{"the pod is not in the namespace " + model::quoted(asked.visible_namespace)};
   const sandbox::experiment undone{cluster};
   const bool is_bound = !asked.pod->node_name.empty();
-  const auto pod = is_bound ? std::make_shared<const model::pod>(as_pending(*asked.pod)) : asked.pod;
+  const preconditions before{
+    asked, is_bound ? std::make_shared<const model::pod>(as_pending(*asked.pod)) : asked.pod, *profiles};
+  const auto& pod = before.pod();
   cluster.remove(pod->uid, asked.pod->node_name);
   explanation result{asked, profiles->of(*pod)};
-  const auto held = why_not_queued(*profiles, *pod, cluster.nodes().objects());
-  if (result.profile == nullptr)
-    throw model::input_error{pod->full_name() + ": " + held.value_or("") +
-                             "; give --config or --scheduler-name"};
   if (!asked.node.empty() && cluster.nodes().find(asked.node) == nullptr)
     throw model::input_error{"there is no node " + model::quoted(asked.node)};
   redactor words{reader, cluster.nodes(), asked.others, pod};
   if (has_outside_texts(result))
     words.read_cluster();
   try {
-    if (const auto in =
-          held ? std::nullopt : scheduling::membership_of(*result.profile, *pod, cluster.nodes()))
-      explain_member(result, gang_dry_run{asked, pod, profiles, *in, cluster, log}, cluster, words, log);
-    else
-      explain_pod(result, pod, held ? std::optional{plugins::failure{.message = *held}} : std::nullopt,
-                  cluster, words, log);
+    explain_alone_or_with_gang(result, before, profiles, cluster, words, log);
   } catch (const plugins::plugin_fault& fault) {
     throw plugins::plugin_fault{words.masked(fault.what())};
   }

@@ -2,6 +2,7 @@
 
 #include "usher/explain/pod/sandbox.hpp"
 #include "usher/model/base/logger.hpp"
+#include "usher/model/pod_request.hpp"
 #include "usher/plugins/gangs/gang_plugin.hpp"
 #include "usher/plugins/runtime/failure.hpp"
 #include "usher/plugins/runtime/plain_loop.hpp"
@@ -9,18 +10,28 @@
 
 namespace usher::explain {
 
+/// How a node stands to the pod's `nodeSelector`, node affinity and tolerations.
+enum class node_match : std::uint8_t { selected_and_tolerated, selected, not_selected };
+
+struct obstructed_node {
+  std::string node;
+  plugins::obstacles obstacles;
+};
+
 /// Nodes that fail in the same ways.
 struct cause {
   std::vector<std::string> nodes; ///< The first comes closest to fitting, and the others follow by name.
   plugins::obstacles obstacles;   ///< Of the first. There is none if only what is general stands in the way.
   bool is_by_extenders = false;   ///< The filters pass these nodes, and the extenders do not.
+  node_match match = node_match::selected_and_tolerated;
+  std::vector<obstructed_node> runners_up; ///< The next closest, for the search for remedies.
 };
 
 /// Changes with which the plugins have accepted the pod. It does not fit without any one of them.
 struct remedy {
   std::vector<std::string> changes;
   std::string node;         ///< Where it then goes. Empty for a node that one of the changes adds.
-  std::size_t feasible = 0; ///< How many nodes then fit.
+  std::size_t feasible = 0; ///< How many nodes then fit. 0 if all that it does is to get the pod created.
 };
 
 /// Why the API server does not create a pod.
@@ -42,6 +53,8 @@ struct request {
   std::optional<explain::refusal> refusal; ///< If set, this is the diagnosis, and the pod does not fit.
   /// The name and the requests of each of the pod's containers, if those are known.
   std::vector<std::pair<std::string, model::resource_list>> containers;
+  /// For each of those, if known. Init containers and sidecars have to be in the order in which they start.
+  std::vector<model::container_role> container_roles;
 };
 
 /// What becomes of the pod's gang.
@@ -70,8 +83,8 @@ struct explanation {
   std::size_t unseen_victims = 0; ///< Those that `failure` lacks, as they are not in the visible namespace.
 
   plugins::obstacles general;
-  std::vector<cause> causes;    ///< The largest first.
-  std::vector<remedy> remedies; ///< The smallest first.
+  std::vector<cause> causes;    ///< By `match`, and then the largest first.
+  std::vector<remedy> remedies; ///< A correction first, and then the smallest.
   std::vector<std::string> notes;
   std::optional<gang_explanation> gang;
   bool is_held_by_gang = false; ///< Then the remedies are the gang's.
@@ -88,8 +101,8 @@ struct explanation {
   std::vector<std::pair<std::string, std::int64_t>> points_of(const plugins::candidate& fitting) const;
 };
 
-/// Leaves the cluster as it was. Throws an input_error if there is no such node, or no profile for the pod,
-/// or if the pod is not in the visible namespace.
+/// Leaves the cluster as it was. Throws an input_error if there is no such node, or if the pod is not in the
+/// visible namespace.
 explanation explain(const request& asked, const plugins::profiles_ptr& profiles, sandbox& cluster,
                     const model::logger& log = {});
 

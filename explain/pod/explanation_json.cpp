@@ -49,13 +49,16 @@ json::value preemption_of(const explanation& what) {
 
 json::array causes_of(const explanation& what) {
   json::array causes;
-  for (const auto& group : what.causes) {
+  const auto add = [&](const cause& group) {
     json::array rules;
     for (const auto* part : {&what.general, &group.obstacles})
       for (const auto& each : *part)
         rules.push_back({{"plugin", each.plugin}, {"reason", each.reason}, {"detail", each.detail}});
     causes.push_back({{"nodes", strings(group.nodes)}, {"rules", std::move(rules)}});
-  }
+  };
+  std::ranges::for_each(what.causes, add);
+  if (what.causes.empty() && !what.general.empty()) // There is no node.
+    add({});
   return causes;
 }
 

@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::size_t most_top_nodes = 5;
 constexpr std::size_t lines_for_causes = 18;
+constexpr std::size_t lines_for_selected_nodes = 40;
+constexpr std::size_t lines_for_one_sentence = 8; ///< For one that is of no use if it is cut.
 constexpr std::size_t lines_beside_points = 8;
 
 std::size_t lines_in(std::string_view text) {
@@ -51,6 +53,10 @@ private:
   }
   void say(std::string_view lead, std::string_view text) { out_ += lines(lead, text); }
 
+  void say_whole(std::string_view lead, std::string_view text) {
+    out_ += paragraph(lead, text, unless_wide(lines_for_one_sentence));
+  }
+
   std::string victims(std::span<const model::pod_ptr> seen, std::size_t unseen) const {
     return plugins::audience{}.listed(seen, unless_wide(4), unseen);
   }
@@ -77,7 +83,9 @@ private:
     const auto& message = what_.failure.message;
     const auto tally = fmt::format("{}/{} nodes are available", what_.ranking.feasible.size(),
                                    what_.ranking.feasible.size() + what_.ranking.rejected.size());
-    if (!bound_to.empty())
+    if (what_.asked.refusal)
+      say_whole("", fmt::format("{} is not created: {}{}", name, message, message.ends_with('.') ? "" : "."));
+    else if (!bound_to.empty())
       say("", fmt::format("{} is on {}. If it were scheduled again now, that node {}. {}.", name, bound_to,
                           !what_.node.empty() && what_.position_of(bound_to) ? rank_of(bound_to)
                                                                              : "would not fit",
@@ -86,6 +94,11 @@ private:
       say("", fmt::format("{} goes to {}{}. {}.", name, what_.node,
                           what_.node == what_.attempt.pod->nominated_node ? ", to which it is nominated" : "",
                           tally));
+    else if (what_.is_held_by_gang && (!what_.gang->victims.empty() || what_.gang->unseen_victims > 0))
+      say("", fmt::format("{} fits only by preemption, with its gang.", name));
+    else if (what_.preempts())
+      say("", fmt::format("{} goes to {} after preemption. Until then {}.", name,
+                          *what_.failure.nominated_node, tally));
     else if (what_.gang && what_.gang->is_stuck)
       say("", fmt::format("{} stays pending with its gang.", name));
     else
@@ -198,7 +211,7 @@ private:
     out_ += '\n' + all.text("  ");
   }
 
-  std::string rules_of(const plugins::obstacles& found, std::size_t most_lines) const {
+  std::string rules_of(std::span<const plugins::obstacle> found, std::size_t most_lines) const {
     std::string text;
     for (std::size_t i = 0; i < found.size(); ++i) {
       if (lines_in(text) >= most_lines)
@@ -223,17 +236,36 @@ private:
     if (what_.general.empty() && what_.causes.empty())
       return;
     const auto room = unless_wide(what_.fits() ? lines_beside_points : lines_for_causes);
-    auto text = what_.general.empty() ? "" : "On any node:\n" + rules_of(what_.general, room / 2);
-    std::size_t shown = 0;
-    for (; shown < what_.causes.size(); ++shown) {
-      const auto& group = what_.causes[shown];
+    const auto general =
+      std::span{what_.general}.subspan(what_.asked.refusal ? 1 : 0); // The headline has that.
+    auto text = general.empty() ? "" : "On any node:\n" + rules_of(general, room / 2);
+    auto rest = std::span{what_.causes};
+    for (; !rest.empty(); rest = rest.subspan(1)) {
+      const auto& group = rest.front();
       const auto block = lines("", title_of(group)) + rules_of(group.obstacles, room);
-      if (shown > 0 && lines_in(text) + lines_in(block) > room)
+      const auto most = is_asked_for(group) && !what_.fits() ? unless_wide(lines_for_selected_nodes) : room;
+      if (rest.size() < what_.causes.size() && lines_in(text) + lines_in(block) > most)
         break;
       text += block;
     }
-    out_ += '\n' + text;
-    sum_up(std::span{what_.causes}.subspan(shown));
+    if (!text.empty())
+      out_ += '\n' + text;
+    const auto asked_for = what_.fits() ? 0 : std::ranges::count_if(rest, is_asked_for);
+    list_briefly(rest.first(asked_for));
+    sum_up(rest.subspan(asked_for));
+  }
+
+  static bool is_asked_for(const cause& group) { return group.match == node_match::selected_and_tolerated; }
+
+  /// With so many groups that the pod selects and tolerates, the later ones get their reasons and no numbers.
+  void list_briefly(std::span<const cause> groups) {
+    std::map<std::string, std::vector<std::string>> by_reason;
+    for (const auto& group : groups)
+      for (std::set<std::string> seen; const auto& each : group.obstacles)
+        if (seen.insert(each.reason).second)
+          std::ranges::copy(group.nodes, std::back_inserter(by_reason[each.reason]));
+    for (const auto& [reason, nodes] : by_reason)
+      say("", fmt::format("Nor on {}: {}.", model::listed(nodes, 2), reason));
   }
 
   /// The groups that there is no room for.
@@ -268,28 +300,31 @@ private:
     else if (why.message.find("terminating pod", at) != why.message.npos)
       say("", fmt::format("It waits for its victims to leave {}.", what_.attempt.pod->nominated_node));
     else if (why.message.find("preemption: 0/", at) == at)
-      say("", fmt::format("Preemption would not help: no node fits without its pods below priority {}.",
-                          what_.attempt.pod->spec.priority));
+      say("", "Preemption would not help: evicting pods of lower priority would not make any node fit.");
     else
       say("", why.message.substr(at));
   }
 
   void remedies() {
-    if (what_.fits() || what_.causes.empty() ||
+    if (what_.fits() || (what_.causes.empty() && what_.remedies.empty()) ||
         (what_.is_held_by_gang && !(what_.gang->is_stuck && what_.asked.node.empty())))
       return;
-    const auto where = what_.asked.node.empty() ? "" : " on " + what_.asked.node;
+    const auto where = (what_.asked.node.empty() ? "" : " on " + what_.asked.node) +
+                       (what_.preempts() ? " without preemption" : "");
+    const bool is_only_created =
+      what_.asked.refusal && !what_.remedies.empty() && what_.remedies.front().feasible == 0;
     out_ += '\n';
     if (what_.remedies.empty())
       say("", fmt::format("No small change was found that makes it fit{}.", where));
     else
-      say("", fmt::format("It would fit{} if you {}:", where,
-                          what_.remedies.size() > 1 ? "did one of these" : "did this"));
+      say("", fmt::format(
+                "It would {} if you {}:", is_only_created ? "be created, and stay pending," : "fit" + where,
+                what_.remedies.size() > 1 ? "did one of these" : "did this"));
     for (std::size_t number = 1; const auto& [changes, node, feasible] : what_.remedies) {
       const auto result =
         feasible > 1 ? fmt::format("{} nodes fit, and it goes to {}", feasible, node) : "it goes to " + node;
-      say(fmt::format("  {}. ", number++),
-          fmt::format("{}{}", fmt::join(changes, ", and "), node.empty() ? "" : " (then " + result + ')'));
+      say_whole(fmt::format("  {}. ", number++), fmt::format("{}{}", fmt::join(changes, ", and "),
+                                                             node.empty() ? "" : " (then " + result + ')'));
     }
   }
 

@@ -116,20 +116,26 @@ bool gang_dry_run::is_placed() {
   return shown.setting && shown.outcome.how == ending::placed;
 }
 
-std::vector<remedy> gang_dry_run::find_remedies(const std::string& model_node) {
+std::vector<remedy> gang_dry_run::find_remedies(std::span<const std::string> models) {
+  // Each try is a whole turn, which takes longer with more members and more nodes.
+  const auto most_models_for_gang =
+    std::max<std::size_t>(2, 1'000'000 / (pending_.size() * cluster_.nodes().node_count() + 1));
   std::vector<remedy> found;
   const auto fitting = story_.placed + story_.assigned.size();
   const auto missing = story_.minimum > fitting ? story_.minimum - fitting : 1;
-  const auto fits_with = [&](std::size_t more_nodes) {
-    const sandbox::experiment undone{cluster_};
-    for (std::size_t i = 0; i < more_nodes; ++i)
-      cluster_.put_node_like(model_node, fmt::format("new node {}", i));
-    return is_placed();
-  };
-  if (!model_node.empty() && fits_with(missing)) {
+  for (const auto& original : models.first(std::min(models.size(), most_models_for_gang))) {
+    const auto fits_with = [&](std::size_t more_nodes) {
+      const sandbox::experiment undone{cluster_};
+      for (std::size_t i = 0; i < more_nodes; ++i)
+        cluster_.put_node_like(original, fmt::format("new node {}", i));
+      return is_placed();
+    };
+    if (!fits_with(missing))
+      continue;
     const auto counts = std::views::iota(std::size_t{1}, missing);
     const auto too_few = std::ranges::partition_point(counts, std::not_fn(fits_with)) - counts.begin();
-    found.push_back({{fmt::format("add {} like {}", model::counted(too_few + 1, "node"), model_node)}});
+    found.push_back({{fmt::format("add {} like {}", model::counted(too_few + 1, "node"), original)}});
+    break;
   }
 
   if (story_.assigned.empty())

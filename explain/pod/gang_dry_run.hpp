@@ -19,8 +19,8 @@ public:
   /// Puts the members that were decided before the story's `subject` on their nodes.
   void set_scene(scheduling::transaction& cluster) const;
 
-  /// Changes with which the whole minimum has fitted. `model_node` is one that more could be like.
-  std::vector<remedy> find_remedies(const std::string& model_node);
+  /// Changes with which the whole minimum has fitted. `models` are nodes that more could be like.
+  std::vector<remedy> find_remedies(std::span<const std::string> models);
 
 private:
   struct performance {

@@ -1,5 +1,7 @@
 #include "usher/explain/pod/hiding.hpp"
 
+#include "usher/plugins/extenders/extender_plugin.hpp"
+
 #include <algorithm>
 
 namespace usher::explain {
@@ -32,7 +34,8 @@ void mask_verdicts(explanation& what, redactor& words) {
     if ((each.plugins & outside) == 0)
       words.allow_words_of(each.verdict.message());
   words.allow_words_of(words_of_the_cycle);
-  what.failure.message = words.masked(what.failure.message);
+  if (!what.asked.refusal) // The server speaks only of the pod's own namespace.
+    what.failure.message = words.masked(what.failure.message);
 }
 
 } // namespace
@@ -56,8 +59,10 @@ void hide_other_namespaces(explanation& what, redactor& words) {
   what.ranking.outcome = {};
   what.asked.others = {};
   keep_only_what_is_shown(what.general);
-  for (auto& each : what.causes)
+  for (auto& each : what.causes) {
     keep_only_what_is_shown(each.obstacles);
+    each.runners_up.clear();
+  }
   if (has_outside_texts(what))
     mask_verdicts(what, words);
 }

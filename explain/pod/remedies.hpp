@@ -5,9 +5,11 @@
 
 namespace usher::explain {
 
-/// Takes the nodes that come closest, and tries to remove what is in the way there: once by changing the pod,
-/// once by changing the cluster, and once with a new node like it. Each change is made in the sandbox and
-/// judged by the plugins, so nothing is proposed that does not work. It may miss a smaller change that would.
-std::vector<remedy> find_remedies(const explanation& pending, sandbox& cluster, redactor& words);
+/// Adds up to three remedies, and a note for each guess at something mistyped. One that corrects a slip comes
+/// first, and the others follow by cost. One adds a node, if that is enough. Each has been carried out in the
+/// sandbox, where the pod and all that are moved have got nodes and no other pod was left worse off. A
+/// smaller one may be missed.
+void find_remedies(explanation& pending, const plugins::profile_set& profiles, sandbox& cluster,
+                   redactor& words);
 
 } // namespace usher::explain

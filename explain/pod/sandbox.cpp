@@ -1,7 +1,7 @@
 #include "usher/explain/pod/sandbox.hpp"
 
+#include "usher/explain/pod/node_choice.hpp"
 #include "usher/explain/pod/node_copy.hpp"
-#include "usher/model/pinned_pods.hpp"
 #include "usher/plugins/indexes/node_local/update_local_objects.hpp"
 
 namespace usher::explain {
@@ -56,14 +56,15 @@ void sandbox::put_node_like(const std::string& original, const std::string& name
   const auto row = *table_.find(original);
   put(new_node_like(*row.node, name));
   std::vector<model::object_ptr> copies;
-  for (const auto kind : {model::resource::csi_nodes, model::resource::resource_slices})
-    for (const auto& [key, each] : table_.objects_of(kind))
-      if (auto copy = copy_for_node(*each, original, name))
-        copies.push_back(std::move(copy));
+  if (const auto* drivers = table_.find(model::object_key{model::resource::csi_nodes, "", original}))
+    copies.push_back(copy_for_node(*drivers, original, name));
+  for (const auto& [key, each] : table_.objects_of(model::resource::resource_slices))
+    if (auto copy = copy_for_node(*each, original, name))
+      copies.push_back(std::move(copy));
   for (auto& each : copies)
     put(std::move(each));
   for (const auto& each : row.pods)
-    if (belongs_to(*each.pod, original))
+    if (!each.pod->terminating && comes_with_node(*each.pod, original))
       place(std::make_shared<const model::pod>(copy_for_node(*each.pod, name)), name);
 }
 

@@ -5,9 +5,15 @@
 namespace usher::plugins {
 namespace {
 
-/// Makes the claim if there is none, and binds it to a new volume that every node can reach.
-edit bind_to_new_volume(std::string text, double cost, const model::object_key& key) {
-  return {std::move(text), cost, [key](model::pod& pod, editable_cluster& cluster) {
+/// Makes the claim if there is none, and binds it to a new volume. Every node can reach that, unless `host`
+/// has a hostname.
+edit bind_to_new_volume(std::string text, double cost, const model::object_key& key,
+                        const model::node& host = {}) {
+  model::node_selector nodes;
+  if (const auto* name = find_label(host.labels, model::hostname_label))
+    nodes.terms.emplace().push_back(
+      {model::label_selector::of({{std::string{model::hostname_label}, *name}})});
+  return {std::move(text), cost, [key, nodes](model::pod& pod, editable_cluster& cluster) {
             const auto* known = cluster.nodes().find(key);
             auto claim =
               known != nullptr
@@ -18,6 +24,7 @@ edit bind_to_new_volume(std::string text, double cost, const model::object_key& 
             wanted.is_bound = true;
             wanted.is_lost = false;
             auto volume = free_volume_for(wanted);
+            volume.nodes = nodes;
             volume.claim = {key.namespace_name, key.name, claim.uid};
             cluster.put(std::make_shared<const model::object>(
               model::object{{model::resource::volumes, "", wanted.volume_name}, std::move(volume)}));
@@ -59,7 +66,11 @@ obstacles describe_unusable_claims(const subject& who) {
     const auto key = volume_claim_key(who.pod, use);
     const auto* claim = content_of<model::volume_claim>(lookup.claim(who.pod, use));
     const auto* maker = claim != nullptr ? lookup.class_of(*claim) : nullptr;
-    if (claim == nullptr)
+    if (claim == nullptr && use.is_generated)
+      found.push_back(
+        {"claim " + use.name,
+         fmt::format("waits for the ephemeral volume controller to create the claim {}", key.full_name())});
+    else if (claim == nullptr)
       found.push_back(
         {"claim " + use.name,
          fmt::format("there is no claim {}", key.full_name()),
@@ -77,7 +88,7 @@ obstacle out_of_reach(const model::object_key& key, const std::string& volume, c
           fmt::format("the volume {} of the claim {} needs {}", volume, key.name, needs),
           {bind_to_new_volume(
             fmt::format("move the data of the claim {} to a volume that {} can reach", key.name, node.name),
-            4, key)}};
+            4, key, node)}};
 }
 
 model::persistent_volume free_volume_for(const model::volume_claim& claim) {

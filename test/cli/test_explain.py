@@ -25,6 +25,21 @@ class Explain(ProgramTest):
         for remedy, objects in zip(answer["remedies"], carried_out.values()):
             self.assertEqual(self.answer("-f", self.cluster(*objects))["node"], remedy["node"])
 
+    def test_a_scheduler_name_that_no_profile_has_is_the_diagnosis(self):
+        file = self.cluster(a_node("n1"), a_pod("web", schedulerName="default-schedular"))
+        answer = self.answer("-f", file, status=1)
+        self.assertEqual((answer["node"], answer["message"]),
+                         (None, 'no profile has the schedulerName "default-schedular"'))
+        self.assertRegex(answer["causes"][0]["rules"][0]["detail"], 'did you mean "default-scheduler".*--config')
+        self.assertEqual(answer["remedies"], [
+            {"changes": ["set the pod's schedulerName to default-scheduler"], "node": "n1", "feasibleNodes": 1}])
+
+    def test_a_pod_that_would_preempt_is_not_said_to_stay_pending(self):
+        file = self.cluster(a_node("n1"), a_pod("old", "3", nodeName="n1"), a_pod("web", "2", priority=1))
+        text = self.usher("explain", "-f", file, "web", status=1).stdout
+        self.assertRegex(text, "^default/web goes to n1 after preemption.")
+        self.assertIn("It would fit without preemption if you", text)
+
     def test_why_not_there(self):
         file = self.cluster(a_node("big", "8"), a_node("medium"), a_node("small", "1"), a_pod("web", "2"))
         self.assertRegex(self.usher("explain", "-f", file, "--node=medium").stdout,

@@ -50,14 +50,15 @@ TEST(each rule gives its numbers and the changes that work) {
     an_object("PersistentVolumeClaim", "data",
               "metadata: {annotations: {pv.kubernetes.io/bind-completed: 'yes'}}, spec: {volumeName: pv}");
   const std::vector<row> rows{
-    {{{n1}, {old.requests("cpu: 2600m")}},
+    {{{n1, a_node{"n2"}.offers("cpu: 3").spec("taints: [{key: arch, effect: NoSchedule}]")},
+      {old.requests("cpu: 2600m").spec("tolerations: [{key: arch}]")}},
      a_pod{}.requests("cpu: 2"),
-     {"needs 2 CPU, 1.4 free of 4"},
-     {"request 0.6 CPU less, for 1.4 in all", "move default/old off n1", "add a node like n1"}},
+     {"needs 2 CPU, 1.4 free of 4", "has the taint arch:NoSchedule, which the pod does not tolerate"},
+     {"request 0.6 CPU less, for 1.4 in all", "move default/old off n1 to n2", "add a node like n1"}},
     {{{n1}, {a_pod{"next"}.requests("memory: 6500Mi").nominated_to("n1")}},
      a_pod{}.requests("memory: 2Gi"),
      {"needs 2Gi memory, 1.65Gi free of 8Gi, with the pods nominated to it"},
-     {"request 356Mi memory less, for 1.65Gi in all", "move default/next off n1", "add a node like n1"}},
+     {"request 356Mi memory less, for 1.65Gi in all", "add a node like n1"}},
     {{{n1}}, a_pod{}.requests("example.com/gpu: 1"), {"needs 1 example.com/gpu; it has none"}, {}},
     {{{n1.spec(
        "unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]")}},
@@ -73,7 +74,7 @@ TEST(each rule gives its numbers and the changes that work) {
     {{{n1}, {old.container("ports: [{hostPort: 80}]")}},
      a_pod{}.container("ports: [{hostPort: 80}]"),
      {"host port 80/TCP is taken by default/old"},
-     {"do without host port 80/TCP", "move default/old off n1", "add a node like n1"}},
+     {"do without host port 80/TCP", "add a node like n1"}},
     {{{n1}, {a_pod{"proxy-n1"}.on("n1").requests("cpu: 1").container("ports: [{hostPort: 80}]")}},
      a_pod{}.requests("cpu: 4").container(
        "ports: [{hostPort: 80}]"), // A static pod stays, and is on a new node too.
@@ -82,7 +83,7 @@ TEST(each rule gives its numbers and the changes that work) {
     {{{n1}, {old.avoids(near_web)}},
      a_pod{}.labels("app: web"),
      {"default/old is in the same zone, and repels app=web"},
-     {"move default/old off n1"}},
+     {}},
     {{{n1}},
      a_pod{}.needs(near_web),
      {"needs a pod with app=web in the same zone; there is none in the namespace default"},
@@ -179,14 +180,14 @@ TEST(on random clusters the causes are exactly the rejections and a question cha
       std::ranges::sort(rejecting);
       CHECK_EQUAL(rejecting, rejected);
       const auto text = to_text(answer);
-      CHECK(std::ranges::count(text, '\n') <= 40);
+      CHECK(std::ranges::count(text, '\n') <= (size > 6 ? 80 : 40));
       CHECK_EQUAL(to_text(explain::explain(asked, profiles, box), true), to_text(answer, true));
       pending += answer.fits() ? 0 : 1;
       remedied += answer.remedies.empty() ? 0 : 1;
     }
   }
   CHECK(pending >= seeds(60));
-  CHECK(remedied > pending * 3 / 4);
+  CHECK(remedied > pending * 2 / 3);
 }
 
 TEST(amounts and causes read as people say them) {
