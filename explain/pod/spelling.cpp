@@ -10,6 +10,7 @@ namespace usher::explain {
 namespace {
 
 constexpr std::size_t shortest_with_a_slip = 3;
+constexpr std::size_t shortest_with_another_start = 6;
 constexpr std::size_t shortest_with_two_slips = 8;
 
 std::string letters_of(std::string_view word) {
@@ -52,6 +53,10 @@ std::optional<std::size_t> slips_in(std::string_view typed, std::string_view mea
   if (longer - shorter > most || without_digits(a) == without_digits(b))
     return std::nullopt;
   const auto slips = slips_between(a, b);
+  // Other letters in the same places more often make another word: `gpu` and `cpu`, or `east` and `west`.
+  const bool has_other_letters = a.size() == b.size() && !std::ranges::is_permutation(a, b);
+  if (has_other_letters && (slips > 1 || (longer < shortest_with_another_start && a.front() != b.front())))
+    return std::nullopt;
   return slips <= most ? std::optional{slips} : std::nullopt;
 }
 

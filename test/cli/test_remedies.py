@@ -61,10 +61,12 @@ class Remedies(ProgramTest):
         selected = {labels_of(each)[ARCH] for each in of_kind(objects, "Node").values() if selects(subject, each)}
         if selected and not any(each.startswith("correct") for each in sorts):
             self.assertIn(labels_of(node)[ARCH], selected)
-        # A new node is an empty domain, by which any spread is off for a while.
+        # These have just passed the rules about other pods, at their turn and perhaps as the first of their kind.
+        arrived = {"subject", *(name_of(pod) for pod, _, _ in editor.moves)}
         worse = {(pod, rule) for pod, rule in broken_rules(editor.objects) - broken_rules(objects)
-                 if not ("add_node" in sorts and (rule == "spread" or pod.endswith("-twin")))
-                 and (pod not in ("subject", "company") or not editor.moves or rule not in ("spread", "affinity"))}
+                 if not (pod in arrived and rule in ("spread", "affinity"))}
+        if "add_node" in sorts:  # It is an empty domain, by which any spread is off for a while.
+            worse = {(pod, rule) for pod, rule in worse if rule != "spread" and not pod.endswith("-twin")}
         self.assertEqual(worse, set())
 
     def check_no_new_node_would_do(self, objects):

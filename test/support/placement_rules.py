@@ -98,8 +98,7 @@ def broken_rules(objects):
         for term in required(pod, "podAntiAffinity") or []:
             holds["anti-affinity"] = domains_with(term)[own_domain(term)] == 0
         for term in required(pod, "podAffinity") or []:
-            holds["affinity"] = own_domain(term) is not None and (
-                domains_with(term)[own_domain(term)] > 0 or (is_among(term) and not domains_with(term)))
+            holds["affinity"] = domains_with(term)[own_domain(term)] > 0
         for rule in pod["spec"].get("topologySpreadConstraints", []):
             eligible = [each for each in nodes.values() if selects(pod, each)]
             counts = domains_with(rule, [each for each in placed if each[1] in eligible])

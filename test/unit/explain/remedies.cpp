@@ -271,9 +271,9 @@ TEST(a new node is tried in every shape and keeps its place among the remedies) 
 }
 
 TEST(a correction comes first) {
-  const model::manifests cluster{
-    {host("n1", "disktype: ssd, topology.kubernetes.io/zone: eu-1a, kubernetes.io/arch: amd64, gpu: a100")
-       .offers("nvidia.com/gpu: 1")}};
+  const model::manifests cluster{{host("n1", "disktype: ssd, topology.kubernetes.io/zone: eu-1a, "
+                                             "kubernetes.io/arch: amd64, gpu: a100, region: us-east-1a")
+                                    .offers("nvidia.com/gpu: 1")}};
   const auto with = [](std::string_view pairs) {
     return a_pod{}.spec(fmt::format("nodeSelector: {{{}}}", pairs));
   };
@@ -292,6 +292,8 @@ TEST(a correction comes first) {
      "correct cpu: 500 to 500m + correct memory: 512Gi to 512Mi"},
     {with("disktype: hdd"), ""},
     {with("gpu: a10"), ""},
+    {with("gpu: h100"), ""},
+    {with("region: us-west-1a"), ""},
     {with("kubernetes.io/arch: arm64"), ""},
     {a_pod{}.requests("amd.com/gpu: 1"), ""},
     {a_pod{}.requests("cpu: 64, memory: 64Gi"), ""}};
