@@ -164,7 +164,9 @@ void remedy_search::open_after(branch failed, const model::pod_ptr& homeless) {
   refuted_.insert(identity_of(failed.proposed));
   ++failed.failures;
   const auto moved = failed.proposed.moved();
-  if (homeless)
+  if (!homeless) // Each of those has cost a whole decision.
+    steps_left_ -= std::min(steps_left_, moved.size());
+  else
     prover_.movable().rule_out(*homeless);
   for (const auto& [pod, node] : moved) {
     if (homeless && pod != homeless)

@@ -67,6 +67,8 @@ class Remedies(ProgramTest):
                  if not (pod in arrived and rule in ("spread", "affinity"))}
         if "add_node" in sorts:  # It is an empty domain, by which any spread is off for a while.
             worse = {(pod, rule) for pod, rule in worse if rule != "spread" and not pod.endswith("-twin")}
+        if sorts == ["set_scheduler"]:  # The pod is then placed as any other, with no regard to the spread of others.
+            worse = {(pod, rule) for pod, rule in worse if rule != "spread"}
         self.assertEqual(worse, set())
 
     def check_no_new_node_would_do(self, objects):

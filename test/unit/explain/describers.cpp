@@ -89,6 +89,28 @@ struct throws_in_edit final : seats {
   }
 };
 
+/// Each of its edits lets the pod fit on the node, and does some harm besides.
+template <int Harm>
+struct reckless final : seats {
+  obstacles describe_rejection(const subject& /*who*/, const node_info& node,
+                               const verdict& /*answer*/) const override {
+    const auto make = [name = node.node->name](model::pod& pod, editable_cluster& cluster) {
+      auto changed = std::make_shared<model::node>(*cluster.nodes().find(name)->node);
+      changed->labels = {model::label{"seats", "9"}};
+      if (Harm == 1)
+        changed->labels.insert(changed->labels.begin(), {"kubernetes.io/arch", "arm64"});
+      if (Harm == 2) {
+        changed->taints = {model::taint{"node.kubernetes.io/not-ready"}};
+        pod.spec.tolerations.push_back({.op = model::toleration_operator::exists});
+      }
+      if (Harm == 3)
+        cluster.remove("resident", "n2");
+      cluster.put(std::move(changed));
+    };
+    return {obstacle{.ways = {edit{"trust me", 1, make}}}};
+  }
+};
+
 struct approval final : permit_plugin {
   static constexpr std::string_view name = "Approval";
   step permit(const placement& /*where*/, const node_table& /*cluster*/) const override { return {}; }
@@ -120,8 +142,9 @@ told ask_with(int wanted) {
   const model::logger log{[&](model::severity, int, std::string_view line) { result.log.emplace_back(line); },
                           0};
   const auto profiles = config::build_profiles(configuration_of("profiles: [{}]"), known, {}, {log});
-  const model::manifests cluster{{a_node{"n1"}.labels("seats: '2'"), a_node{"n2"}.labels("seats: '4'"),
-                                  a_node{"n3"}.labels("seats: '3'")}};
+  const model::manifests cluster{
+    {a_node{"n1"}.labels("seats: '2'"), a_node{"n2"}.labels("seats: '4'"), a_node{"n3"}.labels("seats: '3'")},
+    {a_pod{"resident"}.on("n2").spec("schedulerName: other")}};
   explain::sandbox box{cluster, *profiles};
   const model::pod_ptr pod = a_pod{}.labels(fmt::format("seats: '{}'", wanted));
   const auto answer = explain::explain({pod}, profiles, box);
@@ -179,6 +202,13 @@ TEST(an edit that throws is not proposed and the others are) {
   CHECK_EQUAL(std::set(found.log.begin(), found.log.end()).size(), 1U);
   CHECK_EQUAL(found.log.at(0), planted_line);
   CHECK(found.notes.empty());
+}
+
+TEST(an edit is judged by what it does and not by its text) {
+  CHECK_EQUAL(ask_with<reckless<0>>(6).remedies, {"trust me -> n1"});
+  CHECK_EQUAL(ask_with<reckless<1>>(6).remedies, {});
+  CHECK_EQUAL(ask_with<reckless<2>>(6).remedies, {});
+  CHECK_EQUAL(ask_with<reckless<3>>(6).remedies, {});
 }
 
 TEST(a note names each outside plugin at Reserve or Permit) {

@@ -99,6 +99,20 @@ TEST(the nodes that the pod selects and tolerates come first and are not cut) {
   CHECK_CONTAINS(text, "add a node like store0");
 }
 
+TEST(with very many groups that the pod selects the later ones still get their reasons) {
+  model::manifests cluster;
+  strings ports;
+  for (int i = 10; i < 40; ++i) {
+    const auto name = fmt::format("n{}", i);
+    ports.push_back(fmt::format("{{hostPort: {}}}", i));
+    cluster.nodes.push_back(host(name));
+    cluster.pods.push_back(a_pod{name}.on(name).container(fmt::format("ports: [{}]", ports.back())));
+  }
+  const auto text =
+    to_text(answer_to({a_pod{}.container(fmt::format("ports: [{}]", fmt::join(ports, ",")))}, cluster));
+  CHECK_CONTAINS(text, "is taken by default/n29\nNor on n30, n31 and 8 more: node(s) didn't have free ports");
+}
+
 TEST(a pod is moved only if it may go and has a place) {
   const auto here = host("here", "pool: wanted"), there = host("there").offers("cpu: 2, memory: 1Gi");
   const auto pod = a_pod{}.spec("nodeSelector: {pool: wanted}").requests("cpu: 3");
