@@ -41,9 +41,19 @@ usher_library(scheduling/cycle USES scheduling/engine plugins)
 usher_library(scheduling/gangs USES scheduling/cycle)
 
 usher_library(explain/manifests HEADERS model/manifests.hpp USES model/decode VECTORISED lines.cpp)
+usher_library(explain/admission USES explain/manifests)
 usher_library(explain/text USES model)
-usher_library(explain/pod USES explain/manifests explain/text scheduling/gangs)
-usher_library(explain/simulation USES explain/pod)
+usher_library(explain/sandbox USES explain/admission scheduling/gangs)
+usher_library(explain/causes USES explain/sandbox)
+usher_library(explain/remedies USES explain/causes)
+usher_library(explain/pod USES explain/remedies explain/text)
+usher_library(explain/workloads USES explain/sandbox)
+usher_library(explain/state USES explain/sandbox)
+usher_library(explain/controllers RARELY_RUN USES explain/state explain/workloads)
+usher_library(explain/cluster USES explain/controllers)
+usher_library(explain/simulation USES explain/cluster explain/text)
+usher_library(explain/capacity RARELY_RUN USES explain/simulation)
+usher_library(explain/reports USES explain/capacity explain/pod)
 
 usher_library(config RARELY_RUN USES plugins)
 
@@ -72,7 +82,7 @@ usher_library(actors/https RARELY_RUN USES model/objects PRIVATE Boost::url Open
 usher_library(actors/remote RARELY_RUN USES actors/shard actors/https PRIVATE CAF::openssl OpenSSL::SSL)
 usher_library(actors/supervisor RARELY_RUN HEADERS actors/scheduler.hpp
   USES actors/queue actors/coordinator actors/binder actors/reporter actors/elector actors/remote)
-usher_library(actors/shadow USES actors/coordinator explain/simulation)
+usher_library(actors/shadow USES actors/coordinator explain/reports)
 usher_library(actors/admin RARELY_RUN USES actors/https actors/shadow PRIVATE prometheus-cpp::core)
 
 usher_library(cli/flags RARELY_RUN USES actors/remote explain/simulation PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>")

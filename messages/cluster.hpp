@@ -60,13 +60,18 @@ struct edit_cluster {
   std::vector<model::object_key> deleted_objects;
 };
 
-struct list_contents {};
+struct list_contents {
+  /// Leaves out what the last such request was told. `pending` then has only the pods whose status has been
+  /// written since, so the answer does not grow with the cluster.
+  bool only_news = false;
+};
 
 struct cluster_contents {
   std::vector<model::pod_ptr> bound;              ///< The pods that a write has bound, in that order.
   std::vector<model::pod_ptr> pending;            ///< In the order of their creation.
   std::vector<model::delete_preempted> preempted; ///< In order, but one preemptor's victims by name.
   std::uint64_t deallocations = 0; ///< So far. Each may wake a pod after the scheduler has come to rest.
+  std::vector<model::object_ptr> amended; ///< With `only_news`: the other objects that have changed.
 };
 
 } // namespace usher::messages

@@ -63,7 +63,9 @@ obstacle taint_of(const model::node& node, const model::taint& mark) {
       without_it(fmt::format("wait for {} to start, so that it loses the taint {}", node.name, text))};
     break;
   case model::taint_meaning::lasting:
-    if (!is_about_platform(mark))
+    // The control plane's own pods need that room.
+    if (!is_about_platform(mark) && mark.key != "node-role.kubernetes.io/control-plane" &&
+        mark.key != "node-role.kubernetes.io/master")
       result.ways = {edit::to_pod("tolerate the taint " + text, 1.25,
                                   [mark](model::pod& pod) {
                                     pod.spec.tolerations.push_back(

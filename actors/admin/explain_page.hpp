@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/actors/https/explain_api.hpp"
-#include "usher/explain/pod/sandbox.hpp"
+#include "usher/explain/sandbox/sandbox.hpp"
 #include "usher/messages/internal/snapshot.hpp"
 
 namespace usher::actors {

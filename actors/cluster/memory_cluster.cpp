@@ -102,6 +102,8 @@ model::write_result memory_cluster::mark(const model::mark_unscheduled& what) {
   if (!what.failure.reason.empty())
     pod->failure = what.failure;
   pod->nominated_node = what.nominated_node;
+  if (news_)
+    news_->marked.insert(pod->full_name());
   put_new_version(std::move(*pod));
   return {200};
 }
@@ -110,8 +112,9 @@ model::write_result memory_cluster::evict(const model::delete_preempted& what) {
   if (const auto found = look_up(*what.pod); std::holds_alternative<model::write_result>(found))
     return std::get<model::write_result>(found);
   const model::delete_preempted deletion{pods_.at(what.pod->full_name()).pod, what.by};
+  const auto untold = preempted_.begin() + static_cast<std::ptrdiff_t>(news_ ? news_->preempted : 0);
   auto place = preempted_.end(); // One preemptor's deletions race each other.
-  while (place != preempted_.begin() && place[-1].by->uid == what.by->uid &&
+  while (place != untold && place[-1].by->uid == what.by->uid &&
          place[-1].pod->full_name() > what.pod->full_name())
     --place;
   preempted_.insert(place, deletion);
@@ -217,6 +220,8 @@ void memory_cluster::put(model::object_ptr object) {
     stamped->version = std::to_string(++version_);
     object = std::move(stamped);
   }
+  if (news_)
+    news_->amended.insert(object->key);
   auto before = objects_.put(object->key, object);
   untaken_.emplace_back(other_update{std::move(before), std::move(object)});
 }
@@ -288,6 +293,26 @@ messages::cluster_contents memory_cluster::contents() const {
     .bound = bound_, .preempted = preempted_, .deallocations = deallocations_};
   for (const auto* stored : pods_in_order(true))
     result.pending.push_back(stored->pod);
+  return result;
+}
+
+messages::cluster_contents memory_cluster::take_news() {
+  messages::cluster_contents result{.deallocations = deallocations_};
+  if (!news_) {
+    result = contents();
+    objects_.for_each([&](const model::object_ptr& each) { result.amended.push_back(each); });
+  } else {
+    result.bound.assign(bound_.begin() + static_cast<std::ptrdiff_t>(news_->bound), bound_.end());
+    result.preempted.assign(preempted_.begin() + static_cast<std::ptrdiff_t>(news_->preempted),
+                            preempted_.end());
+    for (const auto& name : news_->marked)
+      if (const auto found = pods_.find(name); found != pods_.end() && found->second.pod->awaits_node())
+        result.pending.push_back(found->second.pod);
+    for (const auto& key : news_->amended)
+      if (const auto& found = objects_[key])
+        result.amended.push_back(found);
+  }
+  news_ = news{bound_.size(), preempted_.size()};
   return result;
 }
 

@@ -6,6 +6,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <deque>
+#include <set>
+#include <unordered_set>
 
 namespace usher::actors {
 
@@ -31,6 +33,8 @@ public:
   /// The next such batch ends the lists once more.
   void catch_up();
   messages::cluster_contents contents() const;
+  /// For `list_contents::only_news`.
+  messages::cluster_contents take_news();
 
 private:
   struct stored_pod {
@@ -61,6 +65,13 @@ private:
   plugins::object_table objects_;
   std::vector<model::pod_ptr> bound_;
   std::vector<model::delete_preempted> preempted_;
+  /// What `take_news` has yet to tell.
+  struct news {
+    std::size_t bound = 0, preempted = 0; ///< How many of those above it has told.
+    std::set<std::string> marked;
+    std::unordered_set<model::object_key> amended;
+  };
+  std::optional<news> news_; ///< Unset until it is first called.
   std::deque<model::object_update> untaken_;
   bool has_given_changes_ = false;
   std::uint64_t version_ = 0;

@@ -14,7 +14,7 @@ struct memory_cluster_state {
   model::write_permit permit;
   change_sink sink;
   bool awaiting_sink = false;
-  std::vector<caf::typed_response_promise<cluster_contents>> contents_requests;
+  std::vector<std::pair<list_contents, caf::typed_response_promise<cluster_contents>>> contents_requests;
 };
 
 using self_pointer = memory_cluster_actor::stateful_pointer<memory_cluster_state>;
@@ -41,8 +41,8 @@ void flush(self_pointer self) {
       });
     return;
   }
-  for (auto& promise : std::exchange(state.contents_requests, {}))
-    promise.deliver(state.cluster.contents());
+  for (auto& [request, promise] : std::exchange(state.contents_requests, {}))
+    promise.deliver(request.only_news ? state.cluster.take_news() : state.cluster.contents());
 }
 
 memory_cluster_actor::behavior_type serve_memory_cluster(self_pointer self, const model::logger& log) {
@@ -76,9 +76,9 @@ memory_cluster_actor::behavior_type serve_memory_cluster(self_pointer self, cons
       flush(self);
       return caf::unit;
     },
-    [self](list_contents) {
-      auto promise =
-        self->state.contents_requests.emplace_back(self->make_response_promise<cluster_contents>());
+    [self](list_contents request) {
+      auto promise = self->make_response_promise<cluster_contents>();
+      self->state.contents_requests.emplace_back(request, promise);
       flush(self);
       return promise;
     },

@@ -1,6 +1,6 @@
 #include "usher/actors/shadow/shadow.hpp"
 
-#include "usher/explain/pod/node_copy.hpp"
+#include "usher/explain/sandbox/node_copy.hpp"
 #include "usher/model/base/metrics.hpp"
 #include "usher/plugins/runtime/filter_on_node.hpp"
 #include "usher/plugins/runtime/guard.hpp"

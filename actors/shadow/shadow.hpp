@@ -3,7 +3,7 @@
 #include "usher/actors/coordinator/clients/decision_log.hpp"
 #include "usher/actors/coordinator/list_progress.hpp"
 #include "usher/actors/shadow/ranker.hpp"
-#include "usher/explain/pod/sandbox.hpp"
+#include "usher/explain/sandbox/sandbox.hpp"
 #include "usher/messages/cluster.hpp"
 #include "usher/messages/scheduler.hpp"
 #include "usher/model/base/logger.hpp"

@@ -31,7 +31,7 @@ void refuse_other_questions(const options& given) {
                                                 {"--add-nodes", !given.new_node_counts.empty()},
                                                 {"--like or --shape", !given.new_node_models.empty()},
                                                 {"--reschedule", given.reschedules},
-                                                {"--max-autoscalers", given.maxes_autoscalers},
+                                                {"--hpa-max", given.maxes_autoscalers},
                                                 {"-A", given.in_all_namespaces},
                                                 {"-l", given.pod_selector.has_value()},
                                                 {"--call-extenders", given.calls_extenders}})

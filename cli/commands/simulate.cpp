@@ -1,13 +1,11 @@
 #include "usher/cli/commands/chosen_pod.hpp"
 #include "usher/cli/commands/commands.hpp"
 #include "usher/cli/commands/output_file.hpp"
-#include "usher/cli/commands/progress_bar.hpp"
 #include "usher/cli/commands/simulated_cluster.hpp"
 #include "usher/cli/daemon/setup.hpp"
-#include "usher/explain/pod/inspection.hpp"
-#include "usher/explain/pod/node_copy.hpp"
+#include "usher/explain/cluster/pod_reader.hpp"
 #include "usher/explain/pod/unasked_extenders.hpp"
-#include "usher/explain/simulation/simulation_report.hpp"
+#include "usher/explain/reports/simulation_report.hpp"
 #include "usher/model/formats/yaml.hpp"
 
 #include <boost/json/parse.hpp>
@@ -16,158 +14,130 @@ namespace usher::cli {
 
 namespace {
 
-using explain::headroom;
-using model::input_error;
-
 const auto now = std::chrono::steady_clock::now;
 
-/// What --how-many counts.
-struct replica_source {
-  std::string name;
-  std::function<model::replica(std::size_t)> make;
-};
-
-replica_source source_of(const chosen_pod& named) {
-  if (named.workload != nullptr && !named.workload->one_more)
-    throw input_error{"a DaemonSet has one pod on each node, and no replicas"};
-  if (named.workload != nullptr)
-    return {named.workload->text(), named.workload->one_more};
-  const auto& spec = named.pod->spec;
-  if (std::ranges::any_of(spec.volume_claims, &model::claim_use::is_generated) ||
-      std::ranges::any_of(spec.resource_claims, &model::claim_use::is_generated))
-    throw input_error{named.pod->full_name() +
-                      " has claims of its own; name its workload, as in deployment/NAME"};
-  return {named.pod->full_name(), [original = named.pod](std::size_t number) {
-            auto copy = std::make_shared<model::pod>(explain::as_pending(*original));
-            copy->name += fmt::format("-more-{}", number);
-            copy->uid = copy->full_name();
-            return model::replica{std::move(copy)};
-          }};
-}
-
-explain::scenario changes_of(const options& given) {
-  if (given.new_node_counts.size() != given.new_node_models.size())
-    throw input_error{"--add-nodes and --like go together, as in --add-nodes 3 --like NODE"};
-  explain::scenario changes{.drained = given.drained, .reschedules = given.reschedules};
-  for (std::size_t i = 0; i < given.new_node_counts.size(); ++i)
-    changes.added.push_back({given.new_node_counts[i], given.new_node_models[i].text});
-  return changes;
-}
-
-std::vector<std::string> notes_on_extenders(const tool_input::scheduler& scheduler,
-                                            std::span<const model::pod_ptr> pods,
-                                            const std::optional<replica_source>& counted) {
-  if (scheduler.unasked.empty())
-    return {};
-  std::vector<model::pod_ptr> judged;
-  std::ranges::copy_if(pods, std::back_inserter(judged), [&](const model::pod_ptr& each) {
-    return each->awaits_node() && scheduler.settings.profiles->of(*each) != nullptr;
-  });
-  if (counted)
-    judged.push_back(counted->make(1).pod);
-  std::vector<std::string> notes;
-  for (const auto& each : scheduler.unasked)
-    if (auto note = explain::note_on_unasked(each, judged))
-      notes.push_back(std::move(*note));
-  return notes;
-}
-
 /// One configuration's run.
-class variant_run {
+class simulation_run {
 public:
-  variant_run(const tool_input::scheduler& scheduler, std::optional<actors::transport_settings> transport,
-              messages::edit_cluster objects)
-    : profiles_(scheduler.settings.profiles), result_{scheduler.name},
-      waiting_(std::ranges::count_if(objects.pods, &model::pod::awaits_node)),
-      queue_objects_(read_in_queue(objects)),
-      cluster_(scheduler.settings, std::move(transport), std::move(objects)) {}
+  simulation_run(const options& given, const tool_input& input, const tool_input::scheduler& scheduler,
+                 model::cluster_input cluster, explain::scenario supposed, const model::logger& log)
+    : given_(given), input_(input), scheduler_(scheduler),
+      link_(scheduler.settings, transport_of(given, log)),
+      played_(std::move(cluster), std::move(supposed), link_), result_{scheduler.name} {}
 
-  explain::simulation run(explain::usage start, const explain::gang_results& gangs,
-                          const std::optional<replica_source>& counted) {
-    auto contents =
-      rest([&](std::size_t attempts) { progress_.show("scheduling", attempts, waiting_, "pods"); });
-    result_.seconds = now() - started_at_;
-    result_.placed = std::move(contents.bound);
-    result_.preempted = std::move(contents.preempted);
-    for (const auto& pod : contents.pending)
-      result_.pending.push_back({pod, message_of(*pod)});
-    result_.gangs = gangs.fates(*profiles_, result_.placed, result_.pending, result_.preempted);
-    result_.after = std::move(start);
-    for (const auto& pod : result_.placed)
-      result_.after.charge(pod->node_name, *pod);
-    for (const auto& [pod, by] : result_.preempted)
-      result_.after.release(pod->node_name, *pod);
-    if (counted)
-      result_.headroom = count(*counted, gangs);
+  /// Only the verdict, with the losses.
+  std::size_t pods_lacking() {
+    played_.play();
+    result_.judged = judge(played_, message_of_, given_.waived_kinds);
+    try_losses();
+    std::size_t sum = 0;
+    for (const auto& each : result_.judged.problems)
+      sum += each.pods;
+    return sum;
+  }
+
+  explain::simulation run(bool shows_use) {
+    const auto started_at = now();
+    const auto use = [&] {
+      return shows_use ? explain::usage{cluster(), input_.pool_label} : explain::usage{};
+    };
+    played_.play([&] { result_.before = use().of_first(input_.node_count); });
+    result_.seconds = now() - started_at;
+    result_.after = use();
+    result_.has_change = played_.has_change();
+    result_.judged = judge(played_, message_of_, given_.waived_kinds);
+    list_pods();
+    result_.gangs = explain::gang_results(*scheduler_.settings.profiles, cluster());
+    const auto counted =
+      given_.how_many.empty() ? std::nullopt : std::optional{model::within("--how-many", [&] {
+        return replicas_of(choose_pod(input_, played_.plane(), given_.how_many), played_.plane());
+      })};
+    add_notes(counted);
+    try_losses();
+    if (counted) {
+      cluster().withdraw_pending();
+      result_.headroom = count_headroom(*counted, cluster(), link_, message_of_);
+    }
     return std::move(result_);
   }
 
 private:
-  plugins::object_table read_in_queue(const messages::edit_cluster& objects) const {
-    plugins::object_table table;
-    for (const auto& each : objects.objects)
-      if (profiles_->decoding.kinds.is_in_queue(each->key.kind))
-        table.put(each->key, each);
-    return table;
+  model::cluster_state& cluster() { return played_.plane().cluster(); }
+
+  void list_pods() {
+    std::vector<const model::pod_record*> placed, pending;
+    for (const auto& each : cluster().pods()) {
+      if (each.is_pending() || (!each.is_gone && each.decision > 0))
+        (each.is_pending() ? pending : placed).push_back(&each);
+      if (!each.is_gone && !each.came_from.empty())
+        result_.came_from[each.pod->full_name()] = each.came_from;
+    }
+    std::ranges::sort(placed, {}, &model::pod_record::decision);
+    std::ranges::stable_sort(pending, {}, [](const auto* each) { return each->facts.place; });
+    for (const auto* each : placed)
+      result_.placed.push_back(each->pod);
+    for (const auto* each : pending)
+      result_.pending.push_back(
+        {each->pod, message_of_(*each->pod), result_.has_change && each->was_pending});
+    result_.preempted = cluster().preempted();
   }
 
-  messages::cluster_contents rest(const std::function<void(std::size_t)>& on_progress) {
-    return cluster_.come_to_rest(progress_.is_seen() ? on_progress : nullptr);
-  }
-
-  std::string message_of(const model::pod& pod) const {
-    return explain::why_not_queued(*profiles_, pod, queue_objects_).value_or(pod.failure.message);
-  }
-
-  /// Adds replicas in ever larger batches, until one stays pending. The pods that are pending by now leave
-  /// first, so that they take no room that the replicas make for them. Fewer than a gang's minimum would only
-  /// wait for the rest.
-  headroom count(const replica_source& source, const explain::gang_results& gangs) {
-    constexpr std::size_t largest_batch = 8192;
-    messages::edit_cluster edits;
+  void add_notes(const std::optional<explain::replica_source>& counted) {
+    result_.story = played_.story();
+    result_.caveats = played_.caveats();
+    result_.notes = played_.notes();
+    if (auto note = link_.note())
+      result_.notes.push_back(std::move(*note));
+    for (const auto& each : result_.judged.waived)
+      result_.notes.push_back(each.text() + " is waived, so its pods are left out.");
+    if (scheduler_.unasked.empty())
+      return;
+    auto judged = result_.placed;
     for (const auto& each : result_.pending)
-      edits.deleted_pods.push_back(each.pod->full_name());
-    cluster_.edit(std::move(edits));
-    messages::cluster_contents contents;
-    for (std::size_t made = 0; contents.pending.empty() && made < headroom::most_replicas;) {
-      messages::edit_cluster batch;
-      add_replica(source.make(++made), batch);
-      const auto wanted = made == 1 ? gangs.minimum_for(*batch.pods.front()) : std::min(made, largest_batch);
-      while (batch.pods.size() < wanted && made < headroom::most_replicas)
-        add_replica(source.make(++made), batch);
-      cluster_.edit(std::move(batch));
-      contents = rest(nullptr);
-      progress_.show("counting:", made, 0, "replicas");
-    }
-    headroom found{source.name, contents.bound.size() - result_.placed.size(),
-                   contents.pending.empty() ? "" : message_of(*contents.pending.front())};
-    found.message.resize(
-      std::min(found.message.size(), found.message.find(". "))); // The rest is of preemption.
-    for (const auto& each : std::span{contents.bound}.last(found.replicas))
-      ++found.by_node[each->node_name];
-    return found;
+      judged.push_back(each.pod);
+    if (counted)
+      judged.push_back(counted->make(1).pod);
+    for (const auto& each : scheduler_.unasked)
+      if (auto note = explain::note_on_unasked(each, judged))
+        result_.notes.push_back(std::move(*note));
   }
 
-  void add_replica(const model::replica& made, messages::edit_cluster& into) {
-    auto pod = std::make_shared<model::pod>(*made.pod);
-    pod->spec.may_preempt = false;
-    pod->node_name.clear();
-    into.pods.push_back(std::move(pod));
-    for (const auto& each : made.objects) {
-      into.objects.push_back(each);
-      if (profiles_->decoding.kinds.is_in_queue(each->key.kind))
-        queue_objects_.put(each->key, each);
-    }
+  void try_losses() {
+    if (given_.lost_domains.empty())
+      return;
+    cluster().withdraw_pending();
+    result_.losses = model::within(
+      "--lose-each", [&] { return explain::lose_each(given_.lost_domains, cluster(), link_, message_of_); });
+    for (const auto& each : result_.losses)
+      if (auto found = problem_in(each))
+        result_.judged.problems.push_back(std::move(*found));
   }
 
-  model::instant started_at_ = now();
-  progress_bar progress_;
-  plugins::profiles_ptr profiles_;
+  const options& given_;
+  const tool_input& input_;
+  const tool_input::scheduler& scheduler_;
+  simulated_cluster link_;
+  explain::pending_message message_of_ = [this](const model::pod& pod) { return link_.message_of(pod); };
+  explain::what_if played_;
   explain::simulation result_;
-  std::size_t waiting_;
-  plugins::object_table queue_objects_;
-  simulated_cluster cluster_;
 };
+
+std::vector<explain::node_need> fewest_nodes(const options& given, const tool_input& input,
+                                             const model::logger& log) {
+  const auto lacking = [&](const explain::node_model& like, std::size_t count) {
+    auto supposed = input.supposed;
+    supposed.added.push_back({count, like});
+    return simulation_run{given, input, input.schedulers.front(), input.cluster, std::move(supposed), log}
+      .pods_lacking();
+  };
+  const auto before = lacking({}, 0);
+  std::vector<explain::node_need> needs;
+  needs.reserve(input.candidates.size());
+  for (const auto& each : input.candidates)
+    needs.push_back(find_fewest_nodes(each, before, [&](std::size_t count) { return lacking(each, count); }));
+  std::ranges::stable_sort(needs, {}, [](const auto& each) { return std::pair{each.pods_left, each.nodes}; });
+  return needs;
+}
 
 void print(const explain::simulation_report& all, output_format format) {
   std::string text;
@@ -177,49 +147,39 @@ void print(const explain::simulation_report& all, output_format format) {
     return;
   }
   const auto write = [](std::string_view piece) { fmt::print("{}", piece); };
-  format == output_format::json ? print_json(all, write) : print_table(all, write);
+  format == output_format::json ? print_json(all, write)
+                                : print_table(all, format == output_format::wide, write);
 }
 
 } // namespace
 
 int simulate(const options& given, const model::logger& log) {
   const auto started_at = now();
-  const auto changes = changes_of(given);
-  const auto transport = transport_of(given, log);
+  transport_of(given, {}); // Bad flags are refused before a large input is read.
   std::optional<output_file> report;
   if (!given.report_file.empty())
     model::within("--report", [&] { report.emplace(given.report_file); });
   auto input = read_tool_input(given, log);
-  auto& cluster = input.cluster;
-  std::optional<replica_source> counted;
-  if (!given.how_many.empty())
-    counted = model::within("--how-many", [&] { return source_of(choose_pod(input, given.how_many)); });
-  const bool shows_use = report || given.output < output_format::json;
-  explain::simulation_report all{.before = shows_use ? explain::usage{cluster} : explain::usage{}};
-  all.supposed = apply_scenario(changes, cluster);
-  all.caveats = cluster.caveats;
+  require_priority_classes(input.cluster);
+  explain::simulation_report all{.caveats = input.cluster.caveats, .seconds_to_load = now() - started_at};
   for (const auto& each : all.caveats)
     log.warning("{}", each);
-  const auto start = shows_use ? explain::usage{cluster} : explain::usage{};
-  const explain::gang_results gangs{cluster};
-  messages::edit_cluster objects{std::move(cluster.nodes), std::move(cluster.pods),
-                                 std::move(cluster.objects)};
-  cluster = {};
-  all.seconds_to_load = now() - started_at;
+  if (given.finds_fewest_nodes)
+    all.fewest_nodes = fewest_nodes(given, input, log);
   for (const auto& each : input.schedulers) {
     const bool is_last = &each == &input.schedulers.back();
-    auto notes = notes_on_extenders(each, objects.pods, counted);
-    all.runs.push_back(variant_run{each, transport, is_last ? std::exchange(objects, {}) : objects}.run(
-      start, gangs, counted));
-    all.runs.back().notes = std::move(notes);
+    all.runs.push_back(simulation_run{
+      given, input, each, is_last ? std::exchange(input.cluster, {}) : input.cluster, input.supposed, log}
+                         .run(report || given.output < output_format::json));
   }
+  for (const auto& each : all.runs.front().caveats)
+    log.warning("{}", all.caveats.emplace_back(each));
   if (report) {
     report->write(report_page(all));
     report->finish();
   }
   print(all, given.output);
-  return std::ranges::all_of(all.runs, [](const auto& run) { return run.pending.empty(); }) ? succeeded
-                                                                                            : fell_short;
+  return all.passes() ? succeeded : fell_short;
 }
 
 } // namespace usher::cli

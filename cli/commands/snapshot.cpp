@@ -2,9 +2,9 @@
 #include "usher/cli/commands/live_cluster.hpp"
 #include "usher/cli/commands/output_file.hpp"
 #include "usher/cli/daemon/setup.hpp"
-#include "usher/explain/manifests/admission.hpp"
 #include "usher/explain/manifests/schema.hpp"
 #include "usher/explain/manifests/snapshot_contents.hpp"
+#include "usher/explain/workloads/template_identity.hpp"
 #include "usher/model/formats/yaml.hpp"
 
 #include <boost/json/serialize.hpp>
@@ -107,7 +107,7 @@ private:
     auto annotations = kept_.annotations_of(source.kind);
     if (source.kind == "Node")
       annotations.names.emplace_back(version_annotation);
-    return scheduling_part_of(source, annotations);
+    return source.within([&] { return stored_part_of(source, annotations, !release_.empty()); });
   }
 
   void write(const boost::json::value& item) {

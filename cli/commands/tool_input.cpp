@@ -1,9 +1,9 @@
 #include "usher/cli/commands/tool_input.hpp"
 
 #include "usher/cli/commands/live_cluster.hpp"
+#include "usher/cli/commands/supposed_changes.hpp"
 #include "usher/cli/daemon/setup.hpp"
-#include "usher/explain/manifests/cluster_builder.hpp"
-#include "usher/explain/manifests/controllers.hpp"
+#include "usher/explain/cluster/cluster_builder.hpp"
 #include "usher/explain/manifests/snapshot_contents.hpp"
 #include "usher/plugins/extenders/extender_plugin.hpp"
 
@@ -54,10 +54,12 @@ public:
     for (auto& each : caveats_)
       builder_->warn(std::move(each));
     result_.cluster = builder_->finish();
+    result_.cluster.has_change |= !given_.applied_files.empty();
     if (snapshot_contents_ && !result_.is_live)
       check_snapshot(*snapshot_contents_);
-    if (result_.cluster.nodes.empty() && !result_.is_live)
+    if (result_.cluster.stored.nodes.empty() && !result_.is_live)
       result_.cluster.caveats.emplace_back("the files have no Node; add some with -f, or give --kubeconfig");
+    add_supposed_changes(given_, result_);
     return std::move(result_);
   }
 
@@ -83,6 +85,8 @@ private:
       const auto version = source.within([&] { return version_in(source); });
       snapshot_ = version ? source.from.file : "";
       prepare(version.value_or(config::kube_version{}));
+      builder_->reads_snapshot = version.has_value();
+      builder_->judges_change |= version && given_.files.size() > 1;
       if (!version)
         add_waiting();
       else if (!snapshot_contents_)
@@ -98,9 +102,9 @@ private:
 
   void check_snapshot(model::snapshot_contents contents) {
     for (const auto& kind : decoding_.kinds.custom()) // Another file may have brought the objects.
-      if (std::ranges::any_of(result_.cluster.objects,
-                              [&](const auto& each) { return each->key.kind == kind.id; }))
-        contents.add_kind(kind);
+      for (const auto* objects : {&result_.cluster.stored.objects, &result_.cluster.applied.objects})
+        if (std::ranges::any_of(*objects, [&](const auto& each) { return each->key.kind == kind.id; }))
+          contents.add_kind(kind);
     for (const auto& caveat : {contents.caveat_for(decoding_), contents.caveat_on_unread(decoding_)})
       if (caveat)
         result_.cluster.caveats.push_back(*caveat);
@@ -139,14 +143,25 @@ private:
            (space == result_.home && (typed == name || typed == "pod/" + name));
   }
 
-  /// Besides the profiles, a drain reads budgets. Making pods takes the workloads and what admission goes by.
+  bool has_filters() const {
+    return std::ranges::any_of(result_.schedulers.front().settings.profiles->all,
+                               [](const plugins::profile& each) { return !each.filter.empty(); });
+  }
+
+  bool changes_cluster() const {
+    return !given_.applied_files.empty() || !given_.drained.empty() || given_.maxes_autoscalers ||
+           (result_.is_live && !given_.files.empty());
+  }
+
+  /// Besides the profiles, a change and a remedy go by budgets. Making pods takes the workloads and what
+  /// admission goes by.
   bool is_needed(const model::read_kind& kind, bool may_name_workload) const {
     const auto watched = model::resource_named(kind.api_version, kind.kind);
     if (watched && decoding_.kinds.find(*watched) != nullptr)
       return true;
     if (watched == model::resource::disruption_budgets)
-      return !given_.drained.empty();
-    const bool makes_pods = may_name_workload || !given_.files.empty() || !given_.applied_files.empty();
+      return changes_cluster() || (given_.command == command::explain && has_filters());
+    const bool makes_pods = may_name_workload || changes_cluster() || !given_.new_node_models.empty();
     return makes_pods && (!watched || model::is_workload_kind(kind.kind));
   }
 
@@ -172,8 +187,11 @@ private:
     model::extras kept;
     model::kind_list kinds;
     for (auto& config : configs_) {
+      const auto enabled = features_of(given_, version);
+      if (given_.command == command::explain && !config.extenders.empty())
+        result_.armed_profiles = settings_of(given_, config, enabled, {}).profiles;
       auto unasked = disarm(config);
-      auto settings = settings_of(given_, config, features_of(given_, version), log_);
+      auto settings = settings_of(given_, config, enabled, log_);
       kept.add(settings.profiles->decoding.kept);
       std::ranges::copy(settings.profiles->decoding.kinds.all(), std::back_inserter(kinds));
       for (const auto& each : unasked) // To tell which pods concern it.
@@ -189,12 +207,14 @@ private:
     decoding_.kept = std::move(kept);
     decoding_.kinds = model::kind_table{std::move(kinds)};
     builder_.emplace(decoding_, result_.home);
+    builder_->keeps_details = given_.command == command::explain;
+    builder_->judges_change = changes_cluster();
   }
 
   /// Some extenders set devices aside as they filter. `explain` leaves those calls out by itself, and no
   /// simulation asks one to bind. Returns the extenders as they were.
   std::vector<plugins::extender_config> disarm(config::configuration& config) const {
-    if (given_.calls_extenders || given_.command == command::explain)
+    if (given_.calls_extenders)
       return {};
     auto before = config.extenders;
     for (auto& each : config.extenders)
@@ -219,6 +239,7 @@ private:
 } // namespace
 
 tool_input read_tool_input(const options& given, const model::logger& log) {
+  check_what_if_flags(given);
   return reader{given, log}.read();
 }
 

@@ -2,7 +2,7 @@
 
 #include "usher/actors/settings.hpp"
 #include "usher/cli/flags/options.hpp"
-#include "usher/model/manifests.hpp"
+#include "usher/explain/simulation/scenario.hpp"
 
 namespace usher::cli {
 
@@ -15,8 +15,14 @@ struct tool_input {
   };
 
   std::vector<scheduler> schedulers; ///< With --compare there are two.
-  model::manifests cluster;
-  std::string home = "default"; ///< The namespace of a name that has none.
+  plugins::profiles_ptr
+    armed_profiles; ///< For `explain`, if there are extenders: the profiles with their verbs.
+  model::cluster_input cluster;
+  std::size_t node_count = 0;
+  explain::scenario supposed;
+  std::vector<explain::node_model> candidates; ///< For --fewest-nodes.
+  std::string pool_label;                      ///< Empty if there are no pools.
+  std::string home = "default";                ///< The namespace of a name that has none.
   bool is_live = false;
 };
 

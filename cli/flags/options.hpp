@@ -88,7 +88,7 @@ struct options {
   std::string node;
   bool asks_scheduler = false;
   bool in_all_namespaces = false;
-  std::optional<std::string> pod_selector;
+  std::optional<model::label_selector> pod_selector;
 
   // What if, for both.
   std::vector<std::string> drained;

@@ -1,5 +1,6 @@
 #include "usher/cli/flags/tool_flags.hpp"
 
+#include "usher/cli/flags/label_selector.hpp"
 #include "usher/explain/simulation/scenario.hpp"
 
 #include <fmt/format.h>
@@ -56,18 +57,11 @@ flag_group question_flags(options& result) {
   return group;
 }
 
-} // namespace
-
-std::vector<flag_group> explain_flags(options& result) {
-  return {question_flags(result), {"Options", {
-    {"--node", "NAME", "Say why the pod does not go there", into(result.node)},
-    {"--from-scheduler", "", "Ask the running scheduler; by default, if this user may not list nodes and pods",
-     into(result.asks_scheduler)},
-    output_flag(result, "wide|json|yaml", "By default, text that fits on a screen")}}};
-}
-
-std::vector<flag_group> simulate_flags(options& result) {
-  return {question_flags(result), {"What if", {
+flag_group what_if_flags(options& result) {
+  const auto model_of = [&result](bool is_file) {
+    return [&result, is_file](const std::string& text) { result.new_node_models.push_back({text, is_file}); };
+  };
+  return {"What if", {
     {"--drain", "NODE|KEY=VALUE", "Cordon that node, or those with that label, and evict their pods; may be repeated",
      [&result](const std::string& text) {
        if (split(text).empty())
@@ -77,16 +71,41 @@ std::vector<flag_group> simulate_flags(options& result) {
      }},
     {"--drain-zone", "ZONE", "The same for a zone",
      [&result](const auto& text) { result.drained.push_back(fmt::format("{}={}", model::zone_label, text)); }},
-    {"--add-nodes", "N", "Add so many nodes; may be repeated, each time with --like",
+    {"--add-nodes", "N", "Add so many nodes; may be repeated, each time with --like or --shape",
      [&result](const auto& text) {
        result.new_node_counts.push_back(to_integer(text, 1, explain::scenario::most_new_nodes));
      }},
-    {"--like", "NODE", "The node that they are copies of", [&result](const auto& text) { result.new_node_models.push_back({text}); }},
-    {"--reschedule", "", "Schedule every pod afresh, but for those of DaemonSets", into(result.reschedules)},
+    {"--like", "NODE|KEY=VALUE", "The node that they are copies of, or a label of their pool", model_of(false)},
+    {"--shape", "FILE", "The same with the manifest of a Node that the cluster lacks", model_of(true)},
+    {"--hpa-max", "", "Scale the workload of each HorizontalPodAutoscaler to its maximum", into(result.maxes_autoscalers)},
+    {"--reschedule", "", "Schedule every pod afresh, but for those of DaemonSets", into(result.reschedules)}}};
+}
+
+} // namespace
+
+std::vector<flag_group> explain_flags(options& result) {
+  return {question_flags(result), what_if_flags(result), {"Options", {
+    {"--node", "NAME", "Say why the pod does not go there", into(result.node)},
+    {"-A,--all-namespaces", "", "Sort all pending pods by cause and age", into(result.in_all_namespaces)},
+    {"-l,--selector", "SELECTOR", "The same for those with these labels, such as app=web,tier!=db",
+     [&result](const std::string& text) { result.pod_selector = parse_selector(text); }},
+    {"--from-scheduler", "", "Ask the running scheduler; by default, if this user may not list nodes and pods",
+     into(result.asks_scheduler)},
+    output_flag(result, "wide|json|yaml", "By default, text that fits on a screen")}}};
+}
+
+std::vector<flag_group> simulate_flags(options& result) {
+  return {question_flags(result), what_if_flags(result), {"Capacity", {
     {"--how-many", "POD|KIND/NAME", "Count the further replicas that fit", into(result.how_many)},
+    {"--fewest-nodes", "", "Count the nodes to add: of each pool, or of each further --like and --shape",
+     into(result.finds_fewest_nodes)},
+    {"--lose-each", "zone|node|KEY", "Lose each zone, each node, or each value of a label in turn", into(result.lost_domains)},
     {"--compare", "FILE", "Run again with this configuration, and show what differs", into(result.compared_config)}}},
     {"Options", {
-      output_flag(result, "wide|json|yaml", "By default, a table"),
+      {"--waive", "KIND,...", "Do not fail for objects of these kinds, whose pods are not modelled", into(result.waived_kinds)},
+      {"--pool-label", "KEY", "The label that names a node's pool; by default, that of the usual providers",
+       into(result.pool_label)},
+      output_flag(result, "wide|json|yaml", "By default, a summary; wide has every pod"),
       {"--report", "FILE.html", "Also write a page with pictures", into(result.report_file)}}}};
 }
 

@@ -18,7 +18,7 @@ document document::with(json::value changed) const {
 }
 
 json::value document::copy() const {
-  return json::value(*object.json(), json::storage_ptr{});
+  return copy_of(object);
 }
 
 bool document::is_stored() const {
@@ -39,6 +39,34 @@ std::string document::describe(std::string_view problem) const {
            ? fmt::format("{} (line {})", text,
                          from.first_line + lines_before(*from.text, fmt::format("{}.{}", from.path, problem)))
            : text;
+}
+
+std::string namespace_of(const field& object) {
+  const auto own = object["metadata"]["namespace"].text();
+  return std::string{own.empty() ? "default" : own};
+}
+
+std::optional<field> controller_of(const field& object) {
+  for (const auto& owner : object["metadata"]["ownerReferences"].items())
+    if (owner["controller"].boolean())
+      return owner;
+  return std::nullopt;
+}
+
+json::value& mapping_at(json::value& parent, std::string_view key) {
+  auto& member = parent.as_object()[key];
+  field{member, key}.members();
+  return member.is_null() ? member = json::object{} : member;
+}
+
+json::value& list_at(json::value& parent, std::string_view key) {
+  auto& member = parent.as_object()[key];
+  field{member, key}.items();
+  return member.is_null() ? member = json::array{} : member;
+}
+
+json::value copy_of(const field& source) {
+  return source ? json::value(*source.json(), json::storage_ptr{}) : json::object{};
 }
 
 } // namespace usher::model

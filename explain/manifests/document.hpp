@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 namespace usher::model {
 
@@ -54,5 +55,17 @@ enum class role : std::uint8_t {
 };
 
 using document_handler = std::function<void(const document&)>;
+
+/// `default` if it names none.
+std::string namespace_of(const field& object);
+/// The entry of its `ownerReferences` that is its controller. Nothing if it has none.
+std::optional<field> controller_of(const field& object);
+
+/// The member, which is made an empty mapping if it is absent or null.
+boost::json::value& mapping_at(boost::json::value& parent, std::string_view key);
+/// The same for a list.
+boost::json::value& list_at(boost::json::value& parent, std::string_view key);
+/// A value with storage of its own. An absent one gives an empty mapping.
+boost::json::value copy_of(const field& source);
 
 } // namespace usher::model

@@ -1,6 +1,7 @@
 #include "usher/explain/manifests/files.hpp"
 
 #include "usher/explain/manifests/lines.hpp"
+#include "usher/explain/manifests/log_filter.hpp"
 #include "usher/explain/manifests/yaml_splitter.hpp"
 #include "usher/model/base/text_file.hpp"
 #include "usher/model/formats/json_parser.hpp"
@@ -143,17 +144,23 @@ void add_folder(const std::string& folder, std::vector<source_file>& into) {
 std::size_t read_file(const source_file& source, const file_listener& listener, std::size_t done,
                       std::size_t total) {
   const auto name = source.path == "-" ? "standard input" : source.path;
-  auto file = within(name, [&] { return text_file{source.path}; });
+  auto file = within(name, [&] { return text_file{source.path, true}; });
   unpacker values{name, listener.on_document, source.is_in_folder};
   std::optional<json_splitter> as_json;
   std::optional<yaml_splitter> as_yaml;
   looks_like_json(file.peek()) ? void(as_json.emplace(values))
                                : void(as_yaml.emplace(values, 1, listener.on_caveat));
-  while (!file.peek().empty()) {
-    auto piece = within(name, [&] { return file.read(); });
-    if (as_yaml)
+  log_filter logs;
+  for (bool is_at_end = false; !is_at_end;) {
+    is_at_end = file.peek().empty();
+    auto piece = within(name, [&] {
+      auto text = is_at_end ? logs.finish() : logs.feed(file.read());
+      text_file::check(text);
+      return text;
+    });
+    if (as_yaml && !piece.empty())
       as_yaml->feed(std::move(piece));
-    else if (const auto rest = as_json->feed(piece); !rest.empty())
+    else if (const auto rest = as_yaml ? "" : as_json->feed(piece); !rest.empty())
       as_yaml.emplace(values, as_json->line(), listener.on_caveat).feed(std::string{rest});
     listener.on_progress(done + file.bytes_read(), total);
   }

@@ -14,8 +14,7 @@ struct file_listener {
 };
 
 /// Reads the API objects in JSON and YAML files, one by one. `-` is standard input, and a folder stands for
-/// the
-/// `.json`, `.yaml` and `.yml` files below it, by name. An input_error names the file and the line.
+/// the `.json`, `.yaml` and `.yml` files below it, by name. An input_error names the file and the line.
 void read_files(std::span<const std::string> paths, const file_listener& listener);
 
 } // namespace usher::model

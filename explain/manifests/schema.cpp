@@ -19,13 +19,22 @@ namespace {
 constexpr std::size_t most_misspelt_fields = 20;
 
 constexpr auto read_annotations = std::to_array<std::string_view>({
+  "alpha.jobset.sigs.k8s.io/exclusive-topology",
+  "argocd.argoproj.io/hook",
+  "cluster-autoscaler.kubernetes.io/safe-to-evict",
+  "controller.kubernetes.io/pod-deletion-cost",
+  "helm.sh/hook",
+  "karpenter.sh/do-not-disrupt",
+  "karpenter.sh/do-not-evict",
   "kubernetes.io/config.mirror",
+  "leaderworkerset.sigs.k8s.io/exclusive-topology",
   "pv.kubernetes.io/bind-completed",
   "resource.kubernetes.io/extended-resource-claim",
   "scheduler.alpha.kubernetes.io/preferAvoidPods",
   "storage.alpha.kubernetes.io/migrated-plugins",
   "storageclass.beta.kubernetes.io/is-default-class",
   "storageclass.kubernetes.io/is-default-class",
+  template_digest_annotation,
   topology_key_annotation,
   "volume.beta.kubernetes.io/storage-class",
   "volume.kubernetes.io/selected-node",
@@ -33,6 +42,26 @@ constexpr auto read_annotations = std::to_array<std::string_view>({
 
 /// It repeats the whole object, with its environment and commands. So "all annotations" does not cover it.
 constexpr std::string_view last_applied = "kubectl.kubernetes.io/last-applied-configuration";
+
+constexpr auto workload_kinds = std::to_array<read_kind>({
+  {"v1", "ReplicationController", "replicationcontrollers"},
+  {"apps/v1", "ReplicaSet", "replicasets"},
+  {"apps/v1", "StatefulSet", "statefulsets"},
+  {"apps/v1", "Deployment", "deployments"},
+  {"apps/v1", "DaemonSet", "daemonsets"},
+  {"batch/v1", "Job", "jobs"},
+  {"batch/v1", "CronJob", "cronjobs"},
+  {"argoproj.io/v1alpha1", "Rollout", "rollouts"},
+  {"jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets"},
+  {"leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", "leaderworkersets"},
+  {"kubeflow.org/v1", "PyTorchJob", "pytorchjobs"},
+  {"kubeflow.org/v1", "TFJob", "tfjobs"},
+  {"kubeflow.org/v2beta1", "MPIJob", "mpijobs"},
+  {"kubeflow.org/v1", "MPIJob", "mpijobs"},
+  {"kubeflow.org/v1", "XGBoostJob", "xgboostjobs"},
+  {"kubeflow.org/v1", "PaddleJob", "paddlejobs"},
+  {"kubeflow.org/v1", "JAXJob", "jaxjobs"},
+});
 
 bool is_kept(std::string_view annotation, const name_set& more) {
   return annotation == last_applied ? std::ranges::count(more.names, annotation) > 0
@@ -111,7 +140,8 @@ void check(const json::value& value, const shape& known, std::string& path, std:
       path.append(path.empty() ? "" : ".").append(name.substr(0, 100));
       if (const auto* member = known.find(name); member != nullptr && member->inner != nullptr)
         check(each.value(), *member->inner, path, found);
-      else if (member == nullptr && known.name != "Annotations" && found.size() < most_misspelt_fields)
+      else if (member == nullptr && known.name != "Annotations" && known.name != "Nothing" &&
+               found.size() < most_misspelt_fields)
         if (const auto advice =
               known.name == "Amounts" ? advice_on_resource(name) : advice_on_field(known, name);
             !advice.empty())
@@ -147,11 +177,12 @@ std::span<const read_kind> all_read_kinds() {
       {"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", false},
       {"node.k8s.io/v1", "RuntimeClass", "runtimeclasses", false},
       {"v1", "LimitRange", "limitranges"},
+      {"v1", "ResourceQuota", "resourcequotas"},
       {"resource.k8s.io/v1", "ResourceClaimTemplate", "resourceclaimtemplates"},
-      {"apps/v1", "Deployment", "deployments"},
-      {"apps/v1", "DaemonSet", "daemonsets"},
-      {"batch/v1", "Job", "jobs"},
+      {"autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"},
     };
+    std::ranges::copy_if(workload_kinds, std::back_inserter(kinds),
+                         [](const read_kind& each) { return !resource_named("", each.kind); });
     for (auto each = all_resources.rbegin(); each != all_resources.rend(); ++each)
       if (&*each != &names_of(resource::finished_members)) // Those are read as Pods.
         kinds.insert(kinds.begin(), {each->api_version, each->kind, each->plural, each->is_namespaced});
@@ -165,6 +196,18 @@ const read_kind* read_kind_of(const document& source) {
     if (each.kind == source.kind && is_in_group_of(source, each))
       return &each;
   return nullptr;
+}
+
+bool is_workload_kind(std::string_view kind) {
+  return std::ranges::count(workload_kinds, kind, &read_kind::kind) > 0;
+}
+
+std::string resource_name_of(std::string_view workload_kind) {
+  const auto& kind = *std::ranges::find(workload_kinds, workload_kind, &read_kind::kind);
+  const auto slash = kind.api_version.find('/');
+  return slash == std::string_view::npos
+           ? std::string{kind.plural}
+           : fmt::format("{}.{}", kind.plural, kind.api_version.substr(0, slash));
 }
 
 bool is_of_kind(const document& source, const declared_kind& kind) {
@@ -188,11 +231,17 @@ json::value pod_group_definition_stub() {
 }
 
 const read_kind* meant_kind_of(const document& source) {
-  const bool has_version = !source.object["apiVersion"].text().empty();
+  std::vector<std::string_view> names;
+  for (const auto& each : all_read_kinds()) {
+    if (!is_in_group_of(source, each))
+      continue;
+    if (boost::iequals(source.kind, each.kind) || boost::iequals(source.kind, each.plural))
+      return &each;
+    names.push_back(each.kind);
+  }
+  const auto nearest = source.object["apiVersion"].text().empty() ? "" : suggestion(source.kind, names, "");
   for (const auto& each : all_read_kinds())
-    if (is_in_group_of(source, each) &&
-        (boost::iequals(source.kind, each.kind) || boost::iequals(source.kind, each.plural) ||
-         (has_version && !suggestion(source.kind, {&each.kind, 1}, "").empty())))
+    if (is_in_group_of(source, each) && nearest.ends_with(fmt::format("\"{}\"?", each.kind)))
       return &each;
   return nullptr;
 }
@@ -208,6 +257,10 @@ std::vector<std::string> misspellings_in(const document& source) {
   std::string path;
   check(*source.object.json(), shape_named(source.kind), path, found);
   return found;
+}
+
+json::value scheduling_part_of_template(const field& model) {
+  return pruned(*model.json(), &shape_named("Template"), {});
 }
 
 json::value scheduling_part_of(const document& source, const name_set& more) {

@@ -23,6 +23,11 @@ std::span<const read_kind> all_read_kinds();
 /// Null for any other kind. Any version of the right API group will do, but not a namesake from another.
 const read_kind* read_kind_of(const document& source);
 
+/// Whether objects of this `read_kind` have pod templates.
+bool is_workload_kind(std::string_view kind);
+/// As kubectl and quotas have it, such as `deployments.apps`.
+std::string resource_name_of(std::string_view workload_kind);
+
 /// The same test for a kind that a plugin has declared.
 bool is_of_kind(const document& source, const declared_kind& kind);
 /// Whether the document is of the same API group, and its kind is nearly the same.
@@ -46,6 +51,11 @@ std::vector<std::string> misspellings_in(const document& source);
 /// The object with only the fields that scheduling reads, and the annotations in `more`. So it has no
 /// environment, command, secret's name or driver's parameter.
 boost::json::value scheduling_part_of(const document& source, const name_set& more);
+boost::json::value scheduling_part_of_template(const field& model);
+
+/// On a workload in a snapshot. It tells whether a manifest has the same templates, in the fields that are
+/// left out too.
+inline constexpr std::string_view template_digest_annotation = "usher/template-digest";
 
 /// Whether that keeps the annotation whatever `more` is, as a built-in rule reads it.
 bool is_always_kept(std::string_view annotation);

@@ -8,9 +8,10 @@ namespace usher::model {
 namespace {
 
 /// A word that ends in a colon begins a shape, and `!` before that means `is_all_read`. A field is `name` or
-/// `name=Shape`, and those after `|` are not read. `+Shape` has the fields of an earlier one.
+/// `name=Shape`, and those after `|` are not read. `+Shape` has the fields of an earlier one, and `*` is any
+/// field. Of `Nothing`, only its presence is read.
 constexpr std::string_view table = R"(
-Amounts: Annotations:
+Amounts: Annotations: Nothing:
 Owner: apiVersion kind name uid controller | blockOwnerDeletion
 Meta: name generateName namespace uid resourceVersion generation creationTimestamp deletionTimestamp labels
   annotations=Annotations ownerReferences=Owner finalizers | deletionGracePeriodSeconds managedFields selfLink
@@ -61,8 +62,8 @@ PodSpec: containers=Container initContainers=Container nodeName nodeSelector aff
   hostUsers topologySpreadConstraints=Spread volumes=Volume resources=Resources overhead=Amounts
   priority priorityClassName
   preemptionPolicy runtimeClassName schedulerName schedulingGates=Gate hostNetwork resourceClaims=PodClaim workloadRef
-  schedulingGroup=PodGroupName
-  | activeDeadlineSeconds automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks
+  schedulingGroup=PodGroupName activeDeadlineSeconds
+  | automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks
   ephemeralContainers hostAliases hostIPC hostPID hostname hostnameOverride imagePullSecrets os
   readinessGates restartPolicy securityContext serviceAccount serviceAccountName setHostnameAsFQDN
   shareProcessNamespace subdomain terminationGracePeriodSeconds
@@ -78,10 +79,15 @@ NodeStatus: allocatable=Amounts capacity=Amounts conditions=Condition images dec
   daemonEndpoints features nodeInfo phase runtimeHandlers volumesAttached volumesInUse
 Node: +Object spec=NodeSpec status=NodeStatus
 
+Rolling!: maxSurge maxUnavailable partition
+Canary: maxSurge maxUnavailable trafficRouting=Nothing dynamicStableScale | steps
+Strategy: type rollingUpdate=Rolling canary=Canary blueGreen=Nothing
 WorkloadSpec: replicas selector template=Template volumeClaimTemplates=ClaimTemplate ordinals parallelism completions
-  suspend | activeDeadlineSeconds backoffLimit completionMode minReadySeconds paused podManagementPolicy serviceName
-  strategy updateStrategy
-WorkloadStatus: observedGeneration completionTime | replicas
+  suspend backoffLimit completionMode manualSelector managedBy podFailurePolicy=Nothing backoffLimitPerIndex paused
+  podManagementPolicy strategy=Strategy updateStrategy=Strategy workloadRef serviceName
+  | activeDeadlineSeconds minReadySeconds
+WorkloadStatus: observedGeneration completionTime succeeded failed currentRevision updateRevision
+  conditions=Condition | replicas
 Workload: +Object spec=WorkloadSpec status=WorkloadStatus
 Deployment: +Workload
 ReplicaSet: +Workload
@@ -89,12 +95,35 @@ ReplicationController: +Workload
 StatefulSet: +Workload
 DaemonSet: +Workload
 Job: +Workload
+Rollout: +Workload
+JobTemplate: metadata=Meta spec=WorkloadSpec
+CronJobSpec: jobTemplate=JobTemplate suspend concurrencyPolicy | schedule timeZone
+CronJob: +Object spec=CronJobSpec
+ReplicatedJob: name replicas template=JobTemplate
+JobSetSpec: replicatedJobs=ReplicatedJob suspend
+JobSet: +Object spec=JobSetSpec status=WorkloadStatus
+GroupTemplate: size leaderTemplate=Template workerTemplate=Template volumeClaimTemplates=ClaimTemplate
+LeaderWorkerSetSpec: replicas leaderWorkerTemplate=GroupTemplate
+LeaderWorkerSet: +Object spec=LeaderWorkerSetSpec status=WorkloadStatus
+Role: replicas template=Template | restartPolicy
+Roles: *=Role
+RunPolicy: suspend
+TrainingSpec: runPolicy=RunPolicy pytorchReplicaSpecs=Roles tfReplicaSpecs=Roles mpiReplicaSpecs=Roles
+  xgbReplicaSpecs=Roles paddleReplicaSpecs=Roles jaxReplicaSpecs=Roles
+PyTorchJob: +Object spec=TrainingSpec status=WorkloadStatus
+TFJob: +PyTorchJob
+MPIJob: +PyTorchJob
+XGBoostJob: +PyTorchJob
+PaddleJob: +PyTorchJob
+JAXJob: +PyTorchJob
+AutoscalerSpec: scaleTargetRef minReplicas maxReplicas | metrics behavior
+HorizontalPodAutoscaler: +Object spec=AutoscalerSpec
 
 Namespace: +Object | spec
 ServiceSpec: selector | ports type clusterIP
 Service: +Object spec=ServiceSpec
-BudgetSpec: selector=Selector minAvailable maxUnavailable | unhealthyPodEvictionPolicy
-BudgetStatus: disruptionsAllowed disruptedPods
+BudgetSpec: selector=Selector minAvailable maxUnavailable unhealthyPodEvictionPolicy
+BudgetStatus: disruptionsAllowed disruptedPods observedGeneration
 PodDisruptionBudget: +Object spec=BudgetSpec status=BudgetStatus
 PriorityClass: +Object value globalDefault preemptionPolicy | description
 Overhead!: podFixed=Amounts
@@ -103,6 +132,9 @@ RuntimeClass: +Object handler overhead=Overhead scheduling=Scheduling
 Limit!: type default=Amounts defaultRequest=Amounts min=Amounts max=Amounts maxLimitRequestRatio
 LimitSpec!: limits=Limit
 LimitRange: +Object spec=LimitSpec
+QuotaSpec!: hard scopes scopeSelector
+QuotaStatus: used
+ResourceQuota: +Object spec=QuotaSpec status=QuotaStatus
 
 GangPolicy!: minCount
 GroupPolicy!: gang=GangPolicy basic
@@ -174,7 +206,8 @@ shape_table read_table() {
 } // namespace
 
 const shape::member* shape::find(std::string_view field) const {
-  const auto found = std::ranges::find(members, field, &member::name);
+  const auto found =
+    std::ranges::find_if(members, [&](const member& each) { return each.name == field || each.name == "*"; });
   return found == members.end() ? nullptr : &*found;
 }
 

@@ -1,6 +1,5 @@
 #include "usher/explain/manifests/snapshot_contents.hpp"
 
-#include "usher/explain/manifests/controllers.hpp"
 #include "usher/explain/manifests/schema.hpp"
 
 #include <boost/json/value.hpp>

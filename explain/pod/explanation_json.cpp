@@ -93,7 +93,7 @@ json::value to_json(const explanation& what) {
   if (!what.fits()) {
     answer["causes"] = causes_of(what);
     auto& remedies = answer["remedies"].emplace_array();
-    for (const auto& [changes, node, feasible] : what.remedies)
+    for (const auto& [changes, node, feasible, moved] : what.remedies)
       remedies.push_back({{"changes", strings(changes)},
                           {"node", node.empty() ? json::value{} : json::value(node)},
                           {"feasibleNodes", feasible}});

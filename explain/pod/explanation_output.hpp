@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/explain/pod/explanation.hpp"
+#include "usher/explain/pod/explain_pod.hpp"
 
 #include <boost/json/fwd.hpp>
 

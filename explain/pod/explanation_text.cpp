@@ -320,7 +320,7 @@ private:
       say("", fmt::format(
                 "It would {} if you {}:", is_only_created ? "be created, and stay pending," : "fit" + where,
                 what_.remedies.size() > 1 ? "did one of these" : "did this"));
-    for (std::size_t number = 1; const auto& [changes, node, feasible] : what_.remedies) {
+    for (std::size_t number = 1; const auto& [changes, node, feasible, moved] : what_.remedies) {
       const auto result =
         feasible > 1 ? fmt::format("{} nodes fit, and it goes to {}", feasible, node) : "it goes to " + node;
       say_whole(fmt::format("  {}. ", number++), fmt::format("{}{}", fmt::join(changes, ", and "),

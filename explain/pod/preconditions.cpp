@@ -1,7 +1,7 @@
 #include "usher/explain/pod/preconditions.hpp"
 
-#include "usher/explain/pod/inspection.hpp"
-#include "usher/explain/pod/spelling.hpp"
+#include "usher/explain/causes/inspection.hpp"
+#include "usher/explain/remedies/spelling.hpp"
 #include "usher/model/formats/field.hpp"
 
 #include <fmt/core.h>

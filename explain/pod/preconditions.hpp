@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/explain/pod/explanation.hpp"
+#include "usher/explain/causes/explanation.hpp"
 
 namespace usher::explain {
 

@@ -7,71 +7,48 @@
 
 namespace usher::explain {
 
-gang_results::gang_results(const model::manifests& cluster) {
-  bool has_topology = false;
-  for (const auto& each : cluster.objects)
-    if (const auto* content = content_of<model::pod_group>(each))
-      has_topology |= !(groups_[each->key] = {content->terms}).terms.topology_key.empty();
-  if (groups_.empty())
-    return;
-  for (const auto& pod : cluster.pods) {
-    const auto key =
-      pod->node_name.empty() || pod->terminating || pod->finished ? std::nullopt : group_of(*pod);
-    if (const auto found = key ? groups_.find(*key) : groups_.end(); found != groups_.end()) {
-      ++found->second.bound;
-      found->second.node = pod->node_name;
-    }
-  }
-  for (const auto& each : cluster.objects)
-    if (const auto key = has_succeeded(*each) ? group_of(*each) : std::nullopt; key && groups_.contains(*key))
-      ++groups_.at(*key).bound;
-  if (has_topology)
-    for (const auto& each : cluster.nodes)
-      nodes_[each->name] = each;
-}
-
-std::size_t gang_results::minimum_for(const model::pod& member) const {
+std::size_t gang_minimum(const model::pod& member, const model::cluster_state& cluster) {
   const auto key = group_of(member);
-  const auto found = key ? groups_.find(*key) : groups_.end();
-  return found == groups_.end() ? 0 : found->second.terms.minimum;
+  const auto group = key ? cluster.objects().find(*key) : nullptr;
+  return group ? group->as<model::pod_group>().terms.minimum : 0;
 }
 
-std::vector<gang_result> gang_results::fates(const plugins::profile_set& profiles,
-                                             std::span<const model::pod_ptr> placed,
-                                             std::span<const waiting_pod> pending,
-                                             std::span<const model::delete_preempted> preempted) const {
-  std::map<std::pair<std::string, model::resource>, gang_result> by_name;
-  const auto fate_of = [&](const model::pod& member) -> gang_result* {
-    const auto key = groups_.empty() ? std::nullopt : group_of(member);
-    const auto found = key ? groups_.find(*key) : groups_.end();
+std::vector<gang_result> gang_results(const plugins::profile_set& profiles,
+                                      const model::cluster_state& cluster) {
+  const auto objects = cluster.objects().all();
+  if (std::ranges::none_of(objects, model::content_of<model::pod_group>))
+    return {};
+  std::unordered_map<std::string_view, const model::node*> nodes;
+  for (const auto& each : cluster.nodes())
+    nodes[each->name] = each.get();
+  std::map<std::pair<std::string, model::resource>, std::pair<gang_result, bool>>
+    by_name; // With whether it is told.
+  for (const auto& each : cluster.pods()) {
+    const auto& member = *each.pod;
+    const auto key = group_of(member);
+    const auto group = key ? cluster.objects().find(*key) : nullptr;
+    if (!key || !group || member.finished || member.terminating)
+      continue;
+    const auto& terms = group->as<model::pod_group>().terms;
+    auto& [fate, is_told] = by_name[{key->full_name(), key->kind}];
+    fate.name = key->full_name();
+    fate.minimum = terms.minimum;
     const auto* profile = profiles.of(member);
-    if (found == groups_.end() || profile == nullptr || !plugins::gang_plugin::of(*profile, key->kind))
-      return nullptr;
-    const auto& [terms, bound, earlier_node] = found->second;
-    auto& fate = by_name
-                   .try_emplace({key->full_name(), key->kind},
-                                gang_result{key->full_name(), std::size_t(terms.minimum), bound})
-                   .first->second;
-    if (const auto node = nodes_.find(member.node_name.empty() ? earlier_node : member.node_name);
-        node != nodes_.end())
+    is_told |= (each.is_gone || each.is_pending() || each.decision > 0) && profile != nullptr &&
+               plugins::gang_plugin::of(*profile, key->kind).has_value();
+    if (!each.is_gone)
+      ++(each.is_pending() ? fate.pending : fate.placed);
+    if (const auto node = nodes.find(member.node_name); node != nodes.end() && !each.is_gone)
       if (const auto* value = find_label(node->second->labels, terms.topology_key))
         fate.domain = {terms.topology_key, *value};
-    return &fate;
-  };
-  for (const auto& pod : placed)
-    if (auto* fate = fate_of(*pod))
-      ++fate->placed;
-  for (const auto& each : pending)
-    if (auto* fate = fate_of(*each.pod))
-      ++fate->pending;
-  for (const auto& each : preempted)
-    if (auto* fate = each.pod->terminating ? nullptr : fate_of(*each.pod))
-      --fate->placed;
-
+  }
+  for (const auto& each : objects)
+    if (const auto key = has_succeeded(*each) ? group_of(*each) : std::nullopt)
+      ++by_name[{key->full_name(), key->kind}].first.placed;
   std::vector<gang_result> all;
-  all.reserve(by_name.size());
-  for (auto& [name, fate] : by_name)
-    all.push_back(std::move(fate));
+  for (auto& [name, each] : by_name)
+    if (each.second)
+      all.push_back(std::move(each.first));
   return all;
 }
 

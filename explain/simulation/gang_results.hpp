@@ -1,11 +1,7 @@
 #pragma once
 
-#include "usher/explain/simulation/charts.hpp"
-#include "usher/model/manifests.hpp"
-#include "usher/model/write.hpp"
+#include "usher/explain/state/cluster_state.hpp"
 #include "usher/plugins/runtime/profile.hpp"
-
-#include <map>
 
 namespace usher::explain {
 
@@ -18,28 +14,11 @@ struct gang_result {
   model::label domain; ///< Of its placed members, if it has a topology key.
 };
 
-/// Keeps what it takes of a cluster to tell those afterwards.
-class gang_results {
-public:
-  explicit gang_results(const model::manifests& cluster);
+/// By name, and only for the groups that their profiles treat as gangs.
+std::vector<gang_result> gang_results(const plugins::profile_set& profiles,
+                                      const model::cluster_state& cluster);
 
-  /// Of the group that the pod names. It is 0 without one.
-  std::size_t minimum_for(const model::pod& member) const;
-
-  /// By name, and only for the groups that their profiles treat as gangs.
-  std::vector<gang_result> fates(const plugins::profile_set& profiles, std::span<const model::pod_ptr> placed,
-                                 std::span<const waiting_pod> pending,
-                                 std::span<const model::delete_preempted> preempted) const;
-
-private:
-  struct group {
-    model::group_terms terms;
-    std::size_t bound = 0;
-    std::string node; ///< Of one of those.
-  };
-
-  std::unordered_map<model::object_key, group> groups_;
-  std::map<std::string, model::node_ptr> nodes_; ///< Empty unless a group has a topology key.
-};
+/// Of the group that the pod names. It is 0 without one.
+std::size_t gang_minimum(const model::pod& member, const model::cluster_state& cluster);
 
 } // namespace usher::explain

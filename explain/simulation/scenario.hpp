@@ -1,32 +1,24 @@
 #pragma once
 
-#include "usher/model/manifests.hpp"
-
-#include <unordered_map>
+#include "usher/explain/simulation/node_pools.hpp"
 
 namespace usher::explain {
 
-/// Changes to a cluster, before it is scheduled. The nodes are added last.
+/// What the flags suppose, besides the manifests that are applied.
 struct scenario {
   static constexpr std::size_t most_new_nodes = 100'000;
 
   struct addition {
     std::size_t count = 0;
-    std::string like;
+    node_model like;
   };
 
-  /// Each is a node's name, or `KEY=VALUE,…` for those with all these labels.
-  std::vector<std::string> drained;
+  std::set<std::string> drained;
   std::vector<addition> added;
   bool reschedules = false; ///< Whether every pod that a drain would evict is made pending.
-};
+  bool maxes_autoscalers = false;
 
-struct applied_scenario {
-  std::vector<std::string> story;                         ///< What has been done, a sentence each.
-  std::unordered_map<std::string, std::string> came_from; ///< The node of each evicted pod, by full name.
+  bool empty() const { return drained.empty() && added.empty() && !reschedules && !maxes_autoscalers; }
 };
-
-/// Adds to the cluster's caveats. Throws an input_error if something names no node.
-applied_scenario apply_scenario(const scenario& changes, model::manifests& cluster);
 
 } // namespace usher::explain

@@ -1,5 +1,8 @@
 #include "usher/explain/simulation/usage.hpp"
 
+#include "usher/explain/cluster/drain.hpp"
+#include "usher/explain/simulation/node_pools.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -33,18 +36,52 @@ double use::fullness() const {
   return fullest;
 }
 
-usage::usage(const model::manifests& cluster) {
-  for (const auto& each : cluster.nodes)
+usage::usage(const model::cluster_state& cluster, const std::string& pool_label) {
+  for (const auto& each : cluster.nodes()) {
     add(*each);
-  for (const auto& each : cluster.pods)
-    if (!each->finished)
-      charge(each->node_name, *each);
+    if (const auto* pool = find_label(each->labels, pool_label); !pool_label.empty())
+      nodes_.back().pool = pool != nullptr ? *pool : "(no pool)";
+  }
+  for (const auto& each : cluster.pods()) {
+    const auto found =
+      each.is_gone || each.pod->finished ? by_name_.end() : by_name_.find(each.pod->node_name);
+    if (found == by_name_.end())
+      continue;
+    nodes_[found->second].requested += each.pod->spec.uses.request;
+    nodes_[found->second].has_workload |= !stays_with_node(each);
+  }
+  count_devices(cluster.objects().all());
+}
+
+void usage::count_devices(std::span<const model::object_ptr> objects) {
+  std::map<std::pair<std::string, std::string>, use*> by_pool;
+  for (const auto& each : objects) {
+    const auto* slice = content_of<model::resource_slice>(each);
+    const auto found = slice != nullptr && slice->reach ? by_name_.find(slice->reach->node) : by_name_.end();
+    if (found != by_name_.end())
+      (by_pool[{slice->driver, slice->pool}] = &nodes_[found->second])
+        ->offered.add(slice->driver + "/devices", static_cast<std::int64_t>(slice->devices.size()));
+  }
+  std::set<std::tuple<std::string, std::string, std::string>> seen; // A device may be shared.
+  for (const auto& each : objects) {
+    const auto* claim = content_of<model::resource_claim>(each);
+    if (claim == nullptr || !claim->allocation)
+      continue;
+    for (const auto& device : claim->allocation->devices)
+      if (const auto found = by_pool.find({device.driver, device.pool});
+          found != by_pool.end() && seen.emplace(device.driver, device.pool, device.device).second)
+        found->second->requested.add(device.driver + "/devices", 1);
+  }
+}
+
+usage usage::of_first(std::size_t count) && {
+  for (; nodes_.size() > count; nodes_.pop_back())
+    by_name_.erase(nodes_.back().name);
+  return std::move(*this);
 }
 
 void usage::add(const model::node& node) {
-  const auto* zone = find_label(node.labels, model::zone_label);
-  if (zone == nullptr)
-    zone = find_label(node.labels, model::beta_zone_label);
+  const auto* zone = zone_of(node);
   by_name_[node.name] = nodes_.size();
   nodes_.push_back(
     {node.name, zone != nullptr ? *zone : "(no zone)", 1, node.unschedulable ? 1U : 0U, node.allocatable});
@@ -55,30 +92,43 @@ void usage::charge(const std::string& node, const model::pod& pod) {
     nodes_[found->second].requested += pod.spec.uses.request;
 }
 
-void usage::release(const std::string& node, const model::pod& pod) {
-  const auto found = by_name_.find(node);
-  if (found == by_name_.end())
-    return;
-  auto& requested = nodes_[found->second].requested;
-  std::exchange(requested, {}).for_each([&](std::string_view resource, std::int64_t amount) {
-    requested.add(resource, std::max<std::int64_t>(0, amount - pod.spec.uses.request[resource]));
-  });
-}
-
 const use* usage::find(const std::string& node) const {
   const auto found = by_name_.find(node);
   return found == by_name_.end() ? nullptr : &nodes_[found->second];
 }
 
-std::vector<use> usage::zones() const {
+std::vector<use> usage::sums_by(std::string use::*key) const {
   std::map<std::string_view, use> sums;
   for (const auto& each : nodes_)
-    add_to(sums.try_emplace(each.zone, use{each.zone, each.zone, 0}).first->second, each);
+    add_to(sums.try_emplace(each.*key, use{each.*key, each.zone, 0}).first->second, each);
   std::vector<use> result;
   result.reserve(sums.size());
   for (auto& [zone, sum] : sums)
     result.push_back(std::move(sum));
   return result;
+}
+
+std::vector<use> usage::zones() const {
+  return sums_by(&use::zone);
+}
+
+std::vector<use> usage::pools() const {
+  return nodes_.empty() || nodes_.front().pool.empty() ? std::vector<use>{} : sums_by(&use::pool);
+}
+
+std::vector<std::string> usage::scarce_resources() const {
+  constexpr std::size_t most_others = 4;
+  const auto all = total();
+  std::vector<std::string> names;
+  all.offered.for_each([&](std::string_view name, std::int64_t) {
+    if (name != "cpu" && name != "memory" &&
+        (model::is_extended_resource(name) || all.share_of(name) >= 0.75))
+      names.emplace_back(name);
+  });
+  std::ranges::stable_sort(names, std::greater{}, [&](const auto& name) { return all.share_of(name); });
+  names.resize(std::min(names.size(), most_others));
+  names.insert(names.begin(), {"cpu", "memory"});
+  return names;
 }
 
 use usage::total() const {
@@ -89,7 +139,7 @@ use usage::total() const {
 }
 
 std::size_t usage::nodes_in_use() const {
-  return std::ranges::count_if(nodes_, [](const use& each) { return each.requested.pods > 0; });
+  return std::ranges::count_if(nodes_, &use::has_workload);
 }
 
 std::string percent(double share) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/manifests.hpp"
+#include "usher/explain/state/cluster_state.hpp"
 
 #include <unordered_map>
 
@@ -14,6 +14,8 @@ struct use {
   std::size_t cordoned = 0; ///< How many of those.
   model::resource_list offered;
   model::resource_list requested;
+  std::string pool;
+  bool has_workload = false; ///< It has a pod that is neither static nor a DaemonSet's.
 
   /// From 0 to 1, unless it is overcommitted.
   double share_of(std::string_view resource) const;
@@ -24,23 +26,33 @@ struct use {
 class usage {
 public:
   usage() = default;
-  explicit usage(const model::manifests& cluster);
+  /// A node's own devices count as the resource `DRIVER/devices`. `pool_label` may be empty.
+  usage(const model::cluster_state& cluster, const std::string& pool_label);
+  /// Without the nodes that have been added after those.
+  usage of_first(std::size_t count) &&;
 
   void add(const model::node& node);
-  /// These two pass over a node that is not known.
+  /// Passes over a node that is not known.
   void charge(const std::string& node, const model::pod& pod);
-  void release(const std::string& node, const model::pod& pod);
 
   const std::vector<use>& nodes() const { return nodes_; }
   /// Null if there is none.
   const use* find(const std::string& node) const;
   /// By name. They and the total count only what is on or offered by nodes that are not cordoned.
   std::vector<use> zones() const;
+  /// Empty if no node has the label.
+  std::vector<use> pools() const;
   use total() const;
-  /// How many nodes have a pod.
+  /// cpu and memory, and then up to four others: the fullest of those that are counted in devices or nearly
+  /// used up.
+  std::vector<std::string> scarce_resources() const;
+  /// How many nodes have a workload.
   std::size_t nodes_in_use() const;
 
 private:
+  void count_devices(std::span<const model::object_ptr> objects);
+  std::vector<use> sums_by(std::string use::*key) const;
+
   std::vector<use> nodes_;
   std::unordered_map<std::string, std::size_t> by_name_;
 };

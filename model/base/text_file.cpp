@@ -21,9 +21,9 @@ constexpr std::size_t piece_size = 256 << 10;
 
 } // namespace
 
-text_file::text_file(const std::string& path)
+text_file::text_file(const std::string& path, bool checks_pieces)
   : file_(std::fopen(path == "-" ? "/dev/stdin" : path.c_str(), "rbe"), &std::fclose),
-    utf16_(nullptr, &iconv_close) {
+    checks_(!checks_pieces), utf16_(nullptr, &iconv_close) {
   if (!file_)
     fail_to_read();
   next_ = read_bytes();
@@ -42,11 +42,16 @@ std::string text_file::read() {
   return std::exchange(next_, as_text(read_bytes()));
 }
 
-std::string text_file::as_text(std::string bytes) {
-  auto text = utf16_ ? from_utf16(std::move(bytes)) : std::move(bytes);
-  if (text.find('\0') != text.npos)
+void text_file::check(std::string_view piece) {
+  if (piece.find('\0') != piece.npos)
     throw input_error{
       "has NUL bytes, so it is not text, or is UTF-16 with no byte order mark; save it as UTF-8"};
+}
+
+std::string text_file::as_text(std::string bytes) {
+  auto text = utf16_ ? from_utf16(std::move(bytes)) : std::move(bytes);
+  if (checks_)
+    check(text);
   return text;
 }
 

@@ -14,7 +14,10 @@ inline constexpr std::size_t max_small_file_bytes = 4 << 20;
 /// encoding's mark. The path `-` is standard input. Failures are input_errors that do not name the file.
 class text_file {
 public:
-  explicit text_file(const std::string& path);
+  /// A NUL byte is an error, unless the reader `checks_pieces` itself.
+  explicit text_file(const std::string& path, bool checks_pieces = false);
+
+  static void check(std::string_view piece);
 
   /// The piece that `read` will return. Empty at the end.
   std::string_view peek() const { return next_; }
@@ -28,6 +31,7 @@ private:
   std::string from_utf16(std::string bytes);
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  bool checks_;
   std::string next_;
   std::size_t bytes_read_ = 0;
   std::unique_ptr<void, int (*)(void*)> utf16_; ///< An iconv_t, or null if the file is not UTF-16.

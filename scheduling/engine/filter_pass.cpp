@@ -225,7 +225,10 @@ private:
   }
 
   void run_step(filter_rule& step, const std::optional<plugins::signature>& signature) {
-    step.cells = shard_.answers_of(step, signature ? &*signature : nullptr);
+    // Answers are remembered for every node, which a pod that names its own, as a DaemonSet's does, would not
+    // repay.
+    const bool is_pinned = attempt_.only_nodes && attempt_.only_nodes->size() == 1;
+    step.cells = shard_.answers_of(step, signature && !is_pinned ? &*signature : nullptr);
     if (step.cells.written != nullptr && step.cells.written->has_errors)
       find_error(step);
     close_rejected(step);

@@ -91,7 +91,7 @@ class Api:
 
     def __init__(self, port: int, token: str, ca_file: Path) -> None:
         self._port = port
-        self._auth = {"Authorization": f"Bearer {token}"}
+        self.authorization = {"Authorization": f"Bearer {token}"}
         self._tls = ssl.create_default_context(cafile=ca_file)
         self._local = threading.local()
 
@@ -106,7 +106,7 @@ class Api:
         self._local.last_used = time.monotonic()
         payload = None if body is None else json.dumps(body).encode()
         try:
-            self._local.connection.request(method, path, payload, {**self._auth, "Content-Type": content_type})
+            self._local.connection.request(method, path, payload, {**self.authorization, "Content-Type": content_type})
             response = self._local.connection.getresponse()
             text = response.read().decode()
         except (OSError, http.client.HTTPException):
@@ -132,7 +132,7 @@ class Api:
         """Yields every version of an object after the given one, and waits for those to come."""
         query = "watch=1&fieldSelector=metadata.name={name}&resourceVersion={resourceVersion}".format(**obj["metadata"])
         with contextlib.closing(self.connect()) as connection:
-            connection.request("GET", f"{collection_path(obj)}?{query}", headers=self._auth)
+            connection.request("GET", f"{collection_path(obj)}?{query}", headers=self.authorization)
             response = connection.getresponse()
             if response.status >= 300:
                 raise ApiError(response.status, response.read().decode())

@@ -129,7 +129,7 @@ private:
   }
 
   std::vector<model::pod_ptr> placed() const {
-    auto [pods, pending, preempted, deallocations] = scheduler_.cluster.contents();
+    auto [pods, pending, preempted, deallocations, amended] = scheduler_.cluster.contents();
     for (const auto& each : preempted)
       std::erase(pods, each.pod);
     std::erase_if(

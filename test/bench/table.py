@@ -15,6 +15,7 @@ import end_to_end
 import engine
 import gangs
 import questions
+import release_gate
 import scaling
 import steady
 from grid import grid
@@ -32,6 +33,7 @@ SECTIONS: dict[str, Callable[[Plan], Iterator[list[str]]]] = {
     "growth": engine.growth_rows,
     "gangs": gangs.rows,
     "explain": dumps.rows,
+    "gate": release_gate.rows,
     "questions": questions.rows,
     "workers": scaling.speed_rows,
     "fan-out": scaling.fan_out_rows,

@@ -103,13 +103,15 @@ class Simulate(ProgramTest):
         for shards in "1", "7":
             answer = json.loads(self.usher("simulate", "-f", file, "--shards", shards, "-o", "json", status=1).stdout)
             self.assertEqual(list(answer.pop("seconds")), ["load", "schedule"])
+            self.assertIn("schedulerName other", answer.pop("notes")[0])
+            self.assertEqual([each["object"] for each in answer.pop("problems")],
+                             ["Pod default/big", "Pod default/gated"])
             self.assertEqual(answer, {
-                "placements": [{"pod": "default/high", "node": "n1"}, {"pod": "default/low", "node": "n1"}],
+                "placements": [{"pod": f"default/{name}", "node": "n1"} for name in ("high", "low", "foreign")],
                 "pending": [{"pod": "default/big", "message": (
                                 "0/1 nodes are available: 1 Insufficient cpu. no new claims to deallocate, preemption: "
                                 "0/1 nodes are available: 1 No preemption victims found for incoming pod.")},
-                            {"pod": "default/gated", "message": "waiting for scheduling gates: [wait]"},
-                            {"pod": "default/foreign", "message": 'no profile has the schedulerName "other"'}],
+                            {"pod": "default/gated", "message": "waiting for scheduling gates: [wait]"}],
                 "preempted": []})
 
     def test_victims_are_listed_and_their_preemptors_placed(self):
@@ -126,9 +128,8 @@ class Simulate(ProgramTest):
 
     def test_the_configuration_applies(self):
         file = self.cluster(a_node("n1"), a_node("n2"), a_pod("a", "1"), a_pod("b", "1"))
-        self.assertRegex(self.usher("simulate", "-f", file).stdout, r"default/b +n2\n")
-        self.assertRegex(self.usher("simulate", "-f", file, "--config", EXAMPLES / "bin-packing.yaml").stdout,
-                         r"default/b +n1\n")
+        self.assertRegex(self.usher("simulate", "-owide", "-f", file).stdout, r"default/b +n2\n")
+        self.assertEqual(self.simulate("-f", file, "--config", EXAMPLES / "bin-packing.yaml")["b"], "n1")
 
     def test_bad_input_names_file_object_and_field(self):
         result = self.usher("simulate", "-f", self.cluster(a_pod("web", "lots")), status=2)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from program import BUILD, EXAMPLES, ProgramTest
+from running import changed, workload
 
 STORED = Path(__file__).parent / "stored"
 CAUSES = {
@@ -57,4 +58,17 @@ class SnapshotWithPlugins(ProgramTest):
         fates = self.simulate(*quota, "-f", self.FILE, status=1)
         self.assertEqual(fates["api"], "big")
         self.assertIn("namespace team uses 2000m of its 3000m cpu", fates["report"])
+        self.assertEqual(self.usher("snapshot", "-f", self.FILE).stdout, self.FILE.read_text())
+
+
+class SnapshotWithDigests(ProgramTest):
+    """A Deployment whose template had A=1 in its environment, its autoscaler, and a quota with no room for a surge."""
+
+    FILE = STORED / "snapshot-4.json"
+
+    def test_it_gives_the_same_answers_and_loses_nothing(self):
+        for value, status in ("1", 0), ("2", 1):
+            release = self.file("web.json", changed(workload("Deployment"), env=[{"name": "A", "value": value}]))
+            self.usher("simulate", "-f", self.FILE, "--apply", release, status=status)
+        self.assertIn("ExceededQuota", self.usher("simulate", "-f", self.FILE, "--hpa-max", status=1).stdout)
         self.assertEqual(self.usher("snapshot", "-f", self.FILE).stdout, self.FILE.read_text())

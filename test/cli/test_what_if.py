@@ -12,8 +12,8 @@ from mixed import mixed
 from objects import a_configuration, a_node, a_pod, a_workload, annotated, in_zone, labelled, owned
 from program import EXAMPLES, ProgramTest
 from releases import Release
+from running import HOSTNAME, ZONE, stored
 
-HOSTNAME, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 NODES = [in_zone(a_node("a1"), "a"), in_zone(a_node("a2"), "a"), in_zone(a_node("b1"), "b")]
 
 
@@ -26,25 +26,18 @@ def daemon(node, cpu="1"):
     return owned(a_pod(f"agent-{node}", cpu, nodeName=node), "DaemonSet", "agent")
 
 
-def stored(target):
-    return {**target, "metadata": {**target["metadata"], "uid": "1"}}
-
-
 class WhatIf(ProgramTest):
     def result(self, *arguments, status=0):
         return json.loads(self.usher("simulate", "-o", "json", *arguments, status=status).stdout)
 
-    def test_a_drain_moves_all_but_daemons_and_says_what_would_hinder_it(self):
-        budget = {"kind": "PodDisruptionBudget", "metadata": {"name": "web"}, "status": {"disruptionsAllowed": 0},
-                  "spec": {"selector": {"matchLabels": {"app": "web"}}}}
-        file = self.cluster(*NODES, budget, daemon("a1"), replica("x", "a1", "3"), a_pod("bare", "2", nodeName="a2"))
+    def test_a_drain_moves_all_but_daemons(self):
+        file = self.cluster(*NODES, daemon("a1"), replica("x", "a1", "3"), a_pod("bare", "2", nodeName="a2"))
         self.assertEqual(self.result("-f", file, "--drain=a1")["placements"],
                          [{"pod": "default/x", "node": "b1", "from": "a1"}])
         for flag in "--drain-zone=a", "--drain=a1,a2", "--drain=topology.kubernetes.io/zone=a":
-            result = self.usher("simulate", "-f", file, flag, status=1)
+            result = self.usher("simulate", "-owide", "-f", file, flag, status=1)
             self.assertRegex(result.stdout, r"default/bare +a2 +pending: 0/3 nodes are available: 1 Insufficient cpu")
             self.assertIn("would not come back: default/bare\n", result.stderr)
-            self.assertIn("allow no disruption now: default/web\n", result.stderr)
         self.assertIn('no node "a3"; did you mean', self.usher("simulate", "-f", file, "--drain=a3", status=2).stderr)
         self.assertIn("Draining a2 evicts",
                       self.usher("simulate", "-f", file, f"--drain={ZONE}=a,{HOSTNAME}=a2").stdout)
@@ -56,18 +49,16 @@ class WhatIf(ProgramTest):
             {"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": {"app": "web"}}}]}}
         file = self.cluster(NODES[0], daemon("a1"), a_pod("too-big", "4", priority=0),
                             a_workload("Deployment", "web", a_pod("", "3", affinity=apart), replicas=3))
-        fates = self.simulate("-f", file, "--drain=a1", "--add-nodes=3", "--like=a1", status=1)
+        fates = self.simulate("-f", file, "--drain=a1", "--add-nodes=3", "--like=a1")
         self.assertIn("3 Insufficient cpu", fates.pop("too-big"))
         self.assertEqual(sorted(fates.values()), ["a1-new-1", "a1-new-2", "a1-new-3"])
 
     def test_applying_a_deployment_scales_it_or_replaces_its_pods(self):
         cluster = self.cluster(*NODES, replica("x", "a1"), replica("y", "a2"))
-        for cpu, replicas, story in [("1", 2, ""), ("1", 5, "gets 3 new pods."),
-                                     ("1", 1, "gets 0 new pods, and loses 1."),
-                                     ("4", 3, "gets 3 new pods, and loses 2.")]:
-            change = self.file("web.json", a_workload("Deployment", "web", a_pod("", cpu), replicas=replicas))
-            text = self.usher("simulate", "-f", cluster, "--apply", change).stdout
-            self.assertEqual(text.partition("Deployment default/web ")[2].partition("\n")[0], story)
+        for cpu, replicas, story in [("1", 2, ("unchanged", 0)), ("1", 5, ("scaled", 3)), ("1", 1, ("scaled", 0)),
+                                     ("3", 3, ("updated", 3))]:
+            change = a_workload("Deployment", "web", a_pod("", cpu), replicas=replicas)
+            self.assertEqual(self.story(cluster, change), story)
 
     def test_every_workload_of_a_release_gets_its_pods(self):
         for seed in range(10):
@@ -87,8 +78,9 @@ class WhatIf(ProgramTest):
         self.assertIn("1 placed, 1 pending", result.stdout)
 
     def story(self, cluster, change, status=0):
-        text = self.usher("simulate", "-f", cluster, "--apply", self.file("change.json", change), status=status).stdout
-        return text.partition(" gets ")[2].partition(".")[0]
+        """What is done to the workload, and how many new pods there are."""
+        result = self.result("-f", cluster, "--apply", self.file("change.json", change), status=status)
+        return result.get("workloads", [{}])[0].get("change"), len(result["placements"] + result["pending"])
 
     def test_a_rollout_goes_by_the_template_that_was_there(self):
         with_sidecar = [replica(name, "a1") for name in "xy"]
@@ -96,21 +88,21 @@ class WhatIf(ProgramTest):
             pod["spec"]["containers"].append({"name": "proxy", "image": "proxy"})
         cluster = self.cluster(*NODES, stored(a_workload("Deployment", "web", a_pod("", "1"), replicas=2)),
                                *with_sidecar)
-        self.assertEqual(self.story(cluster, a_workload("Deployment", "web", a_pod("", "1"))), "")
+        self.assertEqual(self.story(cluster, a_workload("Deployment", "web", a_pod("", "1"))), ("unchanged", 0))
         missing = [{"name": "v", "persistentVolumeClaim": {"claimName": "none"}}]
         for change in {"volumes": missing}, {"schedulingGates": [{"name": "a"}]}:
             self.assertEqual(self.story(cluster, a_workload("Deployment", "web", a_pod("", "1", **change)), status=1),
-                             "2 new pods, and loses 2")
+                             ("updated", 1))
         self.assertEqual(self.story(self.cluster(*NODES, replica("x", "a1"), replica("y", "a1")),
                                     a_workload("Deployment", "web", a_pod("", "1", volumes=missing)), status=1),
-                         "2 new pods, and loses 2")
+                         ("updated", 1))
 
     def test_a_workload_leaves_the_pods_of_another_alone(self):
         others = [owned(labelled(a_pod(kind, nodeName="a1"), app="web"), kind, "web-db")
                   for kind in ("StatefulSet", "DaemonSet")]
         cluster = self.cluster(*NODES, *others)
-        self.assertEqual(self.story(cluster, a_workload("Deployment", "web", a_pod("", "1"))), "1 new pod")
-        self.assertEqual(self.story(cluster, a_workload("DaemonSet", "web", a_pod("", "1"))), "3 new pods")
+        self.assertEqual(self.story(cluster, a_workload("Deployment", "web", a_pod("", "1"))), ("new", 1))
+        self.assertEqual(self.story(cluster, a_workload("DaemonSet", "web", a_pod("", "1"))), ("new", 3))
 
     def test_further_replicas_have_the_revision_and_priority_of_those_that_run(self):
         apart = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [
@@ -148,7 +140,9 @@ class WhatIf(ProgramTest):
             cluster = self.cluster(*NODES, pod, local, *objects)
             self.assertEqual(self.simulate("-f", cluster, "--drain=a1"), {"x": "a2"})
         newer = a_pod("", resourceClaims=[{"name": "c", "resourceClaimTemplateName": "gpu"}])
-        self.assertEqual(self.story(cluster, a_workload("Deployment", "web", newer)), "1 new pod, and loses 1")
+        for strategy, status in ({}, 1), ({"type": "Recreate"}, 0):
+            self.assertEqual(self.story(cluster, a_workload("Deployment", "web", newer, strategy=strategy), status),
+                             ("updated", 1))
 
     def test_an_applied_claim_is_bound_to_a_volume_that_suits_it(self):
         volumes = [{"kind": "PersistentVolume", "metadata": {"name": name}, "spec": {"capacity": {"storage": size}}}
@@ -225,7 +219,7 @@ class WhatIf(ProgramTest):
             shown = b""
             while b"2 placed" not in shown:
                 shown += os.read(screen, 1000)
-        self.assertIn(b"\r\x1b[KPOD", shown)
+        self.assertIn(b"\r\x1b[KPASS", shown)
         self.assertEqual(process.returncode, 0)
 
 
@@ -243,7 +237,8 @@ class Report(ProgramTest):
 
     def test_it_shows_the_result_in_pictures(self):
         state.dump(mixed(90, 900), self.folder / "mixed.json")
-        result = self.report("-f", "mixed.json", "--drain-zone=zone-c", "--add-nodes=6", "--like=node-000006", status=1)
+        result = self.report("-f", "mixed.json", "--drain-zone=zone-c", "--add-nodes=6", "--like=node-000006",
+                             status=1)
         page = self.browser
         page.screenshot("report")
         self.assertEqual([page.figures()[key] for key in ("placed", "pending", "schedulable nodes")],

@@ -23,7 +23,8 @@ class ProgramTest(unittest.TestCase):
     def usher(self, *arguments, status=0, stdin=""):
         result = subprocess.run([os.environ["USHER"], *arguments], cwd=self.folder, env=self.environment, input=stdin,
                                 capture_output=True, text=True, timeout=self.time_limit)
-        self.assertEqual(result.returncode, status, result.stderr)
+        self.assertIn(result.returncode, status if isinstance(status, tuple) else (status,),
+                      result.stderr + result.stdout[:1000])
         return result
 
     def file(self, name, document):

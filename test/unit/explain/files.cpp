@@ -179,17 +179,18 @@ TEST(what is not applied is not passed over in silence) {
   const auto caveats =
     read(a_pod{}.with("metadata: {uid: null, resourceVersion: null}").spec("runtimeClassName: vm").json() +
          R"(
-    {"kind": "CronJob", "metadata": {"name": "nightly"}} {"kind": "LimitRange", "metadata": {"name": "late"}}
+    {"kind": "Fleet", "metadata": {"name": "a"}, "podTemplate": {}}
+    {"kind": "LimitRange", "metadata": {"name": "late"}}
     {"kind": "Secret"} {"kind": "Node", "metadata": {"name": "bare"}}
     {"kind": "PodDisruptionBudget", "metadata": {"name": "web"}})")
       .caveats;
   CHECK_EQUAL(
     caveats,
-    {R"(a CronJob starts no Job here; see CronJob "nightly")",
-     R"(a LimitRange gives its defaults only to the Pods after it; see LimitRange "late")",
+    {R"(a LimitRange gives its defaults only to the Pods after it; see LimitRange "late")",
      R"(a Node with no pods in status.allocatable or status.capacity takes none; see Node "bare")",
      R"(a PodDisruptionBudget with no status.disruptionsAllowed allows none; see PodDisruptionBudget "web")",
-     R"(a RuntimeClass that is not in the input adds no overhead; see Pod "pod")"});
+     R"(a RuntimeClass that is not in the input adds no overhead, and a cluster that lacks it refuses the pod; see Pod "pod")",
+     "Fleet default/a gets no pods, as its controller is not modelled"});
 }
 
 TEST(a field that would be ignored is named if it looks meant for scheduling) {

@@ -1,4 +1,4 @@
-#include "usher/explain/pod/node_copy.hpp"
+#include "usher/explain/sandbox/node_copy.hpp"
 
 #include "usher/test/support/builders.hpp"
 #include "usher/test/support/test.hpp"

@@ -368,7 +368,7 @@ TEST(a smaller request names containers that can give that much up) {
 }
 
 TEST(a refusal by the API server is the diagnosis and what else is in the way follows) {
-  const explain::refusal why{"ResourceQuota", "exceeded quota: team", {"raise the quota", "delete a pod"}};
+  const model::refusal why{"ResourceQuota", "exceeded quota: team", {"raise the quota", "delete a pod"}};
   const auto ask = [&](const a_pod& pod, const model::manifests& cluster) {
     return answer_to({.pod = pod, .refusal = why}, cluster);
   };

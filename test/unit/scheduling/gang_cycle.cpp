@@ -2,7 +2,7 @@
 
 #include "usher/scheduling/gangs/gang_cycle.hpp"
 
-#include "usher/explain/pod/sandbox.hpp"
+#include "usher/explain/sandbox/sandbox.hpp"
 #include "usher/model/objects/group_membership.hpp"
 #include "usher/scheduling/engine/inline_engine.hpp"
 #include "usher/scheduling/gangs/gang_failure.hpp"

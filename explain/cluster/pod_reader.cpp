@@ -1,0 +1,135 @@
+#include "usher/explain/cluster/pod_reader.hpp"
+
+#include "usher/explain/admission/validation.hpp"
+#include "usher/explain/sandbox/node_copy.hpp"
+
+#include <boost/json/value.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace usher::model {
+
+namespace {
+
+std::string lack_of_class(const field& pod) {
+  const auto name = pod["spec"]["priorityClassName"];
+  return fmt::format("{}: {} is not in the input; add that PriorityClass, or set spec.priority", name.path(),
+                     quoted(name.text()));
+}
+
+/// Whether it has claims that a controller has yet to make from a template.
+bool awaits_claims(const pod& decoded) {
+  return std::ranges::any_of(decoded.spec.resource_claims, &claim_use::is_awaited) ||
+         std::ranges::any_of(decoded.spec.volume_claims, &claim_use::is_generated);
+}
+
+} // namespace
+
+pod_ptr pod_reader::add(const document& source, role as, std::size_t place, bool keeps_details) {
+  const auto& object = source.object;
+  auto added = std::make_shared<pod>(decode_pod(object, server_.options()));
+  if (added->awaits_node() && added->spec.images.empty())
+    object["spec"]["containers"].fail("is missing; give the pod a container");
+  const bool is_new = !source.is_stored();
+  if (as == role::change) {
+    validate_pod(object);
+    if (is_new && !added->node_name.empty())
+      warnings_.add(named_node_caveat, source);
+    pods_to_admit_.push_back({source.kept(), as, place});
+    return added;
+  }
+  if (is_new) {
+    admission::add_default_tolerations(*added);
+    namespaces_with_new_pods_.insert(added->namespace_name);
+  }
+  auto facts = facts_of(object);
+  if (facts.kept_by == pod_facts::owner::daemon_set && !added->node_name.empty() &&
+      !added->spec.affinity.required.terms)
+    explain::pin_to(*added, added->node_name); // A real one has that already.
+  facts.place = place;
+  facts.is_written = is_new && added->awaits_node();
+  if (keeps_details && added->awaits_node()) {
+    facts.containers = containers_of(object);
+    if (const auto made = object["metadata"]["creationTimestamp"])
+      facts.created_at = made.unix_time();
+  }
+  // Admission always sets a priority, so a stored pod that has one has been through it.
+  const bool has_priority = static_cast<bool>(object["spec"]["priority"]);
+  if (has_priority && !facts.priority_class.empty())
+    server_.infer_priority_class(facts.priority_class, *added);
+  const bool needs_more = ((is_new || !has_priority) && server_.has_more_for(object, *added)) ||
+                          (facts.is_written && awaits_claims(*added));
+  const auto position = put(std::move(added), std::move(facts), false);
+  if (needs_more)
+    pods_to_admit_.push_back({source.kept(), as, position});
+  else if (!has_priority)
+    without_priority_.push_back(position);
+  return result_.stored.pods[position].pod;
+}
+
+pod_id pod_reader::put(pod_ptr added, pod_facts facts, bool may_replace) {
+  auto& stored = result_.stored;
+  const auto [entry, is_new] = stored.pod_names.try_emplace(added->full_name(), stored.pods.size());
+  if (!is_new && !may_replace)
+    throw input_error{"appears twice; keep one of the two"};
+  if (!uids_.insert(added->uid).second && !may_replace)
+    throw input_error{"metadata.uid: is that of another pod; remove it"};
+  auto& record = is_new ? stored.pods.emplace_back() : stored.pods[entry->second];
+  record.pod = std::move(added);
+  record.facts = std::move(facts);
+  return entry->second;
+}
+
+void pod_reader::admit_pod(const postponed& waiting) {
+  const auto& source = waiting.source;
+  if (server_.lacks_runtime_class(source.object))
+    warnings_.add(unknown_runtime_caveat, source);
+  auto* record = waiting.as == role::change ? nullptr : &result_.stored.pods[waiting.position];
+  const bool makes_claims = record == nullptr || (record->facts.is_written && awaits_claims(*record->pod));
+  auto admitted =
+    source.within([&] { return server_.admit(source.copy(), !source.is_stored(), makes_claims); });
+  if (record == nullptr) {
+    admitted.facts.place = waiting.position;
+    result_.applied.pods.push_back(std::move(admitted));
+    return;
+  }
+  record->pod = std::move(admitted.pod);
+  record->facts.containers = std::move(admitted.facts.containers);
+  std::ranges::move(admitted.claims, std::back_inserter(result_.written.objects));
+  if (!admitted.refused)
+    return;
+  const auto lack =
+    admitted.refused->plugin != "Priority" ? "" : source.describe(lack_of_class(source.object));
+  if (record->facts.is_written)
+    result_.refused[waiting.position] = {std::move(*admitted.refused), lack};
+  else if (!lack.empty())
+    throw input_error{lack};
+}
+
+void pod_reader::finish() {
+  for (const auto& each : pods_to_admit_)
+    admit_pod(each);
+  for (const auto position : without_priority_)
+    if (auto changed = server_.with_default_priority(*result_.stored.pods[position].pod))
+      result_.stored.pods[position].pod = std::move(changed);
+}
+
+void pod_reader::salvage(const document& source, const input_error& problem, std::size_t place) {
+  auto facts = facts_of(source.object);
+  facts.place = place;
+  put(std::make_shared<const pod>(salvage_pod(source.object, server_.options(), nullptr, problem.what())),
+      std::move(facts), true);
+}
+
+void require_priority_classes(const cluster_input& input) {
+  for (const auto& [id, refused] : input.refused)
+    if (!refused.second.empty())
+      throw input_error{refused.second};
+  for (const auto& [workload, place] : input.written.workloads)
+    for (const auto& each : pod_templates_in(workload))
+      if (workload.within([&] { return input.server->lacks_priority_class(each); }))
+        throw input_error{workload.describe(lack_of_class(each))};
+}
+
+} // namespace usher::model

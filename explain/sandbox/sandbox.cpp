@@ -1,0 +1,90 @@
+#include "usher/explain/sandbox/sandbox.hpp"
+
+#include "usher/explain/sandbox/node_choice.hpp"
+#include "usher/explain/sandbox/node_copy.hpp"
+#include "usher/plugins/indexes/node_local/update_local_objects.hpp"
+
+namespace usher::explain {
+
+using plugins::placement_change;
+
+sandbox::experiment::~experiment() { // NOLINT(bugprone-exception-escape)
+  box_.undo_.take_back(box_.table_, kept_, [](const plugins::change& /*applied*/) {});
+  --box_.experiments_;
+}
+
+sandbox::sandbox(const model::manifests& cluster, const plugins::profile_set& profiles) {
+  for (const auto& each : cluster.nodes)
+    put(each);
+  for (const auto& pod : cluster.pods) {
+    if (!pod->node_name.empty() && !pod->finished)
+      place(pod, pod->node_name);
+    else if (pod->awaits_node() && !pod->nominated_node.empty() && pod->spec.gates.empty() &&
+             profiles.of(*pod) != nullptr)
+      apply(placement_change{.node = pod->nominated_node, .after = pod, .is_nomination = true});
+  }
+  for (const auto& each : cluster.objects)
+    put(each);
+}
+
+const plugins::node_table& sandbox::nodes() {
+  update_local_objects(table_);
+  return table_;
+}
+
+void sandbox::apply(const plugins::change& what) {
+  table_.apply(what);
+  if (experiments_ > 0)
+    undo_.add(inverse_of(what));
+}
+
+void sandbox::put(model::node_ptr node) {
+  const auto* row = table_.find(node->name);
+  apply(plugins::node_change{row != nullptr ? row->node : nullptr, std::move(node)});
+}
+
+void sandbox::put(model::object_ptr object) {
+  auto before = table_.objects()[object->key];
+  apply(plugins::object_change{std::move(before), std::move(object)});
+}
+
+void sandbox::place(model::pod_ptr pod, const std::string& node) {
+  apply(placement_change{node, nullptr, std::move(pod)});
+}
+
+void sandbox::put_node_like(const std::string& original, const std::string& name) {
+  const auto row = *table_.find(original);
+  put(new_node_like(*row.node, name));
+  std::vector<model::object_ptr> copies;
+  if (const auto* drivers = table_.find(model::object_key{model::resource::csi_nodes, "", original}))
+    copies.push_back(copy_for_node(*drivers, original, name));
+  for (const auto& [key, each] : table_.objects_of(model::resource::resource_slices))
+    if (auto copy = copy_for_node(*each, original, name))
+      copies.push_back(std::move(copy));
+  for (auto& each : copies)
+    put(std::move(each));
+  for (const auto& each : row.pods)
+    if (!each.pod->terminating && comes_with_node(*each.pod, original))
+      place(std::make_shared<const model::pod>(copy_for_node(*each.pod, name)), name);
+}
+
+scheduling::transaction sandbox::begin_transaction() {
+  std::uint64_t last_choice = 0;
+  for (const auto& row : nodes().rows())
+    last_choice = std::max(last_choice, row.last_chosen);
+  return {table_, last_choice};
+}
+
+void sandbox::remove(const model::pod_uid& pod, const std::string& node) {
+  const auto* row = table_.find(node);
+  if (row == nullptr)
+    return;
+  const auto placed = std::ranges::find_if(row->pods, [&](const auto& each) { return each.pod->uid == pod; });
+  const auto nominee = std::ranges::find(row->nominees, pod, &model::pod::uid);
+  if (placed != row->pods.end())
+    apply(placement_change{.node = node, .before = placed->pod, .reservations = placed->reservations});
+  else if (nominee != row->nominees.end())
+    apply(placement_change{.node = node, .before = *nominee, .is_nomination = true});
+}
+
+} // namespace usher::explain
