@@ -15,7 +15,7 @@ namespace usher::cli {
 
 namespace {
 
-std::atomic<const char*> begin_transaction = nullptr;
+std::atomic<const char*> current_draft = nullptr;
 
 void end_without_draft(int number) {
   output_file::discard_draft();
@@ -36,7 +36,7 @@ void discard_draft_on_signals() {
 } // namespace
 
 void output_file::discard_draft() {
-  if (const char* path = begin_transaction.load())
+  if (const char* path = current_draft.load())
     unlink(path);
 }
 
@@ -51,11 +51,11 @@ output_file::output_file(std::string path) : path_(std::move(path)) {
     // Not the process id: in a container that is the same each time, and SIGKILL leaves a draft behind.
     draft_ = fmt::format("{}.{:08x}.part", path_, std::random_device{}());
     discard_draft_on_signals();
-    begin_transaction = draft_.c_str();
+    current_draft = draft_.c_str();
   }
   file_ = std::fopen((draft_.empty() ? path_ : draft_).c_str(), draft_.empty() ? "we" : "wxe");
   if (file_ == nullptr) {
-    begin_transaction = nullptr;
+    current_draft = nullptr;
     fail();
   }
   if (is_regular_file(old))
@@ -66,7 +66,7 @@ output_file::~output_file() {
   if (file_ != stdout)
     std::fclose(file_);
   discard_draft();
-  begin_transaction = nullptr;
+  current_draft = nullptr;
 }
 
 void output_file::write(std::string_view text) {
@@ -77,7 +77,7 @@ void output_file::write(std::string_view text) {
 void output_file::finish() {
   if (std::fflush(file_) != 0 || (!draft_.empty() && std::rename(draft_.c_str(), path_.c_str()) != 0))
     fail();
-  begin_transaction = nullptr;
+  current_draft = nullptr;
 }
 
 void output_file::fail() const {

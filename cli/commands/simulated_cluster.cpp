@@ -38,8 +38,7 @@ void append(std::vector<Item>& all, std::vector<Item>& more) {
 
 simulated_cluster::simulated_cluster(actors::scheduler_settings settings,
                                      std::optional<actors::transport_settings> transport)
-  : settings_(std::move(settings)), stage_(std::move(transport)),
-    cluster_(stage_.own(actors::spawn_memory_cluster(stage_.system(), settings_.log))) {
+  : settings_(std::move(settings)), transport_(std::move(transport)) {
   settings_.identity = make_identity();
   settings_.policy = actors::run_policy::simulation();
 }
@@ -70,21 +69,25 @@ void simulated_cluster::restore_scheduler_names(std::vector<model::pod_ptr>& pod
 }
 
 model::scheduler_writes simulated_cluster::settle(model::cluster_edit edit) {
+  if (!stage_) {
+    stage_ = std::make_unique<runtime>(transport_);
+    cluster_ = stage_->own(actors::spawn_memory_cluster(stage_->system(), settings_.log));
+  }
   stand_in_for_others(edit.pods);
   for (const auto& each : edit.objects)
     if (settings_.profiles->decoding.kinds.is_in_queue(each->key.kind))
       queue_objects_.put(each->key, each);
-  stage_.self()->send(cluster_, edit_cluster{std::move(edit.nodes),
-                                             std::move(edit.pods),
-                                             std::move(edit.objects),
-                                             {},
-                                             std::move(edit.deleted_pods),
-                                             std::move(edit.deleted_objects)});
+  stage_->self()->send(cluster_, edit_cluster{std::move(edit.nodes),
+                                              std::move(edit.pods),
+                                              std::move(edit.objects),
+                                              {},
+                                              std::move(edit.deleted_pods),
+                                              std::move(edit.deleted_objects)});
   model::scheduler_writes writes;
   if (!scheduler_) {
-    scheduler_ =
-      stage_.own(actors::spawn_scheduler(stage_.system(), settings_, cluster_, {}, stage_.start_network()));
-    stage_.self()->monitor(scheduler_); // One that fails leaves its requests unanswered.
+    scheduler_ = stage_->own(
+      actors::spawn_scheduler(stage_->system(), settings_, cluster_, {}, stage_->start_network()));
+    stage_->self()->monitor(scheduler_); // One that fails leaves its requests unanswered.
   }
   do {
     await_idle();
@@ -96,7 +99,7 @@ model::scheduler_writes simulated_cluster::settle(model::cluster_edit edit) {
 
 bool simulated_cluster::take_writes(model::scheduler_writes& into) {
   const auto known = deallocations_;
-  stage_.self()
+  stage_->self()
     ->request(cluster_, caf::infinite, list_contents{.only_news = true})
     .receive(
       [&](cluster_contents& news) {
@@ -111,7 +114,7 @@ bool simulated_cluster::take_writes(model::scheduler_writes& into) {
 }
 
 void simulated_cluster::await_idle() {
-  const auto& self = stage_.self();
+  const auto& self = stage_->self();
   self->send(scheduler_, messages::await_idle{});
   for (bool is_idle = false; !is_idle;)
     self->receive([&](idle) { is_idle = true; }, [](const caf::down_msg&) { fail(); },

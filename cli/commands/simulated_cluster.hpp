@@ -35,7 +35,8 @@ private:
   void await_idle();
 
   actors::scheduler_settings settings_;
-  runtime stage_;
+  std::optional<actors::transport_settings> transport_;
+  std::unique_ptr<runtime> stage_; ///< Its threads start with the first edit, once the pods have been made.
   messages::memory_cluster_actor cluster_;
   messages::scheduler_actor scheduler_; ///< Null until the first edit is in.
   std::uint64_t deallocations_ = 0;

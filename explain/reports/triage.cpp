@@ -43,8 +43,10 @@ bool triage::all_fit() const {
 
 request request_for(const model::new_pod& subject, std::span<const model::pod_ptr> others) {
   request asked{.pod = subject.pod, .others = others, .uses_engine = true, .refusal = subject.refused};
-  for (const auto& each : subject.facts.containers ? std::span{*subject.facts.containers}
-                                                   : std::span<const model::container_facts>{}) {
+  const auto& containers = subject.facts.containers;
+  if (!containers || containers->size() < 2) // There is no need to name the only one.
+    return asked;
+  for (const auto& each : *containers) {
     asked.container_roles.push_back(each.role);
     auto& requests = asked.containers.emplace_back(each.name, model::resource_list{}).second;
     for (const auto& [resource, amount] : each.requests)

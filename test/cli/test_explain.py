@@ -19,7 +19,7 @@ class Explain(ProgramTest):
             {"plugin": "NodeResourcesFit", "reason": "Insufficient cpu", "detail": "needs 1.5 CPU, 1 free of 1"}]})
         carried_out = {
             "tolerate the taint a:NoSchedule": [*nodes, a_pod("web", "1500m", tolerations=[{"key": "a"}])],
-            "request 0.5 CPU less in the container main, for 1 in all": [*nodes, a_pod("web", "1")],
+            "request 0.5 CPU less, for 1 in all": [*nodes, a_pod("web", "1")],
             "remove the taint a:NoSchedule from tainted": [nodes[0], a_node("tainted"), a_pod("web", "1500m")]}
         self.assertEqual([each["changes"] for each in answer["remedies"]], [[each] for each in carried_out])
         for remedy, objects in zip(answer["remedies"], carried_out.values()):

@@ -135,10 +135,8 @@ class Installed(DeveloperTest):
         for flags in [], ["-owide"], ["-ojson"], ["-oyaml"], ["--node=n2"]:
             with self.subTest(flags):
                 answer = self.usher("explain", "huge", *flags, status=1)
-                own = self.as_admin("explain", "team/huge", *flags, status=1).stdout
-                # A scheduler does not keep the containers of a pod.
-                self.assertEqual((answer.stdout.split(), answer.stderr),
-                                 (own.replace(" in the container main", "").split(), ""))
+                self.assertEqual((answer.stdout, answer.stderr),
+                                 (self.as_admin("explain", "team/huge", *flags, status=1).stdout, ""))
         for name in ["web"], ["team/web"], ["pod/web"], ["pods", "web"], ["web", "-n", "team", "--from-scheduler"]:
             self.assertIn("The scheduler chose n1", self.usher("explain", *name).stdout)
         decision = json.loads(self.usher("explain", "web", "-ojson").stdout)["decision"]
