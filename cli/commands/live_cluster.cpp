@@ -81,23 +81,26 @@ bool may_be_too_large(const apiclient::response& page) {
   return (page.status == 0 && page.sent) || page.status == 500 || page.status == 504;
 }
 
-/// Chooses the pods of two lists: those that have not finished, and then the members of gangs that have
-/// succeeded.
+/// Chooses the pods of two lists: those that have not finished, and then the few finished ones that count. A
+/// member of a gang counts towards its minimum if it has succeeded. A pod with no owner may be applied again,
+/// and does not run a second time.
 class pod_choice {
 public:
-  static std::string unfinished() {
-    return "fieldSelector=" + apiclient::escape("status.phase!=Succeeded,status.phase!=Failed") + '&';
-  }
+  explicit pod_choice(bool wants_unowned) : wants_unowned_(wants_unowned) {}
 
-  /// Empty if no PodGroup has been listed. No selector finds the members of a native one.
-  std::string succeeded() const {
-    auto phase = "fieldSelector=" + apiclient::escape("status.phase=Succeeded") + '&';
+  static std::string unfinished() { return in_phases("status.phase!=Succeeded,status.phase!=Failed"); }
+
+  /// Empty if none can count. No selector finds the members of a native PodGroup, or pods with no owner.
+  std::string finished() const {
+    if (wants_unowned_)
+      return in_phases("status.phase!=Pending,status.phase!=Running,status.phase!=Unknown");
+    auto phase = in_phases("status.phase=Succeeded");
     if (has_native_groups_)
       return phase;
     return has_groups_ ? phase + "labelSelector=" + apiclient::escape(model::pod_group_label) + '&' : "";
   }
 
-  /// For every object that is listed. A member that succeeds between the two lists is taken once.
+  /// For every object that is listed. A pod that finishes between the two lists is taken once.
   bool takes(const model::read_kind& kind, const model::field& item) {
     const auto watched = model::resource_named(kind.api_version, kind.kind);
     has_groups_ |= watched == model::resource::coscheduling_groups;
@@ -105,17 +108,24 @@ public:
     if (watched != model::resource::pods)
       return true;
     const auto metadata = item["metadata"];
-    if (metadata["labels"][model::pod_group_label] || item["spec"]["schedulingGroup"])
-      return members_.insert(metadata["namespace"].string() + '/' + metadata["name"].string()).second;
-    return item["status"]["phase"].text() != "Succeeded";
+    const auto phase = item["status"]["phase"].text();
+    const bool is_member = metadata["labels"][model::pod_group_label] || item["spec"]["schedulingGroup"];
+    if ((is_member && phase != "Failed") || (wants_unowned_ && !metadata["ownerReferences"]))
+      return taken_.insert(metadata["namespace"].string() + '/' + metadata["name"].string()).second;
+    return phase != "Succeeded" && phase != "Failed";
   }
 
   bool has_groups() const { return has_groups_; }
 
 private:
+  static std::string in_phases(std::string_view selector) {
+    return "fieldSelector=" + apiclient::escape(selector) + '&';
+  }
+
+  bool wants_unowned_;
   bool has_groups_ = false;
   bool has_native_groups_ = false;
-  std::set<std::string> members_;
+  std::set<std::string> taken_;
 };
 
 } // namespace
@@ -222,11 +232,12 @@ finding live_cluster::list(const model::read_kind& kind, const std::string& sele
 }
 
 std::vector<const model::declared_kind*> live_cluster::list(const kind_filter& is_wanted,
+                                                            finished_pods wanted,
                                                             std::span<const model::declared_kind> custom,
                                                             const model::file_listener& listener,
                                                             progress_bar& progress) {
   const model::provenance from{"the cluster at " + address_};
-  pod_choice pods;
+  pod_choice pods{wanted == finished_pods::also_unowned};
   const auto read = [&](const model::read_kind& kind, const std::string& selectors) {
     const auto on_item = [&](const model::field& item) {
       if (pods.takes(kind, item))
@@ -277,7 +288,7 @@ std::vector<const model::declared_kind*> live_cluster::list(const kind_filter& i
     if (found == finding::forbidden || found == finding::unclear)
       unlisted.push_back(&kind);
   }
-  if (const auto selectors = pods.succeeded(); !selectors.empty())
+  if (const auto selectors = pods.finished(); !selectors.empty())
     read({"v1", "Pod", "pods"}, selectors);
   if (!forbidden.empty())
     listener.on_caveat(fmt::format("this user may not list {}, so the answer is as if there were none",

@@ -34,10 +34,13 @@ public:
   /// It is asked about a kind when that kind's turn comes. Nodes and pods are first.
   using kind_filter = std::function<bool(const model::read_kind&)>;
 
-  /// Every object of the `read_kind`s that are wanted and of the `custom` kinds, but of the finished pods
-  /// only the successes of gangs. A kind that may not be listed, other than nodes and pods, gets a caveat. So
-  /// does an optional custom kind whose list fails. Returns the custom kinds of which either is true.
-  std::vector<const model::declared_kind*> list(const kind_filter& is_wanted,
+  /// Which of them are listed: the members of gangs that have succeeded, and perhaps those with no owner.
+  enum class finished_pods : std::uint8_t { of_gangs, also_unowned };
+
+  /// Every object of the `read_kind`s that are wanted and of the `custom` kinds, but only some of the
+  /// finished pods. A kind that may not be listed, other than nodes and pods, gets a caveat. So does an
+  /// optional custom kind whose list fails. Returns the custom kinds of which either is true.
+  std::vector<const model::declared_kind*> list(const kind_filter& is_wanted, finished_pods wanted,
                                                 std::span<const model::declared_kind> custom,
                                                 const model::file_listener& listener, progress_bar& progress);
 

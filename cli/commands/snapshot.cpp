@@ -150,7 +150,8 @@ int snapshot(const options& given, const model::logger& log) {
   std::vector<const model::declared_kind*> unlisted;
   if (server)
     unlisted =
-      server->list([](const auto& /*any*/) { return true; }, decoding.kinds.custom(), listener, progress);
+      server->list([](const auto& /*any*/) { return true; }, live_cluster::finished_pods::also_unowned,
+                   decoding.kinds.custom(), listener, progress);
   else
     read_files(given.files, listener);
   writer.finish(unlisted);

@@ -131,6 +131,8 @@ private:
       builder_->add(each, role::live);
     };
     server.list([&](const auto& kind) { return is_needed(kind, may_name_workload); },
+                applies_manifests() ? live_cluster::finished_pods::also_unowned
+                                    : live_cluster::finished_pods::of_gangs,
                 decoding_.kinds.custom(), listener_for(add_live), progress_);
     add_waiting();
   }
@@ -148,9 +150,12 @@ private:
                                [](const plugins::profile& each) { return !each.filter.empty(); });
   }
 
+  bool applies_manifests() const {
+    return !given_.applied_files.empty() || (result_.is_live && !given_.files.empty());
+  }
+
   bool changes_cluster() const {
-    return !given_.applied_files.empty() || !given_.drained.empty() || given_.maxes_autoscalers ||
-           (result_.is_live && !given_.files.empty());
+    return applies_manifests() || !given_.drained.empty() || given_.maxes_autoscalers;
   }
 
   /// Besides the profiles, a change and a remedy go by budgets. Making pods takes the workloads and what

@@ -35,21 +35,6 @@ std::size_t replicas_of(const spec_ptr& any) {
                                                                                  : 0;
 }
 
-/// One that is ReadWriteOnce, if a rollout may take no pod down.
-std::optional<std::string> attached_claim(const cluster_state& cluster, const workload_history& history) {
-  const auto& strategy = history.spec->strategy;
-  if (history.spec->controller != controller_type::deployment ||
-      strategy.how != update_strategy::method::rolling ||
-      strategy.max_unavailable.rounded_down(history.replicas()) > 0 || history.revisions.empty())
-    return std::nullopt;
-  const auto& old = *cluster[history.revisions.front().pods.front()].pod;
-  for (const auto& use : old.spec.volume_claims)
-    if (const auto claim = cluster.objects().find({resource::volume_claims, old.namespace_name, use.name});
-        claim && !use.is_generated && (claim->as<volume_claim>().modes & many_nodes) == 0)
-      return use.name;
-  return std::nullopt;
-}
-
 change change_in(const workload_history& history, const controller& keeper, std::size_t wanted_before) {
   const auto& [applied, former] = std::tie(history.spec, history.former);
   if (!former && history.revisions.empty())
@@ -210,11 +195,6 @@ void controller_manager::start(const spec_ptr& applied, const spec_ptr& former, 
       fmt::format("a webhook has added containers to the pods of {}; its new pods are taken to get "
                   "the same requests",
                   applied->subject.text()));
-  if (const auto claim = own.before.what == change::updated ? attached_claim(cluster, history) : std::nullopt)
-    caveats_.push_back(fmt::format(
-      "{} keeps its old pod until the new one is ready, and the claim {} can be attached to one node only; "
-      "the rollout hangs if the two are on different nodes, so use Recreate",
-      applied->subject.text(), *claim));
   if (applied->strategy.is_paused && own.before.what >= change::updated)
     caveats_.push_back(fmt::format("{} is paused, so its template makes no pod", applied->subject.text()));
 }

@@ -155,7 +155,7 @@ StorageClass: +Object provisioner volumeBindingMode allowedTopologies | allowVol
   reclaimPolicy
 CSINodeSpec: drivers
 CSINode: +Object spec=CSINodeSpec
-CSIDriverSpec: storageCapacity preventPodSchedulingIfMissing
+CSIDriverSpec: attachRequired storageCapacity preventPodSchedulingIfMissing
 CSIDriver: +Object spec=CSIDriverSpec
 CSIStorageCapacity: +Object storageClassName nodeTopology=Selector capacity maximumVolumeSize
 AttachmentSource: persistentVolumeName

@@ -70,6 +70,10 @@ private:
   /// What keeps a controller from its next step when no pod of its own is newly pending or refused.
   std::string wait_of(const model::workload_status& status) const {
     for (const auto id : status.pods)
+      if (const auto claim = cluster_.awaited_claim(id); !claim.empty())
+        return fmt::format("{} cannot start on {}, as the volume of its claim {} is attached to another node",
+                           cluster_[id].pod->full_name(), cluster_[id].pod->node_name, claim);
+    for (const auto id : status.pods)
       if (!cluster_[id].is_ready())
         return fmt::format("it waits for {}, which {}", cluster_[id].pod->full_name(),
                            cluster_[id].is_pending() ? "was pending before" : "is not ready");

@@ -25,6 +25,14 @@ cluster_state::cluster_state(cluster_objects initial, std::shared_ptr<const admi
   for (const auto& each : nodes_)
     if (each->conditions.not_ready)
       dead_nodes_.insert(each->name);
+  std::vector<pod_id> unready;
+  for (pod_id id = 0; id < pods_.size(); ++id)
+    if (const auto& each = pods_[id]; each.is_ready())
+      attacher_.add_running(id, *each.pod, objects_);
+    else if (each.is_active() && !each.pod->node_name.empty())
+      unready.push_back(id);
+  for (const auto id : unready)
+    attacher_.attach(id, *pods_[id].pod, objects_);
 }
 
 std::optional<pod_id> cluster_state::find_pod(const std::string& full_name) const {
@@ -150,6 +158,9 @@ void cluster_state::leave(pod_id id) {
   record.decision = 0;
   record.own_claims = release_claims(*record.pod, objects_);
   changes_.push_back(id);
+  for (const auto started : trial_ ? std::vector<pod_id>{} : attacher_.detach(id))
+    pods_[changes_.emplace_back(started)].facts.is_unready =
+      dead_nodes_.contains(pods_[started].pod->node_name);
   if (!record.facts.is_written && !quotas_.empty())
     quotas_.charge(record.pod->namespace_name, demand_of(record.pod.get(), &record.facts, record.own_claims),
                    -1);
@@ -260,10 +271,12 @@ void cluster_state::follow(scheduler_writes writes) {
   for (const auto& each : writes.pending) // One may have been bound since.
     change(id_of(each)).pod = each;
   for (auto& each : writes.bound) {
-    auto& record = change(changes_.emplace_back(id_of(each)));
+    const auto id = changes_.emplace_back(id_of(each));
+    auto& record = change(id);
     record.pod = std::move(each);
     record.decision = ++decisions_;
-    record.facts.is_unready = dead_nodes_.contains(record.pod->node_name);
+    const bool has_volumes = trial_ || attacher_.attach(id, *record.pod, objects_);
+    record.facts.is_unready = !has_volumes || dead_nodes_.contains(record.pod->node_name);
   }
   for (auto& each : writes.preempted) {
     leave(id_of(each.pod));

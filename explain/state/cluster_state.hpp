@@ -3,11 +3,10 @@
 #include "usher/explain/admission/admission.hpp"
 #include "usher/explain/admission/resource_quotas.hpp"
 #include "usher/explain/state/claim_controllers.hpp"
+#include "usher/explain/state/volume_attacher.hpp"
 #include "usher/model/manifests.hpp"
 
 namespace usher::model {
-
-using pod_id = std::size_t;
 
 /// A pod from its creation on. One that is made again under its name keeps its record.
 struct pod_record {
@@ -49,6 +48,8 @@ public:
   const object_store& objects() const { return objects_; }
   const std::shared_ptr<const admission>& server() const { return server_; }
   const std::vector<delete_preempted>& preempted() const { return preempted_; }
+  /// The claim that keeps a pod from starting, as its volume is attached to another node. Empty if none does.
+  std::string_view awaited_claim(pod_id id) const { return attacher_.awaited_claim(id); }
   /// Without what is gone.
   manifests contents() const;
 
@@ -113,6 +114,7 @@ private:
   std::unordered_map<std::string, pod_id> pod_names_;
   object_store objects_;
   volume_binder volumes_;
+  volume_attacher attacher_; ///< A trial leaves it alone, as that asks only which pods find a node.
   resource_quotas quotas_;
   std::vector<delete_preempted> preempted_;
   std::size_t decisions_ = 0;

@@ -50,7 +50,8 @@ decltype(object::content) decode_content(const field& source, resource kind) {
   case resource::csi_nodes:
     return decode_csi_node(source);
   case resource::csi_drivers:
-    return csi_driver{spec["storageCapacity"].boolean(), spec["preventPodSchedulingIfMissing"].boolean()};
+    return csi_driver{spec["storageCapacity"].boolean(), spec["preventPodSchedulingIfMissing"].boolean(),
+                      spec["attachRequired"].boolean(true)};
   case resource::storage_capacities:
     return decode_storage_capacity(source);
   case resource::volume_attachments:

@@ -99,6 +99,7 @@ struct csi_node {
 struct csi_driver {
   bool reports_capacity = false;
   bool is_required = false; ///< Its `preventPodSchedulingIfMissing`.
+  bool attaches = true;     ///< Its `attachRequired`.
   bool operator==(const csi_driver&) const = default;
 };
 

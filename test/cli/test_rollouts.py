@@ -71,16 +71,6 @@ class Deployments(ChangeTest):
         self.check(cluster, [good], [], web=(2, 0), placed=0)
         self.check([*cluster, a_node("large", "18")], None, [], "--drain=n0", web=(2, 0), placed=2)
 
-    def test_a_surge_onto_a_claim_for_one_node_gets_a_warning(self):
-        claim = an_object("v1", "PersistentVolumeClaim", "data", accessModes=["ReadWriteOnce"], volumeName="v")
-        objects = [stored(annotated(claim, **{"pv.kubernetes.io/bind-completed": "yes"})),
-                   an_object("v1", "PersistentVolume", "v")]
-        for strategy in {}, {"type": "Recreate"}:
-            volumes = [{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}]
-            web = workload("Deployment", pod={"volumes": volumes}, strategy=strategy)
-            result = self.check([*nodes(2), *objects, *running(web, "n0")], [changed(web)], [])
-            self.assertEqual("can be attached to one node only" in result["warnings"], not strategy)
-
     def test_new_pods_request_what_a_webhook_has_added_to_the_old_ones(self):
         web = workload("Deployment", replicas=1)
         deployment, pod = running(web, "n0")
@@ -135,6 +125,58 @@ class StatefulSets(ChangeTest):
     def test_a_deployment_of_the_same_name_leaves_the_numbers_to_it(self):
         result = self.check(nodes(2), [workload("Deployment", replicas=2), workload("StatefulSet", replicas=3)], [])
         self.assertEqual(len({each["pod"] for each in result["placements"]}), 5)
+
+
+def a_disk(name="data", modes=("ReadWriteOnce",), **source):
+    claim = an_object("v1", "PersistentVolumeClaim", name, accessModes=modes, volumeName=name)
+    return [stored(annotated(claim, **{"pv.kubernetes.io/bind-completed": "yes"})),
+            an_object("v1", "PersistentVolume", name, accessModes=modes,
+                      **(source or {"csi": {"driver": "disks.example.com", "volumeHandle": name}}))]
+
+
+def mounting(*claims):
+    return {"volumes": [{"name": each, "persistentVolumeClaim": {"claimName": each}} for each in claims]}
+
+
+class Attachments(ChangeTest):
+    """e2e/test_attachments.py asks the real attach-detach controller."""
+
+    def test_a_surge_pod_on_another_node_waits_for_a_volume_that_is_for_one_node(self):
+        driver = an_object("storage.k8s.io/v1", "CSIDriver", "disks.example.com")
+        web = workload("Deployment", pod=mounting("data"))
+        for objects, hangs in [(a_disk(), True), ([*a_disk(), driver], True),
+                               (a_disk(awsElasticBlockStore={"volumeID": "vol-1"}), True),
+                               ([*a_disk(), with_spec(driver, attachRequired=False)], False),
+                               (a_disk(modes=["ReadWriteOnce", "ReadWriteMany"]), False),
+                               (a_disk(nfs={"server": "files", "path": "/"}), False)]:
+            with self.subTest(objects):
+                result = self.check([*nodes(2), *objects, *running(web, "n0")], [changed(web)],
+                                    ["StuckRollout"] * hangs, web=(1, 0))
+                self.assertEqual("cannot start on n1, as the volume of its claim data is attached to another node"
+                                 in str(result["problems"]), hangs)
+                self.check([*nodes(1), *objects, *running(web, "n0")], [changed(web)], [])
+
+    def test_it_starts_once_the_old_pod_has_gone(self):
+        for strategy in {"strategy": {"type": "Recreate"}}, rolling(1, 1):
+            web = workload("Deployment", pod=mounting("data"), **strategy)
+            self.check([*nodes(2), *a_disk(), *running(web, "n0")], [changed(web)], [], web=(1, 0))
+        web = workload("Deployment", pod=mounting("data"))
+        self.check([*nodes(2), *a_disk(), *running(web, "n0")], None, [], "--drain=n0", "--lose-each=zone",
+                   "--add-nodes=2", "--like=n0", web=(1, 0))
+
+    def test_only_the_replicas_on_one_node_start(self):
+        web = workload("Deployment", cpu="10m", pod=mounting("data", "logs"), replicas=2000)
+        self.check([*nodes(5), *a_disk(), *a_disk("logs")], [web], ["StuckRollout"], web=(400, 0))
+
+    def test_each_of_many_workloads_is_judged_by_its_own_volume(self):
+        cluster, release = nodes(2, "1000"), []
+        cluster[0] = a_node("n0", "1000", unschedulable=True)
+        for i in range(300):
+            web = workload("Deployment", f"w{i}", pod=mounting(f"d{i}"), **rolling(1, i % 2))
+            cluster += [*a_disk(f"d{i}"), *running(web, "n0")]
+            release.append(changed(web))
+        self.assertEqual([each["object"] for each in self.result(cluster, release)["problems"]],
+                         [f"Deployment default/w{i}" for i in range(0, 300, 2)])
 
 
 class DaemonSets(ChangeTest):

@@ -11,7 +11,7 @@ from audited import AuditedTest
 from control_plane import program
 from extender import Extender, passing
 from harness import USHER
-from objects import a_configuration, a_node, a_pod, a_workload, annotated
+from objects import a_configuration, a_node, a_pod, a_workload, annotated, owned
 from releases import KINDS, Release
 
 
@@ -52,6 +52,18 @@ class Questions(AuditedTest):
         for flags in ["--context=default"], ["-n", "default"], ["--kubeconfig", self.reader]:
             self.assertIn(why, self.usher(*flags, "explain", "web", status=1, **merged).stdout)
         self.assertIn('did you mean "default"?', self.usher("explain", "--context=defalt", status=2, **merged).stderr)
+
+    def test_a_pod_that_has_finished_does_not_run_again_if_it_is_applied_again(self):
+        pods = [a_pod(f"once-{i}", "2") for i in range(20)]
+        self.create(*pods, owned(a_pod("of-a-job"), "Job", "job"))
+        for i, name in enumerate([*(each["metadata"]["name"] for each in pods), "of-a-job"]):
+            self.cluster.api.patch(f"/api/v1/namespaces/default/pods/{name}/status",
+                                   {"status": {"phase": ["Succeeded", "Failed"][i % 2]}})
+        self.usher("snapshot", "saved.json")
+        self.assertNotIn("of-a-job", (self.home / "saved.json").read_text())
+        for source in [], ["-f", "saved.json"]:
+            self.usher("simulate", *source, "--apply=-", stdin={"apiVersion": "v1", "kind": "List", "items": pods})
+            self.usher("simulate", *source, "--apply=-", stdin=a_pod("once-0", "3"), status=1)
 
     def test_a_manifest_that_is_not_applied_yet(self):
         shop = a_workload("Deployment", "shop", a_pod("", "400m"), replicas=3)
