@@ -29,7 +29,8 @@ usher_library(model/decode HEADERS model/decode.hpp USES model/objects)
 
 usher_library(plugins/framework USES model/decode)
 usher_library(plugins/runtime HEADERS plugins/framework/filter_node.hpp USES plugins/framework)
-usher_library(plugins/indexes RECURSIVE USES plugins/framework VECTORISED pods/count_scanner.cpp resource_columns.cpp)
+usher_library(plugins/indexes RECURSIVE USES plugins/framework
+  VECTORISED pods/count_scanner.cpp resource_columns.cpp row_order.cpp)
 usher_library(plugins/cel RECURSIVE USES model/devices PRIVATE absl::time usher::re2)
 usher_library(plugins RECURSIVE USES plugins/runtime plugins/indexes plugins/cel
   VECTORISED node_resources/balanced_allocation.cpp node_resources/fit.cpp pod_affinity/score.cpp

@@ -19,8 +19,11 @@ struct run_policy {
   /// node.
   bool tracks_overfills = true;
 
+  /// If false no Event is written, nor even worded.
+  bool writes_events = true;
+
   /// With this, a result does not depend on the speed of the machine.
-  static constexpr run_policy simulation() { return {false, false, false, false, false, false}; }
+  static constexpr run_policy simulation() { return {false, false, false, false, false, false, false}; }
 };
 
 } // namespace usher::actors

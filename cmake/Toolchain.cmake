@@ -17,6 +17,8 @@ target_compile_options(usher_options INTERFACE
   -Wno-missing-field-initializers
   # GCC takes every source of a batch for a header, in which an anonymous namespace would be a mistake.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
+  # GCC 12 sees a read beyond the end wherever one of Boost's small vectors is moved.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>
   # It collects its garbage only beyond 768 MiB, and so hardly ever.
   $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=786432>
   # Scores must round as kube-scheduler's do, so a multiplication and an addition are never fused.

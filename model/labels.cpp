@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <span>
 
 namespace usher::model {
 namespace {
@@ -34,8 +35,14 @@ bool is_subdomain(std::string_view text) {
 } // namespace
 
 const std::string* find_label(const label_set& labels, std::string_view key) {
-  const auto found = std::ranges::find(labels, key, &label::key);
-  return found == labels.end() ? nullptr : &found->value;
+  constexpr std::size_t few = 8; // Among these the lengths tell most keys apart, which is quicker.
+  std::span rest{labels};
+  while (rest.size() > few) {
+    const auto half = rest.size() / 2;
+    rest = key < rest[half].key ? rest.first(half) : rest.subspan(half);
+  }
+  const auto found = std::ranges::find(rest, key, &label::key);
+  return found == rest.end() ? nullptr : &found->value;
 }
 
 bool has_labels(const label_set& labels, const label_set& wanted) {

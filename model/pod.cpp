@@ -21,10 +21,22 @@ auto fields_for_plugins(const pod& source) {
 
 } // namespace
 
+std::string pod::full_name() const {
+  std::string text(namespace_name.size() + 1 + name.size(), '/');
+  name.copy(&text[namespace_name.copy(text.data(), text.size()) + 1], name.size());
+  return text;
+}
+
 bool differ_for_plugins(const pod& a, const pod& b) {
   // An extender needs the details only until the pod is bound, so losing them is no change.
   return fields_for_plugins(a) != fields_for_plugins(b) ||
          (a.details.held && b.details.held && a.details != b.details);
+}
+
+bool are_replicas(const pod& a, const pod& b) {
+  return a.namespace_name == b.namespace_name && a.node_name == b.node_name && a.was_bound == b.was_bound &&
+         a.nominated_node == b.nominated_node && a.details == b.details &&
+         fields_for_plugins(a) == fields_for_plugins(b);
 }
 
 bool look_alike(const pod& a, const pod& b) {

@@ -137,7 +137,7 @@ struct pod {
   sparse<pod_details> details;
   whole_object whole;
 
-  std::string full_name() const { return namespace_name + '/' + name; }
+  std::string full_name() const;
   /// Whether some scheduler still has to find it a node.
   bool awaits_node() const { return node_name.empty() && !terminating && !finished; }
   bool operator==(const pod&) const = default;
@@ -147,6 +147,8 @@ using pod_ptr = std::shared_ptr<const pod>;
 
 /// Whether two versions of a pod differ in more than their status and their binding.
 bool differ_for_plugins(const pod& a, const pod& b);
+/// Whether no built-in rule can tell the two apart when it chooses their nodes.
+bool are_replicas(const pod& a, const pod& b);
 /// Whether not even preemption, which also reads some of the status, can tell them apart.
 bool look_alike(const pod& a, const pod& b);
 

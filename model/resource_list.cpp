@@ -7,16 +7,6 @@
 namespace usher::model {
 namespace {
 
-std::int64_t resource_list::*member_named(std::string_view name) {
-  if (name == "cpu")
-    return &resource_list::cpu;
-  if (name == "memory")
-    return &resource_list::memory;
-  if (name == "pods")
-    return &resource_list::pods;
-  return name == "ephemeral-storage" ? &resource_list::ephemeral_storage : nullptr;
-}
-
 bool is_native(std::string_view name) {
   return name.find("kubernetes.io/") != name.npos;
 }
@@ -40,9 +30,7 @@ bool is_scalar_resource(std::string_view name) {
          is_extended_resource(name);
 }
 
-std::int64_t resource_list::operator[](std::string_view name) const {
-  if (const auto member = member_named(name))
-    return this->*member;
+std::int64_t resource_list::scalar_named(std::string_view name) const {
   const auto found = std::ranges::find(scalars, name, &scalar::name);
   return found == scalars.end() ? 0 : found->amount;
 }

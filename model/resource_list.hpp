@@ -45,7 +45,10 @@ struct resource_list {
   std::vector<scalar> scalars; ///< Sorted by name.
 
   /// Zero for a resource that is absent.
-  std::int64_t operator[](std::string_view name) const;
+  std::int64_t operator[](std::string_view name) const {
+    const auto member = member_named(name);
+    return member != nullptr ? this->*member : scalar_named(name);
+  }
 
   /// Ignores a resource that scheduling does not track.
   void add(std::string_view name, std::int64_t amount);
@@ -67,6 +70,17 @@ struct resource_list {
   }
 
   bool operator==(const resource_list&) const = default;
+
+private:
+  static constexpr std::int64_t resource_list::*member_named(std::string_view name) {
+    using namespace std::string_view_literals;
+    return name == "cpu"sv                 ? &resource_list::cpu
+           : name == "memory"sv            ? &resource_list::memory
+           : name == "pods"sv              ? &resource_list::pods
+           : name == "ephemeral-storage"sv ? &resource_list::ephemeral_storage
+                                           : nullptr;
+  }
+  std::int64_t scalar_named(std::string_view name) const;
 };
 
 } // namespace usher::model

@@ -22,6 +22,7 @@ public:
   points score(const subject& who, const node_info& node) const override;
   std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
   scanner_ptr score_scanner(const subject& who, instruction_set set) const override;
+  bool is_reusable() const override { return true; }
 
 private:
   /// The worth at which a node gets the full score.

@@ -4,6 +4,7 @@
 #include "usher/model/taint_meaning.hpp"
 #include "usher/model/words.hpp"
 #include "usher/plugins/framework/obstacle.hpp"
+#include "usher/plugins/indexes/pods/selector_scanner.hpp"
 
 #include <fmt/core.h>
 
@@ -63,6 +64,17 @@ verdict node_affinity::filter(const subject& who, const node_info& node) const {
 
 std::optional<signature> node_affinity::filter_signature(const model::pod& pod, const state& /*note*/) const {
   return signature::of(pod.spec.node_selector, pod.spec.affinity.required);
+}
+
+scanner_ptr node_affinity::filter_scanner(const subject& who, instruction_set /*set*/) const {
+  constexpr points by_profile = filter_cell::first_kind;
+  constexpr points by_pod = by_profile + 1;
+  auto selected = std::make_unique<selector_scanner>(who.nodes);
+  if (!selected->require(added_.required, by_profile) ||
+      !selected->require(who.pod.spec.affinity.required, by_pod))
+    return nullptr;
+  selected->require(who.pod.spec.node_selector, by_pod);
+  return selected;
 }
 
 pre_score_result node_affinity::pre_score(const model::pod& pod, const node_table& /*cluster*/) const {

@@ -20,6 +20,7 @@ public:
   pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+  scanner_ptr filter_scanner(const subject& who, instruction_set set) const override;
   obstacles describe_rejection(const subject& who, const node_info& node,
                                const verdict& answer) const override;
 
@@ -30,6 +31,7 @@ public:
   normalization normalizes() const override { return normalization::by_range; }
   points normalize(points raw, score_range range) const override { return scale_to_max(raw, range); }
 
+  bool is_reusable() const override { return true; }
   event_set retry_on() const override { return event::node_added | event::node_updated; }
   bool may_help(const rejection& earlier, const change& what) const override {
     return node_came_to_pass(earlier.pod, what);

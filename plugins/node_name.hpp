@@ -19,6 +19,7 @@ public:
     return signature::of(pod.node_name);
   }
 
+  bool is_reusable() const override { return true; }
   event_set retry_on() const override { return event::node_added; }
 
   std::vector<extension_point> idle_points() const override { return {extension_point::pre_filter}; }

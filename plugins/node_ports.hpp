@@ -16,8 +16,12 @@ public:
   obstacles describe_rejection(const subject& who, const node_info& node,
                                const verdict& answer) const override;
 
+  bool is_reusable() const override { return true; }
   event_set retry_on() const override { return event::node_added | event::placed_pod_removed; }
   bool may_help(const rejection& earlier, const change& what) const override;
+  void list_interests(const rejection& /*earlier*/, interest_list& into) const override {
+    into.insert(into.end(), {{event::node_added}, {event::placed_pod_removed, keys::has_ports}});
+  }
 };
 
 } // namespace usher::plugins

@@ -23,6 +23,7 @@ public:
     return max_points - scale_to_max(raw, range);
   }
 
+  bool is_reusable() const override { return true; }
   event_set retry_on() const override { return event::node_added | event::node_updated; }
   bool may_help(const rejection& earlier, const change& what) const override {
     return node_came_to_pass(earlier.pod, what);

@@ -49,7 +49,7 @@ private:
   void start_bind_tasks(model::instant now);
 
   binding_context context_;
-  std::unordered_map<model::pod_uid, binding_cycle> cycles_;
+  std::unordered_map<model::pod_uid, binding_cycle, model::quick_hash> cycles_;
   std::vector<model::pod_uid> released_; ///< From a gang's barrier, and not driven since.
 };
 

@@ -4,6 +4,7 @@
 #include "usher/model/base/overloaded.hpp"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -67,51 +68,50 @@ model::write_result memory_cluster::apply(const model::write& what) {
 }
 
 model::write_result memory_cluster::bind(const model::bind_pod& what) {
-  auto found = look_up(*what.pod);
-  auto* pod = std::get_if<model::pod>(&found);
-  if (pod == nullptr)
-    return std::get<model::write_result>(found);
-  if (pod->terminating)
-    return {409, fmt::format("pod {} is being deleted, cannot be assigned to a host", pod->name)};
-  if (!pod->node_name.empty())
-    return already_assigned(*pod);
-  if (!pod->spec.gates.empty())
-    return {409, fmt::format("pod {} has non-empty .spec.schedulingGates", pod->name)};
-  pod->node_name = what.node;
-  pod->failure = {};
-  put_new_version(std::move(*pod));
-  bound_.push_back(std::get<pod_update>(untaken_.back()).after);
+  auto* stored = look_up(*what.pod);
+  if (stored == nullptr)
+    return not_there(*what.pod);
+  const auto& pod = *stored->pod;
+  if (pod.terminating)
+    return {409, fmt::format("pod {} is being deleted, cannot be assigned to a host", pod.name)};
+  if (!pod.node_name.empty())
+    return already_assigned(pod);
+  if (!pod.spec.gates.empty())
+    return {409, fmt::format("pod {} has non-empty .spec.schedulingGates", pod.name)};
+  auto& bound = new_version_of(*stored);
+  bound.node_name = what.node;
+  bound.failure = {};
+  bound_.push_back(stored->pod);
   return {201};
 }
 
-model::write_result memory_cluster::confirm(const model::confirm_unbound& what) const {
-  const auto found = look_up(*what.pod);
-  const auto* pod = std::get_if<model::pod>(&found);
-  if (pod == nullptr)
-    return std::get<model::write_result>(found);
-  return pod->node_name.empty() ? model::write_result{200} : already_assigned(*pod);
+model::write_result memory_cluster::confirm(const model::confirm_unbound& what) {
+  const auto* stored = look_up(*what.pod);
+  if (stored == nullptr)
+    return not_there(*what.pod);
+  return stored->pod->node_name.empty() ? model::write_result{200} : already_assigned(*stored->pod);
 }
 
 model::write_result memory_cluster::mark(const model::mark_unscheduled& what) {
-  auto found = look_up(*what.pod);
-  auto* pod = std::get_if<model::pod>(&found);
-  if (pod == nullptr)
-    return std::get<model::write_result>(found);
-  if (pod->resource_version != what.pod->resource_version)
+  auto* stored = look_up(*what.pod);
+  if (stored == nullptr)
+    return not_there(*what.pod);
+  if (stored->pod->resource_version != what.pod->resource_version)
     return {409, "the object has been modified"};
+  auto& marked = new_version_of(*stored);
   if (!what.failure.reason.empty())
-    pod->failure = what.failure;
-  pod->nominated_node = what.nominated_node;
+    marked.failure = what.failure;
+  marked.nominated_node = what.nominated_node;
   if (news_)
-    news_->marked.insert(pod->full_name());
-  put_new_version(std::move(*pod));
+    news_->marked.insert(marked.full_name());
   return {200};
 }
 
 model::write_result memory_cluster::evict(const model::delete_preempted& what) {
-  if (const auto found = look_up(*what.pod); std::holds_alternative<model::write_result>(found))
-    return std::get<model::write_result>(found);
-  const model::delete_preempted deletion{pods_.at(what.pod->full_name()).pod, what.by};
+  const auto* stored = look_up(*what.pod);
+  if (stored == nullptr)
+    return not_there(*what.pod);
+  const model::delete_preempted deletion{stored->pod, what.by};
   const auto untold = preempted_.begin() + static_cast<std::ptrdiff_t>(news_ ? news_->preempted : 0);
   auto place = preempted_.end(); // One preemptor's deletions race each other.
   while (place != untold && place[-1].by->uid == what.by->uid &&
@@ -205,13 +205,15 @@ std::vector<model::object_ptr> memory_cluster::budgets_without(const model::pod&
   return changed;
 }
 
-std::variant<model::pod, model::write_result> memory_cluster::look_up(const model::pod& named) const {
+memory_cluster::stored_pod* memory_cluster::look_up(const model::pod& named) {
   const auto found = pods_.find(named.full_name());
-  if (found == pods_.end())
-    return model::write_result{404, fmt::format(R"(pods "{}" not found)", named.name)};
-  if (found->second.pod->uid != named.uid)
-    return model::write_result{409, "the pod of that name has another uid"};
-  return *found->second.pod;
+  return found != pods_.end() && found->second.pod->uid == named.uid ? &found->second : nullptr;
+}
+
+model::write_result memory_cluster::not_there(const model::pod& named) const {
+  if (pods_.contains(named.full_name()))
+    return {409, "the pod of that name has another uid"};
+  return {404, fmt::format(R"(pods "{}" not found)", named.name)};
 }
 
 void memory_cluster::put(model::object_ptr object) {
@@ -236,9 +238,11 @@ void memory_cluster::put(model::pod_ptr pod) {
   untaken_.emplace_back(pod_update{std::move(before), std::move(pod)});
 }
 
-void memory_cluster::put_new_version(model::pod&& changed) {
-  changed.resource_version = fmt::format("memory-{}", ++version_);
-  put(std::make_shared<const model::pod>(std::move(changed)));
+model::pod& memory_cluster::new_version_of(stored_pod& stored) {
+  const auto next = std::make_shared<model::pod>(*stored.pod);
+  next->resource_version.assign("memory-").append(fmt::format_int{++version_}.c_str());
+  untaken_.emplace_back(pod_update{std::exchange(stored.pod, next), next});
+  return *next;
 }
 
 std::optional<messages::cluster_changes> memory_cluster::take_changes() {

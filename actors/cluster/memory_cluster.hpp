@@ -1,9 +1,8 @@
 #pragma once
 
 #include "usher/messages/cluster.hpp"
+#include "usher/model/base/hash.hpp"
 #include "usher/plugins/framework/object_table.hpp"
-
-#include <boost/unordered/unordered_flat_map.hpp>
 
 #include <deque>
 #include <set>
@@ -43,7 +42,7 @@ private:
   };
 
   model::write_result bind(const model::bind_pod& what);
-  model::write_result confirm(const model::confirm_unbound& what) const;
+  model::write_result confirm(const model::confirm_unbound& what);
   model::write_result mark(const model::mark_unscheduled& what);
   model::write_result evict(const model::delete_preempted& what);
   model::write_result amend(const model::amend_object& what);
@@ -56,12 +55,14 @@ private:
   model::pod_ptr with_uid(model::pod pod);
   void put(model::object_ptr object);
   void put(model::pod_ptr pod);
-  void put_new_version(model::pod&& changed);
-  /// The present version of the pod, or a refusal.
-  std::variant<model::pod, model::write_result> look_up(const model::pod& named) const;
+  /// Stores and announces a copy, which the caller may change until the next batch is taken.
+  model::pod& new_version_of(stored_pod& stored);
+  /// Null unless the pod of that name has that uid.
+  stored_pod* look_up(const model::pod& named);
+  model::write_result not_there(const model::pod& named) const;
 
-  boost::unordered_flat_map<std::string, model::node_ptr> nodes_;
-  boost::unordered_flat_map<std::string, stored_pod> pods_;
+  model::quick_map<std::string, model::node_ptr> nodes_;
+  model::quick_map<std::string, stored_pod> pods_;
   plugins::object_table objects_;
   std::vector<model::pod_ptr> bound_;
   std::vector<model::delete_preempted> preempted_;

@@ -123,6 +123,8 @@ void scheduling_cycle::begin_next() {
     state_.emplace<idle>();
     return;
   }
+  if (policy_.has_timers && is_idle() && peers_.queue.give_back_if_late(peers_.cache.last_change()))
+    return;
   const auto next = peers_.queue.take_next();
   auto pod = peers_.cache.to_decide(next.uid);
   if (!pod)
@@ -196,13 +198,27 @@ void scheduling_cycle::find_node(one_pod& current) {
     record_for_pod(current, std::move(*winner));
     return;
   }
-  std::vector<model::pod_ptr> following;
+  shards.ask(*peers_.cache.profiles(), attempt, pods_after(*attempt->pod));
+}
+
+/// Those that are to share its round. With no worker that repays only a row of its replicas.
+std::vector<model::pod_ptr> scheduling_cycle::pods_after(const model::pod& current) {
+  constexpr std::size_t shortest_row = 4;
   const auto& popped = peers_.queue.popped();
-  const auto reach = std::min(shards.choose_look_ahead(), popped.size());
+  const bool needs_row = !peers_.shards.has_workers();
+  const auto is_replica = [&](std::size_t position) {
+    const auto pod = peers_.cache.pending(popped[position].uid);
+    return pod && are_replicas(*pod, current);
+  };
+  if (needs_row && (popped.size() < shortest_row || !is_replica(shortest_row - 1) || !is_replica(0)))
+    return {};
+  std::vector<model::pod_ptr> following;
+  const auto reach = std::min(peers_.shards.choose_look_ahead(), popped.size());
+  following.reserve(reach);
   for (std::size_t i = 0; i < reach; ++i)
     if (auto pod = peers_.cache.to_decide(popped[i].uid))
       following.push_back(std::move(pod));
-  shards.ask(*peers_.cache.profiles(), attempt, following);
+  return following;
 }
 
 void scheduling_cycle::record_for_pod(one_pod& current, plugins::outcome&& result) {
@@ -231,9 +247,15 @@ void scheduling_cycle::finish_pod(one_pod& current) {
     failed_attempt failed{cycle.pod()->uid, cycle.take_failure(), cycle.attempt()->filter_notes,
                           has_node ? std::nullopt : current.began_at};
     peers_.meter.failed(failed.why);
+    note_wasted_time();
     failures_.handle(std::move(failed));
   }
   state_.emplace<idle>();
+}
+
+void scheduling_cycle::note_wasted_time() {
+  if (const auto& [history, started_at] = peers_.meter.current(); policy_.has_timers && history.attempts > 1)
+    peers_.queue.note_failed_retry(peers_.meter.now() - started_at);
 }
 
 scheduling::decision_summary scheduling_cycle::take_summary(model::instant began_at) {
@@ -272,6 +294,8 @@ void scheduling_cycle::run_gang(one_gang& current) {
     return;
   auto result = current.cycle.take_outcome();
   count_preemption(peers_.meter, *setting.profile, result);
+  if (result.how != scheduling::gang_outcome::ending::placed)
+    note_wasted_time();
   groups_.finish(setting, std::move(result));
   state_.emplace<idle>();
 }
@@ -286,6 +310,8 @@ void scheduling_cycle::record_for_gang(one_gang& current, plugins::outcome&& res
   current.cycle.record(std::move(result), std::move(summary));
   if (!node.empty() && current.transaction.mark() > before)
     peers_.shards.after_assume(node);
+  else if (!node.empty())
+    peers_.shards.not_assumed();
   publish_transaction(current);
 }
 

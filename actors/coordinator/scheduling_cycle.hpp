@@ -79,9 +79,12 @@ private:
   std::optional<plugins::confinement> admit(const plugins::profile& profile, const model::pod_ptr& pod,
                                             messages::pod_history history);
   void find_node(one_pod& current);
+  std::vector<model::pod_ptr> pods_after(const model::pod& current);
   void record_for_pod(one_pod& current, plugins::outcome&& result);
   void finish_pod(one_pod& current);
 
+  /// For a cycle that has failed.
+  void note_wasted_time();
   /// Of the node that the shards have just named, for an attempt that began at that time.
   scheduling::decision_summary take_summary(model::instant began_at);
 

@@ -52,17 +52,22 @@ std::string name_of(const plugins::change& what, const model::kind_table& kinds)
 
 } // namespace
 
+bool scheduling_queue::queue_order::goes_before(const entry& a, const entry& b) const {
+  return a.item.ticket < b.item.ticket ? !rule->goes_before(b.item, a.item)
+                                       : rule->goes_before(a.item, b.item);
+}
+
 bool scheduling_queue::queue_order::operator()(entry* a, const entry* b) const {
   // An insertion asks its last question twice, and another answer then would break the tree.
   if (a->last_comparison.first != b)
-    a->last_comparison = {b, a->item.ticket < b->item.ticket ? !rule->goes_before(b->item, a->item)
-                                                             : rule->goes_before(a->item, b->item)};
+    a->last_comparison = {b, goes_before(*a, *b)};
   return a->last_comparison.second;
 }
 
 scheduling_queue::scheduling_queue(plugins::profiles_ptr profiles, const queue_settings& settings)
   : profiles_(std::move(profiles)), settings_(settings),
-    active_(queue_order{profiles_->all.front().queue_sort.front().plugin}), early_(active_.key_comp()) {}
+    active_(queue_order{profiles_->all.front().queue_sort.front().plugin}), retries_(active_.key_comp()),
+    early_(active_.key_comp()) {}
 
 messages::queue_reply scheduling_queue::exchange(messages::queue_request request, model::instant now) {
   if (request.config)
@@ -76,6 +81,10 @@ messages::queue_reply scheduling_queue::exchange(messages::queue_request request
     end_backoff(nominee, now);
   for (const auto& order : request.activations)
     activate(order, now);
+  // While other pods are ready, retries that fail have half of the time, a slice at once.
+  if (const auto spent = request.spent_on_failed_retries; spent > 0s)
+    retries_from_ = std::min(std::max(retries_from_, now - spent - messages::time_slice) + 2 * spent,
+                             now + std::max(spent, 10 * messages::time_slice));
   forget_old_changes();
   advance(now);
   return pop(request, now);
@@ -93,21 +102,32 @@ messages::queue_reply scheduling_queue::pop(const messages::queue_request& reque
     if (found == pods_.end() || found->second->where >= place::gated)
       continue;
     hand_out(*found->second);
+    reply.pods.back().is_out_of_turn = true;
     // It is popped for its gang, so a failure does not count as an early try.
     found->second->backoff_until = now;
   }
+  const auto active = std::min(request.wanted, active_.size() + retries_.size());
+  reply.pods.reserve(reply.pods.size() + active);
+  for (std::size_t i = 0; i < active; ++i)
+    hand_out(next_active(now));
   // A pod that cuts its back-off short goes alone, so that no pod that arrives meanwhile waits for it.
-  auto& from = active_.empty() && !early_is_paused_ ? early_ : active_;
-  const auto wanted =
-    reply.pods.size() + std::min({request.wanted, from.size(), active_.empty() ? 1 : SIZE_MAX});
-  while (reply.pods.size() < wanted) {
-    auto& next = **from.begin();
-    if (next.where == place::backoff)
-      count_entry(next, "PopFromBackoffQ", place::active);
-    hand_out(next);
+  if (active == 0 && request.wanted > 0 && has_ready()) {
+    count_entry(**early_.begin(), "PopFromBackoffQ", place::active);
+    hand_out(**early_.begin());
   }
   reply.has_more = has_ready();
   return reply;
+}
+
+scheduling_queue::entry& scheduling_queue::next_active(model::instant now) const {
+  const bool is_retry =
+    active_.empty() || (!retries_.empty() && retries_from_ <= now &&
+                        active_.key_comp().goes_before(**retries_.begin(), **active_.begin()));
+  return **(is_retry ? retries_ : active_).begin();
+}
+
+scheduling_queue::line& scheduling_queue::line_of(const entry& pod) {
+  return pod.where != place::active ? early_ : pod.attempts > 0 ? retries_ : active_;
 }
 
 void scheduling_queue::advance(model::instant now) {
@@ -164,7 +184,8 @@ void scheduling_queue::adopt(messages::queue_config config, model::instant now) 
   objects_ = {};
   for (const auto& each : config.objects)
     objects_.put(each->key, each);
-  early_ = active_ = decltype(active_){queue_order{profiles_->all.front().queue_sort.front().plugin}};
+  early_ = retries_ = active_ =
+    decltype(active_){queue_order{profiles_->all.front().queue_sort.front().plugin}};
   for (auto* pod : queued)
     admit(*pod, "ConfigReload", now);
 }
@@ -178,11 +199,8 @@ bool scheduling_queue::apply(const plugins::change& what, model::instant now) {
       return false;
   }
   if (const auto kind = plugins::event_of(what); kind != 0) {
-    std::vector<entry*> woken;
-    for (const auto& [ticket, pod] : listeners_[std::countr_zero(kind)])
-      if (helps(*pod, what, kind))
-        woken.push_back(pod);
-    for (auto* pod : woken) {
+    for (auto* pod :
+         listeners_.select(what, kind, [&](const entry& each) { return helps(each, what, kind); })) {
       withdraw(*pod);
       // One victim's going is no use to a preemptor. If that was another pod's victim, the room is nominated
       // away. If it was its own, others may remain, and the coordinator will `activate` it after the last.
@@ -220,12 +238,13 @@ void scheduling_queue::update(const plugins::pending_change& what, model::instan
     admit(pod, "UnschedulablePodAdd", now);
     return;
   }
-  auto& pod = *pods_.at(what.before->uid);
+  const auto found = pods_.find(what.before->uid);
+  auto& pod = *found->second;
   const auto was = pod.where;
   withdraw(pod);
   meter_.remove(pod.tag);
   if (!what.after) {
-    pods_.erase(what.before->uid);
+    pods_.erase(found);
     return;
   }
   pod.item.pod = what.after;
@@ -241,6 +260,14 @@ void scheduling_queue::requeue(const messages::returned_pod& returned, model::in
   if (found == pods_.end())
     return;
   auto& pod = *found->second;
+  if (returned.reason == requeue_reason::untried) {
+    --pod.attempts;
+    pod.activated_for = 0;
+    pod.backoff_until = now;
+    if (pod.profile != nullptr)
+      enter(pod, place::active);
+    return;
+  }
   pod.was_flushed = false;
   pod.tag.lacks_group = returned.lacks_group;
   const auto activated_for = std::exchange(pod.activated_for, 0);
@@ -335,12 +362,18 @@ void scheduling_queue::block(entry& pod, plugins::unschedulable_plugins blockers
                              plugins::plugin_states notes) {
   pod.blockers = blockers;
   pod.notes = std::move(notes);
-  // No plugin has rejected a pod if there were no nodes to reject.
-  pod.listens_to = blockers.plugins == 0 ? plugins::event::node_added : 0;
-  pod.listens_to |= pod.nominated_node.empty() ? 0 : nominee_events;
+  pod.interests.clear();
+  if (blockers.plugins == 0) // No plugin has rejected a pod if there were no nodes to reject.
+    pod.interests.push_back({plugins::event::node_added});
+  if (!pod.nominated_node.empty())
+    pod.interests.push_back({nominee_events, plugins::keys::of_node(pod.nominated_node)});
   for_each_bit(blockers.plugins, [&](plugins::plugin_id id) {
-    pod.listens_to |= pod.profile->instances[id].plugin->retry_on() & plugins::event::any;
+    pod.profile->instances[id].plugin->list_interests(
+      {*pod.item.pod, pod.notes[id], (blockers.resolvable & plugins::just(id)) != 0}, pod.interests);
   });
+  pod.listens_to = 0;
+  for (const auto& each : pod.interests)
+    pod.listens_to |= each.events;
 }
 
 bool scheduling_queue::helps(const entry& pod, const plugins::change& what, event_set kind) {
@@ -389,20 +422,20 @@ void scheduling_queue::enter(entry& pod, place where) {
   meter_.move(pod.tag, std::exchange(pod.where, where), where);
   pod.last_comparison = {};
   if (where == place::active)
-    pod.position = active_.insert(active_.end(), &pod); // Most pods go last.
+    pod.position = line_of(pod).insert(line_of(pod).end(), &pod); // Most pods go last.
   else if (where == place::backoff && pod.may_pop_early)
     pod.position = early_.insert(&pod);
   else if (where == place::unschedulable || where == place::gated)
-    for_each_bit(pod.listens_to, [&](auto kind) { listeners_[kind].emplace(pod.item.ticket, &pod); });
+    listeners_.add(pod, pod.item.ticket, pod.interests);
   if (const auto deadline = deadline_of(pod))
     deadlines_.emplace(std::pair{*deadline, pod.item.ticket}, &pod);
 }
 
 void scheduling_queue::withdraw(entry& pod) {
   if (const auto position = std::exchange(pod.position, std::nullopt))
-    (pod.where == place::active ? active_ : early_).erase(*position);
+    line_of(pod).erase(*position);
   else if (pod.where == place::unschedulable || pod.where == place::gated)
-    for_each_bit(pod.listens_to, [&](auto kind) { listeners_[kind].erase(pod.item.ticket); });
+    listeners_.remove(pod.item.ticket, pod.interests);
   if (const auto deadline = deadline_of(pod))
     deadlines_.erase({*deadline, pod.item.ticket});
   enter(pod, place::in_flight);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/actors/queue/listeners.hpp"
 #include "usher/actors/queue/queue_meter.hpp"
 #include "usher/actors/settings.hpp"
 #include "usher/messages/internal/queue.hpp"
@@ -26,7 +27,9 @@ public:
   void advance(model::instant now);
   std::optional<model::instant> next_deadline() const;
 
-  bool has_ready() const { return !active_.empty() || (!early_.empty() && !early_is_paused_); }
+  bool has_ready() const {
+    return !active_.empty() || !retries_.empty() || (!early_.empty() && !early_is_paused_);
+  }
   std::size_t count(place where) const { return meter_.count(where); }
   /// A series that it has once given stays, at zero.
   model::readings measure();
@@ -36,6 +39,7 @@ private:
 
   struct queue_order {
     const plugins::queue_sort_plugin* rule;
+    bool goes_before(const entry& a, const entry& b) const;
     bool operator()(entry* a, const entry* b) const;
   };
 
@@ -50,7 +54,8 @@ private:
     plugins::unschedulable_plugins blockers; ///< The plugins that rejected or gated it.
     plugins::plugin_states notes;
     std::string nominated_node;
-    plugins::event_set listens_to = 0;
+    plugins::interest_list interests;
+    plugins::event_set listens_to = 0; ///< The kinds of change among those.
     unsigned rejections = 0;
     unsigned errors = 0; ///< Since the last rejection.
     bool may_pop_early = false;
@@ -64,11 +69,14 @@ private:
     std::optional<model::instant> first_ready_at;
     model::instant failed_at;
     model::instant backoff_until;
-    std::optional<line::iterator> position;        ///< In `active_` or `early_`.
+    std::optional<line::iterator> position;        ///< In its `line_of`.
     std::pair<const entry*, bool> last_comparison; ///< While it is being put there.
   };
 
   messages::queue_reply pop(const messages::queue_request& request, model::instant now);
+  /// Of the active pods, of which there is at least one.
+  entry& next_active(model::instant now) const;
+  line& line_of(const entry& pod);
   void adopt(messages::queue_config config, model::instant now);
   /// False for the change to an object that can wake no pod, which is not worth replaying.
   bool apply(const plugins::change& what, model::instant now);
@@ -100,17 +108,19 @@ private:
 
   plugins::profiles_ptr profiles_;
   queue_settings settings_;
-  boost::unordered_flat_map<model::pod_uid, std::unique_ptr<entry>> pods_;
+  model::quick_map<model::pod_uid, std::unique_ptr<entry>> pods_;
   std::uint64_t tickets_ = 0;
   plugins::object_table objects_; ///< For PreEnqueue.
 
-  line active_;
-  line early_; ///< Those in back-off that may be taken when nothing is active.
-  /// The unschedulable and the gated, by the kind of change that they listen to and then by ticket.
-  std::array<std::map<std::uint64_t, entry*>, plugins::event::kinds> listeners_;
+  line active_;                ///< Those that have yet to fail.
+  line retries_;               ///< The other active ones.
+  line early_;                 ///< Those in back-off that may be taken when nothing is active.
+  listeners<entry> listeners_; ///< The unschedulable and the gated.
   std::map<std::pair<model::instant, std::uint64_t>, entry*> deadlines_;
   model::instant early_from_ = model::instant::min(); ///< No pod is taken early before this.
   bool early_is_paused_ = false;
+  model::instant retries_from_ =
+    model::instant::min(); ///< Until then the retries go after the other active pods.
 
   std::deque<scheduling::numbered_change> recent_; ///< For the pods that are in flight.
   std::uint64_t forgotten_to_ = 0;

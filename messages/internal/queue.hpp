@@ -9,7 +9,12 @@
 /// A pod that has been handed out stays out until a change shows it bound or gone, or until it is returned.
 namespace usher::messages {
 
+/// How long popped pods, and retries that fail, may keep a pod that has just arrived from its turn.
+inline constexpr model::duration time_slice = std::chrono::milliseconds{10};
+
 enum class requeue_reason : std::uint8_t {
+  /// It has had no attempt, and keeps its place.
+  untried,
   /// Its victims are gone, so it is ready at once.
   none,
   /// It waits for a change that a queueing hint approves. It may then cut its back-off short.
@@ -55,6 +60,7 @@ struct queue_request {
   /// Members of a gang whose turn has come. Those that are not out or gated come first in the reply.
   std::vector<model::pod_uid> pop_by_uid;
   std::vector<plugins::activation> activations; ///< From plugins and the host. They follow `activate`.
+  model::duration spent_on_failed_retries{};    ///< Since the last request.
 };
 
 struct pod_history {
@@ -66,6 +72,7 @@ struct pod_history {
 struct handed_pod {
   model::pod_uid uid;
   pod_history history;
+  bool is_out_of_turn = false; ///< It was asked for by its uid.
 };
 
 struct queue_reply {

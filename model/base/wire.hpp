@@ -4,6 +4,7 @@
 
 #include <boost/pfr/core.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <memory>
 #include <optional>
@@ -81,7 +82,9 @@ T take(std::string_view& in) {
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = take_bytes(in, take<std::uint32_t>(in));
   } else if constexpr (is_a<T, std::vector>) {
-    for (auto count = take<std::uint32_t>(in); count > 0; --count)
+    auto count = take<std::uint32_t>(in);
+    value.reserve(std::min<std::uint32_t>(count, 64)); // The count has yet to be borne out.
+    for (; count > 0; --count)
       value.push_back(take<typename T::value_type>(in));
   } else if constexpr (is_a<T, std::optional>) {
     if (take<bool>(in))

@@ -2,7 +2,7 @@
 
 #include "usher/model/formats/bracket_matcher.hpp"
 
-#include <boost/endian/conversion.hpp>
+#include "usher/model/base/byte_flags.hpp"
 
 #include <array>
 #include <bit>
@@ -16,14 +16,10 @@ constexpr std::size_t block_size = 64;
 
 template <class Predicate>
 byte_set bytes_where(const char* block, Predicate is_wanted) {
-  std::array<unsigned char, block_size> flags;
+  std::array<std::uint8_t, block_size> flags;
   for (std::size_t i = 0; i < block_size; ++i)
-    flags[i] = is_wanted(block[i]);
-  constexpr std::uint64_t flags_to_top_byte = 0x0102'0408'1020'4080;
-  byte_set result = 0;
-  for (std::size_t i = 0; i < block_size; i += 8)
-    result |= boost::endian::load_little_u64(&flags[i]) * flags_to_top_byte >> 56 << i;
-  return result;
+    flags[i] = is_wanted(block[i]) ? UINT8_MAX : 0;
+  return bits_of(flags);
 }
 
 /// The bytes from each odd-numbered quote up to the next one.
@@ -59,9 +55,12 @@ std::size_t bracket_matcher::feed_block(const char* block, std::size_t size) {
   const auto quotes = bytes_where(block, [](char c) { return c == '"'; }) & ~escaped;
   const auto in_string = in_string_ ? ~between(quotes) : between(quotes);
 
-  const auto opening = bytes_where(block, [](char c) { return c == '{' || c == '['; });
-  const auto closing = bytes_where(block, [](char c) { return c == '}' || c == ']'; });
-  for (auto rest = (opening | closing) & ~in_string; rest != 0; rest &= rest - 1) {
+  // A square bracket differs from its brace in one bit.
+  const auto opening =
+    bytes_where(block, [](char c) { return static_cast<char>(c | ' ') == '{'; }) & ~in_string;
+  const auto closing =
+    bytes_where(block, [](char c) { return static_cast<char>(c | ' ') == '}'; }) & ~in_string;
+  for (auto rest = opening | closing; rest != 0; rest &= rest - 1) {
     depth_ = depth_ + ((first_of(rest) & opening) != 0 ? 2 : 0) - 1;
     if (depth_ == 0) {
       in_string_ = escaped_ = false;

@@ -65,7 +65,7 @@ std::optional<obstacle> describe_unsuited(const subject& who, const node_info& n
   auto& selectors = who.nodes.index<described_selectors>().cache;
   selectors.trim();
   inventory amounts{*node.node, node.local_objects ? node.local_objects->pools : std::span<const pool_ptr>{},
-                    plan.shared->pools, plan.enabled};
+                    plan.shared->near(*node.node), plan.enabled};
   search_clock clock{std::chrono::milliseconds{100}};
   try {
     for (const auto& claim : order.claims)

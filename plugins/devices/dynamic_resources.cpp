@@ -36,7 +36,8 @@ verdict check_extended_resources(const extended_plan& plan, const node_info& nod
 
 /// Whether the pod holds room on the node already, and so has all of its devices.
 bool is_judged_again(const subject& who) {
-  return std::ranges::count(who.what_if.removed, who.pod.uid, &model::pod::uid) > 0;
+  return who.what_if.sum_removed(&who.pod, [&](const model::pod& each) { return each.uid == who.pod.uid; }) >
+         0;
 }
 
 /// What the claims that are allocated add to every node's score.
@@ -222,6 +223,21 @@ std::optional<signature> dynamic_resources::score_signature(const model::pod& po
 
 // -- Wake-ups
 // --------------------------------------------------------------------------------------------------
+
+void dynamic_resources::list_interests(const rejection& earlier, interest_list& into) const {
+  const auto& pod = earlier.pod;
+  for (const auto& each : pod.spec.resource_claims)
+    into.push_back(
+      {event::object_changed, keys::of_object(resource::resource_claims, pod.namespace_name, each.name)});
+  if (earlier.note.empty())
+    return;
+  into.push_back({event::node_added | event::node_updated});
+  into.push_back({event::object_changed, keys::of_kind(resource::device_classes)});
+  if (earlier.note.as<claim_plan>().needs_devices())
+    for (const auto key : {keys::freed_devices, keys::of_kind(resource::resource_slices),
+                           keys::of_kind(resource::device_taint_rules)})
+      into.push_back({event::object_changed, key});
+}
 
 bool dynamic_resources::may_help(const rejection& earlier, const change& what) const {
   const auto* plan = earlier.note.empty() ? nullptr : &earlier.note.as<claim_plan>();

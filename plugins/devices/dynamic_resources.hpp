@@ -76,6 +76,7 @@ public:
     return event::node_added | event::node_updated | event::object_changed;
   }
   bool may_help(const rejection& earlier, const change& what) const override;
+  void list_interests(const rejection& earlier, interest_list& into) const override;
 
 private:
   claim_plan blank_plan() const;

@@ -14,7 +14,7 @@ std::span<const pool_ptr> pools_of(const node_info& node) {
 }
 
 inventory inventory_of(const claim_plan& plan, const node_info& node) {
-  return {*node.node, pools_of(node), plan.shared->pools, plan.enabled};
+  return {*node.node, pools_of(node), plan.shared->near(*node.node), plan.enabled};
 }
 
 std::vector<bool> lacks_of(const model::node& node, const claim_plan& plan) {
@@ -28,8 +28,9 @@ std::vector<bool> lacks_of(const model::node& node, const claim_plan& plan) {
 /// All that a search reads of a node that has no pools of its own.
 std::vector<bool> outlook_of(const model::node& node, const claim_plan& plan) {
   auto reached = lacks_of(node, plan);
-  for (const auto& pool : plan.shared->pools) {
-    for (const auto& each : pool->slices) {
+  for (const auto position : plan.shared->by_reach.near(node)) {
+    const auto before = reached.size();
+    for (const auto& each : plan.shared->pools[position]->slices) {
       const auto& slice = each->as<model::resource_slice>();
       if (slice.reach)
         reached.push_back(slice.reach->includes(node));
@@ -37,6 +38,12 @@ std::vector<bool> outlook_of(const model::node& node, const claim_plan& plan) {
         for (const auto& device : slice.devices)
           reached.push_back(device.reach && device.reach->includes(node));
     }
+    if (std::find(reached.begin() + static_cast<std::ptrdiff_t>(before), reached.end(), true) ==
+        reached.end())
+      reached.resize(before);
+    else
+      for (unsigned bit = 0; bit < 32; ++bit) // Which pool that was.
+        reached.push_back((position >> bit & 1) != 0);
   }
   return reached;
 }

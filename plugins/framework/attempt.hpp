@@ -6,8 +6,8 @@ namespace usher::plugins {
 
 /// One Filter or Score plugin that takes part in an attempt.
 struct active_plugin {
-  std::uint8_t position = 0; ///< In the profile's list for that point.
-  std::optional<plugins::signature> signature;
+  std::uint8_t position = 0;                   ///< In the profile's list for that point.
+  model::hashed<plugins::signature> signature; ///< It may have none.
 };
 
 /// What is asked of the nodes. By default it is which one is best, or else why none fits.
@@ -37,6 +37,10 @@ struct attempt {
   std::string pre_score_error;
   node_query query;
 
+  /// Whether only one node can fit, as for the pod of a DaemonSet.
+  bool is_pinned() const { return only_nodes && only_nodes->size() == 1; }
+  /// Whether a node that fits has nothing to compete with, nor any extender to rank it for.
+  bool needs_no_scores() const { return is_pinned() && query.best_nodes == 0; }
   bool tries_nominated_first() const { return !pod->nominated_node.empty() && query.tries_nominated_first; }
 };
 

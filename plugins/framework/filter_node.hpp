@@ -52,12 +52,16 @@ public:
 
 private:
   bool still_passes() const;
+  void put_back(const placed_pod& placed);
+  /// Undoes that, but for `used`.
+  void take_off_last();
 
   const profile& profile_;
   const attempt& attempt_;
   const node_table& nodes_;
   node_info node_;
-  std::vector<const model::pod*> removed_;
+  std::vector<const model::pod*> removed_; ///< Those that are likely to be put back first come last.
+  mutable removal_sums sums_;
   std::vector<pod_on_node> removed_elsewhere_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "usher/plugins/framework/node_table.hpp"
 #include "usher/plugins/framework/plugin.hpp"
+#include "usher/plugins/framework/removal_sums.hpp"
 #include "usher/plugins/framework/scanner.hpp"
 
 #include <functional>
@@ -26,6 +27,18 @@ struct what_if {
   std::span<const model::pod* const> added;   ///< Nominees.
   /// Would-be victims on other nodes: the rest of a pod group that is evicted whole. Their Nodes exist.
   std::span<const pod_on_node> removed_elsewhere;
+  removal_sums* sums = nullptr;
+
+  /// The sum of `share(pod)` over `removed`. `key` stands for `share`, for as long as the node is searched.
+  template <class Share>
+  std::int32_t sum_removed(const void* key, Share share) const {
+    if (sums != nullptr)
+      return sums->of(key, share);
+    std::int32_t sum = 0;
+    for (const auto* pod : removed)
+      sum += share(*pod);
+    return sum;
+  }
 };
 
 /// The pod that is being placed, as one plugin sees it.
@@ -46,6 +59,7 @@ struct signature {
 
   /// Whether a placement on the node may change the answer.
   bool follows_placements() const { return reads_pods || reads_local_objects; }
+  bool operator==(const signature&) const = default;
 
   /// For a rule that reads only `node_info::node`.
   template <class... Parts>
@@ -71,6 +85,9 @@ struct signature {
     return {model::wire::encode(parts...), true, true};
   }
 };
+
+struct domain_counts; // In indexes/pods/domain_counts.hpp.
+using count_list = boost::container::small_vector<const domain_counts*, 4>;
 
 struct pre_filter_result {
   plugins::verdict verdict; ///< Skip turns the plugin's filter off for this attempt.
@@ -112,6 +129,9 @@ public:
   virtual scanner_ptr filter_scanner(const subject& /*who*/, instruction_set /*set*/) const {
     return nullptr;
   }
+
+  /// The counts in the note, if all that `filter` reads of a node is its domain and its count in each.
+  virtual count_list filter_counts(const state& /*note*/) const { return {}; }
 
   /// What the pod would use on a node that passed, such as volumes or devices. Reserve gets the winner's.
   virtual state choose(const subject& /*who*/, const node_info& /*node*/) const { return {}; }
@@ -181,6 +201,9 @@ public:
 
   /// Gives each row its raw score. Null to decline.
   virtual scanner_ptr score_scanner(const subject& /*who*/, instruction_set /*set*/) const { return nullptr; }
+
+  /// As `filter_plugin::filter_counts`. The survey must then depend only on which nodes fit.
+  virtual count_list score_counts(const state& /*note*/) const { return {}; }
 
   virtual normalization normalizes() const { return normalization::none; }
   /// `range` is that of the nodes that fit. Within it the result has to rise with `raw`, or else fall with

@@ -1,11 +1,10 @@
 #pragma once
 
+#include "usher/model/base/hash.hpp"
 #include "usher/model/base/time.hpp"
 #include "usher/plugins/framework/change.hpp"
 #include "usher/plugins/framework/object_table.hpp"
 #include "usher/plugins/framework/row_set.hpp"
-
-#include <boost/unordered/unordered_flat_map.hpp>
 
 #include <span>
 
@@ -119,7 +118,7 @@ private:
 
   std::vector<node_info> rows_;
   std::vector<row_id> free_rows_;
-  boost::unordered_flat_map<std::string, row_id> by_name_;
+  model::quick_map<std::string, row_id> by_name_;
   row_set present_;
   object_table objects_;
   mutable std::vector<std::pair<const void*, std::unique_ptr<table_index>>> indexes_;

@@ -2,6 +2,7 @@
 
 #include "usher/model/objects/declared_kind.hpp"
 #include "usher/plugins/framework/change.hpp"
+#include "usher/plugins/framework/change_keys.hpp"
 #include "usher/plugins/framework/verdict.hpp"
 
 namespace usher::plugins {
@@ -32,6 +33,7 @@ struct rejection {
   bool is_curable = true;       ///< False if all its verdicts were `unresolvable`.
 };
 
+class node_table;
 struct subject;  // In node_points.hpp.
 struct obstacle; // In obstacle.hpp, which only the sources that describe rejections include.
 using obstacles = std::vector<obstacle>;
@@ -64,6 +66,22 @@ public:
   /// The QueueingHint, which narrows `retry_on`. A needless true costs one attempt; a wrong false strands the
   /// pod for minutes.
   virtual bool may_help(const rejection& /*earlier*/, const change& /*what*/) const { return true; }
+
+  /// Adds interests that cover every change for which `may_help` is true. The queue then asks about no other,
+  /// so a change costs nothing for the pods that it has nothing to do with.
+  virtual void list_interests(const rejection& /*earlier*/, interest_list& into) const {
+    into.push_back({retry_on()});
+  }
+
+  /// Whether its PreFilter, PreScore and signatures read only what replicas have in common, the Nodes and the
+  /// other objects. What they find is then reused for the next replica, with the counts of placed pods in a
+  /// note brought up to date by `recount`.
+  virtual bool is_reusable() const { return false; }
+  /// Empty if the note has no such counts.
+  virtual state recount(extension_point /*point*/, const state& /*note*/,
+                        const node_table& /*cluster*/) const {
+    return {};
+  }
 
   /// Tells `explain` why the plugin's PreFilter or PreEnqueue has refused the pod. `who.nodes` is the whole
   /// cluster, and PreEnqueue has no note. If the result is empty, the verdict's reasons are shown.

@@ -21,6 +21,22 @@ void row_set::insert(row_id row) {
   add({0, leaf_of(row)}, 1);
 }
 
+void row_set::insert(leaf_id leaf, row_mask rows) {
+  masks_[leaf] |= rows;
+  add({0, leaf}, std::popcount(rows));
+}
+
+void row_set::insert(block whole, const row_set& source) {
+  source.descend(whole, [&](block each) {
+    counts_[each] += source.count(each);
+    if (each.is_leaf())
+      masks_[each.index] |= source.mask(each.index);
+    return true;
+  });
+  if (!counts_.is_root(whole))
+    add(whole.parent(), static_cast<std::int64_t>(source.count(whole)));
+}
+
 void row_set::erase(row_id row) {
   if (contains(row))
     erase(leaf_of(row), bit_of(row));

@@ -12,6 +12,9 @@ public:
   void grow(std::size_t leaves);
   /// Grows as far as it has to.
   void insert(row_id row);
+  /// These two do not grow it, and take rows that it lacks. `source` has as many leaves.
+  void insert(leaf_id leaf, row_mask rows);
+  void insert(block whole, const row_set& source);
   void erase(row_id row);
   void erase(block whole);
   void erase(leaf_id leaf, row_mask rows);

@@ -38,10 +38,31 @@ verdict gang_plugin::filter(const subject& who, const node_info& node) const {
   return verdict::unresolvable(fmt::format("node(s) were outside the pod group's domain {}={}", key, wanted));
 }
 
+void gang_plugin::list_interests(const rejection& earlier, interest_list& into) const {
+  const auto& pod = earlier.pod;
+  const auto group = group_of(pod);
+  if (earlier.note.empty() || !group)
+    return;
+  for (const auto key : {keys::of_object(*group), keys::of_object(kind(), "", "")})
+    into.push_back({event::object_changed, key});
+  for (const auto& each : pod.spec.resource_claims)
+    into.push_back({event::object_changed,
+                    keys::of_object(model::resource::resource_claims, pod.namespace_name, each.name)});
+  const auto& [domain, lacks_room, has_resources] = earlier.note.as<note>();
+  if (!lacks_room && domain.key.empty())
+    return;
+  into.push_back({event::any_node});
+  const auto members = group->kind == model::resource::coscheduling_groups
+                         ? keys::of_label(model::pod_group_label, group->name)
+                         : keys::of_namespace(pod.namespace_name);
+  into.push_back({event::placed_pod_updated | event::placed_pod_removed,
+                  lacks_room && !has_resources ? keys::any : members});
+}
+
 bool gang_plugin::may_help(const rejection& earlier, const change& what) const {
   if (earlier.note.empty())
     return false;
-  const auto& [domain, lacks_room] = earlier.note.as<note>();
+  const auto& [domain, lacks_room, has_resources] = earlier.note.as<note>();
   const auto* object = std::get_if<object_change>(&what);
   // The other members may be waiting for this one's claim.
   if (object != nullptr && object->key().kind == model::resource::resource_claims)
@@ -53,7 +74,8 @@ bool gang_plugin::may_help(const rejection& earlier, const change& what) const {
            (object->key().name.empty() || object->key() == group_of(earlier.pod)) && changes_terms(*object);
   // Whatever frees room for one member may leave more for the one that did not fit.
   if (const auto* placed = std::get_if<placement_change>(&what))
-    return lacks_room || (!domain.key.empty() && group_of(*placed->before) == group_of(earlier.pod));
+    return (lacks_room && !has_resources) ||
+           ((lacks_room || !domain.key.empty()) && group_of(*placed->before) == group_of(earlier.pod));
   return lacks_room || !domain.key.empty();
 }
 

@@ -13,6 +13,9 @@ public:
   struct note {
     model::label domain;     ///< If it has a key, only its nodes would do.
     bool lacks_room = false; ///< The gang did not fit.
+    /// Its members are alike, and resources have kept none of them off any node. So if another pod's going
+    /// helps, the plugin that has rejected a member says so.
+    bool has_resources = false;
   };
 
   /// The profile's plugin for the PodGroups of this kind, if it has one that is enabled at Permit.
@@ -30,6 +33,7 @@ public:
     return event::any_node | event::placed_pod_updated | event::placed_pod_removed | event::object_changed;
   }
   bool may_help(const rejection& earlier, const change& what) const override;
+  void list_interests(const rejection& earlier, interest_list& into) const override;
 
   std::vector<extension_point> idle_points() const override {
     using enum extension_point;

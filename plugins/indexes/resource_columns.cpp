@@ -16,7 +16,7 @@ void write_row(resource_column& column, const node_info& row) {
 
   if (row.node && std::max({allocatable, requested, padded}) > max_column_amount)
     column.oversized.insert(row.row);
-  else
+  else if (!column.oversized.empty())
     column.oversized.erase(row.row);
 }
 
@@ -26,23 +26,30 @@ using amounts = std::array<double, leaf_rows>;
 extent<double> extent_of(const amounts& values, row_mask rows) {
   if (rows != whole_leaf)
     return extent_over(rows, [&](std::uint32_t i) { return values[i]; });
-  constexpr std::size_t lanes = 4;
-  std::array<double, lanes> lowest{values[0], values[1], values[2], values[3]};
-  auto highest = lowest;
-  for (std::size_t first = lanes; first < leaf_rows; first += lanes) {
-    for (std::size_t i = 0; i < lanes; ++i) {
-      lowest[i] = lowest[i] < values[first + i] ? lowest[i] : values[first + i];
-      highest[i] = highest[i] > values[first + i] ? highest[i] : values[first + i];
+  std::array<double, leaf_rows / 2> lowest;
+  std::array<double, leaf_rows / 2> highest;
+  const auto halve = [&](const auto& low, const auto& high, auto half) {
+    for (std::size_t i = 0; i < half; ++i) {
+      lowest[i] = low[i] < low[i + half] ? low[i] : low[i + half];
+      highest[i] = high[i] > high[i + half] ? high[i] : high[i + half];
     }
-  }
-  return {std::ranges::min(lowest), std::ranges::max(highest)};
+  };
+  halve(values, values, std::integral_constant<std::size_t, 32>{});
+  halve(lowest, highest, std::integral_constant<std::size_t, 16>{});
+  halve(lowest, highest, std::integral_constant<std::size_t, 8>{});
+  halve(lowest, highest, std::integral_constant<std::size_t, 4>{});
+  halve(lowest, highest, std::integral_constant<std::size_t, 2>{});
+  return {std::min(lowest[0], lowest[1]), std::max(highest[0], highest[1])};
 }
 
 resource_column::summary summarise(const resource_column::leaf& leaf, row_mask present) {
-  amounts free;
-  std::ranges::transform(leaf.allocatable, leaf.requested, free.begin(), std::minus{});
-  return {extent_of(leaf.allocatable, present), extent_of(leaf.requested, present),
-          extent_of(leaf.padded, present), extent_of(free, present)};
+  const auto all = [&leaf, present] {
+    amounts free;
+    std::ranges::transform(leaf.allocatable, leaf.requested, free.begin(), std::minus{});
+    return resource_column::summary{extent_of(leaf.allocatable, present), extent_of(leaf.requested, present),
+                                    extent_of(leaf.padded, present), extent_of(free, present)};
+  };
+  return vectorised(best_instruction_set(), all); // No result depends on the set.
 }
 
 class patched_scanner final : public scanner {

@@ -1,5 +1,7 @@
 #include "usher/plugins/indexes/row_order.hpp"
 
+#include "usher/plugins/framework/simd.hpp"
+
 #include <algorithm>
 
 namespace usher::plugins {
@@ -37,7 +39,12 @@ const row_order& row_order::of(const node_table& nodes) {
   if (!self.came_or_went_.empty())
     self.number_by_name(nodes.rows());
   self.summaries_.refresh(nodes.present().leaves(), [&](leaf_id leaf) {
-    return summary{*std::min_element(self.turns_in(leaf), self.turns_in(leaf) + leaf_rows)};
+    return vectorised(best_instruction_set(), [turns = self.turns_in(leaf)] {
+      summary all;
+      for (std::size_t i = 0; i < leaf_rows; ++i)
+        all.first = turns[i] < all.first ? turns[i] : all.first;
+      return all;
+    });
   });
   return self;
 }

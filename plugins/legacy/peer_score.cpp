@@ -16,11 +16,11 @@ std::string label_of(const model::node& node, std::string_view older, std::strin
 }
 
 bool has_peers(const state& note) {
-  return note.as<pod_query>().counts != pod_query::counting::none;
+  return std::get<pod_query>(*note.as<pod_set>()).counts != pod_query::counting::none;
 }
 
 const sparse_counts& peers_by_row(const subject& who) {
-  return who.nodes.index<pod_counts>().by_row(who.nodes, who.note.as<pod_query>());
+  return who.nodes.index<pod_counts>().by_row(who.nodes, who.note.as<pod_set>());
 }
 
 /// The domains of one division, by number.
@@ -189,8 +189,9 @@ scanner_ptr peer_score::score_scanner(const subject& who, instruction_set /*set*
 pre_score_result peer_score::peers_by(const model::pod& pod, model::label_selector selector) {
   using enum pod_query::counting;
   if (selector.requirements.empty())
-    return {.note = state::of(pod_query{.counts = none})};
-  return {.note = state::of(pod_query{{pod.namespace_name}, false, std::move(selector), unless_terminating})};
+    return {.note = state::of<pod_set>(pod_query{.counts = none})};
+  return {.note = state::of<pod_set>(
+            pod_query{{pod.namespace_name}, false, std::move(selector), unless_terminating})};
 }
 
 double peer_score::rest_of(std::int32_t whole, std::int32_t part) {

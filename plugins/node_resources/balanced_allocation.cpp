@@ -135,7 +135,7 @@ pre_score_result balanced_allocation::pre_score(const model::pod& pod, const nod
 }
 
 points balanced_allocation::score(const subject& who, const node_info& node) const {
-  std::vector<double> shares;
+  boost::container::small_vector<double, 4> shares;
   const auto balance_with = [&](int copies) {
     shares.clear();
     scored_.for_each(who.pod.spec.uses.request, [&](const auto& wanted) {
@@ -145,7 +145,7 @@ points balanced_allocation::score(const subject& who, const node_info& node) con
       if (amounts.allocatable > 0)
         shares.push_back(share(static_cast<double>(used), static_cast<double>(amounts.allocatable)));
     });
-    return balance(deviation(shares));
+    return balance(deviation({shares.data(), shares.size()}));
   };
   return by_change_ ? change_in_balance(balance_with(1) - balance_with(0)) : balance_with(1);
 }

@@ -28,6 +28,7 @@ public:
   std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
   /// Declines unless exactly two resources count, and no devices.
   scanner_ptr score_scanner(const subject& who, instruction_set set) const override;
+  bool is_reusable() const override { return true; }
 
 private:
   scored_resources scored_;

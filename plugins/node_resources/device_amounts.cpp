@@ -26,7 +26,7 @@ public:
     };
     try {
       const bool is_whole = (!node.local_objects || std::ranges::all_of(node.local_objects->pools, add)) &&
-                            std::ranges::all_of(note.shared->pools, add);
+                            std::ranges::all_of(note.shared->near(*node.node), add);
       return is_whole ? amounts : resource_amount{};
     } catch (out_of_time) {
       return {};

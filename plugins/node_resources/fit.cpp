@@ -317,6 +317,26 @@ std::int64_t node_resources_fit::most_that_fit(const model::resource_list& reque
   return std::max<std::int64_t>(most, 0);
 }
 
+std::int64_t node_resources_fit::fewest_to_leave(const subject& who, const node_info& node,
+                                                 const model::resource_list& largest) const {
+  std::int64_t fewest = 0;
+  for_each_request(who.pod, [&](std::string_view resource, std::int64_t amount) {
+    const auto allocatable = node.node->allocatable[resource];
+    const auto missing = model::saturating_add(amount, node.used.request[resource]) - allocatable;
+    if (missing > 0 && largest[resource] > 0 && !(allocatable == 0 && is_backed(who.note, resource)))
+      fewest = std::max(fewest, (missing - 1) / largest[resource] + 1);
+  });
+  return fewest;
+}
+
+void node_resources_fit::list_interests(const rejection& earlier, interest_list& into) const {
+  into.push_back({event::node_added | event::node_updated});
+  if (earlier.is_curable)
+    into.push_back({event::placed_pod_updated | event::placed_pod_removed});
+  if (devices_.extended_resources && !earlier.pod.spec.uses.request.scalars.empty())
+    into.push_back({event::object_changed, keys::of_kind(model::resource::device_classes)});
+}
+
 bool node_resources_fit::may_help(const rejection& earlier, const change& what) const {
   const auto& pod = earlier.pod;
   if (const auto* object = std::get_if<object_change>(&what))

@@ -58,11 +58,17 @@ public:
   std::int64_t most_that_fit(const model::resource_list& request, const model::node& node,
                              const model::resource_list& used, const state& note) const;
 
+  /// How many pods at least have to leave the node for this one to pass, if none has more than `largest`.
+  std::int64_t fewest_to_leave(const subject& who, const node_info& node,
+                               const model::resource_list& largest) const;
+
+  bool is_reusable() const override { return true; }
   event_set retry_on() const override {
     return event::node_added | event::node_updated | event::placed_pod_updated | event::placed_pod_removed |
            (devices_.extended_resources ? event::object_changed : 0);
   }
   bool may_help(const rejection& earlier, const change& what) const override;
+  void list_interests(const rejection& earlier, interest_list& into) const override;
 
 private:
   bool ignores(std::string_view resource) const;

@@ -36,7 +36,8 @@ struct term_case {
   std::string selector_text() const { return term.selector ? to_text(*term.selector) : "no labelSelector"; }
 
   edit company_on(const std::string& node) const {
-    const auto space = pods.namespaces.empty() ? "default" : pods.namespaces.front();
+    const auto spaces = pods.all_namespaces();
+    const auto space = spaces.empty() ? "default" : spaces.front();
     return {fmt::format("run a pod with {} on {}", to_text(pods.labels), node), 2,
             [space, node, wanted = pods.labels](model::pod&, editable_cluster& cluster) {
               model::pod added{.namespace_name = space, .uid = "a new pod"};
@@ -73,7 +74,7 @@ const model::pod* first_seen(const pod_places& pods, const audience& reader) {
 }
 
 std::string where_sought(const pod_query& pods, const audience& reader) {
-  const auto& spaces = pods.namespaces;
+  const auto spaces = pods.all_namespaces();
   if (pods.any_namespace)
     return "anywhere";
   if (spaces.empty() || !std::ranges::all_of(spaces, [&](const auto& each) { return reader.sees(each); }))

@@ -27,19 +27,23 @@ bool forbids(const affinity_term& term) {
 
 void count_wanted(const model::pod& pod, const node_table& cluster, requirements& into) {
   const auto attracts = [](const affinity_term& term) { return term.is_required && !term.repels; };
+  if (std::ranges::none_of(pod.spec.affinity_terms, attracts))
+    return;
   pod_query by_all{.any_namespace = true};
   for (const auto& term : pod.spec.affinity_terms)
     if (attracts(term))
       by_all = intersection(std::move(by_all), query_of(term, cluster));
+  const bool is_one_of_them = by_all.selects(pod);
+  const pod_set company = std::move(by_all);
   std::int32_t total = 0;
   for (const auto& term : pod.spec.affinity_terms) {
     if (attracts(term)) {
-      auto found = count_around(by_all, term.topology_key, cluster);
+      auto found = count_around(company, term.topology_key, cluster);
       into.wanted.push_back(std::move(found.counts));
       total += found.total;
     }
   }
-  if (by_all.selects(pod))
+  if (is_one_of_them)
     into.others_like_it = total;
 }
 
@@ -47,15 +51,22 @@ void count_wanted(const model::pod& pod, const node_table& cluster, requirements
 /// node.
 void add_terms_of_nominees(const model::pod& pod, const node_table& cluster,
                            std::vector<domain_counts>& into) {
+  const auto& rows = cluster.index<nominee_rows>().all();
+  if (rows.empty())
+    return;
   const auto& namespace_labels = labels_of_namespace(pod.namespace_name, cluster);
-  const auto is_known = [&](const affinity_term& term) {
-    return std::ranges::any_of(
-      into, [&](const domain_counts& each) { return std::get<affinity_term>(each.group) == term; });
-  };
-  for (const auto row : cluster.index<nominee_rows>().all())
+  std::set<std::uint64_t> known;
+  for (const auto& each : into) {
+    if (const auto* terms = std::get_if<term_set>(&*each.group))
+      known.insert(terms->hashes.begin(), terms->hashes.end());
+    else
+      known.insert(model::hash_of(std::get<affinity_term>(*each.group)));
+  }
+  for (const auto row : rows)
     for (const auto& nominee : cluster.rows()[row].nominees)
       for (const auto& term : nominee->spec.affinity_terms)
-        if (forbids(term) && applies_to(term, pod, namespace_labels) && !is_known(term))
+        if (forbids(term) && applies_to(term, pod, namespace_labels) &&
+            known.insert(model::hash_of(term)).second)
           into.push_back(count_around(term, term.topology_key, cluster).counts);
 }
 
@@ -116,11 +127,8 @@ pre_filter_result inter_pod_affinity::pre_filter(const model::pod& pod, const no
   for (const auto& term : pod.spec.affinity_terms)
     if (forbids(term))
       note.avoided.push_back(count_around(query_of(term, cluster), term.topology_key, cluster).counts);
-  for (const auto* term :
-       cluster.index<pod_counts>().terms_about(pod, labels_of_namespace(pod.namespace_name, cluster)))
-    if (forbids(*term))
-      if (auto found = count_around(*term, term->topology_key, cluster); found.total > 0)
-        note.repelling.push_back(std::move(found.counts));
+  for (auto& each : count_terms_about(pod, cluster, forbids))
+    note.repelling.push_back(std::move(each.counts));
   // kube-scheduler 1.34 decides to skip before it has looked at any nominee.
   if (note.wanted.empty() && note.avoided.empty() && note.repelling.empty())
     return {verdict::skip()};
@@ -154,7 +162,24 @@ scanner_ptr inter_pod_affinity::filter_scanner(const subject& who, instruction_s
 
 std::optional<signature> inter_pod_affinity::filter_signature(const model::pod& /*pod*/,
                                                               const state& note) const {
-  return signature::with_volatile_counts(note);
+  return signature::with_volatile_counts(model::hash_of(note.as<requirements>()));
+}
+
+count_list inter_pod_affinity::filter_counts(const state& note) const {
+  const auto& [wanted, others_like_it, avoided, repelling] = note.as<requirements>();
+  count_list all;
+  for (const auto* part : {&wanted, &avoided, &repelling})
+    for (const auto& each : *part)
+      all.push_back(&each);
+  return all;
+}
+
+void inter_pod_affinity::list_interests(const rejection& earlier, interest_list& into) const {
+  into.push_back({event::any_node});
+  into.push_back({event::object_changed, keys::of_kind(model::resource::namespaces)});
+  if (!earlier.note.empty())
+    for (const auto* each : filter_counts(earlier.note))
+      add_interest(event::any_placed_pod, *each->group, into);
 }
 
 bool inter_pod_affinity::may_help(const rejection& earlier, const change& what) const {

@@ -26,12 +26,15 @@ public:
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
   scanner_ptr filter_scanner(const subject& who, instruction_set set) const override;
+  count_list filter_counts(const state& note) const override;
   describer describer_for(const subject& who) const override { return affinity_describer(who); }
 
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
   bool score_needs_note() const override { return true; }
   /// A term's weight for each pod in the node's domain that it links with this one; negative if it repels.
   points score(const subject& who, const node_info& node) const override;
+  std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
+  count_list score_counts(const state& note) const override;
   scanner_ptr score_scanner(const subject& who, instruction_set set) const override;
   normalization normalizes() const override { return normalization::by_range; }
   points normalize(points raw, score_range range) const override;
@@ -40,6 +43,7 @@ public:
     return event::any_node | event::any_placed_pod | event::object_changed;
   }
   bool may_help(const rejection& earlier, const change& what) const override;
+  void list_interests(const rejection& earlier, interest_list& into) const override;
 
 private:
   std::int32_t hard_affinity_weight_; ///< What a placed pod's required affinity to this pod scores.

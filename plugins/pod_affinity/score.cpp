@@ -7,12 +7,7 @@ namespace {
 
 using model::affinity_term;
 
-struct pull {
-  domain_counts counts;
-  std::int32_t weight = 0; ///< For each pod.
-};
-
-using pulls = std::vector<pull>;
+using pulls = std::vector<term_counts>;
 
 points bounded(double sum) {
   constexpr double limit = INT32_MAX;
@@ -69,21 +64,15 @@ pre_score_result inter_pod_affinity::pre_score(const model::pod& pod, const node
   if (scores_only_with_own_terms_ &&
       std::ranges::all_of(pod.spec.affinity_terms, &affinity_term::is_required))
     return {verdict::skip()};
-  pulls note;
-  const auto add = [&](pod_matcher group, const affinity_term& term, std::int32_t weight) {
-    if (auto found = count_around(std::move(group), term.topology_key, cluster); found.total > 0)
-      note.push_back({std::move(found.counts), term.repels ? -weight : weight});
-  };
+  auto note = count_terms_about(pod, cluster, [this](const affinity_term& term) {
+    if (term.is_required)
+      return term.repels ? 0 : hard_affinity_weight_;
+    return term.repels ? -term.weight : term.weight;
+  });
   for (const auto& term : pod.spec.affinity_terms)
     if (!term.is_required)
-      add(query_of(term, cluster), term, term.weight);
-  for (const auto* term :
-       cluster.index<pod_counts>().terms_about(pod, labels_of_namespace(pod.namespace_name, cluster)))
-    if (const auto weight = !term->is_required ? term->weight
-                            : term->repels     ? 0
-                                               : hard_affinity_weight_;
-        weight > 0)
-      add(*term, *term, weight);
+      if (auto found = count_around(query_of(term, cluster), term.topology_key, cluster); found.total > 0)
+        note.push_back({std::move(found.counts), term.repels ? -term.weight : term.weight});
   if (note.empty())
     return {verdict::skip()};
   return {.note = state::of(std::move(note))};
@@ -94,6 +83,18 @@ points inter_pod_affinity::score(const subject& who, const node_info& node) cons
   for (const auto& [counts, weight] : who.note.as<pulls>())
     sum += static_cast<double>(weight) * counts.around(who.nodes, node);
   return bounded(sum);
+}
+
+std::optional<signature> inter_pod_affinity::score_signature(const model::pod& /*pod*/,
+                                                             const state& note) const {
+  return signature::with_volatile_counts(model::hash_of(note.as<pulls>()));
+}
+
+count_list inter_pod_affinity::score_counts(const state& note) const {
+  count_list all;
+  for (const auto& each : note.as<pulls>())
+    all.push_back(&each.counts);
+  return all;
 }
 
 scanner_ptr inter_pod_affinity::score_scanner(const subject& who, instruction_set set) const {

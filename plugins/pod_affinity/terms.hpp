@@ -2,6 +2,8 @@
 
 #include "usher/plugins/indexes/pods/domain_counts.hpp"
 
+#include <functional>
+
 /// From affinity terms to counts of placed pods.
 namespace usher::plugins {
 
@@ -15,6 +17,17 @@ pod_query query_of(const model::affinity_term& term, const node_table& cluster);
 pod_query intersection(pod_query a, const pod_query& b);
 
 /// On all nodes that have the key.
-domain_report count_around(pod_matcher group, const std::string& topology_key, const node_table& cluster);
+domain_report count_around(const pod_set& group, const std::string& topology_key, const node_table& cluster);
+
+struct term_counts {
+  domain_counts counts;
+  std::int32_t weight = 0; ///< For each pod.
+};
+
+/// The placed pods that carry a term which applies to this pod, but for the terms that weigh nothing. Many
+/// terms with one topology key and weight are counted together.
+std::vector<term_counts>
+count_terms_about(const model::pod& pod, const node_table& cluster,
+                  const std::function<std::int32_t(const model::affinity_term&)>& weigh);
 
 } // namespace usher::plugins

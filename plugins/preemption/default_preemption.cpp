@@ -1,6 +1,7 @@
 #include "usher/plugins/preemption/default_preemption.hpp"
 
 #include "usher/plugins/indexes/row_order.hpp"
+#include "usher/plugins/node_resources/fit.hpp"
 #include "usher/plugins/preemption/group_victims.hpp"
 #include "usher/plugins/preemption/option_memory.hpp"
 #include "usher/plugins/runtime/outcome.hpp"
@@ -47,12 +48,17 @@ class node_search {
 public:
   node_search(const profile& profile, const attempt& attempt, const node_table& nodes, bool by_groups = false)
     : profile_(profile), attempt_(attempt), nodes_(nodes), memory_(nodes.index<option_memory>()),
-      by_groups_(by_groups) {}
+      by_groups_(by_groups) {
+    for (const auto& each : attempt.filters)
+      if (const auto& filter = profile.filter[each.position];
+          profile.name_of(filter.id) == node_resources_fit::name && !by_groups)
+        fit_ = {dynamic_cast<const node_resources_fit*>(filter.plugin), filter.id};
+  }
 
   finding run(std::span<const node_info* const> resolvable) {
     std::vector<const node_info*> outranked;
     std::ranges::copy_if(resolvable, std::back_inserter(outranked), [&](const node_info* node) {
-      return by_groups_ || memory_.least_cost_on(node->row).top_priority < attempt_.pod->spec.priority;
+      return by_groups_ || memory_.bounds_on(*node).least_cost(1).top_priority < attempt_.pod->spec.priority;
     });
     finding found{.nodes = resolvable.size()};
     found.obstacles.count(verdict::unresolvable(no_victims), 0, resolvable.size() - outranked.size());
@@ -71,7 +77,7 @@ public:
       count_obstacles(outranked, found.obstacles);
     forget_nominated_node();
     for (const auto row : uncacheable_)
-      (*options_)[row].reset();
+      (*options_)[row] = {};
     return found;
   }
 
@@ -81,7 +87,7 @@ private:
     const auto& order = row_order::of(nodes_);
     using standing = std::pair<preemption_cost, row_order::turn>;
     const auto upper_bound = [&](const node_info* node) {
-      return standing{memory_.least_cost_on(node->row), order.turn_of(node->row)};
+      return standing{least_cost_on(*node), order.turn_of(node->row)};
     };
     const node_info* best = nullptr;
     standing to_beat;
@@ -100,6 +106,18 @@ private:
     if (best == nullptr)
       return std::nullopt;
     return target{to_beat.first, best->last_chosen, best->node->name, option_on(*best).victims};
+  }
+
+  /// That of as many victims as the pod's requests take at least.
+  const preemption_cost& least_cost_on(const node_info& node) {
+    const auto& bounds = memory_.bounds_on(node);
+    auto& fewest = (*options_)[node.row].fewest_victims;
+    if (fewest == 0 && fit_.plugin != nullptr)
+      fewest = static_cast<std::uint8_t>(std::clamp<std::int64_t>(
+        fit_->fewest_to_leave({*attempt_.pod, attempt_.filter_notes[fit_.id], nodes_}, node,
+                              bounds.largest_request()),
+        1, victim_bounds::most_counted));
+    return bounds.least_cost(fewest);
   }
 
   std::vector<target> several_of(std::span<const node_info* const> candidates) {
@@ -123,20 +141,20 @@ private:
   }
 
   const eviction_option& option_on(const node_info& node) {
-    if (!(*options_)[node.row]) {
+    if (!(*options_)[node.row].option) {
       auto option = (by_groups_ ? select_group_victims : select_victims)(profile_, attempt_, nodes_, node);
       if (option.obstacle.verdict.is_fleeting)
         uncacheable_.push_back(node.row);
       memory_.remember(*options_, node.row, std::move(option));
     }
-    return *(*options_)[node.row];
+    return *(*options_)[node.row].option;
   }
 
   /// Like preemptors share results, but the others count this pod on its nominated node. So that result is
   /// redone.
   void forget_nominated_node() {
     if (const auto* nominated = nodes_.find(attempt_.pod->nominated_node))
-      (*options_)[nominated->row].reset();
+      (*options_)[nominated->row] = {};
   }
 
   const profile& profile_;
@@ -144,6 +162,7 @@ private:
   const node_table& nodes_;
   option_memory& memory_;
   bool by_groups_;
+  enabled<node_resources_fit> fit_; ///< It has no plugin if that gives no bound.
   option_memory::column unremembered_;
   option_memory::column* options_ = nullptr;
   std::vector<row_id> uncacheable_; ///< Their obstacles hold for this search only.

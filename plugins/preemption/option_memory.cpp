@@ -19,7 +19,7 @@ option_memory::column& option_memory::column_for(const signature& preemptors) {
     columns_.splice(columns_.begin(), columns_, found);
   else
     columns_.emplace_front(preemptors.bytes, column{});
-  while (columns_.size() > std::clamp(max_options / least_costs_.size(), least_columns, most_columns))
+  while (columns_.size() > std::clamp(max_options / bounds_.size(), least_columns, most_columns))
     columns_.pop_back();
   return columns_.front().second;
 }
@@ -29,13 +29,13 @@ void option_memory::remember(column& options, row_id row, eviction_option option
     rows_by_budget_[budget].insert(row);
   for (const auto& group : std::exchange(option.groups, {}))
     rows_by_group_[group].insert(row);
-  options[row] = std::make_unique<const eviction_option>(std::move(option));
+  options[row].option = std::make_unique<const eviction_option>(std::move(option));
 }
 
 void option_memory::forget(row_id row) {
   for (auto& [preemptors, options] : columns_)
     if (row < options.size())
-      options[row].reset();
+      options[row] = {};
 }
 
 void option_memory::forget_rows_of(const model::object_key& group) {
@@ -49,8 +49,8 @@ void option_memory::pod_added(const node_info& /*row*/, const placed_pod& placed
 }
 
 void option_memory::row_changed(const node_info& row) {
-  least_costs_.resize(std::max<std::size_t>(least_costs_.size(), row.row + 1));
-  least_costs_[row.row] = least_cost(row);
+  bounds_.resize(std::max<std::size_t>(bounds_.size(), row.row + 1));
+  bounds_[row.row].reset();
   forget(row.row);
 }
 

@@ -94,11 +94,23 @@ preemption_cost weigh(std::vector<model::pod_ptr>& victims, std::int32_t budget_
   return cost_of(victims, budget_violations);
 }
 
-preemption_cost least_cost(const node_info& node) {
-  preemption_cost least{.top_priority = INT32_MAX};
-  for (const auto& placed : node.pods)
-    least = std::min(least, cost_of({&placed.pod, 1}, 0));
-  return least;
+victim_bounds::victim_bounds(const node_info& node) {
+  std::vector<std::pair<std::int32_t, std::int64_t>> ranks; // Priority and seniority.
+  ranks.reserve(node.pods.size());
+  for (const auto& placed : node.pods) {
+    ranks.emplace_back(placed.pod->spec.priority, -placed.pod->started_at);
+    placed.pod->spec.uses.request.for_each([&](std::string_view resource, std::int64_t amount) {
+      if (const auto more = amount - largest_[resource]; more > 0)
+        largest_.add(resource, more);
+    });
+  }
+  std::ranges::sort(ranks);
+  ranks.resize(std::min<std::size_t>(ranks.size(), most_counted));
+  for (std::int64_t sum = 0; const auto& [priority, seniority] : ranks)
+    least_costs_.push_back(
+      {0, priority, sum += std::int64_t{priority} - INT32_MIN, least_costs_.size() + 1, seniority});
+  if (least_costs_.empty())
+    least_costs_.push_back({.top_priority = INT32_MAX});
 }
 
 } // namespace usher::plugins

@@ -47,8 +47,24 @@ bool is_more_important(const model::pod& a, const model::pod& b);
 /// Puts the most important victim first. There is at least one.
 preemption_cost weigh(std::vector<model::pod_ptr>& victims, std::int32_t budget_violations);
 
-/// No set of the node's pods costs less to evict than this.
-preemption_cost least_cost(const node_info& node);
+/// What can be said of the victims on one node, whoever preempts.
+class victim_bounds {
+public:
+  static constexpr std::uint8_t most_counted = 32;
+
+  explicit victim_bounds(const node_info& node);
+
+  /// No set of so many of the node's pods, or more, costs less to evict.
+  const preemption_cost& least_cost(std::size_t victims) const {
+    return least_costs_[std::clamp<std::size_t>(victims, 1, least_costs_.size()) - 1];
+  }
+  /// No pod of the node requests more of anything.
+  const model::resource_list& largest_request() const { return largest_; }
+
+private:
+  std::vector<preemption_cost> least_costs_; ///< Of the one least important pod, of the two, and so on.
+  model::resource_list largest_;
+};
 
 /// Takes every pod of lower priority off the node, and lets each one stay that can. Those whose eviction
 /// would violate a disruption budget get the first chance, and otherwise the more important ones.

@@ -4,6 +4,7 @@
 #include "usher/plugins/runtime/profile.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace usher::plugins {
 namespace {
@@ -17,6 +18,7 @@ struct filter_run {
   /// If set, the filters after a rejection run too, and this gets all of them.
   full_rejection* all = nullptr;
   std::span<const pod_on_node> removed_elsewhere;
+  removal_sums* sums = nullptr;
 
   filter_outcome once(const node_info& node, std::span<const model::pod* const> added = {}) const {
     filter_outcome first;
@@ -24,8 +26,11 @@ struct filter_run {
       if (only_pods_changed && signature && !signature->reads_pods)
         continue;
       const auto& each = profile.filter[position];
-      const subject who{
-        *attempt.pod, attempt.filter_notes[each.id], nodes, no_state, {removed, added, removed_elsewhere}};
+      const subject who{*attempt.pod,
+                        attempt.filter_notes[each.id],
+                        nodes,
+                        no_state,
+                        {removed, added, removed_elsewhere, sums}};
       auto answer = each->filter(who, node);
       if (answer.passed())
         continue;
@@ -81,8 +86,7 @@ filter_outcome filter_with_nominees(const profile& profile, const attempt& attem
 }
 
 std::optional<signature> joint_filter_signature(const attempt& attempt) {
-  if (!std::ranges::all_of(attempt.filters,
-                           [](const active_plugin& each) { return each.signature.has_value(); }))
+  if (std::ranges::any_of(attempt.filters, [](const active_plugin& each) { return !each.signature; }))
     return std::nullopt;
   return signature::with_pods(attempt.pod->spec.scheduler_name, attempt.pod->spec.priority, attempt.filters);
 }
@@ -97,7 +101,8 @@ trial::trial(const profile& profile, const attempt& attempt, const node_table& n
     removed_elsewhere_(std::move(leaving_elsewhere)) {
   std::vector<bool> leaves(node.pods.size());
   removed_.reserve(leaving.size());
-  for (const auto* placed : leaving) {
+  for (const auto* placed : leaving | std::views::reverse) {
+    sums_.note_removed(placed->pod.get());
     leaves[placed - node.pods.data()] = true;
     removed_.push_back(placed->pod.get());
   }
@@ -108,40 +113,49 @@ trial::trial(const profile& profile, const attempt& attempt, const node_table& n
 }
 
 filter_outcome trial::filter() const {
-  return filter_run{profile_, attempt_, nodes_, removed_, false, nullptr, removed_elsewhere_}.twice(node_);
+  return filter_run{profile_, attempt_, nodes_, removed_, false, nullptr, removed_elsewhere_, &sums_}.twice(
+    node_);
 }
 
 bool trial::still_passes() const {
-  return filter_run{profile_, attempt_, nodes_, removed_, true, nullptr, removed_elsewhere_}
+  return filter_run{profile_, attempt_, nodes_, removed_, true, nullptr, removed_elsewhere_, &sums_}
     .twice(node_)
     .verdict.passed();
 }
 
+void trial::put_back(const placed_pod& placed) {
+  node_.add(placed);
+  removed_.erase(std::prev(std::find(removed_.rbegin(), removed_.rend(), placed.pod.get()).base()));
+  sums_.note_kept(placed.pod.get());
+}
+
+void trial::take_off_last() {
+  sums_.note_removed(removed_.emplace_back(node_.pods.back().pod.get()));
+  node_.pods.pop_back();
+}
+
 bool trial::try_to_keep(const placed_pod& placed) {
   auto used_without = node_.used;
-  node_.add(placed);
-  std::erase(removed_, placed.pod.get());
+  put_back(placed);
   if (still_passes())
     return true;
-  node_.pods.pop_back();
+  take_off_last();
   node_.used = std::move(used_without);
-  removed_.push_back(placed.pod.get());
   return false;
 }
 
 bool trial::try_to_keep_group(std::span<const placed_pod* const> members) {
-  auto before = std::tuple{node_.used, removed_, removed_elsewhere_};
-  for (const auto* placed : members) {
-    node_.add(*placed);
-    std::erase(removed_, placed->pod.get());
-  }
+  auto before = std::tuple{node_.used, removed_elsewhere_};
+  for (const auto* placed : members)
+    put_back(*placed);
   std::erase_if(removed_elsewhere_, [group = group_of(*members.front()->pod)](const pod_on_node& each) {
     return group_of(*each.pod) == group;
   });
   if (still_passes())
     return true;
-  node_.pods.resize(node_.pods.size() - members.size());
-  std::tie(node_.used, removed_, removed_elsewhere_) = std::move(before);
+  for (std::size_t i = 0; i < members.size(); ++i)
+    take_off_last();
+  std::tie(node_.used, removed_elsewhere_) = std::move(before);
   return false;
 }
 

@@ -63,7 +63,7 @@ void rank(const profile& profile, const attempt& attempt, const node_table& clus
   try {
     score_error = score(profile, attempt, cluster, fitting, result.feasible);
   } catch (const plugin_fault&) {
-    if (nominated == result.feasible.end()) // That one wins unscored.
+    if (nominated == result.feasible.end() && !attempt.needs_no_scores()) // Those win unscored.
       throw;
   }
 

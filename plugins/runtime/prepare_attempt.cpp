@@ -1,5 +1,7 @@
 #include "usher/plugins/runtime/prepare_attempt.hpp"
 
+#include "usher/plugins/runtime/replica_plans.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -34,86 +36,158 @@ void narrow(const profile& profile, attempt& attempt, plugin_id by, std::vector<
                             : fmt::format("node(s) didn't satisfy plugin(s) [{}] simultaneously", plugins));
 }
 
-/// Returns the plugins that skipped.
-plugin_set run_pre_filter(const profile& profile, attempt& attempt, const node_table& cluster,
-                          stopwatch& timer) {
-  plugin_set skipped = 0;
-  for (const auto& each : profile.pre_filter) {
-    auto result = each->pre_filter(*attempt.pod, cluster);
-    timer.plugin_ran(extension_point::pre_filter, each.id, result.verdict.code);
-    attempt.filter_notes.set(each.id, std::move(result.note));
-    if (result.verdict.skipped()) {
-      skipped |= just(each.id);
-    } else if (result.verdict.is_error()) {
-      attempt.refusal =
-        verdict::error(plugin_error("PreFilter", profile.name_of(each.id), result.verdict.message()));
-    } else if (!result.verdict.passed()) {
-      attempt.refusal = std::move(result.verdict);
-      attempt.refused_by |= just(each.id);
-    } else if (result.only_nodes) {
-      narrow(profile, attempt, each.id, std::move(*result.only_nodes));
-    }
-    if (attempt.refusal.code > code::unschedulable)
-      break;
-  }
-  return skipped;
-}
+/// Runs PreFilter and PreScore for one pod, or takes their results from the plan of its replicas.
+class preparation {
+public:
+  preparation(const profile& profile, model::pod_ptr pod, const node_table& cluster, stopwatch& timer)
+    : profile_(profile), cluster_(cluster), timer_(timer),
+      plan_(cluster.index<replica_plans>().plan_for(profile, pod)), attempt_{.pod = std::move(pod)} {}
 
-plugin_set run_pre_score(const profile& profile, attempt& attempt, const node_table& cluster,
-                         stopwatch& timer) {
-  plugin_set skipped = 0;
-  for (const auto& each : profile.pre_score) {
-    auto result = each->pre_score(*attempt.pod, cluster);
-    timer.plugin_ran(extension_point::pre_score, each.id, result.verdict.code);
-    if (!result.verdict.passed()) {
-      attempt.pre_score_error = plugin_error("PreScore", profile.name_of(each.id), result.verdict.message());
-      return ~plugin_set{0};
+  void prepare_filters() {
+    if (const auto& problem = pod().spec.rare->unreadable; !problem.empty()) {
+      attempt_.refusal = verdict::unresolvable("usher cannot read this pod: " + problem);
+      return;
     }
-    skipped |= result.verdict.skipped() ? just(each.id) : 0;
-    attempt.score_notes.set(each.id, std::move(result.note));
+    const auto skipped = run_pre_filter();
+    timer_.point_ended(extension_point::pre_filter, attempt_.refusal.code);
+    if (attempt_.refusal.code > code::unschedulable)
+      return;
+
+    // kube-scheduler filters the nominated node before it looks at the narrowed set.
+    if (const auto& nominated = pod().nominated_node; attempt_.only_nodes && !nominated.empty())
+      if (auto& names = *attempt_.only_nodes; !std::ranges::binary_search(names, nominated))
+        names.insert(std::ranges::lower_bound(names, nominated), nominated);
+
+    activate(profile_.filter, skipped, &replica_plan::filter, attempt_.filters,
+             [&](const auto& each) { return each->filter_signature(pod(), attempt_.filter_notes[each.id]); });
   }
-  return skipped;
-}
+
+  void prepare_scores() {
+    if (!attempt_.refusal.passed())
+      return;
+    const auto skipped = run_pre_score();
+    timer_.point_ended(extension_point::pre_score,
+                       attempt_.pre_score_error.empty() ? code::success : code::error);
+    activate(profile_.score, skipped, &replica_plan::score, attempt_.scores,
+             [&](const auto& each) { return each->score_signature(pod(), attempt_.score_notes[each.id]); });
+  }
+
+  attempt take() { return std::move(attempt_); }
+
+private:
+  const model::pod& pod() const { return *attempt_.pod; }
+
+  /// Calls `use` with the plugin's result at PreFilter or PreScore.
+  template <class Plugin, class Steps, class Run, class Use>
+  void with_result(const enabled<Plugin>& each, extension_point point, Steps steps, Run run, Use use) {
+    auto* step = plan_ != nullptr ? &(plan_->*steps)[each.id] : nullptr;
+    if (step != nullptr && step->result) {
+      if (auto& note = step->result->note; !note.empty()) {
+        if (auto recounted = each->recount(point, note, cluster_); !recounted.empty()) {
+          note = std::move(recounted);
+          step->has_signature = false;
+        }
+      }
+      use(*step->result);
+    } else if (step != nullptr && each->is_reusable()) {
+      use(step->result.emplace(run()));
+    } else {
+      use(run());
+    }
+  }
+
+  /// These two return the plugins that skipped.
+  plugin_set run_pre_filter() {
+    plugin_set skipped = 0;
+    for (const auto& each : profile_.pre_filter) {
+      const auto run = [&] { return each->pre_filter(pod(), cluster_); };
+      with_result(each, extension_point::pre_filter, &replica_plan::filter, run, [&](const auto& result) {
+        timer_.plugin_ran(extension_point::pre_filter, each.id, result.verdict.code);
+        if (!result.note.empty())
+          attempt_.filter_notes.set(each.id, result.note);
+        if (result.verdict.skipped())
+          skipped |= just(each.id);
+        else if (!result.verdict.passed())
+          refuse(each.id, result.verdict);
+        else if (result.only_nodes)
+          narrow(profile_, attempt_, each.id, *result.only_nodes);
+      });
+      if (attempt_.refusal.code > code::unschedulable)
+        break;
+    }
+    return skipped;
+  }
+
+  void refuse(plugin_id by, const verdict& why) {
+    attempt_.refusal =
+      why.is_error() ? verdict::error(plugin_error("PreFilter", profile_.name_of(by), why.message())) : why;
+    attempt_.refused_by |= why.is_error() ? 0 : just(by);
+  }
+
+  plugin_set run_pre_score() {
+    plugin_set skipped = 0;
+    for (const auto& each : profile_.pre_score) {
+      const auto run = [&] { return each->pre_score(pod(), cluster_); };
+      with_result(each, extension_point::pre_score, &replica_plan::score, run, [&](const auto& result) {
+        timer_.plugin_ran(extension_point::pre_score, each.id, result.verdict.code);
+        skipped |= result.verdict.skipped() ? just(each.id) : 0;
+        if (!result.verdict.passed())
+          attempt_.pre_score_error =
+            plugin_error("PreScore", profile_.name_of(each.id), result.verdict.message());
+        else if (!result.note.empty())
+          attempt_.score_notes.set(each.id, result.note);
+      });
+      if (!attempt_.pre_score_error.empty())
+        return ~plugin_set{0};
+    }
+    return skipped;
+  }
+
+  /// Lists the plugins that take part, with their signatures.
+  template <class Plugin, class Steps, class Sign>
+  void activate(const std::vector<enabled<Plugin>>& all, plugin_set skipped, Steps steps,
+                std::vector<active_plugin>& into, Sign sign) {
+    into.reserve(all.size());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const auto& each = all[i];
+      if ((skipped & just(each.id)) != 0)
+        continue;
+      auto& own = into.emplace_back(active_plugin{static_cast<std::uint8_t>(i)}).signature;
+      auto* step = plan_ != nullptr ? &(plan_->*steps)[each.id] : nullptr;
+      if (step != nullptr && step->has_signature) {
+        own = step->signature;
+        continue;
+      }
+      if (auto found = sign(each))
+        own = std::move(*found);
+      if (step != nullptr && each->is_reusable()) {
+        step->signature = own;
+        step->has_signature = true;
+      }
+    }
+  }
+
+  const profile& profile_;
+  const node_table& cluster_;
+  stopwatch& timer_;
+  replica_plan* plan_;
+  attempt attempt_;
+};
 
 } // namespace
 
 attempt prepare_to_filter(const profile& profile, model::pod_ptr pod, const node_table& cluster,
                           stopwatch& timer) {
-  attempt attempt{.pod = std::move(pod)};
-  if (const auto& problem = attempt.pod->spec.rare->unreadable; !problem.empty()) {
-    attempt.refusal = verdict::unresolvable("usher cannot read this pod: " + problem);
-    return attempt;
-  }
-
-  const auto skipped = run_pre_filter(profile, attempt, cluster, timer);
-  timer.point_ended(extension_point::pre_filter, attempt.refusal.code);
-  if (attempt.refusal.code > code::unschedulable)
-    return attempt;
-  // kube-scheduler filters the nominated node before it looks at the narrowed set.
-  if (const auto& nominated = attempt.pod->nominated_node; attempt.only_nodes && !nominated.empty())
-    if (auto& names = *attempt.only_nodes; !std::ranges::binary_search(names, nominated))
-      names.insert(std::ranges::lower_bound(names, nominated), nominated);
-  attempt.filters.reserve(profile.filter.size());
-  for (std::size_t i = 0; i < profile.filter.size(); ++i)
-    if (const auto& each = profile.filter[i]; (skipped & just(each.id)) == 0)
-      attempt.filters.push_back(
-        {static_cast<std::uint8_t>(i), each->filter_signature(*attempt.pod, attempt.filter_notes[each.id])});
-  return attempt;
+  preparation steps{profile, std::move(pod), cluster, timer};
+  steps.prepare_filters();
+  return steps.take();
 }
 
 attempt prepare(const profile& profile, model::pod_ptr pod, const node_table& cluster, stopwatch& timer) {
-  auto attempt = prepare_to_filter(profile, std::move(pod), cluster, timer);
-  if (!attempt.refusal.passed())
-    return attempt;
-  const auto skipped = run_pre_score(profile, attempt, cluster, timer);
-  timer.point_ended(extension_point::pre_score,
-                    attempt.pre_score_error.empty() ? code::success : code::error);
-  attempt.scores.reserve(profile.score.size());
-  for (std::size_t i = 0; i < profile.score.size(); ++i)
-    if (const auto& each = profile.score[i]; (skipped & just(each.id)) == 0)
-      attempt.scores.push_back(
-        {static_cast<std::uint8_t>(i), each->score_signature(*attempt.pod, attempt.score_notes[each.id])});
-  return attempt;
+  preparation steps{profile, std::move(pod), cluster, timer};
+  steps.prepare_filters();
+  steps.prepare_scores();
+  return steps.take();
 }
 
 verdict narrowing_verdict(const profile& profile, const attempt& attempt) {

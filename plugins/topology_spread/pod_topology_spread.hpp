@@ -29,6 +29,7 @@ public:
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
   scanner_ptr filter_scanner(const subject& who, instruction_set set) const override;
+  count_list filter_counts(const state& note) const override;
   describer describer_for(const subject& who) const override { return skew_describer(who, constraints_); }
 
   pre_score_result pre_score(const model::pod& pod, const node_table& cluster) const override;
@@ -41,17 +42,28 @@ public:
   bool surveys() const override { return true; }
   /// The weighted number of such pods around the node, so lower is better.
   points score(const subject& who, const node_info& node) const override;
+  std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
+  count_list score_counts(const state& note) const override;
   scanner_ptr score_scanner(const subject& who, instruction_set set) const override;
   normalization normalizes() const override { return normalization::by_range; }
   points normalize(points raw, score_range range) const override;
+
+  bool is_reusable() const override { return true; }
+  state recount(extension_point point, const state& note, const node_table& cluster) const override {
+    return point == extension_point::pre_filter ? recount_hard(note, cluster) : recount_soft(note, cluster);
+  }
 
   /// Adding a pod can help as well as removing one, as it may raise the emptiest domain.
   event_set retry_on() const override {
     return event::any_node | event::any_placed_pod | event::object_changed;
   }
   bool may_help(const rejection& earlier, const change& what) const override;
+  void list_interests(const rejection& earlier, interest_list& into) const override;
 
 private:
+  static state recount_hard(const state& note, const node_table& cluster);
+  static state recount_soft(const state& note, const node_table& cluster);
+
   spread_constraints constraints_;
 };
 

@@ -10,7 +10,7 @@ struct soft_constraint {
   domain_counts counts;
   std::int32_t max_skew = 1;
 
-  bool is_by_host() const { return counts.scope.topology_key == model::hostname_label; }
+  bool is_by_host() const { return counts.scope->topology_key == model::hostname_label; }
 };
 
 struct soft_constraints {
@@ -100,23 +100,28 @@ private:
   instruction_set set_;
 };
 
-/// Finds the domains of the feasible nodes. A block that is all in one domain counts as a whole.
+/// Finds the domains of the feasible nodes. A block that is all in one domain, or in those that have
+/// been found, counts as a whole.
 class block_survey {
 public:
   block_survey(const subject& who, const row_set& feasible)
     : note_(who.note.as<soft_constraints>()), feasible_(feasible), pin_(who.nodes.index<pod_counts>()) {
     for (const auto& each : note_.all) {
-      auto& domains = who.nodes.index<pod_counts>().topology_of(who.nodes, each.counts.scope.topology_key);
+      auto& domains = who.nodes.index<pod_counts>().topology_of(who.nodes, each.counts.scope->topology_key);
       keys_.push_back({&domains, &domains.summarise(who.nodes.present()), !each.is_by_host()});
     }
   }
 
   feasible_domains run() {
     feasible_.descend(feasible_.root(), [this](block rows) { return enter(rows); });
+    for (const auto leaf : mixed_leaves_) // By now most of their domains have been found elsewhere.
+      is_known({0, leaf}) ? add_whole({0, leaf}) : add_each(leaf);
     feasible_domains found{nodes_};
+    found.values.reserve(keys_.size());
     for (auto& each : keys_) {
       sort_uniquely(each.seen);
       auto& values = found.values.emplace_back();
+      values.reserve(each.seen.size());
       for (const auto id : each.seen)
         values.push_back(each.domains->value_of(id));
       sort_uniquely(values);
@@ -129,29 +134,39 @@ private:
     const topology* domains;
     const block_summaries<extent<domain_id>>* ids;
     bool is_listed;
-    std::vector<domain_id> seen;
+    boost::container::small_vector<domain_id, 8> seen;
+    std::uint64_t first_seen = 0; ///< A bit for each of the lowest ids.
 
     void note(domain_id id) {
-      if (seen.empty() || seen.back() != id)
+      if (id < 64 ? (first_seen & bit_of(id)) == 0 : seen.empty() || seen.back() != id)
         seen.push_back(id);
+      first_seen |= id < 64 ? bit_of(id) : 0;
+    }
+
+    bool has_seen(extent<domain_id> range) const {
+      return range.highest < 64 && (~first_seen & (2 * bit_of(range.highest) - bit_of(range.lowest))) == 0;
     }
   };
 
-  bool enter(block rows) {
-    const auto is_alike = [&](const key& each) {
+  bool is_known(block rows) const {
+    return std::ranges::all_of(keys_, [&](const key& each) {
       const auto ids = (*each.ids)[rows];
-      return ids.is_single() || (!each.is_listed && (!note_.needs_every_key || ids.lowest != no_domain));
-    };
-    if (std::ranges::all_of(keys_, is_alike))
-      add_alike(rows);
+      return ids.is_single() ||
+             ((!each.is_listed || each.has_seen(ids)) && (!note_.needs_every_key || ids.lowest != no_domain));
+    });
+  }
+
+  bool enter(block rows) {
+    if (is_known(rows))
+      add_whole(rows);
     else if (rows.is_leaf())
-      add_each(rows.index);
+      mixed_leaves_.push_back(rows.index);
     else
       return true;
     return false;
   }
 
-  void add_alike(block rows) {
+  void add_whole(block rows) {
     const auto domain = [&](const key& each) { return (*each.ids)[rows].lowest; };
     if (note_.needs_every_key && std::ranges::count(keys_, no_domain, domain) > 0)
       return;
@@ -178,6 +193,7 @@ private:
   const row_set& feasible_;
   pod_counts::pin pin_;
   boost::container::small_vector<key, 2> keys_;
+  boost::container::small_vector<leaf_id, 8> mixed_leaves_;
   std::uint64_t nodes_ = 0;
 };
 
@@ -196,6 +212,18 @@ pre_score_result pod_topology_spread::pre_score(const model::pod& pod, const nod
   if (note.all.empty())
     return {verdict::skip()};
   return {.note = state::of(std::move(note))};
+}
+
+state pod_topology_spread::recount_soft(const state& note, const node_table& cluster) {
+  const auto& earlier = note.as<soft_constraints>();
+  soft_constraints now{.needs_every_key = earlier.needs_every_key};
+  now.all.reserve(earlier.all.size());
+  for (const auto& each : earlier.all)
+    now.all.push_back({each.is_by_host()
+                         ? each.counts
+                         : count_by_domain(cluster, each.counts.group, each.counts.scope).counts,
+                       each.max_skew});
+  return state::of(std::move(now));
 }
 
 state pod_topology_spread::survey(const subject& who, std::span<const node_info* const> feasible) const {
@@ -233,7 +261,7 @@ state pod_topology_spread::merge_surveys(const state& a, const state& b) const {
 std::string pod_topology_spread::survey_key(const state& note) const {
   std::string key;
   for (const auto& each : note.as<soft_constraints>().all)
-    model::wire::put(key, each.counts.scope.topology_key);
+    model::wire::put(key, each.counts.scope->topology_key);
   return key;
 }
 
@@ -249,6 +277,18 @@ points pod_topology_spread::score(const subject& who, const node_info& node) con
       return no_score;
   }
   return rounded(sum);
+}
+
+std::optional<signature> pod_topology_spread::score_signature(const model::pod& /*pod*/,
+                                                              const state& note) const {
+  return signature::with_volatile_counts(model::hash_of(note.as<soft_constraints>()));
+}
+
+count_list pod_topology_spread::score_counts(const state& note) const {
+  count_list all;
+  for (const auto& each : note.as<soft_constraints>().all)
+    all.push_back(&each.counts);
+  return all;
 }
 
 scanner_ptr pod_topology_spread::score_scanner(const subject& who, instruction_set set) const {

@@ -143,6 +143,11 @@ std::optional<signature> node_volume_limits::filter_signature(const model::pod& 
   return signature::with_pods(note);
 }
 
+void node_volume_limits::list_interests(const rejection& /*earlier*/, interest_list& into) const {
+  into.push_back({event::node_added | event::object_changed});
+  into.push_back({event::placed_pod_added | event::placed_pod_removed, keys::has_volumes});
+}
+
 bool node_volume_limits::may_help(const rejection& earlier, const change& what) const {
   if (const auto* placed = std::get_if<placement_change>(&what))
     return placed->after

@@ -31,6 +31,7 @@ public:
     return event::node_added | event::placed_pod_added | event::placed_pod_removed | event::object_changed;
   }
   bool may_help(const rejection& earlier, const change& what) const override;
+  void list_interests(const rejection& earlier, interest_list& into) const override;
 
 private:
   bool requires_drivers_;

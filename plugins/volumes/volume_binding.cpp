@@ -1,6 +1,7 @@
 #include "usher/plugins/volumes/volume_binding.hpp"
 
 #include "usher/model/words.hpp"
+#include "usher/plugins/indexes/pods/selector_scanner.hpp"
 #include "usher/plugins/volumes/claim_obstacles.hpp"
 #include "usher/plugins/volumes/claims.hpp"
 #include "usher/plugins/volumes/volume_plan.hpp"
@@ -142,6 +143,18 @@ std::optional<signature> volume_binding::filter_signature(const model::pod& /*po
   return signature_of(note.as<volume_plan>(), false);
 }
 
+/// Each replica with a local volume has a selector of its own, so no column serves it.
+scanner_ptr volume_binding::filter_scanner(const subject& who, instruction_set /*set*/) const {
+  const auto& plan = who.note.as<volume_plan>();
+  if (!plan.waiting.empty())
+    return nullptr;
+  auto reached = std::make_unique<selector_scanner>(who.nodes);
+  for (const auto& each : plan.bound)
+    if (!each.volume_exists || each.migrated || !reached->require(each.nodes, filter_cell::first_kind))
+      return nullptr;
+  return reached;
+}
+
 state volume_binding::choose(const subject& who, const node_info& node) const {
   chosen_volumes chosen;
   for (const auto& each : match_volumes(who.note.as<volume_plan>(), node).pairings)
@@ -236,6 +249,22 @@ review_result volume_binding::review(const placement& where, const node_table& c
   if (result.waits_on.empty())
     result.verdict.emplace();
   return result;
+}
+
+void volume_binding::list_interests(const rejection& earlier, interest_list& into) const {
+  using enum resource;
+  add_interest_in_claims(earlier.pod, {storage_classes}, into);
+  if (earlier.note.empty())
+    return;
+  const auto& plan = earlier.note.as<volume_plan>();
+  into.push_back({event::node_added | event::node_updated});
+  for (const auto& volume : plan.bound_volumes)
+    into.push_back({event::object_changed, keys::of_object(volumes, "", volume)});
+  if (!plan.bound.empty())
+    into.push_back({event::object_changed, keys::of_kind(csi_nodes)});
+  if (!plan.waiting.empty())
+    for (const auto key : {keys::free_volume, keys::of_kind(csi_drivers), keys::of_kind(storage_capacities)})
+      into.push_back({event::object_changed, key});
 }
 
 bool volume_binding::may_help(const rejection& earlier, const change& what) const {

@@ -32,6 +32,7 @@ public:
   bool filter_needs_note() const override { return true; }
   verdict filter(const subject& who, const node_info& node) const override;
   std::optional<signature> filter_signature(const model::pod& pod, const state& note) const override;
+  scanner_ptr filter_scanner(const subject& who, instruction_set set) const override;
   state choose(const subject& who, const node_info& node) const override;
   obstacles describe_refusal(const subject& who, const verdict& answer) const override;
   describer describer_for(const subject& who) const override;
@@ -53,6 +54,7 @@ public:
     return event::node_added | event::node_updated | event::object_changed;
   }
   bool may_help(const rejection& earlier, const change& what) const override;
+  void list_interests(const rejection& earlier, interest_list& into) const override;
 
 private:
   model::duration timeout_;

@@ -33,6 +33,15 @@ bool could_hold(const persistent_volume& volume, const volume_claim& claim) {
   return volume.type == claim.type && volume.bytes >= claim.bytes.value_or(0);
 }
 
+template <class Content>
+reach_index by_reach(const std::vector<model::object_ptr>& objects) {
+  reach_index index;
+  for (std::uint32_t position = 0; position < objects.size(); ++position)
+    index.add(position, objects[position]->as<Content>().nodes);
+  index.sort();
+  return index;
+}
+
 /// Other claims of the pod may take its first choices, so it gets up to `depth` from each group.
 void find_volumes(const free_storage& free, const model::object& source, std::size_t depth,
                   waiting_claim& claim) {
@@ -65,6 +74,7 @@ provisioning_terms terms_for(const node_table& cluster, const volume_claim& clai
     for (const auto& each : cluster.index<storage_index>().free().shared_capacities(claim.type.storage_class))
       if (each->as<model::storage_capacity>().largest_volume >= claim.bytes)
         terms.shared_room.push_back(each);
+  terms.room_by_reach = by_reach<model::storage_capacity>(terms.shared_room);
   return terms;
 }
 
@@ -116,9 +126,9 @@ private:
       if (best == nullptr || is_smaller_volume{}(each, *best))
         best = &each;
     };
-    for (const auto& each : claim.volumes)
-      if (is_within_reach(each))
-        consider(each);
+    for (const auto position : claim.volumes_by_reach.near(node_))
+      if (is_within_reach(claim.volumes[position]))
+        consider(claim.volumes[position]);
     const auto local = std::ranges::find_if(storage_.free_volumes, [&](const model::object_ptr& each) {
       return suits(each->as<persistent_volume>(), claim.wanted) && is_within_reach(each);
     });
@@ -136,11 +146,12 @@ private:
       return room.storage_class == claim.wanted.type.storage_class &&
              room.largest_volume >= claim.wanted.bytes && room.nodes.matches(node_);
     };
-    const model::object_ptr* first = nullptr;
-    for (const auto* list : {&storage_.capacities, &claim.provisioning.shared_room})
-      if (const auto found = std::ranges::find_if(*list, has_room);
-          found != list->end() && (first == nullptr || has_earlier_name{}(*found, *first)))
-        first = &*found;
+    const auto local = std::ranges::find_if(storage_.capacities, has_room);
+    const auto* first = local != storage_.capacities.end() ? &*local : nullptr;
+    for (const auto position : claim.provisioning.room_by_reach.near(node_))
+      if (const auto& each = claim.provisioning.shared_room[position];
+          (first == nullptr || has_earlier_name{}(each, *first)) && has_room(each))
+        first = &each;
     return first != nullptr ? content_of<model::storage_capacity>(*first) : nullptr;
   }
 
@@ -177,6 +188,7 @@ verdict plan_volumes(const model::pod& pod, const node_table& cluster, volume_pl
     plan.waiting.back().follows_another = is_about_to_be_shared(source) && is_in_a_group(pod, cluster);
     if (!claim.selected_node)
       find_volumes(cluster.index<storage_index>().free(), source, uses.size(), plan.waiting.back());
+    plan.waiting.back().volumes_by_reach = by_reach<persistent_volume>(plan.waiting.back().volumes);
   }
   // Those that name their node are checked first, and then the smallest.
   std::ranges::stable_sort(plan.waiting, {}, [](const waiting_claim& each) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/plugins/framework/node_points.hpp"
+#include "usher/plugins/indexes/node_local/reach_index.hpp"
 
 /// The rules of VolumeBinding: what a pod's claims need, and what they would get on one node.
 namespace usher::plugins {
@@ -18,6 +19,7 @@ struct provisioning_terms {
     std::vector<model::node_selector_term>{}}; ///< None, if its class makes no volumes.
   bool needs_room = false;
   std::vector<model::object_ptr> shared_room; ///< The capacities that are large enough, by name.
+  reach_index room_by_reach;
 };
 
 /// A claim that waits for its first consumer.
@@ -32,6 +34,7 @@ struct waiting_claim {
   /// anywhere and wait for it. Tied to that node, the gang would never fit, and so the volume would never be
   /// made.
   bool follows_another = false;
+  reach_index volumes_by_reach;
 };
 
 struct volume_plan {

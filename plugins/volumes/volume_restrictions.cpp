@@ -86,7 +86,8 @@ verdict volume_restrictions::filter(const subject& who, const node_info& node) c
       std::ranges::any_of(node.pods, [&](const placed_pod& each) { return disks_clash(who.pod, *each.pod); }))
     return verdict::unschedulable("node(s) had no available disk");
   const auto& claims = who.note.as<exclusive_claims>();
-  auto ended = claims.uses_by(who.what_if.removed);
+  auto ended =
+    who.what_if.sum_removed(&claims, [&](const model::pod& pod) { return claims.uses_by(std::array{&pod}); });
   for (const auto& each : who.what_if.removed_elsewhere)
     ended += claims.uses_by({&each.pod, 1});
   if (claims.uses + claims.uses_by(who.what_if.added) > ended)
@@ -99,6 +100,12 @@ verdict volume_restrictions::filter(const subject& who, const node_info& node) c
 std::optional<signature> volume_restrictions::filter_signature(const model::pod& pod,
                                                                const state& note) const {
   return signature::with_pods(pod.spec.disks, note);
+}
+
+void volume_restrictions::list_interests(const rejection& earlier, interest_list& into) const {
+  into.push_back({event::node_added | event::node_removed});
+  into.push_back({event::placed_pod_removed, keys::has_volumes});
+  add_interest_in_claims(earlier.pod, {}, into);
 }
 
 bool volume_restrictions::may_help(const rejection& earlier, const change& what) const {

@@ -23,6 +23,7 @@ public:
     return event::node_added | event::node_removed | event::placed_pod_removed | event::object_changed;
   }
   bool may_help(const rejection& earlier, const change& what) const override;
+  void list_interests(const rejection& earlier, interest_list& into) const override;
 };
 
 } // namespace usher::plugins

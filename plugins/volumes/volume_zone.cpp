@@ -86,6 +86,11 @@ std::optional<signature> volume_zone::filter_signature(const model::pod& /*pod*/
   return signature::of(note);
 }
 
+void volume_zone::list_interests(const rejection& earlier, interest_list& into) const {
+  into.push_back({event::node_added | event::node_updated});
+  add_interest_in_claims(earlier.pod, {model::resource::volumes, model::resource::storage_classes}, into);
+}
+
 bool volume_zone::may_help(const rejection& earlier, const change& what) const {
   if (const auto* node = std::get_if<node_change>(&what)) {
     if (earlier.note.empty())

@@ -132,7 +132,9 @@ void cache::forget_objects(const model::pod_uid& uid) {
 std::vector<numbered_change> cache::take_changes() {
   for (auto& each : update_local_objects(nodes_))
     changes_.push_back({++last_change_, std::move(each)});
-  return std::exchange(changes_, {});
+  auto taken = std::exchange(changes_, {});
+  changes_.reserve(std::min<std::size_t>(taken.size(), 64)); // The next will be about as many.
+  return taken;
 }
 
 model::pod_ptr cache::pending(const model::pod_uid& uid) const {

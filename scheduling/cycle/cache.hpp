@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/model/base/hash.hpp"
 #include "usher/model/objects/update.hpp"
 #include "usher/scheduling/cycle/assumed_objects.hpp"
 #include "usher/scheduling/cycle/cache_snapshot.hpp"
@@ -89,10 +90,10 @@ private:
 
   plugins::profiles_ptr profiles_;
   plugins::node_table nodes_;
-  boost::unordered_flat_map<std::string, model::node_ptr> newer_nodes_;
+  model::quick_map<std::string, model::node_ptr> newer_nodes_;
   assumed_objects assumed_objects_;
-  boost::unordered_flat_map<model::pod_uid, record> pods_;
-  boost::unordered_flat_map<model::pod_uid, model::pod_ptr> foreign_; ///< Pending, with no profile of ours.
+  model::quick_map<model::pod_uid, record> pods_;
+  model::quick_map<model::pod_uid, model::pod_ptr> foreign_; ///< Pending, with no profile of ours.
   std::uint64_t last_change_ = 0;
   std::vector<numbered_change> changes_;
 };

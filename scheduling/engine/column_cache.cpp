@@ -39,29 +39,26 @@ std::optional<std::span<const plugins::row_id>> change_log::catch_up(column& tar
   return std::span{log.rows}.subspan(*from - log.dropped);
 }
 
-column* column_cache::find(const void* rule, std::string_view signature) {
+column* column_cache::find(const void* rule, const model::hashed<plugins::signature>& signature) {
   if (budget_ == 0)
     return nullptr;
-  key_.clear();
-  model::wire::put(key_, reinterpret_cast<std::uintptr_t>(rule));
-  key_ += signature;
-
-  if (const auto found = by_key_.find(key_); found != by_key_.end()) {
+  const column_key key{rule, signature};
+  if (const auto found = by_key_.find(key); found != by_key_.end()) {
     by_use_.splice(by_use_.begin(), by_use_, found->second);
   } else {
     if (seen_once_.size() >= max_seen_once)
       seen_once_.clear();
-    if (seen_once_.insert(std::hash<std::string>{}(key_)).second)
+    if (seen_once_.insert(key.hash()).second)
       return nullptr;
-    by_use_.push_front({key_});
-    by_key_.emplace(by_use_.front().key, by_use_.begin());
+    by_use_.push_front({key});
+    by_key_.emplace(key, by_use_.begin());
   }
   return &by_use_.front().column;
 }
 
 void column_cache::weigh_latest() {
   auto& used = by_use_.front();
-  const auto bytes = used.column.bytes() + used.key.size() + bookkeeping_bytes;
+  const auto bytes = used.column.bytes() + used.key.signature->bytes.size() + bookkeeping_bytes;
   bytes_ += bytes - std::exchange(used.bytes, bytes);
 }
 

@@ -38,7 +38,7 @@ public:
 
   /// Null the first time that a key is seen, so that pods which resemble no other displace nothing.
   /// A column stays valid until `trim`.
-  column* find(const void* rule, std::string_view signature);
+  column* find(const void* rule, const model::hashed<plugins::signature>& signature);
   /// Takes note of the size of the column that was found last.
   void weigh_latest();
   void trim();
@@ -48,8 +48,18 @@ public:
   std::size_t bytes() const { return bytes_; }
 
 private:
+  struct column_key {
+    const void* rule = nullptr;
+    model::hashed<plugins::signature> signature;
+
+    std::uint64_t hash() const {
+      return model::mix(signature.hash(), reinterpret_cast<std::uintptr_t>(rule));
+    }
+    bool operator==(const column_key&) const = default;
+  };
+
   struct entry {
-    std::string key;
+    column_key key;
     std::size_t bytes = 0;
     scheduling::column column;
   };
@@ -57,9 +67,8 @@ private:
   std::size_t budget_;
   std::size_t bytes_ = 0;
   std::list<entry> by_use_; ///< The most recent is first.
-  boost::unordered_flat_map<std::string_view, std::list<entry>::iterator> by_key_;
+  model::quick_map<column_key, std::list<entry>::iterator> by_key_;
   boost::unordered_flat_set<std::size_t> seen_once_;
-  std::string key_;
 };
 
 } // namespace usher::scheduling

@@ -1,6 +1,7 @@
 #include "usher/scheduling/engine/filter_pass.hpp"
 
 #include "usher/plugins/indexes/nominee_rows.hpp"
+#include "usher/scheduling/engine/attempt_likeness.hpp"
 #include "usher/scheduling/engine/leaf_loops.hpp"
 
 namespace usher::scheduling {
@@ -162,21 +163,23 @@ class filter_pass {
 public:
   filter_pass(shard_state& shard, const plugins::profile& profile, const question& asked)
     : shard_(shard), nodes_(shard.nodes()), profile_(profile), attempt_(*asked.attempt),
-      only_node_(asked.only_node) {}
+      is_by_class_(asked.by_class) {}
 
   /// Returns the error that ends the attempt, if there is one.
   std::string run() {
     open();
     if (!nodes_.index<nominee_rows>().all().empty()) {
       // A pod does not make way for itself, so one that is nominated has answers of its own.
-      const auto signature =
-        attempt_.pod->nominated_node.empty() ? joint_filter_signature(attempt_) : std::nullopt;
-      run_step(with_nominees_.emplace(profile_, attempt_, nodes_), signature);
+      auto joint = attempt_.pod->nominated_node.empty() ? joint_filter_signature(attempt_) : std::nullopt;
+      run_step(with_nominees_.emplace(profile_, attempt_, nodes_),
+               joint ? model::hashed<plugins::signature>{std::move(*joint)}
+                     : model::hashed<plugins::signature>{});
     }
     steps_.reserve(attempt_.filters.size());
-    for (const auto& [position, signature] : attempt_.filters)
-      if (error_.empty() && shard_.open_rows().size() > 0)
-        run_step(steps_.emplace_back(profile_.filter[position], attempt_, nodes_), signature);
+    for (const auto& each : attempt_.filters)
+      if (error_.empty() && shard_.open_rows().size() > 0 &&
+          !(is_by_class_ && !filter_counts(profile_, attempt_, each).empty()))
+        run_step(steps_.emplace_back(profile_.filter[each.position], attempt_, nodes_), each.signature);
     return error_;
   }
 
@@ -215,20 +218,17 @@ private:
 
   void open() {
     shard_.open_all();
-    if (!attempt_.only_nodes && !only_node_)
+    if (!attempt_.only_nodes)
       return;
     auto& rows = shard_.narrow() = row_set{nodes_.present().leaves()};
-    for (const auto& name :
-         attempt_.only_nodes ? std::span{*attempt_.only_nodes} : std::span{&*only_node_, 1})
-      if (const auto* node = nodes_.find(name); node != nullptr && (!only_node_ || name == *only_node_))
+    for (const auto& name : *attempt_.only_nodes)
+      if (const auto* node = nodes_.find(name))
         rows.insert(node->row);
   }
 
-  void run_step(filter_rule& step, const std::optional<plugins::signature>& signature) {
-    // Answers are remembered for every node, which a pod that names its own, as a DaemonSet's does, would not
-    // repay.
-    const bool is_pinned = attempt_.only_nodes && attempt_.only_nodes->size() == 1;
-    step.cells = shard_.answers_of(step, signature && !is_pinned ? &*signature : nullptr);
+  void run_step(filter_rule& step, const model::hashed<plugins::signature>& signature) {
+    // Answers are remembered for every node, which a pod that names its own would not repay.
+    step.cells = attempt_.is_pinned() ? shard_.answers_of(step, {}) : shard_.answers_of(step, signature);
     if (step.cells.written != nullptr && step.cells.written->has_errors)
       find_error(step);
     close_rejected(step);
@@ -268,11 +268,22 @@ private:
   const plugins::node_table& nodes_;
   const plugins::profile& profile_;
   const plugins::attempt& attempt_;
-  const std::optional<std::string>& only_node_;
+  bool is_by_class_; ///< Then the filters that count pods are left to the coordinator.
   std::optional<nominee_rule> with_nominees_;
   std::vector<plugin_rule> steps_;
   std::string error_;
 };
+
+void filter_only_node(const plugins::node_table& nodes, const plugins::profile& profile,
+                      const plugins::attempt& attempt, const std::string& name, answer& reply) {
+  const auto* node = nodes.find(name);
+  if (node == nullptr || (attempt.only_nodes && !std::ranges::binary_search(*attempt.only_nodes, name)))
+    return;
+  const auto [verdict, by] = filter_node(profile, attempt, nodes, *node);
+  reply.feasible = verdict.passed() ? 1 : 0;
+  if (verdict.is_error())
+    reply.filter_error = plugins::filter_error(profile.name_of(by), verdict);
+}
 
 /// PreFilter's verdict stands for every node.
 plugins::diagnosis diagnose_refusal(const plugins::node_table& nodes, const plugins::profile& profile,
@@ -295,6 +306,10 @@ void run_filters(shard_state& shard, const plugins::profile& profile, const ques
       reply.filter_error = attempt.refusal.message();
     else if (asked.diagnose)
       reply.diagnosis = diagnose_refusal(shard.nodes(), profile, attempt);
+    return;
+  }
+  if (asked.only_node) {
+    filter_only_node(shard.nodes(), profile, attempt, *asked.only_node, reply);
     return;
   }
   filter_pass pass{shard, profile, asked};

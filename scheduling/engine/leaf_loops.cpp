@@ -1,5 +1,7 @@
 #include "usher/scheduling/engine/leaf_loops.hpp"
 
+#include "usher/model/base/byte_flags.hpp"
+
 #include <utility>
 
 // Each loop loads its values before it chooses between them: a load under a condition is not vectorised.
@@ -17,19 +19,19 @@ template <class Test>
 row_mask rows_where(Test test) {
   plugins::leaf_bytes passes;
   for (std::size_t i = 0; i < leaf_rows; ++i)
-    passes[i] = test(i) ? 1 : 0;
-  // The product has the lowest bit of each of the eight bytes in its top byte.
-  constexpr std::uint64_t gather = 0x0102'0408'1020'4080;
-  row_mask rows = 0;
-  for (const auto eight : std::bit_cast<std::array<std::uint64_t, leaf_rows / 8>>(passes))
-    rows = rows >> 8 | (eight * gather & 0xFFULL << 56);
-  return rows;
+    passes[i] = test(i) ? UINT8_MAX : 0;
+  return model::bits_of(passes);
 }
 
 } // namespace
 
 row_mask nonzero_rows(instruction_set set, const leaf_values& values) {
-  return vectorised(set, [&values] { return rows_where([&](std::size_t i) { return values[i] != 0; }); });
+  return ~rows_with(set, values, 0);
+}
+
+row_mask rows_with(instruction_set set, const leaf_values& values, points value) {
+  return vectorised(
+    set, [&values, value] { return rows_where([&](std::size_t i) { return values[i] == value; }); });
 }
 
 plugins::score_range range_of(instruction_set set, row_mask rows, const leaf_values& values, points from) {

@@ -7,6 +7,9 @@ namespace usher::scheduling {
 
 plugins::row_mask nonzero_rows(plugins::instruction_set set, const plugins::leaf_values& values);
 
+plugins::row_mask rows_with(plugins::instruction_set set, const plugins::leaf_values& values,
+                            plugins::points value);
+
 /// Over those of the rows whose value is at least `from`.
 plugins::score_range range_of(plugins::instruction_set set, plugins::row_mask rows,
                               const plugins::leaf_values& values, plugins::points from);

@@ -1,5 +1,8 @@
 #include "usher/scheduling/engine/rounds.hpp"
 
+#include "usher/plugins/framework/filter_node.hpp"
+#include "usher/plugins/indexes/nominee_rows.hpp"
+
 #include <algorithm>
 
 namespace usher::scheduling {
@@ -10,32 +13,46 @@ constexpr std::size_t runs_between_tries = 16;
 /// Beside so much work a round costs nothing, and changes and the binder are waiting.
 constexpr auto longest_run = std::chrono::milliseconds{50};
 
+bool goes_by_class(const attempt_likeness& likeness, const plugins::node_table& nodes) {
+  return likeness.has_classes && nodes.index<plugins::nominee_rows>().all().empty();
+}
+
 } // namespace
 
 std::optional<plugins::candidate> rounds::recall(const plugins::profile& profile,
                                                  const plugins::attempt& attempt,
                                                  const plugins::node_table& nodes) {
-  const auto key = lists_.empty() ? std::nullopt : shortlist::key_of(profile, attempt);
-  const auto list = key ? lists_.find(*key) : lists_.end();
-  if (list == lists_.end())
-    return std::nullopt;
-  auto winner = list->second.nodes.winner();
-  summary_ = list->second.nodes.summary();
   try {
-    if (wants_scores_ && summary_.is_contested()) {
-      auto two = list->second.nodes.best_two(nodes);
-      if (!two)
-        return std::nullopt;
-      summary_.best = std::move(*two);
-    }
-    winner.choices = choose_on(profile, attempt, nodes, *nodes.find(winner.node));
+    if (attempt.is_pinned())
+      return try_pinned(profile, attempt, nodes);
+    const auto likeness = lists_.empty() ? std::nullopt : attempt_likeness::of(profile, attempt);
+    const auto serves = [&](const kept_list& each) { return each.serves(*likeness); };
+    const auto list = likeness ? std::ranges::find_if(lists_, serves) : lists_.end();
+    auto chosen = list != lists_.end() ? list->nodes->choose(attempt, nodes, wants_scores_) : std::nullopt;
+    if (!chosen)
+      return std::nullopt;
+    auto winner = winner_of(profile, attempt, nodes, *chosen);
+    summary_ = std::move(chosen->summary);
+    ++recalled_;
+    if (list->key.pod != nullptr) // It can serve no other.
+      lists_.erase(list);
+    return winner;
   } catch (const std::exception&) { // As in `sift`.
     return std::nullopt;
   }
+}
+
+/// If the node does not pass, the shards say why.
+std::optional<plugins::candidate> rounds::try_pinned(const plugins::profile& profile,
+                                                     const plugins::attempt& attempt,
+                                                     const plugins::node_table& nodes) {
+  const auto* node = nodes.find(attempt.only_nodes.value().front());
+  if (node == nullptr || !is_quick_to_judge(attempt) ||
+      !filter_node(profile, attempt, nodes, *node).verdict.passed())
+    return std::nullopt;
+  summary_ = {.feasible = attempt.tries_nominated_first() ? 0U : 1U};
   ++recalled_;
-  if (key->pod != nullptr) // It can serve no other.
-    lists_.erase(list);
-  return winner;
+  return winner_of(profile, attempt, nodes, {node->row});
 }
 
 std::size_t rounds::choose_reach() {
@@ -52,63 +69,84 @@ void rounds::begin(const plugins::profile_set& profiles, const plugins::attempt_
                    std::span<const model::pod_ptr> following, const plugins::node_table& nodes) {
   foreseen_ = recalled_ = 0;
   work_ = {};
+  const auto& profile = *profiles.of(*attempt->pod);
   if (following.empty()) {
-    open(*profiles.of(*attempt->pod), {.attempt = attempt});
+    open(profile, {.attempt = attempt}, nodes);
     return;
   }
-  std::vector<need> needs{{shortlist::key_of(*profiles.of(*attempt->pod), *attempt), attempt}};
+  std::vector<need> needs{{attempt_likeness::of(profile, *attempt), attempt}};
   foreseen_ = look_ahead(needs, profiles, following, nodes);
   for (auto& each : needs)
-    if (const auto& profile = *profiles.of(*each.attempt->pod); !each.is_met)
-      open(profile, std::move(each));
+    if (const auto& own = *profiles.of(*each.attempt->pod); open_.empty() || !is_met(each))
+      open(own, std::move(each), nodes);
 }
 
-void rounds::begin_among_alike(const plugins::profile& profile, const plugins::attempt_ptr& attempt) {
+void rounds::begin_among_alike(const plugins::profile& profile, const plugins::attempt_ptr& attempt,
+                               const plugins::node_table& nodes) {
   const auto reach = choose_reach();
-  auto key = reach > 0 ? shortlist::key_of(profile, *attempt) : std::nullopt;
-  foreseen_ = key ? reach : 0;
+  const auto likeness = reach > 0 ? attempt_likeness::of(profile, *attempt) : std::nullopt;
+  foreseen_ = likeness ? reach : 0;
   recalled_ = 0;
   work_ = {};
-  open(profile, {std::move(key), attempt, static_cast<std::uint32_t>(foreseen_ + 1)});
+  open(profile,
+       {likeness, attempt, static_cast<std::uint32_t>(foreseen_ + 1),
+        likeness && goes_by_class(*likeness, nodes)},
+       nodes);
 }
 
-void rounds::open(const plugins::profile& profile, need asked) {
+void rounds::open(const plugins::profile& profile, need asked, const plugins::node_table& nodes) {
   const bool has_turn = open_.empty();
   const decision::brief brief{.number = ++last_number_,
                               .depth = asked.depth,
                               .wants_reasons = has_turn,
                               .wants_runner_up = wants_scores_,
-                              .wants_scores = wants_scores_ && has_turn};
-  open_.push_back({std::move(asked.key), {profile, std::move(asked.attempt), *shards_, bases_, brief}});
+                              .wants_scores = wants_scores_ && has_turn,
+                              .by_class = asked.by_class};
+  auto attempt = std::move(asked.attempt);
+  open_.push_back({std::move(asked), {profile, std::move(attempt), *shards_, nodes, bases_, brief}});
 }
 
 std::size_t rounds::look_ahead(std::vector<need>& needs, const plugins::profile_set& profiles,
                                std::span<const model::pod_ptr> following,
                                const plugins::node_table& nodes) const {
   std::uint32_t seen = 0;
+  const need* last = &needs.front();
   for (const auto& pod : following) {
-    const auto& profile = *profiles.of(*pod);
-    auto attempt = std::make_shared<const plugins::attempt>(prepare(profile, pod, nodes));
-    auto key = shortlist::key_of(profile, *attempt);
-    if (!key) // It will need a round of its own.
+    need next{last->likeness};
+    if (!last->likeness || last->likeness->exact.pod != nullptr || !are_replicas(*last->attempt->pod, *pod)) {
+      if (!shards_
+             ->has_workers()) // A round with an own shard costs less than a list for another kind of pod.
+        break;
+      const auto& profile = *profiles.of(*pod);
+      next.attempt = std::make_shared<const plugins::attempt>(prepare(profile, pod, nodes));
+      if (next.attempt->is_pinned() && is_quick_to_judge(*next.attempt)) {
+        ++seen;
+        continue;
+      }
+      next.likeness = attempt_likeness::of(profile, *next.attempt);
+    }
+    if (!next.likeness) // It will need a round of its own.
       break;
     const auto alike = std::ranges::find_if(
-      needs, [&](const need& each) { return each.key && each.key->attempt == key->attempt; });
-    // So will a second replica that is spread, as the first one changes the counts in its attempt.
-    if (alike != needs.end() && alike->key != key)
+      needs, [&](const need& each) { return each.likeness && each.likeness->exact == next.likeness->exact; });
+    // So will a second replica that is spread, unless its list can follow the counts.
+    if (alike != needs.end() && next.likeness->has_counts &&
+        !(alike->by_class = goes_by_class(*next.likeness, nodes)))
       break;
-    ++seen;
-    const auto depth = seen + 1; // Each pod before it may take one node off the list.
-    const auto kept = lists_.find(*key);
-    const bool is_met = kept != lists_.end() && kept->second.nodes.depth() >= depth;
-    if (alike == needs.end()) {
-      needs.push_back({std::move(key), std::move(attempt), depth, is_met});
-    } else {
-      alike->depth = depth;
-      alike->is_met &= is_met;
-    }
+    auto& own = alike != needs.end() ? *alike : needs.emplace_back(std::move(next));
+    own.depth = ++seen + 1; // Each pod before it may take one node off the list.
+    last = &own;
   }
   return seen;
+}
+
+bool rounds::is_met(const need& wanted) {
+  const auto kept = std::ranges::find_if(lists_, [&](const kept_list& each) {
+    return !wanted.by_class && each.serves(wanted.likeness.value()) && each.nodes->outlasts(wanted.depth - 1);
+  });
+  if (kept != lists_.end())
+    kept->placements_left = std::max<std::size_t>(kept->placements_left, wanted.depth);
+  return kept != lists_.end();
 }
 
 std::vector<question> rounds::questions_for(std::size_t shard) const {
@@ -131,9 +169,14 @@ std::optional<plugins::outcome> rounds::record(std::size_t shard, shard_reply re
   if (open_.empty() || !is_decided(open_.front()) ||
       (work_ < longest_run && !std::ranges::all_of(open_, is_decided)))
     return std::nullopt;
-  for (auto& [key, steps, result] : open_)
-    if (auto list = steps.take_shortlist(); list && key)
-      lists_.insert_or_assign(std::move(*key), kept_list{std::move(*list)});
+  for (auto& [asked, steps, result] : open_) {
+    if (auto list = steps.take_shortlist(); list && asked.likeness) {
+      const auto& likeness = *asked.likeness;
+      std::erase_if(lists_, [&](const kept_list& each) { return each.serves(likeness); });
+      lists_.push_back(
+        {asked.by_class ? likeness.shape : likeness.exact, asked.by_class, asked.depth, std::move(list)});
+    }
+  }
   summary_ = open_.front().steps.take_summary();
   auto outcome = std::move(open_.front().result);
   open_.clear();
@@ -143,8 +186,7 @@ std::optional<plugins::outcome> rounds::record(std::size_t shard, shard_reply re
 template <class Test>
 void rounds::sift(Test holds) {
   try {
-    for (auto each = lists_.begin(); each != lists_.end();)
-      each = holds(each->second) ? std::next(each) : lists_.erase(each);
+    std::erase_if(lists_, [&](kept_list& each) { return !holds(each); });
   } catch (const std::exception&) { // A broken rule may cost a shard, which is asked next, but never the
                                     // coordinator.
     lists_.clear();
@@ -152,16 +194,15 @@ void rounds::sift(Test holds) {
 }
 
 void rounds::before_assume(const plugins::node_table& nodes, const std::string& node) {
-  sift([&](kept_list& list) {
-    list.before_assume = list.nodes.appraise(nodes, *nodes.find(node));
-    return true;
-  });
+  if (const auto* row = lists_.empty() ? nullptr : nodes.find(node))
+    sift([&](kept_list& list) {
+      return --list.placements_left > 0 && list.nodes->before_placement(nodes, *row);
+    });
 }
 
 void rounds::after_assume(const plugins::node_table& nodes, const std::string& node) {
-  sift([&](kept_list& list) {
-    return list.before_assume && list.nodes.follow(*list.before_assume, nodes, *nodes.find(node));
-  });
+  if (const auto* row = lists_.empty() ? nullptr : nodes.find(node))
+    sift([&](kept_list& list) { return list.nodes->after_placement(nodes, *row); });
 }
 
 void rounds::notice(const plugins::change& what) {

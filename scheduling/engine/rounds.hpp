@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/scheduling/engine/attempt_likeness.hpp"
 #include "usher/scheduling/engine/decision.hpp"
 
 #include <map>
@@ -23,7 +24,8 @@ public:
   /// Of the node that `recall` or `record` has just returned.
   decision_summary take_summary() { return std::move(summary_); }
 
-  /// The node for a pod whose turn has come, if a shortlist has it.
+  /// The node for a pod whose turn has come, if a shortlist has it, or if the pod names the one node that
+  /// fits.
   std::optional<plugins::candidate> recall(const plugins::profile& profile, const plugins::attempt& attempt,
                                            const plugins::node_table& nodes);
 
@@ -33,7 +35,8 @@ public:
   void begin(const plugins::profile_set& profiles, const plugins::attempt_ptr& attempt,
              std::span<const model::pod_ptr> following, const plugins::node_table& nodes);
   /// The same for a member of a gang, which is mostly followed by its like.
-  void begin_among_alike(const plugins::profile& profile, const plugins::attempt_ptr& attempt);
+  void begin_among_alike(const plugins::profile& profile, const plugins::attempt_ptr& attempt,
+                         const plugins::node_table& nodes);
   bool is_under_way() const { return !open_.empty(); }
   /// Of the pod that is under way.
   const plugins::attempt_ptr& attempt() const { return open_.front().steps.attempt(); }
@@ -46,43 +49,56 @@ public:
   /// One of these two goes before and one after each new hold.
   void before_assume(const plugins::node_table& nodes, const std::string& node);
   void after_assume(const plugins::node_table& nodes, const std::string& node);
+  /// In place of `after_assume`, if the pod has not been assumed after all.
+  void not_assumed() { lists_.clear(); }
   /// For every change.
   void notice(const plugins::change& what);
   /// For new profiles.
   void forget();
 
 private:
-  /// One question to the shards, for all the pods of a run that have its key.
+  /// One question to the shards, for all the pods of a run that are alike.
   struct need {
-    std::optional<shortlist::key> key;
+    std::optional<attempt_likeness> likeness;
     plugins::attempt_ptr attempt;
-    std::uint32_t depth = 1;
-    bool is_met = false; ///< By a list that is kept.
+    std::uint32_t depth = 1; ///< The position in the run of the last of them, from 1.
+    bool by_class = false;
   };
 
   struct open_decision {
-    std::optional<shortlist::key> key;
+    need asked;
     decision steps;
     std::optional<plugins::outcome> result;
   };
 
   struct kept_list {
-    shortlist nodes;
-    std::optional<shortlist::appraisal> before_assume;
+    attempt_likeness::key key; ///< The `shape` if it is `by_class`, and else the `exact` one.
+    bool by_class = false;
+    std::size_t placements_left = 0; ///< Until its last pod has had its turn.
+    std::unique_ptr<shortlist> nodes;
+
+    bool serves(const attempt_likeness& wanted) const {
+      return key == (by_class ? wanted.shape : wanted.exact);
+    }
   };
 
-  void open(const plugins::profile& profile, need asked);
+  std::optional<plugins::candidate> try_pinned(const plugins::profile& profile,
+                                               const plugins::attempt& attempt,
+                                               const plugins::node_table& nodes);
+  void open(const plugins::profile& profile, need asked, const plugins::node_table& nodes);
   /// Adds what the following pods need, and returns how many of them it has seen to.
   std::size_t look_ahead(std::vector<need>& needs, const plugins::profile_set& profiles,
                          std::span<const model::pod_ptr> following, const plugins::node_table& nodes) const;
+  /// Whether a list that is kept will do. It is then kept for long enough.
+  bool is_met(const need& wanted);
   /// Keeps the lists for which `holds` is true.
   template <class Test>
   void sift(Test holds);
 
   const shard_pool* shards_;
   basis_memory bases_;
-  std::map<shortlist::key, kept_list> lists_; ///< None outlasts a run's worth of placements.
-  std::vector<open_decision> open_;           ///< They are numbered in order, up to `last_number_`.
+  std::vector<kept_list> lists_;    ///< None outlasts a run's worth of placements.
+  std::vector<open_decision> open_; ///< They are numbered in order, up to `last_number_`.
   std::uint64_t last_number_ = 0;
   model::duration work_{}; ///< Of all shards, on the open ones.
   bool wants_scores_ = false;

@@ -1,8 +1,10 @@
 #include "usher/scheduling/engine/score_pass.hpp"
 
 #include "usher/plugins/runtime/guard.hpp"
+#include "usher/scheduling/engine/attempt_likeness.hpp"
 #include "usher/scheduling/engine/block_search.hpp"
 #include "usher/scheduling/engine/column_sum.hpp"
+#include "usher/scheduling/engine/node_classes.hpp"
 
 namespace usher::scheduling {
 namespace {
@@ -68,24 +70,54 @@ public:
       plugin_at(index)->normalizes() == plugins::normalization::by_range ? add_normalized(index, raw)
                                                                          : add_raw(index, raw);
     }
-    if (!written_.empty())
-      terms_.insert(terms_.begin(), {{&written_}, 1, written_.bounds(feasible_.root())});
-    const auto [ranked, leaves_read] =
-      find_best(terms_, feasible_, plugins::row_order::of(nodes_), depth, set_);
-    shard_.note_leaves_read(leaves_read);
-    reply_.candidates.reserve(ranked.size());
-    for (const auto& [row, total] : ranked) {
-      const auto& node = nodes_.rows()[row];
-      reply_.candidates.push_back({node.node->name, node.last_chosen, total + common_points_});
-    }
+    end_terms();
+    reply_.candidates = best_of(feasible_, depth);
     reply_.candidates.front().choices =
-      choose_on(profile_, attempt_, nodes_, nodes_.rows()[ranked.front().row]);
+      choose_on(profile_, attempt_, nodes_, nodes_.rows()[best_rows_.front()]);
     if (wants_scores_ && reply_.score_error.empty())
-      for (std::size_t place = 0; place < std::min<std::size_t>(2, ranked.size()); ++place)
-        reply_.candidates[place].scores = scores_on(ranked[place].row);
+      for (std::size_t place = 0; place < best_rows_.size(); ++place)
+        reply_.candidates[place].scores = scores_on(best_rows_[place]);
+  }
+
+  /// Each class gets half of `depth` or so, unless there are so few that one may have to serve every pod.
+  void pick_by_class(std::size_t depth) {
+    node_classes classes{nodes_, set_};
+    for (const auto* each : all_counts(profile_, attempt_))
+      classes.tell_apart_by(*each);
+    for (std::size_t index = 0; index < attempt_.scores.size(); ++index) {
+      if (!score_counts(profile_, attempt_, attempt_.scores[index]).empty())
+        survey(index);
+      else if (plugin_at(index)->normalizes() == plugins::normalization::by_range)
+        classes.tell_apart_by(*raw_scores(index).source);
+      else
+        add_raw(index, raw_scores(index));
+    }
+    const auto all = classes.divide(feasible_);
+    end_terms();
+    for (const auto& rows : all)
+      reply_.classes.push_back({rows.size(), best_of(rows, all.size() > 2 ? depth / 2 + 2 : depth)});
   }
 
 private:
+  void end_terms() {
+    if (!written_.empty())
+      terms_.insert(terms_.begin(), {{&written_}, 1, written_.bounds(feasible_.root())});
+  }
+
+  std::vector<plugins::candidate> best_of(const plugins::row_set& rows, std::size_t depth) {
+    const auto [ranked, leaves_read] = find_best(terms_, rows, plugins::row_order::of(nodes_), depth, set_);
+    shard_.note_leaves_read(leaves_read);
+    std::vector<plugins::candidate> best;
+    best.reserve(ranked.size());
+    for (const auto& [row, total] : ranked) {
+      const auto& node = nodes_.rows()[row];
+      best.push_back({node.node->name, node.last_chosen, total + common_points_});
+      if (best_rows_.size() < best_rows_.capacity())
+        best_rows_.push_back(row);
+    }
+    return best;
+  }
+
   /// Normalised. Empty if a plugin fails, as that must not change the decision.
   std::vector<plugins::points> scores_on(row_id row) const {
     std::vector<plugins::points> scores;
@@ -112,25 +144,33 @@ private:
     return nodes;
   }
 
-  answers raw_scores(std::size_t index) {
-    const auto& plugin = plugin_at(index);
-    auto& survey = reply_.used.surveys[index];
-    const auto& judge = judges_.emplace_back(
-      plugin, plugins::subject{*attempt_.pod, attempt_.score_notes[plugin.id], nodes_, survey});
-    const auto& signature = attempt_.scores[index].signature;
-    if (!plugin->surveys())
-      return shard_.answers_of(judge, signature ? &*signature : nullptr);
+  plugins::subject subject_of(std::size_t index) const {
+    return {*attempt_.pod, attempt_.score_notes[plugin_at(index).id], nodes_, reply_.used.surveys[index]};
+  }
 
+  void survey(std::size_t index) {
+    const auto& plugin = plugin_at(index);
+    if (!plugin->surveys())
+      return;
     auto& own = reply_.own.surveys[index];
     if (shard_.settings().scans)
-      own = plugin->survey_blocks(judge.who, feasible_);
+      own = plugin->survey_blocks(subject_of(index), feasible_);
     if (own.empty())
-      own = plugin->survey(judge.who, feasible_nodes());
-    survey = (expected_ ? *expected_ : reply_.own).surveys[index];
-    auto with_survey = signature;
-    if (with_survey)
-      model::wire::put(with_survey->bytes, survey);
-    return shard_.answers_of(judge, with_survey ? &*with_survey : nullptr);
+      own = plugin->survey(subject_of(index), feasible_nodes());
+    reply_.used.surveys[index] = (expected_ ? *expected_ : reply_.own).surveys[index];
+  }
+
+  answers raw_scores(std::size_t index) {
+    survey(index);
+    const auto& judge = judges_.emplace_back(plugin_at(index), subject_of(index));
+    const auto& signature = attempt_.scores[index].signature;
+    if (!signature || signature->is_volatile || attempt_.is_pinned()) // As for a filter.
+      return shard_.answers_of(judge, {});
+    if (!judge.plugin->surveys())
+      return shard_.answers_of(judge, signature);
+    auto with_survey = *signature;
+    model::wire::put(with_survey.bytes, judge.who.survey);
+    return shard_.answers_of(judge, std::move(with_survey));
   }
 
   void add_raw(std::size_t index, answers raw) {
@@ -187,6 +227,7 @@ private:
   std::vector<score_rule> judges_;
   std::vector<answers> raw_;      ///< By position in `attempt::scores`, if it `wants_scores_`.
   std::vector<score_term> terms_; ///< Those that need no normalising come first.
+  boost::container::static_vector<row_id, 2> best_rows_;
   std::ptrdiff_t plain_terms_ = 0;
   std::int64_t common_points_ = 0; ///< From the plugins that give every feasible node the same.
 };
@@ -194,14 +235,17 @@ private:
 } // namespace
 
 void run_scores(shard_state& shard, const plugins::profile& profile, const question& asked, answer& reply) {
-  if (asked.only_node) { // It wins unscored.
+  if (asked.only_node || asked.attempt->needs_no_scores()) {
+    const auto& name = asked.only_node ? *asked.only_node : asked.attempt->only_nodes.value().front();
     reply.candidates.push_back(
-      {.node = *asked.only_node,
-       .choices = choose_on(profile, *asked.attempt, shard.nodes(), *shard.nodes().find(*asked.only_node))});
+      {.node = name,
+       .choices = choose_on(profile, *asked.attempt, shard.nodes(), *shard.nodes().find(name))});
     return;
   }
   score_pass pass{shard, profile, asked, reply};
-  if (needs_all_scores(profile, *asked.attempt))
+  if (asked.by_class)
+    pass.pick_by_class(asked.depth);
+  else if (needs_all_scores(profile, *asked.attempt))
     pass.gather();
   else
     pass.pick_best(std::max(asked.depth, asked.attempt->query.best_nodes));

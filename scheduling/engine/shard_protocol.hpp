@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/plugins/runtime/outcome.hpp"
+#include "usher/plugins/runtime/profile.hpp"
 
 /// Between the coordinator and a shard. All of it can be serialised, so a shard can live in another process.
 ///
@@ -23,8 +24,28 @@ inline plugins::points normalized(const plugins::score_plugin& plugin, plugins::
   return raw == plugins::no_score ? 0 : plugin.normalize(raw, overall);
 }
 
+/// An attempt on its way to the shards. It is turned into bytes once, however many workers are sent it.
+class asked_attempt {
+public:
+  asked_attempt() = default;
+  asked_attempt(plugins::attempt_ptr attempt) : attempt_(std::move(attempt)) {}
+
+  const plugins::attempt& operator*() const { return *attempt_; }
+  const plugins::attempt* operator->() const { return attempt_.get(); }
+  const plugins::attempt_ptr& pointer() const { return attempt_; }
+
+  /// For this one and the copies that follow.
+  void encode_now() { bytes_ = std::make_shared<const std::string>(to_bytes()); }
+  std::string to_bytes() const;
+  static asked_attempt from_bytes(const std::string& bytes);
+
+private:
+  plugins::attempt_ptr attempt_;
+  std::shared_ptr<const std::string> bytes_;
+};
+
 struct question {
-  plugins::attempt_ptr attempt;
+  asked_attempt attempt;
   std::optional<std::string> only_node;
   bool diagnose = false; ///< Whether to say why, if no node of this shard fits.
   /// The coordinator's best knowledge of the basis over all shards. Without it the shard uses its own.
@@ -32,6 +53,13 @@ struct question {
   std::uint32_t depth = 1;   ///< How many of the best nodes to name.
   std::uint64_t number = 0;  ///< Of the decision that asks.
   bool wants_scores = false; ///< Whether the best two nodes are to have their normalised scores.
+  bool by_class = false;     ///< Whether it is for a `class_shortlist`.
+};
+
+/// One class of a shard's nodes.
+struct class_answer {
+  std::uint64_t size = 0;
+  std::vector<plugins::candidate> best; ///< In order, with their bases as totals.
 };
 
 struct answer {
@@ -45,7 +73,13 @@ struct answer {
   std::vector<plugins::candidate> candidates;
   plugins::diagnosis diagnosis;
   std::uint64_t number = 0; ///< That of the question.
+  /// For a question `by_class`, whose counting filters have no part in `feasible`. None if they are too many.
+  std::vector<class_answer> classes;
 };
+
+/// Over all shards.
+score_basis merged_basis(const plugins::profile& profile, const plugins::attempt& attempt,
+                         std::span<const answer> answers);
 
 struct shard_request {
   /// A higher epoch than the last one empties the shard, and `changes` then start with a snapshot.

@@ -41,8 +41,8 @@ plugins::row_set& shard_state::narrow() {
   return narrowed_;
 }
 
-answers shard_state::answers_of(const rule& judge, const plugins::signature* signature) {
-  if (signature == nullptr || signature->is_volatile)
+answers shard_state::answers_of(const rule& judge, const model::hashed<plugins::signature>& signature) {
+  if (!signature || signature->is_volatile)
     return work_out(judge, scanner_of(judge));
 
   plugins::scanner_ptr scanner; // Not made until it is needed, as most columns are up to date.
@@ -52,7 +52,7 @@ answers shard_state::answers_of(const rule& judge, const plugins::signature* sig
     if (scanner && scanner->bounds(nodes_.present().root()).is_single())
       return work_out(judge, std::move(scanner));
   }
-  if (auto* remembered = cache_.find(judge.identity(), signature->bytes)) {
+  if (auto* remembered = cache_.find(judge.identity(), signature)) {
     try {
       catch_up(*remembered, judge, std::move(scanner), signature->follows_placements());
     } catch (...) { // It is half written, and so to be filled anew at its next use.

@@ -47,9 +47,9 @@ public:
   /// The same rows, for changing. After this an earlier result of `open_rows` no longer follows them.
   plugins::row_set& narrow();
 
-  /// Right for at least the open rows, while the rule lives and until `end`. `signature` is null if the
+  /// Right for at least the open rows, while the rule lives and until `end`. `signature` has no value if the
   /// answers cannot be remembered.
-  answers answers_of(const rule& judge, const plugins::signature* signature);
+  answers answers_of(const rule& judge, const model::hashed<plugins::signature>& signature);
 
 private:
   /// By the scanner if there is one, and else node by node.

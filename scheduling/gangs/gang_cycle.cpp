@@ -244,12 +244,22 @@ gang_cycle::domain_option* gang_cycle::best_proposal() {
   return feasible[best];
 }
 
+bool gang_cycle::has_resources() const {
+  const auto is_passed_over = [&](const domain_option& each) { return each.bound < setting_.who.needed(); };
+  const auto is_short = [&](const auto& member) {
+    return (member.second.blockers.plugins & room_.resource_plugins()) != 0;
+  };
+  return orders_.are_all_alike() && std::ranges::none_of(options_, is_passed_over) &&
+         std::ranges::none_of(blockers_, is_short);
+}
+
 void gang_cycle::conclude(ending how, const domain_option& chosen, gang_assignment members) {
   if (how != ending::unplaced)
     outcome_.resource_gap = resource_gap(setting_.who, members.assigned, cluster_->nodes());
   outcome_.how = outcome_.resource_gap.empty() ? how : ending::unplaced;
   outcome_.domain = chosen.where.label;
   outcome_.members = std::move(members);
+  outcome_.has_resources = how == ending::unplaced && has_resources();
   outcome_.blockers = std::move(blockers_);
   if (outcome_.how == ending::placed)
     reserved_.clear();

@@ -31,6 +31,7 @@ struct gang_outcome {
   blocker_map blockers;
   std::string resource_gap;
   std::string error;          ///< Of a PlacementScore plugin.
+  bool has_resources = false; ///< See `gang_plugin::note`.
   bool is_unfinished = false; ///< Some member has been refused before every node was judged.
 };
 
@@ -95,6 +96,7 @@ private:
   void begin_stage(stage next);
   domain_option* best_proposal();
   void unreserve_last();
+  bool has_resources() const;
   void conclude(gang_outcome::ending how, const domain_option& chosen, gang_assignment members);
 
   gang_setting setting_;

@@ -95,7 +95,7 @@ std::vector<member_failure> failures_of(const gang_setting& setting, const gang_
   for (const auto& each : result.members.others)
     others[each.attempt->pod->uid] = &each;
   const auto summary = summary_of(who, result);
-  const auto notes = setting.in.notes({.lacks_room = true});
+  const auto notes = setting.in.notes({.lacks_room = true, .has_resources = result.has_resources});
   const bool gives_counts =
     result.how == ending::unplaced && result.error.empty() && result.resource_gap.empty();
 

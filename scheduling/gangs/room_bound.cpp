@@ -22,7 +22,7 @@ room_bound::room_bound(const gang_setting& setting, const plugins::node_table& c
   for (const auto& each : setting.profile->filter) {
     const auto& name = setting.profile->name_of(each.id);
     if (const auto* fit = dynamic_cast<const plugins::node_resources_fit*>(each.plugin))
-      fit_ = fit;
+      std::tie(fit_, resource_plugins_) = std::pair{fit, plugins::just(each.id)};
     else if (name == "NodeAffinity"
                ? select_alike
                : tolerate_alike && (name == "TaintToleration" || name == "NodeUnschedulable"))

@@ -13,6 +13,8 @@ public:
   room_bound(const gang_setting& setting, const plugins::node_table& cluster);
 
   std::size_t in(const plugins::domain& where, bool evicts) const;
+  /// Those that filter by requests.
+  plugins::plugin_set resource_plugins() const { return resource_plugins_; }
 
 private:
   bool admits(const plugins::node_info& node) const;
@@ -23,6 +25,7 @@ private:
   const plugins::node_resources_fit* fit_ = nullptr;        ///< Null if the profile does not filter by it.
   model::resource_list least_;                              ///< No member requests less of anything.
   plugins::state fit_note_;
+  plugins::plugin_set resource_plugins_ = 0;
   std::int32_t rank_;
 };
 

@@ -43,7 +43,7 @@ install_packages() {
 install_toolchain() {
   install_packages g++ cmake ninja-build ccache libcaf-dev libboost1.81-dev libboost-json1.81-dev \
     libboost-url1.81-dev libssl-dev libspdlog-dev libfmt-dev libyaml-dev libcli11-dev libjemalloc-dev libre2-dev \
-    prometheus-cpp-dev libabsl-dev tzdata
+    prometheus-cpp-dev libabsl-dev libxxhash-dev libprotozero-dev tzdata
 }
 
 # Prints how many compilers to run at once: one a core, as far as memory allows 1.5 GiB for each.

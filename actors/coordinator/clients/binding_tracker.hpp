@@ -3,6 +3,7 @@
 #include "usher/actors/coordinator/clients/cycle_meter.hpp"
 #include "usher/actors/coordinator/clients/wait_reviews.hpp"
 #include "usher/messages/internal/binder.hpp"
+#include "usher/model/base/hash.hpp"
 #include "usher/plugins/gangs/gang_plugin.hpp"
 
 #include <set>
@@ -80,7 +81,7 @@ public:
 private:
   std::size_t window_;
   std::size_t in_window_ = 0;
-  boost::unordered_flat_map<model::pod_uid, record> records_;
+  model::quick_map<model::pod_uid, record> records_;
   std::set<model::pod_uid> holding_back_;
   wait_reviews reviews_;
   messages::binder_orders unsent_;

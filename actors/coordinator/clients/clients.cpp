@@ -6,7 +6,8 @@ clients::clients(const scheduler_settings& settings, const model::clock& clock)
   : cache(settings.profiles), meter(clock, *settings.profiles), queue(clock),
     shards(cache.nodes(), meter, settings.profiles->decoding.kinds, settings.shards, settings.adapts_shards,
            settings.log),
-    bindings(settings.bind_window), reporter(clock, settings.log), history(settings.policy.keeps_decisions) {}
+    bindings(settings.bind_window), reporter(clock, settings.log, settings.policy.writes_events),
+    history(settings.policy.keeps_decisions) {}
 
 void clients::publish_changes() {
   for (auto& each : cache.take_changes()) {

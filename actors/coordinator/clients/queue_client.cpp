@@ -13,14 +13,30 @@ constexpr std::size_t most_unsent_changes = 4096;
 void queue_client::receive(messages::queue_reply reply) {
   waiting_since_.reset();
   queue_has_pods_ = reply.has_more;
+  if (popped_.empty())
+    slice_began_at_.reset();
   std::ranges::move(reply.pods, std::back_inserter(popped_));
 }
 
 boost::unordered_flat_map<std::string_view, messages::pod_history> queue_client::histories() const {
   boost::unordered_flat_map<std::string_view, messages::pod_history> all;
-  for (const auto& [uid, history] : popped_)
-    all.emplace(uid, history);
+  for (const auto& each : popped_)
+    all.emplace(each.uid, each.history);
   return all;
+}
+
+bool queue_client::give_back_if_late(std::uint64_t last_change) {
+  const auto now = clock_();
+  if (now - slice_began_at_.value_or(now) < messages::time_slice || popped_.front().is_out_of_turn) {
+    slice_began_at_ = slice_began_at_.value_or(now);
+    return false;
+  }
+  std::erase_if(popped_, [&](const messages::handed_pod& each) {
+    if (!each.is_out_of_turn)
+      requeue({.uid = each.uid, .reason = messages::requeue_reason::untried, .judged_at = last_change});
+    return !each.is_out_of_turn;
+  });
+  return true;
 }
 
 messages::handed_pod queue_client::take_next() {

@@ -23,6 +23,9 @@ public:
   /// By uid. It is good until `popped` changes.
   boost::unordered_flat_map<std::string_view, messages::pod_history> histories() const;
   messages::handed_pod take_next();
+  /// Requeues the popped pods as they were, if the attempts before them have taken a whole `time_slice`. So a
+  /// pod that has arrived since waits for no more than that and one attempt. Returns whether it has.
+  bool give_back_if_late(std::uint64_t last_change);
   /// Makes it the next again.
   void put_first(messages::handed_pod pod) { popped_.push_front(std::move(pod)); }
   template <class Test>
@@ -38,6 +41,7 @@ public:
   void tell(scheduling::numbered_change&& change) { unsent_.changes.push_back(std::move(change)); }
   /// Gives back a pod that was popped, and has not been placed.
   void requeue(messages::returned_pod pod) { unsent_.returned.push_back(std::move(pod)); }
+  void note_failed_retry(model::duration taken) { unsent_.spent_on_failed_retries += taken; }
   /// Makes a waiting pod ready at once.
   void activate(model::pod_uid pod) { unsent_.activate.push_back(std::move(pod)); }
   void activate(plugins::activation order) { unsent_.activations.push_back(std::move(order)); }
@@ -60,6 +64,7 @@ private:
   std::deque<messages::handed_pod> popped_;
   messages::queue_request unsent_;
   std::optional<model::instant> waiting_since_;
+  std::optional<model::instant> slice_began_at_; ///< When the first of the popped pods was taken.
   bool queue_has_pods_ = false;
 };
 

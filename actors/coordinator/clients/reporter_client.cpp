@@ -10,11 +10,11 @@ constexpr std::size_t most_unsent_reports = 4096;
 } // namespace
 
 void reporter_client::report_bound(const model::pod_ptr& pod, const std::string& node) {
-  const auto name = pod->full_name();
-  log_.info(2, "bound {} to {}", name, node);
+  log_.info(2, "bound {}/{} to {}", pod->namespace_name, pod->name, node);
   announce({pod, messages::decision_report::result::bound, node});
-  record_event(*pod, model::event_reason::scheduled,
-               fmt::format("Successfully assigned {} to {}", name, node));
+  if (writes_events_)
+    record_event(*pod, model::event_reason::scheduled,
+                 fmt::format("Successfully assigned {}/{} to {}", pod->namespace_name, pod->name, node));
 }
 
 void reporter_client::report_failure(const model::pod_ptr& pod, const plugins::failure& why) {
@@ -76,7 +76,8 @@ void reporter_client::write_failure(const model::pod_ptr& pod, const plugins::fa
 }
 
 void reporter_client::record_event(const model::pod& pod, model::event_reason reason, std::string&& note) {
-  unsent_.events.push_back({model::event_subject::of(pod), reason, std::move(note)});
+  if (writes_events_)
+    unsent_.events.push_back({model::event_subject::of(pod), reason, std::move(note)});
 }
 
 void reporter_client::write_condition(std::optional<model::mark_unscheduled> needed) {

@@ -13,7 +13,8 @@ namespace usher::actors {
 /// outstanding at the reporter at a time.
 class reporter_client {
 public:
-  reporter_client(model::clock clock, model::logger log) : clock_(std::move(clock)), log_(std::move(log)) {}
+  reporter_client(model::clock clock, model::logger log, bool writes_events = true)
+    : clock_(std::move(clock)), log_(std::move(log)), writes_events_(writes_events) {}
 
   void receive(messages::reports_taken /*receipt*/) { waiting_since_.reset(); }
   /// Until then nothing is written of what the watch shows, as another replica does that.
@@ -69,6 +70,7 @@ private:
 
   model::clock clock_;
   model::logger log_;
+  bool writes_events_;
   bool is_leading_ = false;
   bool is_stopping_ = false;
   condition_tracker conditions_;

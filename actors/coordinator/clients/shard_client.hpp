@@ -32,6 +32,7 @@ public:
   /// These go before and after a pod is assumed on the node, and keep the shortlists right.
   void before_assume(const std::string& node) { rounds_.before_assume(*nodes_, node); }
   void after_assume(const std::string& node) { rounds_.after_assume(*nodes_, node); }
+  void not_assumed() { rounds_.not_assumed(); }
 
   /// For the summaries of the attempts from now on.
   void want_scores(bool are_wanted) { rounds_.want_scores(are_wanted); }
@@ -44,14 +45,15 @@ public:
   }
   void count_recalled() { shard_meter_.decided_without_round(); }
   /// How many of the following pods `ask` has use for.
-  std::size_t choose_look_ahead() { return pool_.has_workers() ? rounds_.choose_reach() : 0; }
+  std::size_t choose_look_ahead() { return rounds_.choose_reach(); }
+  bool has_workers() const { return pool_.has_workers(); }
   /// The table must not change until `receive` gives the outcome, or until `abandon`.
   void ask(const plugins::profile_set& profiles, const plugins::attempt_ptr& attempt,
            std::span<const model::pod_ptr> following) {
     rounds_.begin(profiles, attempt, following, *nodes_);
   }
   void ask_for_member(const plugins::profile& profile, const plugins::attempt_ptr& attempt) {
-    rounds_.begin_among_alike(profile, attempt);
+    rounds_.begin_among_alike(profile, attempt, *nodes_);
   }
   bool is_asking() const { return rounds_.is_under_way(); }
   void abandon();

@@ -38,15 +38,33 @@ std::set<std::string> pins_of(std::span<const model::resource_slice* const> slic
   return all;
 }
 
+shared_pools filed(std::vector<pool_ptr> pools, std::uint64_t edition) {
+  reach_index index;
+  for (std::uint32_t position = 0; position < pools.size(); ++position) {
+    for (const auto& each : pools[position]->slices) {
+      const auto& reach = each->as<model::resource_slice>().reach;
+      index.add(position, reach && reach->node.empty() ? reach->nodes : model::node_selector{});
+    }
+  }
+  index.sort();
+  return {std::move(pools), edition, std::move(index)};
+}
+
 } // namespace
+
+std::vector<pool_ptr> shared_pools::near(const model::node& node) const {
+  std::vector<pool_ptr> found;
+  for (const auto position : by_reach.near(node))
+    found.push_back(pools[position]);
+  return found;
+}
 
 std::vector<device_index::row_pools> device_index::take_changes(const node_table& cluster) {
   bool has_shared_news = false;
   for (const auto& name : std::exchange(stale_pools_, {}))
     has_shared_news |= publish(name);
   if (has_shared_news)
-    shared_ =
-      std::make_shared<const shared_pools>(shared_pools{values_of(shared_by_name_), shared_->edition + 1});
+    shared_ = std::make_shared<const shared_pools>(filed(values_of(shared_by_name_), shared_->edition + 1));
 
   std::vector<row_pools> changes;
   for (const auto row : std::exchange(stale_rows_, {})) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/plugins/indexes/node_local/rare_labels.hpp"
+#include "usher/plugins/indexes/node_local/reach_index.hpp"
 
 #include <map>
 #include <set>
@@ -11,6 +12,10 @@ namespace usher::plugins {
 struct shared_pools {
   std::vector<pool_ptr> pools;
   std::uint64_t edition = 0; ///< It stands for the pools in signatures.
+  reach_index by_reach;
+
+  /// Those that the node may reach, in order.
+  std::vector<pool_ptr> near(const model::node& node) const;
 };
 
 /// Keeps the slices and the allocated devices of each pool together, in a table of the whole cluster.
@@ -42,7 +47,7 @@ private:
   bool publish(const pool_name& name);
   void mark_stale(const std::string& pin);
 
-  rare_labels labels_;
+  rare_labels labels_{64}; ///< A rack. A change to a pool then concerns only the nodes that reach it.
   std::map<pool_name, pool_record> pools_;
   std::unordered_map<std::string, std::map<pool_name, pool_ptr>> by_pin_;
   std::map<pool_name, pool_ptr> shared_by_name_;

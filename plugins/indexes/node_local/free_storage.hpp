@@ -44,7 +44,7 @@ private:
   std::optional<std::vector<std::string>> pins_for(const model::object& object,
                                                    const model::node_selector& nodes, bool is_added);
 
-  rare_labels labels_;
+  rare_labels labels_{8}; ///< Few, as each of those nodes gets a list of all its volumes at each change.
   /// What each local object is filed under. Its selector would give other pins once a label is rare again.
   std::unordered_map<model::object_key, std::vector<std::string>> pins_;
   std::unordered_map<std::string, volume_set> local_volumes_;

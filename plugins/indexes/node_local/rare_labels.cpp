@@ -55,7 +55,7 @@ std::vector<std::string> rare_labels::node_changed(const node_info& row, const m
   std::vector<std::string> crowded;
   if (row.node)
     for (auto& label : pins_of(*row.node))
-      if (auto& rows = rows_[label]; rows.insert(row.row).second && rows.size() > most_nodes)
+      if (auto& rows = rows_[label]; rows.insert(row.row).second && rows.size() > most_nodes_)
         crowded.push_back(std::move(label));
   count_common(row.node.get(), true);
   count_common(before, false);

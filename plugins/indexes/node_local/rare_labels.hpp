@@ -11,7 +11,8 @@ namespace usher::plugins {
 /// common it stays so until its last node has gone.
 class rare_labels {
 public:
-  static constexpr std::size_t most_nodes = 8;
+  /// A label is rare if at most so many nodes have it.
+  explicit rare_labels(std::size_t most_nodes) : most_nodes_(most_nodes) {}
 
   /// Each node that the selector admits has one of these. Nothing unless they are all rare.
   std::optional<std::vector<std::string>> pins_of(const model::node_selector& nodes) const;
@@ -29,6 +30,7 @@ public:
 private:
   void count_common(const model::node* node, bool is_added);
 
+  std::size_t most_nodes_;
   std::unordered_map<std::string, std::set<row_id>> rows_;
   std::unordered_map<std::string, std::size_t> common_; ///< With the number of nodes.
 };

@@ -5,7 +5,7 @@ namespace usher::plugins {
 count_reader::count_reader(const domain_counts& counts, const node_table& nodes, instruction_set set)
   : set_(set), present_(&nodes.present()) {
   auto& counter = nodes.index<pod_counts>();
-  auto& domains = counter.topology_of(nodes, counts.scope.topology_key);
+  auto& domains = counter.topology_of(nodes, counts.scope->topology_key);
   domains_ = &domains;
   ids_ = &domains.summarise(*present_);
   if (!counts.shared.empty())

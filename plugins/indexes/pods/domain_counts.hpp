@@ -17,17 +17,18 @@ struct domain_counts {
     std::int32_t pods = 0;
   };
 
-  pod_matcher group;
-  node_scope scope;
+  pod_set group;
+  shared_scope scope;
   std::vector<shared_domain> shared; ///< Sorted, and without those that have no such pod.
   bool has_lone_domains = false;
+  bool has_shared_domains = false; ///< With or without such pods.
 
   /// Takes each node with the label as a domain of its own, whatever its value.
-  static domain_counts by_node(pod_matcher group, std::string topology_key);
+  static domain_counts by_node(pod_set group, std::string topology_key);
 
   /// The node's value of the topology key, or null.
   const std::string* domain_of(const model::node& node) const {
-    return find_label(node.labels, scope.topology_key);
+    return find_label(node.labels, scope->topology_key);
   }
 
   /// The count in the node's domain as `nodes` has it, or 0 if it has no domain.
@@ -53,6 +54,11 @@ struct domain_report {
 };
 
 /// `cluster` has every node.
-domain_report count_by_domain(const node_table& cluster, pod_matcher group, node_scope scope);
+domain_report count_by_domain(const node_table& cluster, const pod_set& group, const shared_scope& scope);
+
+/// The pods that carry any of these terms, as one. It lists every domain that has such a pod, so judging a
+/// node takes no longer however many terms there are.
+domain_report count_together(const node_table& cluster, std::span<const pod_set* const> terms,
+                             const shared_scope& scope);
 
 } // namespace usher::plugins

@@ -13,8 +13,9 @@ void domain_tally::add(row_id row, std::int32_t pods) {
   const auto after = by_domain_.add(nodes_->domains().domain_of(row), pods);
   if (after != 0)
     ++domains_by_count_[after];
-  if (const auto before = after - pods; before != 0 && --domains_by_count_[before] == 0)
-    domains_by_count_.erase(before);
+  if (const auto before = after - pods; before != 0)
+    if (const auto entry = domains_by_count_.find(before); --entry->second == 0)
+      domains_by_count_.erase(entry);
 }
 
 lowest_counts domain_tally::lowest() const {

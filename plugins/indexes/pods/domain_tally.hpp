@@ -2,6 +2,8 @@
 
 #include "usher/plugins/indexes/pods/topology.hpp"
 
+#include <boost/container/flat_map.hpp>
+
 namespace usher::plugins {
 
 /// The two lowest counts among the domains, which may be equal. INT32_MAX stands for a domain that is
@@ -21,13 +23,14 @@ public:
 
   const eligible_nodes& nodes() const { return *nodes_; }
   std::int32_t operator[](domain_id domain) const { return by_domain_[domain]; }
+  const sparse_counts& by_domain() const { return by_domain_; }
   std::int32_t total() const { return total_; }
   lowest_counts lowest() const;
 
 private:
   const eligible_nodes* nodes_;
   sparse_counts by_domain_;
-  std::map<std::int32_t, std::uint32_t> domains_by_count_; ///< Without the count 0.
+  boost::container::flat_map<std::int32_t, std::uint32_t> domains_by_count_; ///< Without the count 0.
   std::int32_t total_ = 0;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
+#include "usher/model/base/hash.hpp"
 
 #include <memory>
 #include <string>
@@ -8,15 +8,15 @@
 namespace usher::plugins {
 
 /// Values that are made on demand, and kept for as long as they are asked for. Their addresses are stable.
-template <class Value>
+template <class Key, class Value>
 class expiring_map {
 public:
   /// `make` returns the value if it is not there.
   template <class Make>
-  Value& get(std::string key, Make make) {
+  Value& get(const Key& key, Make make) {
     auto found = slots_.find(key);
     if (found == slots_.end())
-      found = slots_.emplace(std::move(key), std::make_unique<slot>(slot{make()})).first;
+      found = slots_.emplace(key, std::make_unique<slot>(slot{make()})).first;
     found->second->was_asked_for = true;
     return found->second->value;
   }
@@ -50,7 +50,7 @@ private:
     bool was_asked_for = false;
   };
 
-  boost::unordered_flat_map<std::string, std::unique_ptr<slot>> slots_;
+  model::quick_map<Key, std::unique_ptr<slot>> slots_;
 };
 
 } // namespace usher::plugins

@@ -1,12 +1,12 @@
 #include "usher/plugins/indexes/pods/pod_counts.hpp"
 
 #include "usher/plugins/indexes/pods/pods_by_labels.hpp"
+#include "usher/plugins/indexes/pods/selector_scanner.hpp"
 
 namespace usher::plugins {
 namespace {
 
 using model::affinity_term;
-using model::wire::encode;
 
 /// Selects at least the pods that the term applies to, whatever labels their namespaces have.
 pod_query widest_query(const affinity_term& term) {
@@ -27,12 +27,12 @@ std::size_t weight_of_summaries(const node_table& nodes) {
 
 // -- Questions ----------------------------------------------------------------------------------------------
 
-const sparse_counts& pod_counts::by_row(const node_table& nodes, const pod_matcher& group) {
+const sparse_counts& pod_counts::by_row(const node_table& nodes, const pod_set& group) {
   sweep_if_due();
   return tally_of(nodes, group).by_row.pods;
 }
 
-const pod_counts::row_counts& pod_counts::by_block(const node_table& nodes, const pod_matcher& group) {
+const pod_counts::row_counts& pod_counts::by_block(const node_table& nodes, const pod_set& group) {
   sweep_if_due();
   auto& counts = tally_of(nodes, group).by_row;
   if (counts.summaries.empty())
@@ -45,19 +45,25 @@ const pod_counts::row_counts& pod_counts::by_block(const node_table& nodes, cons
   return counts;
 }
 
-const domain_tally& pod_counts::by_domain(const node_table& nodes, const pod_matcher& group,
-                                          const node_scope& scope) {
+const domain_tally& pod_counts::by_domain(const node_table& nodes, const pod_set& group,
+                                          const shared_scope& scope) {
   sweep_if_due();
   auto& counts = tally_of(nodes, group);
   const auto& admitted = eligible_for(nodes, scope);
-  return counts.by_scope.get(encode(scope), [&] { return domain_tally{admitted, counts.by_row.pods}; });
+  return counts.by_scope.get(scope, [&] { return domain_tally{admitted, counts.by_row.pods}; });
 }
 
-eligible_nodes& pod_counts::eligible_for(const node_table& nodes, const node_scope& scope) {
-  const auto& domains = topology_of(nodes, scope.topology_key);
-  return eligible_.get(encode(scope), [&] {
-    age_ += weight_of_column(nodes);
-    return eligible_nodes{scope, domains, nodes.rows()};
+eligible_nodes& pod_counts::eligible_for(const node_table& nodes, const shared_scope& scope) {
+  const auto& domains = topology_of(nodes, scope->topology_key);
+  return eligible_.get(scope, [&] {
+    const auto age = std::exchange(age_, 0); // So that the scanner's pin drops nothing that the caller holds.
+    eligible_nodes eligible{scope, domains};
+    selector_scanner selected{nodes};
+    selected.require(scope->node_selector, 1);
+    selected.require(scope->affinity.required, 1); // If it declines, more rows are looked at.
+    selected.for_each_passed([&](row_id row) { eligible.enter(nodes.rows()[row]); });
+    age_ += age + weight_of_column(nodes);
+    return eligible;
   });
 }
 
@@ -68,14 +74,14 @@ topology& pod_counts::topology_of(const node_table& nodes, const std::string& ke
   });
 }
 
-pod_counts::tally& pod_counts::tally_of(const node_table& nodes, const pod_matcher& group) {
-  if (const auto* term = std::get_if<affinity_term>(&group)) {
-    const auto found = terms_.find(encode(*term));
+pod_counts::tally& pod_counts::tally_of(const node_table& nodes, const pod_set& group) {
+  if (const auto* term = std::get_if<affinity_term>(&*group)) {
+    const auto found = terms_.find(*term);
     return found == terms_.end() ? nobody_ : found->second;
   }
-  const auto& query = std::get<pod_query>(group);
+  const auto& query = std::get<pod_query>(*group);
   const auto known = queries_.size();
-  auto& counts = queries_.get(encode(query), [&] {
+  auto& counts = queries_.get(group, [&] {
     return tally{group, {nodes.index<pods_by_labels>().count_by_row(query)}};
   });
   if (queries_.size() > known) {
@@ -85,15 +91,11 @@ pod_counts::tally& pod_counts::tally_of(const node_table& nodes, const pod_match
   return counts;
 }
 
-std::vector<const affinity_term*> pod_counts::terms_about(const model::pod& pod,
-                                                          const model::label_set& namespace_labels) const {
-  auto candidates = terms_by_label_.candidates_for(pod);
-  std::ranges::sort(candidates, [](const auto* a, const auto* b) { return a->first < b->first; });
-  std::vector<const affinity_term*> found;
-  for (const auto* each : candidates)
-    if (const auto& term = std::get<affinity_term>(each->second.group);
-        applies_to(term, pod, namespace_labels))
-      found.push_back(&term);
+pod_counts::term_list pod_counts::terms_near(const model::pod& pod) const {
+  term_list found;
+  for (const auto* each : terms_by_label_.candidates_for(pod))
+    found.push_back(&each->group);
+  std::sort(found.begin(), found.end(), [](const auto* a, const auto* b) { return a->hash() < b->hash(); });
   return found;
 }
 
@@ -107,44 +109,48 @@ void pod_counts::tally::add_to_domains(row_id row, std::int32_t pods) {
   by_scope.for_each([&](domain_tally& domains) { domains.add(row, pods); });
 }
 
-template <class Visitor>
-void pod_counts::for_each_tally(const model::pod& pod, Visitor visit) {
-  for (auto* counts : queries_by_label_.candidates_for(pod))
-    if (share_in(counts->group, pod) > 0)
-      visit(*counts);
-  for (const auto& term : pod.spec.affinity_terms)
-    if (const auto found = terms_.find(encode(term)); found != terms_.end())
-      visit(found->second);
+void pod_counts::tally::add(row_id row, std::int32_t pods) {
+  by_row.pods.add(row, pods);
+  by_row.summaries.touch(row);
+  add_to_domains(row, pods);
 }
 
-void pod_counts::count(row_id row, const model::pod& pod, std::int32_t step) {
+template <class Visitor>
+void pod_counts::for_each_query(const model::pod& pod, Visitor visit) {
+  for (auto* counts : queries_by_label_.candidates_for(pod))
+    if (share_in(*counts->group, pod) > 0)
+      visit(*counts);
+}
+
+void pod_counts::count_in_queries(row_id row, const model::pod& pod, std::int32_t step) {
   ++age_;
   sweep_if_due();
-  for_each_tally(pod, [&](tally& counts) {
-    counts.by_row.pods.add(row, step);
-    counts.by_row.summaries.touch(row);
-    counts.add_to_domains(row, step);
-  });
+  for_each_query(pod, [&](tally& counts) { counts.add(row, step); });
 }
 
 void pod_counts::pod_added(const node_info& row, const placed_pod& placed) {
+  count_in_queries(row.row, *placed.pod, 1);
   for (const auto& term : placed.pod->spec.affinity_terms) {
     if (!term.selector)
       continue;
-    if (const auto [entry, is_new] = terms_.try_emplace(encode(term)); is_new) {
+    const auto [entry, is_new] = terms_.try_emplace(term);
+    if (is_new) {
       entry->second.group = term;
-      terms_by_label_.add(&*entry, widest_query(term));
+      terms_by_label_.add(&entry->second, widest_query(term));
     }
+    entry->second.add(row.row, 1);
   }
-  count(row.row, *placed.pod, 1);
 }
 
 void pod_counts::pod_removed(const node_info& row, const placed_pod& placed) {
-  count(row.row, *placed.pod, -1);
+  count_in_queries(row.row, *placed.pod, -1);
   for (const auto& term : placed.pod->spec.affinity_terms) {
-    if (const auto entry = terms_.find(encode(term));
-        entry != terms_.end() && entry->second.by_row.pods.size() == 0) {
-      terms_by_label_.remove(&*entry);
+    const auto entry = terms_.find(term);
+    if (entry == terms_.end())
+      continue;
+    entry->second.add(row.row, -1);
+    if (entry->second.by_row.pods.size() == 0) {
+      terms_by_label_.remove(&entry->second);
       terms_.erase(entry);
     }
   }
@@ -156,8 +162,12 @@ void pod_counts::node_changed(const node_info& row, const model::node* before) {
                                   before->taints == row.node->taints))
     return;
   const auto move_pods = [&](std::int32_t step) {
-    for (const auto& placed : row.pods)
-      for_each_tally(*placed.pod, [&](tally& counts) { counts.add_to_domains(row.row, step); });
+    for (const auto& placed : row.pods) {
+      for_each_query(*placed.pod, [&](tally& counts) { counts.add_to_domains(row.row, step); });
+      for (const auto& term : placed.pod->spec.affinity_terms)
+        if (const auto found = terms_.find(term); found != terms_.end())
+          found->second.add_to_domains(row.row, step);
+    }
   };
   move_pods(-1);
   eligible_.for_each([&](eligible_nodes& each) { each.leave(row.row); });

@@ -37,16 +37,17 @@ public:
   };
 
   /// `nodes` is the table that this is an index of.
-  const sparse_counts& by_row(const node_table& nodes, const pod_matcher& group);
+  const sparse_counts& by_row(const node_table& nodes, const pod_set& group);
   /// The same, with the summaries brought up to date.
-  const row_counts& by_block(const node_table& nodes, const pod_matcher& group);
-  const domain_tally& by_domain(const node_table& nodes, const pod_matcher& group, const node_scope& scope);
-  eligible_nodes& eligible_for(const node_table& nodes, const node_scope& scope);
+  const row_counts& by_block(const node_table& nodes, const pod_set& group);
+  const domain_tally& by_domain(const node_table& nodes, const pod_set& group, const shared_scope& scope);
+  eligible_nodes& eligible_for(const node_table& nodes, const shared_scope& scope);
   topology& topology_of(const node_table& nodes, const std::string& key);
 
-  /// The distinct terms of placed pods that apply to this one, in an order that depends on nothing else.
-  std::vector<const model::affinity_term*> terms_about(const model::pod& pod,
-                                                       const model::label_set& namespace_labels) const;
+  /// The distinct terms of placed pods that may apply to this one, in an order that depends on nothing else.
+  /// Each set is the pods that carry one.
+  using term_list = boost::container::small_vector<const pod_set*, 8>;
+  term_list terms_near(const model::pod& pod) const;
 
   /// How many queries, terms, sets of eligible nodes and topologies are kept up.
   std::size_t size() const;
@@ -57,30 +58,35 @@ public:
 
 private:
   struct tally {
-    pod_matcher group;
+    pod_set group;
     row_counts by_row;
-    expiring_map<domain_tally> by_scope;
+    expiring_map<shared_scope, domain_tally> by_scope;
 
+    void add(row_id row, std::int32_t pods);
     void add_to_domains(row_id row, std::int32_t pods);
   };
 
-  tally& tally_of(const node_table& nodes, const pod_matcher& group);
-  /// Calls `visit` once for each time that the pod counts in a tally.
+  struct term_hash {
+    std::size_t operator()(const model::affinity_term& term) const { return model::hash_of(term); }
+  };
+
+  tally& tally_of(const node_table& nodes, const pod_set& group);
+  /// Calls `visit` for the tally of each query that counts the pod.
   template <class Visitor>
-  void for_each_tally(const model::pod& pod, Visitor visit);
-  void count(row_id row, const model::pod& pod, std::int32_t step);
+  void for_each_query(const model::pod& pod, Visitor visit);
+  void count_in_queries(row_id row, const model::pod& pod, std::int32_t step);
   void sweep_if_due();
 
-  expiring_map<tally> queries_;
+  expiring_map<pod_set, tally> queries_;
   query_index<tally> queries_by_label_;
-  std::unordered_map<std::string, tally> terms_;
-  query_index<const decltype(terms_)::value_type> terms_by_label_;
+  std::unordered_map<model::affinity_term, tally, term_hash> terms_;
+  query_index<const tally> terms_by_label_;
   tally nobody_; ///< For a term that no pod here carries.
 
   // Asking for a domain tally asks for its eligible nodes, and those for their topology. So none outlives the
   // next.
-  expiring_map<eligible_nodes> eligible_;
-  expiring_map<topology> topologies_;
+  expiring_map<shared_scope, eligible_nodes> eligible_;
+  expiring_map<std::string, topology> topologies_;
   std::size_t age_ = 0;
   std::size_t rows_ = 0;
   std::size_t pins_ = 0;

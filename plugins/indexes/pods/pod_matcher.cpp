@@ -4,14 +4,31 @@
 
 namespace usher::plugins {
 
+bool pod_query::includes(const std::string& namespace_name) const {
+  return any_namespace || std::ranges::binary_search(namespaces, namespace_name) ||
+         (selected_namespaces && std::ranges::binary_search(*selected_namespaces, namespace_name));
+}
+
+std::vector<std::string> pod_query::all_namespaces() const {
+  if (!selected_namespaces)
+    return namespaces;
+  std::vector<std::string> all;
+  std::ranges::set_union(namespaces, *selected_namespaces, std::back_inserter(all));
+  return all;
+}
+
 bool pod_query::selects(const model::pod& pod) const {
-  return (any_namespace || std::ranges::binary_search(namespaces, pod.namespace_name)) &&
-         labels.matches(pod.labels);
+  return labels.matches(pod.labels) && includes(pod.namespace_name);
 }
 
 std::int32_t share_in(const pod_matcher& group, const model::pod& pod) {
+  const auto& own = pod.spec.affinity_terms;
   if (const auto* term = std::get_if<model::affinity_term>(&group))
-    return static_cast<std::int32_t>(std::ranges::count(pod.spec.affinity_terms, *term));
+    return static_cast<std::int32_t>(std::ranges::count(own, *term));
+  if (const auto* terms = std::get_if<term_set>(&group))
+    return static_cast<std::int32_t>(std::ranges::count_if(own, [&](const auto& each) {
+      return std::ranges::binary_search(terms->hashes, model::hash_of(each));
+    }));
   using enum pod_query::counting;
   const auto& query = std::get<pod_query>(group);
   const bool counts = query.counts == all || (query.counts == unless_terminating && !pod.terminating);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/model/base/hash.hpp"
 #include "usher/model/pod.hpp"
 
 #include <variant>
@@ -15,11 +16,25 @@ struct pod_query {
   model::label_selector labels;
   counting counts = counting::all; ///< Which of the selected pods are counted.
 
+  /// Further ones, which a `namespaceSelector` has selected. Sorted, and shared by all queries that have it.
+  model::hashed<std::vector<std::string>> selected_namespaces;
+
+  bool includes(const std::string& namespace_name) const;
+  /// Sorted.
+  std::vector<std::string> all_namespaces() const;
   bool selects(const model::pod& pod) const;
+  bool operator==(const pod_query&) const = default;
+};
+
+/// Stands for the pods that carry any of several affinity terms. No counts are kept for it.
+struct term_set {
+  std::vector<std::uint64_t> hashes; ///< Sorted.
+  bool operator==(const term_set&) const = default;
 };
 
 /// Placed pods that a rule counts: those that a query selects, or those that carry an affinity term.
-using pod_matcher = std::variant<pod_query, model::affinity_term>;
+using pod_matcher = std::variant<pod_query, model::affinity_term, term_set>;
+using pod_set = model::hashed<pod_matcher>;
 
 /// How many times the pod counts in the group. It may carry one term twice.
 std::int32_t share_in(const pod_matcher& group, const model::pod& pod);

@@ -1,12 +1,12 @@
 #include "usher/plugins/indexes/pods/pods_by_labels.hpp"
 
-#include <numeric>
-
 namespace usher::plugins {
 
 std::size_t pods_by_labels::by_labels::operator()(const model::pod_ptr& pod) const {
-  const auto keys = keys_of(*pod);
-  return std::accumulate(keys.begin(), keys.end(), std::size_t{});
+  auto hash = model::hash_bytes(pod->namespace_name);
+  for (const auto& each : pod->labels)
+    hash = model::hash_bytes(each.value, hash + each.key.size());
+  return hash;
 }
 
 bool pods_by_labels::by_labels::operator()(const model::pod_ptr& a, const model::pod_ptr& b) const {

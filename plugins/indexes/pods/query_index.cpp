@@ -1,42 +1,27 @@
 #include "usher/plugins/indexes/pods/query_index.hpp"
 
 namespace usher::plugins {
-namespace {
 
-constexpr std::size_t any_pod = 0;
-
-std::size_t key_of(std::string_view label, std::string_view value) {
-  const std::hash<std::string_view> hash;
-  return hash(label) * 1'000'003 + hash(value);
-}
-
-std::size_t key_of_namespace(std::string_view name) {
-  return key_of("", name); // No label has an empty key.
-}
-
-} // namespace
-
-label_keys keys_of(const model::pod& pod) {
-  label_keys keys;
-  keys.reserve(pod.labels.size() + 2);
-  keys.insert(keys.end(), {any_pod, key_of_namespace(pod.namespace_name)});
-  for (const auto& [label, value] : pod.labels)
-    keys.push_back(key_of(label, value));
-  return keys;
-}
-
-std::vector<label_keys> covers_of(const pod_query& query) {
-  std::vector<label_keys> covers;
+std::vector<key_list> covers_of(const pod_query& query) {
+  std::vector<key_list> covers;
   for (const auto& [label, op, values] : query.labels.requirements)
     if (op == model::selector_operator::in)
       for (auto& cover = covers.emplace_back(); const auto& value : values)
-        cover.push_back(key_of(label, value));
-  if (!query.any_namespace)
+        cover.push_back(keys::of_label(label, value));
+  if (!query.any_namespace && !query.selected_namespaces)
     for (auto& cover = covers.emplace_back(); const auto& name : query.namespaces)
-      cover.push_back(key_of_namespace(name));
+      cover.push_back(keys::of_namespace(name));
   if (covers.empty())
-    covers.push_back({any_pod});
+    covers.push_back({keys::any});
   return covers;
+}
+
+void add_interest(event_set events, const pod_matcher& group, interest_list& into) {
+  const auto* query = std::get_if<pod_query>(&group);
+  for (const auto covers = query != nullptr ? covers_of(*query)
+                                            : std::vector{key_list{keys::has_affinity_terms}};
+       const auto key : covers.front())
+    into.push_back({events, key});
 }
 
 } // namespace usher::plugins

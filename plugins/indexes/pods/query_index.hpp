@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/plugins/framework/change_keys.hpp"
 #include "usher/plugins/indexes/pods/pod_matcher.hpp"
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -17,22 +18,24 @@
 /// candidate that has yet to be checked.
 namespace usher::plugins {
 
-using label_keys = std::vector<std::size_t>;
-
-label_keys keys_of(const model::pod& pod);
 /// The likeliest to be narrow come first.
-std::vector<label_keys> covers_of(const pod_query& query);
+std::vector<key_list> covers_of(const pod_query& query);
+
+/// Adds an interest in these changes to any pod of the group.
+void add_interest(event_set events, const pod_matcher& group, interest_list& into);
 
 /// Items, filed under keys. It does not own them.
 template <class Item>
 class postings {
 public:
-  void add(const label_keys& keys, Item* item) {
+  using item_list = boost::container::small_vector<Item*, 8>;
+
+  void add(const key_list& keys, Item* item) {
     for (const auto key : keys)
       items_[key].insert(item);
   }
 
-  void remove(const label_keys& keys, Item* item) {
+  void remove(const key_list& keys, Item* item) {
     for (const auto key : keys)
       if (const auto found = items_.find(key);
           found != items_.end() && found->second.erase(item) > 0 && found->second.empty())
@@ -40,19 +43,21 @@ public:
   }
 
   /// Each item once, in no particular order.
-  std::vector<Item*> under(const label_keys& keys) const {
-    std::vector<Item*> result;
+  item_list under(const key_list& keys) const {
+    item_list result;
     for (const auto key : keys)
       if (const auto found = items_.find(key); found != items_.end())
         result.insert(result.end(), found->second.begin(), found->second.end());
-    std::ranges::sort(result);
-    result.erase(std::unique(result.begin(), result.end()), result.end());
+    if (result.size() > 1) {
+      std::sort(result.begin(), result.end());
+      result.erase(std::unique(result.begin(), result.end()), result.end());
+    }
     return result;
   }
 
   /// The cover under which the fewest items are filed.
-  label_keys emptiest_cover(const pod_query& query) const {
-    return std::ranges::min(covers_of(query), {}, [&](const label_keys& keys) {
+  key_list emptiest_cover(const pod_query& query) const {
+    return std::ranges::min(covers_of(query), {}, [&](const key_list& keys) {
       std::size_t load = 0;
       for (const auto key : keys)
         if (const auto found = items_.find(key); found != items_.end())
@@ -80,13 +85,13 @@ public:
       filed_.remove(entry.mapped(), item);
   }
 
-  std::vector<Item*> candidates_for(const model::pod& pod) const {
-    return covers_.empty() ? std::vector<Item*>{} : filed_.under(keys_of(pod));
+  auto candidates_for(const model::pod& pod) const {
+    return covers_.empty() ? typename postings<Item>::item_list{} : filed_.under(keys_of(pod));
   }
 
 private:
   postings<Item> filed_;
-  std::unordered_map<Item*, label_keys> covers_;
+  std::unordered_map<Item*, key_list> covers_;
 };
 
 } // namespace usher::plugins

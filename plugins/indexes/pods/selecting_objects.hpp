@@ -20,11 +20,11 @@ public:
 
   /// In no particular order.
   std::vector<const model::object*> selecting(const model::pod& pod) const {
-    auto found = index_.candidates_for(pod);
-    std::erase_if(found, [&](const model::object* each) {
-      return each->key.namespace_name != pod.namespace_name ||
-             !each->as<Content>().selector.matches(pod.labels);
-    });
+    std::vector<const model::object*> found;
+    for (const auto* each : index_.candidates_for(pod))
+      if (each->key.namespace_name == pod.namespace_name &&
+          each->template as<Content>().selector.matches(pod.labels))
+        found.push_back(each);
     return found;
   }
 

@@ -62,12 +62,6 @@ bool node_scope::admits(const model::node& node) const {
          !(tolerations && keeps_off(node.taints, *tolerations));
 }
 
-eligible_nodes::eligible_nodes(node_scope scope, const topology& domains, std::span<const node_info> rows)
-  : scope_(std::move(scope)), domains_(&domains) {
-  for (const auto& row : rows)
-    enter(row);
-}
-
 void eligible_nodes::leave(row_id row) {
   if (!admits(row))
     return;
@@ -76,7 +70,7 @@ void eligible_nodes::leave(row_id row) {
 }
 
 void eligible_nodes::enter(const node_info& row) {
-  if (!row.node || !scope_.admits(*row.node))
+  if (!row.node || !scope_->admits(*row.node))
     return;
   admitted_.insert(row.row);
   nodes_by_domain_.add(domains_->domain_of(row.row), 1);

@@ -33,6 +33,7 @@ public:
 
   /// The domains that have more than one node, such as zones.
   const std::map<std::string, domain_id>& shared() const { return shared_; }
+  bool is_shared(domain_id id) const { return domains_[id].nodes > 1; }
   /// Whether there are others, such as hosts.
   bool has_lone_domains() const { return ids_.size() > shared_.size(); }
 
@@ -50,7 +51,7 @@ private:
   block_summaries<extent<domain_id>> summaries_;
   std::vector<domain> domains_{1};
   std::vector<domain_id> free_ids_;
-  boost::unordered_flat_map<std::string, domain_id> ids_;
+  model::quick_map<std::string, domain_id> ids_;
   std::map<std::string, domain_id> shared_;
 };
 
@@ -63,12 +64,17 @@ struct node_scope {
   std::optional<std::vector<model::toleration>> tolerations; ///< Absent if taints do not matter.
 
   bool admits(const model::node& node) const;
+  bool operator==(const node_scope&) const = default;
 };
+
+using shared_scope = model::hashed<node_scope>;
 
 /// The rows of a table that one scope admits.
 class eligible_nodes {
 public:
-  eligible_nodes(node_scope scope, const topology& domains, std::span<const node_info> rows);
+  /// It has none at first.
+  eligible_nodes(shared_scope scope, const topology& domains)
+    : scope_(std::move(scope)), domains_(&domains) {}
 
   /// When a Node changes, its row leaves before the topology is updated, and enters afterwards.
   void leave(row_id row);
@@ -81,7 +87,7 @@ public:
   std::size_t domain_count() const { return nodes_by_domain_.size(); }
 
 private:
-  node_scope scope_;
+  shared_scope scope_;
   const topology* domains_;
   row_set admitted_;
   sparse_counts nodes_by_domain_;

@@ -35,7 +35,7 @@ void protocol_checker::observe(const messages::queue_request& request) {
 
 void protocol_checker::observe(const messages::queue_reply& reply) {
   queue_owes_reply_ = false;
-  for (const auto& [uid, history] : reply.pods)
+  for (const auto& [uid, history, is_out_of_turn] : reply.pods)
     require(pods_.contains(uid) && std::exchange(pods_.at(uid), place::handed_out) == place::queued,
             "one place: only a queued pod is handed out", uid);
 }

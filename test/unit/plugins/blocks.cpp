@@ -159,9 +159,10 @@ TEST(every scanner reads and bounds what its rule says) {
   }
   seen.erase(
     "score MostRequestedPriority"); // Only some seeds have it, and its scanner is NodeResourcesFit's.
-  CHECK_EQUAL(seen, {"filter InterPodAffinity", "filter NodeResourcesFit", "filter PodTopologySpread",
-                     "score ImageLocality", "score InterPodAffinity", "score NodeResourcesBalancedAllocation",
-                     "score NodeResourcesFit", "score PodTopologySpread"});
+  CHECK_EQUAL(seen,
+              {"filter InterPodAffinity", "filter NodeAffinity", "filter NodeResourcesFit",
+               "filter PodTopologySpread", "score ImageLocality", "score InterPodAffinity",
+               "score NodeResourcesBalancedAllocation", "score NodeResourcesFit", "score PodTopologySpread"});
 }
 
 TEST(the search reads one leaf however many nodes tie) {

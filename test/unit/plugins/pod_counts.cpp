@@ -16,13 +16,15 @@ pod_query app(const std::string& name) {
   return {{"default"}, false, model::label_selector::of({{"app", name}})};
 }
 
-struct lease_id {
+struct counted_node {
   node_table table;
   pod_counts& counter = table.index<pod_counts>();
 
-  lease_id() { table.apply(node_change{nullptr, a_node{}.labels("zone: a")}); }
+  counted_node() { table.apply(node_change{nullptr, a_node{}.labels("zone: a")}); }
 
-  std::int32_t count(const pod_matcher& group) { return counter.by_domain(table, group, {"zone"}).total(); }
+  std::int32_t count(const pod_set& group) {
+    return counter.by_domain(table, group, node_scope{"zone"}).total();
+  }
 
   void pass_a_generation() {
     const model::pod_ptr passer = a_pod{"passer"};
@@ -69,7 +71,7 @@ TEST(a label that many queries share does not make them all candidates) {
 }
 
 TEST(counts that nobody asks for are dropped and made again when needed) {
-  lease_id here;
+  counted_node here;
   here.table.apply(placement_change{"node", nullptr, a_pod{"1"}.labels("app: idle")});
   here.table.apply(placement_change{"node", nullptr, a_pod{"2"}.labels("app: busy")});
   CHECK_EQUAL(here.count(app("idle")), 1);
@@ -87,14 +89,14 @@ TEST(counts that nobody asks for are dropped and made again when needed) {
 }
 
 TEST(questions alone cannot make the counter grow for ever) {
-  lease_id here;
+  counted_node here;
   for (std::size_t i = 0; i < 4 * pod_counts::generation; ++i)
     here.count(app(std::to_string(i)));
   CHECK(here.counter.size() < 2 * pod_counts::generation + 10);
 }
 
 TEST(summaries of a large table age the counter faster) {
-  lease_id here;
+  counted_node here;
   const model::node_ptr breed = a_node{};
   for (int i = 0; i < 20'000; ++i)
     here.table.apply(node_change{nullptr, twin_of(*breed, std::to_string(i))});
@@ -104,7 +106,7 @@ TEST(summaries of a large table age the counter faster) {
 }
 
 TEST(no counts are kept for the scope of one pod of a DaemonSet) {
-  lease_id here;
+  counted_node here;
   here.table.apply(placement_change{"node", nullptr, a_pod{}.labels("app: agent")});
   for (int i = 0; i < 100; ++i) {
     const model::requirement named{
@@ -117,7 +119,7 @@ TEST(no counts are kept for the scope of one pod of a DaemonSet) {
 }
 
 TEST(a term is kept for as long as a placed pod carries it) {
-  lease_id here;
+  counted_node here;
   const auto shy = [](std::string_view name) {
     return a_pod{name}.avoids("topologyKey: zone, labelSelector: {}").decoded();
   };
@@ -129,7 +131,7 @@ TEST(a term is kept for as long as a placed pod carries it) {
   here.pass_a_generation();
   here.table.apply(placement_change{"node", shy("1"), nullptr});
   CHECK_EQUAL(here.counter.size(), 1);
-  CHECK_EQUAL(here.counter.terms_about(*shy("3"), {}).size(), 1);
+  CHECK_EQUAL(here.counter.terms_near(*shy("3")).size(), 1);
   here.table.apply(placement_change{"node", shy("2"), nullptr});
   CHECK_EQUAL(here.counter.size(), 0);
 }

@@ -108,8 +108,8 @@ TEST(a preemptor searches only the nodes that have changed and could win) {
     engine.shard.handle(request);
     return std::exchange(engine.calls, 0);
   };
-  CHECK_EQUAL(calls_for(residents), 90);
-  calls_for({}); // The filter's own column is filled now.
+  CHECK_EQUAL(calls_for(residents), 1); // No node can do with fewer victims than the first.
+  calls_for({});                        // The filter's own column is filled now.
   CHECK_EQUAL(calls_for({placement_change{"n10", nullptr, a_pod{"new"}}}), 1);
   // With one victim enough, the first node that is searched cannot be beaten.
   CHECK_EQUAL(calls_for({}, "cpu: 1"), 1);
@@ -145,10 +145,12 @@ TEST(a survey is a first guess only for pods with the same kind of constraints) 
   nodes.shard.handle({1, {node_change{nullptr, a_node{"racked"}.labels("rack: r, zone: z")}}});
   const scheduling::shard_pool pool{2};
   scheduling::basis_memory bases;
+  const plugins::node_table no_nodes;
   const auto starts_with_a_guess = [&](std::string_view constraints) {
     scheduling::decision rounds{nodes.profiles->all[0],
-                                nodes.request(a_pod{}.spreads(constraints)).questions[0].attempt,
+                                nodes.request(a_pod{}.spreads(constraints)).questions[0].attempt.pointer(),
                                 pool,
+                                no_nodes,
                                 bases,
                                 {}};
     const bool has_guess = rounds.question_for(0)->expected.has_value();

@@ -1,0 +1,34 @@
+#include "usher/plugins/runtime/replica_plans.hpp"
+
+namespace usher::plugins {
+
+replica_plan* replica_plans::plan_for(const profile& profile, const model::pod_ptr& pod) {
+  if (std::exchange(is_outdated_, false)) { // While that goes on, no plan would be used twice.
+    if (!plans_.empty())
+      plans_ = {};
+    return nullptr;
+  }
+  const auto& request = pod->spec.uses.request;
+  auto key = model::mix(model::mix(pod->spec.priority, request.cpu), request.memory);
+  key = model::hash_bytes(pod->namespace_name, key);
+  for (const auto& each : pod->labels)
+    key = model::hash_bytes(each.value, key);
+
+  if (const auto found = plans_.find(key); found != plans_.end()) {
+    auto& plan = found->second;
+    if (plan.profile == &profile && !plan.first_plugin.expired())
+      return model::are_replicas(*plan.example, *pod) ? &plan : nullptr;
+  }
+  if (seen_.size() == most_seen)
+    seen_.clear();
+  if (seen_.insert(key).second || profile.instances.empty())
+    return nullptr;
+  if (plans_.size() == most_plans)
+    plans_.clear();
+  auto& plan = plans_[key] = {pod, &profile, profile.instances.front().plugin};
+  plan.filter.resize(profile.instances.size());
+  plan.score.resize(profile.instances.size());
+  return &plan;
+}
+
+} // namespace usher::plugins
