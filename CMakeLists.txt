@@ -70,7 +70,7 @@ usher_library(messages/internal USES messages scheduling/gangs)
 usher_add_protocol_version(usher_messages_internal)
 
 usher_library(actors USES messages/internal apiclient)
-usher_library(actors/informer USES actors apiclient/watch)
+usher_library(actors/informer USES actors apiclient/writes)
 usher_library(actors/queue USES actors)
 usher_library(actors/shard USES actors)
 usher_library(actors/coordinator/clients USES actors/shard)

@@ -56,6 +56,10 @@ void client::send(job work) {
   loop_->post([owner = session_.get(), work = std::move(work)]() mutable { owner->submit(std::move(work)); });
 }
 
+bool client::speaks_protobuf() const {
+  return session_->speaks_protobuf();
+}
+
 void client::withdraw(request call, lane kind, std::function<void()> on_too_late) {
   loop_->post([owner = session_.get(), call = std::move(call), kind, on_too_late = std::move(on_too_late)] {
     if (!owner->withdraw(call, kind))

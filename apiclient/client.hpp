@@ -16,6 +16,7 @@ struct client_options {
   std::string user_agent = "usher";
   model::logger log;
   std::string peer = "the API server"; ///< For the log.
+  bool wants_protobuf = true;          ///< Otherwise it asks for JSON, and sends that.
 };
 
 /// Long GETs, one after another, on a connection of their own and outside the rate limit.
@@ -40,6 +41,8 @@ public:
   ~client();
 
   void send(job work);
+  /// Whether the server has answered in protobuf, and so would read that too.
+  bool speaks_protobuf() const;
   /// Ends the job with this request as `withheld`, if no try of it can have reached a server. Otherwise it
   /// calls `on_too_late`.
   void withdraw(request call, lane kind, std::function<void()> on_too_late);

@@ -243,7 +243,8 @@ void session::start(stream_state& state) {
   }
   const auto compose_now = [this, &state, tls_epoch = tls_epoch_] {
     state.generation = credentials_.generation();
-    return can_sign(tls_epoch) ? std::optional{format({"GET", state.request.target})} : std::nullopt;
+    const request call{.method = "GET", .path = state.request.target, .accept = state.request.accept};
+    return can_sign(tls_epoch) ? std::optional{format(call)} : std::nullopt;
   };
   const auto line = state.way.line;
   line->stream(compose_now, state.request.silence_limit, [this, &state](response piece) {
@@ -269,6 +270,8 @@ void session::start_later(const stream_ptr& state) {
 void session::hand_over(stream_state& state, response piece) {
   if (!std::exchange(state.has_status, true)) {
     count("GET", piece.status);
+    if (piece.is_protobuf && options_.wants_protobuf)
+      speaks_protobuf_ = true;
     credentials_.answered(state.generation, piece.status);
   }
   if (piece.finished && piece.sent && piece.timed_out) {
@@ -310,8 +313,9 @@ void session::count(const std::string& method, int status) {
 }
 
 std::string session::format(const request& call, std::string_view more_query) const {
+  const auto accept = call.accept == protobuf_or_json && !options_.wants_protobuf ? json_type : call.accept;
   auto bytes = fmt::format("{} {}{}{} HTTP/1.1\r\n{}Accept: {}\r\n{}", call.method, target_prefix_, call.path,
-                           more_query, fixed_headers_, call.accept, credentials_.authorization());
+                           more_query, fixed_headers_, accept, credentials_.authorization());
   if (call.method != "GET")
     bytes += fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", call.content_type, call.body.size());
   return bytes.append("\r\n").append(call.body);

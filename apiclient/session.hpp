@@ -5,9 +5,11 @@
 #include "usher/apiclient/transport/connection_pool.hpp"
 #include "usher/apiclient/write_fence.hpp"
 
+#include <atomic>
+
 namespace usher::apiclient {
 
-/// A client, as its event loop sees it. Nothing here may be called from another thread.
+/// A client, as its event loop sees it. Only `speaks_protobuf` may be called from another thread.
 ///
 /// Over HTTP/1.1 each watch has a connection of its own, and a balancer may lead each to another server. So
 /// that the watches share the Lease's fate, a request that shows a server to be failing has all of them
@@ -38,6 +40,7 @@ public:
   void set_rate(rate_limit rate) { dispatcher_.set_rate(rate); }
   void report_slow_writes(std::function<void()> to) { on_slow_writes_ = std::move(to); }
   model::readings measure() const;
+  bool speaks_protobuf() const { return speaks_protobuf_; }
 
 private:
   using sent_job = dispatcher::sent_job;
@@ -91,6 +94,7 @@ private:
   std::vector<finished_job> results_;
   model::readings readings_;
   bool is_stream_behind_ = false;
+  std::atomic<bool> speaks_protobuf_ = false;
   model::instant alarm_ = model::instant::max();
   model::instant next_slow_check_;
   model::instant next_reconnection_;

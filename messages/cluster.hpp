@@ -1,8 +1,11 @@
 #pragma once
 
+#include "usher/model/lease.hpp"
 #include "usher/model/objects/update.hpp"
 #include "usher/model/resource_set.hpp"
 #include "usher/model/write.hpp"
+
+#include <functional>
 
 /// Between the scheduler and a cluster: changes in, writes out.
 namespace usher::messages {
@@ -22,12 +25,18 @@ struct cluster_changes {
   std::optional<watch_report> watch;
   /// Its updates are part of a list that goes on, so objects that are gone may have yet to be deleted.
   bool is_mid_list = false;
+  /// If set, the pods may lack another scheduler's last bindings, and none is scheduled until `ends_lag`.
+  /// Meanwhile a leader calls this with a pod that waits, or with null, whenever that changes.
+  std::function<void(model::pod_ptr)> begins_lag;
+  bool ends_lag = false;
 };
 
 struct changes_applied {};
 
-/// List everything again, with consistent reads.
-struct catch_up {};
+/// Say `listed` again for every kind, once the last writes of the leader before have been sent.
+struct catch_up {
+  std::optional<model::handover> handover;
+};
 
 /// Chosen by the writer, to match results to writes.
 using ticket = std::uint64_t;

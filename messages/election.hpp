@@ -8,8 +8,8 @@
 /// Two schedulers never write at once. A leader counts its term from when it *sent* its last renewal, and a
 /// standby from when it *saw* that renewal, which is later. Each goes by its own monotonic clock. The
 /// leader's permit ends some seconds before its term, and needs no message to end, so a frozen leader wakes
-/// without it. A successor cannot know how much its watch lags, so it lists everything again before it
-/// decides.
+/// without it. A successor decides nothing until its watch has come as far as the `handover` says, or else as
+/// far as a consistent read shows.
 ///
 /// A write tells the server to abandon it when the term ends. That may be too soon for slow webhooks, so when
 /// a write is slow the leader asks for longer terms, and the client tries that write again under them. No
@@ -56,6 +56,7 @@ struct leadership {
   /// anything since the first `leadership`.
   bool had_rival = true;
   leader_term term;
+  std::optional<model::handover> handover; ///< From the leader before.
 };
 
 /// Until this the elector only looks on, so that a scheduler which cannot read the cluster keeps no other
@@ -75,6 +76,8 @@ struct confirm_alive {
 };
 
 /// Stop contending, and give the Lease up if we hold it. The sender must have stopped writing.
-struct resign {};
+struct resign {
+  std::optional<model::handover> handover;
+};
 
 } // namespace usher::messages

@@ -1,7 +1,10 @@
 #include "usher/plugins/image_locality.hpp"
 
+#include "usher/model/base/hash.hpp"
+
+#include <boost/container/flat_map.hpp>
+
 #include <algorithm>
-#include <map>
 
 namespace usher::plugins {
 namespace {
@@ -41,7 +44,7 @@ private:
       holders_.erase(image.name);
   }
 
-  std::unordered_map<std::string, std::map<std::int64_t, std::uint32_t>> holders_;
+  model::quick_map<std::string, boost::container::flat_map<std::int64_t, std::uint32_t>> holders_;
 };
 
 /// The pod's images that some node has, each with its worth.
@@ -79,7 +82,7 @@ public:
   }
 
 private:
-  std::unordered_map<std::string, std::vector<row_id>> rows_;
+  model::quick_map<std::string, std::vector<row_id>> rows_;
 };
 
 class image_scanner final : public scanner {
@@ -106,7 +109,8 @@ public:
     for (const auto& each : images_)
       for (const auto row : each.holders_in({0, leaf}))
         worths[row % leaf_rows] = model::saturating_add(worths[row % leaf_rows], each.worth);
-    for_each_bit(wanted, [&](std::uint32_t i) { scores[i] = score_of(worths[i], ceiling_); });
+    for_each_bit(wanted,
+                 [&](std::uint32_t i) { scores[i] = worths[i] == 0 ? 0 : score_of(worths[i], ceiling_); });
   }
 
 private:

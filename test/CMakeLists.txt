@@ -16,7 +16,7 @@ function(usher_add_suite name)
   if(name IN_LIST suites_with_deadlines)
     add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES RESOURCE_LOCK deadlines COST 2)
-  elseif(name MATCHES "^e2e/|^parity/(live|selectors)$|^cli/workers$")
+  elseif(name MATCHES "^e2e/|^parity/(decoders|live|selectors)$|^cli/workers$")
     add_test(NAME ${name} COMMAND nice -n 5 ${ARGN})
     set_tests_properties(${name} PROPERTIES RESOURCE_LOCK servers COST 2)
   else()
@@ -43,8 +43,8 @@ usher_tests(unit)
 usher_tests(actors)
 target_link_libraries(unit_tests PRIVATE OpenSSL::SSL)
 
-# The program with one more plugin.
-foreach(source bench/costly_usher.cpp e2e/faulty_usher.cpp)
+# The program with one more plugin, and a part of a test.
+foreach(source bench/costly_usher.cpp e2e/faulty_usher.cpp parity/compare_decoders.cpp)
   cmake_path(GET source STEM program)
   add_executable(${program} ${source})
   target_link_libraries(${program} PRIVATE usher::usher usher_options)
@@ -61,7 +61,7 @@ foreach(target render_farm recently_used namespace_quota host probes node_load)
   target_link_libraries(${target} PRIVATE usher_options)
 endforeach()
 
-# Tests of the program from outside. Those in e2e/, parity/live and parity/selectors need a real control plane.
+# Tests of the program from outside. Those in e2e/, and three in parity/, need a real control plane.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)
 string(JOIN : python_path "${PROJECT_SOURCE_DIR}/scripts/lib" "${CMAKE_CURRENT_SOURCE_DIR}/support"
             "${CMAKE_CURRENT_SOURCE_DIR}/e2e/support" "${CMAKE_CURRENT_SOURCE_DIR}/bench")

@@ -90,9 +90,12 @@ coordinator::outbox coordinator::advance() {
   out.queue = next_queue_request();
   if (!is_stopping())
     out.extenders = cycle_.take_extender_calls();
-  out.binder = peers_.bindings.next_orders(peers_.shards.is_asking(), peers_.shards.take_work());
+  const auto work = peers_.shards.take_work(); // In a simulation nobody waits for a binding.
+  out.binder = peers_.bindings.next_orders(peers_.shards.is_asking(), has_timers_ ? work : model::duration{});
   out.reporter = peers_.reporter.next_batch();
   out.decisions = peers_.reporter.take_decisions();
+  if (lists_.lag() || waiting_pod_)
+    out.for_informer = news_of_waiting_pod();
   return out;
 }
 
@@ -138,6 +141,16 @@ void coordinator::sync_groups() {
     gangs_.sync_groups();
 }
 
+std::function<void()> coordinator::news_of_waiting_pod() {
+  const bool is_held_up = lists_.lag() && phase_ == phase::leading && has_lists();
+  auto waiting = is_held_up && waiting_pod_ ? peers_.cache.pending(waiting_pod_->uid) : nullptr;
+  if (is_held_up && !waiting)
+    waiting = peers_.cache.any_pending();
+  if (std::exchange(waiting_pod_, waiting) == waiting || !lists_.lag())
+    return nullptr;
+  return [tell = lists_.lag(), waiting] { tell(waiting); };
+}
+
 std::optional<messages::queue_request> coordinator::next_queue_request() {
   const bool is_scheduling = may_schedule() && !cycle_.waits_for_earlier_pod();
   const auto batch = std::clamp<std::size_t>(peers_.bindings.window() / 4, 1, pods_a_request);
@@ -147,12 +160,30 @@ std::optional<messages::queue_request> coordinator::next_queue_request() {
 }
 
 bool coordinator::is_idle() const {
-  const bool has_work = !has_lists() || !batches_.empty() || !cycle_.is_idle() ||
+  const bool has_work = !has_lists() || waiting_pod_ || !batches_.empty() || !cycle_.is_idle() ||
                         peers_.queue.waiting_since() || !peers_.queue.popped().empty() ||
                         preemption_.is_evicting() || peers_.reporter.awaits_conditions() ||
                         peers_.bindings.holds_others_back();
   return (is_stopping() || !has_work) && !cycle_.freezes_cache() && peers_.bindings.is_window_empty() &&
          !peers_.reporter.waiting_since();
+}
+
+std::optional<model::handover> coordinator::handover() const {
+  const auto& cache = peers_.cache;
+  if (!has_led() || !has_lists() || lists_.lag() || cache.count_pods().second > 0 ||
+      cache.assumed_object_count() > 0 || preemption_.is_evicting())
+    return std::nullopt;
+  model::handover newest;
+  const auto raise = [](std::int64_t& to, const std::string& version) {
+    to = std::max(to, model::parse_integer(version).value_or(INT64_MAX));
+  };
+  for (const auto& pod : cache.all_pods())
+    raise(newest.pods, pod->resource_version);
+  cache.nodes().objects().for_each([&](const model::object_ptr& object) {
+    if (object->key.kind == model::resource::resource_claims)
+      raise(newest.resource_claims, object->version);
+  });
+  return std::max(newest.pods, newest.resource_claims) < INT64_MAX ? std::optional{newest} : std::nullopt;
 }
 
 messages::health coordinator::health() const {

@@ -24,6 +24,7 @@ public:
     std::optional<messages::reports> reporter;
     std::vector<scheduling_cycle::extender_call> extenders;
     std::vector<messages::decision_report> decisions;
+    std::function<void()> for_informer; ///< To be called, if it is set.
   };
 
   coordinator(const scheduler_settings& settings, const model::clock& clock);
@@ -65,6 +66,8 @@ public:
   const plugins::profiles_ptr& profiles() const {
     return next_config_ ? next_config_->profiles : peers_.cache.profiles();
   }
+  /// Nothing unless the watch has shown all that this leader has done.
+  std::optional<model::handover> handover() const;
   messages::health health() const;
   model::readings measure() const;
   messages::pod_list pods() const;
@@ -82,10 +85,13 @@ private:
 
   bool has_led() const { return phase_ == phase::leading || phase_ == phase::stopping_leader; }
   bool is_stopping() const { return phase_ >= phase::stopping_standby; }
-  bool may_schedule() const { return phase_ == phase::leading && has_lists() && !next_config_; }
+  bool may_schedule() const {
+    return phase_ == phase::leading && has_lists() && !lists_.lag() && !next_config_;
+  }
   void adopt(const messages::reconfigure& config);
   std::size_t apply_arrivals();
   void sync_groups();
+  std::function<void()> news_of_waiting_pod();
   std::optional<messages::queue_request> next_queue_request();
 
   model::logger log_;
@@ -96,6 +102,7 @@ private:
   std::deque<messages::cluster_changes> batches_;
   std::vector<messages::binder_news> news_;
   list_progress lists_;
+  model::pod_ptr waiting_pod_; ///< While the pods lag: the one that their informer was last told of.
 
   // Each of these uses only those before it.
   clients peers_;

@@ -65,6 +65,8 @@ public:
       self_->send(state.peers.binder, std::move(out.binder));
     if (out.reporter)
       ask<reports_taken>(state.peers.reporter, std::move(*out.reporter));
+    if (out.for_informer)
+      out.for_informer();
     for (auto& each : out.extenders)
       call(std::move(each));
     for (auto& [sink, feed] : state.followers) {
@@ -222,6 +224,7 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
       owner.report_decisions(!self->state.followers.empty());
     },
     [&owner](stop_deciding order) { owner.receive(order); },
+    [&owner](prepare_handover) { return resign{owner.handover()}; },
     [&owner](check_health) { return owner.health(); },
     [self, &owner](measure) { return with_mailbox(self, owner.measure()); },
     [self, post](const take_snapshot& wanted) {

@@ -20,6 +20,8 @@ void list_progress::note_arrival(const messages::cluster_changes& batch) {
 }
 
 list_progress::milestone list_progress::note_applied(const messages::cluster_changes& batch) {
+  if (batch.begins_lag || batch.ends_lag)
+    lag_ = batch.begins_lag;
   if (batch.listed.none())
     return milestone::none;
   const bool was_listed = has_first_lists_;

@@ -27,6 +27,8 @@ public:
 
   bool has_first_lists() const { return has_first_lists_; }
   bool is_complete() const { return is_complete_; }
+  /// See `cluster_changes::begins_lag`. Null unless the pods lag.
+  const std::function<void(model::pod_ptr)>& lag() const { return lag_; }
 
   /// The cluster has been asked for lists just now. No warning is due before the first such call.
   void begin_waiting(model::instant now) { warning_due_at_ = now + patience; }
@@ -51,6 +53,7 @@ private:
   std::optional<model::instant> required_at_; ///< When the needs last changed.
   std::optional<model::instant> warning_due_at_;
   watch_ages watches_;
+  std::function<void(model::pod_ptr)> lag_;
 };
 
 } // namespace usher::actors

@@ -61,7 +61,8 @@ void election::contend() {
   due_ = std::min(due_, free_from_);
 }
 
-void election::resign() {
+void election::resign(std::optional<model::handover> for_successor) {
+  for_successor_ = for_successor;
   is_resigning_ = true;
   failures_ = 0;
 }
@@ -111,7 +112,8 @@ void election::on_claimed(model::lease lease, model::instant now) {
   become({standing::leading,
           {until, sent_at_ + term_},
           had_rival_,
-          {settings_.full_name() + ' ' + known_.uid, known_.spec.transitions}});
+          {settings_.full_name() + ' ' + known_.uid, known_.spec.transitions},
+          inherited_});
 }
 
 void election::on_failure(const model::write_result& result, model::instant now) {
@@ -158,6 +160,7 @@ election::outbox election::advance(model::timestamp wall_time, model::instant no
                                     : claim(wall_time);
       out.request->limit = std::max<model::duration>(1s, settings_.times.renew_deadline / 2);
       has_claimed_ |= errand_ == errand::claim;
+      inherited_ = errand_ == errand::claim && !is_ours() ? known_.handover : inherited_;
       sent_at_ = now;
     }
   }
@@ -182,6 +185,7 @@ model::duration election::term_to_claim(model::instant now) const {
 
 messages::lease_request election::claim(model::timestamp wall_time) const {
   auto next = known_;
+  next.handover.reset();
   auto& spec = next.spec;
   spec.holder = settings_.identity;
   spec.duration_seconds = static_cast<std::int32_t>(std::chrono::ceil<std::chrono::seconds>(term_).count());
@@ -197,6 +201,7 @@ messages::lease_request election::release(model::timestamp wall_time) const {
   auto next = known_;
   const auto time = model::format_micro_time(wall_time);
   next.spec = {"", 1, time, time, next.spec.transitions};
+  next.handover = for_successor_;
   return {.write = std::move(next), .event = settings_.identity + " stopped leading"};
 }
 

@@ -23,7 +23,7 @@ public:
   void receive(messages::slow_writes news, model::instant now);
   void receive(messages::confirm_alive news, model::instant now);
   void contend();
-  void resign();
+  void resign(std::optional<model::handover> for_successor = {});
 
   [[nodiscard]] outbox advance(model::timestamp wall_time, model::instant now);
   std::optional<model::instant> next_deadline() const;
@@ -72,6 +72,8 @@ private:
   bool had_rival_ = false;
   unsigned failures_ = 0; ///< Since the last write that succeeded, or the last round as a standby.
   bool is_resigning_ = false;
+  std::optional<model::handover> inherited_;
+  std::optional<model::handover> for_successor_;
 };
 
 } // namespace usher::actors

@@ -57,8 +57,8 @@ elector_actor::behavior_type serve_elector(self_pointer self, const election_set
       self->state.election->contend();
       flush(self);
     },
-    [self](resign) {
-      self->state.election->resign();
+    [self](resign order) {
+      self->state.election->resign(order.handover);
       flush(self);
     },
     [self](tick) { flush(self); },

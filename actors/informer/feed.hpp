@@ -39,11 +39,13 @@ public:
   /// Lists after `delay`, abandoning what is under way.
   void start(apiclient::freshness wanted, model::duration delay = {}) {
     source_.start_afresh(wanted);
-    stream_ =
-      client_->open_stream([owner = Handle{self_}, exchange = ++exchange_](apiclient::response piece) {
-        caf::anon_send(owner, feed_piece{exchange, std::move(piece)});
-      });
-    self_->delayed_send(Handle{self_}, delay, feed_due{exchange_});
+    begin_exchange(delay);
+  }
+
+  /// See `list_watch::catch_up`. It abandons what is under way.
+  void catch_up(std::string version, apiclient::object_listener& listener) {
+    source_.catch_up(std::move(version), listener);
+    begin_exchange({});
   }
 
   void receive(feed_due due) {
@@ -64,9 +66,17 @@ public:
     };
   }
 
-  model::instant current_at() const { return source_.current_at(); }
+  const apiclient::list_watch& progress() const { return source_; }
 
 private:
+  void begin_exchange(model::duration delay) {
+    stream_ =
+      client_->open_stream([owner = Handle{self_}, exchange = ++exchange_](apiclient::response piece) {
+        caf::anon_send(owner, feed_piece{exchange, std::move(piece)});
+      });
+    self_->delayed_send(Handle{self_}, delay, feed_due{exchange_});
+  }
+
   typename Handle::pointer self_;
   std::shared_ptr<apiclient::client> client_;
   apiclient::list_watch source_;

@@ -2,7 +2,20 @@
 
 #include "usher/actors/informer/feed.hpp"
 #include "usher/actors/informer/informer_cache.hpp"
+#include "usher/actors/informer/lag_tracker.hpp"
 #include "usher/actors/shell.hpp"
+#include "usher/apiclient/writes/requests.hpp"
+
+namespace usher::actors {
+
+/// From the coordinator: see `cluster_changes::begins_lag`.
+struct pod_waits {
+  model::pod_ptr pod;
+};
+
+} // namespace usher::actors
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::actors::pod_waits)
 
 namespace usher::actors {
 namespace {
@@ -14,15 +27,8 @@ using model::presence;
 
 constexpr auto between_reports = 2s;
 
-using whole_informer = informer_actor::extend<caf::reacts_to<feed_piece>, caf::reacts_to<feed_due>>;
-
-struct informer_state {
-  static inline const char* name = "usher.informer";
-  std::optional<feed<whole_informer>> source;
-  std::unique_ptr<actors::informer_cache> informer_cache;
-  bool is_catching_up = false;
-  model::instant next_report;
-};
+using whole_informer = informer_actor::extend<caf::reacts_to<feed_piece>, caf::reacts_to<feed_due>,
+                                              caf::reacts_to<pod_waits>, caf::reacts_to<tick>>;
 
 /// A list is of one key only if it names a namespace too, where the kind has one.
 std::string probe_for(const model::resource_names& names) {
@@ -50,7 +56,10 @@ apiclient::collection collection_for(const model::declared_kind& kind, const mod
           .probe = options.poll_interval ? "" : probe_for(kind.names),
           .is_vital = kind.is_vital,
           .poll_interval = options.poll_interval,
-          .oldest_api_version = std::string{kind.oldest_api_version}};
+          .oldest_api_version = std::string{kind.oldest_api_version},
+          .protobuf = read_whole(kind.id, kept).empty() ? model::protobuf_shape_of(kind.id) : nullptr,
+          .streams_lists = !options.poll_interval,
+          .can_wait_for_watch = kind.id == model::resource::pods};
 }
 
 /// A poll may be rarer than the limit on a watch's silence. And a scheduler is ready without a plugin's
@@ -59,33 +68,112 @@ bool can_go_stale(const model::declared_kind& kind) {
   return !kind.options.poll_interval && (is_built_in(kind.id) || kind.options.need != presence::optional);
 }
 
+/// Carries what a feed reads to the cache, and the cache's changes to the sink.
+class informer_shell {
+public:
+  informer_shell(whole_informer::pointer self, const api_access& access, const model::declared_kind& kind,
+                 change_sink sink)
+    : self_(self), client_(access.client), log_(access.log), kind_(kind.id), reports_(can_go_stale(kind)),
+      sink_(std::move(sink)), cache_(informer_cache::of(kind, access.decoding, access.log)),
+      source_(self, access, collection_for(kind, access.decoding.kept)) {
+    source_.start(kind.is_written ? freshness::consistent : freshness::cached);
+  }
+
+  void receive(const feed_piece& piece) { pass_on(source_.receive(piece, *cache_)); }
+  void receive(feed_due due) { source_.receive(due); }
+
+  /// A write to a volume or its claim names the version that it changes, so those two may lag like the rest.
+  void receive(catch_up order) {
+    is_catching_up_ = true;
+    if (kind_ == model::resource::pods || kind_ == model::resource::resource_claims) {
+      const auto [pods, claims] = order.handover.value_or(model::handover{});
+      const auto version = std::to_string(kind_ == model::resource::pods ? pods : claims);
+      source_.catch_up(order.handover ? version : "", *cache_);
+      lag_.begin(order.handover.has_value());
+    } else if (has_listed_) {
+      cache_->list_postponed();
+    }
+    if (has_listed_)
+      pass_on([] {});
+  }
+
+  void receive(const pod_waits& news) {
+    if (lag_.note_waiting(news.pod) && source_.progress().lags())
+      client_->send({.request = apiclient::request_to_touch(*news.pod, std::chrono::system_clock::now()),
+                     .on_result = [](const auto&...) {}});
+    watch_lag();
+  }
+
+  void receive(tick /*due*/) {
+    const auto verdict = lag_.check(source_.progress().lags(), source_.progress().version());
+    if (verdict == lag_tracker::verdict::check_again)
+      self_->delayed_send(whole_informer{self_}, lag_tracker::patience, tick{});
+    if (verdict != lag_tracker::verdict::list)
+      return;
+    log_.info(0, "the watch of pods has not shown the last leader's bindings; listing them again");
+    source_.start(freshness::consistent);
+  }
+
+private:
+  void watch_lag() {
+    if (source_.progress().lags() && lag_.starts_checks(source_.progress().version()))
+      self_->delayed_send(whole_informer{self_}, lag_tracker::patience, tick{});
+  }
+
+  void pass_on(const std::function<void()>& go_on) {
+    auto changes = cache_->take_changes();
+    changes.follows_catch_up = is_catching_up_;
+    has_listed_ |= !changes.listed.none();
+    if (const auto at = source_.progress().current_at(); reports_ && at >= next_report_) {
+      next_report_ = at + between_reports;
+      changes.watch = {kind_, at};
+    }
+    const bool lags = source_.progress().lags();
+    const bool is_news = std::exchange(lagged_, lags) != lags;
+    changes.ends_lag = is_news && !lags;
+    if (is_news && lags)
+      changes.begins_lag = [mail = mail_slot<whole_informer>{self_->address()}](model::pod_ptr pod) {
+        mail(pod_waits{std::move(pod)});
+      };
+    watch_lag();
+    if (changes.updates.empty() && changes.listed.none() && !changes.watch && !is_news)
+      go_on();
+    else
+      self_->request(sink_, caf::infinite, std::move(changes))
+        .then([go_on](changes_applied) { go_on(); }, leave_to_supervisor);
+  }
+
+  whole_informer::pointer self_;
+  std::shared_ptr<apiclient::client> client_;
+  model::logger log_;
+  model::resource kind_;
+  bool reports_;
+  change_sink sink_;
+  std::unique_ptr<informer_cache> cache_;
+  feed<whole_informer> source_;
+  lag_tracker lag_;
+  bool has_listed_ = false;
+  bool is_catching_up_ = false;
+  bool lagged_ = false; ///< As the sink was last told.
+  model::instant next_report_;
+};
+
+struct informer_state {
+  static inline const char* name = "usher.informer";
+  std::optional<informer_shell> shell;
+};
+
 whole_informer::behavior_type serve_informer(whole_informer::stateful_pointer<informer_state> self,
                                              const api_access& access, const model::declared_kind& kind,
                                              const change_sink& sink) {
   log_exceptions(self, access.log);
-  self->state.informer_cache = informer_cache::of(kind, access.decoding, access.log);
-  auto& source = self->state.source.emplace(self, access, collection_for(kind, access.decoding.kept));
-  source.start(kind.is_written ? freshness::consistent : freshness::cached);
+  auto& shell = self->state.shell.emplace(self, access, kind, sink);
   return {
-    [self, &source, id = kind.id, reports = can_go_stale(kind), sink](const feed_piece& piece) {
-      const auto go_on = source.receive(piece, *self->state.informer_cache);
-      auto changes = self->state.informer_cache->take_changes();
-      changes.follows_catch_up = self->state.is_catching_up;
-      if (const auto at = source.current_at(); reports && at >= self->state.next_report) {
-        self->state.next_report = at + between_reports;
-        changes.watch = {id, at};
-      }
-      if (changes.updates.empty() && changes.listed.none() && !changes.watch)
-        go_on();
-      else
-        self->request(sink, caf::infinite, std::move(changes))
-          .then([go_on](changes_applied) { go_on(); }, leave_to_supervisor);
-    },
-    [&source](feed_due due) { source.receive(due); },
-    [self, &source](catch_up) {
-      self->state.is_catching_up = true;
-      source.start(freshness::consistent);
-    },
+    [&shell](const feed_piece& piece) { shell.receive(piece); },
+    [&shell](feed_due due) { shell.receive(due); },
+    [&shell](catch_up order) { shell.receive(order); },
+    [&shell](const pod_waits& news) { shell.receive(news); },
+    [&shell](tick due) { shell.receive(due); },
   };
 }
 

@@ -109,6 +109,7 @@ public:
   phase current() const { return phase_; }
   /// What workers know this leader by.
   const messages::leader_term& term() const { return role_.term; }
+  const std::optional<model::handover>& handover() const { return role_.handover; }
   /// The health of the whole scheduler, given the coordinator's.
   messages::health health(messages::health found) const;
   model::readings measure() const;

@@ -185,7 +185,7 @@ private:
       break;
     case action::start_leading_after_catch_up:
       self_->send(coordinator_, start_leading{.after_catch_up = true});
-      self_->send(cluster_, catch_up{});
+      self_->send(cluster_, catch_up{supervisor_.handover()});
       break;
     case action::start_worker_manager:
       worker_manager_ =
@@ -206,7 +206,7 @@ private:
       ask(peers_.binder, wind_down{}, [this](idle) { tell(&supervisor::on_binder_wound_down); });
       break;
     case action::resign:
-      self_->send(elector_, resign{});
+      ask(coordinator_, prepare_handover{}, [this](resign last) { self_->send(elector_, last); });
       break;
     case action::await_reports:
       when_idle([this] { tell(&supervisor::on_reports_taken); });

@@ -1,5 +1,6 @@
 #include "usher/apiclient/http/http.hpp"
 
+#include "usher/apiclient/http/body_parser.hpp"
 #include "usher/model/formats/field.hpp"
 
 #include <boost/json/parse.hpp>
@@ -8,6 +9,23 @@
 #include <fmt/core.h>
 
 namespace usher::apiclient {
+
+namespace {
+
+constexpr std::size_t longest_problem = 4096;
+
+/// Nothing unless the body is a Status in protobuf.
+std::optional<std::string> protobuf_status_message(std::string_view body) {
+  try {
+    if (!body.starts_with(model::protobuf_magic) || model::protobuf_envelope::open(body).kind != "Status")
+      return std::nullopt;
+    return body_parser{}.parse(body, "Status")["message"].string().substr(0, longest_problem);
+  } catch (const model::input_error&) {
+    return std::nullopt;
+  }
+}
+
+} // namespace
 
 bool response::leaves_doubt() const {
   if (status < 500)
@@ -22,17 +40,19 @@ bool response::has_status_object() const {
   boost::json::error_code not_json;
   const auto document = boost::json::parse(body, not_json);
   const auto* kind = document.is_object() ? document.get_object().if_contains("kind") : nullptr;
-  return kind != nullptr && *kind == "Status";
+  return (kind != nullptr && *kind == "Status") || protobuf_status_message(body);
 }
 
 std::string response::problem() const {
   if (!error.empty())
     return error;
+  if (auto message = protobuf_status_message(body); message && !message->empty())
+    return std::move(*message);
   boost::json::error_code not_json;
   const auto document = boost::json::parse(body, not_json);
   const auto* message = document.is_object() ? document.get_object().if_contains("message") : nullptr;
   if (message != nullptr && message->is_string())
-    return std::string{message->get_string().subview(0, 4096)};
+    return std::string{message->get_string().subview(0, longest_problem)};
   return fmt::format("the server answered {}{}", status, body.empty() ? "" : ": " + model::quoted(body));
 }
 

@@ -6,12 +6,18 @@ namespace usher::apiclient {
 
 using request = model::api_call;
 
+inline constexpr std::string_view json_type = "application/json";
+inline constexpr std::string_view protobuf_type = "application/vnd.kubernetes.protobuf";
+/// As a request's `accept`, it becomes `json_type` unless the client `wants_protobuf`.
+inline constexpr std::string_view protobuf_or_json = "application/vnd.kubernetes.protobuf, application/json";
+
 /// A GET whose answer is read as it arrives.
 struct stream_request {
   std::string target;
   model::duration silence_limit{}; ///< It fails if the server says nothing for so long.
   bool is_watch = false;           ///< Then nothing is lost if it is cut.
   bool wants_new_connection = false;
+  std::string_view accept = json_type;
 };
 
 /// An answer, or for a stream the part of it that has arrived since the last one.
@@ -24,6 +30,7 @@ struct response {
   bool sent = false;     ///< Whether any of the request may have reached the server.
   bool withheld = false; ///< The sender thought better of it.
   bool timed_out = false;
+  bool is_protobuf = false;
 
   bool ok() const { return error.empty() && status >= 200 && status < 300; }
   /// For a write that failed: whether it may have been applied all the same, or may yet be.

@@ -48,6 +48,8 @@ private:
   void on_field_impl(http::field name, string_view, string_view value, error_code&) override {
     if (const auto seconds = name == http::field::retry_after ? model::parse_integer(value) : std::nullopt)
       into_->retry_after = std::chrono::seconds{std::clamp<std::int64_t>(*seconds, 0, longest_retry_after)};
+    if (name == http::field::content_type)
+      into_->is_protobuf = std::string_view{value}.starts_with(protobuf_type);
     if (name == http::field::location && is_redirect())
       into_->body.assign(value.data(), value.size());
   }
@@ -73,9 +75,9 @@ private:
 
 class tcp_connection final : public connection, public std::enable_shared_from_this<tcp_connection> {
 public:
-  tcp_connection(dialer& route, std::shared_ptr<const endpoint> server, tls_context tls)
-    : route_(&route), server_(std::move(server)), context_(std::move(tls)), socket_(route.io()),
-      timer_(route.io()) {}
+  tcp_connection(dialer& route, tls_ticket& ticket, std::shared_ptr<const endpoint> server, tls_context tls)
+    : route_(&route), ticket_(&ticket), server_(std::move(server)), context_(std::move(tls)),
+      socket_(route.io()), timer_(route.io()) {}
 
   void exchange(composer compose, model::duration limit, handler on_response) override {
     begin(std::move(compose), limit, std::move(on_response), false);
@@ -119,8 +121,8 @@ public:
 private:
   /// Repeats `attempt` until it no longer awaits the socket. As with Asio's own operations, `on_end` gets a
   /// turn of its own, so a quick peer neither starves the other connections nor deepens the stack.
-  void persist(std::function<progress()> attempt, ending on_end) {
-    auto step = attempt();
+  void persist(std::function<progress()> attempt, ending on_end, bool waits_first = false) {
+    auto step = waits_first ? progress{awaits_input} : attempt();
     if (step.now != awaits_input && step.now != awaits_room) {
       asio::post(route_->io(),
                  [self = shared_from_this(), step = std::move(step), on_end = std::move(on_end)] {
@@ -226,10 +228,14 @@ private:
     auto name = server_->server_name.empty() ? host : server_->server_name;
     if (name.ends_with('.')) // It is the same name, but certificates and SNI leave the dot out.
       name.pop_back();
-    if (layers_->add_tls(context_, name))
-      persist([this] { return layers_->shake_hands(); }, once_done(securing, next));
-    else
+    if (!layers_->add_tls(context_, name)) {
       fail(securing, "its name is not valid");
+      return;
+    }
+    if (!is_at_proxy_)
+      layers_->offer(*ticket_);
+    awaits_ticket_ = !is_at_proxy_;
+    persist([this] { return layers_->shake_hands(); }, once_done(securing, next));
   }
 
   void write(ending on_end) {
@@ -251,7 +257,12 @@ private:
     request_ = std::move(*bytes);
     set_deadline(limit_);
     answer_.sent = true;
-    write(once_done("writing to", &tcp_connection::read));
+    write(once_done("writing to", &tcp_connection::await_answer));
+  }
+
+  /// No answer can be there yet, so a read would be wasted.
+  void await_answer() {
+    persist([this] { return layers_->read(unparsed_); }, [this](const progress& step) { parse(step); }, true);
   }
 
   void read() {
@@ -268,6 +279,8 @@ private:
       fail("reading from", step.cause);
       return;
     }
+    if (auto session = std::exchange(awaits_ticket_, false) ? layers_->session_to_resume() : nullptr)
+      *ticket_ = {context_, std::move(session)};
     std::size_t parsed = 0;
     while (!error && parsed < unparsed_.size() && !parser_->is_done()) {
       parsed += parser_->put(asio::buffer(unparsed_) + parsed, error);
@@ -360,6 +373,7 @@ private:
   }
 
   dialer* route_;
+  tls_ticket* ticket_; ///< The latest of any connection.
   std::shared_ptr<const endpoint> server_;
   tls_context context_;
   std::shared_ptr<dialer::attempt> dialling_;
@@ -373,6 +387,7 @@ private:
   model::instant idle_since_;
   bool timer_running_ = false;
   bool is_at_proxy_ = false;
+  bool awaits_ticket_ = false;
   bool closed_ = false;
 
   // Of the exchange under way.
@@ -390,9 +405,9 @@ private:
 
 } // namespace
 
-std::shared_ptr<connection> make_tcp_connection(dialer& route, std::shared_ptr<const endpoint> server,
-                                                tls_context tls) {
-  return std::make_shared<tcp_connection>(route, std::move(server), std::move(tls));
+std::shared_ptr<connection> make_tcp_connection(dialer& route, tls_ticket& ticket,
+                                                std::shared_ptr<const endpoint> server, tls_context tls) {
+  return std::make_shared<tcp_connection>(route, ticket, std::move(server), std::move(tls));
 }
 
 } // namespace usher::apiclient

@@ -11,6 +11,7 @@
 namespace usher::apiclient {
 
 class dialer;
+struct tls_ticket;
 
 /// One kept-alive connection, made when it is first used. It carries one exchange at a time.
 class connection {
@@ -48,7 +49,7 @@ inline bool is_forwarded(const endpoint& server) {
 
 /// Of `server`, only the address, the name and the proxy are used. `route` leads to the proxy if there is
 /// one.
-std::shared_ptr<connection> make_tcp_connection(dialer& route, std::shared_ptr<const endpoint> server,
-                                                tls_context tls);
+std::shared_ptr<connection> make_tcp_connection(dialer& route, tls_ticket& ticket,
+                                                std::shared_ptr<const endpoint> server, tls_context tls);
 
 } // namespace usher::apiclient

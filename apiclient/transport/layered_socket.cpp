@@ -44,6 +44,19 @@ bool layered_socket::add_tls(const tls_context& context, const std::string& name
          (SSL_set1_host(session, name.c_str()) == 1 && SSL_set_tlsext_host_name(session, name.c_str()) == 1);
 }
 
+void layered_socket::offer(const tls_ticket& ticket) {
+  auto* session = session_of(top_.get());
+  if (ticket.session && SSL_get_SSL_CTX(session) == ticket.context.get())
+    SSL_set_session(session, ticket.session.get());
+}
+
+std::shared_ptr<SSL_SESSION> layered_socket::session_to_resume() const {
+  const auto* session = session_of(top_.get());
+  if (session == nullptr || SSL_SESSION_is_resumable(SSL_get_session(session)) != 1)
+    return nullptr;
+  return {SSL_get1_session(session_of(top_.get())), SSL_SESSION_free};
+}
+
 layered_socket::progress layered_socket::shake_hands() {
   forget_errors();
   return after(static_cast<int>(BIO_do_handshake(top_.get())));

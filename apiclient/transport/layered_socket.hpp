@@ -6,8 +6,15 @@
 #include <string_view>
 
 struct bio_st;
+struct ssl_session_st;
 
 namespace usher::apiclient {
+
+/// With this a later connection to the same server needs no certificate checked, and none signed for.
+struct tls_ticket {
+  tls_context context; ///< It is good for no other, as that has other certificates.
+  std::shared_ptr<ssl_session_st> session;
+};
 
 /// A connected socket under any number of layers of TLS: none, the server's, or the server's within a
 /// proxy's. OpenSSL works on the socket itself, and keeps no buffer while it is idle. Asio's TLS stream
@@ -34,6 +41,10 @@ public:
 
   /// Adds a layer, whose peer has to prove to be `name`. False if that is no host's name or address.
   [[nodiscard]] bool add_tls(const tls_context& context, const std::string& name);
+  /// These two are for the last layer. A server that does not know the ticket shakes hands in full.
+  void offer(const tls_ticket& ticket);
+  /// Null until the server has sent one, which it does before its first answer.
+  std::shared_ptr<ssl_session_st> session_to_resume() const;
   progress shake_hands();
   /// Takes what it has written off the front. It is done when nothing is left.
   progress write(std::string_view& bytes);

@@ -1,5 +1,6 @@
 #include "usher/apiclient/transport/dialer.hpp"
 #include "usher/apiclient/transport/event_loop.hpp"
+#include "usher/apiclient/transport/layered_socket.hpp"
 
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
@@ -49,7 +50,7 @@ public:
                                               tls_context tls) override {
     if (const auto& proxy = server->proxy; !dialer_)
       dialer_.emplace(io_, proxy ? proxy->host : server->host, proxy ? proxy->port : server->port);
-    return make_tcp_connection(*dialer_, server, std::move(tls));
+    return make_tcp_connection(*dialer_, ticket_, server, std::move(tls));
   }
 
   std::size_t spare_connections() const override {
@@ -71,6 +72,7 @@ private:
     }
   }
 
+  tls_ticket ticket_;
   asio::io_context io_{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running_{io_.get_executor()};
   asio::steady_timer alarm_{io_};

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "usher/apiclient/http/http.hpp"
+#include "usher/model/decode/protobuf.hpp"
 #include "usher/model/extras.hpp"
 #include "usher/model/formats/json_parser.hpp"
 #include "usher/model/formats/list_splitter.hpp"
+#include "usher/model/formats/protobuf_envelope.hpp"
 
 namespace usher::apiclient {
 
@@ -16,7 +18,7 @@ public:
   virtual void list_finished() = 0;
   virtual void stored(const model::field& object) = 0;
   virtual void deleted(const model::field& object) = 0;
-  /// An item or event that is not even JSON.
+  /// An item or event that cannot even be parsed.
   virtual void garbled(std::string_view problem) = 0;
   /// The list under way is empty because it cannot be had.
   virtual void unserved() {}
@@ -37,14 +39,18 @@ struct list_failure {
 class collection_reader {
 public:
   /// An object's managedFields are read only if its text has one of the words in `read_whole`. Unless
-  /// `needs_version`, a list may lack a resourceVersion.
-  explicit collection_reader(model::name_set read_whole, bool needs_version = true)
-    : read_whole_(std::move(read_whole)), needs_version_(needs_version) {}
+  /// `needs_version`, a list may lack a resourceVersion. Without a shape, it reads only JSON.
+  collection_reader(model::name_set read_whole, bool needs_version, const model::shape* protobuf)
+    : read_whole_(std::move(read_whole)), needs_version_(needs_version), shape_(protobuf) {}
 
   /// Forgets the answer before.
   void begin();
   std::optional<list_failure> read_page(const response& piece, object_listener& listener);
   std::optional<list_failure> read_watch(const response& piece, object_listener& listener);
+  /// For a watch that begins with the whole collection. It reads nothing beyond that.
+  std::optional<list_failure> read_initial_events(const response& piece, object_listener& listener);
+
+  bool has_initial_events() const { return initial_events_ == initial_events::complete; }
 
   /// Of a page once it is whole, or of the last event or bookmark of a watch.
   const std::string& version() const { return version_; }
@@ -55,13 +61,23 @@ public:
   std::size_t bytes() const { return bytes_; }
 
 private:
+  enum class initial_events : std::uint8_t { unwanted, awaited, complete };
+
+  bool is_protobuf(const response& piece) const { return piece.is_protobuf && shape_ != nullptr; }
   model::field parse(std::string_view text);
-  std::optional<list_failure> read_event(std::string_view line, object_listener& listener);
+  void read_item(std::string_view bytes, bool is_protobuf, object_listener& listener);
+  std::optional<list_failure> read_event(std::string_view bytes, bool is_protobuf, object_listener& listener);
+  std::optional<list_failure> apply_event(std::string_view type, const model::field& object,
+                                          object_listener& listener);
 
   model::name_set read_whole_;
   bool needs_version_;
+  const model::shape* shape_;
   model::json_parser parser_;
+  model::protobuf_parser protobuf_parser_;
   model::list_splitter splitter_;
+  model::protobuf_list_splitter protobuf_splitter_;
+  initial_events initial_events_ = initial_events::unwanted;
   std::string carried_; ///< The start of an event.
   std::string version_;
   std::string next_page_;

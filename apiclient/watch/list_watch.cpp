@@ -27,10 +27,21 @@ constexpr auto other_quiet = 45s;
 constexpr auto between_looks = 5s;
 constexpr auto between_confirmations = 500ms;
 constexpr auto between_warnings = 30s;
+/// It is cut as soon as it has had every object.
+constexpr auto longest_stream = 600s;
 constexpr std::size_t longest_document = 4 << 20;
 
 list_failure failure_of(const response& whole) {
   return {whole.ok() ? 0 : whole.status, whole.problem(), whole.retry_after.value_or(0s)};
+}
+
+/// Of a probe's answer. Empty if it has none.
+std::string version_in(const response& whole) {
+  try {
+    return model::json_parser{}.parse(whole.body)["metadata"]["resourceVersion"].string();
+  } catch (const model::input_error&) {
+    return "";
+  }
 }
 
 /// Whether the request was turned away before the server looked at what it asked for.
@@ -42,7 +53,7 @@ bool was_not_considered(int status) {
 
 list_watch::list_watch(collection source, model::logger log, std::uint32_t seed)
   : source_(std::move(source)), log_(std::move(log)), random_(seed),
-    reader_(source_.read_whole, !source_.poll_interval),
+    reader_(source_.read_whole, !source_.poll_interval, source_.protobuf),
     discovery_(source_.add_on.empty() ? source_.path : source_.add_on) {
   start_afresh(freshness::cached);
 }
@@ -53,9 +64,33 @@ void list_watch::start_afresh(freshness wanted) {
   version_ = std::string{wanted == freshness::cached && !source_.poll_interval ? "0" : ""};
   next_page_.clear();
   most_listed_ = 0;
+  choose_listing();
   // Any account may read discovery documents, so a cluster without the add-on sees no forbidden request.
   step_ = is_absent_ || (!source_.add_on.empty() && !has_listed_) ? step::discover : step::list;
   discovery_.begin(0, is_absent_);
+}
+
+void list_watch::catch_up(std::string version, object_listener& listener) {
+  const bool is_watching = step_ == step::watch || (step_ == step::probe && probes_before_list_ == 0);
+  const bool is_there = !version.empty() && !model::is_older(version_, version);
+  if (!is_watching || !(is_there || source_.can_wait_for_watch)) {
+    start_afresh(freshness::consistent);
+    return;
+  }
+  step_ = version.empty() ? step::catch_up : step::watch;
+  if (version.empty())
+    return;
+  require_version(std::move(version));
+  listener.list_postponed();
+}
+
+void list_watch::require_version(std::string version) {
+  must_reach_ = model::is_older(version_, version) ? std::move(version) : "";
+}
+
+void list_watch::choose_listing() {
+  const bool may_use_cache = source_.can_wait_for_watch && version_.empty() && !has_listed_ && !lags();
+  listing_ = source_.streams_lists ? listing::stream : may_use_cache ? listing::count : listing::pages;
 }
 
 // -- Requests -----------------------------------------------------------------------------------------------
@@ -75,7 +110,7 @@ stream_request list_watch::next_request(model::instant now) {
     result.target = discovery_.target();
   } else if (step_ == step::find_version) {
     result.target = version_search_.value().target();
-  } else if (step_ == step::probe) {
+  } else if (step_ == step::probe || step_ == step::catch_up) {
     result.target = source_.probe;
   } else if (step_ == step::watch) {
     const auto span =
@@ -86,7 +121,18 @@ stream_request list_watch::next_request(model::instant now) {
                               {"timeoutSeconds", std::to_string(span.count())}});
     result.silence_limit = span + watch_grace;
     result.is_watch = true;
+  } else if (listing_ == listing::stream) {
+    is_consistent_ = version_.empty();
+    result.target = selected({{"resourceVersion", version_},
+                              {"resourceVersionMatch", "NotOlderThan"},
+                              {"watch", "true"},
+                              {"sendInitialEvents", "true"},
+                              {"allowWatchBookmarks", "true"},
+                              {"timeoutSeconds", std::to_string(longest_stream.count())}});
+  } else if (listing_ == listing::count) {
+    result.target = source_.path + "?limit=1"; // With a selector, the server would not count the rest.
   } else {
+    is_consistent_ = next_page_.empty() ? version_.empty() : is_consistent_;
     // Beside a limit, a version with no match would ask for exactly that version.
     const auto version = next_page_.empty() ? version_ : "";
     result.target =
@@ -99,6 +145,9 @@ stream_request list_watch::next_request(model::instant now) {
       source_.poll_interval && !source_.add_on.empty() && !has_listed_ && failures_ == 0;
     result.silence_limit = is_list_on_trial() || is_first_poll ? first_list_silence : list_silence;
   }
+  if (source_.protobuf != nullptr &&
+      (step_ == step::watch || (step_ == step::list && listing_ != listing::count)))
+    result.accept = protobuf_or_json;
   return result;
 }
 
@@ -130,8 +179,8 @@ bool list_watch::is_list_on_trial() const {
 
 std::optional<model::duration> list_watch::consume(const response& piece, object_listener& listener,
                                                    model::instant now) {
-  if (piece.status == 200 && step_ == step::list)
-    return read_page(piece, listener, now);
+  if (piece.status == 200 && step_ == step::list && listing_ != listing::count)
+    return listing_ == listing::stream ? read_stream(piece, listener, now) : read_page(piece, listener, now);
   if (piece.status == 200 && step_ == step::watch)
     return read_watch(piece, listener, now);
   body_.append(piece.body, 0, longest_document - body_.size());
@@ -139,6 +188,10 @@ std::optional<model::duration> list_watch::consume(const response& piece, object
     return std::nullopt;
   auto whole = piece;
   whole.body = std::move(body_);
+  if (step_ == step::list && listing_ != listing::pages)
+    return listing_ == listing::stream ? give_up_on_stream(failure_of(whole)) : read_count(whole);
+  if (step_ == step::catch_up)
+    return read_catch_up(whole, listener);
   return step_ == step::probe          ? read_probe(whole, now)
          : step_ == step::discover     ? read_discovery(whole, listener, now)
          : step_ == step::find_version ? read_version_search(whole, listener, now)
@@ -152,10 +205,7 @@ std::optional<model::duration> list_watch::read_page(const response& piece, obje
     listener.list_started();
   }
   const auto cause = reader_.read_page(piece, listener);
-  if (const auto count = listed_ + reader_.objects(); count > most_listed_) {
-    most_listed_ = count;
-    current_at_ = now;
-  }
+  note_progress(now);
   if (cause)
     return retry_list(*cause, listener, now);
   if (!piece.finished)
@@ -170,13 +220,88 @@ std::optional<model::duration> list_watch::read_page(const response& piece, obje
     page_size_.arrived(reader_.bytes(), now - started_at_);
     return 0s;
   }
+  return finish_list(listener, now);
+}
+
+std::optional<model::duration> list_watch::read_stream(const response& piece, object_listener& listener,
+                                                       model::instant now) {
+  if (!std::exchange(has_begun_, true)) {
+    listed_ = 0;
+    listener.list_started();
+  }
+  const auto cause = reader_.read_initial_events(piece, listener);
+  note_progress(now);
+  if (reader_.has_initial_events()) {
+    failures_ = 0;
+    discovery_.forget_refusals();
+    return finish_list(listener, now);
+  }
+  if (!cause && !piece.finished)
+    return std::nullopt;
+  return give_up_on_stream(cause.value_or(list_failure{.problem = piece.error}));
+}
+
+/// Whatever has gone wrong, a plain list is next, which tells the causes apart.
+model::duration list_watch::give_up_on_stream(const list_failure& cause) {
+  log_.info(2, "the list of {} cannot be streamed: {}", source_.path, cause.problem);
+  if (reader_.objects() > 0) // They may have been newer than our version, which the next list must not undo.
+    version_.clear();
+  wants_new_connection_ = has_begun_; // A proxy may close the connection of a watch that has ended.
+  // 422 is for a server without the feature, and 500 for one whose etcd is too old for it.
+  const bool may_work_later = cause.status != 400 && cause.status != 422 && cause.status != 500;
+  source_.streams_lists = false;
+  choose_listing();
+  source_.streams_lists = may_work_later;
+  listing_ = reader_.objects() > 0 ? listing::pages : listing_;
+  return cause.retry_after;
+}
+
+/// A consistent list may cost the server several times as much as one from its cache, but a single page is
+/// cheap, and leaves nothing to wait for.
+model::duration list_watch::read_count(const response& whole) {
+  listing_ = listing::pages;
+  try {
+    model::json_parser parser;
+    const auto metadata = parser.parse_leniently(whole.ok() ? whole.body : "{}")["metadata"];
+    if (metadata["remainingItemCount"].integer() >= static_cast<std::int64_t>(page_size::initial)) {
+      must_reach_ = metadata["resourceVersion"].required_string();
+      version_ = "0";
+    }
+  } catch (const model::input_error& error) {
+    log_.info(2, "{} could not be counted: {}", source_.path, error.what());
+  }
+  return whole.retry_after.value_or(0s);
+}
+
+model::duration list_watch::read_catch_up(const response& whole, object_listener& listener) {
+  const auto latest = whole.ok() ? version_in(whole) : "";
+  if (latest.empty() || model::is_older(latest, version_)) {
+    start_afresh(freshness::consistent);
+    return whole.retry_after.value_or(0s);
+  }
+  step_ = step::watch;
+  require_version(latest);
+  listener.list_postponed();
+  return 0s;
+}
+
+void list_watch::note_progress(model::instant now) {
+  if (const auto count = listed_ + reader_.objects(); count > most_listed_) {
+    most_listed_ = count;
+    current_at_ = now;
+  }
+}
+
+model::duration list_watch::finish_list(object_listener& listener, model::instant now) {
   step_ = source_.poll_interval ? step::list : step::watch;
   is_in_doubt_ = false;
   version_ = reader_.version();
+  require_version(is_consistent_ ? "" : must_reach_);
   current_at_ = now;
   page_size_ = {};
   most_listed_ = 0;
   has_listed_ = true;
+  choose_listing();
   is_absent_ = has_warned_of_absence_ = is_awaited_ = has_list_hung_ = false;
   if (source_.poll_interval) // No watch follows to show that the server is well again.
     costly_failures_ = 0;
@@ -190,6 +315,7 @@ std::optional<model::duration> list_watch::read_watch(const response& piece, obj
   const auto cause = reader_.read_watch(piece, listener);
   if (!reader_.version().empty())
     version_ = reader_.version();
+  require_version(must_reach_);
   if (reader_.objects() > objects_before)
     current_at_ = now;
   if (!cause && !piece.finished)
@@ -226,17 +352,11 @@ model::duration list_watch::read_probe(const response& whole, model::instant now
   }
   // Another refusal says nothing about etcd, and the watch will meet it too if it matters.
   current_at_ = now;
-  try {
-    model::json_parser parser;
-    if (const auto latest = parser.parse(whole.body)["metadata"]["resourceVersion"].text();
-        !latest.empty() && model::is_older(latest, version_)) {
-      log_.warning("{} has gone back to an earlier version, as after a restore; listing it again",
-                   source_.path);
-      step_ = step::list;
-      version_.clear();
-    }
-  } catch (const model::input_error& error) {
-    log_.info(2, "the probe of {} gave no version: {}", source_.path, error.what());
+  if (const auto latest = version_in(whole); !latest.empty() && model::is_older(latest, version_)) {
+    log_.warning("{} has gone back to an earlier version, as after a restore; listing it again",
+                 source_.path);
+    step_ = step::list;
+    version_.clear();
   }
   return 0s;
 }
@@ -338,6 +458,7 @@ void list_watch::move_to_version(const std::string& api_version, object_listener
     if (target->starts_with(old_api))
       target->replace(0, old_api.size(), "/apis/" + api_version);
   discovery_ = discovery{source_.path};
+  source_.protobuf = nullptr;
   step_ = step::list;
   version_.clear();
   next_page_.clear();

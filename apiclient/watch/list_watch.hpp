@@ -31,6 +31,11 @@ struct collection {
   /// If set, and the server lacks the version in `path` or ceases to serve it, any other from this one on
   /// will do.
   std::string oldest_api_version;
+  const model::shape* protobuf = nullptr; ///< Without it, JSON is asked for. It is for the version in `path`.
+  bool streams_lists = false;             ///< Whether a watch is first asked to begin with every object.
+  /// Whether the reader can wait while `list_watch::lags`. A large first list that has to be consistent is
+  /// then taken from the server's cache.
+  bool can_wait_for_watch = false;
 };
 
 enum class freshness : std::uint8_t {
@@ -51,6 +56,15 @@ public:
   /// Abandons the exchange under way, so that the next one is a list.
   void start_afresh(freshness wanted);
 
+  /// For a watch that may lack the last writes of another client. Without listing again, it `lags` until it
+  /// has come to `version`, or if that is empty to what a probe finds. The listener's `list_postponed` says
+  /// that `lags` can be relied on. Where that cannot be done, it starts afresh.
+  void catch_up(std::string version, object_listener& listener);
+  /// A watch learns of later versions only from a change to its own collection, so this may last while
+  /// nothing is missing.
+  bool lags() const { return !must_reach_.empty(); }
+  const std::string& version() const { return version_; }
+
   /// Begins the next exchange.
   stream_request next_request(model::instant now);
 
@@ -63,7 +77,9 @@ public:
   model::instant current_at() const { return current_at_.value_or(model::instant{}); }
 
 private:
-  enum class step : std::uint8_t { discover, find_version, list, probe, watch };
+  enum class step : std::uint8_t { discover, find_version, list, probe, watch, catch_up };
+  /// The ways of getting a list, in the order in which they are tried.
+  enum class listing : std::uint8_t { stream, count, pages };
 
   std::string selected(std::initializer_list<std::pair<std::string_view, std::string_view>> query) const;
   bool is_probe_due(model::instant now) const;
@@ -71,6 +87,10 @@ private:
 
   std::optional<model::duration> read_page(const response& piece, object_listener& listener,
                                            model::instant now);
+  std::optional<model::duration> read_stream(const response& piece, object_listener& listener,
+                                             model::instant now);
+  model::duration read_count(const response& whole);
+  model::duration read_catch_up(const response& whole, object_listener& listener);
   std::optional<model::duration> read_watch(const response& piece, object_listener& listener,
                                             model::instant now);
   model::duration read_probe(const response& whole, model::instant now);
@@ -78,6 +98,11 @@ private:
   model::duration read_version_search(const response& whole, object_listener& listener, model::instant now);
   model::duration read_refusal(const response& whole, object_listener& listener, model::instant now);
 
+  void note_progress(model::instant now);
+  model::duration finish_list(object_listener& listener, model::instant now);
+  void choose_listing();
+  model::duration give_up_on_stream(const list_failure& cause);
+  void require_version(std::string version);
   model::duration begin_version_search();
   model::duration give_up_on_version(object_listener& listener, model::instant now);
   void move_to_version(const std::string& api_version, object_listener& listener);
@@ -97,6 +122,7 @@ private:
 
   step step_;
   std::string version_ = "0"; ///< The newest that we have seen. Empty asks for a consistent list.
+  std::string must_reach_;
   std::optional<model::instant> current_at_;
   bool has_listed_ = false;
   bool is_absent_ = false;
@@ -107,6 +133,8 @@ private:
   bool wants_new_connection_ = false;
 
   // Of the list under way.
+  listing listing_ = listing::pages;
+  bool is_consistent_ = false;
   std::string next_page_;
   page_size page_size_;
   std::size_t listed_ = 0; ///< In the pages before this one.

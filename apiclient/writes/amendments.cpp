@@ -1,5 +1,6 @@
 #include "usher/apiclient/writes/amendments.hpp"
 
+#include "usher/apiclient/http/body_parser.hpp"
 #include "usher/model/decode.hpp"
 #include "usher/model/formats/json_parser.hpp"
 
@@ -219,10 +220,10 @@ request request_to_read(const model::object_key& key) {
 model::write_result with_object(model::write_result answer, std::string_view body, model::resource kind) {
   if (!answer.succeeded())
     return answer;
-  model::json_parser parser;
+  body_parser parser;
   std::optional<model::field> source;
   try {
-    source = parser.parse_leniently(body);
+    source = parser.parse(body, names_of(kind).kind);
     answer.object = std::make_shared<const object>(decode_or_salvage(*source, kind));
     return answer;
   } catch (const model::input_error& error) {

@@ -1,70 +1,45 @@
 #include "usher/apiclient/writes/protobuf_claims.hpp"
 
 #include "usher/apiclient/writes/amendments.hpp"
-#include "usher/model/base/wire.hpp"
+#include "usher/model/formats/protobuf_envelope.hpp"
+
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
 
 namespace usher::apiclient {
 namespace {
 
-using model::input_error;
-using model::wire::take_bytes;
-
-constexpr auto protobuf = "application/vnd.kubernetes.protobuf";
-constexpr std::string_view magic{"k8s\0", 4};
-
 /// The numbers of the fields, by message.
 namespace number {
-constexpr unsigned object = 2;                      // runtime.Unknown
 constexpr unsigned metadata = 1, status = 3;        // ResourceClaim
 constexpr unsigned version = 6, finalizers = 14;    // ObjectMeta
 constexpr unsigned reserved_for = 2;                // ResourceClaimStatus
 constexpr unsigned resource = 3, name = 4, uid = 5; // ResourceClaimConsumerReference
 } // namespace number
 
-enum wire_type : std::uint8_t { varint = 0, eight_bytes = 1, counted = 2, four_bytes = 5 };
-
-std::uint64_t take_varint(std::string_view& in) {
-  std::uint64_t value = 0;
-  for (unsigned shift = 0; shift < 64; shift += 7) {
-    const auto byte = static_cast<std::uint8_t>(take_bytes(in, 1).front());
-    value |= std::uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80)
-      return value;
-  }
-  throw input_error{"a number in the message is too long"};
-}
-
-std::string encode_varint(std::uint64_t value) {
-  std::string out;
-  for (; value >= 0x80; value >>= 7)
-    out += static_cast<char>(value | 0x80);
-  return out += static_cast<char>(value);
-}
-
 /// A string or a message.
 std::string encode(unsigned number, std::string_view content) {
-  return (encode_varint(number << 3 | counted) + encode_varint(content.size())).append(content);
+  std::string bytes;
+  protozero::pbf_writer{bytes}.add_bytes(number, content.data(), content.size());
+  return bytes;
 }
 
 /// Replaces each string or message of that number by the bytes that `edit(content)` returns.
 template <class Edit>
 std::string rewrite(std::string_view message, unsigned number, Edit edit) {
   std::string out;
-  while (!message.empty()) {
-    const auto start = message;
-    const auto tag = take_varint(message);
-    const auto type = tag & 7;
-    std::string_view content;
-    if (type == varint)
-      take_varint(message);
-    else if (type == counted || type == eight_bytes || type == four_bytes)
-      content = take_bytes(message, type == counted ? take_varint(message) : type == eight_bytes ? 8 : 4);
-    else
-      throw input_error{"the message has a field of an unknown type"};
-    if (tag == (number << 3 | counted))
-      out += edit(content);
-    else
-      out += start.substr(0, start.size() - message.size());
+  try {
+    protozero::pbf_reader from{message.data(), message.size()};
+    for (const char* start = message.data(); from.next(); start = from.data().data()) {
+      if (from.tag() == number && from.wire_type() == protozero::pbf_wire_type::length_delimited) {
+        out += edit(from.get_string());
+      } else {
+        from.skip();
+        out.append(start, from.data().data());
+      }
+    }
+  } catch (const protozero::exception& error) {
+    throw model::malformed_protobuf(error);
   }
   return out;
 }
@@ -77,12 +52,7 @@ std::string rewrite_inside(std::string_view message, unsigned number, Edit edit)
 
 std::string without_consumer(std::string_view status, std::string_view uid) {
   return rewrite(status, number::reserved_for, [&](std::string_view consumer) {
-    bool is_it = false;
-    rewrite(consumer, number::uid, [&](std::string_view found) {
-      is_it = found == uid;
-      return "";
-    });
-    return is_it ? "" : encode(number::reserved_for, consumer);
+    return model::protobuf_field(consumer, number::uid) == uid ? "" : encode(number::reserved_for, consumer);
   });
 }
 
@@ -99,13 +69,12 @@ bool needs_protobuf(const model::amend_object& what, const model::write_result& 
 
 request request_for_protobuf(const model::amend_object& what) {
   auto read = request_to_read(what.base->key);
-  read.accept = protobuf;
+  read.accept = protobuf_type;
   return read;
 }
 
 request request_to_replace(const model::amend_object& what, std::string_view answer) {
-  if (take_bytes(answer, magic.size()) != magic)
-    throw input_error{"the API server did not answer in protobuf"};
+  auto envelope = model::protobuf_envelope::open(answer);
   const bool is_allocated = what.base->as<model::resource_claim>().allocation.has_value();
   const auto* reserving = std::get_if<model::reserve_devices>(&what.change);
   const auto edit_status = [&](std::string_view status) {
@@ -121,12 +90,12 @@ request request_to_replace(const model::amend_object& what, std::string_view ans
     return std::string{metadata} + encode(number::version, what.base->version) +
            (is_allocated ? "" : encode(number::finalizers, model::claim_finalizer));
   };
-  const auto edit_claim = [&](std::string_view claim) {
-    const auto stamped = rewrite_inside(claim, number::metadata, edit_metadata);
-    return is_allocated ? rewrite_inside(stamped, number::status, edit_status) : stamped;
-  };
-  return {"PUT", request_to_read(what.base->key).path + (is_allocated ? "/status" : ""),
-          std::string{magic} + rewrite_inside(answer, number::object, edit_claim), protobuf};
+  auto claim = rewrite_inside(envelope.message, number::metadata, edit_metadata);
+  if (is_allocated)
+    claim = rewrite_inside(claim, number::status, edit_status);
+  envelope.message = claim;
+  return {"PUT", request_to_read(what.base->key).path + (is_allocated ? "/status" : ""), envelope.to_bytes(),
+          std::string{protobuf_type}};
 }
 
 } // namespace usher::apiclient

@@ -1,8 +1,8 @@
 #include "usher/apiclient/writes/requests.hpp"
 
+#include "usher/apiclient/http/body_parser.hpp"
 #include "usher/apiclient/writes/amendments.hpp"
 #include "usher/model/base/overloaded.hpp"
-#include "usher/model/formats/json_parser.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
@@ -16,14 +16,25 @@ std::string path_of(const model::pod& pod) {
   return fmt::format("/api/v1/namespaces/{}/pods/{}", escape(pod.namespace_name), escape(pod.name));
 }
 
-request encode(const model::bind_pod& what) {
+request with_body(std::string method, std::string path, const json::value& body, body_format format) {
+  if (format == body_format::json)
+    return {std::move(method), std::move(path), json::serialize(body)};
+  const model::field object{body};
+  const auto kind = object["kind"].text();
+  const auto message = to_protobuf(object, model::shape_named(kind));
+  return {std::move(method), std::move(path),
+          model::protobuf_envelope{object["apiVersion"].text(), kind, message}.to_bytes(),
+          std::string{protobuf_type}};
+}
+
+request encode(const model::bind_pod& what, body_format format) {
   const auto& pod = *what.pod;
   const json::value body{
     {"apiVersion", "v1"},
     {"kind", "Binding"},
     {"metadata", {{"name", pod.name}, {"namespace", pod.namespace_name}, {"uid", pod.uid}}},
     {"target", {{"kind", "Node"}, {"name", what.node}}}};
-  return {"POST", path_of(pod) + "/binding", json::serialize(body)};
+  return with_body("POST", path_of(pod) + "/binding", body, format);
 }
 
 request encode(const model::confirm_unbound& what) {
@@ -63,10 +74,10 @@ request encode(const model::mark_preempted& what) {
   return {"PATCH", path_of(*what.pod) + "/status", json::serialize(body), strategic_merge};
 }
 
-request encode(const model::delete_preempted& what) {
+request encode(const model::delete_preempted& what, body_format format) {
   const json::value body{
     {"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", json::object{{"uid", what.pod->uid}}}};
-  return {"DELETE", path_of(*what.pod), json::serialize(body)};
+  return with_body("DELETE", path_of(*what.pod), body, format);
 }
 
 request encode(const model::name_extended_claim& what) {
@@ -126,7 +137,7 @@ constexpr auto words_by_reason = std::to_array<event_words>({
   {"Warning", "NodeOverfilled", "Binding"},
 });
 
-request encode(const model::record_event& what, std::string_view host) {
+request encode(const model::record_event& what, std::string_view host, body_format format) {
   const auto& pod = what.pod;
   const auto events = fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", escape(pod.namespace_name));
   if (what.exists)
@@ -149,25 +160,42 @@ request encode(const model::record_event& what, std::string_view host) {
     body["related"] = reference_to(*what.related);
   if (what.count > 1)
     body["series"] = series_of(what);
-  return {"POST", events, json::serialize(body)};
+  return with_body("POST", events, std::move(body), format);
 }
 
 } // namespace
 
-request request_for(const model::write& what, std::string_view host) {
-  return std::visit(
-    model::overloaded{[&](const model::record_event& event) { return encode(event, host); },
+request request_for(const model::write& what, std::string_view host, body_format format) {
+  auto result = std::visit(
+    model::overloaded{[&](const model::record_event& event) { return encode(event, host, format); },
+                      [&](const model::bind_pod& bind) { return encode(bind, format); },
+                      [&](const model::delete_preempted& deletion) { return encode(deletion, format); },
                       [](const model::amend_object& patch) { return request_to_amend(patch); },
                       [](const model::read_object& read) { return request_to_read(read.key); },
                       [](const model::api_call& call) { return call; },
                       [](const auto& other) { return encode(other); }},
     what);
+  // The answers to these two are read as JSON.
+  if (!std::holds_alternative<model::api_call>(what) &&
+      !std::holds_alternative<model::name_extended_claim>(what))
+    result.accept = protobuf_or_json;
+  return result;
+}
+
+request request_to_touch(const model::pod& pod, model::timestamp when) {
+  json::object status;
+  status["conditions"].emplace_array().emplace_back(
+    json::object{{"type", "PodScheduled"},
+                 {"status", pod.failure.reason.empty() ? "Unknown" : "False"},
+                 {"lastProbeTime", model::format_time(when)}});
+  const json::value body{{"metadata", {{"uid", pod.uid}, {"resourceVersion", pod.resource_version}}},
+                         {"status", std::move(status)}};
+  return {"PATCH", path_of(pod) + "/status", json::serialize(body), strategic_merge, protobuf_or_json};
 }
 
 model::write_result check_unbound(model::write_result answer, std::string_view pod) {
   try {
-    model::json_parser parser;
-    if (answer.succeeded() && parser.parse_leniently(pod)["spec"]["nodeName"])
+    if (answer.succeeded() && body_parser{}.parse(pod, "Pod")["spec"]["nodeName"])
       return {409, "the pod is already assigned to a node"};
     return answer;
   } catch (const model::input_error& error) {

@@ -63,6 +63,10 @@ result_handler handler_for(client& server, const model::write& what, write_handl
   };
 }
 
+body_format format_for(const client& server) {
+  return server.speaks_protobuf() ? body_format::protobuf : body_format::json;
+}
+
 lane lane_for(const model::write& what) {
   return std::visit(model::overloaded{[](const model::bind_pod&) { return lane::bindings; },
                                       [](const model::mark_preempted&) { return lane::evictions; },
@@ -81,7 +85,7 @@ lane lane_for(const model::write& what) {
 void send_write(client& server, const model::write& what, std::string_view host, write_handler on_result,
                 std::function<void()> on_slow) {
   const auto* bind = std::get_if<model::bind_pod>(&what);
-  server.send({.request = request_for(what, host),
+  server.send({.request = request_for(what, host, format_for(server)),
                .lane = lane_for(what),
                .on_result = handler_for(server, what, std::move(on_result)),
                .priority = bind != nullptr ? std::optional{bind->pod->spec.priority} : std::nullopt,
@@ -90,7 +94,7 @@ void send_write(client& server, const model::write& what, std::string_view host,
 
 void withdraw_write(client& server, const model::write& what, std::string_view host,
                     std::function<void()> on_too_late) {
-  server.withdraw(request_for(what, host), lane_for(what), std::move(on_too_late));
+  server.withdraw(request_for(what, host, format_for(server)), lane_for(what), std::move(on_too_late));
 }
 
 } // namespace usher::apiclient

@@ -44,13 +44,18 @@ public:
     const bool names_cluster = given_.files.empty() || !given_.kubeconfig.empty() || !given_.context.empty();
     if (given_.is_live.value_or(names_cluster))
       begin_live();
-    read_files(given_.files, [&](const model::document& each) { add(each); });
+    auto listener = listener_for([&](const model::document& each) { add(each); });
+    listener.last_pod = [&](const model::replica_fields& fields) {
+      return was_last_added_ ? builder_->last_pod(fields) : std::nullopt;
+    };
+    model::read_files(given_.files, listener);
     if (!builder_ && !given_.is_live && live_cluster::is_configured(given_))
       begin_live();
     else if (!builder_)
       begin();
     add_waiting();
-    read_files(given_.applied_files, [&](const model::document& each) { builder_->add(each, role::change); });
+    model::read_files(given_.applied_files,
+                      listener_for([&](const model::document& each) { builder_->add(each, role::change); }));
     for (auto& each : caveats_)
       builder_->warn(std::move(each));
     result_.cluster = builder_->finish();
@@ -69,10 +74,6 @@ private:
             [this](std::size_t bytes, std::size_t total) {
               progress_.show("reading", bytes >> 20, total >> 20, "MiB");
             }};
-  }
-
-  void read_files(std::span<const std::string> paths, model::document_handler on_document) {
-    model::read_files(paths, listener_for(std::move(on_document)));
   }
 
   /// Other files are applied to a snapshot, as they would be to its cluster.
@@ -94,7 +95,8 @@ private:
     } else if (!builder_ && waiting_.size() == most_manifests) {
       begin();
     }
-    if (builder_ && (snapshot_.empty() || source.from.file == snapshot_))
+    was_last_added_ = builder_ && (snapshot_.empty() || source.from.file == snapshot_);
+    if (was_last_added_)
       builder_->add(source, role_of(source));
     else
       waiting_.push_back(source.kept());
@@ -232,7 +234,8 @@ private:
   std::vector<config::configuration> configs_;
   progress_bar progress_;
   std::vector<model::document> waiting_;
-  std::string snapshot_; ///< The file, if one is.
+  bool was_last_added_ = false; ///< Otherwise it is waiting.
+  std::string snapshot_;        ///< The file, if one is.
   std::optional<model::snapshot_contents>
     snapshot_contents_;            ///< Set if some file shows itself to be a snapshot.
   model::decode_options decoding_; ///< For all the schedulers together.

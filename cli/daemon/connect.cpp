@@ -46,6 +46,9 @@ std::shared_ptr<apiclient::client> make_client(const config::client_connection& 
                                                const std::string& master, const model::logger& log) {
   if (connection.qps == 0 && connection.burst > 0)
     log.warning("burst has no effect without qps");
+  const auto& accepted = connection.accept_content_types;
+  const bool wants_protobuf = connection.content_type == apiclient::protobuf_type &&
+                              (accepted.empty() || accepted.find(apiclient::protobuf_type) != accepted.npos);
   auto server = find_server(connection.kubeconfig, master);
   return model::within(!connection.kubeconfig.empty() ? connection.kubeconfig
                        : master.empty()               ? "the pod's service account"
@@ -54,7 +57,8 @@ std::shared_ptr<apiclient::client> make_client(const config::client_connection& 
                          return std::make_shared<apiclient::client>(
                            std::move(server), apiclient::client_options{.rate = rate_of(connection),
                                                                         .user_agent = "usher/" USHER_VERSION,
-                                                                        .log = log});
+                                                                        .log = log,
+                                                                        .wants_protobuf = wants_protobuf});
                        });
 }
 

@@ -118,6 +118,8 @@ flag_group client_flags(options& result) {
   return {"Ignored if --config is given", {
     setting(result, "--kubeconfig", "FILE", "How to reach the API server; by default a pod's own credentials",
             +[](configuration& c) -> auto& { return c.client.kubeconfig; }),
+    setting(result, "--kube-api-content-type", "TYPE", "application/json, in place of protobuf",
+            +[](configuration& c) -> auto& { return c.client.content_type; }),
     setting(result, "--kube-api-qps", "RATE", "Requests a second; by default usher adapts to the server",
             +[](configuration& c) -> auto& { return c.client.qps; }),
     setting(result, "--kube-api-burst", "N", "Requests at once under that limit (100)",
@@ -218,8 +220,6 @@ flag_group go_flags(options& result) {
                    +[](configuration& c) -> auto& { return c.enable_profiling; })),
     stored(setting(result, "--contention-profiling", "", no_profiler,
                    +[](configuration& c) -> auto& { return c.enable_contention_profiling; })),
-    stored(setting(result, "--kube-api-content-type", "TYPE", "usher always speaks JSON",
-                   +[](configuration& c) -> auto& { return c.client.content_type; })),
     of_go(result, "--disable-http2-serving", "", no_http2),
     of_go(result, "--http2-max-streams-per-connection", "N", no_http2),
     of_go(result, "--permit-address-sharing", "", "usher always sets SO_REUSEADDR"),

@@ -41,6 +41,7 @@ cluster_builder::cluster_builder(decode_options options, std::string home)
   : server_(std::make_shared<admission>(with_defaults(std::move(options)))), home_(std::move(home)) {}
 
 void cluster_builder::add(const document& source, role as) {
+  was_last_a_pod_ = false;
   try {
     const auto* kind = read_kind_of(source);
     result_.has_change |= as == role::change;
@@ -75,6 +76,17 @@ void cluster_builder::add(const document& source, role as) {
       throw input_error{source.describe(error.what())};
     salvage(source, error);
   }
+}
+
+std::optional<replica_template> cluster_builder::last_pod(const replica_fields& fields) {
+  const auto& options = server_->options();
+  const auto is_pod = [](const declared_kind& kind) { return kind.names.kind == "Pod"; };
+  auto add_replica = was_last_a_pod_ && std::ranges::none_of(options.kinds.custom(), is_pod)
+                       ? pods_.replicas_of_last(fields, places_)
+                       : nullptr;
+  if (!add_replica)
+    return std::nullopt;
+  return replica_template{std::move(add_replica), options.kept.pod_annotations};
 }
 
 bool cluster_builder::add_custom(const document& source, role as) {
@@ -161,6 +173,7 @@ void cluster_builder::add_node(const document& source, role as) {
 }
 
 void cluster_builder::add_pod(const document& source, role as) {
+  was_last_a_pod_ = true;
   if (const auto added = pods_.add(source, as, places_++, keeps_details); added->finished && group_of(*added))
     put(std::make_shared<const object>(decode_finished_pod(source.object, server_->options())), as);
 }

@@ -21,6 +21,8 @@ public:
 
   /// Throws an input_error that says where.
   void add(const document& source, role as);
+  /// A `template_source`, for the last `add`.
+  std::optional<replica_template> last_pod(const replica_fields& fields);
   void warn(std::string caveat) { warnings_.add(std::move(caveat)); }
   cluster_input finish();
 
@@ -55,6 +57,7 @@ private:
   std::vector<std::pair<document, role>> groups_to_admit_;
   std::size_t made_names_ = 0;
   std::size_t places_ = 0;
+  bool was_last_a_pod_ = false;
 };
 
 } // namespace usher::model

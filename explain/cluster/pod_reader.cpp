@@ -27,6 +27,7 @@ bool awaits_claims(const pod& decoded) {
 } // namespace
 
 pod_ptr pod_reader::add(const document& source, role as, std::size_t place, bool keeps_details) {
+  last_template_.reset();
   const auto& object = source.object;
   auto added = std::make_shared<pod>(decode_pod(object, server_.options()));
   if (added->awaits_node() && added->spec.images.empty())
@@ -60,12 +61,60 @@ pod_ptr pod_reader::add(const document& source, role as, std::size_t place, bool
     server_.infer_priority_class(facts.priority_class, *added);
   const bool needs_more = ((is_new || !has_priority) && server_.has_more_for(object, *added)) ||
                           (facts.is_written && awaits_claims(*added));
+  // What these have is made from their name or their node.
+  const bool is_particular = !added->whole.json().empty() || added->finished ||
+                             facts.kept_by == pod_facts::owner::daemon_set ||
+                             std::ranges::any_of(added->spec.volume_claims, &claim_use::is_generated);
   const auto position = put(std::move(added), std::move(facts), false);
+  if (!is_new && has_priority && !is_particular)
+    last_template_ = position;
   if (needs_more)
     pods_to_admit_.push_back({source.kept(), as, position});
   else if (!has_priority)
     without_priority_.push_back(position);
   return result_.stored.pods[position].pod;
+}
+
+std::function<bool(const replica_fields&)> pod_reader::replicas_of_last(const replica_fields& fields,
+                                                                        std::size_t& places) {
+  if (!last_template_)
+    return nullptr;
+  const auto& last = *result_.stored.pods[*last_template_].pod;
+  if (last.name != fields.name || last.uid != fields.uid ||
+      last.resource_version != fields.resource_version || last.node_name != fields.node_name ||
+      last.started_at != parse_time(fields.start_time).value_or(INT64_MAX))
+    return nullptr;
+  return [this, original = *last_template_, &places](const replica_fields& own) {
+    const bool is_added = add_replica(original, own, places);
+    places += is_added ? 1 : 0;
+    return is_added;
+  };
+}
+
+/// Whatever is wrong with it is left for `add` to report.
+bool pod_reader::add_replica(pod_id original, const replica_fields& fields, std::size_t place) {
+  auto& stored = result_.stored;
+  auto added = std::make_shared<pod>(*stored.pods[original].pod);
+  auto facts = stored.pods[original].facts;
+  added->name = fields.name;
+  added->uid = fields.uid;
+  added->resource_version = fields.resource_version;
+  added->node_name = fields.node_name;
+  facts.place = place;
+  const auto read_time = [](std::string_view text, std::int64_t& into) {
+    const auto seconds = into == INT64_MAX ? into : parse_time(text);
+    into = seconds.value_or(into);
+    return seconds.has_value();
+  };
+  if (!read_time(fields.start_time, added->started_at) ||
+      !read_time(fields.creation_time, facts.created_at) || uids_.contains(added->uid) ||
+      !stored.pod_names.try_emplace(added->full_name(), stored.pods.size()).second)
+    return false;
+  uids_.insert(added->uid);
+  auto& record = stored.pods.emplace_back();
+  record.pod = std::move(added);
+  record.facts = std::move(facts);
+  return true;
 }
 
 pod_id pod_reader::put(pod_ptr added, pod_facts facts, bool may_replace) {

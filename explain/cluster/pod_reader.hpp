@@ -1,8 +1,9 @@
 #pragma once
 
 #include "usher/explain/cluster/input_warnings.hpp"
+#include "usher/explain/manifests/replica_texts.hpp"
 
-#include <unordered_set>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 namespace usher::model {
 
@@ -15,6 +16,10 @@ public:
   /// Returns it as it is decoded. If it is pending and `keeps_details`, its facts have its containers and its
   /// age.
   pod_ptr add(const document& source, role as, std::size_t place, bool keeps_details);
+  /// For that of the last `add`, if it is stored and admission has nothing for it. Null if it has other
+  /// fields. A replica is given the next of the `places`.
+  std::function<bool(const replica_fields&)> replicas_of_last(const replica_fields& fields,
+                                                              std::size_t& places);
   /// For one of a live cluster that cannot be read.
   void salvage(const document& source, const input_error& problem, std::size_t place);
   bool has_written_in(const std::string& namespace_name) const {
@@ -32,12 +37,14 @@ private:
   };
 
   pod_id put(pod_ptr added, pod_facts facts, bool may_replace);
+  bool add_replica(pod_id original, const replica_fields& fields, std::size_t place);
   void admit_pod(const postponed& waiting);
 
   cluster_input& result_;
   admission& server_;
   input_warnings& warnings_;
-  std::unordered_set<std::string> uids_;
+  boost::unordered_flat_set<std::string, quick_hash, std::equal_to<>> uids_;
+  std::optional<pod_id> last_template_;
   std::vector<postponed> pods_to_admit_;
   std::vector<pod_id> without_priority_;
   std::set<std::string> namespaces_with_new_pods_;

@@ -2,6 +2,7 @@
 
 #include "usher/model/formats/yaml.hpp"
 
+#include <boost/json/monotonic_resource.hpp>
 #include <fmt/core.h>
 
 namespace usher::model {
@@ -9,7 +10,9 @@ namespace usher::model {
 namespace json = boost::json;
 
 document document::kept() const {
-  return owned ? *this : with(copy());
+  if (owned || !object)
+    return owned ? *this : with(copy());
+  return with(json::value(*object.json(), json::make_shared_resource<json::monotonic_resource>()));
 }
 
 document document::with(json::value changed) const {

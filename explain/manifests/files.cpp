@@ -23,10 +23,15 @@ namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
 
+/// The text has to hold more than blanks.
+std::string_view trimmed(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(blanks) + 1).substr(text.find_first_not_of(blanks));
+}
+
 /// Reads JSON objects in a row, and lists item by item.
 class json_splitter {
 public:
-  explicit json_splitter(unpacker& into) : into_(into) {}
+  json_splitter(unpacker& into, const template_source& last_pod) : into_(into), last_pod_(last_pod) {}
 
   /// Returns the bytes from where the file goes on as YAML, with a comment or `---`.
   std::string_view feed(std::string_view bytes) {
@@ -59,13 +64,21 @@ private:
   }
 
   std::string_view split(std::string_view bytes) {
+    is_item_whole_ = false;
     bool is_in_item = false; // Whose errors have their place already.
     try {
-      return list_.feed(bytes, [&](std::string_view text) {
-        is_in_item = true;
-        add_item(text);
-        is_in_item = false;
-      });
+      return list_.feed(
+        bytes,
+        [&](std::string_view text) {
+          is_in_item = true;
+          add_item(text);
+          is_in_item = false;
+        },
+        [&](std::string_view rest) {
+          is_item_whole_ = true;
+          ahead_ = replicas_.find(rest);
+          return ahead_ ? ahead_->text.size() : 0;
+        });
     } catch (const input_error& error) {
       throw is_in_item ? error : refusal(line(), error.what());
     }
@@ -79,10 +92,26 @@ private:
       if (head.write(list_.envelope() + "]}", unfinished); !unfinished)
         into_.begin_list(head.release());
     }
+    if (add_replica(text))
+      return;
     const auto from = into_.part(std::string{text}, line());
     item_lines_ += count_line_ends(text);
-    if (const auto* item = parse(from).json())
+    const auto* item = parse(from).json();
+    if (item != nullptr)
       into_.add_item(*item, from);
+    if (item != nullptr && last_pod_ && into_.is_pod(*item))
+      replicas_.learn(trimmed(text), last_pod_);
+  }
+
+  bool add_replica(std::string_view text) {
+    const auto object = trimmed(text);
+    const auto found = std::exchange(is_item_whole_, false) ? ahead_ : replicas_.find(object);
+    if (!found || object.size() != found->text.size() || !found->source->add_replica(found->fields))
+      return false;
+    const auto is_line_end = [](char byte) { return byte == '\n'; };
+    item_lines_ += found->line_ends + std::count_if(text.data(), object.data(), is_line_end) +
+                   std::count_if(object.data() + object.size(), text.data() + text.size(), is_line_end);
+    return true;
   }
 
   void end_object() {
@@ -91,6 +120,7 @@ private:
     first_line_ += count_line_ends(list_.envelope()) + std::exchange(item_lines_, 0);
     has_items_ = false;
     list_ = {};
+    replicas_ = {};
   }
 
   field parse(const provenance& part) {
@@ -106,6 +136,10 @@ private:
   }
 
   unpacker& into_;
+  const template_source& last_pod_;
+  replica_texts replicas_;
+  std::optional<replica_texts::replica> ahead_; ///< The item that the splitter has come to.
+  bool is_item_whole_ = false; ///< Whether that has begun in this piece, so that `ahead_` stands.
   json_parser parser_;
   list_splitter list_;
   std::size_t first_line_ = 1; ///< Of the object at the top of the file.
@@ -148,18 +182,19 @@ std::size_t read_file(const source_file& source, const file_listener& listener, 
   unpacker values{name, listener.on_document, source.is_in_folder};
   std::optional<json_splitter> as_json;
   std::optional<yaml_splitter> as_yaml;
-  looks_like_json(file.peek()) ? void(as_json.emplace(values))
+  looks_like_json(file.peek()) ? void(as_json.emplace(values, listener.last_pod))
                                : void(as_yaml.emplace(values, 1, listener.on_caveat));
   log_filter logs;
+  std::string piece;
   for (bool is_at_end = false; !is_at_end;) {
     is_at_end = file.peek().empty();
-    auto piece = within(name, [&] {
-      auto text = is_at_end ? logs.finish() : logs.feed(file.read());
+    piece = within(name, [&] {
+      auto text = is_at_end ? logs.finish() : logs.feed(file.read(std::move(piece)));
       text_file::check(text);
       return text;
     });
     if (as_yaml && !piece.empty())
-      as_yaml->feed(std::move(piece));
+      as_yaml->feed(std::exchange(piece, {}));
     else if (const auto rest = as_yaml ? "" : as_json->feed(piece); !rest.empty())
       as_yaml.emplace(values, as_json->line(), listener.on_caveat).feed(std::string{rest});
     listener.on_progress(done + file.bytes_read(), total);

@@ -43,7 +43,7 @@ std::string log_filter::feed(std::string piece) {
     const auto start = find_start(rest, is_at_line_start_);
     if (start == rest.npos) {
       is_at_line_start_ = rest.ends_with('\n');
-      return rest.size() == piece.size() ? piece : kept.append(rest);
+      return std::move(rest.size() == piece.size() ? piece : kept.append(rest));
     }
     kept += rest.substr(0, start);
     rest.remove_prefix(start);

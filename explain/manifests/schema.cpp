@@ -1,7 +1,7 @@
 #include "usher/explain/manifests/schema.hpp"
 
-#include "usher/explain/manifests/shapes.hpp"
 #include "usher/model/api_resource.hpp"
+#include "usher/model/decode/shapes.hpp"
 #include "usher/model/groups/pod_group.hpp"
 
 #include <boost/algorithm/string/predicate.hpp>

@@ -46,6 +46,11 @@ void unpacker::add_item(const json::value& item, const provenance& from) {
     kindless_.push_back(document{field{item}, "", from}.kept());
 }
 
+bool unpacker::is_pod(const json::value& item) const {
+  return item.is_object() &&
+         (kind_of(item).empty() ? std::string_view{implied_kind_} : kind_of(item)) == "Pod";
+}
+
 void unpacker::unpack(const json::value& value, const std::string& implied_kind, const provenance& from) {
   const auto kind = kind_of(value).empty() ? implied_kind : std::string{kind_of(value)};
   const auto* items = value.is_object() ? value.get_object().if_contains("items") : &value;

@@ -22,6 +22,8 @@ public:
   void begin_list(const boost::json::value& head);
   void add_item(const boost::json::value& item, const provenance& from);
 
+  bool is_pod(const boost::json::value& item) const;
+
   /// With empty lists.
   std::size_t count() const { return count_; }
   bool has_passed_over() const { return has_passed_over_; }

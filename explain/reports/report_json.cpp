@@ -1,6 +1,7 @@
 #include "usher/explain/reports/simulation_report.hpp"
 
 #include <boost/json/serialize.hpp>
+#include <fmt/compile.h>
 
 namespace usher::explain {
 
@@ -51,8 +52,8 @@ void print_run(const simulation& run, const printer& print) {
     return node.empty() ? "" : R"(,"from":)" + in_quotes(node);
   };
   print_list(print, R"("placements":[)", run.placed, [&](const model::pod_ptr& pod) {
-    return fmt::format(R"({{"pod":{},"node":{}{}}})", in_quotes(pod->full_name()), in_quotes(pod->node_name),
-                       former(*pod));
+    return fmt::format(FMT_COMPILE(R"({{"pod":{},"node":{}{}}})"), in_quotes(pod->full_name()),
+                       in_quotes(pod->node_name), former(*pod));
   });
   print_list(print, R"(,"pending":[)", run.pending, [&](const waiting_pod& each) {
     return fmt::format(R"({{"pod":{},"message":{}{}{}}})", in_quotes(each.pod->full_name()),

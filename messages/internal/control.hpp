@@ -23,6 +23,9 @@ struct extender_answered {
 
 /// Decide nothing more. Bindings under way are finished.
 struct stop_deciding {};
+/// Answered with the `resign` for the elector.
+struct prepare_handover {};
+
 /// Send no new bind. Answered with `idle` once none that was sent can still commit.
 struct wind_down {};
 

@@ -54,7 +54,8 @@ using coordinator_actor = change_sink::extend_with<inspectable, snapshot_source,
   caf::reacts_to<binder_news>, caf::reacts_to<evictions_ended>, caf::reacts_to<plugins::wait_signal>,
   caf::reacts_to<worker_joined>, caf::reacts_to<retire_worker>, caf::reacts_to<tick>,
   caf::reacts_to<extender_answered>, caf::reacts_to<follow_decisions>, caf::reacts_to<stop_deciding>,
-  caf::reacts_to<plugins::activation>, caf::replies_to<await_idle>::with<idle>>;
+  caf::replies_to<prepare_handover>::with<resign>, caf::reacts_to<plugins::activation>,
+  caf::replies_to<await_idle>::with<idle>>;
 
 using admin_actor = caf::typed_actor<caf::reacts_to<oversee>, caf::reacts_to<process_facts>>;
 
@@ -137,6 +138,7 @@ using messages::inspect; // CAF looks for it beside the shards' requests and rep
 
 // These never leave the process.
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::stop_deciding)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::prepare_handover)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::connect_peers)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::shard_replaced)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::queue_request)

@@ -47,8 +47,8 @@ text_file::text_file(const std::string& path, bool checks_pieces)
     next_.erase(0, 3);
 }
 
-std::string text_file::read() {
-  return std::exchange(next_, as_text(read_bytes()));
+std::string text_file::read(std::string spare) {
+  return std::exchange(next_, as_text(read_bytes(std::move(spare))));
 }
 
 void text_file::check(std::string_view piece) {
@@ -90,13 +90,13 @@ std::string text_file::read_all(std::size_t limit) {
   return text;
 }
 
-std::string text_file::read_bytes() {
-  std::string bytes; // It grows by steps, since small files are read again and again.
+std::string text_file::read_bytes(std::string bytes) {
+  std::size_t filled = 0; // It grows by steps, since small files are read again and again.
   for (std::size_t size = 4096; size <= piece_size && std::feof(file_.get()) == 0; size *= 8) {
-    const auto filled = bytes.size();
-    bytes.resize(size);
-    bytes.resize(filled + std::fread(&bytes[filled], 1, size - filled, file_.get()));
+    bytes.resize(std::max(bytes.size(), size));
+    filled += std::fread(&bytes[filled], 1, size - filled, file_.get());
   }
+  bytes.resize(filled);
   if (std::ferror(file_.get()) != 0)
     fail_to_read();
   bytes_read_ += bytes.size();

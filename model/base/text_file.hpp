@@ -21,12 +21,13 @@ public:
 
   /// The piece that `read` will return. Empty at the end.
   std::string_view peek() const { return next_; }
-  std::string read();
+  /// It uses the memory of `spare` again.
+  std::string read(std::string spare = {});
   std::string read_all(std::size_t limit);
   std::size_t bytes_read() const { return bytes_read_; }
 
 private:
-  std::string read_bytes();
+  std::string read_bytes(std::string bytes = {});
   std::string as_text(std::string bytes);
   std::string from_utf16(std::string bytes);
 

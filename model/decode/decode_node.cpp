@@ -15,14 +15,16 @@ resource_list decode_allocatable(const field& status) {
 }
 
 std::vector<cached_image> decode_images(const field& list) {
-  std::vector<cached_image> images;
+  std::vector<std::tuple<std::string_view, std::size_t, std::int64_t>> named; // The first of a name counts.
   for (const auto& image : list.items())
-    for (const auto& name : image["names"].items())
-      images.push_back({name.string(), std::max<std::int64_t>(0, image["sizeBytes"].integer())});
-  std::ranges::stable_sort(images, {}, &cached_image::name);
-  const auto same_name = [](const auto& a, const auto& b) { return a.name == b.name; };
-  images.erase(std::unique(images.begin(), images.end(), same_name), images.end());
-  images.shrink_to_fit();
+    for (const auto bytes = image["sizeBytes"].integer(); const auto& name : image["names"].items())
+      named.emplace_back(name.text(), named.size(), std::max<std::int64_t>(0, bytes));
+  std::ranges::sort(named);
+  std::vector<cached_image> images;
+  images.reserve(named.size());
+  for (const auto& [name, position, bytes] : named)
+    if (images.empty() || images.back().name != name)
+      images.push_back({std::string{name}, bytes});
   return images;
 }
 

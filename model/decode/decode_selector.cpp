@@ -1,5 +1,7 @@
 #include "usher/model/decode.hpp"
 
+#include <boost/container/small_vector.hpp>
+
 #include <algorithm>
 
 namespace usher::model {
@@ -53,11 +55,17 @@ node_selector_term decode_term(const field& source) {
 
 label_set decode_labels(const field& mapping) {
   const auto members = mapping.members();
+  // They are put in order before they are copied, as moving strings costs more than comparing them.
+  boost::container::small_vector<const std::pair<std::string_view, field>*, 16> order;
+  for (const auto& each : members)
+    order.push_back(&each);
+  const auto by_key = [](const auto* a, const auto* b) { return a->first < b->first; };
+  if (!std::is_sorted(order.begin(), order.end(), by_key))
+    std::sort(order.begin(), order.end(), by_key);
   label_set labels;
   labels.reserve(members.size());
-  for (const auto& [key, value] : members)
-    labels.push_back({std::string{key}, value.string()});
-  std::ranges::sort(labels, {}, &label::key);
+  for (const auto* each : order)
+    labels.push_back({std::string{each->first}, each->second.string()});
   return labels;
 }
 

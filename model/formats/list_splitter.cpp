@@ -15,7 +15,8 @@ std::string_view without_trailing(std::string_view text, std::string_view charac
 
 } // namespace
 
-std::string_view list_splitter::feed(std::string_view bytes, const item_handler& on_item) {
+std::string_view list_splitter::feed(std::string_view bytes, const item_handler& on_item,
+                                     const item_measure& measure) {
   if (!started()) {
     bytes.remove_prefix(std::min(bytes.size(), bytes.find_first_not_of(blanks)));
     if (!bytes.empty() && bytes.front() != '{')
@@ -35,7 +36,10 @@ std::string_view list_splitter::feed(std::string_view bytes, const item_handler&
     if (byte == '"') {
       at = skip_string(bytes, at);
     } else if (byte == '{' || byte == '[') {
-      if (depth_ == items_depth) {
+      if (const auto length =
+            depth_ == items_depth && in_items_ && measure ? measure(bytes.substr(at - 1)) : 0) {
+        at += length - 1;
+      } else if (depth_ == items_depth) {
         deeper_.open();
         at += deeper_.feed(bytes.substr(at));
       } else if (++depth_ == items_depth && byte == '[') {

@@ -18,9 +18,13 @@ inline constexpr std::size_t max_object_bytes = 32 << 20;
 class list_splitter {
 public:
   using item_handler = std::function<void(std::string_view)>;
+  /// Given the bytes from the bracket that opens an item, it returns the item's length if it knows that, or
+  /// 0.
+  using item_measure = std::function<std::size_t(std::string_view)>;
 
   /// Returns the bytes after the end of the object. Throws an input_error if a part is too large.
-  std::string_view feed(std::string_view bytes, const item_handler& on_item);
+  std::string_view feed(std::string_view bytes, const item_handler& on_item,
+                        const item_measure& measure = {});
 
   bool started() const { return !envelope_.empty(); }
   bool finished() const { return started() && depth_ == 0; }

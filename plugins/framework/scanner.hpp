@@ -35,6 +35,10 @@ inline constexpr std::size_t rows_worth_a_leaf = 6;
 /// quicker. See `vectorised` for how to write it.
 template <class Body>
 void for_rows(instruction_set set, row_mask wanted, Body body) {
+  if (wanted != 0 && (wanted & (wanted - 1)) == 0) {
+    body(static_cast<std::size_t>(std::countr_zero(wanted)));
+    return;
+  }
   auto beyond_a_few = wanted;
   for (std::size_t i = 0; i < rows_worth_a_leaf; ++i)
     beyond_a_few &= beyond_a_few - 1;

@@ -115,7 +115,7 @@ private:
     if (fewest == 0 && fit_.plugin != nullptr)
       fewest = static_cast<std::uint8_t>(std::clamp<std::int64_t>(
         fit_->fewest_to_leave({*attempt_.pod, attempt_.filter_notes[fit_.id], nodes_}, node,
-                              bounds.largest_request()),
+                              bounds.largest_request(attempt_.pod->spec.priority)),
         1, victim_bounds::most_counted));
     return bounds.least_cost(fewest);
   }

@@ -94,19 +94,29 @@ preemption_cost weigh(std::vector<model::pod_ptr>& victims, std::int32_t budget_
   return cost_of(victims, budget_violations);
 }
 
+const model::resource_list& victim_bounds::largest_request(std::int32_t priority) const {
+  const auto is_below = [priority](const auto& each) { return each.first < priority; };
+  return std::prev(std::partition_point(largest_.begin() + 1, largest_.end(), is_below))->second;
+}
+
 victim_bounds::victim_bounds(const node_info& node) {
-  std::vector<std::pair<std::int32_t, std::int64_t>> ranks; // Priority and seniority.
+  std::vector<std::tuple<std::int32_t, std::int64_t, const model::resource_list*>> ranks; // With seniority.
   ranks.reserve(node.pods.size());
-  for (const auto& placed : node.pods) {
-    ranks.emplace_back(placed.pod->spec.priority, -placed.pod->started_at);
-    placed.pod->spec.uses.request.for_each([&](std::string_view resource, std::int64_t amount) {
-      if (const auto more = amount - largest_[resource]; more > 0)
-        largest_.add(resource, more);
+  for (const auto& placed : node.pods)
+    ranks.emplace_back(placed.pod->spec.priority, -placed.pod->started_at, &placed.pod->spec.uses.request);
+  std::ranges::sort(ranks);
+  largest_.emplace_back(INT32_MIN, model::resource_list{});
+  for (const auto& [priority, seniority, request] : ranks) {
+    request->for_each([this, level = priority](std::string_view resource, std::int64_t amount) {
+      const auto more = amount - largest_.back().second[resource];
+      if (more > 0 && largest_.back().first != level)
+        largest_.emplace_back(level, model::resource_list{largest_.back().second});
+      if (more > 0)
+        largest_.back().second.add(resource, more);
     });
   }
-  std::ranges::sort(ranks);
   ranks.resize(std::min<std::size_t>(ranks.size(), most_counted));
-  for (std::int64_t sum = 0; const auto& [priority, seniority] : ranks)
+  for (std::int64_t sum = 0; const auto& [priority, seniority, request] : ranks)
     least_costs_.push_back(
       {0, priority, sum += std::int64_t{priority} - INT32_MIN, least_costs_.size() + 1, seniority});
   if (least_costs_.empty())

@@ -58,12 +58,13 @@ public:
   const preemption_cost& least_cost(std::size_t victims) const {
     return least_costs_[std::clamp<std::size_t>(victims, 1, least_costs_.size()) - 1];
   }
-  /// No pod of the node requests more of anything.
-  const model::resource_list& largest_request() const { return largest_; }
+  /// No pod of the node that is below this priority requests more of anything.
+  const model::resource_list& largest_request(std::int32_t priority) const;
 
 private:
   std::vector<preemption_cost> least_costs_; ///< Of the one least important pod, of the two, and so on.
-  model::resource_list largest_;
+  /// By priority, among the pods up to that one. It has only those where it grows.
+  std::vector<std::pair<std::int32_t, model::resource_list>> largest_;
 };
 
 /// Takes every pod of lower priority off the node, and lets each one stay that can. Those whose eviction

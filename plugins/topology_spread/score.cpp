@@ -67,12 +67,24 @@ public:
 
   void read(leaf_id leaf, row_mask wanted, leaf_values& scores) const override {
     std::array<double, leaf_rows> sums;
-    for_rows(set_, wanted, [&](std::size_t i) { sums[i] = 0; });
+    std::optional<double> common = 0; // While every row has the same sum.
     for (std::size_t at = 0; at < terms_.size(); ++at) {
-      counts_[at].read(leaf, scores);
-      for_rows(set_, wanted, [&, each = terms_[at]](std::size_t i) { sums[i] += each.of(scores[i]); });
+      const auto alike = counts_[at].read_unless_alike(leaf, scores);
+      const auto each = terms_[at];
+      if (alike && common)
+        *common += each.of(*alike);
+      else if (alike)
+        for_rows(set_, wanted, [&, more = each.of(*alike)](std::size_t i) { sums[i] += more; });
+      else if (const auto before = std::exchange(common, std::nullopt))
+        for_rows(set_, wanted,
+                 [&, each, base = *before](std::size_t i) { sums[i] = base + each.of(scores[i]); });
+      else
+        for_rows(set_, wanted, [&, each](std::size_t i) { sums[i] += each.of(scores[i]); });
     }
-    for_rows(set_, wanted, [&](std::size_t i) { scores[i] = score_of(sums[i]); });
+    if (common)
+      scores.fill(score_of(*common));
+    else
+      for_rows(set_, wanted, [&](std::size_t i) { scores[i] = score_of(sums[i]); });
   }
 
 private:

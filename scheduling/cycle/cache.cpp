@@ -66,6 +66,7 @@ bool cache::apply(const model::update<model::pod>& update, bool status_lags) {
   if (before.is_pending() || after.is_pending())
     emit(plugins::pending_change{before.is_pending() ? before.pod : nullptr,
                                  after.is_pending() ? after.pod : nullptr});
+  pending_count_ = pending_count_ + (after.is_pending() ? 1 : 0) - (before.is_pending() ? 1 : 0);
   if (!after.pod)
     pods_.erase(slot);
   else if (after.is_pending() && !status_lags && after.nominated_to != latest.nominated_node)
@@ -140,6 +141,14 @@ std::vector<numbered_change> cache::take_changes() {
 model::pod_ptr cache::pending(const model::pod_uid& uid) const {
   const auto found = pods_.find(uid);
   return found != pods_.end() && found->second.is_pending() ? found->second.pod : nullptr;
+}
+
+model::pod_ptr cache::any_pending() const {
+  if (pending_count_ > 0)
+    for (const auto& [uid, each] : pods_)
+      if (each.is_pending())
+        return each.pod;
+  return nullptr;
 }
 
 model::pod_ptr cache::to_decide(const model::pod_uid& uid) const {

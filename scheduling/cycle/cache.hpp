@@ -45,7 +45,9 @@ public:
 
   /// The newest version of a pod that waits for us, whether or not it is assumed. Otherwise null.
   model::pod_ptr pending(const model::pod_uid& uid) const;
-  /// The same with the nomination that it has here, which its status may not show yet.
+  /// Null if there is none.
+  model::pod_ptr any_pending() const;
+  /// As `pending`, with the nomination that it has here, which its status may not show yet.
   model::pod_ptr to_decide(const model::pod_uid& uid) const;
   /// Empty if it has none.
   std::string nomination_of(const model::pod_uid& uid) const;
@@ -94,6 +96,7 @@ private:
   assumed_objects assumed_objects_;
   model::quick_map<model::pod_uid, record> pods_;
   model::quick_map<model::pod_uid, model::pod_ptr> foreign_; ///< Pending, with no profile of ours.
+  std::size_t pending_count_ = 0;
   std::uint64_t last_change_ = 0;
   std::vector<numbered_change> changes_;
 };

@@ -16,27 +16,40 @@ using plugins::row_set;
 using plugins::score_range;
 
 /// `Goal` has `upper_bound(block)`, the best that a block could hold; `is_worth(bound)`; and `read(leaf)`.
-template <class Goal>
-void search(const row_set& rows, block within, Goal& goal) {
+/// `ceiling` is the bound of the whole block. A child that promises as much goes first, before its siblings
+/// are looked at, and may leave no reason to.
+template <class Goal, class Bound>
+void search(const row_set& rows, block within, Bound ceiling, Goal& goal) {
   if (within.is_leaf()) {
     goal.read(within.index);
     return;
   }
   struct branch {
-    decltype(goal.upper_bound(within)) upper_bound;
+    Bound upper_bound;
     block rows;
   };
   std::array<branch, block::fan_out> branches;
   auto end = branches.begin();
+  bool is_open = true;
   rows.for_each_child(within, [&](block child) {
-    if (const auto upper_bound = goal.upper_bound(child); goal.is_worth(upper_bound))
+    if (!is_open)
+      return;
+    const auto upper_bound = goal.upper_bound(child);
+    if (!goal.is_worth(upper_bound))
+      return;
+    if (upper_bound < ceiling) {
       *end++ = {upper_bound, child};
+      return;
+    }
+    search(rows, child, upper_bound, goal);
+    is_open = goal.is_worth(ceiling);
   });
   while (end != branches.begin()) {
-    auto& next = *std::ranges::max_element(branches.begin(), end, {}, &branch::upper_bound);
-    if (!goal.is_worth(next.upper_bound))
+    auto& best = *std::ranges::max_element(branches.begin(), end, {}, &branch::upper_bound);
+    if (!goal.is_worth(best.upper_bound))
       return;
-    search(rows, std::exchange(next, *--end).rows, goal);
+    const auto next = std::exchange(best, *--end);
+    search(rows, next.rows, next.upper_bound, goal);
   }
 }
 
@@ -54,8 +67,9 @@ struct range_goal {
     return seeks_highest ? range.highest : -std::int64_t{range.lowest};
   }
 
-  std::int64_t upper_bound(block any) const {
-    const auto range = scores.bounds(any);
+  std::int64_t upper_bound(block any) const { return best_in(scores.bounds(any)); }
+
+  std::int64_t best_in(score_range range) const {
     return range.highest < from ? INT64_MIN : end_of({std::max(range.lowest, from), range.highest});
   }
 
@@ -84,8 +98,8 @@ public:
 
   total_goal(std::span<const score_term> terms, const row_set& rows, const row_order& order,
              std::size_t wanted, instruction_set set)
-    : terms_(terms), rows_(rows), order_(order), wanted_(wanted), margins_(set), scores_(terms.size()),
-      bounds_((rows.root().level + 1) * block::fan_out * terms.size()) {
+    : terms_(terms), rows_(rows), order_(order), wanted_(wanted), set_(set), margins_(set),
+      scores_(terms.size()), bounds_((rows.root().level + 1) * block::fan_out * terms.size()) {
     for (std::size_t i = 0; i < terms_.size(); ++i)
       bounds_of(rows.root())[i] = terms_[i].bounds(rows.root());
   }
@@ -102,6 +116,8 @@ public:
     return {highest_total(bounds), order_.first_in(any)};
   }
 
+  sort_key ceiling() { return {highest_total(bounds_of(rows_.root())), order_.first_in(rows_.root())}; }
+
   bool is_worth(sort_key upper_bound) const { return upper_bound > bar_; }
 
   /// Each term is read only for the rows that the terms before it have left in the running.
@@ -114,8 +130,12 @@ public:
     for (std::size_t i = 0; i < terms_.size() && running != 0; ++i) {
       if (bounds[i].is_single())
         continue;
-      terms_[i].read(leaf, running, scores_[i]);
+      terms_[i].read(leaf, running, scores_[i], set_);
       running &= margins_.deduct(terms_[i].weight(), bounds[i].highest, scores_[i]);
+    }
+    if (margins_.is_exact()) {
+      keep_by_margins(leaf, running, turns);
+      return;
     }
     plugins::for_each_bit(running, [&](std::uint32_t at) {
       sort_key own{highest, turns[at]};
@@ -130,6 +150,23 @@ public:
   const best_rows& result() const { return found_; }
 
 private:
+  void keep_by_margins(leaf_id leaf, plugins::row_mask running, const row_order::turn* turns) {
+    const auto rival = bar_;
+    sort_key best;
+    std::uint32_t best_at = 0;
+    plugins::for_each_bit(running, [&](std::uint32_t at) {
+      const sort_key own{rival.total + margins_.of(at) + (turns[at] > rival.turn ? 1 : 0), turns[at]};
+      if (wanted_ > 1 && own > bar_) {
+        keep(leaf * plugins::leaf_rows + at, own);
+      } else if (own > best) {
+        best = own;
+        best_at = at;
+      }
+    });
+    if (best > bar_)
+      keep(leaf * plugins::leaf_rows + best_at, best);
+  }
+
   void keep(plugins::row_id row, sort_key own) {
     const auto key_of = [this](const best_rows::entry& each) {
       return sort_key{each.total, order_.turn_of(each.row)};
@@ -158,6 +195,7 @@ private:
   const row_set& rows_;
   const row_order& order_;
   std::size_t wanted_;
+  instruction_set set_;
   leaf_margins margins_;
   std::vector<leaf_values> scores_; ///< By term.
   std::vector<score_range> bounds_;
@@ -169,19 +207,22 @@ private:
 
 score_range find_range(const plugins::scanner& scores, const row_set& rows, points from,
                        instruction_set set) {
-  if (const auto all = scores.bounds(rows.root()); all.is_single())
+  const auto all = scores.bounds(rows.root());
+  if (all.is_single())
     return all.lowest < from ? score_range{} : all;
   range_goal goal{scores, rows, from, set};
-  search(rows, rows.root(), goal);
-  goal.seeks_highest = false;
-  search(rows, rows.root(), goal);
+  for (const bool seeks_highest : {true, false}) {
+    goal.seeks_highest = seeks_highest;
+    if (const auto ceiling = goal.best_in(all); goal.is_worth(ceiling))
+      search(rows, rows.root(), ceiling, goal);
+  }
   return goal.found;
 }
 
 best_rows find_best(std::span<const score_term> terms, const row_set& rows, const row_order& order,
                     std::size_t wanted, instruction_set set) {
   total_goal goal{terms, rows, order, wanted, set};
-  search(rows, rows.root(), goal);
+  search(rows, rows.root(), goal.ceiling(), goal);
   return goal.result();
 }
 
@@ -207,11 +248,24 @@ score_range score_term::bounds(block rows) const {
   return result;
 }
 
-void score_term::read(leaf_id leaf, plugins::row_mask wanted, leaf_values& scores) const {
-  raw_->read(leaf, wanted, scores);
-  if (plugin_ != nullptr)
-    plugins::for_each_bit(
-      wanted, [&](std::uint32_t i) { scores[i] = scores[i] == no_score ? 0 : normalized(scores[i]); });
+void score_term::read(leaf_id leaf, plugins::row_mask wanted, leaf_values& scores,
+                      instruction_set set) const {
+  if (plugin_ == nullptr) {
+    raw_->read(leaf, wanted, scores);
+    return;
+  }
+  leaf_values raw{};
+  raw_->read(leaf, wanted, raw);
+  const auto score_for = [this](points each) { return each == no_score ? 0 : normalized(each); };
+  // Rows mostly share their raw scores with many others. Once one is shared by few, the rest go one by one.
+  constexpr int few = 4;
+  for (int alike = few; alike >= few && std::popcount(wanted) > 2 * few;) {
+    const auto value = raw[std::countr_zero(wanted)];
+    const auto done = wanted & replace_where(set, raw, value, score_for(value), scores);
+    alike = std::popcount(done) + alike / 2;
+    wanted &= ~done;
+  }
+  plugins::for_each_bit(wanted, [&](std::uint32_t i) { scores[i] = score_for(raw[i]); });
 }
 
 points score_term::normalized(points raw) const {

@@ -28,7 +28,8 @@ public:
   bool is_costly() const { return plugin_ != nullptr && raw_.written == nullptr; }
   /// These two are normalised, and speak of feasible rows only.
   plugins::score_range bounds(plugins::block rows) const;
-  void read(plugins::leaf_id leaf, plugins::row_mask wanted, plugins::leaf_values& scores) const;
+  void read(plugins::leaf_id leaf, plugins::row_mask wanted, plugins::leaf_values& scores,
+            plugins::instruction_set set) const;
 
 private:
   plugins::points normalized(plugins::points raw) const;

@@ -24,6 +24,7 @@ public:
 
   /// Null if some answer needs more than a byte.
   const plugins::leaf_bytes* narrow() const { return wide_.empty() ? narrow_.data() : nullptr; }
+  std::size_t leaves() const { return std::max(narrow_.size(), wide_.size()); }
   std::size_t bytes() const;
 
   std::vector<plugins::filter_outcome> outcomes;

@@ -34,6 +34,17 @@ row_mask rows_with(instruction_set set, const leaf_values& values, points value)
     set, [&values, value] { return rows_where([&](std::size_t i) { return values[i] == value; }); });
 }
 
+row_mask replace_where(instruction_set set, const leaf_values& raw, points old, points value,
+                       leaf_values& into) {
+  return vectorised(set, [from = raw.data(), old, value, to = into.data()] {
+    for (std::size_t i = 0; i < leaf_rows; ++i) {
+      const auto before = to[i];
+      to[i] = from[i] == old ? value : before;
+    }
+    return rows_where([&](std::size_t i) { return from[i] == old; });
+  });
+}
+
 plugins::score_range range_of(instruction_set set, row_mask rows, const leaf_values& values, points from) {
   plugins::score_range range;
   if (rows != plugins::whole_leaf) {
@@ -53,7 +64,7 @@ plugins::score_range range_of(instruction_set set, row_mask rows, const leaf_val
 }
 
 row_mask leaf_margins::start(std::int64_t lead, const std::int64_t* turns, std::int64_t rival_turn) {
-  is_counting_ = std::in_range<std::int16_t>(lead);
+  is_exact_ = is_counting_ = std::in_range<std::int16_t>(lead);
   if (!is_counting_)
     return plugins::whole_leaf;
   return vectorised(set_, [&margins = margins_, lead = static_cast<std::int16_t>(lead), turns, rival_turn] {
@@ -66,6 +77,7 @@ row_mask leaf_margins::start(std::int64_t lead, const std::int64_t* turns, std::
 row_mask leaf_margins::deduct(std::int32_t weight, points bound, const leaf_values& scores) {
   if (!is_counting_)
     return plugins::whole_leaf;
+  is_exact_ &= weight <= 128;
   return vectorised(set_, [&margins = margins_, weight = static_cast<std::int16_t>(std::min(weight, 128)),
                            bound = static_cast<std::uint8_t>(bound), &scores] {
     return rows_where([&](std::size_t i) {

@@ -10,6 +10,10 @@ plugins::row_mask nonzero_rows(plugins::instruction_set set, const plugins::leaf
 plugins::row_mask rows_with(plugins::instruction_set set, const plugins::leaf_values& values,
                             plugins::points value);
 
+/// Sets `into` to `value` wherever `raw` has `old`, and returns those rows.
+plugins::row_mask replace_where(plugins::instruction_set set, const plugins::leaf_values& raw,
+                                plugins::points old, plugins::points value, plugins::leaf_values& into);
+
 /// Over those of the rows whose value is at least `from`.
 plugins::score_range range_of(plugins::instruction_set set, plugins::row_mask rows,
                               const plugins::leaf_values& values, plugins::points from);
@@ -26,10 +30,15 @@ public:
   /// No score of those rows is above `bound`, or more than 255 below it.
   plugins::row_mask deduct(std::int32_t weight, plugins::points bound, const plugins::leaf_values& scores);
 
+  /// Of a row that still can, if the count has been exact.
+  std::int16_t of(std::uint32_t position) const { return margins_[position]; }
+  bool is_exact() const { return is_exact_; }
+
 private:
   plugins::instruction_set set_;
   std::array<std::int16_t, plugins::leaf_rows> margins_{};
   bool is_counting_ = false;
+  bool is_exact_ = false;
 };
 
 } // namespace usher::scheduling

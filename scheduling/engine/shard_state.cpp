@@ -84,7 +84,9 @@ void shard_state::catch_up(column& target, const rule& judge, plugins::scanner_p
                            bool follows_placements) {
   const auto& present = nodes_.present();
   const auto missed = nodes_.index<change_log>().catch_up(target, follows_placements);
-  if (!scanner && !(missed && missed->empty()))
+  if (missed && missed->empty() && target.leaves() == present.leaves())
+    return;
+  if (!scanner)
     scanner = scanner_of(judge);
   plugins::leaf_values values{};
 

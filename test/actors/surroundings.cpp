@@ -36,6 +36,7 @@ TEST(the promises hold in failing surroundings) {
                    "mishaps with a slow write in flight",
                    "commits that nobody waited for",
                    "pages before the last",
+                   "lists that were streamed",
                    "watches that were too old",
                    "lists that were too old",
                    "starts while all is refused",

@@ -31,7 +31,7 @@ struct scaled : rig {
           plugins_with(theirs)) {
     messages::edit_cluster edits;
     for (int i = 0; i < 50; ++i)
-      edits.nodes.push_back(a_node{fmt::format("n{}", i)});
+      edits.nodes.push_back(a_node{fmt::format("n{}", i)}.labels(fmt::format("zone: z{}", i % 3)));
     edit(edits);
   }
 
@@ -69,6 +69,23 @@ TEST(a run of pods takes one round and changes no placement) {
     CHECK_EQUAL(divided.bound().size(), 320);
     CHECK(divided.without_round() > 300);
     CHECK(make == alike ? alone.without_round() > 300 : alone.without_round() == 0);
+  }
+}
+
+TEST(replicas that are spread share a round too) {
+  for (const auto* rule : {"DoNotSchedule", "ScheduleAnyway"}) {
+    scaled divided{{"a", "b"}};
+    scaled alone{{}};
+    for (auto* each : {&divided, &alone})
+      each->create(320, [&](const a_pod& pod, int /*number*/) -> model::pod_ptr {
+        return pod.labels("app: web")
+          .spreads(fmt::format("labelSelector: {{matchLabels: {{app: web}}}}, topologyKey: zone, maxSkew: 1, "
+                               "whenUnsatisfiable: {}",
+                               rule));
+      });
+    CHECK_EQUAL(divided.bound(), alone.bound());
+    CHECK_EQUAL(divided.bound().size(), 320);
+    CHECK(divided.without_round() > 250);
   }
 }
 

@@ -1,12 +1,13 @@
 """Counts bindings at little cost to either side.
 
 It watches only bound pods, and only their metadata, in protobuf. A pod enters that view when it is bound, so a
-binding is a frame of type ADDED; frames are counted, not decoded.
+binding is a frame of type ADDED; frames are counted, and decoded only for a caller who wants the names.
 """
 
 from __future__ import annotations
 
 import ssl
+from collections.abc import Callable
 
 import wire
 from control_plane import Cluster
@@ -14,10 +15,12 @@ from pump import Pump
 
 ADDED, ERROR = wire.message({1: "ADDED"}), wire.message({1: "ERROR"})
 RESOURCE_VERSION = (2, 1, 2, 1, 6)  # WatchEvent.object, .raw, Unknown.raw, .metadata, .resourceVersion
+NAME = (2, 1, 2, 1, 1)
 
 
 class BindingCounter:
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, on_binding: Callable[[str], None] | None = None) -> None:
+        self._on_binding = on_binding
         self._pump = Pump.of(cluster)
         self._version: str = cluster.api.get("/api/v1/pods?limit=1")["metadata"]["resourceVersion"]
         self._last_frame = b""
@@ -61,7 +64,10 @@ class BindingCounter:
             self._last_frame, at = data[at + 4:end], end
             if self._last_frame.startswith(ERROR):
                 raise RuntimeError(f"the watch failed: {self._last_frame!r}")
-            self._count += self._last_frame.startswith(ADDED)
+            if self._last_frame.startswith(ADDED):
+                self._count += 1
+                if self._on_binding:
+                    self._on_binding(wire.field(self._last_frame, *NAME).decode())
         self._buffer = data[at:]
 
     def close(self) -> None:

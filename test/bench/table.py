@@ -17,7 +17,10 @@ import gangs
 import questions
 import release_gate
 import scaling
+import start
 import steady
+import tenfold
+import waits
 from grid import grid
 from plan import Plan, Spoilt
 
@@ -27,10 +30,13 @@ BUILD = Path(__file__).resolve().parents[2] / "build"
 SECTIONS: dict[str, Callable[[Plan], Iterator[list[str]]]] = {
     "end-to-end": end_to_end.rows,
     "steady": steady.rows,
+    "waits": waits.rows,
+    "start": start.rows,
     "engine": engine.speed_rows,
     "sizes": engine.size_rows,
     "shards": engine.shard_rows,
     "growth": engine.growth_rows,
+    "tenfold": tenfold.rows,
     "gangs": gangs.rows,
     "explain": dumps.rows,
     "gate": release_gate.rows,

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import threading
 
 from control_plane import program
 from harness import BRISK, ReplicaTest
@@ -68,27 +69,71 @@ class Failover(ReplicaTest):
         self.assertLessEqual(len([path for method, path in proxy.requests if method != "GET"]), 1, proxy.requests)
         self.audit_burst()
 
-    def test_a_standby_whose_watch_lags_catches_up_before_it_binds(self):
+    def behind_proxy(self, times, on_pod_event=lambda line: line):
+        """Returns a leader, and the proxy of its standby."""
         proxy = self.enterContext(Proxy(self.cluster))
-        proxy.on_pod_event = lambda line: None if b'"first"' in line else line
-        leader = self.replica(leaderElection=BRISK)
+        proxy.on_pod_event = on_pod_event
+        leader = self.replica(leaderElection=times)
         self.wait_until("one leads", leader.leads)
-        standby = self.replica(leaderElection=BRISK, kubeconfig=proxy.kubeconfig)
-        self.create(a_node("n1"), a_pod("first", "3"))
-        self.node_of("first")
-        self.create(a_pod("second", "3"))
-        self.wait_until("the standby has it", lambda: standby.metric("scheduler_pending_pods") == 1)
-        watched = {path.partition("?")[0] for _, path in proxy.requests if "watch=" in path and "/leases" not in path}
-        self.assertIn("/api/v1/pods", watched)
-        proxy.requests.clear()
-        leader.kill()
-        self.create(a_pod("small", "1"))
-        self.node_of("small")
-        lists = [path for method, path in proxy.requests
-                 if method == "GET" and not re.search("watch=|/leases|x-k8s.io/v1alpha1$|name%3Dusher", path)]
-        self.assertCountEqual([path.partition("?")[0] for path in lists], watched)
-        self.assertEqual([path for path in lists if "resourceVersion" in path], [])
-        self.assertEqual(self.nodes_of_pods(), ["n1", None, "n1"])
+        self.standby = self.replica(leaderElection=times, kubeconfig=proxy.kubeconfig)
+        return leader, proxy
+
+    @staticmethod
+    def lists_through(proxy):
+        return sorted(path.partition("?")[0].rpartition("/")[2] for method, path in proxy.requests
+                      if method == "GET" and re.search("limit=500", path))
+
+    def test_a_warm_standby_lists_no_pod_again(self):
+        for fate, times, lists, touches in ("stop", SLOW, [], 0), ("kill", BRISK, ["resourceclaims"], 1):
+            with self.subTest(fate):
+                leader, proxy = self.behind_proxy(times)
+                self.create(a_node(fate), a_pod(f"{fate}-first", "3"), a_pod(f"{fate}-second", "3"))
+                self.node_of(f"{fate}-first")
+                self.refusal_of(f"{fate}-second")
+                proxy.requests.clear()
+                getattr(leader, fate)()
+                self.wait_until("the standby tries the pod",
+                                lambda: self.standby.metric("scheduler_schedule_attempts_total"))
+                self.assertEqual(self.lists_through(proxy), lists)
+                self.assertEqual(sum("/status" in path for _, path in proxy.requests), touches)
+                self.standby.stop()
+                self.empty_cluster()
+
+    def test_a_standby_whose_watch_lags_catches_up_before_it_binds(self):
+        for fate, times, is_stuck in ("stop", SLOW, False), ("stop", SLOW, True), ("kill", BRISK, True):
+            with self.subTest(fate=fate, is_stuck=is_stuck):
+                released = threading.Event()
+                self.addCleanup(released.set)
+                leader, proxy = self.behind_proxy(
+                    times, lambda line, gate=released: (b'"nodeName"' not in line or gate.wait()) and line)
+                self.create(a_pod("first", "3", nodeSelector={"kept": "yes"}), a_pod("second", "3"))
+                self.wait_until("the standby has both", lambda: self.standby.metric("scheduler_pending_pods") == 2)
+                self.create(a_node("n1", unschedulable=True))
+                self.cluster.api.request("POST", "/api/v1/namespaces/default/pods/first/binding",
+                                         {"metadata": {"name": "first"}, "target": {"name": "n1"}})
+                self.wait_until("the leader has it", lambda: leader.metric("scheduler_cache_size", type="pods"))
+                self.patch(a_node("n1"), {"spec": {"unschedulable": False}})
+                proxy.requests.clear()
+                getattr(leader, fate)()
+                self.wait_until("the standby leads", self.standby.leads)
+                if not is_stuck:
+                    released.set()
+                self.create(a_pod("small", "1"))
+                self.wait_until("the standby has all", lambda: self.standby.metric("scheduler_cache_size", type="pods"))
+                released.set()
+                self.node_of("small")
+                self.assertEqual(self.nodes_of_pods(), ["n1", None, "n1"])
+                self.assertEqual("pods" in self.lists_through(proxy), is_stuck)
+                self.standby.stop()
+                self.empty_cluster()
+
+    def test_a_start_on_many_pods_lists_them_from_the_cache(self):
+        self.create(a_node("n1"), *(a_pod(f"old-{i}", nodeName="n0") for i in range(510)), a_pod("web"), a_node("n2"))
+        proxy = self.enterContext(Proxy(self.cluster))
+        self.replica(kubeconfig=proxy.kubeconfig)
+        self.node_of("web")
+        lists = [path for _, path in proxy.requests if re.match(r"/api/v1/pods\?.*limit=500", path)]
+        self.assertEqual(["resourceVersion=0" in path for path in lists], [True])
 
     def test_a_replica_that_cannot_list_keeps_no_other_out(self):
         proxy = self.enterContext(Proxy(self.cluster))

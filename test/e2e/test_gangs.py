@@ -186,7 +186,7 @@ class Installation(GangTest):
 
         self.allow_groups()
         self.wait_until("the groups are watched",
-                        lambda: any("podgroups?" in path and "watch=true" in path for _, path in proxy.requests))
+                        lambda: any("podgroups?" in path and "watch=true&allow" in path for _, path in proxy.requests))
         self.create(*(a_member("g", i) for i in range(3)))
         self.wait_for_message("g-0", "2 of 3 fit")
         self.assertEqual(self.nodes_of("g"), [])

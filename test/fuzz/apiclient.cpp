@@ -5,6 +5,7 @@
 #include "usher/apiclient/writes/amendments.hpp"
 #include "usher/apiclient/writes/protobuf_claims.hpp"
 #include "usher/apiclient/writes/requests.hpp"
+#include "usher/model/decode/protobuf.hpp"
 #include "usher/model/formats/base64.hpp"
 #include "usher/model/formats/yaml.hpp"
 #include "usher/test/fuzz/targets.hpp"
@@ -56,10 +57,17 @@ struct transcript final : object_listener {
   std::string text;
 };
 
-/// What comes of a series of answers. Two blank lines end each, and one that starts with `!` is a refusal.
-std::string follow(std::string_view answers, bool in_pieces) {
+/// What comes of a series of answers. Two blank lines end each, and one that starts with `!` is a refusal. If
+/// all start with `~`, lists are first asked for as streams.
+std::string follow(std::string_view answers, bool in_pieces, bool is_protobuf) {
   constexpr std::array refusals{404, 410, 429, 504};
-  apiclient::list_watch follower{{.path = "/pods", .is_optional = true}, {}, 1};
+  apiclient::list_watch follower{{.path = "/pods",
+                                  .is_optional = true,
+                                  .protobuf = model::protobuf_shape_of(model::resource::pods),
+                                  .streams_lists = answers.starts_with('~')},
+                                 {},
+                                 1};
+  answers.remove_prefix(answers.starts_with('~') ? 1 : 0);
   transcript heard;
   while (!answers.empty()) {
     const auto target = follower.next_request({}).target;
@@ -69,10 +77,12 @@ std::string follow(std::string_view answers, bool in_pieces) {
     const int status = body.starts_with('!') ? refusals[body.size() % refusals.size()] : 200;
     const std::string whole{body.substr(status == 200 ? 0 : 1)};
     const auto ends_with = [&](const std::string& piece) {
-      return follower.consume({.status = status, .body = piece}, heard, {}).has_value();
+      return follower.consume({.status = status, .body = piece, .is_protobuf = is_protobuf}, heard, {})
+        .has_value();
     };
     if (std::ranges::none_of(in_pieces ? pieces_of(whole) : std::vector{whole}, ends_with))
-      require(follower.consume({.status = status, .finished = true}, heard, {}).has_value(),
+      require(follower.consume({.status = status, .finished = true, .is_protobuf = is_protobuf}, heard, {})
+                .has_value(),
               "an exchange ends with its answer");
   }
   return heard.text;
@@ -150,7 +160,9 @@ void tunnel(std::string_view input) {
 }
 
 void list_watch(std::string_view input) {
-  require(follow(input, true) == follow(input, false), "answers mean the same however they arrive");
+  for (const bool is_protobuf : {false, true})
+    require(follow(input, true, is_protobuf) == follow(input, false, is_protobuf),
+            "answers mean the same however they arrive");
   response{.status = 500, .body = std::string{input}}.problem();
   check_unbound({200}, input);
 }

@@ -1,5 +1,6 @@
 #include "usher/explain/manifests/block_yaml.hpp"
 #include "usher/messages/internal/bytes.hpp"
+#include "usher/model/decode/protobuf.hpp"
 #include "usher/model/formats/json_parser.hpp"
 #include "usher/model/formats/list_splitter.hpp"
 #include "usher/model/formats/yaml.hpp"
@@ -145,6 +146,26 @@ void objects(std::string_view input) {
   if (model::lease lease; accepts([&] { lease = model::decode_lease(*object); }))
     require(model::decode_lease(second_parser.parse(encode_lease(lease, "a", "b"))).spec == lease.spec,
             "a Lease reads back");
+}
+
+/// One object's message, which is taken for each kind in turn.
+void protobuf(std::string_view input) {
+  static model::protobuf_parser parser, second_parser;
+  for (std::size_t i = 0; i < model::resource_count; ++i) {
+    const auto kind = static_cast<model::resource>(i);
+    const auto* type = model::protobuf_shape_of(kind);
+    std::optional<model::field> object;
+    if (type == nullptr || !accepts([&] { object = parser.parse(input, *type); }))
+      continue;
+    if (kind == model::resource::pods)
+      read_pod(*object, {true, true, true, true, true});
+    else if (kind == model::resource::nodes)
+      accepts([&] { model::decode_node(*object); });
+    else
+      read_object(*object, kind);
+    if (std::string bytes; accepts([&] { bytes = to_protobuf(*object, *type); }))
+      require(accepts([&] { second_parser.parse(bytes, *type); }), "protobuf reads back");
+  }
 }
 
 void manifests(std::string_view input) {

@@ -21,6 +21,7 @@ std::span<const target> all_targets() {
     {"objects", objects},
     {"options", options},
     {"policy", policy},
+    {"protobuf", protobuf},
     {"extender_reply", extender_reply},
     {"scalars", scalars},
     {"selectors", selectors},

@@ -27,6 +27,7 @@ void manifests(std::string_view input);
 void objects(std::string_view input);
 void options(std::string_view input);
 void policy(std::string_view input);
+void protobuf(std::string_view input);
 void extender_reply(std::string_view input);
 void scalars(std::string_view input);
 void selectors(std::string_view input);

@@ -111,6 +111,8 @@ class TrackedExchange(Exchange):
 
     def relay_watch(self) -> None:
         path, query = parse(self.path)
+        if "sendInitialEvents" in query:  # A feed begins with a list.
+            return self.reply(422)
         feed = self.server.feeds[selection(path, query)]
         answer = self.forward()
         self.hang_up()
@@ -170,8 +172,8 @@ class WatchTracker(Proxy):
         exchange.path = f"{path}?{urlencode(query)}"
         answer = exchange.forward()
         body = answer.read()
-        is_of_one_name = query.get("fieldSelector", "").startswith("metadata.name=")  # No watch follows that.
-        if answer.status == 200 and not is_of_one_name:
+        is_probe = query.get("limit") == "1"  # No watch follows that.
+        if answer.status == 200 and not is_probe:
             target = selection(path, query)
             if "continue" not in query:
                 self.feeds[target] = Feed(target)

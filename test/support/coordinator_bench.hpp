@@ -55,6 +55,8 @@ public:
     for (bool has_news = true; has_news;) {
       auto out = coordinator.advance();
       batches_applied += out.batches_applied;
+      if (out.for_informer)
+        out.for_informer();
       std::ranges::copy(out.binder.start, std::back_inserter(started));
       std::ranges::copy(out.binder.outdated, std::back_inserter(outdated));
       for (const auto& each : out.binder.displaced)

@@ -51,11 +51,14 @@ score_range count_reader::own_bounds(block rows) const {
 }
 
 void count_reader::read(leaf_id leaf, leaf_values& pods) const {
+  if (const auto alike = read_unless_alike(leaf, pods))
+    pods.fill(*alike);
+}
+
+std::optional<points> count_reader::read_unless_alike(leaf_id leaf, leaf_values& pods) const {
   const block rows{0, leaf};
-  if (const auto range = bounds(rows); range.is_single()) {
-    pods.fill(range.lowest);
-    return;
-  }
+  if (const auto range = bounds(rows); range.is_single())
+    return range.lowest;
   if (own_ != nullptr) {
     own_->pods.copy_to(pods, leaf * leaf_rows);
     for_each_bit(present_->mask(leaf) & ~admitted_->mask(leaf), [&](std::uint32_t i) { pods[i] = 0; });
@@ -69,6 +72,7 @@ void count_reader::read(leaf_id leaf, leaf_values& pods) const {
   if ((*ids_)[rows].lowest == no_domain)
     for_rows(set_, whole_leaf,
              [&pods, ids](std::size_t i) { pods[i] |= -static_cast<points>(ids[i] == no_domain); });
+  return std::nullopt;
 }
 
 score_range count_filter::bounds(block rows) const {

@@ -19,6 +19,8 @@ public:
 
   score_range bounds(block rows) const;
   void read(leaf_id leaf, leaf_values& pods) const;
+  /// The same, but if all rows have one count it returns that, and writes nothing.
+  std::optional<points> read_unless_alike(leaf_id leaf, leaf_values& pods) const;
 
 private:
   score_range shared_bounds(extent<domain_id> ids) const;

@@ -65,6 +65,8 @@ class Request(http.server.BaseHTTPRequestHandler):
             self.stream([encoded(VERSION)])
         elif re.fullmatch("/api/v1|/apis/[^/]+/[^/]+", path):
             self.stream([encoded(self.server.discovery(path))])
+        elif "sendInitialEvents" in query:
+            self.stream([encoded({"kind": "Status", "code": 422})], 422)
         else:
             self.stream((self.server.watch if "watch" in query else self.server.page)(path, query))
 

@@ -70,6 +70,8 @@ void api_server::receive(const std::shared_ptr<client_end>& from, std::string_vi
     send(*each, std::move(*refusal));
   else if (request.plural.empty())
     send(*each, {.status = 200, .body = apis_.document_for(request), .finished = true});
+  else if (request.query.contains("sendInitialEvents"))
+    stream_list(each);
   else if (request.is_watch())
     handle_watch(each);
   else if (request.is_list())
@@ -242,6 +244,35 @@ void api_server::handle_watch(const call_ptr& each) {
     const auto bookmark = fmt::format(R"({{"metadata":{{"resourceVersion":"{}"}}}})", each->watched_up_to);
     send(*each, {.status = 200, .body = watch_event("BOOKMARK", bookmark), .finished = true});
   });
+}
+
+/// The watch that would follow the objects is left out, as usher cuts it.
+void api_server::stream_list(const call_ptr& each) {
+  // The flaws and the time-outs of lists are those of pages.
+  if (!scene_->streams_lists || scene_->planted != server_flaw::none || scene_->faults.list_timeout) {
+    send(*each, status_answer(422, "sendInitialEvents is forbidden"));
+    return;
+  }
+  const auto send_all = [this, each](std::size_t version) {
+    std::string lines;
+    for (const auto* object : store_->list(each->request.plural, version))
+      lines += is_selected(*object, each->request) ? watch_event("ADDED", object->text) : "";
+    lines += watch_event(
+      "BOOKMARK",
+      fmt::format(
+        R"({{"metadata":{{"resourceVersion":"{}","annotations":{{"k8s.io/initial-events-end":"true"}}}}}})",
+        version));
+    scene_->count("lists that were streamed");
+    send(*each, {.status = 200, .body = std::move(lines)},
+         [this, version, is_pods = is_for_all_pods(each->request), reader = each->client->owner()] {
+           if (is_pods)
+             auditor_->note_page_of_pods(reader, version);
+         });
+  };
+  if (each->request.parameter("resourceVersion") == "0")
+    send_all(cached_version_);
+  else
+    with_etcd(each, scene_->between(1ms, 20ms), [this, send_all] { send_all(store_->version()); });
 }
 
 void api_server::send_changes(call& watch) {

@@ -55,6 +55,7 @@ private:
   void handle_list(const call_ptr& each);
   void send_page(call& each, std::size_t version, const std::string& after_key);
   void handle_watch(const call_ptr& each);
+  void stream_list(const call_ptr& each);
   void send_changes(call& watch);
 
   /// Runs `action` after `delay`, or once etcd is back, unless the deadline comes first.

@@ -63,6 +63,7 @@ struct scene {
   bool has_pod_groups = !roll.one_in(3);
   bool has_devices = !roll.one_in(3);      ///< Whether resource.k8s.io is served.
   bool balances_in_turns = roll.one_in(2); ///< Otherwise the second server is a spare.
+  bool streams_lists = roll.one_in(2);
   present_faults faults;
   std::function<void()> on_next_slow_write; ///< Called once, if it is set.
   surroundings_result result;

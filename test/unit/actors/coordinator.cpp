@@ -3,6 +3,8 @@
 #include "usher/model/objects/group_membership.hpp"
 #include "usher/test/support/coordinator_bench.hpp"
 
+#include <fmt/core.h>
+
 #include <numeric>
 
 namespace usher::test::coordinator_suite {
@@ -22,6 +24,49 @@ TEST(a standby schedules nothing until it leads) {
   here.answer(0, binding_status::bound);
   CHECK_EQUAL(here.events, {"Successfully assigned default/web to n1"});
   CHECK(here.coordinator.is_idle());
+}
+
+TEST(a leader whose pods lag schedules none and says which one waits) {
+  coordinator_bench here;
+  strings told;
+  here.coordinator.receive(messages::cluster_changes{
+    .begins_lag = [&](const model::pod_ptr& pod) { told.push_back(pod ? pod->name : "none"); }});
+  const auto first = a_pod{"first"}.decoded();
+  here.put(first);
+  CHECK_EQUAL(told, {});
+  here.lead();
+  here.put(a_pod{"first"}.on("n1").decoded(), first);
+  here.put(a_pod{"second"});
+  here.put(a_pod{"third"});
+  CHECK_EQUAL(told, {"first", "none", "second"});
+  CHECK(here.started.empty() && !here.coordinator.is_idle() && !here.coordinator.handover());
+  here.coordinator.receive(messages::cluster_changes{.ends_lag = true});
+  here.settle();
+  CHECK_EQUAL(here.started.size(), 2);
+}
+
+TEST(there is a handover only once the watch has shown every binding) {
+  coordinator_bench here;
+  CHECK(!here.coordinator.handover());
+  here.lead();
+  here.put(a_pod{"web"});
+  CHECK(!here.coordinator.handover());
+  here.land(0);
+  CHECK_EQUAL(here.coordinator.handover(), model::handover{8, 0});
+}
+
+TEST(popped pods that have waited for a time slice let a more important one pass) {
+  coordinator_bench here;
+  for (int i = 0; i < 4; ++i)
+    here.put(a_pod{std::to_string(i)}.requests(fmt::format("cpu: {}m", 1 + i)));
+  here.is_paused = true;
+  here.lead();
+  here.put(a_pod{"urgent"}.priority(1));
+  here.now += messages::time_slice;
+  here.is_paused = false;
+  here.settle();
+  CHECK_EQUAL(here.started.size(), 5);
+  CHECK_EQUAL(here.started.at(1)->pod().name, "urgent");
 }
 
 TEST(a decision is kept from when the pod is assumed unless its binding fails) {

@@ -1,5 +1,6 @@
 #include "usher/actors/elector/election.hpp"
 
+#include "usher/model/formats/json_parser.hpp"
 #include "usher/test/support/builders.hpp"
 #include "usher/test/support/test.hpp"
 
@@ -37,6 +38,7 @@ struct contest {
     if (request.write->resource_version != stored.resource_version)
       return {{409}};
     rival_writes(request.write->spec);
+    stored.handover = request.write->handover;
     if (!request.event.empty())
       events.push_back(request.event);
     return std::exchange(loses_answer, false) ? messages::lease_reply{{0, "lost", true}}
@@ -75,6 +77,31 @@ TEST(a Lease that is not there is created and then renewed each period) {
   CHECK_EQUAL(race.status.permit.lease_ends, race.now + 14s);
   CHECK_EQUAL(race.requests, 4);
   CHECK_EQUAL(race.events, {"me became leader"});
+}
+
+TEST(a handover reaches the next leader and no later one) {
+  contest first, second;
+  first.settle();
+  first.me.resign(model::handover{12, 3});
+  first.settle();
+  second.stored = first.stored;
+  second.versions = first.versions;
+  second.loses_answer = true;
+  second.pass(10s);
+  CHECK_EQUAL(second.status.handover, model::handover{12, 3});
+  CHECK_EQUAL(second.stored.handover, std::nullopt);
+
+  const auto read_back = [&](std::string_view from, std::string_view to) {
+    auto text = encode_lease(first.stored, "a", "b");
+    text.replace(text.find(from), from.size(), to);
+    text.insert(text.find(R"("name":)"), R"("resourceVersion":"1",)");
+    return decode_lease(model::json_parser{}.parse(text)).handover;
+  };
+  CHECK_EQUAL(read_back("", ""), model::handover{12, 3});
+  CHECK_EQUAL(read_back(R"("renewTime":"1970)", R"("renewTime":"1971)"),
+              std::nullopt); // kube-scheduler has led.
+  CHECK_EQUAL(read_back(R"("holderIdentity":")", R"("holderIdentity":"other)"), std::nullopt);
+  CHECK_EQUAL(read_back(" 12 3", " twelve"), std::nullopt);
 }
 
 TEST(a standby waits out the term of the holder from the last change that it saw) {

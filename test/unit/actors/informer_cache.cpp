@@ -1,5 +1,6 @@
 #include "usher/actors/informer/informer_cache.hpp"
 
+#include "usher/actors/informer/lag_tracker.hpp"
 #include "usher/test/support/builders.hpp"
 #include "usher/test/support/test.hpp"
 
@@ -113,6 +114,27 @@ TEST(a list of resource claims is passed on whole) {
   CHECK_EQUAL(claims.changes(), {});
   claims.copy->list_finished();
   CHECK_EQUAL(claims.changes(), {"+c"});
+}
+
+TEST(pods are listed again only if the watch stands still while it is waited for) {
+  using enum actors::lag_tracker::verdict;
+  const auto pod = a_pod{}.decoded();
+  actors::lag_tracker lag;
+  CHECK(!lag.starts_checks("1"));
+  CHECK(lag.note_waiting(pod) && lag.starts_checks("1") && !lag.starts_checks("1"));
+  CHECK_EQUAL(lag.check(true, "2"), check_again);
+  CHECK(!lag.note_waiting(nullptr));
+  CHECK_EQUAL(lag.check(true, "2"), rest);
+  unsigned touches = 1;
+  for (int i = 0; i < 100; ++i)
+    touches += lag.note_waiting(pod) ? 1 : 0;
+  CHECK_EQUAL(touches, lag.most_touches);
+
+  actors::lag_tracker after_handover;
+  after_handover.begin(true);
+  CHECK(after_handover.starts_checks("1") && !after_handover.note_waiting(pod));
+  CHECK_EQUAL(after_handover.check(true, "1"), list);
+  CHECK(!after_handover.starts_checks("1"));
 }
 
 } // namespace usher::test::informer_cache_suite

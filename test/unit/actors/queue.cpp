@@ -67,6 +67,33 @@ TEST(a pod whose attempt was unfinished needs no change and lets the others go f
   CHECK_EQUAL(pods.take(), {"slow", "next"});
 }
 
+TEST(a pod that comes back untried keeps its place and has had no attempt) {
+  line pods;
+  pods.add(a_pod{"first"});
+  CHECK_EQUAL(pods.take(), {"first"});
+  pods.add(a_pod{"second"});
+  pods.add(a_pod{"urgent"}.priority(1));
+  pods.give_back("first", requeue_reason::untried);
+  const auto next = pods.queue.exchange({.wanted = 3}, pods.now).pods;
+  CHECK_EQUAL(strings{next.at(0).uid, next.at(1).uid, next.at(2).uid}, {"urgent", "first", "second"});
+  CHECK_EQUAL(next[1].history.attempts, 1);
+}
+
+TEST(retries that have used up their time let new pods pass for as long) {
+  for (const auto& [spent, waited, order] : {std::tuple{5ms, 0ms, strings{"old", "new"}},
+                                             {50ms, 30ms, {"new", "old"}},
+                                             {50ms, 40ms, {"old", "new"}}}) {
+    line pods;
+    pods.add(a_pod{"old"}.priority(1));
+    pods.take();
+    pods.give_back("old", requeue_reason::none);
+    pods.add(a_pod{"new"});
+    pods.queue.exchange({.spent_on_failed_retries = spent}, pods.now);
+    pods.now += waited;
+    CHECK_EQUAL(pods.take(), order);
+  }
+}
+
 TEST(a gated pod waits for its last gate) {
   line pods;
   const auto two = a_pod{}.spec("schedulingGates: [{name: a}, {name: b}]");

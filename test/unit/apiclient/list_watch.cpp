@@ -27,6 +27,8 @@ const apiclient::collection plain{.path = "/pods", .field_selector = "a!=b"};
 const apiclient::collection probed{.path = "/pods", .probe = "/probe", .is_vital = true};
 const apiclient::collection optional{.path = "/apis/group/v1/things", .is_optional = true, .may_lag = true};
 const apiclient::collection add_on{.path = "/apis/group/v1/things", .add_on = "/apis/group/v1/things"};
+const apiclient::collection streamed{.path = "/pods", .streams_lists = true};
+const apiclient::collection awaited{.path = "/pods", .probe = "/probe", .can_wait_for_watch = true};
 
 using reply = std::pair<int, std::string>;
 /// Answers by the path of a request.
@@ -62,6 +64,8 @@ public:
 
   std::string target() { return (request = source_.next_request(now)).target; }
   void start_afresh() { source_.start_afresh(apiclient::freshness::consistent); }
+  void catch_up(std::string version) { source_.catch_up(std::move(version), *this); }
+  bool lags() const { return source_.lags(); }
   model::duration age() const { return now - source_.current_at(); }
 
   /// Talks to `other_side` for so long. Returns what it has heard, with repeats left out.
@@ -96,7 +100,8 @@ public:
                 .error = error,
                 .sent = head.sent,
                 .withheld = head.withheld,
-                .timed_out = head.timed_out},
+                .timed_out = head.timed_out,
+                .is_protobuf = head.is_protobuf},
                *this, now)
       .value();
   }
@@ -152,6 +157,135 @@ TEST(a watch resumes from the last event or bookmark) {
   pods.serve(event("MODIFIED", object("b", "21")) + R"({"type":"MODI)", {.status = 200, .error = "reset"});
   CHECK_EQUAL(pods.heard, {"+a", "-a", "+b"});
   CHECK_CONTAINS(pods.target(), "resourceVersion=21&watch=true");
+}
+
+TEST(a list is streamed where the server can) {
+  session pods{streamed};
+  CHECK_EQUAL(pods.target(), "/pods?resourceVersion=0&resourceVersionMatch=NotOlderThan&watch=true&"
+                             "sendInitialEvents=true&allowWatchBookmarks=true&timeoutSeconds=600");
+  const auto* end =
+    R"({"metadata":{"resourceVersion":"10","annotations":{"k8s.io/initial-events-end":"true"}}})";
+  CHECK_EQUAL(pods.serve(event("ADDED", object("a", "9")) + event("ADDED", object("b", "3")) +
+                         event("BOOKMARK", end) + event("ADDED", object("later", "11"))),
+              0s);
+  CHECK_EQUAL(pods.heard, {"[", "+a", "+b", "]"});
+  CHECK(pods.target().starts_with("/pods?resourceVersion=10&watch=true&allow"));
+  pods.serve(event("ERROR", R"({"code":410})"));
+  CHECK_CONTAINS(pods.target(),
+                 "resourceVersion=10&resourceVersionMatch=NotOlderThan&watch=true&sendInitialEvents");
+}
+
+TEST(a stream that fails is followed by a plain list at once) {
+  struct row {
+    std::string name;
+    int status;
+    std::string body, list;
+    bool is_tried_again;
+  };
+  const auto first = event("ADDED", object("a"));
+  const std::string cached = "/pods?resourceVersion=0&limit=500", consistent = "/pods?limit=500";
+  for (const auto& [name, status, body, next, is_tried_again] :
+       std::vector<row>{{"the feature is off", 422, "", cached, false},
+                        {"etcd is too old", 200, event("ERROR", R"({"code":500})"), cached, false},
+                        {"it is taken for a plain watch", 200, first + event("MODIFIED", object("a", "2")),
+                         consistent, false},
+                        {"it breaks off", 200, first, consistent, true},
+                        {"it is forbidden", 403, "", cached, true}}) {
+    const story told{name};
+    session pods{streamed};
+    pods.target();
+    CHECK_EQUAL(pods.serve(body, {.status = status}), 0s);
+    CHECK_EQUAL(std::ranges::count(pods.heard, "]"), 0);
+    CHECK_EQUAL(pods.target(), next);
+    pods.serve(list(""));
+    pods.start_afresh();
+    CHECK_EQUAL(pods.target().find("sendInitialEvents") != std::string::npos, is_tried_again);
+  }
+}
+
+TEST(a watch in protobuf has frames and a Status) {
+  const auto frame = [](const std::string& type, const char* kind, const std::string& json) {
+    model::json_parser parser;
+    const auto message = to_protobuf(parser.parse(json), model::shape_named(kind));
+    const auto whole = model::protobuf_envelope{"v1", kind, message}.to_bytes();
+    const auto field = [](char tag, const std::string& bytes) {
+      return std::string{tag, static_cast<char>(bytes.size())} + bytes;
+    };
+    const auto bytes = field('\x0A', type) + field('\x12', field('\x0A', whole));
+    return std::string{0, 0, 0, static_cast<char>(bytes.size())} + bytes;
+  };
+  session pods{{.path = "/pods", .protobuf = &model::shape_named("Pod")}};
+  pods.start_watching();
+  CHECK_EQUAL(pods.request.accept, apiclient::protobuf_or_json);
+  CHECK_EQUAL(pods.serve(frame("ADDED", "Pod", object("a", "11")) +
+                           frame("DELETED", "Pod", object("a", "12")) +
+                           frame("ERROR", "Status", R"({"code":429,"details":{"retryAfterSeconds":7}})"),
+                         {.status = 200, .is_protobuf = true}),
+              7s);
+  CHECK_EQUAL(pods.heard, {"+a", "-a"});
+  CHECK_CONTAINS(pods.target(), "resourceVersion=12&watch=true");
+}
+
+TEST(a large first list comes from the cache and lags until the watch has passed a consistent read) {
+  for (const int rest : {499, 500}) {
+    session pods{awaited};
+    pods.start_afresh();
+    CHECK_EQUAL(pods.target(), "/pods?limit=1");
+    pods.serve(fmt::format(R"({{"metadata":{{"resourceVersion":"20","remainingItemCount":{}}}}})", rest));
+    CHECK_EQUAL(pods.target(), rest == 500 ? "/pods?resourceVersion=0&limit=500" : "/pods?limit=500");
+    pods.serve(list(object("a")));
+    for (const auto* version : {"19", "20"}) {
+      CHECK_EQUAL(pods.lags(), rest == 500);
+      pods.target();
+      pods.serve(event("MODIFIED", object("a", version)));
+    }
+    CHECK(!pods.lags());
+  }
+}
+
+TEST(a successor catches up without a list) {
+  struct row {
+    std::string name, handover;
+    std::optional<reply> probe;
+    std::string next;
+    bool lags;
+  };
+  const auto at = [](const char* version) { return reply{200, object("", version)}; };
+  const std::string watch = "/pods?resourceVersion=10&watch=true", relist = "/pods?limit=500";
+  for (const auto& [name, handover, probe, next, lags] :
+       std::vector<row>{{"it has come as far as the handover", "9", {}, watch, false},
+                        {"it has not", "100", {}, watch, true},
+                        {"nothing has happened", "", at("10"), watch, false},
+                        {"something has", "", at("11"), watch, true},
+                        {"etcd was restored", "", at("9"), relist, false},
+                        {"the probe fails", "", reply{500, ""}, relist, false}}) {
+    const story told{name};
+    session pods{awaited};
+    pods.start_watching();
+    pods.catch_up(handover);
+    if (probe) {
+      CHECK_EQUAL(pods.target(), "/probe");
+      CHECK_EQUAL(pods.heard, {});
+      pods.serve(probe->second, {.status = probe->first});
+    }
+    CHECK(pods.target().starts_with(next));
+    CHECK_EQUAL(pods.heard, next == watch ? strings{"~"} : strings{});
+    CHECK_EQUAL(pods.lags(), lags);
+    pods.start_afresh();
+    CHECK_EQUAL(pods.lags(), lags);
+    pods.target();
+    pods.serve(list(""));
+    CHECK(!pods.lags());
+  }
+}
+
+TEST(what cannot wait for its watch is listed again unless it has come as far as the handover) {
+  for (const std::string handover : {"", "10", "11"}) {
+    session claims{probed};
+    claims.start_watching();
+    claims.catch_up(handover);
+    CHECK_EQUAL(claims.target() == "/pods?limit=500", handover != "10");
+  }
 }
 
 TEST(a refusal is believed only once it is confirmed) {

@@ -1,7 +1,10 @@
 #include "usher/apiclient/writes/requests.hpp"
 
+#include "usher/apiclient/http/body_parser.hpp"
 #include "usher/test/support/builders.hpp"
 #include "usher/test/support/test.hpp"
+
+#include <boost/json/parse.hpp>
 
 namespace usher::test::requests_suite {
 
@@ -59,6 +62,33 @@ TEST(an Event stays within the limits of the server) {
   CHECK_EQUAL(body.root()["metadata"]["name"].text().size(), 253);
   CHECK_EQUAL(body.root()["reportingInstance"].text().size(), 128);
   CHECK_EQUAL(body.root()["note"].text(), note.substr(0, 1019) + " ...");
+}
+
+TEST(what is sent in protobuf says the same as in JSON) {
+  const model::pod_ptr pod = a_pod{"web"};
+  const auto subject = model::event_subject::of(*pod);
+  const model::timestamp when{std::chrono::microseconds{1'767'225'600'000'042}};
+  for (const auto& what : std::vector<model::write>{
+         model::bind_pod{pod, "n1"}, model::delete_preempted{pod, pod},
+         model::record_event{subject, model::event_reason::preempted, "note", when, when, 2, false,
+                             std::make_shared<model::event_subject>(subject)}}) {
+    auto text = boost::json::parse(apiclient::request_for(what, "host").body).as_object();
+    const auto sent = apiclient::request_for(what, "host", apiclient::body_format::protobuf);
+    const auto envelope = model::protobuf_envelope::open(sent.body);
+    CHECK_EQUAL(sent.content_type, std::string{apiclient::protobuf_type});
+    CHECK_EQUAL(model::field{text.at("kind")}.text(), envelope.kind);
+    CHECK_EQUAL(model::field{text.at("apiVersion")}.text(), envelope.api_version);
+    text.erase("kind");
+    text.erase("apiVersion");
+    CHECK(*apiclient::body_parser{}.parse(sent.body, envelope.kind).json() == text);
+  }
+}
+
+TEST(a Status in protobuf gives its message) {
+  const apiclient::response refusal{
+    .status = 409, .body = model::protobuf_envelope{"v1", "Status", "\x1A\x02no"}.to_bytes()};
+  CHECK_EQUAL(refusal.problem(), "no");
+  CHECK(refusal.has_status_object());
 }
 
 } // namespace usher::test::requests_suite

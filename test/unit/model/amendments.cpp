@@ -159,7 +159,7 @@ TEST(a claim in protobuf is changed without touching its other bytes) {
     return field(0x12, field(0x1a, "pods") + field(0x22, name) + field(0x2a, name));
   };
   const auto claim = [&](const std::string& metadata, const std::string& status) {
-    return "k8s\0"s +
+    return "k8s\0"s + field(0x0a, field(0x0a, "v1") + field(0x12, "ResourceClaim")) +
            field(0x12, field(0x0a, "\x38\x81\x01" + metadata) + field(0x12, "{ }") + field(0x1a, status));
   };
   const auto version = field(0x32, "7");
@@ -173,7 +173,7 @@ TEST(a claim in protobuf is changed without touching its other bytes) {
     request_to_replace({base, model::unreserve_devices{"x"}}, claim("", consumer("x") + consumer("y"))).body,
     claim(version, consumer("y")));
   CHECK_EQUAL(refusal_of([&] { request_to_replace(reserving(base), claim("", "").substr(0, 9)); }),
-              "the message is cut short");
+              "not valid protobuf: end of buffer exception");
 }
 
 } // namespace usher::test::amendments_suite

@@ -1,3 +1,4 @@
+#include "usher/plugins/indexes/node_local/reach_index.hpp"
 #include "usher/plugins/runtime/prepare_attempt.hpp"
 #include "usher/scheduling/engine/block_search.hpp"
 #include "usher/scheduling/engine/row_grouping.hpp"
@@ -186,6 +187,28 @@ TEST(the search reads one leaf however many nodes tie) {
   for (row_id row = 50; row < 10'000; row += 100)
     scores.set(row, 7);
   CHECK_EQUAL(best().substr(0, 13), "n0050 with 14");
+}
+
+TEST(a reach index leaves out no item whose selector admits the node) {
+  std::size_t left_out = 0;
+  for (std::uint32_t seed = 1; seed <= seeds(20); ++seed) {
+    dice roll{seed};
+    std::vector<model::node_selector> items;
+    plugins::reach_index index;
+    for (std::uint32_t i = 0; i < 60; ++i)
+      index.add(i, items.emplace_back(random_pod(roll, "pod", 8).spec.affinity.required));
+    index.sort();
+    for (int i = 0; i < 8; ++i) {
+      const auto node = random_node(roll, fmt::format("n{}", i));
+      const auto near = index.near(*node);
+      CHECK(std::adjacent_find(near.begin(), near.end(), std::greater_equal{}) == near.end());
+      for (std::uint32_t at = 0; at < items.size(); ++at)
+        CHECK(std::binary_search(near.begin(), near.end(), at) ||
+              !model::node_affinity{items[at]}.allows(*node));
+      left_out += items.size() - near.size();
+    }
+  }
+  CHECK(left_out > 0);
 }
 
 } // namespace usher::test::blocks_suite

@@ -128,6 +128,26 @@ TEST(the terms of both sides add up to the score) {
               {100, 90, 28, 0});
 }
 
+TEST(terms that are too many to count apart repel all the same) {
+  for (const int pools : {3, 40}) {
+    std::vector<model::node_ptr> all;
+    std::vector<model::pod_ptr> placed;
+    for (int i = 0; i <= pools; ++i) {
+      for (int j = 0; j < 1 + i % 2; ++j) // A pool of one node counts by itself.
+        all.push_back(a_node{fmt::format("n{}-{}", i, j)}.labels(fmt::format("pool: p{}", i)));
+      if (i > 0)
+        placed.push_back(a_pod{std::to_string(i)}
+                           .on(fmt::format("n{}-0", i))
+                           .avoids(fmt::format("topologyKey: pool, labelSelector: {{matchExpressions: "
+                                               "[{{key: job, operator: NotIn, values: [j{}]}}]}}",
+                                               i)));
+    }
+    const judge cluster{all, placed};
+    CHECK_EQUAL(cluster.fitting(a_pod{}.labels("job: new")), "n0-0");
+    CHECK_EQUAL(cluster.fitting(a_pod{}.labels("job: j3")), "n0-0 n3-0 n3-1");
+  }
+}
+
 TEST(a selector of bare pairs is refused rather than read as selecting everything) {
   CHECK_CONTAINS(refusal_of([] { a_pod{}.avoids("topologyKey: zone, labelSelector: {app: db}").decoded(); }),
                  "labelSelector.app: unknown field");

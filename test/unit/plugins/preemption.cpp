@@ -1,3 +1,6 @@
+#include "usher/plugins/preemption/victims.hpp"
+#include "usher/plugins/runtime/prepare_attempt.hpp"
+#include "usher/test/support/dice.hpp"
 #include "usher/test/support/judge.hpp"
 #include "usher/test/support/test.hpp"
 
@@ -105,6 +108,37 @@ TEST(the node is the one where the least preemption_cost is done) {
      "b: b1 b2"},
     {"then the first name", {running("a1", 4, 5), running("b1", 4, 5)}, urgent(4), "a: a1"},
   });
+}
+
+TEST(no node that the bounds pass over would have cost less) {
+  const auto profiles = profile_of();
+  std::size_t preemptions = 0;
+  for (std::uint32_t seed = 1; seed <= seeds(60); ++seed) {
+    dice roll{seed};
+    std::vector<model::node_ptr> all;
+    std::vector<model::pod_ptr> placed;
+    for (const char* name : {"a", "b", "c", "d", "e"}) {
+      all.push_back(a_node{name}.offers("cpu: 12"));
+      for (int left = 12, cpu = 0; left > 0; left -= cpu) {
+        cpu = std::min(left, roll.one_of({1, 1, 2, 5}));
+        placed.push_back(
+          running(fmt::format("{}{}", name, left), cpu, roll.one_of({-5, 0, 0, 7, 100}), 1 + roll.below(3)));
+      }
+    }
+    const judge cluster{all, placed, profiles};
+    const model::pod_ptr pod = urgent(1 + roll.below(7)).priority(roll.one_of({1, 100}));
+    const auto attempt = prepare(profiles->all[0], pod, cluster.table());
+    std::optional<std::pair<plugins::preemption_cost, std::string>> cheapest;
+    for (const auto& node : cluster.table().rows())
+      if (const auto option = select_victims(profiles->all[0], attempt, cluster.table(), node);
+          !option.victims.empty())
+        cheapest = std::min(cheapest.value_or(std::pair{option.preemption_cost, node.node->name}),
+                            std::pair{option.preemption_cost, node.node->name});
+    preemptions += cheapest ? 1 : 0;
+    const story told{fmt::format("seed {}", seed)};
+    CHECK_EQUAL(cluster.failure_of(pod).nominated_node, cheapest ? cheapest->second : "");
+  }
+  CHECK(preemptions > seeds(60) / 2);
 }
 
 TEST(disruption budgets steer the choice and never forbid it) {
