@@ -3,6 +3,8 @@
 #include "usher/plugins/indexes/pods/domain_counts.hpp"
 #include "usher/scheduling/engine/attempt_likeness.hpp"
 
+#include <boost/container/flat_map.hpp>
+
 namespace usher::scheduling {
 namespace {
 
@@ -36,12 +38,17 @@ std::unique_ptr<class_shortlist> class_shortlist::of(const plugins::profile& pro
   list->counts_ = all_counts(profile, *list->attempt_);
 
   std::vector<std::vector<ranked_nodes::part>> parts; // By class.
+  boost::container::flat_map<std::uint64_t, std::size_t> by_digest;
   for (const auto& each : answers) {
-    for (const auto& [size, best] : each.classes) {
-      auto& own = list->class_of(nodes, *nodes.find(best.front().node));
-      own.size += size;
-      parts.resize(list->classes_.size());
-      parts[&own - list->classes_.data()].push_back({best, size > best.size()});
+    for (const auto& [digest, size, best] : each.classes) {
+      const auto [known, is_new] = by_digest.try_emplace(digest);
+      if (is_new) {
+        const auto& own = list->class_of(nodes, *nodes.find(best.front().node));
+        known->second = &own - list->classes_.data();
+        parts.resize(list->classes_.size());
+      }
+      list->classes_[known->second].size += size;
+      parts[known->second].push_back({best, size > best.size()});
     }
   }
   for (std::size_t i = 0; i < parts.size(); ++i)

@@ -49,14 +49,32 @@ private:
 } // namespace
 
 void node_classes::tell_apart_by(const plugins::domain_counts& counts) {
+  plugins::topology* domains = nullptr;
   if (counts.has_lone_domains) {
     readers_.add(counts);
     own_scanners_.push_back(std::make_unique<own_count_scanner>(readers_, reader_count_++));
   } else {
-    auto& domains = nodes_.index<plugins::pod_counts>().topology_of(nodes_, counts.scope->topology_key);
-    own_scanners_.push_back(std::make_unique<domain_scanner>(domains, nodes_.present()));
+    domains = &nodes_.index<plugins::pod_counts>().topology_of(nodes_, counts.scope->topology_key);
+    own_scanners_.push_back(std::make_unique<domain_scanner>(*domains, nodes_.present()));
   }
   traits_.push_back(own_scanners_.back().get());
+  domains_.push_back(domains);
+}
+
+void node_classes::tell_apart_by(const plugins::scanner& scores) {
+  traits_.push_back(&scores);
+  domains_.push_back(nullptr);
+}
+
+std::uint64_t node_classes::digest_of(std::size_t position) const {
+  std::uint64_t digest = 0;
+  for (std::size_t i = 0; i < traits_.size(); ++i) {
+    const auto value = static_cast<std::uint32_t>(keys_[position][i]);
+    digest = domains_[i] == nullptr || value == plugins::no_domain
+               ? model::mix(digest, value)
+               : model::hash_bytes(domains_[i]->value_of(value), digest);
+  }
+  return digest;
 }
 
 std::vector<plugins::row_set> node_classes::divide(const plugins::row_set& rows) {

@@ -16,10 +16,12 @@ public:
 
   /// Rows that differ in this are of different classes. Both arguments have to outlive `divide`.
   void tell_apart_by(const plugins::domain_counts& counts);
-  void tell_apart_by(const plugins::scanner& scores) { traits_.push_back(&scores); }
+  void tell_apart_by(const plugins::scanner& scores);
 
   /// None if there are too many.
   std::vector<plugins::row_set> divide(const plugins::row_set& rows);
+  /// Of what `divide` has returned at that position. The class has the same digest in every shard.
+  std::uint64_t digest_of(std::size_t position) const;
 
 private:
   using class_key = boost::container::small_vector<plugins::points, 6>;
@@ -34,7 +36,8 @@ private:
   std::size_t reader_count_ = 0;
   std::vector<plugins::scanner_ptr> own_scanners_;
   std::vector<const plugins::scanner*> traits_;
-  std::vector<plugins::leaf_values> values_; ///< By trait.
+  std::vector<const plugins::topology*> domains_; ///< By trait. Null unless its values are ids of domains.
+  std::vector<plugins::leaf_values> values_;      ///< By trait.
   std::vector<class_key> keys_;
   std::vector<plugins::row_set> classes_;
   bool has_too_many_ = false;

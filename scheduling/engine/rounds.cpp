@@ -56,10 +56,14 @@ std::optional<plugins::candidate> rounds::try_pinned(const plugins::profile& pro
 }
 
 std::size_t rounds::choose_reach() {
-  if (recalled_ < foreseen_)
-    reach_ = (reach_ + recalled_) / 2;
-  else if (foreseen_ > 0)
+  if (recalled_ < foreseen_) {
+    if (margin_ == full_margin)
+      reach_ = (reach_ + recalled_) / 2;
+    margin_ = std::min(2 * margin_, full_margin);
+  } else if (foreseen_ > 0) {
     reach_ = std::min(2 * reach_, longest_reach);
+    margin_ = std::max(margin_ - 1, least_margin);
+  }
   if (reach_ == 0 && ++runs_ % runs_between_tries == 0)
     reach_ = 1;
   return reach_;
@@ -88,16 +92,14 @@ void rounds::begin_among_alike(const plugins::profile& profile, const plugins::a
   foreseen_ = likeness ? reach : 0;
   recalled_ = 0;
   work_ = {};
-  open(profile,
-       {likeness, attempt, static_cast<std::uint32_t>(foreseen_ + 1),
-        likeness && goes_by_class(*likeness, nodes)},
-       nodes);
+  const auto pods = static_cast<std::uint32_t>(foreseen_ + 1);
+  open(profile, {likeness, attempt, pods, pods, likeness && goes_by_class(*likeness, nodes)}, nodes);
 }
 
 void rounds::open(const plugins::profile& profile, need asked, const plugins::node_table& nodes) {
   const bool has_turn = open_.empty();
   const decision::brief brief{.number = ++last_number_,
-                              .depth = asked.depth,
+                              .depth = depth_for(asked),
                               .wants_reasons = has_turn,
                               .wants_runner_up = wants_scores_,
                               .wants_scores = wants_scores_ && has_turn,
@@ -112,7 +114,7 @@ std::size_t rounds::look_ahead(std::vector<need>& needs, const plugins::profile_
   std::uint32_t seen = 0;
   const need* last = &needs.front();
   for (const auto& pod : following) {
-    need next{last->likeness};
+    need next{.likeness = last->likeness, .pods = 0};
     if (!last->likeness || last->likeness->exact.pod != nullptr || !are_replicas(*last->attempt->pod, *pod)) {
       if (!shards_
              ->has_workers()) // A round with an own shard costs less than a list for another kind of pod.
@@ -134,18 +136,25 @@ std::size_t rounds::look_ahead(std::vector<need>& needs, const plugins::profile_
         !(alike->by_class = goes_by_class(*next.likeness, nodes)))
       break;
     auto& own = alike != needs.end() ? *alike : needs.emplace_back(std::move(next));
-    own.depth = ++seen + 1; // Each pod before it may take one node off the list.
+    ++own.pods;
+    own.last_turn = ++seen + 1;
     last = &own;
   }
   return seen;
 }
 
+std::uint32_t rounds::depth_for(const need& wanted) const {
+  const auto others = wanted.last_turn - wanted.pods;
+  return wanted.pods + (others * margin_ + full_margin - 1) / full_margin;
+}
+
 bool rounds::is_met(const need& wanted) {
   const auto kept = std::ranges::find_if(lists_, [&](const kept_list& each) {
-    return !wanted.by_class && each.serves(wanted.likeness.value()) && each.nodes->outlasts(wanted.depth - 1);
+    return !wanted.by_class && each.serves(wanted.likeness.value()) &&
+           each.nodes->outlasts(depth_for(wanted) - 1);
   });
   if (kept != lists_.end())
-    kept->placements_left = std::max<std::size_t>(kept->placements_left, wanted.depth);
+    kept->placements_left = std::max<std::size_t>(kept->placements_left, wanted.last_turn);
   return kept != lists_.end();
 }
 
@@ -174,7 +183,7 @@ std::optional<plugins::outcome> rounds::record(std::size_t shard, shard_reply re
       const auto& likeness = *asked.likeness;
       std::erase_if(lists_, [&](const kept_list& each) { return each.serves(likeness); });
       lists_.push_back(
-        {asked.by_class ? likeness.shape : likeness.exact, asked.by_class, asked.depth, std::move(list)});
+        {asked.by_class ? likeness.shape : likeness.exact, asked.by_class, asked.last_turn, std::move(list)});
     }
   }
   summary_ = open_.front().steps.take_summary();

@@ -57,11 +57,15 @@ public:
   void forget();
 
 private:
+  static constexpr std::uint32_t full_margin = 32;
+  static constexpr std::uint32_t least_margin = 8;
+
   /// One question to the shards, for all the pods of a run that are alike.
   struct need {
     std::optional<attempt_likeness> likeness;
     plugins::attempt_ptr attempt;
-    std::uint32_t depth = 1; ///< The position in the run of the last of them, from 1.
+    std::uint32_t pods = 1;
+    std::uint32_t last_turn = 1; ///< The position in the run of the last of them, from 1.
     bool by_class = false;
   };
 
@@ -89,6 +93,8 @@ private:
   /// Adds what the following pods need, and returns how many of them it has seen to.
   std::size_t look_ahead(std::vector<need>& needs, const plugins::profile_set& profiles,
                          std::span<const model::pod_ptr> following, const plugins::node_table& nodes) const;
+  /// How many nodes its list should start with.
+  std::uint32_t depth_for(const need& wanted) const;
   /// Whether a list that is kept will do. It is then kept for long enough.
   bool is_met(const need& wanted);
   /// Keeps the lists for which `holds` is true.
@@ -105,6 +111,9 @@ private:
   decision_summary summary_;
 
   std::size_t reach_ = 1;
+  /// A pod of another kind may take a node off a list. Lists allow for that in so many of `full_margin`
+  /// cases.
+  std::uint32_t margin_ = full_margin;
   std::size_t foreseen_ = 0; ///< How many pods the last run looked ahead,
   std::size_t recalled_ = 0; ///< and how many have needed no round since.
   std::size_t runs_ = 0;

@@ -94,8 +94,10 @@ public:
     }
     const auto all = classes.divide(feasible_);
     end_terms();
+    const auto each = all.size() > 2 ? depth / 2 + 1 : depth;
+    reply_.classes.reserve(all.size());
     for (const auto& rows : all)
-      reply_.classes.push_back({rows.size(), best_of(rows, all.size() > 2 ? depth / 2 + 2 : depth)});
+      reply_.classes.push_back({classes.digest_of(reply_.classes.size()), rows.size(), best_of(rows, each)});
   }
 
 private:

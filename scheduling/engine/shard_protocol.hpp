@@ -58,6 +58,7 @@ struct question {
 
 /// One class of a shard's nodes.
 struct class_answer {
+  std::uint64_t digest = 0; ///< Nodes of different shards that have the same one are of one class.
   std::uint64_t size = 0;
   std::vector<plugins::candidate> best; ///< In order, with their bases as totals.
 };

@@ -50,7 +50,8 @@ class Pump:
     def request(self, method: str, path: str, body: bytes, content_type: str) -> bytes:
         """Formats a request for `send`. The answer is asked for in protobuf, which costs the server least."""
         return (f"{method} {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nUser-Agent: bench\r\n"
-                f"Authorization: Bearer {self.token}\r\nAccept: application/vnd.kubernetes.protobuf\r\n"
+                f"Authorization: Bearer {self.token}\r\n"
+                "Accept: application/vnd.kubernetes.protobuf,application/json\r\n"
                 f"Content-Type: {content_type}\r\nContent-Length: {len(body)}\r\n\r\n").encode() + body
 
     def send(self, requests: Iterable[bytes]) -> None:

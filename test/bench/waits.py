@@ -16,6 +16,7 @@ from statistics import median, quantiles
 
 import builders
 import growing
+import meter
 import state
 import trial
 from builders import Workload
@@ -62,7 +63,7 @@ def _spare_node(name: str, pool: str, cpu: str) -> Object:
 
 @contextmanager
 def _scheduled(cluster: Cluster, scheduler: str) -> Iterator[Stopwatch]:
-    """Yields once the scheduler has bound a pod that came after all the others."""
+    """Yields once the scheduler has bound a pod that came after all the others, and has reported on those."""
     watch, is_over = Stopwatch(cluster), threading.Event()
     cluster.api.create(_spare_node("spare", "probes", "64"))
 
@@ -77,6 +78,7 @@ def _scheduled(cluster: Cluster, scheduler: str) -> Iterator[Stopwatch]:
             trial.starter(cluster, 0, scheduler)()
             watch.create(_spare("warm-up", "probes"))
             watch.milliseconds("warm-up")
+            meter.wait_until_quiet([cluster.apiserver.pid, cluster.etcd.pid], limit=30)
             yield watch
         finally:
             is_over.set()
