@@ -46,6 +46,9 @@ std::shared_ptr<apiclient::client> make_client(const config::client_connection& 
                                                const std::string& master, const model::logger& log) {
   if (connection.qps == 0 && connection.burst > 0)
     log.warning("burst has no effect without qps");
+  if (connection.content_type != apiclient::protobuf_type && connection.content_type != apiclient::json_type)
+    log.warning("contentType is neither {} nor {}; using JSON", apiclient::protobuf_type,
+                apiclient::json_type);
   const auto& accepted = connection.accept_content_types;
   const bool wants_protobuf = connection.content_type == apiclient::protobuf_type &&
                               (accepted.empty() || accepted.find(apiclient::protobuf_type) != accepted.npos);

@@ -109,8 +109,8 @@ private:
     if (!found || object.size() != found->text.size() || !found->source->add_replica(found->fields))
       return false;
     const auto is_line_end = [](char byte) { return byte == '\n'; };
-    item_lines_ += found->line_ends + std::count_if(text.data(), object.data(), is_line_end) +
-                   std::count_if(object.data() + object.size(), text.data() + text.size(), is_line_end);
+    item_lines_ += found->line_ends + std::count_if(text.begin(), object.begin(), is_line_end) +
+                   std::count_if(object.end(), text.end(), is_line_end);
     return true;
   }
 

@@ -144,11 +144,17 @@ model::pod_ptr cache::pending(const model::pod_uid& uid) const {
 }
 
 model::pod_ptr cache::any_pending() const {
-  if (pending_count_ > 0)
-    for (const auto& [uid, each] : pods_)
-      if (each.is_pending())
-        return each.pod;
-  return nullptr;
+  if (pending_count_ == 0)
+    return nullptr;
+  model::pod_ptr found;
+  for (const auto& [uid, each] : pods_) {
+    if (!each.is_pending())
+      continue;
+    found = each.pod;
+    if (found->spec.gates.empty() && found->spec.resource_claims.empty())
+      break;
+  }
+  return found;
 }
 
 model::pod_ptr cache::to_decide(const model::pod_uid& uid) const {

@@ -45,7 +45,7 @@ public:
 
   /// The newest version of a pod that waits for us, whether or not it is assumed. Otherwise null.
   model::pod_ptr pending(const model::pod_uid& uid) const;
-  /// Null if there is none.
+  /// Null if there is none. If it can, it names one that no gate or missing claim keeps out of the queue.
   model::pod_ptr any_pending() const;
   /// As `pending`, with the nomination that it has here, which its status may not show yet.
   model::pod_ptr to_decide(const model::pod_uid& uid) const;

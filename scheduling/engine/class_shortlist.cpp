@@ -124,10 +124,11 @@ std::optional<shortlist::choice> class_shortlist::choose(const plugins::attempt&
 }
 
 bool class_shortlist::before_placement(const plugins::node_table& nodes, const plugins::node_info& node) {
+  had_the_node_ = false;
   for (auto& each : classes_) {
     if (each.best.remove(node.row)) {
       --each.size;
-      return did_fit_ = true;
+      return had_the_node_ = did_fit_ = true;
     }
   }
   const auto fits = judge(nodes).passes(node, ~sorts_.counting_filters);

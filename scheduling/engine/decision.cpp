@@ -166,7 +166,9 @@ std::optional<plugins::outcome> decision::conclude_all_nodes() {
   if (!attempt_->pre_score_error.empty())
     return attempt_error{attempt_->pre_score_error};
 
-  if (is_divided_ && ask_again_unless_on(basis_ = merged_basis(*profile_, *attempt_, answers_))) {
+  if (is_divided_)
+    basis_ = merged_basis(*profile_, *attempt_, answers_);
+  if (is_divided_ && ask_again_unless_on(basis_)) {
     if (++repeats_ <= max_repeats)
       return std::nullopt;
     return attempt_error{"a score plugin gave two answers for the same nodes"};

@@ -170,10 +170,10 @@ public:
     open();
     if (!nodes_.index<nominee_rows>().all().empty()) {
       // A pod does not make way for itself, so one that is nominated has answers of its own.
-      auto joint = attempt_.pod->nominated_node.empty() ? joint_filter_signature(attempt_) : std::nullopt;
+      const auto joint =
+        attempt_.pod->nominated_node.empty() ? joint_filter_signature(attempt_) : std::nullopt;
       run_step(with_nominees_.emplace(profile_, attempt_, nodes_),
-               joint ? model::hashed<plugins::signature>{std::move(*joint)}
-                     : model::hashed<plugins::signature>{});
+               joint ? model::hashed<plugins::signature>{*joint} : model::hashed<plugins::signature>{});
     }
     steps_.reserve(attempt_.filters.size());
     for (const auto& each : attempt_.filters)

@@ -10,6 +10,7 @@ namespace {
 
 /// Where looking ahead has been of no use, it is tried again once in so many runs.
 constexpr std::size_t runs_between_tries = 16;
+constexpr std::uint32_t placements_remembered = 1024;
 /// Beside so much work a round costs nothing, and changes and the binder are waiting.
 constexpr auto longest_run = std::chrono::milliseconds{50};
 
@@ -56,13 +57,13 @@ std::optional<plugins::candidate> rounds::try_pinned(const plugins::profile& pro
 }
 
 std::size_t rounds::choose_reach() {
-  if (recalled_ < foreseen_) {
-    if (margin_ == full_margin)
-      reach_ = (reach_ + recalled_) / 2;
-    margin_ = std::min(2 * margin_, full_margin);
-  } else if (foreseen_ > 0) {
+  if (recalled_ < foreseen_)
+    reach_ = (reach_ + recalled_) / 2;
+  else if (foreseen_ > 0)
     reach_ = std::min(2 * reach_, longest_reach);
-    margin_ = std::max(margin_ - 1, least_margin);
+  if (placements_seen_ > placements_remembered) {
+    placements_seen_ /= 2;
+    nodes_taken_ /= 2;
   }
   if (reach_ == 0 && ++runs_ % runs_between_tries == 0)
     reach_ = 1;
@@ -132,9 +133,11 @@ std::size_t rounds::look_ahead(std::vector<need>& needs, const plugins::profile_
     const auto alike = std::ranges::find_if(
       needs, [&](const need& each) { return each.likeness && each.likeness->exact == next.likeness->exact; });
     // So will a second replica that is spread, unless its list can follow the counts.
-    if (alike != needs.end() && next.likeness->has_counts &&
-        !(alike->by_class = goes_by_class(*next.likeness, nodes)))
-      break;
+    if (alike != needs.end() && next.likeness->has_counts) {
+      alike->by_class = goes_by_class(*next.likeness, nodes);
+      if (!alike->by_class)
+        break;
+    }
     auto& own = alike != needs.end() ? *alike : needs.emplace_back(std::move(next));
     ++own.pods;
     own.last_turn = ++seen + 1;
@@ -145,7 +148,8 @@ std::size_t rounds::look_ahead(std::vector<need>& needs, const plugins::profile_
 
 std::uint32_t rounds::depth_for(const need& wanted) const {
   const auto others = wanted.last_turn - wanted.pods;
-  return wanted.pods + (others * margin_ + full_margin - 1) / full_margin;
+  const auto twice_the_usual = 2 * others * nodes_taken_ / placements_seen_;
+  return wanted.pods + std::min(others, twice_the_usual + 1);
 }
 
 bool rounds::is_met(const need& wanted) {
@@ -205,7 +209,11 @@ void rounds::sift(Test holds) {
 void rounds::before_assume(const plugins::node_table& nodes, const std::string& node) {
   if (const auto* row = lists_.empty() ? nullptr : nodes.find(node))
     sift([&](kept_list& list) {
-      return --list.placements_left > 0 && list.nodes->before_placement(nodes, *row);
+      if (--list.placements_left == 0 || !list.nodes->before_placement(nodes, *row))
+        return false;
+      ++placements_seen_;
+      nodes_taken_ += list.nodes->had_the_node() ? 1 : 0;
+      return true;
     });
 }
 

@@ -57,9 +57,6 @@ public:
   void forget();
 
 private:
-  static constexpr std::uint32_t full_margin = 32;
-  static constexpr std::uint32_t least_margin = 8;
-
   /// One question to the shards, for all the pods of a run that are alike.
   struct need {
     std::optional<attempt_likeness> likeness;
@@ -93,7 +90,7 @@ private:
   /// Adds what the following pods need, and returns how many of them it has seen to.
   std::size_t look_ahead(std::vector<need>& needs, const plugins::profile_set& profiles,
                          std::span<const model::pod_ptr> following, const plugins::node_table& nodes) const;
-  /// How many nodes its list should start with.
+  /// How many nodes its list should start with. A pod of another kind may take one of them first.
   std::uint32_t depth_for(const need& wanted) const;
   /// Whether a list that is kept will do. It is then kept for long enough.
   bool is_met(const need& wanted);
@@ -111,12 +108,11 @@ private:
   decision_summary summary_;
 
   std::size_t reach_ = 1;
-  /// A pod of another kind may take a node off a list. Lists allow for that in so many of `full_margin`
-  /// cases.
-  std::uint32_t margin_ = full_margin;
   std::size_t foreseen_ = 0; ///< How many pods the last run looked ahead,
   std::size_t recalled_ = 0; ///< and how many have needed no round since.
   std::size_t runs_ = 0;
+  std::uint32_t placements_seen_ = 1; ///< Lately, once for each list that was kept then,
+  std::uint32_t nodes_taken_ = 1;     ///< and how often the node was on that list.
 };
 
 } // namespace usher::scheduling

@@ -31,6 +31,11 @@ public:
                                               const plugins::node_info& node) = 0;
   [[nodiscard]] virtual bool after_placement(const plugins::node_table& nodes,
                                              const plugins::node_info& node) = 0;
+  /// Whether the node of the last placement was on the list.
+  bool had_the_node() const { return had_the_node_; }
+
+protected:
+  bool had_the_node_ = false;
 };
 
 /// With what the filters choose on it.

@@ -37,7 +37,8 @@ std::optional<shortlist::choice> total_shortlist::choose(const plugins::attempt&
 
 bool total_shortlist::before_placement(const plugins::node_table& nodes, const plugins::node_info& node) {
   const auto rules = judge(nodes);
-  before_ = {.fits = best_.remove(node.row)};
+  had_the_node_ = best_.remove(node.row);
+  before_ = {.fits = had_the_node_};
   if (!before_.fits) {
     const auto may_fit = rules.passes(node, ~sorts_.changing_filters);
     before_.never_fits = may_fit == false && node.nominees.empty();

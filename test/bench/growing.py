@@ -120,7 +120,8 @@ def _tainted_pools(hosts: int) -> Workload:
 
 def _host_ports(hosts: int) -> Workload:
     def with_port(number: int) -> Object:
-        return {"containers": [{"name": "main", "image": "pause", "ports": [{"containerPort": 80, "hostPort": number}]}]}
+        ports = [{"containerPort": 80, "hostPort": number}]
+        return {"containers": [{"name": "main", "image": "pause", "ports": ports}]}
 
     return Workload(nodes(hosts), _pods(lambda i: with_port(20_000 + i)),
                     _placed(5 * hosts, hosts, lambda i: with_port(9000 + i // hosts)))
@@ -174,7 +175,8 @@ def _namespace_selectors(count: int) -> Workload:
 
 
 def _services(count: int) -> Workload:
-    return Workload(nodes(1000), _pods(lambda _: {}, labels=lambda i: {"app": f"app-{i % 500}", "tier": "web"}), support=(
+    pending = _pods(lambda _: {}, labels=lambda i: {"app": f"app-{i % 500}", "tier": "web"})
+    return Workload(nodes(1000), pending, support=(
         resource("v1", "Service", f"app-{i}", IN_DEFAULT, spec={"selector": {"app": f"app-{i}", "tier": "web"}})
         for i in range(count)))
 
@@ -237,7 +239,8 @@ def _rack_devices(hosts: int) -> Workload:
         yield from (devices("link", f"rack-{i}", {"nodeSelector": _reach("rack", f"rack-{i}")})
                     for i in range(hosts // 20))
         requests = [{"name": name, "exactly": {"deviceClassName": name}} for name in ("gpu", "link")]
-        yield from (resource(DEVICES, "ResourceClaim", f"pair-{i}", IN_DEFAULT, spec={"devices": {"requests": requests}})
+        yield from (resource(DEVICES, "ResourceClaim", f"pair-{i}", IN_DEFAULT,
+                             spec={"devices": {"requests": requests}})
                     for i in range(200))
 
     return Workload(_racks(hosts), support=support(), pending=_pods(

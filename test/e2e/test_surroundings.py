@@ -72,7 +72,7 @@ class Surroundings(SideBySideTest):
         self.assert_in_time("a pod from the outage", ["new"], began)
 
     def test_a_long_list_is_cut_off(self):
-        """As at a server's time-out, but by size: all pods fit in kube-scheduler's protobuf, and not in JSON."""
+        """As at a server's time-out, but by size: all pods fit in protobuf, and not in the JSON that usher is given."""
         self.create_running_pods(1000, a_pod("running"), self.namespace)
         self.create_pods("first")
         in_protobuf, in_json = (len(self.list_all_pods(each)) for each in ("vnd.kubernetes.protobuf", "json"))
@@ -80,6 +80,8 @@ class Surroundings(SideBySideTest):
 
         def on_request(request):
             sizes = []
+            if request.headers["User-Agent"].startswith("usher/"):
+                del request.headers["Accept"]
 
             def is_over(piece):
                 sizes.append(len(piece))

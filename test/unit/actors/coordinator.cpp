@@ -45,6 +45,20 @@ TEST(a leader whose pods lag schedules none and says which one waits) {
   CHECK_EQUAL(here.started.size(), 2);
 }
 
+TEST(the pod that is said to wait is one that will be tried if there is any) {
+  coordinator_bench here;
+  strings told;
+  here.coordinator.receive(messages::cluster_changes{
+    .begins_lag = [&](const model::pod_ptr& pod) { told.push_back(pod ? pod->name : "none"); }});
+  for (int i = 0; i < 40; ++i)
+    here.put(a_pod{std::to_string(i)}.spec(i == 20 ? "priority: 0"
+                                           : i % 2 == 0
+                                             ? "schedulingGates: [{name: later}]"
+                                             : "resourceClaims: [{name: a, resourceClaimName: b}]"));
+  here.lead();
+  CHECK_EQUAL(told, {"20"});
+}
+
 TEST(there is a handover only once the watch has shown every binding) {
   coordinator_bench here;
   CHECK(!here.coordinator.handover());
