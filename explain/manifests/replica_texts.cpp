@@ -18,17 +18,15 @@ constexpr std::size_t most_bytes = 32 << 20;
 
 /// A hash of the first labels, if those are near the start. It only says which texts are worth comparing.
 std::uint64_t family_of(std::string_view bytes) {
-  constexpr std::string_view key = R"("labels")";
   bytes = bytes.substr(0, 4096);
-  auto at = std::string_view::npos;
-  // The next object is not looked into: `spec` follows the metadata.
-  for (auto quote = bytes.find('"'); quote != bytes.npos && at == bytes.npos;
-       quote = bytes.find('"', quote + 2)) {
-    if (bytes.substr(quote).starts_with(R"("spec")"))
-      return 0;
-    at = bytes.substr(quote).starts_with(key) ? quote : at;
+  for (auto brace = bytes.find('{', 1); brace != bytes.npos; brace = bytes.find('{', brace + 1)) {
+    const auto up_to_key = bytes.substr(0, bytes.rfind('"', brace));
+    if (up_to_key.ends_with(R"("labels)"))
+      return hash_bytes(bytes.substr(brace, bytes.find('}', brace) - brace));
+    if (up_to_key.ends_with(R"("spec)")) // It follows the metadata, so the next object is not looked into.
+      break;
   }
-  return at == bytes.npos ? 0 : hash_bytes(bytes.substr(at, bytes.find('}', at) - at));
+  return 0;
 }
 
 /// How many bytes the two have in common at their start.

@@ -114,11 +114,11 @@ const std::string* zone_of(const model::node& node) {
 }
 
 std::string usual_pool_label(std::span<const model::node_ptr> nodes) {
-  for (const auto key : pool_labels)
-    if (std::ranges::any_of(nodes,
-                            [&](const auto& each) { return find_label(each->labels, key) != nullptr; }))
-      return std::string{key};
-  return {};
+  const auto* best = std::end(pool_labels);
+  for (const auto& each : nodes)
+    best = std::find_if(std::begin(pool_labels), best,
+                        [&](std::string_view key) { return find_label(each->labels, key) != nullptr; });
+  return best != std::end(pool_labels) ? std::string{*best} : "";
 }
 
 node_model node_model::like(const std::string& which, std::span<const model::node_ptr> nodes) {

@@ -61,7 +61,7 @@ label_set decode_labels(const field& mapping) {
     order.push_back(&each);
   const auto by_key = [](const auto* a, const auto* b) { return a->first < b->first; };
   if (!std::is_sorted(order.begin(), order.end(), by_key))
-    std::sort(order.begin(), order.end(), by_key);
+    std::stable_sort(order.begin(), order.end(), by_key); // It does better on keys that come in runs.
   label_set labels;
   labels.reserve(members.size());
   for (const auto* each : order)

@@ -1,8 +1,17 @@
 #include "usher/plugins/indexes/node_local/reach_index.hpp"
 
+#include "usher/model/base/hash.hpp"
+
 #include <algorithm>
 
 namespace usher::plugins {
+namespace {
+
+std::uint64_t hash_of_value(const std::string& value) {
+  return model::hash_bytes(value);
+}
+
+} // namespace
 
 void reach_index::add(std::uint32_t position, const model::node_selector& nodes) {
   if (!nodes.terms) {
@@ -18,7 +27,7 @@ void reach_index::add(std::uint32_t position, const model::node_selector& nodes)
         continue;
       const auto known = std::ranges::find(keys, each.key, &label_key::key);
       const bool repeats = known != keys.end() && !known->items.empty() &&
-                           std::ranges::count(each.values, known->items.front().value) > 0;
+                           std::ranges::count(each.values, known->items.front().value, hash_of_value) > 0;
       chosen = &each;
       if (!repeats)
         break;
@@ -30,23 +39,23 @@ void reach_index::add(std::uint32_t position, const model::node_selector& nodes)
     const auto known = std::ranges::find(keys, chosen->key, &label_key::key);
     auto& items = (known != keys.end() ? *known : keys.emplace_back(label_key{chosen->key})).items;
     for (const auto& value : chosen->values)
-      items.push_back({value, position});
+      items.push_back({hash_of_value(value), position});
   }
 }
 
 void reach_index::sort() {
   for (auto& each : keys)
-    std::ranges::sort(each.items, {}, &filed_item::value);
+    std::ranges::sort(each.items);
 }
 
 reach_index::positions reach_index::near(const model::node& node) const {
   positions found(unfiled.begin(), unfiled.end());
   for (const auto& [key, items] : keys)
     if (const auto* value = find_label(node.labels, key))
-      for (auto each = std::ranges::lower_bound(items, *value, {}, &filed_item::value);
-           each != items.end() && each->value == *value; ++each)
-        found.push_back(each->position);
-  std::sort(found.begin(), found.end());
+      for (const auto& each : std::ranges::equal_range(items, hash_of_value(*value), {}, &filed_item::value))
+        found.push_back(each.position);
+  if (!std::is_sorted(found.begin(), found.end()))
+    std::sort(found.begin(), found.end());
   found.erase(std::unique(found.begin(), found.end()), found.end());
   return found;
 }

@@ -10,11 +10,12 @@ namespace usher::plugins {
 /// Finds the items of a list that may be within a node's reach, such as the volumes of its rack, without
 /// trying the selector of each. It travels to the shards with its list.
 struct reach_index {
-  using positions = boost::container::small_vector<std::uint32_t, 8>;
+  using positions = boost::container::small_vector<std::uint32_t, 32>;
 
   struct filed_item {
-    std::string value;
+    std::uint64_t value = 0; ///< A hash of it.
     std::uint32_t position = 0;
+    auto operator<=>(const filed_item&) const = default;
   };
   struct label_key {
     std::string key;
