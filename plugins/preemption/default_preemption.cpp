@@ -92,8 +92,13 @@ private:
     const node_info* best = nullptr;
     standing to_beat;
     const auto consider = [&](const node_info* node) {
-      if (best != nullptr && to_beat < upper_bound(node))
-        return;
+      if (best != nullptr) {
+        auto bound = upper_bound(node);
+        if (to_beat.first.budget_violations > 0 && !by_groups_)
+          bound.first.budget_violations = fewest_violations_on(*node, bound.first.victims);
+        if (to_beat < bound)
+          return;
+      }
       const auto& option = option_on(*node);
       if (const standing own{option.preemption_cost, order.turn_of(node->row)};
           !option.victims.empty() && (best == nullptr || own < to_beat)) {
@@ -118,6 +123,11 @@ private:
                               bounds.largest_request(attempt_.pod->spec.priority)),
         1, victim_bounds::most_counted));
     return bounds.least_cost(fewest);
+  }
+
+  std::int32_t fewest_violations_on(const node_info& node, std::size_t victims) {
+    const auto harmless = memory_.within_budgets(nodes_, node, attempt_.pod->spec.priority);
+    return static_cast<std::int32_t>(victims - std::min(victims, harmless));
   }
 
   std::vector<target> several_of(std::span<const node_info* const> candidates) {

@@ -32,7 +32,21 @@ void option_memory::remember(column& options, row_id row, eviction_option option
   options[row].option = std::make_unique<const eviction_option>(std::move(option));
 }
 
+std::size_t option_memory::within_budgets(const node_table& nodes, const node_info& node,
+                                          std::int32_t priority) {
+  if (const auto known = within_budgets_.find(node.row);
+      known != within_budgets_.end() && known->second.first == priority)
+    return known->second.second;
+  budget_charges charges{nodes};
+  const auto count = count_within_budgets(node, priority, charges);
+  for (const auto* budget : charges.budgets())
+    rows_by_budget_[budget].insert(node.row);
+  within_budgets_[node.row] = {priority, count};
+  return count;
+}
+
 void option_memory::forget(row_id row) {
+  within_budgets_.erase(row);
   for (auto& [preemptors, options] : columns_)
     if (row < options.size())
       options[row] = {};
@@ -64,8 +78,10 @@ void option_memory::object_changed(const object_change& what) {
   const auto selector_of = [](const model::object_ptr& budget) -> auto& {
     return budget->as<model::disruption_budget>().selector;
   };
-  if (what.after && !(what.before && selector_of(what.before) == selector_of(what.after)))
+  if (what.after && !(what.before && selector_of(what.before) == selector_of(what.after))) {
     columns_.clear(); // It may cover pods anywhere.
+    within_budgets_.clear();
+  }
 }
 
 } // namespace usher::plugins

@@ -26,6 +26,9 @@ public:
     return known ? *known : known.emplace(node);
   }
 
+  /// As `count_within_budgets`, which is the same for all kinds of preemptor of one priority.
+  std::size_t within_budgets(const node_table& nodes, const node_info& node, std::int32_t priority);
+
   void pod_added(const node_info& row, const placed_pod& placed) override;
   void pod_removed(const node_info& row, const placed_pod& placed) override { pod_added(row, placed); }
   void row_changed(const node_info& row) override;
@@ -37,6 +40,8 @@ private:
 
   std::list<std::pair<std::string, column>> columns_; ///< The most recently used is first.
   std::vector<std::optional<victim_bounds>> bounds_;  ///< By row.
+  /// By row: the last priority that was asked about, and the answer.
+  std::unordered_map<row_id, std::pair<std::int32_t, std::size_t>> within_budgets_;
   std::unordered_map<const model::object*, std::set<row_id>> rows_by_budget_;
   std::unordered_map<model::object_key, std::set<row_id>> rows_by_group_;
 };

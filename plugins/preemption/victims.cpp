@@ -63,6 +63,11 @@ std::vector<const model::object*> budget_charges::budgets() const {
   return charged;
 }
 
+std::size_t count_within_budgets(const node_info& node, std::int32_t priority, budget_charges& charges) {
+  auto pods = outranked_pods(node, priority);
+  return pods.size() - put_violations_first(pods, charges);
+}
+
 eviction_option select_victims(const profile& profile, const attempt& attempt, const node_table& nodes,
                                const node_info& node) {
   auto pods = outranked_pods(node, attempt.pod->spec.priority);

@@ -67,6 +67,9 @@ private:
   std::vector<std::pair<std::int32_t, model::resource_list>> largest_;
 };
 
+/// How many of the node's pods below this priority `select_victims` takes to overdraw no budget.
+std::size_t count_within_budgets(const node_info& node, std::int32_t priority, budget_charges& charges);
+
 /// Takes every pod of lower priority off the node, and lets each one stay that can. Those whose eviction
 /// would violate a disruption budget get the first chance, and otherwise the more important ones.
 eviction_option select_victims(const profile& profile, const attempt& attempt, const node_table& nodes,

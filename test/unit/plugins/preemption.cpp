@@ -1,4 +1,4 @@
-#include "usher/plugins/preemption/victims.hpp"
+#include "usher/plugins/preemption/option_memory.hpp"
 #include "usher/plugins/runtime/prepare_attempt.hpp"
 #include "usher/test/support/dice.hpp"
 #include "usher/test/support/judge.hpp"
@@ -113,7 +113,7 @@ TEST(the node is the one where the least preemption_cost is done) {
 TEST(no node that the bounds pass over would have cost less) {
   const auto profiles = profile_of();
   std::size_t preemptions = 0;
-  for (std::uint32_t seed = 1; seed <= seeds(60); ++seed) {
+  for (std::uint32_t seed = 1; seed <= seeds(200); ++seed) {
     dice roll{seed};
     std::vector<model::node_ptr> all;
     std::vector<model::pod_ptr> placed;
@@ -121,11 +121,13 @@ TEST(no node that the bounds pass over would have cost less) {
       all.push_back(a_node{name}.offers("cpu: 12"));
       for (int left = 12, cpu = 0; left > 0; left -= cpu) {
         cpu = std::min(left, roll.one_of({1, 1, 2, 5}));
-        placed.push_back(
-          running(fmt::format("{}{}", name, left), cpu, roll.one_of({-5, 0, 0, 7, 100}), 1 + roll.below(3)));
+        const auto pod =
+          running(fmt::format("{}{}", name, left), cpu, roll.one_of({-5, 0, 0, 7, 100}), 1 + roll.below(3));
+        placed.push_back(seed % 2 == 0 && !roll.one_in(6) ? db(pod) : pod);
       }
     }
-    const judge cluster{all, placed, profiles};
+    const judge cluster{
+      all, placed, profiles, {budget(fmt::format("disruptionsAllowed: {}", roll.below(3)))}};
     const model::pod_ptr pod = urgent(1 + roll.below(7)).priority(roll.one_of({1, 100}));
     const auto attempt = prepare(profiles->all[0], pod, cluster.table());
     std::optional<std::pair<plugins::preemption_cost, std::string>> cheapest;
@@ -138,7 +140,27 @@ TEST(no node that the bounds pass over would have cost less) {
     const story told{fmt::format("seed {}", seed)};
     CHECK_EQUAL(cluster.failure_of(pod).nominated_node, cheapest ? cheapest->second : "");
   }
-  CHECK(preemptions > seeds(60) / 2);
+  CHECK(preemptions > seeds(200) / 2);
+}
+
+TEST(the remembered count of pods within their budgets follows pods and budgets) {
+  plugins::node_table table;
+  table.apply(plugins::node_change{nullptr, a_node{"a"}});
+  const auto place = [&](const a_pod& pod) { table.apply(plugins::placement_change{"a", nullptr, pod}); };
+  const auto count = [&](int priority) {
+    return table.index<plugins::option_memory>().within_budgets(table, *table.find("a"), priority);
+  };
+  for (const int priority : {1, 2, 3})
+    place(db(running(fmt::format("a{}", priority), 1, priority)));
+  CHECK_EQUAL(count(3), 2);
+  CHECK_EQUAL(count(9), 3);
+  const auto strict = budget();
+  table.apply(plugins::object_change{nullptr, strict});
+  CHECK_EQUAL(count(9), 0);
+  table.apply(plugins::object_change{strict, budget("disruptionsAllowed: 1")});
+  CHECK_EQUAL(count(9), 1);
+  place(running("a4", 1, 0));
+  CHECK_EQUAL(count(9), 2);
 }
 
 TEST(disruption budgets steer the choice and never forbid it) {
