@@ -5,6 +5,7 @@
 #include "usher/plugins/volumes/claim_obstacles.hpp"
 #include "usher/plugins/volumes/claims.hpp"
 #include "usher/plugins/volumes/volume_plan.hpp"
+#include "usher/plugins/volumes/volume_scanner.hpp"
 
 #include <fmt/core.h>
 
@@ -147,7 +148,11 @@ std::optional<signature> volume_binding::filter_signature(const model::pod& /*po
 scanner_ptr volume_binding::filter_scanner(const subject& who, instruction_set /*set*/) const {
   const auto& plan = who.note.as<volume_plan>();
   if (!plan.waiting.empty())
-    return nullptr;
+    return scan_by_labels(
+      plan, who.nodes, {filter_cell::passed, filter_cell::last_kind}, [&plan](const node_info& node) {
+        const auto reasons = match_volumes(plan, node).reason_bits;
+        return reasons == 0 ? points{filter_cell::passed} : filter_cell::first_kind + reasons;
+      });
   auto reached = std::make_unique<selector_scanner>(who.nodes);
   for (const auto& each : plan.bound)
     if (!each.volume_exists || each.migrated || !reached->require(each.nodes, filter_cell::first_kind))
@@ -195,6 +200,11 @@ points volume_binding::score(const subject& who, const node_info& node) const {
 
 std::optional<signature> volume_binding::score_signature(const model::pod& /*pod*/, const state& note) const {
   return signature_of(note.as<volume_plan>(), true);
+}
+
+scanner_ptr volume_binding::score_scanner(const subject& who, instruction_set /*set*/) const {
+  return scan_by_labels(who.note.as<volume_plan>(), who.nodes, {0, max_points},
+                        [this, &who](const node_info& node) { return score(who, node); });
 }
 
 reserve_result volume_binding::reserve(const placement& where, const node_table& cluster) const {

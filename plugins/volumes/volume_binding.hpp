@@ -42,6 +42,7 @@ public:
   bool score_needs_note() const override { return true; }
   points score(const subject& who, const node_info& node) const override;
   std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
+  scanner_ptr score_scanner(const subject& who, instruction_set set) const override;
 
   reserve_result reserve(const placement& where, const node_table& cluster) const override;
   /// What has been written stays, as the controller may have acted on it.

@@ -12,6 +12,15 @@ namespace {
 using model::persistent_volume;
 using model::volume_claim;
 
+enum class problem : std::uint8_t { out_of_reach, missing_volume, no_volume, no_room };
+
+constexpr std::array<std::string_view, 4> problem_texts{
+  "node(s) didn't match PersistentVolume's node affinity",
+  "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)",
+  "node(s) didn't find available persistent volumes to bind",
+  "node(s) did not have enough free storage",
+};
+
 verdict check_claim(const model::object_ptr& claim, const model::claim_use& use, const model::pod& pod) {
   constexpr std::string_view resource = "persistentvolumeclaim";
   if (!claim)
@@ -95,21 +104,20 @@ public:
   explicit matcher(const node_info& node) : node_(*node.node), storage_(storage_of(node)) {}
 
   /// Returns why it fails, if it does.
-  std::string_view run(const volume_plan& plan, std::vector<volume_match::pairing>& pairings) const {
-    constexpr std::string_view no_volume = "node(s) didn't find available persistent volumes to bind";
+  std::optional<problem> run(const volume_plan& plan, std::vector<volume_match::pairing>& pairings) const {
     for (const auto& claim : plan.waiting) {
       if (claim.wanted.selected_node.value_or(node_.name) != node_.name && !claim.follows_another)
-        return no_volume;
+        return problem::no_volume;
       pairings.push_back({&claim, claim.wanted.selected_node ? nullptr : best_volume(claim, pairings)});
     }
     for (auto& [claim, volume, room] : pairings) {
       if (volume != nullptr)
         continue;
       if (!claim->provisioning.nodes.matches(node_))
-        return no_volume;
+        return problem::no_volume;
       room = room_for(*claim);
       if (claim->provisioning.needs_room && room == nullptr)
-        return "node(s) did not have enough free storage";
+        return problem::no_room;
     }
     return {};
   }
@@ -199,19 +207,19 @@ verdict plan_volumes(const model::pod& pod, const node_table& cluster, volume_pl
 
 volume_match match_volumes(const volume_plan& plan, const node_info& node) {
   volume_match match;
-  const auto reject = [&](std::string_view reason) {
+  const auto reject = [&](problem reason) {
+    const auto number = static_cast<std::size_t>(reason);
     match.verdict.code = code::unresolvable;
-    match.verdict.reasons.emplace_back(reason);
+    match.verdict.reasons.emplace_back(problem_texts[number]);
+    match.reason_bits |= 1U << number;
   };
   const auto unusable = std::ranges::find_if(plan.bound, [&](const bound_claim& each) {
     return !each.volume_exists || !reaches(node, each.nodes, each.migrated.get());
   });
   if (unusable != plan.bound.end())
-    reject(unusable->volume_exists
-             ? "node(s) didn't match PersistentVolume's node affinity"
-             : "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)");
-  if (const auto problem = matcher{node}.run(plan, match.pairings); !problem.empty())
-    reject(problem);
+    reject(unusable->volume_exists ? problem::out_of_reach : problem::missing_volume);
+  if (const auto found = matcher{node}.run(plan, match.pairings))
+    reject(*found);
   return match;
 }
 

@@ -54,6 +54,7 @@ struct volume_match {
   };
 
   plugins::verdict verdict;
+  std::uint8_t reason_bits = 0;  ///< Equal for equal verdicts, and below 16.
   std::vector<pairing> pairings; ///< They point into the plan and the node.
 };
 

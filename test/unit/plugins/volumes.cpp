@@ -1,4 +1,5 @@
 #include "usher/plugins/indexes/node_local/update_local_objects.hpp"
+#include "usher/plugins/volumes/volume_scanner.hpp"
 #include "usher/test/support/claims.hpp"
 #include "usher/test/support/judge.hpp"
 #include "usher/test/support/test.hpp"
@@ -172,6 +173,43 @@ TEST(claims take the smallest volumes, local or not, and each its own) {
   CHECK_EQUAL(held_for(cluster, user_of({"big", "small", "third"})),
               strings{"v2:small", "v3:third", "v9:big"});
   CHECK_EQUAL(cluster.fitting(user_of({"big", "small", "third"})), "n2");
+}
+
+TEST(nodes that agree in the labels of shared volumes are judged once, unless they have volumes of their own) {
+  std::vector<model::node_ptr> nodes;
+  for (int i = 0; i < 600; ++i)
+    nodes.push_back(
+      a_host(fmt::format("n{}", i), fmt::format("z{}", i % 3)).labels(fmt::format("rack: r{}", i % 2)));
+  const judge cluster{nodes,
+                      {},
+                      profile_of(),
+                      {a_storage_class(), a_volume_claim("c"), a_volume("zonal", "3Gi", in_zone("z0")),
+                       a_volume("racked", "2Gi", tied_to("rack", "r0")),
+                       a_volume("local", "1Gi", on_host("n7"))}};
+  const auto& table = cluster.table();
+  const model::pod_ptr pod = user_of({"c"});
+  plugins::volume_plan plan;
+  CHECK(plan_volumes(*pod, table, plan).passed());
+  const auto gibibytes = [&](const plugins::node_info& node) -> plugins::points {
+    const auto match = match_volumes(plan, node);
+    return match.verdict.passed() ? static_cast<plugins::points>(
+                                      match.pairings[0].volume->as<model::persistent_volume>().bytes >> 30)
+                                  : 0;
+  };
+  int asked = 0;
+  const auto scanner = scan_by_labels(plan, table, {0, 3}, [&](const plugins::node_info& node) {
+    ++asked;
+    return gibibytes(node);
+  });
+  std::vector<int> nodes_by_size(4);
+  for (const auto& node : table.rows()) {
+    plugins::leaf_values answers;
+    scanner->read(plugins::leaf_of(node.row), plugins::bit_of(node.row), answers);
+    CHECK_EQUAL(answers[node.row % plugins::leaf_rows], gibibytes(node));
+    ++nodes_by_size[gibibytes(node)];
+  }
+  CHECK_EQUAL(nodes_by_size, std::vector{199, 1, 300, 100});
+  CHECK_EQUAL(asked, 3 * 2 + 1);
 }
 
 TEST(a volume that is set aside for a claim is the only one for it) {
