@@ -177,6 +177,7 @@ TEST(claims take the smallest volumes, local or not, and each its own) {
 
 TEST(nodes that agree in the labels of shared volumes are judged once, unless they have volumes of their own) {
   std::vector<model::node_ptr> nodes;
+  nodes.reserve(600);
   for (int i = 0; i < 600; ++i)
     nodes.push_back(
       a_host(fmt::format("n{}", i), fmt::format("z{}", i % 3)).labels(fmt::format("rack: r{}", i % 2)));
