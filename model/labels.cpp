@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <span>
 
 namespace usher::model {
 namespace {
@@ -35,14 +34,14 @@ bool is_subdomain(std::string_view text) {
 } // namespace
 
 const std::string* find_label(const label_set& labels, std::string_view key) {
-  constexpr std::size_t few = 8; // Among these the lengths tell most keys apart, which is quicker.
-  std::span rest{labels};
-  while (rest.size() > few) {
-    const auto half = rest.size() / 2;
-    rest = key < rest[half].key ? rest.first(half) : rest.subspan(half);
+  constexpr std::ptrdiff_t few = 8; // Among these the lengths tell most keys apart, which is quicker.
+  auto first = labels.begin(), last = labels.end();
+  while (last - first > few) {
+    const auto middle = first + (last - first) / 2;
+    (key < middle->key ? last : first) = middle;
   }
-  const auto found = std::ranges::find(rest, key, &label::key);
-  return found == rest.end() ? nullptr : &found->value;
+  const auto found = std::ranges::find(first, last, key, &label::key);
+  return found == last ? nullptr : &found->value;
 }
 
 bool has_labels(const label_set& labels, const label_set& wanted) {

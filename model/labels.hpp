@@ -1,21 +1,10 @@
 #pragma once
 
-#include <cstdint>
+#include "usher/model/label_set.hpp"
+
 #include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 namespace usher::model {
-
-struct label {
-  std::string key;
-  std::string value;
-  bool operator==(const label&) const = default;
-};
-
-/// Sorted by key, so that equal sets compare equal.
-using label_set = std::vector<label>;
 
 inline constexpr std::string_view hostname_label = "kubernetes.io/hostname";
 inline constexpr std::string_view zone_label = "topology.kubernetes.io/zone";

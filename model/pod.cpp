@@ -6,9 +6,9 @@ namespace usher::model {
 namespace {
 
 #ifndef _GLIBCXX_DEBUG
-static_assert(sizeof(pod) + 16 <= 1024,
-              "With its reference counts a pod fills an allocation of 1,024 bytes, and the "
-              "next size is a quarter more. Put the new field in rare_spec, or move another there.");
+static_assert(sizeof(pod) + 16 <= 768,
+              "With its reference counts a pod fills an allocation of 768 bytes, and the "
+              "next size is a sixth more. Put the new field in rare_spec, or move another there.");
 #endif
 
 /// It names every member, so a new one does not compile until it has been put on one side or the other.

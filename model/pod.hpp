@@ -80,20 +80,20 @@ struct pod_spec {
   std::string scheduler_name = "default-scheduler";
   std::int32_t priority = 0;
   bool may_preempt = true;
-  std::vector<std::string> gates;
+  interned_list<std::string> gates;
   label_set node_selector;
   node_affinity affinity;
-  std::vector<toleration> tolerations;
-  std::vector<std::string> images; ///< One for each container and init container, with a tag.
+  interned_list<toleration> tolerations;
+  interned_list<std::string> images; ///< One for each container and init container, with a tag.
   pod_usage uses;
   resource_list scored_request; ///< Padded, and without pod-level requests: see `request_of`.
-  std::vector<spread_constraint> spread;
-  std::vector<affinity_term> affinity_terms;
-  std::optional<object_key> controller; ///< Only a workload, which default spreading goes by.
-  std::vector<claim_use> volume_claims;
-  std::vector<claim_use> resource_claims; ///< Each one once.
-  std::vector<disk> disks;
-  std::vector<volume_id> attached_disks; ///< The inline volumes that count towards attach limits.
+  interned_list<spread_constraint> spread;
+  interned_list<affinity_term> affinity_terms;
+  hashed<object_key> controller; ///< Only a workload, which default spreading goes by.
+  interned_list<claim_use> volume_claims;
+  interned_list<claim_use> resource_claims; ///< Each one once.
+  interned_list<disk> disks;
+  interned_list<volume_id> attached_disks; ///< The inline volumes that count towards attach limits.
   sparse<rare_spec> rare;
   bool operator==(const pod_spec&) const = default;
 };

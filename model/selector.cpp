@@ -47,10 +47,11 @@ bool requirement::admits(const std::string* value) const {
   return number && bound && (op == selector_operator::greater_than ? *number > *bound : *number < *bound);
 }
 
-label_selector label_selector::of(label_set pairs) {
+label_selector label_selector::of(const label_set& pairs) {
   label_selector result;
-  for (auto& [key, value] : pairs)
-    result.requirements.push_back({std::move(key), selector_operator::in, {std::move(value)}});
+  result.requirements.reserve(pairs.size());
+  for (const auto& [key, value] : pairs)
+    result.requirements.push_back({key, selector_operator::in, {value}});
   return result;
 }
 

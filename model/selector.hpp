@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/model/base/interned_list.hpp"
 #include "usher/model/labels.hpp"
 
 namespace usher::model {
@@ -23,7 +24,7 @@ struct label_selector {
   std::vector<requirement> requirements;
 
   /// Selects what has every one of these pairs.
-  static label_selector of(label_set pairs);
+  static label_selector of(const label_set& pairs);
 
   bool matches(const label_set& labels) const;
   bool operator==(const label_selector&) const = default;
@@ -41,7 +42,7 @@ struct node_selector_term {
 
 struct node_selector {
   /// A node has to match one of these. Absent is not the same as empty, which no node satisfies.
-  std::optional<std::vector<node_selector_term>> terms;
+  std::optional<interned_list<node_selector_term>> terms;
 
   bool matches(const node& candidate) const;
   bool operator==(const node_selector&) const = default;
@@ -55,7 +56,7 @@ struct preferred_term {
 
 struct node_affinity {
   node_selector required;
-  std::vector<preferred_term> preferred;
+  interned_list<preferred_term> preferred;
 
   bool allows(const node& candidate) const { return required.matches(candidate); }
   /// If every required term names its nodes, as in a DaemonSet's pod: the only names that can be allowed.

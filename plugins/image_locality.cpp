@@ -134,8 +134,8 @@ private:
 pre_score_result image_locality::pre_score(const model::pod& pod, const node_table& cluster) const {
   const auto& counter = cluster.index<image_counts>();
   wanted_images wanted;
-  for (const auto* images : {&pod.spec.images, &pod.spec.rare->volume_images})
-    for (const auto& image : *images)
+  for (const auto images : {std::span{pod.spec.images}, std::span{pod.spec.rare->volume_images}})
+    for (const auto& image : images)
       if (const auto worth = counter.worth(image, cluster.node_count()); worth > 0)
         wanted.push_back({image, worth});
   if (wanted.empty())

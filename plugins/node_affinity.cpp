@@ -121,15 +121,12 @@ void add_relabelling(const model::node& node, const model::requirement& wanted, 
       is_temporary({key, ""}, node))
     return;
   const auto value = wanted.values.empty() ? "true" : wanted.values.front();
-  ways.push_back(edit::to_node(
-    sets ? fmt::format("label {} with {}={}", node.name, key, value)
-         : fmt::format("remove the label {} from {}", key, node.name),
-    node.name, [key, value, sets](model::node& changed) {
-      auto& labels = changed.labels;
-      std::erase_if(labels, [&](const auto& each) { return each.key == key; });
-      if (sets)
-        labels.insert(std::ranges::lower_bound(labels, key, {}, &model::label::key), {key, value});
-    }));
+  ways.push_back(
+    edit::to_node(sets ? fmt::format("label {} with {}={}", node.name, key, value)
+                       : fmt::format("remove the label {} from {}", key, node.name),
+                  node.name, [key, value, sets](model::node& changed) {
+                    changed.labels = sets ? changed.labels.with({key, value}) : changed.labels.without(key);
+                  }));
 }
 
 obstacle unmet_requirement(const model::node& node, const model::requirement& wanted, std::string_view source,
@@ -151,12 +148,14 @@ obstacles unmet_in_term(const model::node& node, const model::node_selector_term
   const auto drop = [](const model::requirement& wanted) {
     return [wanted](model::pod& pod) {
       auto& terms = pod.spec.affinity.required.terms;
-      for (std::size_t i = 0; terms && i < terms->size(); ++i) {
-        auto& own = (*terms)[i];
-        if (std::erase(own.labels.requirements, wanted) + std::erase(own.names, wanted) > 0 &&
-            own.labels.requirements.empty() && own.names.empty())
-          terms.reset();
-      }
+      if (!terms)
+        return;
+      auto rest = terms->copy();
+      bool admits_all = false;
+      for (auto& own : rest)
+        admits_all |= std::erase(own.labels.requirements, wanted) + std::erase(own.names, wanted) > 0 &&
+                      own.labels.requirements.empty() && own.names.empty();
+      admits_all ? terms.reset() : void(terms = std::move(rest));
     };
   };
   obstacles found;
@@ -181,10 +180,10 @@ obstacles node_affinity::describe_rejection(const subject& who, const node_info&
   if (!added_.allows(*node.node))
     found.push_back({"added affinity", "does not match the addedAffinity of the scheduler's profile"});
   for (const auto& pair : spec.node_selector)
-    if (!model::has_labels(node.node->labels, {pair}))
-      found.push_back(
-        unmet_requirement(*node.node, {pair.key, model::selector_operator::in, {pair.value}}, "nodeSelector",
-                          false, [pair](model::pod& pod) { std::erase(pod.spec.node_selector, pair); }));
+    if (const auto* own = find_label(node.node->labels, pair.key); own == nullptr || *own != pair.value)
+      found.push_back(unmet_requirement(
+        *node.node, {pair.key, model::selector_operator::in, {pair.value}}, "nodeSelector", false,
+        [pair](model::pod& pod) { pod.spec.node_selector = pod.spec.node_selector.without(pair.key); }));
   if (spec.affinity.allows(*node.node))
     return found;
   obstacles nearest; // Any one term will do.

@@ -24,7 +24,8 @@ obstacles scheduling_gates::describe_refusal(const subject& who, const verdict& 
   found.push_back({"gates",
                    "waits at the scheduling " + which,
                    {edit::to_pod("remove the scheduling " + which, 1, [](model::pod& pod) {
-                     std::erase_if(pod.spec.gates, std::not_fn(is_gate_of_controller));
+                     pod.spec.gates.edit(
+                       [](auto& all) { std::erase_if(all, std::not_fn(is_gate_of_controller)); });
                    })}});
   return found;
 }

@@ -28,7 +28,7 @@ model::object_ptr provisioned_for(const model::object& claim, const std::string&
       if (const auto* value = find_label(node.labels, key))
         topology.push_back({key, *value});
   if (!topology.empty())
-    volume.nodes.terms.emplace().push_back({model::label_selector::of(std::move(topology))});
+    volume.nodes.terms.emplace().push_back({model::label_selector::of(topology)});
   return std::make_shared<const model::object>(
     model::object{{model::resource::volumes, "", name}, std::move(volume)});
 }

@@ -81,7 +81,8 @@ json::object encode_allocation(const model::allocation& given) {
   json::object result{{"devices", json::object{{"results", array_of(given.devices, encode_result)},
                                                {"config", array_of(given.configs, encode_config)}}}};
   if (given.nodes.terms)
-    result["nodeSelector"] = json::object{{"nodeSelectorTerms", array_of(*given.nodes.terms, encode_term)}};
+    result["nodeSelector"] =
+      json::object{{"nodeSelectorTerms", array_of(given.nodes.terms->copy(), encode_term)}};
   if (given.made_at)
     result["allocationTimestamp"] =
       model::format_time(model::timestamp{std::chrono::seconds{*given.made_at}});

@@ -17,11 +17,10 @@ explain::node_model model_of(const options::node_model& named, const model::clus
       throw model::input_error{named.text + ": its Node takes no pod; give it status.allocatable, with pods"};
   for (auto& each : file.nodes) { // A kubelet sets these.
     auto registered = std::make_shared<model::node>(*each);
-    for (const model::label& pair :
-         {model::label{std::string{model::hostname_label}, each->name}, {"kubernetes.io/os", "linux"}})
+    for (const auto pair :
+         {model::label_view{model::hostname_label, each->name}, {"kubernetes.io/os", "linux"}})
       if (find_label(each->labels, pair.key) == nullptr)
-        registered->labels.push_back(pair);
-    std::ranges::sort(registered->labels, {}, &model::label::key);
+        registered->labels = registered->labels.with(pair);
     each = std::move(registered);
   }
   return {named.text, std::move(file.nodes), std::move(file.objects)};

@@ -45,8 +45,8 @@ public:
     if (given_.is_live.value_or(names_cluster))
       begin_live();
     auto listener = listener_for([&](const model::document& each) { add(each); });
-    listener.last_pod = [&](const model::replica_fields& fields) {
-      return was_last_added_ ? builder_->last_pod(fields) : std::nullopt;
+    listener.last_template = [&](const model::replica_fields& fields) {
+      return was_last_added_ ? builder_->last_template(fields) : std::nullopt;
     };
     model::read_files(given_.files, listener);
     if (!builder_ && !given_.is_live && live_cluster::is_configured(given_))

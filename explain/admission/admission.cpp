@@ -148,7 +148,7 @@ object_ptr admission::admit_group(const field& group) const {
 }
 
 void admission::add_default_tolerations(pod& target) {
-  auto& own = target.spec.tolerations;
+  auto own = target.spec.tolerations.copy();
   for (const std::string_view key : {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) {
     const auto speaks_of_it = [&](const toleration& each) {
       return (each.key == key || each.key.empty()) &&
@@ -157,6 +157,7 @@ void admission::add_default_tolerations(pod& target) {
     if (std::ranges::none_of(own, speaks_of_it))
       own.push_back({std::string{key}, toleration_operator::exists, "", taint_effect::no_execute});
   }
+  target.spec.tolerations = std::move(own);
 }
 
 pod_ptr admission::with_default_priority(const pod& target) const {

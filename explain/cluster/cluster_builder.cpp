@@ -41,7 +41,7 @@ cluster_builder::cluster_builder(decode_options options, std::string home)
   : server_(std::make_shared<admission>(with_defaults(std::move(options)))), home_(std::move(home)) {}
 
 void cluster_builder::add(const document& source, role as) {
-  was_last_a_pod_ = false;
+  last_kind_ = {};
   try {
     const auto* kind = read_kind_of(source);
     result_.has_change |= as == role::change;
@@ -78,15 +78,15 @@ void cluster_builder::add(const document& source, role as) {
   }
 }
 
-std::optional<replica_template> cluster_builder::last_pod(const replica_fields& fields) {
+std::optional<replica_template> cluster_builder::last_template(const replica_fields& fields) {
   const auto& options = server_->options();
-  const auto is_pod = [](const declared_kind& kind) { return kind.names.kind == "Pod"; };
-  auto add_replica = was_last_a_pod_ && std::ranges::none_of(options.kinds.custom(), is_pod)
-                       ? pods_.replicas_of_last(fields, places_)
-                       : nullptr;
-  if (!add_replica)
+  const auto is_last_kind = [&](const declared_kind& kind) { return kind.names.kind == last_kind_; };
+  if (last_kind_.empty() || std::ranges::any_of(options.kinds.custom(), is_last_kind))
     return std::nullopt;
-  return replica_template{std::move(add_replica), options.kept.pod_annotations};
+  auto found = last_kind_ == "Pod"
+                 ? replica_template{pods_.replicas_of_last(fields, places_), options.kept.pod_annotations}
+                 : replica_template{nodes_.replicas_of_last(fields), options.kept.node_annotations};
+  return found.add_replica ? std::optional{std::move(found)} : std::nullopt;
 }
 
 bool cluster_builder::add_custom(const document& source, role as) {
@@ -143,7 +143,8 @@ void cluster_builder::add_known(const document& source, role as) {
   if (source.kind == "Pod") {
     add_pod(source, as);
   } else if (source.kind == "Node") {
-    add_node(source, as);
+    last_kind_ = "Node";
+    nodes_.add(source, as, server_->options().kept);
   } else {
     server_->learn(source, as != role::change);
     if (const auto watched = watched_kind_of(source))
@@ -159,21 +160,8 @@ void cluster_builder::add_known(const document& source, role as) {
   }
 }
 
-void cluster_builder::add_node(const document& source, role as) {
-  auto added = std::make_shared<const node>(decode_node(source.object, server_->options().kept));
-  auto& all = result_.stored.nodes;
-  const auto [entry, is_new] = nodes_.try_emplace(added->name, all.size());
-  if (!is_new && as != role::change)
-    throw input_error{"appears twice; keep one of the two"};
-  if (!source.is_stored() && added->allocatable.pods == 0)
-    warnings_.add("a Node with no pods in status.allocatable or status.capacity takes none", source);
-  if (as == role::change)
-    result_.applied.nodes.push_back(added);
-  (is_new ? all.emplace_back() : all[entry->second]) = std::move(added);
-}
-
 void cluster_builder::add_pod(const document& source, role as) {
-  was_last_a_pod_ = true;
+  last_kind_ = "Pod";
   if (const auto added = pods_.add(source, as, places_++, keeps_details); added->finished && group_of(*added))
     put(std::make_shared<const object>(decode_finished_pod(source.object, server_->options())), as);
 }
@@ -258,8 +246,7 @@ void cluster_builder::put(object_ptr added, role as) {
 
 void cluster_builder::imply_namespaces() {
   std::set<std::string_view> names;
-  for (const auto& each : result_.stored.pods)
-    names.insert(each.pod->namespace_name);
+  names.insert(pods_.namespaces().begin(), pods_.namespaces().end());
   for (const auto& each : result_.applied.pods)
     names.insert(each.pod->namespace_name);
   for (const auto& [workload, position] : workloads_)

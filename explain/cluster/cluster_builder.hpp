@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/explain/cluster/input_gaps.hpp"
+#include "usher/explain/cluster/node_reader.hpp"
 #include "usher/explain/cluster/pod_reader.hpp"
 
 namespace usher::model {
@@ -22,7 +23,7 @@ public:
   /// Throws an input_error that says where.
   void add(const document& source, role as);
   /// A `template_source`, for the last `add`.
-  std::optional<replica_template> last_pod(const replica_fields& fields);
+  std::optional<replica_template> last_template(const replica_fields& fields);
   void warn(std::string caveat) { warnings_.add(std::move(caveat)); }
   cluster_input finish();
 
@@ -32,7 +33,6 @@ private:
   bool add_custom(const document& source, role as);
   void add_unknown(const document& source, role as);
   void add_known(const document& source, role as);
-  void add_node(const document& source, role as);
   void add_pod(const document& source, role as);
   void add_object(const document& source, resource kind, role as);
   void add_workload(const document& source, role as);
@@ -48,7 +48,7 @@ private:
   input_warnings warnings_;
   input_gaps gaps_;
   pod_reader pods_{result_, *server_, warnings_};
-  std::unordered_map<std::string, std::size_t> nodes_; ///< Positions in `result_`, by name.
+  node_reader nodes_{result_, warnings_};
   std::unordered_map<object_key, std::size_t> objects_;
   std::map<std::pair<role, workload_name>, std::size_t> workloads_;
   std::map<workload_name, std::size_t>
@@ -57,7 +57,7 @@ private:
   std::vector<std::pair<document, role>> groups_to_admit_;
   std::size_t made_names_ = 0;
   std::size_t places_ = 0;
-  bool was_last_a_pod_ = false;
+  std::string_view last_kind_; ///< Empty unless the last document has been read as a Pod or a Node.
 };
 
 } // namespace usher::model

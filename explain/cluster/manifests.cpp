@@ -10,9 +10,10 @@ namespace usher::model {
 
 manifests read_manifests(std::span<const std::string> paths, decode_options options) {
   cluster_builder builder{std::move(options)};
-  read_files(paths, {.on_document = [&](const document& each) { builder.add(each, role::state); },
-                     .on_caveat = [&](std::string caveat) { builder.warn(std::move(caveat)); },
-                     .last_pod = [&](const replica_fields& fields) { return builder.last_pod(fields); }});
+  read_files(paths,
+             {.on_document = [&](const document& each) { builder.add(each, role::state); },
+              .on_caveat = [&](std::string caveat) { builder.warn(std::move(caveat)); },
+              .last_template = [&](const replica_fields& fields) { return builder.last_template(fields); }});
   auto input = builder.finish();
   require_priority_classes(input);
   auto caveats = input.caveats;

@@ -91,6 +91,11 @@ std::function<bool(const replica_fields&)> pod_reader::replicas_of_last(const re
   };
 }
 
+bool pod_reader::is_taken(const pod_uid& uid) const {
+  return uid_hashes_.contains(hash_bytes(uid)) &&
+         std::ranges::any_of(result_.stored.pods, [&](const auto& each) { return each.pod->uid == uid; });
+}
+
 /// Whatever is wrong with it is left for `add` to report.
 bool pod_reader::add_replica(pod_id original, const replica_fields& fields, std::size_t place) {
   auto& stored = result_.stored;
@@ -107,10 +112,10 @@ bool pod_reader::add_replica(pod_id original, const replica_fields& fields, std:
     return seconds.has_value();
   };
   if (!read_time(fields.start_time, added->started_at) ||
-      !read_time(fields.creation_time, facts.created_at) || uids_.contains(added->uid) ||
+      !read_time(fields.creation_time, facts.created_at) || is_taken(added->uid) ||
       !stored.pod_names.try_emplace(added->full_name(), stored.pods.size()).second)
     return false;
-  uids_.insert(added->uid);
+  uid_hashes_.insert(hash_bytes(added->uid));
   auto& record = stored.pods.emplace_back();
   record.pod = std::move(added);
   record.facts = std::move(facts);
@@ -122,8 +127,10 @@ pod_id pod_reader::put(pod_ptr added, pod_facts facts, bool may_replace) {
   const auto [entry, is_new] = stored.pod_names.try_emplace(added->full_name(), stored.pods.size());
   if (!is_new && !may_replace)
     throw input_error{"appears twice; keep one of the two"};
-  if (!uids_.insert(added->uid).second && !may_replace)
+  if (!may_replace && is_taken(added->uid))
     throw input_error{"metadata.uid: is that of another pod; remove it"};
+  uid_hashes_.insert(hash_bytes(added->uid));
+  namespaces_.insert(added->namespace_name);
   auto& record = is_new ? stored.pods.emplace_back() : stored.pods[entry->second];
   record.pod = std::move(added);
   record.facts = std::move(facts);

@@ -22,6 +22,8 @@ public:
                                                               std::size_t& places);
   /// For one of a live cluster that cannot be read.
   void salvage(const document& source, const input_error& problem, std::size_t place);
+  /// Those of the pods of the cluster.
+  const auto& namespaces() const { return namespaces_; }
   bool has_written_in(const std::string& namespace_name) const {
     return namespaces_with_new_pods_.contains(namespace_name);
   }
@@ -37,13 +39,15 @@ private:
   };
 
   pod_id put(pod_ptr added, pod_facts facts, bool may_replace);
+  bool is_taken(const pod_uid& uid) const;
   bool add_replica(pod_id original, const replica_fields& fields, std::size_t place);
   void admit_pod(const postponed& waiting);
 
   cluster_input& result_;
   admission& server_;
   input_warnings& warnings_;
-  boost::unordered_flat_set<std::string, quick_hash, std::equal_to<>> uids_;
+  boost::unordered_flat_set<std::uint64_t> uid_hashes_;
+  std::set<std::string, std::less<>> namespaces_;
   std::optional<pod_id> last_template_;
   std::vector<postponed> pods_to_admit_;
   std::vector<pod_id> without_priority_;

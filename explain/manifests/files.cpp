@@ -31,7 +31,8 @@ std::string_view trimmed(std::string_view text) {
 /// Reads JSON objects in a row, and lists item by item.
 class json_splitter {
 public:
-  json_splitter(unpacker& into, const template_source& last_pod) : into_(into), last_pod_(last_pod) {}
+  json_splitter(unpacker& into, const template_source& last_template)
+    : into_(into), last_template_(last_template) {}
 
   /// Returns the bytes from where the file goes on as YAML, with a comment or `---`.
   std::string_view feed(std::string_view bytes) {
@@ -99,8 +100,8 @@ private:
     const auto* item = parse(from).json();
     if (item != nullptr)
       into_.add_item(*item, from);
-    if (item != nullptr && last_pod_ && into_.is_pod(*item))
-      replicas_.learn(trimmed(text), last_pod_);
+    if (item != nullptr && last_template_)
+      replicas_.learn(into_.kind_of_item(*item), trimmed(text), last_template_);
   }
 
   bool add_replica(std::string_view text) {
@@ -136,7 +137,7 @@ private:
   }
 
   unpacker& into_;
-  const template_source& last_pod_;
+  const template_source& last_template_;
   replica_texts replicas_;
   std::optional<replica_texts::replica> ahead_; ///< The item that the splitter has come to.
   bool is_item_whole_ = false; ///< Whether that has begun in this piece, so that `ahead_` stands.
@@ -182,7 +183,7 @@ std::size_t read_file(const source_file& source, const file_listener& listener, 
   unpacker values{name, listener.on_document, source.is_in_folder};
   std::optional<json_splitter> as_json;
   std::optional<yaml_splitter> as_yaml;
-  looks_like_json(file.peek()) ? void(as_json.emplace(values, listener.last_pod))
+  looks_like_json(file.peek()) ? void(as_json.emplace(values, listener.last_template))
                                : void(as_yaml.emplace(values, 1, listener.on_caveat));
   log_filter logs;
   std::string piece;

@@ -12,7 +12,7 @@ struct file_listener {
   std::function<void(std::string)> on_caveat = [](const std::string&) {};
   /// The total is 0 if it is not known.
   std::function<void(std::size_t bytes, std::size_t total)> on_progress = [](std::size_t, std::size_t) {};
-  template_source last_pod; ///< If it is set, the replicas of a pod may not come as documents.
+  template_source last_template; ///< If it is set, replicas may not come as documents.
 };
 
 /// Reads the API objects in JSON and YAML files, one by one. `-` is standard input, and a folder stands for

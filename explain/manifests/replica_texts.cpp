@@ -54,15 +54,15 @@ std::optional<std::size_t> plain_string_length(std::string_view bytes) {
 
 } // namespace
 
-/// Walks a pod's text along the schema.
+/// Walks an object's text along the schema.
 class replica_texts::gap_finder {
 public:
-  explicit gap_finder(known_text& into) : into_(into), text_(into.text) {}
+  gap_finder(std::string_view kind, known_text& into) : kind_(kind), into_(into), text_(into.text) {}
 
-  /// False if a key has an escape, and so might be any key.
+  /// False if a key has an escape, and so might be any key, or if a field is there twice.
   bool find_all() {
-    walk({.type = &shape_named("Pod")});
-    return !has_escaped_key_;
+    walk({.type = &shape_named(kind_)});
+    return !is_ambiguous_;
   }
 
   /// These turn out to be read.
@@ -78,14 +78,20 @@ private:
     bool is_read = true;
     std::string_view replica_fields::*field = nullptr;
     std::string_view annotation;
+    bool holds_labels = false;
+    std::string_view label;
   };
 
-  static place place_of(const place& parent, std::string_view key, std::size_t depth) {
+  place place_of(const place& parent, std::string_view key, std::size_t depth) const {
+    if (parent.holds_labels)
+      return {.label = key};
     if (parent.type == nullptr || parent.type->name == "Amounts")
       return {.is_read = parent.is_read};
     const auto type = parent.type->name;
     if (type == "Annotations")
       return {.is_read = is_always_kept(key), .annotation = key};
+    if (depth == 1 && type == "Meta" && key == "labels" && kind_ == "Node")
+      return {.holds_labels = true};
     using own_field = std::tuple<std::string_view, std::string_view, std::string_view replica_fields::*>;
     constexpr auto own = std::to_array<own_field>({
       {"Meta", "name", &replica_fields::name},
@@ -124,12 +130,14 @@ private:
   void note_string(const place& here) {
     const auto value = take_string();
     if (here.field != nullptr)
-      into_.fields.*here.field = value;
-    if (here.is_read || (here.field != nullptr && value.empty()))
+      is_ambiguous_ |= std::exchange(into_.fields.*here.field, value).data() != nullptr;
+    if (!here.label.empty())
+      into_.fields.labels.push_back({here.label, value});
+    else if (here.is_read || (here.field != nullptr && value.empty()))
       return;
     if (!here.annotation.empty())
       annotations_.emplace_back(here.annotation, into_.gaps.size());
-    into_.gaps.push_back({at_ - 1 - value.size(), at_ - 1, here.field});
+    into_.gaps.push_back({at_ - 1 - value.size(), at_ - 1, here.field, here.label});
   }
 
   void walk(const place& here, std::size_t depth = 0) {
@@ -142,7 +150,7 @@ private:
     } else if (first == '{') {
       for (++at_; next() != '}';) {
         const auto key = take_string();
-        has_escaped_key_ |= here.type != nullptr && key.find('\\') != key.npos;
+        is_ambiguous_ |= here.type != nullptr && key.find('\\') != key.npos;
         walk(place_of(here, key, depth), depth + 1);
       }
       ++at_;
@@ -151,10 +159,11 @@ private:
     }
   }
 
+  std::string_view kind_;
   known_text& into_;
   std::string_view text_;
   std::size_t at_ = 0;
-  bool has_escaped_key_ = false;
+  bool is_ambiguous_ = false;
   std::vector<std::pair<std::string_view, std::size_t>> annotations_; ///< With the numbers of their gaps.
 };
 
@@ -179,19 +188,24 @@ std::optional<replica_texts::replica> replica_texts::compare(const known_text& k
       return std::nullopt;
     if (gap->field != nullptr)
       found.fields.*gap->field = bytes.substr(in_bytes, *length);
+    if (!gap->label.empty())
+      found.fields.labels.push_back({gap->label, bytes.substr(in_bytes, *length)});
     in_text = gap->end;
     in_bytes += *length;
   }
 }
 
 std::optional<replica_texts::replica> replica_texts::find(std::string_view bytes) {
-  const auto entry = bytes_ == 0 ? families_.end() : families_.find(family_of(bytes));
-  if (entry == families_.end())
-    return std::nullopt;
-  auto& texts = entry->second.texts;
+  const auto entry = bytes_ == 0 || families_.empty() ? families_.end() : families_.find(family_of(bytes));
+  auto found = entry == families_.end() ? std::nullopt : find_in(entry->second, bytes);
+  return found ? found : find_in(nodes_, bytes);
+}
+
+std::optional<replica_texts::replica> replica_texts::find_in(family& known, std::string_view bytes) {
+  auto& texts = known.texts;
   for (auto each = texts.begin(); each != texts.end(); ++each) {
     if (auto found = compare(**each, bytes)) {
-      ++entry->second.found;
+      ++known.found;
       credit_ = std::min<std::int64_t>(credit_ + 1, most_credit);
       std::rotate(texts.begin(), each, each + 1);
       return found;
@@ -200,23 +214,26 @@ std::optional<replica_texts::replica> replica_texts::find(std::string_view bytes
   return std::nullopt;
 }
 
-void replica_texts::learn(std::string_view text, const template_source& source) {
+void replica_texts::learn(std::string_view kind, std::string_view text, const template_source& source) {
+  if (kind != "Pod" && kind != "Node")
+    return;
   if (bytes_ + families_.size() * sizeof(family) > most_bytes)
     *this = {};
   // The first of its labels may have no second. Little is spent where it has not paid so far.
-  const auto [entry, is_first] = families_.try_emplace(family_of(text));
-  auto& [texts, learnt, found] = entry->second;
-  if ((is_first && credit_ <= 0) || learnt >= most_in_a_family + found)
+  const auto known_families = families_.size();
+  auto& [texts, learnt, found] = kind == "Node" ? nodes_ : families_[family_of(text)];
+  if ((families_.size() > known_families && credit_ <= 0) || learnt >= most_in_a_family + found)
     return;
   credit_ = std::max<std::int64_t>(credit_ - 1, 0);
   ++learnt;
   auto known = std::make_unique<known_text>(std::string{text}, count_line_ends(text));
-  gap_finder finder{*known};
-  auto pod = finder.find_all() ? source(known->fields) : std::nullopt;
-  if (!pod)
+  gap_finder finder{kind, *known};
+  auto original = finder.find_all() ? source(known->fields) : std::nullopt;
+  if (!original)
     return;
-  finder.close_annotations(pod->read_annotations);
-  known->source = std::move(*pod);
+  finder.close_annotations(original->read_annotations);
+  known->fields.labels = {};
+  known->source = std::move(*original);
   bytes_ += text.size() + known->gaps.size() * sizeof(gap);
   texts.resize(std::min(texts.size(), most_in_a_family - 1));
   texts.insert(texts.begin(), std::move(known));

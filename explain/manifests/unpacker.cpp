@@ -46,9 +46,8 @@ void unpacker::add_item(const json::value& item, const provenance& from) {
     kindless_.push_back(document{field{item}, "", from}.kept());
 }
 
-bool unpacker::is_pod(const json::value& item) const {
-  return item.is_object() &&
-         (kind_of(item).empty() ? std::string_view{implied_kind_} : kind_of(item)) == "Pod";
+std::string_view unpacker::kind_of_item(const json::value& item) const {
+  return item.is_object() && kind_of(item).empty() ? std::string_view{implied_kind_} : kind_of(item);
 }
 
 void unpacker::unpack(const json::value& value, const std::string& implied_kind, const provenance& from) {

@@ -22,7 +22,8 @@ public:
   void begin_list(const boost::json::value& head);
   void add_item(const boost::json::value& item, const provenance& from);
 
-  bool is_pod(const boost::json::value& item) const;
+  /// Its own or that which its list implies. Empty if it is no mapping.
+  std::string_view kind_of_item(const boost::json::value& item) const;
 
   /// With empty lists.
   std::size_t count() const { return count_; }

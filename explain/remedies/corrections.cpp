@@ -97,8 +97,10 @@ void guess_labels(corrections& into, const model::pod& pod, const plugins::node_
       if (const auto meant = known.corrected(typed))
         add_label_guess(into, typed, *meant, "node affinity", [typed, fixed = *meant](model::pod& changed) {
           if (auto& own = changed.spec.affinity.required.terms)
-            for (auto& term : *own)
-              std::ranges::replace(term.labels.requirements, typed, fixed);
+            own->edit([&](auto& all) {
+              for (auto& term : all)
+                std::ranges::replace(term.labels.requirements, typed, fixed);
+            });
         });
 }
 

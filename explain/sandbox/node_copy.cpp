@@ -39,9 +39,11 @@ model::node_ptr new_node_like(const model::node& original, const std::string& na
   for (const auto& each : original.taints)
     if (meaning_of(each) == model::taint_meaning::lasting)
       copy->taints.push_back(each);
+  std::vector<model::label_view> labels;
   for (const auto& each : original.labels)
     if (!is_temporary(each, original))
-      copy->labels.push_back({each.key, is_own_name(each, original) ? name : each.value});
+      labels.push_back({each.key, is_own_name(each, original) ? name : each.value});
+  copy->labels = model::label_set::of(labels);
   return copy;
 }
 

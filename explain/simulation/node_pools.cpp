@@ -29,7 +29,7 @@ model::label_selector selector_in(const std::string& pairs) {
     wanted.push_back({pair.substr(0, middle), pair.substr(middle + 1)});
     start += pair.size() + 1;
   }
-  return model::label_selector::of(std::move(wanted));
+  return model::label_selector::of(wanted);
 }
 
 /// A node that is cordoned may have lost some of its daemons.

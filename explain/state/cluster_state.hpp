@@ -30,7 +30,7 @@ struct pod_record {
 struct cluster_objects {
   std::vector<node_ptr> nodes;
   std::vector<pod_record> pods;
-  std::unordered_map<std::string, pod_id> pod_names; ///< As `namespace/name`.
+  quick_map<std::string, pod_id> pod_names; ///< As `namespace/name`.
   std::vector<object_ptr> objects;
 };
 
@@ -111,7 +111,7 @@ private:
   std::vector<node_ptr> nodes_;
   std::set<std::string> dead_nodes_; ///< They are not ready, and neither is a pod that is bound to one.
   std::vector<pod_record> pods_;
-  std::unordered_map<std::string, pod_id> pod_names_;
+  quick_map<std::string, pod_id> pod_names_;
   object_store objects_;
   volume_binder volumes_;
   volume_attacher attacher_; ///< A trial leaves it alone, as that asks only which pods find a node.

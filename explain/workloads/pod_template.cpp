@@ -253,7 +253,8 @@ std::optional<std::size_t> ordinal_in(std::string_view name) {
 }
 
 bool are_placed_alike(const pod& older, const pod& fresh) {
-  const auto chosen = [](std::vector<toleration> all) {
+  const auto chosen = [](const interned_list<toleration>& tolerations) {
+    auto all = tolerations.copy();
     std::erase_if(all, [](const toleration& each) { return each.key.starts_with("node.kubernetes.io/"); });
     return all;
   };

@@ -58,44 +58,4 @@ struct quick_hash {
 template <class Key, class Value>
 using quick_map = boost::unordered_flat_map<Key, Value, quick_hash, std::equal_to<>>;
 
-/// An immutable value with its hash. Copies share the value, so copying, hashing and comparing them take the
-/// same time whatever its size. The default has no value.
-template <class T>
-class hashed {
-public:
-  hashed() = default;
-  template <class From>
-  requires(!std::is_same_v<std::remove_cvref_t<From>, hashed> && std::is_convertible_v<From, T>)
-    hashed(From&& value) { // NOLINT(bugprone-forwarding-reference-overload): the constraint sees to that.
-    auto held = std::make_shared<box>(std::forward<From>(value));
-    held->hash = hash_of(held->value);
-    box_ = std::move(held);
-  }
-
-  explicit operator bool() const { return box_ != nullptr; }
-  const T& operator*() const { return box_->value; }
-  const T* operator->() const { return &box_->value; }
-  /// Null if it has no value.
-  const T* get() const { return box_ ? &box_->value : nullptr; }
-  std::uint64_t hash() const { return box_ ? box_->hash : 0; }
-
-  friend bool operator==(const hashed& a, const hashed& b) {
-    return a.box_ == b.box_ || (a.box_ && b.box_ && a.hash() == b.hash() && *a == *b);
-  }
-
-  std::string to_bytes() const { return box_ ? wire::encode(box_->value) : std::string{}; }
-  static hashed from_bytes(const std::string& bytes) {
-    return bytes.empty() ? hashed{} : hashed{wire::decode<T>(bytes)};
-  }
-
-private:
-  struct box {
-    explicit box(T held) : value(std::move(held)) {}
-    T value;
-    std::uint64_t hash = 0;
-  };
-
-  std::shared_ptr<const box> box_;
-};
-
 } // namespace usher::model

@@ -26,6 +26,12 @@ inline constexpr bool is_a = false;
 template <template <class...> class Template, class... Args>
 inline constexpr bool is_a<Template<Args...>, Template> = true;
 
+/// A list of the project's own, which is made from a vector.
+template <class T>
+concept like_vector = requires {
+  typename T::as_vector;
+};
+
 template <class T>
 void put(std::string& out, const T& value) {
   if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
@@ -33,7 +39,7 @@ void put(std::string& out, const T& value) {
   } else if constexpr (std::is_same_v<T, std::string>) {
     put(out, static_cast<std::uint32_t>(value.size()));
     out += value;
-  } else if constexpr (is_a<T, std::vector>) {
+  } else if constexpr (is_a<T, std::vector> || like_vector<T>) {
     put(out, static_cast<std::uint32_t>(value.size()));
     for (const auto& item : value)
       put(out, item);
@@ -86,6 +92,8 @@ T take(std::string_view& in) {
     value.reserve(std::min<std::uint32_t>(count, 64)); // The count has yet to be borne out.
     for (; count > 0; --count)
       value.push_back(take<typename T::value_type>(in));
+  } else if constexpr (like_vector<T>) {
+    value = take<typename T::as_vector>(in);
   } else if constexpr (is_a<T, std::optional>) {
     if (take<bool>(in))
       value = take<typename T::value_type>(in);

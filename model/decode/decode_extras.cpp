@@ -10,14 +10,14 @@ namespace json = boost::json;
 namespace {
 
 label_set decode_annotations(const field& source, const name_set& wanted) {
-  label_set found;
   if (wanted.empty())
-    return found;
+    return {};
+  std::vector<label_view> found;
   for (const auto& [key, value] : source["metadata"]["annotations"].members())
     if (wanted.contains(key))
-      found.push_back({std::string{key}, value.string()});
-  std::ranges::sort(found, {}, &label::key);
-  return found;
+      found.push_back({key, value.text()});
+  std::ranges::sort(found, {}, &label_view::key);
+  return label_set::of(found);
 }
 
 /// As in kube-scheduler's cache, it does not say its kind.

@@ -15,6 +15,16 @@ std::string text_or(const field& source, std::string_view fallback) {
   return std::string{source.text().empty() ? fallback : source.text()};
 }
 
+template <class Decoder>
+auto list_of(const field& list, Decoder decode) {
+  const auto items = list.items();
+  std::vector<decltype(decode(list))> decoded;
+  decoded.reserve(items.size());
+  for (const auto& each : items)
+    decoded.push_back(decode(each));
+  return decoded;
+}
+
 /// Who the pod is, whose it is and where it is.
 pod decode_identity(const field& object) {
   const auto metadata = object["metadata"];
@@ -57,9 +67,10 @@ std::string with_tag(std::string image) {
 void decode_containers(const field& spec, const decode_options& options, pod_spec& into, rare_spec& rare) {
   bool restarts_all = false;
   bool has_mount_options = false;
+  std::vector<std::string> images;
   for (const auto* list : {"initContainers", "containers"}) {
     for (const auto& container : spec[list].items()) {
-      into.images.push_back(with_tag(container["image"].string()));
+      images.push_back(with_tag(container["image"].string()));
       for (const auto& rule : container["restartPolicyRules"].items())
         restarts_all |= rule["action"].text() == "RestartAllContainers";
       if (options.infers_mount_options)
@@ -67,6 +78,7 @@ void decode_containers(const field& spec, const decode_options& options, pod_spe
           has_mount_options |= !mount["bindMountOptions"].items().empty();
     }
   }
+  into.images = std::move(images);
   if (restarts_all)
     rare.node_features.emplace_back("RestartAllContainersOnContainerExits");
   if (options.infers_user_namespaces && spec["hostNetwork"].boolean() && !spec["hostUsers"].boolean(true))
@@ -90,17 +102,23 @@ void decode_disk(const field& volume, std::vector<disk>& into) {
 
 void decode_volumes(const field& volumes, const std::string& pod_name, const decode_options& options,
                     pod_spec& into, rare_spec& rare) {
+  std::vector<claim_use> claims;
+  std::vector<volume_id> attached;
+  std::vector<disk> disks;
   for (const auto& volume : volumes.items()) {
     if (const auto claim = volume["persistentVolumeClaim"])
-      into.volume_claims.push_back({claim["claimName"].string()});
+      claims.push_back({claim["claimName"].string()});
     else if (volume["ephemeral"])
-      into.volume_claims.push_back({pod_name + '-' + volume["name"].string(), true});
+      claims.push_back({pod_name + '-' + volume["name"].string(), true});
     else if (options.image_volumes && volume["image"])
       rare.volume_images.push_back(with_tag(volume["image"]["reference"].string()));
     else if (auto id = in_tree_id(volume); !id.driver.empty())
-      into.attached_disks.push_back(std::move(id));
-    decode_disk(volume, into.disks);
+      attached.push_back(std::move(id));
+    decode_disk(volume, disks);
   }
+  into.volume_claims = std::move(claims);
+  into.attached_disks = std::move(attached);
+  into.disks = std::move(disks);
 }
 
 /// Nothing if the controller has found that the pod needs no claim for this entry.
@@ -114,13 +132,15 @@ std::optional<claim_use> resolve_claim(const field& entry, const field& statuses
   return claim_use{entry["name"].string(), true, true};
 }
 
-void decode_resource_claims(const field& object, std::vector<claim_use>& into) {
+std::vector<claim_use> decode_resource_claims(const field& object) {
+  std::vector<claim_use> uses;
   for (const auto& entry : object["spec"]["resourceClaims"].items()) {
     auto use = resolve_claim(entry, object["status"]["resourceClaimStatuses"]);
     const auto is_same = [&](const claim_use& each) { return !each.is_awaited && each.name == use->name; };
-    if (use && (use->is_awaited || std::ranges::none_of(into, is_same)))
-      into.push_back(std::move(*use));
+    if (use && (use->is_awaited || std::ranges::none_of(uses, is_same)))
+      uses.push_back(std::move(*use));
   }
+  return uses;
 }
 
 void decode_membership(const field& object, const decode_options& options, pod& into, rare_spec& rare) {
@@ -153,18 +173,17 @@ pod decode_pod(const field& object, const decode_options& options) {
   auto& spec = result.spec;
   spec.priority = source["priority"].integer_in(INT32_MIN, INT32_MAX);
   spec.may_preempt = decode_may_preempt(source["preemptionPolicy"]);
-  for (const auto& gate : source["schedulingGates"].items())
-    spec.gates.push_back(gate["name"].string());
+  spec.gates = list_of(source["schedulingGates"], [](const field& gate) { return gate["name"].string(); });
   spec.node_selector = decode_labels(source["nodeSelector"]);
   spec.affinity = decode_node_affinity(source["affinity"]["nodeAffinity"]);
-  for (const auto& each : source["tolerations"].items())
-    spec.tolerations.push_back(decode_toleration(each, options));
+  spec.tolerations =
+    list_of(source["tolerations"], [&](const field& each) { return decode_toleration(each, options); });
   rare_spec rare{.extended_requests = decode_request(object, options, spec)};
   result.limits = decode_limits(source, options);
   decode_containers(source, options, spec, rare);
   decode_volumes(source["volumes"], result.name, options, spec, rare);
   decode_relations(object, options, result);
-  decode_resource_claims(object, spec.resource_claims);
+  spec.resource_claims = decode_resource_claims(object);
   decode_extras(object, options.kept, result);
   decode_membership(object, options, result, rare);
   if (rare != rare_spec{})

@@ -44,28 +44,28 @@ affinity_term decode_term(const field& source, const decode_options& options, co
   return term;
 }
 
-void decode_terms(const field& source, bool repels, const decode_options& options, pod& into) {
-  auto& terms = into.spec.affinity_terms;
+void decode_terms(const field& source, bool repels, const decode_options& options, const pod& owner,
+                  std::vector<affinity_term>& terms) {
   for (const auto& each : source["requiredDuringSchedulingIgnoredDuringExecution"].items())
-    terms.emplace_back(decode_term(each, options, into)).repels = repels;
+    terms.emplace_back(decode_term(each, options, owner)).repels = repels;
   for (const auto& each : source["preferredDuringSchedulingIgnoredDuringExecution"].items()) {
-    auto& term = terms.emplace_back(decode_term(each["podAffinityTerm"], options, into));
+    auto& term = terms.emplace_back(decode_term(each["podAffinityTerm"], options, owner));
     term.repels = repels;
     term.is_required = false;
     term.weight = each["weight"].integer_in(1, 100);
   }
 }
 
-std::optional<object_key> decode_controller(const field& owners, const std::string& namespace_name) {
+hashed<object_key> decode_controller(const field& owners, const std::string& namespace_name) {
   for (const auto& owner : owners.items()) {
     if (!owner["controller"].boolean())
       continue;
     const auto kind = resource_named(owner["apiVersion"].text(), owner["kind"].text());
     if (kind == resource::replication_controllers || kind == resource::replica_sets ||
         kind == resource::stateful_sets)
-      return object_key{*kind, namespace_name, owner["name"].string()};
+      return hashed<object_key>::interned({*kind, namespace_name, owner["name"].string()});
   }
-  return std::nullopt;
+  return {};
 }
 
 } // namespace
@@ -85,13 +85,17 @@ spread_constraint decode_spread_constraint(const field& source) {
 
 void decode_relations(const field& object, const decode_options& options, pod& into) {
   const auto spec = object["spec"];
+  std::vector<spread_constraint> spread;
   for (const auto& source : spec["topologySpreadConstraints"].items()) {
-    auto& selector = into.spec.spread.emplace_back(decode_spread_constraint(source)).selector;
+    auto& selector = spread.emplace_back(decode_spread_constraint(source)).selector;
     if (selector && options.spread_label_keys)
       fold_label_keys(source["matchLabelKeys"], selector_operator::in, into, *selector);
   }
-  decode_terms(spec["affinity"]["podAffinity"], false, options, into);
-  decode_terms(spec["affinity"]["podAntiAffinity"], true, options, into);
+  into.spec.spread = std::move(spread);
+  std::vector<affinity_term> terms;
+  decode_terms(spec["affinity"]["podAffinity"], false, options, into, terms);
+  decode_terms(spec["affinity"]["podAntiAffinity"], true, options, into, terms);
+  into.spec.affinity_terms = std::move(terms);
   into.spec.controller = decode_controller(object["metadata"]["ownerReferences"], into.namespace_name);
 }
 

@@ -54,19 +54,13 @@ node_selector_term decode_term(const field& source) {
 } // namespace
 
 label_set decode_labels(const field& mapping) {
-  const auto members = mapping.members();
-  // They are put in order before they are copied, as moving strings costs more than comparing them.
-  boost::container::small_vector<const std::pair<std::string_view, field>*, 16> order;
-  for (const auto& each : members)
-    order.push_back(&each);
-  const auto by_key = [](const auto* a, const auto* b) { return a->first < b->first; };
-  if (!std::is_sorted(order.begin(), order.end(), by_key))
-    std::stable_sort(order.begin(), order.end(), by_key); // It does better on keys that come in runs.
-  label_set labels;
-  labels.reserve(members.size());
-  for (const auto* each : order)
-    labels.push_back({std::string{each->first}, each->second.string()});
-  return labels;
+  boost::container::small_vector<label_view, 16> labels;
+  for (const auto& [key, value] : mapping.members())
+    labels.push_back({key, value.text()});
+  const auto by_key = [](label_view a, label_view b) { return a.key < b.key; };
+  if (!std::is_sorted(labels.begin(), labels.end(), by_key))
+    std::stable_sort(labels.begin(), labels.end(), by_key); // It does better on keys that come in runs.
+  return label_set::of({labels.data(), labels.size()});
 }
 
 std::vector<std::string> decode_names(const field& list) {
@@ -100,8 +94,10 @@ node_selector decode_node_selector(const field& selector) {
 
 node_affinity decode_node_affinity(const field& affinity) {
   node_affinity result{decode_node_selector(affinity["requiredDuringSchedulingIgnoredDuringExecution"])};
+  std::vector<preferred_term> preferred;
   for (const auto& term : affinity["preferredDuringSchedulingIgnoredDuringExecution"].items())
-    result.preferred.push_back({term["weight"].integer_in(0, 1'000'000), decode_term(term["preference"])});
+    preferred.push_back({term["weight"].integer_in(0, 1'000'000), decode_term(term["preference"])});
+  result.preferred = std::move(preferred);
   return result;
 }
 

@@ -24,10 +24,13 @@ volume_type decode_type(const field& source) {
 /// kube-scheduler 1.34 checks this against a node's labels alone, so that `matchFields` admits every node.
 node_selector decode_volume_affinity(const field& required) {
   auto nodes = decode_node_selector(required);
-  if (nodes.terms)
-    for (auto& term : *nodes.terms)
-      for (auto& each : term.names)
-        each = {each.key, selector_operator::exists};
+  const auto has_names = [](const node_selector_term& term) { return !term.names.empty(); };
+  if (nodes.terms && std::ranges::any_of(*nodes.terms, has_names))
+    nodes.terms->edit([](auto& terms) {
+      for (auto& term : terms)
+        for (auto& each : term.names)
+          each = {each.key, selector_operator::exists};
+    });
   return nodes;
 }
 
@@ -75,13 +78,15 @@ storage_class decode_storage_class(const field& source) {
   const auto mode = source["volumeBindingMode"];
   storage_class result{source["provisioner"].string(),
                        mode && mode.one_of({"Immediate", "WaitForFirstConsumer"}) == 1};
+  std::vector<node_selector_term> terms;
   for (const auto& topology : source["allowedTopologies"].items()) {
-    auto& terms = result.topologies.terms;
-    auto& term = (terms ? *terms : terms.emplace()).emplace_back();
+    auto& term = terms.emplace_back();
     for (const auto& each : topology["matchLabelExpressions"].items())
       term.labels.requirements.push_back(
         {each["key"].string(), selector_operator::in, each["values"].strings()});
   }
+  if (!terms.empty())
+    result.topologies.terms = std::move(terms);
   return result;
 }
 

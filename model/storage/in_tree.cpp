@@ -45,9 +45,11 @@ std::string gce_handle(const std::string& disk, const label_set& labels) {
   return "projects/UNSPECIFIED/" + place + "/disks/" + disk;
 }
 
-std::vector<requirement*> requirements_on(node_selector& nodes, std::string_view key) {
+using term_list = std::vector<node_selector_term>;
+
+std::vector<requirement*> requirements_on(term_list& terms, std::string_view key) {
   std::vector<requirement*> found;
-  for (auto& term : nodes.terms ? std::span{*nodes.terms} : std::span<node_selector_term>{})
+  for (auto& term : terms)
     for (auto& each : term.labels.requirements)
       if (each.key == key)
         found.push_back(&each);
@@ -55,8 +57,8 @@ std::vector<requirement*> requirements_on(node_selector& nodes, std::string_view
 }
 
 /// A key that is only tested for its presence is left as it is. Returns whether it was renamed.
-bool rename_key(node_selector& nodes, std::string_view from, std::string_view to) {
-  const auto found = requirements_on(nodes, from);
+bool rename_key(term_list& terms, std::string_view from, std::string_view to) {
+  const auto found = requirements_on(terms, from);
   if (std::ranges::all_of(found, [](const requirement* each) { return each->values.empty(); }))
     return false;
   for (auto* each : found)
@@ -65,10 +67,10 @@ bool rename_key(node_selector& nodes, std::string_view from, std::string_view to
 }
 
 /// The affinity decides before the labels do, and in each the GA key wins.
-bool uses_beta_keys(node_selector& nodes, const label_set& labels) {
-  if (!requirements_on(nodes, zone_label).empty())
+bool uses_beta_keys(term_list& terms, const label_set& labels) {
+  if (!requirements_on(terms, zone_label).empty())
     return false;
-  return !requirements_on(nodes, beta_zone_label).empty() ||
+  return !requirements_on(terms, beta_zone_label).empty() ||
          (find_label(labels, zone_label) == nullptr && find_label(labels, beta_zone_label) != nullptr);
 }
 
@@ -89,18 +91,23 @@ std::shared_ptr<const migrated_affinity> in_tree_affinity(const field& spec,
   const auto* plugin = plugin_of(spec);
   if (plugin == nullptr || plugin->zone_key.empty())
     return nullptr;
-  auto nodes = volume.nodes;
-  const bool is_beta = uses_beta_keys(nodes, volume.labels);
+  auto terms = volume.nodes.terms ? volume.nodes.terms->copy() : term_list{};
+  const bool is_beta = uses_beta_keys(terms, volume.labels);
   const std::string_view zone_key = is_beta ? beta_zone_label : zone_label;
   const auto* label = find_label(volume.labels, zone_key);
-  if (!rename_key(nodes, zone_key, plugin->zone_key) && label != nullptr)
-    for (auto& term : nodes.terms ? *nodes.terms : nodes.terms.emplace(1))
+  if (!rename_key(terms, zone_key, plugin->zone_key) && label != nullptr) {
+    if (!volume.nodes.terms)
+      terms.emplace_back();
+    for (auto& term : terms)
       term.labels.requirements.push_back(
         {std::string{plugin->zone_key}, selector_operator::in, split_zones(*label)});
+  }
   if (is_beta)
-    rename_key(nodes, beta_region_label, region_label);
-  return std::make_shared<const migrated_affinity>(
-    migrated_affinity{std::string{plugin->name}, std::move(nodes)});
+    rename_key(terms, beta_region_label, region_label);
+  auto migrated = std::make_shared<migrated_affinity>(std::string{plugin->name}, volume.nodes);
+  if (!terms.empty())
+    migrated->nodes.terms = std::move(terms);
+  return migrated;
 }
 
 volume_id provisional_id(const std::string& provisioner, std::string handle) {

@@ -7,8 +7,8 @@ namespace {
 
 void add_keys(const model::pod& pod, key_list& into) {
   into.push_back(keys::of_namespace(pod.namespace_name));
-  for (const auto& [key, value] : pod.labels)
-    into.push_back(keys::of_label(key, value));
+  for (std::size_t i = 0; i < pod.labels.size(); ++i)
+    into.push_back(pod.labels.hash_at(i));
 }
 
 void add_keys(const placement_change& what, key_list& into) {
@@ -42,7 +42,7 @@ void add_keys(const object_change& what, key_list& into) {
 } // namespace
 
 change_key keys::of_label(std::string_view key, std::string_view value) {
-  return model::hash_bytes(value, model::hash_bytes(key));
+  return model::label_hash({key, value});
 }
 
 change_key keys::of_namespace(std::string_view name) {

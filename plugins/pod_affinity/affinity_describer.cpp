@@ -53,11 +53,10 @@ struct term_case {
     return edit::to_pod(
       fmt::format("make the {} to {} preferred", term.repels ? "anti-affinity" : "affinity", selector_text()),
       1.75, [term = term](model::pod& pod) {
-        for (auto& each : pod.spec.affinity_terms)
-          if (each == term) {
-            each.is_required = false;
-            each.weight = 100;
-          }
+        auto preferred = term;
+        preferred.is_required = false;
+        preferred.weight = 100;
+        pod.spec.affinity_terms.edit([&](auto& all) { std::ranges::replace(all, term, preferred); });
       });
   }
 };

@@ -10,9 +10,7 @@ replica_plan* replica_plans::plan_for(const profile& profile, const model::pod_p
   }
   const auto& request = pod->spec.uses.request;
   auto key = model::mix(model::mix(pod->spec.priority, request.cpu), request.memory);
-  key = model::hash_bytes(pod->namespace_name, key);
-  for (const auto& each : pod->labels)
-    key = model::hash_bytes(each.value, key);
+  key = model::hash_bytes(pod->namespace_name, model::mix(key, pod->labels.hash()));
 
   if (const auto found = plans_.find(key); found != plans_.end()) {
     auto& plan = found->second;

@@ -87,7 +87,7 @@ bool spread_constraints::depends_on(const model::pod& pod, const object_change& 
     return service && service->as<model::workload>().selector.matches(pod.labels);
   };
   return what.key().kind == resource::services ? selects(what.before) || selects(what.after)
-                                               : what.key() == pod.spec.controller;
+                                               : pod.spec.controller && what.key() == *pod.spec.controller;
 }
 
 } // namespace usher::plugins

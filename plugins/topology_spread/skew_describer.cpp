@@ -50,9 +50,11 @@ spread_case count_for(const spread_rule& rule, const node_table& cluster) {
 edit to_constraint(std::string text, double cost, const std::string& key,
                    std::function<void(model::spread_constraint&)> alter) {
   return edit::to_pod(std::move(text), cost, [key, alter = std::move(alter)](model::pod& pod) {
-    for (auto& each : pod.spec.spread)
-      if (each.is_hard && each.topology_key == key)
-        alter(each);
+    pod.spec.spread.edit([&](auto& all) {
+      for (auto& each : all)
+        if (each.is_hard && each.topology_key == key)
+          alter(each);
+    });
   });
 }
 

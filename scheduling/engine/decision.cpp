@@ -25,8 +25,8 @@ std::string basis_key(const plugins::profile& profile, const plugins::attempt& a
     if (plugin->surveys())
       model::wire::put(key, plugin->survey_key(attempt.score_notes[plugin.id]));
     if (plugin->surveys() || plugin->normalizes() == plugins::normalization::by_range)
-      signature && !signature->is_volatile ? model::wire::put(key, signature.hash())
-                                           : model::wire::put(key, attempt.pod->labels);
+      model::wire::put(key,
+                       signature && !signature->is_volatile ? signature.hash() : attempt.pod->labels.hash());
   }
   return key;
 }

@@ -100,7 +100,7 @@ void add_relations(dice& roll, pod& into) {
   while (roll.one_in(3))
     spec.affinity_terms.push_back(random_affinity_term(roll, into));
   if (roll.one_in(2))
-    spec.controller = {resource::replica_sets, into.namespace_name, random_app(roll)};
+    spec.controller = model::object_key{resource::replica_sets, into.namespace_name, random_app(roll)};
   if (roll.one_in(20))
     spec.volume_claims.push_back({"data"});
   if (roll.one_in(20))

@@ -21,7 +21,7 @@ const model::storage_class* volume_lookup::class_of(const model::volume_claim& c
 }
 
 std::vector<model::volume_id> volume_lookup::attached_for(const model::pod& user) const {
-  auto ids = user.spec.attached_disks;
+  auto ids = user.spec.attached_disks.copy();
   for (const auto& use : user.spec.volume_claims) {
     const auto& found = claim(user, use);
     if (!found || (use.is_generated && found->controller_uid != user.uid))

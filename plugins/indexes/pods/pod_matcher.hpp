@@ -1,6 +1,6 @@
 #pragma once
 
-#include "usher/model/base/hash.hpp"
+#include "usher/model/base/hashed.hpp"
 #include "usher/model/pod.hpp"
 
 #include <variant>

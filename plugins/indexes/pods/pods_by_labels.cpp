@@ -3,10 +3,7 @@
 namespace usher::plugins {
 
 std::size_t pods_by_labels::by_labels::operator()(const model::pod_ptr& pod) const {
-  auto hash = model::hash_bytes(pod->namespace_name);
-  for (const auto& each : pod->labels)
-    hash = model::hash_bytes(each.value, hash + each.key.size());
-  return hash;
+  return model::hash_bytes(pod->namespace_name, pod->labels.hash());
 }
 
 bool pods_by_labels::by_labels::operator()(const model::pod_ptr& a, const model::pod_ptr& b) const {

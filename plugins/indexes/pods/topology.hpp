@@ -61,7 +61,7 @@ struct node_scope {
   std::vector<std::string> needed_keys;
   model::label_set node_selector;
   model::node_affinity affinity;
-  std::optional<std::vector<model::toleration>> tolerations; ///< Absent if taints do not matter.
+  std::optional<model::interned_list<model::toleration>> tolerations; ///< Absent if taints do not matter.
 
   bool admits(const model::node& node) const;
   bool operator==(const node_scope&) const = default;

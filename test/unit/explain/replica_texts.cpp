@@ -12,7 +12,7 @@ namespace usher::test::replica_texts_suite {
 namespace {
 
 /// Each `#` stands before a string that some replica changes.
-constexpr std::string_view original = R"({"kind": "Pod", "metadata": {"name": "@name", "uid": "@uid",
+constexpr std::string_view original_pod = R"({"kind": "Pod", "metadata": {"name": "@name", "uid": "@uid",
   "resourceVersion": "#1", "creationTimestamp": "#2026-01-01T00:00:00Z", "namespace": "#shop",
   "labels": {"app": "#web"}, "annotations": {"ip": "#10", "mine": "#a", "karpenter.sh/do-not-disrupt": "#true"},
   "ownerReferences": [{"apiVersion": "apps/v1", "kind": "#ReplicaSet", "name": "#web", "controller": true}]},
@@ -22,8 +22,16 @@ constexpr std::string_view original = R"({"kind": "Pod", "metadata": {"name": "@
   "volumes": [{"name": "#token", "@source": {}}]},
  "status": {"phase": "#Running", "startTime": "#2026-01-01T00:00:01Z", "podIP": "#10",
   "conditions": [{"type": "#PodScheduled", "status": "#False", "reason": "#Unschedulable", "message": "#none"}]}})";
+constexpr std::string_view original_node = R"({"kind": "Node", "metadata": {"name": "@name", "uid": "@uid",
+  "creationTimestamp": "#2026-01-01T00:00:00Z", "annotations": {"ttl": "#0", "mine": "#a"},
+  "labels": {"zone": "@node", "host": "@name", "#x": "#small", "#pool": "#web", "role": "#"}},
+ "spec": {"providerID": "@id", "taints": [{"key": "#spot", "value": "#yes", "effect": "NoSchedule"}]},
+ "status": {"allocatable": {"cpu": "#1", "pods": "110"}, "images": [{"names": ["#web:1"], "sizeBytes": 5}],
+  "declaredFeatures": ["#Resize"], "nodeInfo": {"machineID": "@id", "kubeletVersion": "#v1.34.3"},
+  "conditions": [{"type": "#Ready", "status": "#True", "lastHeartbeatTime": "#2026-01-01T00:00:00Z"}]}})";
 
-std::string replica(dice& roll, int number, std::size_t changes_one_in, bool may_be_wrong) {
+std::string replica(std::string_view original, dice& roll, int number, std::size_t changes_one_in,
+                    bool may_be_wrong) {
   std::string text;
   for (std::size_t at = 0; at < original.size(); ++at) {
     if (original[at] != '#' && original[at] != '@') {
@@ -51,13 +59,14 @@ std::string replica(dice& roll, int number, std::size_t changes_one_in, bool may
 
 struct reading {
   std::vector<model::pod> pods;
+  std::vector<model::node> nodes;
   strings facts;
   std::string refusal;
   std::size_t documents = 0;
 };
 
 reading read(const std::string& path, bool recognises_replicas) {
-  model::cluster_builder builder{{.kept = {.pod_annotations = model::name_set::of({"mine"})}}};
+  model::cluster_builder builder{{.kept = {model::name_set::of({"mine"}), model::name_set::of({"mine"})}}};
   builder.keeps_details = true;
   reading result;
   model::file_listener listener{[&](const model::document& each) {
@@ -65,10 +74,16 @@ reading read(const std::string& path, bool recognises_replicas) {
     builder.add(each, model::role::state);
   }};
   if (recognises_replicas)
-    listener.last_pod = [&](const model::replica_fields& fields) { return builder.last_pod(fields); };
+    listener.last_template = [&](const model::replica_fields& fields) {
+      return builder.last_template(fields);
+    };
   result.refusal = refusal_of([&] {
     model::read_files(strings{path}, listener);
-    for (const auto& each : builder.finish().stored.pods) {
+    const auto input = builder.finish();
+    result.facts = input.caveats;
+    for (const auto& each : input.stored.nodes)
+      result.nodes.push_back(*each);
+    for (const auto& each : input.stored.pods) {
       const auto& facts = each.facts;
       result.pods.push_back(*each.pod);
       result.facts.push_back(fmt::format("{} {} {} {} {} {}", facts.place, facts.created_at, facts.pin,
@@ -78,9 +93,8 @@ reading read(const std::string& path, bool recognises_replicas) {
   return result;
 }
 
-} // namespace
-
-TEST(replicas come out as if each had been parsed and so do their faults) {
+/// Each item is like one of the originals.
+void compare_readings(const std::vector<std::string_view>& originals) {
   const scratch_folder folder;
   std::size_t recognised = 0, refused = 0;
   for (std::uint32_t seed = 1; seed <= seeds(200); ++seed) {
@@ -89,18 +103,44 @@ TEST(replicas come out as if each had been parsed and so do their faults) {
     strings items;
     const int count = seed % 50 == 0 ? 700 : 40; // The former take more than one piece of a file.
     for (const auto changes = roll.one_of<std::size_t>({10, 60, 400}); std::ssize(items) < count;)
-      items.push_back(replica(roll, static_cast<int>(items.size()), changes, seed % 2 == 1));
+      items.push_back(
+        replica(roll.element_of(originals), roll, static_cast<int>(items.size()), changes, seed % 2 == 1));
     const auto path =
       folder.write(fmt::format("{}.json", seed),
                    fmt::format("{{\"kind\": \"List\", \"items\": [\n{}\n]}}", fmt::join(items, " ,\n")));
     const auto parsed = read(path, false), compared = read(path, true);
     CHECK_EQUAL(compared.refusal, parsed.refusal);
     CHECK(compared.pods == parsed.pods);
+    CHECK(compared.nodes == parsed.nodes);
     CHECK_EQUAL(compared.facts, parsed.facts);
     recognised += parsed.documents - compared.documents;
     refused += parsed.refusal != "accepted" ? 1 : 0;
   }
   CHECK(recognised > 8 * seeds(200) && refused > seeds(200) / 10);
+}
+
+} // namespace
+
+TEST(replicas come out as if each had been parsed and so do their faults) {
+  compare_readings({original_pod});
+  compare_readings({original_node});
+  compare_readings({original_pod, original_node});
+}
+
+TEST(of a field that is there twice the last counts) {
+  const scratch_folder folder;
+  const auto items = {R"("name": "a", "name": "a")", R"("name": "b", "name": "a")"};
+  for (const auto* kind : {"Pod", "Node"}) {
+    strings objects;
+    objects.reserve(items.size());
+    for (const auto* names : items)
+      objects.push_back(fmt::format(
+        R"({{"kind": "{}", "metadata": {{{}, "uid": "{}"}}, "spec": {{"nodeName": "n", "priority": 0}}}})",
+        kind, names, objects.size()));
+    const auto path = folder.write(
+      "twice.json", fmt::format(R"({{"kind": "List", "items": [{}]}})", fmt::join(objects, ",")));
+    CHECK_CONTAINS(read(path, true).refusal, "appears twice");
+  }
 }
 
 } // namespace usher::test::replica_texts_suite

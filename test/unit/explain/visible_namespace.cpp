@@ -47,9 +47,8 @@ struct talkative final : filter_plugin {
                                const verdict& /*answer*/) const override {
     return {obstacle{"company",
                      "would be " + all_about(node),
-                     {edit::to_pod("accept that it " + all_about(node), 1, [](model::pod& pod) {
-                       std::erase_if(pod.labels, [](const auto& each) { return each.key == "alone"; });
-                     })}}};
+                     {edit::to_pod("accept that it " + all_about(node), 1,
+                                   [](model::pod& pod) { pod.labels = pod.labels.without("alone"); })}}};
   }
 };
 

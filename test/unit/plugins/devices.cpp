@@ -206,7 +206,7 @@ TEST(an allocation names its nodes and the configs that apply) {
                            {"c"})
       .at(0);
   };
-  CHECK_EQUAL(allocation_with("").nodes.terms->at(0).names.at(0).values, {"n1"});
+  CHECK_EQUAL(allocation_with("").nodes.terms.value().copy().at(0).names.at(0).values, {"n1"});
   CHECK_EQUAL(allocation_with("allNodes: true").nodes, {});
   CHECK_EQUAL(allocation_with(format("nodeSelector: {}", zone)).nodes,
               decode_node_selector(document{zone}.root()));

@@ -160,7 +160,7 @@ TEST(label keys are folded into a term only if no API server has done it) {
                        .avoids(term)
                        .with(is_new ? "metadata: {resourceVersion: null}" : "")
                        .decoded({.apply_defaults = true});
-    return show(pod->spec.affinity_terms.at(0).selector->requirements);
+    return show(pod->spec.affinity_terms.copy().at(0).selector->requirements);
   };
   const auto fresh =
     "topologyKey: zone, labelSelector: {}, matchLabelKeys: [rev, absent], mismatchLabelKeys: [team]";
