@@ -1,10 +1,23 @@
 #include "usher/cli/commands/supposed_changes.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace usher::cli {
 
 namespace {
+
+void check_shape(const model::node& shape) {
+  if (shape.allocatable.pods == 0)
+    throw model::input_error{"its Node takes no pod; give it status.allocatable, with pods"};
+  for (const auto& [key, value] : shape.labels)
+    if (!model::is_qualified_name(key) || !model::is_label_value(value))
+      throw model::input_error{
+        fmt::format("Node {}: the API server refuses the label {}: {}; use up to 63 letters and digits, "
+                    "with -, _ or . between them",
+                    model::quoted(shape.name), model::quoted(key), model::quoted(value))};
+}
 
 explain::node_model model_of(const options::node_model& named, const model::cluster_input& cluster) {
   if (!named.is_file)
@@ -13,8 +26,7 @@ explain::node_model model_of(const options::node_model& named, const model::clus
   if (file.nodes.empty())
     throw model::input_error{named.text + ": holds no Node; give --shape the manifest of one"};
   for (const auto& each : file.nodes)
-    if (each->allocatable.pods == 0)
-      throw model::input_error{named.text + ": its Node takes no pod; give it status.allocatable, with pods"};
+    model::within(named.text, [&] { check_shape(*each); });
   for (auto& each : file.nodes) { // A kubelet sets these.
     auto registered = std::make_shared<model::node>(*each);
     for (const auto pair :

@@ -126,7 +126,8 @@ pod_id pod_reader::put(pod_ptr added, pod_facts facts, bool may_replace) {
   auto& stored = result_.stored;
   const auto [entry, is_new] = stored.pod_names.try_emplace(added->full_name(), stored.pods.size());
   if (!is_new && !may_replace)
-    throw input_error{"appears twice; keep one of the two"};
+    throw input_error{
+      fmt::format("appears twice in the namespace {}; keep one of the two", quoted(added->namespace_name))};
   if (!may_replace && is_taken(added->uid))
     throw input_error{"metadata.uid: is that of another pod; remove it"};
   uid_hashes_.insert(hash_bytes(added->uid));

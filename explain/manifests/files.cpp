@@ -52,8 +52,12 @@ public:
   }
 
   void finish() const {
-    if (list_.started())
-      throw refusal(line(), "ends in the middle of this object; is it cut short, or is a bracket missing?");
+    if (!list_.started())
+      return;
+    const std::string_view item = list_.open_item();
+    const auto before_items = has_items_ || item.empty() ? 0 : count_line_ends(list_.envelope());
+    throw refusal(line() + before_items + count_line_ends(item.substr(0, item.find_first_not_of(blanks))),
+                  "ends in the middle of this object; is it cut short, or is a bracket missing?");
   }
 
   /// That which the next object starts on.

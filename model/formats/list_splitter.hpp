@@ -30,6 +30,8 @@ public:
   bool finished() const { return started() && depth_ == 0; }
   /// The object with its `items` emptied.
   const std::string& envelope() const { return envelope_; }
+  /// What has come of an item that is not whole yet, with the blanks before it.
+  const std::string& open_item() const { return item_; }
 
 private:
   std::size_t skip_string(std::string_view bytes, std::size_t from);

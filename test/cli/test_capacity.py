@@ -48,6 +48,12 @@ class FewestNodes(ChangeTest):
                          [(shape, 3, 1), ("n0", 0, 17)])
         self.check(cluster, [train], [], "--add-nodes=3", "--shape", shape, placed=19)
 
+    def test_a_shape_that_could_not_register_is_bad_input(self):
+        for labels in ({"pool": "a b!"}, {"a pool": "a"}):
+            shape = self.file("shape.json", labelled(a_node("new"), **labels))
+            refusal = self.usher("simulate", "-f", self.cluster(*nodes(1)), "--add-nodes=1", "--shape", shape, status=2)
+            self.assertIn('shape.json: Node "new": the API server refuses the label', refusal.stderr)
+
     def test_a_pool_grows_in_each_of_its_zones(self):
         spread = {"topologySpreadConstraints": [{"topologyKey": ZONE, "maxSkew": 1,
                                                  "whenUnsatisfiable": "DoNotSchedule",

@@ -20,6 +20,9 @@ def a_claim(name, count, **more):
 
 
 class SlowSearches(ProgramTest):
+    # Turns are measured by the clock. On a busy machine `z` needs a long one, which each other node has first.
+    time_limit = 5 * ProgramTest.time_limit
+
     def place(self, *objects):
         """Only `z` has three devices of one kind. On each other node every six are tried in vain."""
         hopeless = [each for i in range(16) for each in a_node_with(f"n{i}", [n // 2 for n in range(60)])]

@@ -315,7 +315,9 @@ TEST(a bad manifest is refused with its file and object) {
   const auto pod = a_pod{"web"}.json();
   const std::vector<std::pair<std::string, std::string>> rows{
     {"", "cluster.yaml: holds no objects"},
-    {pod + pod, R"(cluster.yaml: Pod "web": appears twice)"},
+    {pod + pod, R"(cluster.yaml: Pod "web": appears twice in the namespace "default")"},
+    {"{\n\"items\": [\n" + pod.substr(0, 30), "cluster.yaml: line 3: ends in the middle"},
+    {"{\n\"items\": [\n" + pod + ",\n\n" + pod.substr(0, 30), "cluster.yaml: line 5: ends in the middle"},
     {pod.substr(0, 30), "cluster.yaml: line 1: ends in the middle of this object"},
     {a_pod{"web"}.requests("cpu: lots").json(), R"(cluster.yaml: Pod "web": spec.containers[0].resources)"},
     {a_pod{"web"}.spec("priorityClassName: high").json(), R"(priorityClassName: "high" is not in the input)"},

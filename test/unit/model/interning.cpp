@@ -29,7 +29,7 @@ template <class Labels>
 void change_in_place(dice roll, Labels& labels) {
   const auto pair = random_label(roll);
   const auto position = roll.below(labels.size() + 1);
-  const auto action = roll.below(6);
+  const auto action = roll.below(7);
   if (action == 0)
     labels.push_back(pair);
   else if (action == 1)
@@ -43,6 +43,8 @@ void change_in_place(dice roll, Labels& labels) {
   else if (action == 5)
     for (auto& [key, value] : labels)
       value = key == pair.key ? pair.value : value;
+  else if (action == 6)
+    labels.erase(std::ranges::remove(labels, pair.value, &label::value).begin(), labels.end());
 }
 
 } // namespace
