@@ -16,7 +16,10 @@ public:
   /// No two pods have one ticket.
   void add(Pod& pod, std::uint64_t ticket, const plugins::interest_list& interests) {
     for_each_slot(interests, [&](std::uint64_t slot, std::uint32_t kind) {
-      counts_[kind] += pods_[slot].emplace(ticket, &pod).second ? 1 : 0;
+      auto& waiting = pods_[slot];
+      const auto before = waiting.size();
+      waiting.emplace_hint(waiting.end(), ticket, &pod); // Tickets mostly come in their order.
+      counts_[kind] += waiting.size() - before;
     });
   }
 

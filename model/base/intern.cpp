@@ -32,18 +32,21 @@ struct intern_table {
   }
 };
 
-thread_local intern_table table;
+intern_table& own_table() {
+  thread_local intern_table table;
+  return table;
+}
 
 } // namespace
 
 any_box* find_interned(std::uint64_t hash) {
-  const auto& boxes = table.boxes;
+  const auto& boxes = own_table().boxes;
   const auto found = boxes.find(hash);
   return found == boxes.end() ? nullptr : found->second.get();
 }
 
 void add_interned(any_box& added, std::size_t bytes) {
-  auto& own = table;
+  auto& own = own_table();
   if (own.bytes > own.limit)
     own.drop_unused();
   added.bytes = static_cast<std::uint32_t>(std::clamp<std::size_t>(bytes, 1, UINT32_MAX));
@@ -53,7 +56,7 @@ void add_interned(any_box& added, std::size_t bytes) {
 }
 
 std::size_t interned_bytes() {
-  return table.bytes;
+  return own_table().bytes;
 }
 
 } // namespace usher::model
