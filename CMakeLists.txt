@@ -28,23 +28,24 @@ usher_library(model/objects HEADERS model/object.hpp model/write.hpp USES model/
 usher_library(model/decode HEADERS model/decode.hpp USES model/objects)
 
 usher_library(plugins/framework USES model/decode)
-usher_library(plugins/runtime HEADERS plugins/framework/filter_node.hpp USES plugins/framework)
 usher_library(plugins/indexes RECURSIVE USES plugins/framework
   VECTORISED pods/count_scanner.cpp resource_columns.cpp row_order.cpp)
+usher_library(plugins/runtime HEADERS plugins/framework/filter_node.hpp USES plugins/indexes)
 usher_library(plugins/cel RECURSIVE USES model/devices PRIVATE absl::time usher::re2)
-usher_library(plugins RECURSIVE USES plugins/runtime plugins/indexes plugins/cel
+usher_library(plugins RECURSIVE USES plugins/runtime plugins/cel
   VECTORISED node_resources/balanced_allocation.cpp node_resources/fit.cpp pod_affinity/score.cpp
              topology_spread/score.cpp)
 
-usher_library(scheduling/engine USES plugins/runtime plugins/indexes
+usher_library(scheduling/engine USES plugins/runtime
   VECTORISED block_search.cpp column.cpp column_sum.cpp leaf_loops.cpp)
 usher_library(scheduling/cycle USES scheduling/engine plugins)
 usher_library(scheduling/gangs USES scheduling/cycle)
+usher_library(scheduling/reservations USES scheduling/gangs)
 
 usher_library(explain/manifests HEADERS model/manifests.hpp USES model/decode VECTORISED lines.cpp)
 usher_library(explain/admission USES explain/manifests)
 usher_library(explain/text USES model)
-usher_library(explain/sandbox USES explain/admission scheduling/gangs)
+usher_library(explain/sandbox USES explain/admission scheduling/reservations)
 usher_library(explain/causes USES explain/sandbox)
 usher_library(explain/remedies USES explain/causes)
 usher_library(explain/pod USES explain/remedies explain/text)
@@ -66,7 +67,7 @@ usher_library(apiclient/watch USES apiclient/http)
 usher_library(apiclient/writes USES apiclient apiclient/watch)
 
 usher_library(messages USES config PUBLIC CAF::core)
-usher_library(messages/internal USES messages scheduling/gangs)
+usher_library(messages/internal USES messages scheduling/reservations)
 usher_add_protocol_version(usher_messages_internal)
 
 usher_library(actors USES messages/internal apiclient)
@@ -74,7 +75,7 @@ usher_library(actors/informer USES actors apiclient/writes)
 usher_library(actors/queue USES actors)
 usher_library(actors/shard USES actors)
 usher_library(actors/coordinator/clients USES actors/shard)
-usher_library(actors/coordinator USES actors/coordinator/clients actors/informer)
+usher_library(actors/coordinator RECURSIVE USES actors/coordinator/clients actors/informer)
 usher_library(actors/binder USES actors)
 usher_library(actors/reporter USES actors apiclient/writes)
 usher_library(actors/elector RARELY_RUN USES actors)

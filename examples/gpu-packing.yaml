@@ -13,6 +13,9 @@ profiles:
         disabled:
           - name: NodeResourcesBalancedAllocation
     pluginConfig:
+      - name: DynamicResources
+        args:
+          preemptForDevices: true # A pod may evict less important ones for their DRA devices.
       - name: NodeResourcesFit
         args:
           scoringStrategy:

@@ -33,6 +33,10 @@ enum class resource : std::uint32_t {
   pod_groups,
   coscheduling_groups, ///< The PodGroups of scheduling.x-k8s.io.
   finished_members,    ///< Their pods, once those have ended.
+  volcano_groups,      ///< The PodGroups of scheduling.volcano.sh.
+  finished_volcano_members,
+  queues,
+  priority_classes,
 };
 
 /// What the API calls a resource.
@@ -72,6 +76,10 @@ inline constexpr auto all_resources = std::to_array<resource_names>({
   {"scheduling.k8s.io/v1beta1", "PodGroup", "podgroups"},
   {"scheduling.x-k8s.io/v1alpha1", "PodGroup", "podgroups"},
   {"v1", "Pod", "pods"},
+  {"scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups"},
+  {"v1", "Pod", "pods"},
+  {"scheduling.volcano.sh/v1beta1", "Queue", "queues", false},
+  {"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", false},
 });
 inline constexpr std::size_t resource_count = all_resources.size();
 
@@ -114,7 +122,13 @@ constexpr bool is_amended(resource kind) {
 }
 
 constexpr bool is_pod_group(resource kind) {
-  return kind == resource::pod_groups || kind == resource::coscheduling_groups;
+  return kind == resource::pod_groups || kind == resource::coscheduling_groups ||
+         kind == resource::volcano_groups;
+}
+
+/// Whether its objects are pods that have ended.
+constexpr bool is_finished_member(resource kind) {
+  return kind == resource::finished_members || kind == resource::finished_volcano_members;
 }
 
 /// An empty `api_version` stands for any.

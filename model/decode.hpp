@@ -43,7 +43,7 @@ object decode_object(const field& source, resource kind, const extras& kept = {}
 /// For any other kind, built-in or custom. Whatever a plugin's decoder throws becomes an input_error.
 object decode_object(const field& source, const declared_kind& kind, const decode_options& options);
 /// What can be saved of one that `decode_object` refused with `problem`: a ResourceClaim keeps its devices,
-/// and a PodGroup says why its members wait. Throws if not even its identity can be read.
+/// and a PodGroup or a Queue says why its pods wait. Throws if not even its identity can be read.
 std::optional<object> salvage_object(const field& source, resource kind, std::string problem,
                                      std::string_view api_version = {});
 

@@ -2,6 +2,7 @@
 
 #include "usher/model/devices/devices.hpp"
 #include "usher/model/groups/pod_group.hpp"
+#include "usher/model/groups/queue.hpp"
 #include "usher/model/object_key.hpp"
 #include "usher/model/objects/custom_content.hpp"
 #include "usher/model/storage/storage.hpp"
@@ -34,10 +35,11 @@ struct object {
   object_key key;
   std::variant<namespace_labels, workload, disruption_budget, volume_claim, persistent_volume, storage_class,
                csi_node, csi_driver, storage_capacity, volume_attachment, device_class, resource_slice,
-               resource_claim, device_taint_rule, pod_group, finished_member, custom_content>
+               resource_claim, device_taint_rule, pod_group, finished_member, queue, priority_class,
+               custom_content>
     content;
 
-  // These are set only if the kind `is_amended` or `is_pod_group`.
+  // These are set only for a Queue, and if the kind `is_amended` or `is_pod_group`.
   std::string uid;
   std::string version;
   std::string controller_uid;

@@ -4,6 +4,7 @@
 #include "usher/model/object_key.hpp"
 #include "usher/model/pod_relations.hpp"
 #include "usher/model/resource_list.hpp"
+#include "usher/model/room_reservation.hpp"
 #include "usher/model/taint.hpp"
 #include "usher/model/volume_id.hpp"
 
@@ -63,14 +64,26 @@ struct extended_request {
   bool operator==(const extended_request&) const = default;
 };
 
+/// What a pod says in the terms of scheduling.volcano.sh. It has either a group or a queue.
+struct job_terms {
+  std::string group;
+  std::string queue;
+  std::string role;
+  bool is_preemptable = true;
+  bool operator==(const job_terms&) const = default;
+};
+
 /// The fields of a spec that few pods have. They take no memory in the others.
 struct rare_spec {
   std::vector<std::string> node_features;          ///< What its node has to declare. Sorted.
   std::vector<std::string> volume_images;          ///< With a tag. Only where the version scores them.
   std::vector<extended_request> extended_requests; ///< By container, and then by resource.
   std::string pod_group;                           ///< From `schedulingGroup`. See `group_of`.
-  bool names_workload = false; ///< It has Kubernetes 1.35's `workloadRef`, and no `pod_group`.
-  std::string unreadable;      ///< Why the pod could not be decoded. Only `uses` can be trusted then.
+  bool names_workload = false;       ///< It has Kubernetes 1.35's `workloadRef`, and no `pod_group`.
+  std::string unreadable;            ///< Why the pod could not be decoded. Only `uses` can be trusted then.
+  std::int64_t deadline_seconds = 0; ///< Its `activeDeadlineSeconds`, if it has any.
+  sparse<job_terms> job;
+  sparse<room_reservation> reservation; ///< Set only for a placeholder.
   bool operator==(const rare_spec&) const = default;
 };
 
@@ -125,7 +138,7 @@ struct pod {
   bool terminating = false;
   bool preempted = false;              ///< It is terminating, because a scheduler has preempted it.
   bool finished = false;               ///< Its phase is Succeeded or Failed.
-  bool running = false;                ///< Its phase is Running. Set only with the `pod_group_label`.
+  bool running = false;                ///< Its phase is Running. Set only for members of groups with phases.
   bool was_bound = false;              ///< A bound pod that is judged again, as if it were pending.
   std::int64_t started_at = INT64_MAX; ///< In seconds since 1970. One that has not started is the youngest.
   std::string node_name;
@@ -140,6 +153,12 @@ struct pod {
   std::string full_name() const;
   /// Whether some scheduler still has to find it a node.
   bool awaits_node() const { return node_name.empty() && !terminating && !finished; }
+  /// Null unless it names one of Volcano's groups or queues.
+  const job_terms* job() const { return spec.rare.held ? spec.rare.held->job.held.get() : nullptr; }
+  /// Null unless it is a placeholder.
+  const room_reservation* reservation() const {
+    return spec.rare.held ? spec.rare.held->reservation.held.get() : nullptr;
+  }
   bool operator==(const pod&) const = default;
 };
 

@@ -33,6 +33,7 @@ struct mark_preempted {
   pod_ptr pod;
   pod_ptr by;
   timestamp when;
+  std::string cause; ///< For the message. By default it is that of a pod of higher priority.
 };
 
 /// Deletes the pod with this uid, after its own grace period.
@@ -46,7 +47,8 @@ enum class event_reason : std::uint8_t {
   failed_scheduling,
   preempted,
   binding_conditions_pending,
-  node_overfilled
+  node_overfilled,
+  gang_broken
 };
 
 /// As much of a pod as an Event needs. Events can queue up for long, and should not keep whole pods alive.

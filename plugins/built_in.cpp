@@ -4,9 +4,11 @@
 #include "usher/plugins/devices/dynamic_resources.hpp"
 #include "usher/plugins/extenders/extender_plugin.hpp"
 #include "usher/plugins/gangs/coscheduling.hpp"
+#include "usher/plugins/gangs/gang_reservation.hpp"
 #include "usher/plugins/gangs/gang_scheduling.hpp"
 #include "usher/plugins/gangs/pod_group_pods_count.hpp"
 #include "usher/plugins/gangs/topology_placement.hpp"
+#include "usher/plugins/gangs/volcano_gangs.hpp"
 #include "usher/plugins/image_locality.hpp"
 #include "usher/plugins/legacy/node_conditions.hpp"
 #include "usher/plugins/legacy/node_label.hpp"
@@ -24,6 +26,7 @@
 #include "usher/plugins/pod_affinity/inter_pod_affinity.hpp"
 #include "usher/plugins/preemption/default_preemption.hpp"
 #include "usher/plugins/priority_sort.hpp"
+#include "usher/plugins/queues/fair_queues.hpp"
 #include "usher/plugins/scheduling_gates.hpp"
 #include "usher/plugins/taint_toleration.hpp"
 #include "usher/plugins/topology_spread/pod_topology_spread.hpp"
@@ -84,6 +87,9 @@ registry built_in_plugins(const features& enabled) {
     implied_unless(enabled.group_topology, own<topology_placement>(0)),
     implied_unless(enabled.group_topology, own<pod_group_pods_count>(1)),
     implied_unless(false, own<coscheduling>(0)),
+    implied_unless(false, own<volcano_gangs>(0)),
+    implied_unless(false, own<gang_reservation>(0)),
+    implied_unless(false, own<fair_queues>(0)),
 
     // What only a Policy had.
     own<check_node_condition>(),

@@ -3,7 +3,10 @@ add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" support/*.cpp)
 add_library(test_support STATIC)
+list(REMOVE_ITEM sources test/support/test.cpp) # It has `main`, which a benchmark must not get with its batch.
 usher_add_batches(test_support SOURCES ${sources})
+add_library(test_main STATIC support/test.cpp)
+target_link_libraries(test_main PRIVATE usher::usher usher_options)
 target_link_libraries(test_support PUBLIC usher::usher usher_options)
 
 # scripts/test runs suites side by side, so none may use a fixed port or change a file that another reads.
@@ -30,7 +33,7 @@ function(usher_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${folder}/*.cpp")
   add_executable(${folder}_tests)
   usher_add_batches(${folder}_tests SOURCES ${sources})
-  target_link_libraries(${folder}_tests PRIVATE test_support)
+  target_link_libraries(${folder}_tests PRIVATE test_support test_main)
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM suite)
     usher_add_suite(${folder}/${suite} $<TARGET_FILE:${folder}_tests> -n -v 3 -r 1200 -s "^${suite}$")
@@ -49,6 +52,9 @@ foreach(source bench/costly_usher.cpp e2e/faulty_usher.cpp parity/compare_decode
   add_executable(${program} ${source})
   target_link_libraries(${program} PRIVATE usher::usher usher_options)
 endforeach()
+
+add_executable(day bench/day.cpp)
+target_link_libraries(day PRIVATE test_support)
 
 # e2e/release compiles this by itself, in two ways. The target gives clang-tidy its flags.
 add_library(token_plugin OBJECT EXCLUDE_FROM_ALL e2e/token_plugin.cpp)

@@ -37,6 +37,9 @@ void fill(explain::sandbox& box, const messages::snapshot& seen) {
   }
   for (const auto& each : seen.objects)
     box.put(each);
+  for (const auto& pod : seen.pending)
+    if (seen.profiles->of(*pod) != nullptr)
+      box.apply(plugins::pending_change{nullptr, pod});
 }
 
 bool is_standby(const messages::snapshot& seen) {
@@ -149,7 +152,8 @@ http_response explain_page(const http_request& request, const std::optional<expl
                                .node = request.last_parameter("node"),
                                .others = seen.pending,
                                .uses_engine = true,
-                               .visible_namespace = sees_one_namespace(request) ? pod->namespace_name : ""};
+                               .visible_namespace = sees_one_namespace(request) ? pod->namespace_name : "",
+                               .has_reservations = seen.is_leading};
   const pod_report report{explain::explain(asked, seen.profiles, *box), seen};
   return is_api           ? as_api_object(report, form, seen)
          : form == "json" ? http_response::of_json(report.json())

@@ -3,6 +3,7 @@
 #include "usher/apiclient/http/http.hpp"
 #include "usher/explain/causes/inspection.hpp"
 #include "usher/explain/reports/charts.hpp"
+#include "usher/explain/reports/queue_rows.hpp"
 #include "usher/explain/text/cause_in.hpp"
 #include "usher/model/base/metrics.hpp"
 #include "usher/model/words.hpp"
@@ -90,6 +91,37 @@ markup queue_section(const snapshot& seen) {
   return section("queue", "Queue", table.finish());
 }
 
+/// Empty if no room is kept.
+markup reservation_section(const snapshot& seen) {
+  struct kept_room {
+    std::string_view purpose;
+    std::vector<std::string> nodes;
+    model::resource_list sum;
+  };
+  std::map<std::string, kept_room> by_group;
+  for (const auto& row : seen.nodes) {
+    for (const auto& each : row.nominees) {
+      if (const auto* reservation = each->reservation()) {
+        auto& own = by_group[reservation->group.full_name()];
+        own.purpose = reservation->purpose_text();
+        own.nodes.push_back(row.name);
+        own.sum += each->spec.uses.request;
+      }
+    }
+  }
+  html_table table{{"Pod group", "Why", "Nodes", "Room"}};
+  for (auto& [group, each] : by_group) {
+    std::vector<std::string> amounts;
+    each.sum.for_each([&](std::string_view resource, std::int64_t amount) {
+      if (amount > 0)
+        amounts.push_back(model::with_unit(resource, amount));
+    });
+    std::ranges::sort(each.nodes);
+    table.add(group, each.purpose, model::listed(each.nodes, 4), model::listed(amounts, 5));
+  }
+  return by_group.empty() ? markup{} : section("reservations", "Reserved room", table.finish());
+}
+
 markup shard_section(const snapshot& seen) {
   html_table table{{"Shard", ">Nodes", ">Pods", ">Seconds of work"}};
   for (const auto& [key, series] : seen.readings.all())
@@ -139,6 +171,9 @@ std::string status_page(const snapshot& seen) {
             : markup::of(R"(<div class="pair"><div>{}{}</div>{}</div>)", queue_section(seen),
                          shard_section(seen), rate_section(seen));
   body += section("pending", "Pending pods by cause", explain::pending_by_cause(pending, link_to));
+  body += reservation_section(seen);
+  if (!seen.queues.empty())
+    body += section("queues", "Queues: share and use", explain::queue_table(seen.queues));
   body += section("map", "Use by node", explain::node_map(use));
   body += section("zones", "Use by zone", explain::zone_bars(use, nullptr));
   body += decision_section(seen);

@@ -17,10 +17,10 @@ coordinator::coordinator(const scheduler_settings& settings, const model::clock&
   : log_(settings.log), has_timers_(settings.policy.has_timers),
     tracks_overfills_(settings.policy.tracks_overfills), lists_(settings.profiles->decoding.kinds),
     peers_(settings, clock), preemption_(peers_, groups_, settings.policy),
-    failures_(peers_, groups_, preemption_),
-    gangs_(peers_, groups_, preemption_, failures_, settings.policy, log_), overfills_(peers_, log_),
-    events_(peers_, groups_, preemption_, failures_, gangs_, overfills_, log_),
-    cycle_(peers_, gangs_, preemption_, failures_, settings.policy, log_) {
+    failures_(peers_, groups_, preemption_), upkeep_(peers_, groups_, preemption_, settings.policy, log_),
+    gangs_(peers_, groups_, preemption_, failures_, upkeep_, settings.policy, log_), overfills_(peers_, log_),
+    events_(peers_, groups_, preemption_, failures_, gangs_, upkeep_, overfills_, log_),
+    cycle_(peers_, gangs_, upkeep_.deferred, preemption_, failures_, settings.policy, log_) {
   if (has_timers_ && !(settings.election && settings.election->delays_cache))
     lists_.begin_waiting(clock());
 }
@@ -75,6 +75,8 @@ coordinator::outbox coordinator::advance() {
   if (!cycle_.freezes_cache()) {
     out.batches_applied = apply_arrivals();
     peers_.shards.rebalance();
+    if (is_in_charge())
+      upkeep_.update_reservations();
     sync_groups();
     if (may_schedule())
       cycle_.schedule_pods();
@@ -104,6 +106,7 @@ void coordinator::adopt(const messages::reconfigure& config) {
   if (config.bind_window > 0)
     peers_.bindings.resize_window(config.bind_window);
   peers_.meter.adopt(*config.profiles);
+  upkeep_.deferred.give_back();
   events_.adopt(config.profiles);
   const auto& kinds = config.profiles->decoding.kinds;
   lists_.require(kinds, peers_.meter.now());
@@ -137,8 +140,10 @@ std::size_t coordinator::apply_arrivals() {
 }
 
 void coordinator::sync_groups() {
-  if (phase_ == phase::leading && has_lists())
-    gangs_.sync_groups();
+  if (!is_in_charge())
+    return;
+  upkeep_.tenants.advance(!cycle_.is_idle() || !peers_.queue.popped().empty() || !upkeep_.deferred.empty());
+  gangs_.sync_groups();
 }
 
 std::function<void()> coordinator::news_of_waiting_pod() {
@@ -154,16 +159,16 @@ std::function<void()> coordinator::news_of_waiting_pod() {
 std::optional<messages::queue_request> coordinator::next_queue_request() {
   const bool is_scheduling = may_schedule() && !cycle_.waits_for_earlier_pod();
   const auto batch = std::clamp<std::size_t>(peers_.bindings.window() / 4, 1, pods_a_request);
-  const bool wants_pods =
-    is_scheduling && cycle_.is_idle() && peers_.queue.popped().empty() && peers_.bindings.has_room_for(batch);
+  const bool wants_pods = is_scheduling && (cycle_.is_idle() || upkeep_.deferred.wants_arrivals()) &&
+                          peers_.queue.popped().empty() && peers_.bindings.has_room_for(batch);
   return peers_.queue.next_request(wants_pods ? batch : 0, is_scheduling);
 }
 
 bool coordinator::is_idle() const {
   const bool has_work = !has_lists() || waiting_pod_ || !batches_.empty() || !cycle_.is_idle() ||
                         peers_.queue.waiting_since() || !peers_.queue.popped().empty() ||
-                        preemption_.is_evicting() || peers_.reporter.awaits_conditions() ||
-                        peers_.bindings.holds_others_back();
+                        !upkeep_.deferred.empty() || preemption_.is_evicting() ||
+                        peers_.reporter.awaits_conditions() || peers_.bindings.holds_others_back();
   return (is_stopping() || !has_work) && !cycle_.freezes_cache() && peers_.bindings.is_window_empty() &&
          !peers_.reporter.waiting_since();
 }
@@ -202,6 +207,7 @@ model::readings coordinator::measure() const {
   auto result = peers_.meter.readings();
   peers_.shards.add_to(result);
   overfills_.add_to(result);
+  upkeep_.add_to(result);
   lists_.add_to(result, peers_.meter.now());
   const auto [bound, assumed] = cache.count_pods();
   result.add(metrics::cache_size, {"nodes"}, cache.nodes().node_count());
@@ -222,6 +228,10 @@ messages::snapshot coordinator::snapshot(const messages::take_snapshot& wanted) 
   groups_.put_in_order(result.pending);
   result.is_leading = has_led();
   peers_.reporter.add_to(result);
+  if (const auto* policy = result.profiles && wanted.with_cluster
+                             ? plugins::queue_policy_in_use(*result.profiles, peers_.cache.nodes())
+                             : nullptr)
+    result.queues = policy->report(peers_.cache.nodes());
   for (const auto& pod : wanted.pods)
     if (const auto* kept = peers_.history.find(pod))
       result.kept.push_back({*kept, peers_.cache.nodes().time() - kept->time,

@@ -62,6 +62,10 @@ public:
   bool has_lists() const { return lists_.is_complete(); }
   /// When `advance` has to run, to log that a list is still missing.
   std::optional<model::instant> warning_due_at() const { return lists_.warning_due_at(); }
+  /// When it has to run to end a reservation, or for other work on gangs and queues. Ask after `advance`.
+  std::optional<model::instant> next_deadline() const {
+    return has_timers_ && is_in_charge() && !cycle_.freezes_cache() ? upkeep_.next_deadline() : std::nullopt;
+  }
   /// The newest ones, which it may have yet to adopt.
   const plugins::profiles_ptr& profiles() const {
     return next_config_ ? next_config_->profiles : peers_.cache.profiles();
@@ -85,6 +89,7 @@ private:
 
   bool has_led() const { return phase_ == phase::leading || phase_ == phase::stopping_leader; }
   bool is_stopping() const { return phase_ >= phase::stopping_standby; }
+  bool is_in_charge() const { return phase_ == phase::leading && has_lists(); }
   bool may_schedule() const {
     return phase_ == phase::leading && has_lists() && !lists_.lag() && !next_config_;
   }
@@ -109,6 +114,7 @@ private:
   pod_group_cache groups_;
   preemption_tracker preemption_;
   failure_handler failures_;
+  gang_upkeep upkeep_;
   pod_group_manager gangs_;
   overfill_tracker overfills_;
   event_handlers events_;

@@ -57,6 +57,7 @@ public:
       ask_shard(shard, std::move(request));
     if (const auto oldest = coordinator_->shards().oldest_request())
       state.clock->ring_at(oldest->due_at);
+    state.clock->ring_at(coordinator_->next_deadline());
     for (const auto worker : out.released)
       let_go(worker, {});
     if (out.queue)

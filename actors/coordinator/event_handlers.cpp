@@ -55,6 +55,7 @@ void event_handlers::on_update(const model::update<model::node>& update) {
   if (update.after)
     cache.apply(update);
   const auto& row = *cache.nodes().find(update.latest().name);
+  upkeep_.observe(row);
   for (const auto& placed : row.pods) {
     const auto* binding = peers_.bindings.find(placed.pod->uid);
     if (binding == nullptr)
@@ -64,7 +65,7 @@ void event_handlers::on_update(const model::update<model::node>& update) {
       peers_.bindings.tell_outdated(placed.pod->uid);
   }
   if (!update.after) {
-    preemption_.end_nominations(row, std::nullopt);
+    preemption_.end_nominations(row, nullptr);
     cache.apply(update);
   }
   overfills_.review(update.latest().name);
@@ -90,6 +91,7 @@ void event_handlers::on_update(const model::update<model::pod>& update) {
   const bool has_landed = !is_rival && update.before && update.before->node_name.empty();
   overfills_.review(pod.node_name, has_landed ? update.after.get() : nullptr);
   groups_.observe(update);
+  upkeep_.observe(update);
   if (update.after && pod.awaits_node() && cache.pending(pod.uid)) {
     reporter.observe(update.after);
     return;
@@ -111,7 +113,7 @@ void event_handlers::on_update(const model::update<model::pod>& update) {
 void event_handlers::on_update(const model::update<model::object>& update) {
   groups_.observe(update);
   // Of the members that have ended, plugins read only those that have succeeded.
-  if (update.latest().key.kind != model::resource::finished_members || has_succeeded(update.latest()) ||
+  if (!is_finished_member(update.latest().key.kind) || has_succeeded(update.latest()) ||
       (update.before && has_succeeded(*update.before)))
     peers_.cache.apply(update);
 }

@@ -11,10 +11,10 @@ namespace usher::actors {
 class event_handlers {
 public:
   event_handlers(clients& peers, pod_group_cache& groups, preemption_tracker& preemption,
-                 failure_handler& failures, pod_group_manager& gangs, overfill_tracker& overfills,
-                 model::logger log)
+                 failure_handler& failures, pod_group_manager& gangs, gang_upkeep& upkeep,
+                 overfill_tracker& overfills, model::logger log)
     : peers_(peers), groups_(groups), preemption_(preemption), failures_(failures), gangs_(gangs),
-      overfills_(overfills), log_(std::move(log)) {}
+      upkeep_(upkeep), overfills_(overfills), log_(std::move(log)) {}
 
   void handle(const messages::cluster_changes& batch);
   void handle(messages::binder_news news);
@@ -41,6 +41,7 @@ private:
   preemption_tracker& preemption_;
   failure_handler& failures_;
   pod_group_manager& gangs_;
+  gang_upkeep& upkeep_;
   overfill_tracker& overfills_;
   model::logger log_;
 };

@@ -35,6 +35,11 @@ public:
   void close(const model::pod_uid& preemptor);
 
   bool holds_back(const model::pod_uid& preemptor) const { return preemptors_.contains(preemptor); }
+  bool has_preemptor_with_job() const {
+    return std::ranges::any_of(victims_, [](const auto& each) {
+      return std::ranges::any_of(each.second, [](const model::pod_ptr& by) { return by->job() != nullptr; });
+    });
+  }
   bool empty() const { return victims_.empty(); }
 
 private:

@@ -43,7 +43,7 @@ void failure_handler::handle(failed_attempt failed) {
     return;
   }
   if (const auto* row = cache.nodes().find(*why.nominated_node))
-    preemption_.end_nominations(*row, pod->spec.priority);
+    preemption_.end_nominations(*row, pod.get());
   peers_.publish_changes();
   preemption_.evict_then_requeue(pod, why, std::move(returned));
 }

@@ -2,6 +2,7 @@
 
 #include "usher/model/object.hpp"
 #include "usher/model/pod.hpp"
+#include "usher/plugins/runtime/policies.hpp"
 
 namespace usher::actors {
 
@@ -14,14 +15,17 @@ struct group_tally {
   std::int32_t failed = 0;
   std::optional<model::scheduling_failure> failure; ///< The last, unless the gang has been placed since.
 
-  std::int32_t gated = 0; ///< Among the pending ones.
+  std::int32_t gated = 0;             ///< Among the pending ones.
+  bool is_broken = false;             ///< It has members on nodes, and has long been below its minimum.
+  plugins::group_admission admission; ///< Only for Volcano's.
 
   /// Those that count towards the minimum.
   std::int32_t counted() const { return bound + succeeded; }
   std::int32_t members() const { return pending + bound + succeeded + failed; }
 };
 
-/// What a PodGroup's status should be. A state that its API calls final stays.
+/// What a PodGroup's status should be. A native group stays scheduled, and one of
+/// scheduling.x-k8s.io stays `Finished`.
 model::group_status status_for(const model::object& group, const group_tally& members);
 
 /// Sees to it that one PodGroup ends up showing its status.

@@ -50,7 +50,7 @@ std::vector<std::string> list_progress::unlisted() const {
   std::vector<std::string> names;
   for (const auto& kind : needed_.all())
     if (lacks(kind.id))
-      names.push_back(kind.id == model::resource::finished_members ? "finished pods" : kind.full_name());
+      names.push_back(is_finished_member(kind.id) ? "finished pods" : kind.full_name());
   return names;
 }
 

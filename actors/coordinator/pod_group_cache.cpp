@@ -15,6 +15,7 @@ std::int32_t minimum_of(const model::object& group) {
 
 pod_group_cache::entry& pod_group_cache::touch(const model::object_key& group) {
   changed_.emplace(group.kind, group.namespace_name, group.name);
+  touched_.insert(group);
   return groups_[group];
 }
 
@@ -26,6 +27,9 @@ void pod_group_cache::observe(const model::update<model::pod>& update) {
     auto& group = touch(*was_in);
     count(*before, -1, group.tally);
     bound_.erase(before->uid);
+    if (const auto& name = before->spec.scheduler_name;
+        before->job() != nullptr && --volcano_schedulers_[name] == 0)
+      volcano_schedulers_.erase(name);
     if (const auto ticket =
           was_in == is_in && after->awaits_node() ? tickets_.end() : tickets_.find(before->uid);
         ticket != tickets_.end()) {
@@ -42,6 +46,8 @@ void pod_group_cache::observe(const model::update<model::pod>& update) {
     if (!after->node_name.empty())
       bound_[after->uid] = after;
     group.schedulers.insert(after->spec.scheduler_name);
+    if (after->job() != nullptr)
+      ++volcano_schedulers_[after->spec.scheduler_name];
     if (after->awaits_node() && tickets_.try_emplace(after->uid, last_ticket_ + 1).second)
       group.pending[++last_ticket_] = after->uid;
   }
@@ -101,6 +107,9 @@ void pod_group_cache::forget_if_void(const model::object_key& key) {
   if (group.exists || group.bindings > 0 || group.tally.members() > 0)
     return;
   changed_.erase({key.kind, key.namespace_name, key.name});
+  waiting_.erase(key);
+  if (!has_told_) // Or a standby would collect the names of all groups that there have been.
+    touched_.erase(key);
   groups_.erase(key);
 }
 
@@ -169,6 +178,24 @@ void pod_group_cache::note_failure(const model::object_key& group, model::schedu
     touch(group).tally.failure = std::move(why);
 }
 
+void pod_group_cache::note_broken(const model::object_key& group, bool is_broken) {
+  if (const auto own = groups_.find(group); own != groups_.end() && own->second.tally.is_broken != is_broken)
+    touch(group).tally.is_broken = is_broken;
+}
+
+void pod_group_cache::note_admission(const model::object_key& group) {
+  if (groups_.contains(group))
+    touch(group);
+}
+
+bool pod_group_cache::serves_volcano(const plugins::profile_set& profiles) const {
+  const auto has = [&](std::string_view name) {
+    return std::ranges::count(profiles.all, name, &plugins::profile::scheduler_name) > 0;
+  };
+  return has(model::volcano_scheduler) ||
+         std::ranges::all_of(volcano_schedulers_, [&](const auto& each) { return has(each.first); });
+}
+
 /// A member that has gone may have been in the way of the others. One that has succeeded counts, and so does
 /// one that somebody else has bound.
 void pod_group_cache::call_members(entry& group, std::int32_t minimum, std::vector<model::pod_uid>& due) {
@@ -181,26 +208,38 @@ void pod_group_cache::call_members(entry& group, std::int32_t minimum, std::vect
     due.push_back(uid);
 }
 
-pod_group_cache::news pod_group_cache::take_news(const plugins::object_table& objects,
+pod_group_cache::news pod_group_cache::take_news(const plugins::node_table& cluster,
                                                  const plugins::profile_set& profiles) {
   news found;
   for (const auto& [kind, namespace_name, name] : std::exchange(changed_, {})) {
     const model::object_key key{kind, namespace_name, name};
     auto& group = groups_.at(key);
-    const auto& object = objects[key];
+    const auto& object = cluster.objects()[key];
+    auto& tally = group.tally;
+    if (object && tally.counted() < minimum_of(*object) &&
+        tally.counted() + tally.pending - tally.gated >= minimum_of(*object))
+      waiting_.insert(key);
+    else
+      waiting_.erase(key);
     // A member whose binding has failed will collect them, after a back-off that they must not cut short.
     if (!object || group.tally.counted() >= minimum_of(*object) ||
         (group.bindings == 0 && !group.tally.failure))
       std::ranges::copy(std::exchange(group.deferred, {}), std::back_inserter(found.due));
-    if (!object)
+    if (!object || name.empty())
       continue;
     call_members(group, minimum_of(*object), found.due);
-    const auto is_ours = [&](const plugins::profile& profile) {
-      return group.schedulers.contains(profile.scheduler_name) && plugins::gang_plugin::of(profile, key.kind);
-    };
-    if (std::ranges::any_of(profiles.all, is_ours))
-      if (auto status = group.status.next_write(*object, group.tally))
-        found.statuses.push_back({object, std::move(*status)});
+    const bool is_volcano = kind == model::resource::volcano_groups;
+    const bool is_anyones = is_volcano && group.schedulers.empty() && serves_volcano(profiles);
+    const auto ours = std::ranges::find_if(profiles.all, [&](const plugins::profile& profile) {
+      return (is_anyones || group.schedulers.contains(profile.scheduler_name)) &&
+             plugins::gang_plugin::of(profile, key.kind);
+    });
+    if (ours == profiles.all.end())
+      continue;
+    if (is_volcano && ours->queueing.plugin != nullptr)
+      tally.admission = ours->queueing->admission_of(key, cluster);
+    if (auto status = group.status.next_write(*object, tally))
+      found.statuses.push_back({object, std::move(*status)});
   }
   return found;
 }

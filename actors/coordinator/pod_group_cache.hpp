@@ -39,13 +39,32 @@ public:
 
   void note_failure(const model::object_key& group, model::scheduling_failure why);
 
+  void note_broken(const model::object_key& group, bool is_broken);
+  /// Has its status looked at again.
+  void note_admission(const model::object_key& group);
+
+  /// Whether a gang besides that one has the members for its minimum, and not the nodes. It is as of the last
+  /// `news`.
+  bool has_waiting_gang_besides(const model::object_key& group) const {
+    return waiting_.size() > waiting_.count(group);
+  }
+  /// Whether this scheduler admits Volcano's groups and writes the status of its queues. It does if it has
+  /// the profile `volcano`, or if no member names a scheduler that it lacks.
+  bool serves_volcano(const plugins::profile_set& profiles) const;
+  /// The groups of which something has changed since the last call. Some may be gone.
+  std::unordered_set<model::object_key> take_touched() {
+    has_told_ = true;
+    return std::exchange(touched_, {});
+  }
+  bool has_touched() const { return !touched_.empty(); }
+
   struct news {
     /// These deserve a try, although no change to the cluster would wake them.
     std::vector<model::pod_uid> due;
     std::vector<messages::group_report> statuses;
   };
   /// Only for a leader that has the lists. A group gets a status if one of the profiles has to do with it.
-  news take_news(const plugins::object_table& objects, const plugins::profile_set& profiles);
+  news take_news(const plugins::node_table& cluster, const plugins::profile_set& profiles);
 
 private:
   struct entry {
@@ -73,6 +92,10 @@ private:
   std::unordered_set<model::pod_uid> finished_;
   std::uint64_t last_ticket_ = 0;
   std::set<std::tuple<model::resource, std::string, std::string>> changed_;
+  std::unordered_set<model::object_key> touched_;
+  bool has_told_ = false;
+  std::unordered_set<model::object_key> waiting_;
+  std::map<std::string, std::size_t> volcano_schedulers_; ///< With the number of members that name each.
 };
 
 } // namespace usher::actors

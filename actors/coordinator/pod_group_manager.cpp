@@ -32,8 +32,9 @@ pod_group_manager::admission pod_group_manager::admit(const plugins::profile& pr
 
   auto course = classify_member(profile, *pod, *in, pending_in(in->key, pod->uid, has_collected), nodes);
   if (auto* alone = std::get_if<scheduling::go_alone>(&course))
-    return plugins::confinement{in->plugin.id, std::move(alone->domain)};
+    return std::move(alone->within);
   if (auto* waiting = std::get_if<scheduling::stand_by>(&course)) {
+    upkeep_.waiting.drop(in->key);
     peers_.meter.begin(profile, history);
     peers_.meter.failed(waiting->why);
     failures_.handle({pod->uid, std::move(waiting->why), in->notes(waiting->note)});
@@ -47,7 +48,9 @@ pod_group_manager::admission pod_group_manager::admit(const plugins::profile& pr
   queue.put_first({pod->uid, history});
   const auto popped = queue.histories();
   for (const auto& member : gang.pending)
-    if (!popped.contains(member->uid))
+    if (auto deferred = upkeep_.deferred.take(member->uid))
+      queue.put_last(std::move(*deferred));
+    else if (!popped.contains(member->uid))
       queue.pop_by_uid(member->uid);
   if (queue.has_uids_to_pop())
     return collecting{};
@@ -84,17 +87,33 @@ void pod_group_manager::warn_of_ignored_group(const model::pod& pod) {
                  pod.full_name());
 }
 
-void pod_group_manager::finish(const scheduling::gang_setting& setting, scheduling::gang_outcome result) {
+void pod_group_manager::finish(const scheduling::gang_setting& setting,
+                               std::span<const plugins::domain> domains, scheduling::gang_outcome result) {
   const auto* metric_label = !result.error.empty()                 ? "error"
                              : result.how == gang_ending::placed   ? "scheduled"
                              : result.how == gang_ending::unplaced ? "unschedulable"
                                                                    : "waiting_on_preemption";
   peers_.meter.gang_decided();
+  upkeep_.waiting.end_turn(setting, domains, result);
   if (result.how == gang_ending::placed)
     assume_members(setting, std::move(result));
   else
     requeue_members(setting, result);
+  upkeep_.update_reservations(); // Before the next pod can take what the gang's minResources keep.
   peers_.meter.gang_ended(metric_label);
+}
+
+/// Each member was placed as if only the earlier ones were there, so any first few are a placement too.
+void pod_group_manager::keep_to_minimum(const scheduling::gang_setting& setting,
+                                        std::vector<scheduling::member_assignment>& assigned) {
+  scheduling::minimum_count count{setting.who};
+  std::size_t kept = 0;
+  while (!count.is_met())
+    count.add(assigned.at(kept++).chosen.pod());
+  if (kept < setting.who.pending.size())
+    upkeep_.deferred.await_binding_of(setting.who.group);
+  for (; assigned.size() > kept; assigned.pop_back())
+    unreserve(assigned.back().chosen);
 }
 
 /// The members beyond the minimum that have no node stay popped, and come next, each with a cycle of its own.
@@ -102,6 +121,8 @@ void pod_group_manager::assume_members(const scheduling::gang_setting& setting,
                                        scheduling::gang_outcome result) {
   auto& assigned = result.members.assigned;
   const auto& group = setting.in.key;
+  if (setting.is_governed() || groups_.has_waiting_gang_besides(group))
+    keep_to_minimum(setting, assigned);
   const auto waits_for_a_signal = [](const scheduling::member_assignment& each) {
     return std::ranges::any_of(each.chosen.waits, [](const auto& wait) { return !wait.task; });
   };
@@ -115,7 +136,7 @@ void pod_group_manager::assume_members(const scheduling::gang_setting& setting,
     assume_and_bind(peers_,
                     {.binding = std::make_shared<const plugins::binding>(std::move(each.chosen)),
                      .attempt = {histories.at(uid), peers_.meter.current().started_at},
-                     .within = {setting.in.plugin.id, result.domain},
+                     .within = result.within,
                      .gang = group},
                     each.summary, policy_);
     if (holds_others_back)
@@ -141,9 +162,9 @@ void pod_group_manager::requeue_members(const scheduling::gang_setting& setting,
     if (why.nominated_node)
       cache.nominate(pod->uid, *why.nominated_node);
   }
-  if (result.how != gang_ending::unplaced)
+  if (const auto preemptor = result.how != gang_ending::unplaced ? setting.example() : nullptr)
     for (const auto& each : result.members.assigned)
-      preemption_.end_nominations(*cache.nodes().find(each.chosen.node), setting.rank(), setting.in.key);
+      preemption_.end_nominations(*cache.nodes().find(each.chosen.node), preemptor.get(), setting.in.key);
   peers_.publish_changes();
   peers_.queue.drop_popped([&](const auto& uid) { return uids.contains(uid); });
 
@@ -198,7 +219,7 @@ void pod_group_manager::sync_groups() {
   if (!std::exchange(has_synced_, true))
     for (auto& member : groups_.of_unfinished_gangs(objects))
       peers_.queue.pop_by_uid(std::move(member));
-  auto [due, statuses] = groups_.take_news(objects, *peers_.cache.profiles());
+  auto [due, statuses] = groups_.take_news(peers_.cache.nodes(), *peers_.cache.profiles());
   for (auto& member : due)
     peers_.queue.activate(std::move(member));
   for (auto& each : statuses)

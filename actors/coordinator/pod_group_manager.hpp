@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/actors/coordinator/failure_handler.hpp"
+#include "usher/actors/coordinator/gangs/gang_upkeep.hpp"
 #include "usher/scheduling/gangs/gang_cycle.hpp"
 
 namespace usher::actors {
@@ -22,9 +23,9 @@ public:
   using admission = std::variant<plugins::confinement, requeued, collecting, gathered>;
 
   pod_group_manager(clients& peers, pod_group_cache& groups, preemption_tracker& preemption,
-                    failure_handler& failures, run_policy policy, model::logger log)
-    : peers_(peers), groups_(groups), preemption_(preemption), failures_(failures), policy_(policy),
-      log_(std::move(log)) {}
+                    failure_handler& failures, gang_upkeep& upkeep, run_policy policy, model::logger log)
+    : peers_(peers), groups_(groups), preemption_(preemption), failures_(failures), upkeep_(upkeep),
+      policy_(policy), log_(std::move(log)) {}
 
   /// For a pod that names a group, and whose turn has come. `has_collected` if the last answer for it was
   /// `collecting`: a member that has arrived since is then left to its own turn, as a stream of new members
@@ -32,7 +33,8 @@ public:
   admission admit(const plugins::profile& profile, const model::pod_ptr& pod, messages::pod_history history,
                   bool has_collected);
   /// Assumes the members that have a node, or else requeues them all.
-  void finish(const scheduling::gang_setting& setting, scheduling::gang_outcome result);
+  void finish(const scheduling::gang_setting& setting, std::span<const plugins::domain> domains,
+              scheduling::gang_outcome result);
 
   /// For a failed binding that a gang's cycle began. It may keep the member nominated to its node.
   plugins::failure failure_of_member(const model::object_key& group, const messages::binding_update& update);
@@ -49,6 +51,8 @@ private:
   requeued requeue_silently(const model::pod_uid& member, const scheduling::membership& in,
                             plugins::gang_plugin::note why);
   void warn_of_ignored_group(const model::pod& pod);
+  void keep_to_minimum(const scheduling::gang_setting& setting,
+                       std::vector<scheduling::member_assignment>& assigned);
   void assume_members(const scheduling::gang_setting& setting, scheduling::gang_outcome result);
   void requeue_members(const scheduling::gang_setting& setting, const scheduling::gang_outcome& result);
 
@@ -56,6 +60,7 @@ private:
   pod_group_cache& groups_;
   preemption_tracker& preemption_;
   failure_handler& failures_;
+  gang_upkeep& upkeep_;
   run_policy policy_;
   model::logger log_;
   bool has_synced_ = false;

@@ -1,6 +1,7 @@
 #include "usher/actors/coordinator/preemption_tracker.hpp"
 
 #include "usher/model/objects/group_membership.hpp"
+#include "usher/plugins/runtime/promised_room.hpp"
 
 #include <algorithm>
 
@@ -64,11 +65,11 @@ void preemption_tracker::activate_nominees(const std::string& node) {
   }
 }
 
-void preemption_tracker::end_nominations(const plugins::node_info& node,
-                                         std::optional<std::int32_t> below_priority,
+void preemption_tracker::end_nominations(const plugins::node_info& node, const model::pod* preemptor,
                                          const std::optional<model::object_key>& except_of) {
+  const auto* profile = preemptor != nullptr ? peers_.cache.profiles()->of(*preemptor) : nullptr;
   for (const auto& nominee : std::vector{node.nominees})
-    if ((!below_priority || nominee->spec.priority < *below_priority) &&
+    if ((profile == nullptr || !makes_way(*profile, *preemptor, *nominee, peers_.cache.nodes())) &&
         !(except_of && group_of(*nominee) == except_of))
       end_nomination(nominee->uid);
 }

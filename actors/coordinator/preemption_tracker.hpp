@@ -29,12 +29,14 @@ public:
   /// After a pod has left the node. Its nominees are activated if no victim of theirs is left.
   void activate_nominees(const std::string& node);
 
-  /// Those of the pods below a priority, or else of all, but for the members of one group.
-  void end_nominations(const plugins::node_info& node, std::optional<std::int32_t> below_priority,
+  /// Those that a preemptor does not make way for, or with none all of them. It spares the members of one
+  /// group.
+  void end_nominations(const plugins::node_info& node, const model::pod* preemptor,
                        const std::optional<model::object_key>& except_of = {});
   void end_nomination(const model::pod_uid& nominee);
 
   bool is_evicting() const { return !evictions_.empty(); }
+  bool is_evicting_for_a_job() const { return evictions_.has_preemptor_with_job(); }
   bool is_evicting_for(const model::object_key& group) const;
 
 private:

@@ -32,10 +32,10 @@ scheduling_cycle::one_gang::one_gang(scheduling::cache& cache, pod_group_manager
   : number(cache.mark()), transaction(cache.begin_transaction()),
     cycle(std::move(gang.setting), std::move(gang.domains), transaction) {}
 
-scheduling_cycle::scheduling_cycle(clients& peers, pod_group_manager& groups,
+scheduling_cycle::scheduling_cycle(clients& peers, pod_group_manager& groups, deferred_pods& deferred,
                                    const preemption_tracker& preemption, failure_handler& failures,
                                    run_policy policy, model::logger log)
-  : peers_(peers), groups_(groups), preemption_(preemption), failures_(failures),
+  : peers_(peers), groups_(groups), deferred_(deferred), preemption_(preemption), failures_(failures),
     policy_(policy), context_{&peers.cache.nodes(),
                               [&peers](const std::string& name) { return peers.cache.newest_node(name); },
                               std::move(log), &peers.meter} {}
@@ -44,8 +44,8 @@ void scheduling_cycle::schedule_pods() {
   while (may_go_on()) {
     if (auto* current = std::get_if<one_pod>(&state_))
       resume_pod(*current);
-    else
-      begin_next();
+    else if (!begin_next())
+      return;
   }
 }
 
@@ -60,7 +60,7 @@ bool scheduling_cycle::may_go_on() const {
   } else if (std::holds_alternative<collecting_gang>(state_)) {
     if (queue.waiting_since() || queue.has_uids_to_pop())
       return false;
-  } else if (queue.popped().empty()) {
+  } else if (queue.popped().empty() && deferred_.empty()) {
     return false;
   }
   return peers_.bindings.has_room_for(1) && !peers_.is_congested() && !waits_for_earlier_pod();
@@ -118,22 +118,30 @@ std::optional<model::instant> scheduling_cycle::waiting_since() const {
 
 // -- One pod ------------------------------------------------------------------------------------------------
 
-void scheduling_cycle::begin_next() {
-  if (peers_.queue.popped().empty()) { // The members that were being collected are gone.
+bool scheduling_cycle::begin_next() {
+  auto& queue = peers_.queue;
+  const bool is_between_cycles = is_idle();
+  if (policy_.has_timers && is_between_cycles && !queue.popped().empty() &&
+      queue.give_back_if_late(peers_.cache.last_change()))
+    return true;
+  if (is_between_cycles && !deferred_.empty())
+    deferred_.give_turn();
+  if (queue.popped().empty()) { // If members were being collected, they are gone.
     state_.emplace<idle>();
-    return;
+    return !is_between_cycles;
   }
-  if (policy_.has_timers && is_idle() && peers_.queue.give_back_if_late(peers_.cache.last_change()))
-    return;
-  const auto next = peers_.queue.take_next();
+  const auto next = queue.take_next();
   auto pod = peers_.cache.to_decide(next.uid);
   if (!pod)
-    return;
+    return true;
   const auto& profiles = peers_.cache.profiles();
   const auto& profile = *profiles->of(*pod);
-  auto within = admit(profile, pod, next.history);
+  const bool is_plain = pod->job() == nullptr && !group_of(*pod);
+  if (!is_plain && is_between_cycles && deferred_.defer(profile, *pod, next))
+    return true;
+  auto within = is_plain ? plugins::confinement{} : admit(profile, pod, next.history);
   if (!within)
-    return;
+    return true;
   peers_.meter.begin(profile, next.history);
   auto& current =
     state_.emplace<one_pod>(context_, std::shared_ptr<const plugins::profile>{profiles, &profile},
@@ -141,6 +149,7 @@ void scheduling_cycle::begin_next() {
   if (current.cycle.extenders() != nullptr)
     current.began_at = peers_.cache.mark();
   find_node(current);
+  return true;
 }
 
 /// Extenders have answered, or a worker was lost. Changes have been applied since, to the pod too.
@@ -296,7 +305,7 @@ void scheduling_cycle::run_gang(one_gang& current) {
   count_preemption(peers_.meter, *setting.profile, result);
   if (result.how != scheduling::gang_outcome::ending::placed)
     note_wasted_time();
-  groups_.finish(setting, std::move(result));
+  groups_.finish(setting, current.cycle.take_domains(), std::move(result));
   state_.emplace<idle>();
 }
 

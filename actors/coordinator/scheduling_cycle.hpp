@@ -19,8 +19,9 @@ public:
     scheduling::extender_session::call call;
   };
 
-  scheduling_cycle(clients& peers, pod_group_manager& groups, const preemption_tracker& preemption,
-                   failure_handler& failures, run_policy policy, model::logger log);
+  scheduling_cycle(clients& peers, pod_group_manager& groups, deferred_pods& deferred,
+                   const preemption_tracker& preemption, failure_handler& failures, run_policy policy,
+                   model::logger log);
 
   /// Runs cycles until one needs another actor, or no pod may be taken. Not while it `freezes_cache`.
   void schedule_pods();
@@ -73,7 +74,8 @@ private:
   };
 
   bool may_go_on() const;
-  void begin_next();
+  /// False if no pod is ready for a turn.
+  bool begin_next();
   void resume_pod(one_pod& current);
   /// Returns a value only if the pod is to have a cycle of its own. Otherwise it sets `state_` itself.
   std::optional<plugins::confinement> admit(const plugins::profile& profile, const model::pod_ptr& pod,
@@ -94,6 +96,7 @@ private:
 
   clients& peers_;
   pod_group_manager& groups_;
+  deferred_pods& deferred_;
   const preemption_tracker& preemption_;
   failure_handler& failures_;
   run_policy policy_;

@@ -72,9 +72,10 @@ bool can_go_stale(const model::declared_kind& kind) {
 class informer_shell {
 public:
   informer_shell(whole_informer::pointer self, const api_access& access, const model::declared_kind& kind,
-                 change_sink sink)
-    : self_(self), client_(access.client), log_(access.log), kind_(kind.id), reports_(can_go_stale(kind)),
-      sink_(std::move(sink)), cache_(informer_cache::of(kind, access.decoding, access.log)),
+                 change_sink sink, model::kind_list dependants)
+    : self_(self), access_(access), unstarted_(std::move(dependants)), kind_(kind.id),
+      reports_(can_go_stale(kind)), sink_(std::move(sink)),
+      cache_(informer_cache::of(kind, access.decoding, access.log)),
       source_(self, access, collection_for(kind, access.decoding.kept)) {
     source_.start(kind.is_written ? freshness::consistent : freshness::cached);
   }
@@ -85,6 +86,8 @@ public:
   /// A write to a volume or its claim names the version that it changes, so those two may lag like the rest.
   void receive(catch_up order) {
     is_catching_up_ = true;
+    for (const auto& each : dependants_)
+      self_->send(each, order);
     if (kind_ == model::resource::pods || kind_ == model::resource::resource_claims) {
       const auto [pods, claims] = order.handover.value_or(model::handover{});
       const auto version = std::to_string(kind_ == model::resource::pods ? pods : claims);
@@ -99,8 +102,9 @@ public:
 
   void receive(const pod_waits& news) {
     if (lag_.note_waiting(news.pod) && source_.progress().lags())
-      client_->send({.request = apiclient::request_to_touch(*news.pod, std::chrono::system_clock::now()),
-                     .on_result = [](const auto&...) {}});
+      access_.client->send(
+        {.request = apiclient::request_to_touch(*news.pod, std::chrono::system_clock::now()),
+         .on_result = [](const auto&...) {}});
     watch_lag();
   }
 
@@ -110,7 +114,7 @@ public:
       self_->delayed_send(whole_informer{self_}, lag_tracker::patience, tick{});
     if (verdict != lag_tracker::verdict::list)
       return;
-    log_.info(0, "the watch of pods has not shown the last leader's bindings; listing them again");
+    access_.log.info(0, "the watch of pods has not shown the last leader's bindings; listing them again");
     source_.start(freshness::consistent);
   }
 
@@ -120,8 +124,20 @@ private:
       self_->delayed_send(whole_informer{self_}, lag_tracker::patience, tick{});
   }
 
+  void start_dependants() {
+    for (const auto& kind : std::exchange(unstarted_, {})) {
+      self_->link_to(dependants_.emplace_back(spawn_informer(self_->system(), access_, kind, sink_)));
+      if (is_catching_up_)
+        self_->send(dependants_.back(), catch_up{});
+    }
+  }
+
   void pass_on(const std::function<void()>& go_on) {
     auto changes = cache_->take_changes();
+    if (changes.listed.any() && cache_->is_served())
+      start_dependants();
+    else if (changes.listed.any())
+      std::ranges::for_each(unstarted_, [&](const auto& kind) { changes.listed.set(kind.id); });
     changes.follows_catch_up = is_catching_up_;
     has_listed_ |= !changes.listed.none();
     if (const auto at = source_.progress().current_at(); reports_ && at >= next_report_) {
@@ -144,8 +160,9 @@ private:
   }
 
   whole_informer::pointer self_;
-  std::shared_ptr<apiclient::client> client_;
-  model::logger log_;
+  api_access access_;
+  model::kind_list unstarted_; ///< Dependants.
+  std::vector<informer_actor> dependants_;
   model::resource kind_;
   bool reports_;
   change_sink sink_;
@@ -165,9 +182,9 @@ struct informer_state {
 
 whole_informer::behavior_type serve_informer(whole_informer::stateful_pointer<informer_state> self,
                                              const api_access& access, const model::declared_kind& kind,
-                                             const change_sink& sink) {
+                                             const change_sink& sink, const model::kind_list& dependants) {
   log_exceptions(self, access.log);
-  auto& shell = self->state.shell.emplace(self, access, kind, sink);
+  auto& shell = self->state.shell.emplace(self, access, kind, sink, dependants);
   return {
     [&shell](const feed_piece& piece) { shell.receive(piece); },
     [&shell](feed_due due) { shell.receive(due); },
@@ -185,9 +202,10 @@ void check_access(const api_access& access) {
 }
 
 informer_actor spawn_informer(caf::actor_system& system, const api_access& access,
-                              const model::declared_kind& kind, const change_sink& sink) {
+                              const model::declared_kind& kind, const change_sink& sink,
+                              const model::kind_list& dependants) {
   check_access(access);
-  return system.spawn(serve_informer, access, kind, sink);
+  return system.spawn(serve_informer, access, kind, sink, dependants);
 }
 
 informer_actor spawn_informer(caf::actor_system& system, const api_access& access, model::resource kind,

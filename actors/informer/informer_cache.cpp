@@ -83,9 +83,12 @@ public:
   void list_started() override {
     ++list_;
     list_is_whole_ = is_listing_ = is_served_ = true;
+    is_forbidden_ = false;
   }
 
   void unserved() override { is_served_ = false; }
+  void forbidden() override { is_forbidden_ = true; }
+  bool is_served() const override { return is_served_; }
 
   void served_as(std::string_view api_version) override {
     kind_.names.api_version = api_version_ = api_version;
@@ -94,15 +97,15 @@ public:
   /// An API counts as served until that is known. So the pods with a PodGroup's label wait meanwhile.
   void list_postponed() override {
     if (!has_listed_)
-      mark_as_served();
+      put_marker(kind_.served_marker);
     changes_.listed.set(kind_.id);
   }
 
   void list_finished() override {
     is_listing_ = false;
     has_listed_ = true;
-    if (is_served_)
-      mark_as_served();
+    if (is_served_ || is_forbidden_)
+      put_marker(is_served_ ? kind_.served_marker : kind_.forbidden_marker);
     std::erase_if(objects_, [&](const auto& each) {
       const auto& [current, listed_in] = each.second;
       const bool gone = listed_in != list_ && (list_is_whole_ || !Traits::takes_room(*current));
@@ -151,14 +154,14 @@ private:
     std::uint32_t listed_in = 0;
   };
 
-  void mark_as_served() {
+  void put_marker([[maybe_unused]] const model::object_ptr& wanted) {
     if constexpr (std::is_same_v<object, model::object>) {
-      if (!kind_.served_marker)
+      if (!wanted)
         return;
       auto& marker = objects_[""];
       marker.listed_in = list_;
-      if (!marker.current)
-        announce(nullptr, marker.current = kind_.served_marker);
+      if (marker.current != wanted)
+        announce(std::exchange(marker.current, wanted), wanted);
     }
   }
 
@@ -195,6 +198,7 @@ private:
   bool list_is_whole_ = true;
   bool is_listing_ = false;
   bool is_served_ = true;
+  bool is_forbidden_ = false;
   bool has_listed_ = false;
   messages::cluster_changes changes_;
 };

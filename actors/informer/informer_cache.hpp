@@ -20,6 +20,8 @@ public:
 
   /// What has changed since the last call.
   virtual messages::cluster_changes take_changes() = 0;
+  /// False if the last list was empty because it could not be had.
+  virtual bool is_served() const = 0;
 };
 
 } // namespace usher::actors

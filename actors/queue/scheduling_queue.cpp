@@ -382,7 +382,9 @@ bool scheduling_queue::helps(const entry& pod, const plugins::change& what, even
   const auto* placed = std::get_if<plugins::placement_change>(&what);
   if (placed != nullptr && placed->pod().uid == pod.item.pod->uid)
     return false; // Its own hold or nomination.
-  if (placed != nullptr && placed->is_nomination && placed->pod().spec.priority < pod.item.pod->spec.priority)
+  if (placed != nullptr && placed->is_nomination &&
+      placed->pod().spec.priority < pod.item.pod->spec.priority &&
+      pod.item.pod->job() == nullptr) // A job makes way for those of other queues, whatever their priority.
     return false;
   if ((kind & nominee_events) != 0 &&
       (placed != nullptr ? placed->node : std::get<plugins::node_change>(what).name()) == pod.nominated_node)

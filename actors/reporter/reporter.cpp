@@ -92,7 +92,7 @@ void reporter::receive(messages::reports batch, model::timestamp wall_time, mode
   for (const auto& [group, status] : batch.groups)
     enqueue(job{apiclient::call_to_set_status(*group, status, wall_time)});
   for (auto& each : batch.evictions)
-    enqueue(job{model::mark_preempted{each.victim, each.preemptor, wall_time}, 0,
+    enqueue(job{model::mark_preempted{each.victim, each.preemptor, wall_time, each.cause}, 0,
                 std::make_shared<const messages::eviction>(each)});
   record(std::move(batch.events), wall_time, now);
 }
@@ -136,10 +136,10 @@ messages::evictions_ended reporter::receive(const messages::writes_finished& fin
     } else {
       if (work.eviction && result.status != 404)
         ended.spared.push_back(work.eviction->victim->uid);
-      // It is routine that the pod is gone or has changed, or is now another leader's business.
-      // A plugin's own request is not about that pod, and most likely has a wrong path.
-      const bool is_about_pod = !std::holds_alternative<model::api_call>(work.write);
-      if ((is_about_pod && (result.status == 404 || result.status == 409)) || result.withheld)
+      // It is routine that the pod or the PodGroup is gone or has changed, or is now another leader's
+      // business. A plugin's own request is about neither, and most likely has a wrong path.
+      const bool is_own = !work.is_from_plugin || !std::holds_alternative<model::api_call>(work.write);
+      if ((is_own && (result.status == 404 || result.status == 409)) || result.withheld)
         log_.info(3, "did not write {}: {}", describe(work.write), result.message);
       else
         log_.error("cannot write {}: {}", describe(work.write), result.message);
@@ -150,7 +150,7 @@ messages::evictions_ended reporter::receive(const messages::writes_finished& fin
 
 void reporter::take_next_step(const job& done, model::timestamp wall_time, model::instant now,
                               messages::evictions_ended& ended) {
-  const auto& [victim, preemptor, node] = *done.eviction;
+  const auto& [victim, preemptor, node, cause] = *done.eviction;
   if (std::holds_alternative<model::mark_preempted>(done.write)) {
     // It goes first, so that the earliest preemptor gets its room before the latest one's victims are marked.
     auto& waiting = evictions_.waiting;
@@ -163,6 +163,11 @@ void reporter::take_next_step(const job& done, model::timestamp wall_time, model
   }
   if (victim->terminating)
     ended.marked.push_back(victim->uid);
+  if (!cause.empty()) {
+    record({{model::event_subject::of(*victim), model::event_reason::preempted, "Evicted: " + cause}},
+           wall_time, now);
+    return;
+  }
   log_.info(2, "preempted {} on {} for {}", victim->full_name(), node, preemptor->full_name());
   model::record_event event{model::event_subject::of(*victim), model::event_reason::preempted,
                             fmt::format("Preempted by pod {} on node {}", preemptor->uid, node)};

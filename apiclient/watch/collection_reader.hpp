@@ -22,6 +22,8 @@ public:
   virtual void garbled(std::string_view problem) = 0;
   /// The list under way is empty because it cannot be had.
   virtual void unserved() {}
+  /// Follows that, if the cause is a lack of rights.
+  virtual void forbidden() {}
   /// What follows is in another version of the API, such as `apps/v1`. The items of a list do not say so.
   virtual void served_as(std::string_view /*api_version*/) {}
   /// A list has failed, and nothing is to wait for the next try. What is known of the collection stands.

@@ -400,8 +400,10 @@ model::duration list_watch::read_discovery(const response& whole, object_listene
   if ((found == unserved || (found == forbidden && is_add_on)) && (!has_listed_ || discovery_.is_certain())) {
     if (found == forbidden && !std::exchange(has_warned_of_absence_, true))
       log_.warning("usher may not list {}, so those have no effect until it may", source_.path);
-    if (is_add_on)
+    if (is_add_on) {
+      has_warned_of_absence_ = found == forbidden;
       return count_as_empty(listener, now);
+    }
     return source_.oldest_api_version.empty() ? give_up_on_version(listener, now) : begin_version_search();
   }
   if (refusal.status != 0 || found == served)
@@ -483,6 +485,8 @@ model::duration list_watch::count_as_empty(object_listener& listener, model::ins
   discovery_.begin(0, true);
   listener.list_started();
   listener.unserved();
+  if (has_warned_of_absence_ && !source_.add_on.empty())
+    listener.forbidden();
   listener.list_finished();
   return between_looks;
 }

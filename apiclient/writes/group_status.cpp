@@ -35,6 +35,25 @@ json::object as_phase(const model::pod_group& shown, const model::group_status& 
   return result;
 }
 
+/// The list is replaced whole, as a custom resource has no strategic merge.
+json::object as_phase_and_condition(const model::object& group, const model::group_status& status,
+                                    model::timestamp when) {
+  json::object result{{"phase", status.state},
+                      {"running", status.running},
+                      {"succeeded", status.succeeded},
+                      {"failed", status.failed}};
+  auto& conditions = result["conditions"].emplace_array();
+  if (!status.reason.empty())
+    conditions.emplace_back(
+      json::object{{"type", status.reason == model::volcano_scheduled_reason ? "Scheduled" : "Unschedulable"},
+                   {"status", "True"},
+                   {"reason", status.reason},
+                   {"message", status.message},
+                   {"transitionID", group.uid + '-' + group.version},
+                   {"lastTransitionTime", model::format_time(when)}});
+  return result;
+}
+
 } // namespace
 
 model::api_call call_to_set_status(const model::object& group, const model::group_status& status,
@@ -42,13 +61,16 @@ model::api_call call_to_set_status(const model::object& group, const model::grou
   const auto& [kind, namespace_name, name] = group.key;
   const auto& shown = group.as<model::pod_group>();
   const bool is_native = kind == model::resource::pod_groups;
-  const json::value body{
-    {"metadata", json::object{{"resourceVersion", group.version}}},
-    {"status", is_native ? as_condition(shown, status, when) : as_phase(shown, status, when)}};
+  const bool is_volcano = kind == model::resource::volcano_groups; // It has no status subresource.
+  const json::value body{{"metadata", json::object{{"resourceVersion", group.version}}},
+                         {"status", is_native    ? as_condition(shown, status, when)
+                                    : is_volcano ? as_phase_and_condition(group, status, when)
+                                                 : as_phase(shown, status, when)}};
   auto names = names_of(kind);
   if (!shown.api_version.empty())
     names.api_version = shown.api_version;
-  return {"PATCH", collection_path(names, namespace_name) + '/' + escape(name) + "/status",
+  return {"PATCH",
+          collection_path(names, namespace_name) + '/' + escape(name) + (is_volcano ? "" : "/status"),
           json::serialize(body), is_native ? strategic_merge : "application/merge-patch+json"};
 }
 

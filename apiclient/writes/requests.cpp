@@ -67,7 +67,8 @@ request encode(const model::mark_preempted& what) {
     {"type", "DisruptionTarget"},
     {"status", "True"},
     {"reason", "PreemptionByScheduler"},
-    {"message", what.by->spec.scheduler_name + ": preempting to accommodate a higher priority pod"},
+    {"message", what.by->spec.scheduler_name + ": " +
+                  (what.cause.empty() ? "preempting to accommodate a higher priority pod" : what.cause)},
     {"observedGeneration", what.pod->generation},
     {"lastTransitionTime", model::format_time(what.when)}});
   const json::value body{{"metadata", json::object{{"uid", what.pod->uid}}}, {"status", std::move(status)}};
@@ -135,6 +136,7 @@ constexpr auto words_by_reason = std::to_array<event_words>({
   {"Normal", "Preempted", "Preempting"},
   {"Normal", "BindingConditionsPending", "Scheduling"},
   {"Warning", "NodeOverfilled", "Binding"},
+  {"Warning", "GangBroken", "Scheduling"},
 });
 
 request encode(const model::record_event& what, std::string_view host, body_format format) {

@@ -97,32 +97,36 @@ public:
 
   static std::string unfinished() { return in_phases("status.phase!=Succeeded,status.phase!=Failed"); }
 
-  /// Empty if none can count. No selector finds the members of a native PodGroup, or pods with no owner.
+  /// Empty if none can count. No selector finds pods with no owner, or the members of a native PodGroup
+  /// or one of Volcano's.
   std::string finished() const {
     if (wants_unowned_)
       return in_phases("status.phase!=Pending,status.phase!=Running,status.phase!=Unknown");
     auto phase = in_phases("status.phase=Succeeded");
-    if (has_native_groups_)
+    if (has(model::resource::pod_groups) || has(model::resource::volcano_groups))
       return phase;
-    return has_groups_ ? phase + "labelSelector=" + apiclient::escape(model::pod_group_label) + '&' : "";
+    return has(model::resource::coscheduling_groups)
+             ? phase + "labelSelector=" + apiclient::escape(model::pod_group_label) + '&'
+             : "";
   }
 
   /// For every object that is listed. A pod that finishes between the two lists is taken once.
   bool takes(const model::read_kind& kind, const model::field& item) {
     const auto watched = model::resource_named(kind.api_version, kind.kind);
-    has_groups_ |= watched == model::resource::coscheduling_groups;
-    has_native_groups_ |= watched == model::resource::pod_groups;
+    if (watched)
+      seen_.set(*watched);
     if (watched != model::resource::pods)
       return true;
     const auto metadata = item["metadata"];
     const auto phase = item["status"]["phase"].text();
-    const bool is_member = metadata["labels"][model::pod_group_label] || item["spec"]["schedulingGroup"];
+    const bool is_member = metadata["labels"][model::pod_group_label] || item["spec"]["schedulingGroup"] ||
+                           metadata["annotations"][model::volcano_group_annotation];
     if ((is_member && phase != "Failed") || (wants_unowned_ && !metadata["ownerReferences"]))
       return taken_.insert(metadata["namespace"].string() + '/' + metadata["name"].string()).second;
     return phase != "Succeeded" && phase != "Failed";
   }
 
-  bool has_groups() const { return has_groups_; }
+  bool has(model::resource kind) const { return seen_.contains(kind); }
 
 private:
   static std::string in_phases(std::string_view selector) {
@@ -130,8 +134,7 @@ private:
   }
 
   bool wants_unowned_;
-  bool has_groups_ = false;
-  bool has_native_groups_ = false;
+  model::resource_set seen_;
   std::set<std::string> taken_;
 };
 
@@ -289,8 +292,9 @@ std::vector<const model::declared_kind*> live_cluster::list(const kind_filter& i
         found = read_as(other, kind, "");
     if (found == finding::forbidden)
       forbidden.emplace_back(kind.plural);
-    if (found == finding::served && watched == model::resource::coscheduling_groups && !pods.has_groups()) {
-      const auto definition = model::pod_group_definition_stub();
+    if (found == finding::served && watched && is_pod_group(*watched) &&
+        watched != model::resource::pod_groups && !pods.has(*watched)) {
+      const auto definition = model::pod_group_definition_stub(*watched);
       listener.on_document({model::field{definition}, "CustomResourceDefinition", from});
     }
   }

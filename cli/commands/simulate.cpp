@@ -48,6 +48,7 @@ public:
     result_.judged = judge(played_, message_of_, given_.waived_kinds);
     list_pods();
     result_.gangs = explain::gang_results(*scheduler_.settings.profiles, cluster());
+    result_.queues = explain::queue_results(*scheduler_.settings.profiles, cluster());
     const auto counted =
       given_.how_many.empty() ? std::nullopt : std::optional{model::within("--how-many", [&] {
         return replicas_of(choose_pod(input_, played_.plane(), given_.how_many), played_.plane());

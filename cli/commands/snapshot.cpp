@@ -56,8 +56,8 @@ public:
       write(*source.object.json());
       return;
     }
-    if (source.within([&] { return defines_pod_groups(source); }))
-      write(model::pod_group_definition_stub());
+    if (const auto kind = source.within([&] { return pod_groups_defined_by(source); }))
+      write(model::pod_group_definition_stub(*kind));
     if (custom == nullptr && source.within([&] { return read_kind_of(source); }) == nullptr)
       return;
     auto part = custom != nullptr ? whole_of(source, *custom) : built_in_part_of(source);

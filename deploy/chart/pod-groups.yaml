@@ -35,7 +35,7 @@ spec:
                   format: int32
                   minimum: 1
                 minResources:
-                  description: The group starts only if the nodes together have this much for it.
+                  description: The group starts only if this much is free, and that room is kept for its later members.
                   type: object
                   additionalProperties:
                     x-kubernetes-int-or-string: true
@@ -48,10 +48,22 @@ spec:
                   type: object
                   properties:
                     topology:
-                      description: All members go to nodes that have one value of this label.
+                      description: All members go to nodes that have one value of each label. The widest comes first.
                       type: array
-                      maxItems: 1
-                      items: {type: object, required: [key], properties: {key: {type: string, minLength: 1}}}
+                      maxItems: 8
+                      items:
+                        type: object
+                        required: [key]
+                        properties:
+                          key: {type: string, minLength: 1}
+                          mode:
+                            description: With Preferred, they take as few values as they can.
+                            type: string
+                            enum: [Required, Preferred]
+                disruptionMode:
+                  description: With PodGroup, no member is preempted without the others.
+                  type: string
+                  enum: [Pod, PodGroup]
             status:
               type: object
               properties:

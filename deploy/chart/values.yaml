@@ -79,6 +79,9 @@ podDisruptionBudget:
 podGroups:
   installCRD: false
 
+volcano:
+  installCRDs: false
+
 explainApi:
   enabled: false
   groups: ["system:authenticated"]

@@ -7,6 +7,7 @@
 #include "usher/plugins/gangs/gang_plugin.hpp"
 #include "usher/plugins/runtime/failure.hpp"
 #include "usher/plugins/runtime/plain_loop.hpp"
+#include "usher/plugins/runtime/policies.hpp"
 #include "usher/plugins/runtime/prepare_attempt.hpp"
 
 #include <set>
@@ -54,6 +55,9 @@ struct request {
   std::vector<model::container_role> container_roles;
   bool wants_remedies = true;
   std::set<std::string> drained_nodes; ///< No remedy changes these.
+  /// Whether the cluster has a scheduler's reservations already. If not, they are worked out from the
+  /// `others`.
+  bool has_reservations = false;
 };
 
 /// What becomes of the pod's gang.
@@ -71,6 +75,10 @@ struct gang_explanation {
   std::size_t unseen_victims = 0; ///< Those of other namespaces than the visible one.
   bool is_stuck = false;          ///< Too few fit, and `subject` is the first that does not.
   std::string bar_to_preemption;  ///< Why it may not preempt, if it may not.
+  std::size_t place = 0;    ///< Among the gangs that wait for room, from 1. It is 0 if this one does not.
+  std::size_t waiting = 0;  ///< How many do.
+  bool is_hopeless = false; ///< It would not fit even if all pods ended that ever do.
+  std::vector<std::string> reserved_nodes;
 };
 
 struct explanation {
@@ -88,6 +96,7 @@ struct explanation {
   std::vector<std::string> notes;
   std::optional<gang_explanation> gang;
   bool is_held_by_gang = false; ///< Then the remedies are the gang's.
+  std::optional<plugins::tenant_standing> queue;
 
   /// Within the gang's domain, if there is one.
   plugins::attempt attempt_for(model::pod_ptr pod, const plugins::node_table& cluster) const;

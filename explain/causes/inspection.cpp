@@ -1,7 +1,11 @@
 #include "usher/explain/causes/inspection.hpp"
 
 #include "usher/model/formats/field.hpp"
+#include "usher/model/words.hpp"
+#include "usher/plugins/framework/filter_node.hpp"
+#include "usher/plugins/gangs/gang_reservation.hpp"
 #include "usher/plugins/runtime/filter_on_node.hpp"
+#include "usher/plugins/runtime/promised_room.hpp"
 
 #include <algorithm>
 
@@ -31,6 +35,7 @@ inspection::inspection(const plugins::profile& profile, model::pod_ptr pod,
     general_.push_back({"unreadable", "usher cannot read this pod: " + pending.spec.rare->unreadable});
     return;
   }
+  attempt_.exceptions = exceptions_for(profile, pending, cluster);
   for (const auto& each : profile.pre_enqueue)
     if (const auto answer = each->pre_enqueue(pending, cluster.objects()); !answer.passed())
       add_refusal(*each.plugin, each.id, answer);
@@ -88,9 +93,33 @@ void inspection::add_rejection(active_filter& rejecter, const plugins::node_info
     add({}, filter.id, answer, into);
     return;
   }
+  if (answer.message() == plugins::room_is_reserved) {
+    add_reservation(node, into);
+    return;
+  }
   if (!rejecter.describe)
     rejecter.describe = filter->describer_for(subject_of(filter.id));
   add(rejecter.describe(node, answer), filter.id, answer, into);
+}
+
+void inspection::add_reservation(const plugins::node_info& node, obstacles& into) const {
+  const std::string reason{plugins::room_is_reserved};
+  if (std::ranges::count(into, reason, &plugins::obstacle::kind) > 0)
+    return;
+  std::vector<std::string> holders;
+  for (const auto& each : node.placeholders) {
+    const auto& kept = *each->reservation();
+    if (attempt_.makes_way_for(*each))
+      holders.push_back(fmt::format("{}, which {}",
+                                    words_.reader().sees(each->namespace_name)
+                                      ? "the gang " + kept.group.full_name()
+                                      : "a gang of another namespace",
+                                    kept.purpose_text()));
+  }
+  into.push_back({.kind = reason,
+                  .detail = "the room that is free is reserved for " + model::listed(holders, 2),
+                  .reason = reason,
+                  .plugin = std::string{plugins::gang_reservation::name}});
 }
 
 void inspection::word_for_reader(plugins::obstacle& found, plugin_id plugin) const {

@@ -120,8 +120,8 @@ void cluster_builder::add_unknown(const document& source, role as) {
     if (may_misspell(source, custom))
       warnings_.add(fmt::format("no plugin reads a {}; did you mean {}?", source.kind, custom.names.kind),
                     source);
-  if (defines_pod_groups(source))
-    put(coscheduling_marker(), as);
+  if (const auto kind = pod_groups_defined_by(source))
+    put(served_marker(*kind), as);
   if (as == role::change &&
       (source.kind == "ConfigMap" || source.kind == "Secret" || source.kind == "ServiceAccount"))
     validate_metadata(source);
@@ -172,6 +172,8 @@ void cluster_builder::add_object(const document& source, resource kind, role as)
   if (kind == resource::pod_groups && !server_->options().reads_scheduling_group)
     warnings_.add(
       "a PodGroup of scheduling.k8s.io has no effect without --feature-gates=GenericWorkload=true", source);
+  if (kind == resource::queues)
+    put(served_marker(resource::volcano_groups), as);
   if (kind == resource::device_taint_rules)
     warnings_.check_taint_rule(source, server_->options().kinds.find(kind) != nullptr);
   if (kind == resource::disruption_budgets) {

@@ -147,7 +147,7 @@ private:
   }
 
   /// With no `completions`, the first success tells the others to finish.
-  std::size_t active_for(const job_terms& job, std::size_t parallelism) const {
+  std::size_t active_for(const job_state& job, std::size_t parallelism) const {
     if (job.is_suspended || job.is_finished)
       return 0;
     if (!job.completions)
@@ -156,7 +156,7 @@ private:
   }
 
   replica_set pods_;
-  std::optional<job_terms> job_;
+  std::optional<job_state> job_;
 };
 
 } // namespace

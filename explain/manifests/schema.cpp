@@ -36,6 +36,12 @@ constexpr auto read_annotations = std::to_array<std::string_view>({
   "storageclass.kubernetes.io/is-default-class",
   template_digest_annotation,
   topology_key_annotation,
+  preferred_keys_annotation,
+  disruption_mode_annotation,
+  volcano_group_annotation,
+  role_annotation,
+  queue_annotation,
+  preemptable_annotation,
   "volume.beta.kubernetes.io/storage-class",
   "volume.kubernetes.io/selected-node",
 });
@@ -99,10 +105,12 @@ bool is_in_group_of(const document& source, const read_kind& candidate) {
 }
 
 /// Empty if the name is one that scheduling tracks.
-std::string advice_on_resource(std::string_view name) {
+std::string advice_on_resource(std::string_view name, std::string_view path) {
   constexpr auto usual =
     std::to_array<std::string_view>({"cpu", "memory", "ephemeral-storage", "pods", "storage"});
-  if (std::ranges::count(usual, name) > 0 || is_scalar_resource(name))
+  const bool is_of_a_quota = name.starts_with("requests.") || name.starts_with("limits.");
+  if (std::ranges::count(usual, name) > 0 || is_scalar_resource(name) ||
+      (is_of_a_quota && path.ends_with("minResources." + std::string{name})))
     return {};
   return "is no resource; " + suggestion(name, usual, "an extended one has a domain, as in example.com/gpu");
 }
@@ -143,7 +151,7 @@ void check(const json::value& value, const shape& known, std::string& path, std:
       else if (member == nullptr && known.name != "Annotations" && known.name != "Nothing" &&
                found.size() < most_misspelt_fields)
         if (const auto advice =
-              known.name == "Amounts" ? advice_on_resource(name) : advice_on_field(known, name);
+              known.name == "Amounts" ? advice_on_resource(name, path) : advice_on_field(known, name);
             !advice.empty())
           found.push_back(fmt::format("{}: {}", path, advice));
       path.resize(length);
@@ -185,7 +193,6 @@ json::value pruned(const json::value& value, const shape* known, const name_set&
 std::span<const read_kind> all_read_kinds() {
   static const auto all = [] {
     std::vector<read_kind> kinds{
-      {"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", false},
       {"node.k8s.io/v1", "RuntimeClass", "runtimeclasses", false},
       {"v1", "LimitRange", "limitranges"},
       {"v1", "ResourceQuota", "resourcequotas"},
@@ -195,7 +202,8 @@ std::span<const read_kind> all_read_kinds() {
     std::ranges::copy_if(workload_kinds, std::back_inserter(kinds),
                          [](const read_kind& each) { return !resource_named("", each.kind); });
     for (auto each = all_resources.rbegin(); each != all_resources.rend(); ++each)
-      if (&*each != &names_of(resource::finished_members)) // Those are read as Pods.
+      if (!is_finished_member(
+            static_cast<resource>(&*each - all_resources.data()))) // Those are read as Pods.
         kinds.insert(kinds.begin(), {each->api_version, each->kind, each->plural, each->is_namespaced});
     return kinds;
   }();
@@ -230,15 +238,18 @@ bool may_misspell(const document& source, const declared_kind& kind) {
          !suggestion(source.kind, {&kind.names.kind, 1}, "").empty();
 }
 
-bool defines_pod_groups(const document& source) {
-  return source.kind == "CustomResourceDefinition" &&
-         source.object["metadata"]["name"].text() == pod_group_definition;
+std::optional<resource> pod_groups_defined_by(const document& source) {
+  for (const auto kind : {resource::coscheduling_groups, resource::volcano_groups})
+    if (source.kind == "CustomResourceDefinition" &&
+        source.object["metadata"]["name"].text() == declare(kind).full_name())
+      return kind;
+  return std::nullopt;
 }
 
-json::value pod_group_definition_stub() {
+json::value pod_group_definition_stub(resource kind) {
   return {{"apiVersion", "apiextensions.k8s.io/v1"},
           {"kind", "CustomResourceDefinition"},
-          {"metadata", json::object{{"name", pod_group_definition}}}};
+          {"metadata", json::object{{"name", declare(kind).full_name()}}}};
 }
 
 const read_kind* meant_kind_of(const document& source) {

@@ -33,10 +33,10 @@ bool is_of_kind(const document& source, const declared_kind& kind);
 /// Whether the document is of the same API group, and its kind is nearly the same.
 bool may_misspell(const document& source, const declared_kind& kind);
 
-/// Whether it is the CustomResourceDefinition of scheduling.x-k8s.io's PodGroup.
-bool defines_pod_groups(const document& source);
+/// Their kind, if it is the CustomResourceDefinition of an add-on's PodGroups.
+std::optional<resource> pod_groups_defined_by(const document& source);
 /// As much of that as says that a cluster has the API.
-boost::json::value pod_group_definition_stub();
+boost::json::value pod_group_definition_stub(resource kind);
 
 /// The kind that a document of no `read_kind` was probably meant to have.
 const read_kind* meant_kind_of(const document& source);

@@ -4,6 +4,7 @@
 #include "usher/explain/causes/hiding.hpp"
 #include "usher/explain/causes/inspection.hpp"
 #include "usher/explain/pod/gang_dry_run.hpp"
+#include "usher/explain/pod/gang_line.hpp"
 #include "usher/explain/pod/preconditions.hpp"
 #include "usher/explain/pod/unasked_extenders.hpp"
 #include "usher/explain/remedies/node_models.hpp"
@@ -122,10 +123,19 @@ void explain_alone_or_with_gang(explanation& into, const preconditions& before,
                                 const model::logger& log) {
   const auto& pod = before.pod();
   const auto held = why_not_queued(*profiles, *pod, cluster.nodes().objects());
+  if (const auto* policy = plugins::queue_policy_in_use(*profiles, cluster.nodes())) {
+    policy->take_news(cluster.nodes()); // It admits the jobs.
+    into.queue = policy->standing_of(*pod, cluster.nodes());
+  }
+  gang_line line{into.asked, profiles, cluster};
+  if (!into.asked.has_reservations)
+    line.reserve_room();
   const auto in = held ? std::nullopt : scheduling::membership_of(*into.profile, *pod, cluster.nodes());
   if (in && before.are_met()) {
     explain_member(into, gang_dry_run{into.asked, pod, profiles, *in, cluster, log}, *profiles, cluster,
                    words, log);
+    if (into.is_held_by_gang && !into.preempts())
+      line.add_to(*into.gang, in->key);
     return;
   }
   into.general = before.obstacles();
@@ -190,6 +200,11 @@ explanation explain(const request& asked, const plugins::profiles_ptr& profiles,
     asked, is_bound ? std::make_shared<const model::pod>(as_pending(*asked.pod)) : asked.pod, *profiles};
   const auto& pod = before.pod();
   cluster.remove(pod->uid, asked.pod->node_name);
+  if (pod->job() != nullptr) { // So that it counts in its queue.
+    const bool is_known = !is_bound && profiles->of(*asked.pod) != nullptr &&
+                          std::ranges::count(asked.others, pod->uid, &model::pod::uid) > 0;
+    cluster.apply(plugins::pending_change{is_known ? asked.pod : nullptr, pod});
+  }
   explanation result{asked, profiles->of(*pod)};
   if (!asked.node.empty() && cluster.nodes().find(asked.node) == nullptr)
     throw model::input_error{"there is no node " + model::quoted(asked.node)};

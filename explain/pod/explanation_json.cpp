@@ -3,6 +3,7 @@
 #include <boost/json/value.hpp>
 
 #include <bit>
+#include <cmath>
 
 namespace usher::explain {
 
@@ -75,10 +76,40 @@ json::object gang_of(const gang_explanation& gang) {
     result["domain"] = {{"key", key}, {"value", value}};
   if (gang.is_stuck)
     result["stuckAt"] = gang.subject->full_name();
+  if (gang.place > 0)
+    result["placeInLine"] = gang.place;
+  if (gang.is_hopeless)
+    result["couldEverFit"] = false;
+  if (!gang.reserved_nodes.empty())
+    result["reservedNodes"] = strings(gang.reserved_nodes);
   return result;
 }
 
 } // namespace
+
+json::object to_json(const plugins::tenant_report& queue) {
+  json::object resources;
+  for (const auto& line : queue.resources) {
+    const double unit = line.resource == "cpu" ? 1000 : 1;
+    const auto number = [&](auto amount) {
+      const auto exact = std::round(static_cast<double>(amount) * 1000) / 1000 / unit;
+      return exact == std::floor(exact) && exact < 1e18 ? json::value(static_cast<std::int64_t>(exact))
+                                                        : json::value(exact);
+    };
+    json::object own{
+      {"allocated", number(line.allocated)}, {"demand", number(line.demand)}, {"share", number(line.share)}};
+    if (line.capability)
+      own["capability"] = number(*line.capability);
+    resources[line.resource] = std::move(own);
+  }
+  json::object result{{"name", queue.name},
+                      {"parent", queue.parent},
+                      {"waitingJobs", queue.waiting_jobs},
+                      {"resources", std::move(resources)}};
+  if (!queue.problem.empty())
+    result["problem"] = queue.problem;
+  return result;
+}
 
 json::value to_json(const explanation& what) {
   json::object answer{{"pod", what.asked.pod->full_name()},
@@ -90,6 +121,12 @@ json::value to_json(const explanation& what) {
     answer["boundTo"] = what.asked.pod->node_name;
   if (what.gang)
     answer["gang"] = gang_of(*what.gang);
+  if (what.queue) {
+    auto queue = to_json(what.queue->tenant);
+    if (what.queue->place > 0)
+      queue["placeInLine"] = what.queue->place;
+    answer["queue"] = std::move(queue);
+  }
   if (!what.fits()) {
     answer["causes"] = causes_of(what);
     auto& remedies = answer["remedies"].emplace_array();

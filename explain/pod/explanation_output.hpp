@@ -10,5 +10,6 @@ namespace usher::explain {
 std::string to_text(const explanation& what, bool is_wide = false);
 
 boost::json::value to_json(const explanation& what);
+boost::json::object to_json(const plugins::tenant_report& queue);
 
 } // namespace usher::explain

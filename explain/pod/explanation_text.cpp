@@ -1,4 +1,5 @@
 #include "usher/explain/pod/explanation_output.hpp"
+#include "usher/explain/pod/line_text.hpp"
 #include "usher/explain/text/text_table.hpp"
 #include "usher/model/base/printable.hpp"
 #include "usher/model/words.hpp"
@@ -31,6 +32,8 @@ public:
     headline();
     if (what_.gang)
       gang(*what_.gang);
+    if (what_.queue)
+      say_whole("", queue_text(*what_.queue, *what_.asked.pod));
     if (!what_.node.empty() && (what_.asked.node.empty() || what_.fits()))
       points();
     causes();
@@ -139,9 +142,11 @@ private:
       text += fmt::format(", and has {} placed{} and {} pending.", story.placed,
                           story.within.domain.key.empty()
                             ? ""
-                            : " in " + story.within.domain.key + '=' + story.within.domain.value,
+                            : " in " + plugins::domain_text(story.within.domain, story.within.paths),
                           story.pending);
     say("", text);
+    if (const auto line = line_text(story); !line.empty())
+      say("", line);
     if (!is_wide_ || story.assigned.empty())
       return;
     text_table assigned{"ll"};
@@ -308,7 +313,10 @@ private:
     else if (why.message.find("terminating pod", at) != why.message.npos)
       say("", fmt::format("It waits for its victims to leave {}.", what_.attempt.pod->nominated_node));
     else if (why.message.find("preemption: 0/", at) == at)
-      say("", "Preemption would not help: evicting pods of lower priority would not make any node fit.");
+      say("",
+          what_.queue
+            ? "Eviction would not help: what its queue may reclaim or preempt would not make any node fit."
+            : "Preemption would not help: evicting pods of lower priority would not make any node fit.");
     else
       say("", why.message.substr(at));
   }

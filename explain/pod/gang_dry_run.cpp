@@ -2,8 +2,6 @@
 
 #include "usher/model/objects/group_membership.hpp"
 #include "usher/model/words.hpp"
-#include "usher/scheduling/cycle/run_to_end.hpp"
-#include "usher/scheduling/engine/inline_engine.hpp"
 #include "usher/scheduling/gangs/gang_failure.hpp"
 
 #include <fmt/core.h>
@@ -17,8 +15,8 @@ using ending = scheduling::gang_outcome::ending;
 
 gang_dry_run::gang_dry_run(const request& asked, model::pod_ptr pod, plugins::profiles_ptr profiles,
                            scheduling::membership in, sandbox& cluster, const model::logger& log)
-  : asked_(asked), pod_(std::move(pod)), profiles_(std::move(profiles)), profile_(*profiles_->of(*pod_)),
-    in_(std::move(in)), cluster_(cluster), log_(log) {
+  : asked_(asked), pod_(std::move(pod)), profiles_(std::move(profiles)), in_(std::move(in)),
+    cluster_(cluster), log_(log) {
   for (const auto& each : asked.others)
     if (each->awaits_node() && group_of(*each) == in_.key)
       pending_.push_back(each->uid == pod_->uid ? pod_ : each);
@@ -27,35 +25,12 @@ gang_dry_run::gang_dry_run(const request& asked, model::pod_ptr pod, plugins::pr
   tell(perform(asked.calls_extenders));
 }
 
-gang_dry_run::performance gang_dry_run::perform(bool calls_extenders) {
-  const auto& nodes = cluster_.nodes();
-  auto in = in_;
-  in.group = nodes.objects()[in.key];
-  performance shown{classify_member(profile_, *pod_, in, {pending_.size(), [&] { return pending_; }}, nodes)};
-  auto* together = std::get_if<scheduling::go_together>(&shown.course);
-  if (together == nullptr)
-    return shown;
-
-  shown.setting = {{profiles_, &profile_}, in, std::move(together->who), {.cluster = &nodes, .log = log_}};
-  if (calls_extenders)
-    shown.setting->context.newest_node = [&nodes](const std::string& name) { return nodes.find(name)->node; };
-  std::optional<scheduling::inline_engine> engine;
-  if (asked_.uses_engine)
-    engine.emplace(profiles_, nodes);
-  auto scratch = cluster_.begin_transaction();
-  scheduling::gang_cycle turn{*shown.setting, std::move(together->domains), scratch};
-  run_to_end(turn, [&](const plugins::attempt_ptr& attempt) {
-    if (!engine)
-      return plain_loop(profile_, *attempt, nodes).outcome;
-    for (const auto& each : scratch.take_changes())
-      engine->follow(each);
-    return engine->decide(attempt);
-  });
-  shown.outcome = turn.take_outcome();
-  return shown;
+gang_turn gang_dry_run::perform(bool calls_extenders) {
+  return gang_turn::of(*pod_, pending_, in_, profiles_, cluster_,
+                       {.calls_extenders = calls_extenders, .uses_engine = asked_.uses_engine, .log = log_});
 }
 
-void gang_dry_run::tell(performance shown) {
+void gang_dry_run::tell(gang_turn shown) {
   story_ = {.name = in_.key.full_name(),
             .placed = scheduling::count_towards_minimum(in_.key, cluster_.nodes()),
             .pending = pending_.size(),
@@ -64,15 +39,16 @@ void gang_dry_run::tell(performance shown) {
   if (const auto* group = content_of<model::pod_group>(in_.group))
     story_.minimum = group->terms.minimum;
   if (const auto* alone = std::get_if<scheduling::go_alone>(&shown.course))
-    story_.within.domain = alone->domain;
+    story_.within = alone->within;
   if (const auto* held = std::get_if<scheduling::stand_by>(&shown.course))
     failure_ = held->why;
   if (!shown.setting)
     return;
 
   const auto& [who, result] = std::tie(shown.setting->who, shown.outcome);
-  const auto& [assigned, others] = result.members;
-  story_.within.domain = result.domain;
+  const auto& assigned = result.members.assigned;
+  const auto& others = result.members.others;
+  story_.within = result.within;
   story_.headcount = headcount_of(who, result);
   for (const auto& each : assigned) {
     story_.assigned.emplace_back(each.chosen.attempt->pod, each.chosen.node);

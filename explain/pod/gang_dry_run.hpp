@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/explain/causes/explanation.hpp"
-#include "usher/scheduling/gangs/gang_cycle.hpp"
+#include "usher/explain/pod/gang_turn.hpp"
 
 namespace usher::explain {
 
@@ -23,20 +23,13 @@ public:
   std::vector<remedy> find_remedies(std::span<const std::string> models);
 
 private:
-  struct performance {
-    scheduling::course course;
-    std::optional<scheduling::gang_setting> setting;
-    scheduling::gang_outcome outcome;
-  };
-
-  performance perform(bool calls_extenders);
-  void tell(performance shown);
+  gang_turn perform(bool calls_extenders);
+  void tell(gang_turn shown);
   bool is_placed();
 
   const request& asked_;
   model::pod_ptr pod_;
   plugins::profiles_ptr profiles_;
-  const plugins::profile& profile_;
   scheduling::membership in_;
   sandbox& cluster_;
   const model::logger& log_;

@@ -1,3 +1,4 @@
+#include "usher/explain/pod/explanation_output.hpp"
 #include "usher/explain/reports/simulation_report.hpp"
 
 #include <boost/json/serialize.hpp>
@@ -74,6 +75,9 @@ void print_run(const simulation& run, const printer& print) {
         key.empty() ? ""
                     : fmt::format(R"(,"domain":{{"key":{},"value":{}}})", in_quotes(key), in_quotes(value)));
     });
+  if (!run.queues.empty())
+    print_list(print, R"(,"queues":[)", run.queues,
+               [](const auto& each) { return boost::json::serialize(to_json(each)); });
   if (!run.notes.empty())
     print_list(print, R"(,"notes":[)", run.notes, in_quotes);
   if (const auto& found = run.headroom)

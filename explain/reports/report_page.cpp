@@ -1,3 +1,4 @@
+#include "usher/explain/reports/queue_rows.hpp"
 #include "usher/explain/reports/simulation_report.hpp"
 #include "usher/model/words.hpp"
 
@@ -78,6 +79,8 @@ markup details_of(const simulation_report& all, const simulation& run, const std
                           [](auto& table, const gang_result& each) {
                             table.add(each.name, each.minimum, each.placed, each.pending, each.domain.value);
                           }));
+  if (!run.queues.empty())
+    body += part("queues", "Queues", queue_table(run.queues));
   body += part("zones", "Use by zone, before and after", zone_bars(run.after, &run.before));
   body += part("map", "Use by node, after", node_map(run.after));
   if (all.runs.size() > 1)

@@ -1,3 +1,4 @@
+#include "usher/explain/reports/queue_rows.hpp"
 #include "usher/explain/reports/simulation_report.hpp"
 #include "usher/explain/text/cause_in.hpp"
 #include "usher/explain/text/text_table.hpp"
@@ -106,6 +107,15 @@ std::string table_of_gangs(const simulation& run) {
   return run.gangs.empty() ? "" : table.text() + '\n';
 }
 
+std::string table_of_queues(const simulation& run) {
+  text_table table{"lrlrrrr"};
+  table.add({"QUEUE", "WAITING", "RESOURCE", "USES", "SHARE", "DEMAND", "CAPABILITY"});
+  const auto rows = queue_rows(run.queues);
+  for (const auto& each : rows)
+    table.add({each.begin(), each.end()});
+  return rows.empty() ? "" : table.text() + '\n';
+}
+
 /// Devices are counted, and the rest is a share.
 std::string figure_of(const use& group, const std::string& resource) {
   if (!model::is_extended_resource(resource))
@@ -161,6 +171,7 @@ void print_only_run(const simulation& run, bool is_wide, const printer& print) {
   print(table_of_workloads(run));
   print(is_wide ? table_of_pods(run) : pending_by_cause(run, most_causes));
   print(table_of_gangs(run));
+  print(table_of_queues(run));
   print(table_of_losses(run, is_wide ? SIZE_MAX : most_lines));
   const auto resources = run.after.scarce_resources();
   const auto pools = run.after.pools(), zones = run.after.zones();

@@ -5,6 +5,7 @@
 #include "usher/explain/capacity/losses.hpp"
 #include "usher/explain/reports/charts.hpp"
 #include "usher/explain/simulation/gang_results.hpp"
+#include "usher/explain/simulation/queue_results.hpp"
 
 namespace usher::explain {
 
@@ -19,6 +20,7 @@ struct simulation {
   std::vector<model::delete_preempted> preempted;
   std::unordered_map<std::string, std::string> came_from; ///< The node of each evicted pod, by full name.
   std::vector<gang_result> gangs;
+  std::vector<plugins::tenant_report> queues;
   std::vector<loss> losses;
   std::optional<explain::headroom> headroom;
   std::vector<std::string> notes; ///< What the result leaves out.

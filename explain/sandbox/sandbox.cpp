@@ -19,7 +19,10 @@ sandbox::sandbox(const model::manifests& cluster, const plugins::profile_set& pr
   for (const auto& pod : cluster.pods) {
     if (!pod->node_name.empty() && !pod->finished)
       place(pod, pod->node_name);
-    else if (pod->awaits_node() && !pod->nominated_node.empty() && profiles.of(*pod) != nullptr)
+    if (!pod->awaits_node() || profiles.of(*pod) == nullptr)
+      continue;
+    apply(plugins::pending_change{nullptr, pod});
+    if (!pod->nominated_node.empty())
       apply(placement_change{.node = pod->nominated_node, .after = pod, .is_nomination = true});
   }
   for (const auto& each : cluster.objects)

@@ -270,6 +270,8 @@ bool are_placed_alike(const pod& older, const pod& fresh) {
   auto& rare = own.rare.edit();
   rare.extended_requests = fresh.spec.rare->extended_requests;
   rare.pod_group = fresh.spec.rare->pod_group;
+  rare.deadline_seconds = fresh.spec.rare->deadline_seconds;
+  rare.job = fresh.spec.rare->job;
   rare.names_workload = fresh.spec.rare->names_workload;
   return own == fresh.spec && has_labels(older.labels, fresh.labels) &&
          std::ranges::is_permutation(older.spec.volume_claims, fresh.spec.volume_claims) &&

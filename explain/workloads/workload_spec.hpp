@@ -31,7 +31,7 @@ struct update_strategy {
   bool is_paused = false;
 };
 
-struct job_terms {
+struct job_state {
   bool is_suspended = false;
   bool is_finished = false;
   bool is_replaced = false; ///< Whoever applies it deletes the old one first, as for a hook.
@@ -56,7 +56,7 @@ struct workload_spec {
   label_selector selector;
   std::optional<std::size_t> replicas; ///< A Job's parallelism. Absent if that is left as it is.
   update_strategy strategy;
-  job_terms job;
+  job_state job;
 
   std::size_t first_ordinal = 0;
   bool is_ordered = false;

@@ -10,6 +10,7 @@ struct eviction {
   model::pod_ptr victim;
   model::pod_ptr preemptor;
   std::string node;
+  std::string cause; ///< Set if it is no preemption. The victim then stands for the preemptor too.
 };
 
 struct group_report {

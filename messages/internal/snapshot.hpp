@@ -3,6 +3,7 @@
 #include "usher/messages/decisions.hpp"
 #include "usher/messages/internal/kept_decision.hpp"
 #include "usher/model/base/readings.hpp"
+#include "usher/plugins/runtime/policies.hpp"
 #include "usher/scheduling/cycle/cache_snapshot.hpp"
 
 /// What a scheduler shows of itself to the admin actor, which has one such question outstanding. The
@@ -53,6 +54,7 @@ struct snapshot : scheduling::cache_snapshot {
   std::vector<std::uint32_t> bound_by_second; ///< The last is of the second that has just ended.
   model::readings readings;                   ///< The admin actor adds these.
   std::optional<shadow_tally> shadow;
+  std::vector<plugins::tenant_report> queues; ///< Only with the cluster.
 };
 
 } // namespace usher::messages

@@ -76,6 +76,24 @@ inline constexpr metric domains_tried{"scheduler_placement_evaluations_total", c
   "Topology domains that a gang was tried in.", {"profile", "result"}};
 inline constexpr metric domain_duration{"scheduler_placement_evaluation_duration_seconds", histogram,
   "How long it took to try a gang in one domain.", {"profile", "result"}, attempt_buckets};
+inline constexpr metric reservations{"usher_reservations", gauge,
+  "Pod groups that room is kept for.", {"purpose"}};
+inline constexpr metric reserved{"usher_reserved_resources", gauge,
+  "What is kept for pod groups, in cores, bytes or units. Other pods may still be using it.", {"purpose", "resource"}};
+inline constexpr metric waiting_gangs{"usher_waiting_gangs", gauge,
+  "Gangs that wait for room, and could fit some day."};
+inline constexpr metric broken_gangs{"usher_broken_gangs", gauge,
+  "Gangs that have members on nodes, and have long been below their minimum."};
+inline constexpr metric released_pods{"usher_released_survivors_total", counter,
+  "Members of broken gangs that were evicted."};
+inline constexpr metric queue_share{"usher_queue_share", gauge,
+  "What a queue is entitled to at present, in cores, bytes or units.", {"queue", "resource"}};
+inline constexpr metric queue_allocated{"usher_queue_allocated", gauge,
+  "What a queue's pods on nodes request.", {"queue", "resource"}};
+inline constexpr metric queue_demand{"usher_queue_demand", gauge,
+  "What a queue's admitted jobs would use if there were room.", {"queue", "resource"}};
+inline constexpr metric queue_waiting_jobs{"usher_queue_waiting_jobs", gauge,
+  "A queue's jobs that are not admitted, or have pending pods.", {"queue"}};
 inline constexpr metric claims_created{"dynamic_resource_allocation_resourceclaim_creates_total", counter,
   "Requests to create a ResourceClaim for a pod's extended resources.",
   {"admin_access", "owner_api_group", "owner_api_kind", "status"}};

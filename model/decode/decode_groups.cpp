@@ -2,21 +2,50 @@
 
 #include "usher/model/objects/group_membership.hpp"
 
+#include <boost/algorithm/string.hpp>
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace usher::model {
 namespace {
 
-std::string decode_topology_key(const field& source) {
-  const auto topology = source["spec"]["schedulingConstraints"]["topology"];
-  const auto levels = topology.items();
-  if (levels.size() > 1)
-    topology.fail("has more than one key; keep one");
-  const auto key =
-    levels.empty() ? source["metadata"]["annotations"][topology_key_annotation] : levels.front()["key"];
-  if ((key || !levels.empty()) && !is_qualified_name(key.text()))
-    key.fail(quoted(key.text()) + " is not the key of a label; use one such as topology.kubernetes.io/zone");
-  return key.string();
+constexpr std::size_t most_levels = 8;
+
+void add_level(const field& place, std::string_view key, std::vector<std::string>& into) {
+  if (!is_qualified_name(key))
+    place.fail(quoted(key) + " is not the key of a label; use one such as topology.kubernetes.io/zone");
+  if (into.size() == most_levels)
+    place.fail(fmt::format("has more than {} keys; keep fewer", most_levels));
+  into.emplace_back(key);
+}
+
+/// They are separated by commas.
+std::vector<std::string> decode_levels(const field& annotation) {
+  std::vector<std::string> parts;
+  std::vector<std::string> keys;
+  if (annotation)
+    boost::split(parts, annotation.text(), [](char c) { return c == ','; });
+  for (const auto& each : parts)
+    add_level(annotation, boost::trim_copy(each), keys);
+  return keys;
+}
+
+void decode_topology(const field& source, group_terms& into) {
+  const auto annotations = source["metadata"]["annotations"];
+  auto& required = into.outer_keys;
+  for (const auto& level : source["spec"]["schedulingConstraints"]["topology"].items()) {
+    const bool is_preferred = level["mode"] && level["mode"].one_of({"Required", "Preferred"}) == 1;
+    add_level(level["key"], level["key"].text(), is_preferred ? into.preferred_keys : required);
+  }
+  if (required.empty())
+    required = decode_levels(annotations[topology_key_annotation]);
+  if (into.preferred_keys.empty())
+    into.preferred_keys = decode_levels(annotations[preferred_keys_annotation]);
+  if (required.empty())
+    return;
+  into.topology_key = std::move(required.back());
+  required.pop_back();
 }
 
 /// It is a word in v1alpha2, and a mapping from v1beta1 on.
@@ -40,8 +69,6 @@ void decode_native(const field& source, pod_group& into) {
   }
   if (const auto priority = spec["priority"])
     into.terms.priority = priority.integer_in(INT32_MIN, INT32_MAX);
-  if (const auto mode = spec["disruptionMode"])
-    into.terms.is_evicted_whole = decode_is_evicted_whole(mode);
   if (const auto policy_name = spec["preemptionPolicy"])
     into.terms.may_preempt = decode_may_preempt(policy_name);
   if (!spec["resourceClaims"].items().empty())
@@ -54,31 +81,96 @@ void decode_native(const field& source, pod_group& into) {
                      condition["message"].string()};
 }
 
-void decode_coscheduling(const field& source, pod_group& into) {
+/// What the two add-ons have in common.
+void decode_add_on(const field& source, pod_group& into) {
   const auto spec = source["spec"];
   into.terms.minimum = std::max(1, spec["minMember"].integer_in(0, INT32_MAX));
-  for (const auto& [name, value] : spec["minResources"].members())
-    into.terms.least_resources.add(name, name == "cpu" ? value.amount().milli() : value.amount().units());
+  // Volcano's Job adds the keys of a ResourceQuota.
+  for (const auto& [key, value] : spec["minResources"].members()) {
+    const auto name = key.starts_with("requests.") ? key.substr(key.find('.') + 1) : key;
+    if (!name.starts_with("count/") && !name.starts_with("limits.") &&
+        (name == key || !spec["minResources"][name]))
+      into.terms.least_resources.add(name, name == "cpu" ? value.amount().milli() : value.amount().units());
+  }
   const auto status = source["status"];
   const auto count = [&](std::string_view key) { return status[key].integer_in(INT32_MIN, INT32_MAX); };
   into.status = {status["phase"].string(), "", count("running"), count("succeeded"), count("failed")};
   into.has_start_time = static_cast<bool>(status["scheduleStartTime"]);
 }
 
+void decode_volcano(const field& source, pod_group& into) {
+  const auto spec = source["spec"];
+  auto& terms = into.terms;
+  terms.queue = spec["queue"].text().empty() ? default_queue : spec["queue"].text();
+  terms.priority_class = spec["priorityClassName"].string();
+  std::int64_t sum = 0;
+  for (const auto& [role, count] : spec["minTaskMember"].members())
+    sum +=
+      terms.role_minimums.emplace_back(role_count{std::string{role}, count.integer_in(0, INT32_MAX)}).count;
+  if (sum >
+      terms.minimum) // So Volcano reads the group of an elastic Job, whose roles default to all replicas.
+    terms.role_minimums.clear();
+  if (spec["networkTopology"])
+    terms.unsupported = "networkTopology";
+  if (!spec["subGroupPolicy"].items().empty())
+    terms.unsupported = "subGroupPolicy";
+  for (const auto& condition : source["status"]["conditions"].items()) {
+    into.status.reason = condition["reason"].string();
+    into.status.message = condition["message"].string();
+  }
+}
+
+/// Its annotation, or else its label.
+std::string_view marking_of(const field& metadata, std::string_view key) {
+  return metadata["annotations"][key].text(metadata["labels"][key].text());
+}
+
 } // namespace
 
 pod_group decode_pod_group(const field& source, resource kind, std::string_view api_version) {
-  pod_group result{.terms = {.topology_key = decode_topology_key(source)},
-                   .generation = source["metadata"]["generation"].integer(),
-                   .api_version = std::string{source["apiVersion"].text(api_version)}};
-  kind == resource::pod_groups ? decode_native(source, result) : decode_coscheduling(source, result);
+  const auto metadata = source["metadata"];
+  pod_group result{.generation = metadata["generation"].integer(),
+                   .api_version = std::string{source["apiVersion"].text(api_version)},
+                   .created_at =
+                     metadata["creationTimestamp"] ? metadata["creationTimestamp"].unix_time() : 0};
+  decode_topology(source, result.terms);
+  if (const auto mode = source["spec"]["disruptionMode"])
+    result.terms.is_evicted_whole = decode_is_evicted_whole(mode);
+  else if (const auto word = metadata["annotations"][disruption_mode_annotation])
+    result.terms.is_evicted_whole = word.one_of({"single", "all"}) == 1;
+  kind == resource::pod_groups ? decode_native(source, result) : decode_add_on(source, result);
+  if (kind == resource::volcano_groups)
+    decode_volcano(source, result);
   return result;
 }
 
+std::shared_ptr<const job_terms> decode_job_terms(const field& metadata, std::string_view scheduler_name) {
+  const auto annotations = metadata["annotations"];
+  if (!annotations && scheduler_name != volcano_scheduler)
+    return nullptr;
+  const auto group = annotations[volcano_group_annotation].text();
+  auto queue = group.empty() ? annotations[queue_annotation].text() : "";
+  if (group.empty() && queue.empty()) {
+    if (scheduler_name != volcano_scheduler)
+      return nullptr;
+    queue = default_queue;
+  }
+  return std::make_shared<const job_terms>(
+    job_terms{std::string{group}, std::string{queue}, std::string{marking_of(metadata, role_annotation)},
+              !boost::iequals(marking_of(metadata, preemptable_annotation), "false")});
+}
+
 finished_member decode_finished_member(const field& pod) {
-  return {pod["metadata"]["labels"][pod_group_label].string(),
-          pod["spec"]["schedulerName"].string(pod_spec{}.scheduler_name),
-          pod["status"]["phase"].text() == "Succeeded"};
+  const auto metadata = pod["metadata"];
+  finished_member result{metadata["labels"][pod_group_label].string(),
+                         pod["spec"]["schedulerName"].string(pod_spec{}.scheduler_name),
+                         pod["status"]["phase"].text() == "Succeeded"};
+  if (const auto job = result.group.empty() ? decode_job_terms(metadata, "") : nullptr) {
+    result.group = job->group;
+    result.group_kind = resource::volcano_groups;
+    result.role = job->role;
+  }
+  return result;
 }
 
 object decode_finished_pod(const field& pod, const decode_options& options) {

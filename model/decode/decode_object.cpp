@@ -2,6 +2,7 @@
 #include "usher/model/decode/decode_devices.hpp"
 #include "usher/model/decode/decode_extras.hpp"
 #include "usher/model/decode/decode_groups.hpp"
+#include "usher/model/decode/decode_queue.hpp"
 #include "usher/model/decode/decode_storage.hpp"
 #include "usher/model/objects/group_membership.hpp"
 #include "usher/model/storage/in_tree.hpp"
@@ -67,9 +68,15 @@ decltype(object::content) decode_content(const field& source, resource kind, std
     return decode_device_taint_rule(source);
   case resource::pod_groups:
   case resource::coscheduling_groups:
+  case resource::volcano_groups:
     return decode_pod_group(source, kind, api_version);
   case resource::finished_members:
+  case resource::finished_volcano_members:
     return decode_finished_member(source);
+  case resource::queues:
+    return decode_queue(source);
+  case resource::priority_classes:
+    return priority_class{source["value"].integer_in(INT32_MIN, INT32_MAX)};
   case resource::nodes:
   case resource::pods:
     break;
@@ -83,7 +90,7 @@ object decode_identity(const field& metadata, resource kind, bool is_namespaced)
     result.key.namespace_name.clear();
   else if (result.key.namespace_name.empty())
     result.key.namespace_name = "default";
-  if (!is_amended(kind) && !is_pod_group(kind))
+  if (!is_amended(kind) && !is_pod_group(kind) && kind != resource::queues)
     return result;
   result.uid = metadata["uid"].string();
   result.version = metadata["resourceVersion"].string();
@@ -119,11 +126,21 @@ custom_content decode_custom_content(const field& source, const declared_kind& k
   }
 }
 
+/// Both watches of finished pods may show a pod, and it is a member in only one of them.
+object decode_for_one_watch(const field& pod, resource watch, const decode_options& options) {
+  auto result = decode_finished_pod(pod, options);
+  result.key.kind = watch;
+  if (auto& member = std::get<finished_member>(result.content);
+      (member.group_kind == resource::volcano_groups) != (watch == resource::finished_volcano_members))
+    member.group.clear();
+  return result;
+}
+
 } // namespace
 
 object decode_object(const field& source, const declared_kind& kind, const decode_options& options) {
-  if (kind.id == resource::finished_members)
-    return decode_finished_pod(source, options);
+  if (is_finished_member(kind.id))
+    return decode_for_one_watch(source, kind.id, options);
   if (is_built_in(kind.id)) {
     auto result = decode_built_in(source, kind.id, kind.names.api_version, options.kept);
     if (auto* drivers = std::get_if<csi_node>(&result.content);
@@ -147,6 +164,11 @@ std::optional<object> salvage_object(const field& source, resource kind, std::st
     auto result = decode_identity(source["metadata"], kind);
     result.content =
       pod_group{.terms = {.unreadable = std::move(problem)}, .api_version = std::string{api_version}};
+    return result;
+  }
+  if (kind == resource::queues) {
+    auto result = decode_identity(source["metadata"], kind);
+    result.content = queue{{.unreadable = std::move(problem)}};
     return result;
   }
   if (kind != resource::resource_claims)

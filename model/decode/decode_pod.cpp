@@ -1,5 +1,6 @@
 #include "usher/model/decode.hpp"
 #include "usher/model/decode/decode_extras.hpp"
+#include "usher/model/decode/decode_groups.hpp"
 #include "usher/model/decode/decode_relations.hpp"
 #include "usher/model/decode/decode_request.hpp"
 #include "usher/model/storage/in_tree.hpp"
@@ -147,8 +148,10 @@ void decode_membership(const field& object, const decode_options& options, pod& 
   const auto spec = object["spec"];
   rare.pod_group = options.reads_scheduling_group ? spec["schedulingGroup"]["podGroupName"].string() : "";
   rare.names_workload = rare.pod_group.empty() && spec["workloadRef"];
-  into.running =
-    find_label(into.labels, pod_group_label) != nullptr && object["status"]["phase"].text() == "Running";
+  const bool has_label = find_label(into.labels, pod_group_label) != nullptr;
+  if (rare.pod_group.empty() && !has_label)
+    rare.job.held = decode_job_terms(object["metadata"], into.spec.scheduler_name);
+  into.running = (has_label || rare.job.held) && object["status"]["phase"].text() == "Running";
 }
 
 /// Returns whether it succeeded.
@@ -186,6 +189,7 @@ pod decode_pod(const field& object, const decode_options& options) {
   spec.resource_claims = decode_resource_claims(object);
   decode_extras(object, options.kept, result);
   decode_membership(object, options, result, rare);
+  rare.deadline_seconds = source["activeDeadlineSeconds"].integer_in(0, INT32_MAX);
   if (rare != rare_spec{})
     spec.rare.held = std::make_shared<const rare_spec>(std::move(rare));
   return result;

@@ -176,7 +176,7 @@ void write_value(const field& value, const shape::encoding& field, unsigned numb
 } // namespace
 
 const shape* protobuf_shape_of(resource kind) {
-  const bool has_numbers = is_built_in(kind) && !is_pod_group(kind) && kind != resource::device_taint_rules;
+  const bool has_numbers = kind < resource::device_taint_rules || is_finished_member(kind);
   return has_numbers ? &shape_named(names_of(kind).kind) : nullptr;
 }
 

@@ -10,10 +10,9 @@ namespace usher::model {
 namespace {
 
 /// A word that ends in a colon begins a shape, and `!` before that means `is_all_read`. A field is `name`,
-/// then
-/// `@number` if it has one in protobuf, then `=type` unless it is a text or is only kept. Those after `|`
-/// stay out of snapshots. `+Shape` has the fields of an earlier one, which with a number are in a message of
-/// their own, and `*` is any field. Of `Nothing`, only its presence is read.
+/// then `@number` if it has one in protobuf, then `=type` unless it is a text or is only kept. Those after
+/// `|` stay out of snapshots. `+Shape` has the fields of an earlier one, which with a number are in a message
+/// of their own, and `*` is any field. Of `Nothing`, only its presence is read.
 ///
 /// A type is a shape, `text`, `int`, `bool`, `time`, `amount` or `json`. `[type]` is a list, `{type}` a
 /// mapping, and `?` means `keeps_zero`. With `~` for `=`, a snapshot has the whole value, and its spelling is
@@ -164,13 +163,20 @@ ResourceQuota: +Object spec=QuotaSpec status=QuotaStatus
 
 GangPolicy!: minCount
 GroupPolicy!: gang=GangPolicy basic
-TopologyLevel!: key
+TopologyLevel!: key mode
 GroupConstraints!: topology=TopologyLevel
 DisruptionMode!: all single
 GroupSpec: minMember minResources=Amounts schedulingPolicy=GroupPolicy schedulingConstraints=GroupConstraints
   priority priorityClassName preemptionPolicy disruptionMode=DisruptionMode parentCompositePodGroupName
-  resourceClaims | scheduleTimeoutSeconds podGroupTemplateRef workloadRef
-PodGroup: +Object spec=GroupSpec
+  resourceClaims queue minTaskMember networkTopology subGroupPolicy
+  | scheduleTimeoutSeconds podGroupTemplateRef workloadRef
+GroupStatus: phase | running succeeded failed conditions scheduleStartTime occupiedBy
+PodGroup: apiVersion kind metadata=Meta spec=GroupSpec status=GroupStatus
+QueueGuarantee!: resource=Amounts
+QueueSpec!: parent weight priority reclaimable capability=Amounts deserved=Amounts guarantee=QueueGuarantee
+  affinity extendClusters dequeueStrategy | type
+QueueStatus: state | allocated pending inqueue running unknown completed reservation
+Queue: apiVersion kind metadata=Meta spec=QueueSpec status=QueueStatus
 
 Phase: phase@1
 PersistentVolumeClaim: +Object spec@2=ClaimSpec status@3=Phase

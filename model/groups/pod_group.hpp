@@ -5,15 +5,27 @@
 
 #include <optional>
 
-/// One model for the two APIs that group pods: Kubernetes' own PodGroup, and that of scheduling.x-k8s.io.
+/// One model for the three APIs that group pods: Kubernetes' own PodGroup, and those of scheduling.x-k8s.io
+/// and scheduling.volcano.sh.
 namespace usher::model {
 
 /// By which a pod joins a PodGroup of scheduling.x-k8s.io.
 inline constexpr std::string_view pod_group_label = "scheduling.x-k8s.io/pod-group";
-/// The topology key of such a PodGroup, whose usual definition has no field for one.
+/// By which a pod joins one of scheduling.volcano.sh.
+inline constexpr std::string_view volcano_group_annotation = "scheduling.k8s.io/group-name";
+/// The part that a member plays in such a group. It may be a label too.
+inline constexpr std::string_view role_annotation = "volcano.sh/task-spec";
+
+// On a PodGroup, for what its definition may have no field for.
 inline constexpr std::string_view topology_key_annotation = "usher/topology-key";
-/// The name of its CustomResourceDefinition.
-inline constexpr std::string_view pod_group_definition = "podgroups.scheduling.x-k8s.io";
+inline constexpr std::string_view preferred_keys_annotation = "usher/preferred-topology-keys";
+inline constexpr std::string_view disruption_mode_annotation = "usher/disruption-mode";
+
+struct role_count {
+  std::string role;
+  std::int32_t count = 0;
+  bool operator==(const role_count&) const = default;
+};
 
 /// What a PodGroup asks for.
 struct group_terms {
@@ -25,8 +37,17 @@ struct group_terms {
   std::string unreadable; ///< Why the PodGroup could not be decoded. No member is placed then.
   std::optional<bool> may_preempt;
   std::string unsupported; ///< A field that usher does not act on. No member is placed then either.
+  std::vector<std::string> outer_keys; ///< They hold as `topology_key` does, for the levels above it.
+  /// The members use as few values of each of these labels as they can. The outermost is first.
+  std::vector<std::string> preferred_keys;
+  std::vector<role_count> role_minimums; ///< They add up to no more than `minimum`.
+  std::string queue;                     ///< Set only for Volcano's, as is the next.
+  std::string priority_class;
   bool operator==(const group_terms&) const = default;
 };
+
+/// Volcano's words.
+inline constexpr std::string_view volcano_scheduled_reason = "tasks in gang are ready to be scheduled";
 
 /// The part of a PodGroup's status that a scheduler writes.
 struct group_status {
@@ -35,6 +56,7 @@ struct group_status {
   std::int32_t running = 0;
   std::int32_t succeeded = 0;
   std::int32_t failed = 0;
+  std::string reason; ///< Of the condition of Volcano's. Empty if it has none.
   bool operator==(const group_status&) const = default;
 };
 
@@ -43,7 +65,8 @@ struct pod_group {
   group_status status;
   std::int64_t generation = 0;
   bool has_start_time = false;
-  std::string api_version; ///< In which it was read, and is written.
+  std::string api_version;     ///< In which it was read, and is written.
+  std::int64_t created_at = 0; ///< In seconds since 1970.
 
   /// Whether it is a native one that follows the rules which came with v1beta1 in Kubernetes 1.37.
   bool is_beta_or_later() const {
@@ -63,6 +86,7 @@ struct finished_member {
   std::string scheduler_name;
   bool has_succeeded = false;
   resource group_kind = resource::coscheduling_groups;
+  std::string role;
   bool operator==(const finished_member&) const = default;
 };
 

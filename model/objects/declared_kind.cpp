@@ -3,6 +3,26 @@
 #include "usher/model/objects/group_membership.hpp"
 
 namespace usher::model {
+namespace {
+
+void declare_as_add_on(declared_kind& kind) {
+  using enum resource;
+  kind.options.need = presence::optional;
+  if (kind.id == finished_members) {
+    kind.served_with = coscheduling_groups;
+    kind.label_selector = pod_group_label;
+  } else if (!is_pod_group(kind.id)) {
+    kind.served_with = volcano_groups;
+  }
+  if (is_finished_member(kind.id))
+    kind.field_selector = "status.phase!=Pending,status.phase!=Running,status.phase!=Unknown";
+  if (is_pod_group(kind.id) || kind.id == queues)
+    kind.served_marker = served_marker(kind.id);
+  if (kind.id == volcano_groups || kind.id == queues)
+    kind.forbidden_marker = forbidden_marker(kind.id);
+}
+
+} // namespace
 
 std::string declared_kind::full_name() const {
   return std::string{names.plural}.append(names.group().empty() ? "" : ".").append(names.group());
@@ -21,14 +41,8 @@ declared_kind declare(resource built_in, kind_options options) {
   } else if (built_in == resource::resource_claims) {
     kind.needs_whole_list =
       true; // A part might show a claim that waits, and not the claim that has its devices.
-  } else if (built_in == resource::coscheduling_groups) {
-    kind.options.need = presence::optional;
-    kind.served_marker = coscheduling_marker();
-  } else if (built_in == resource::finished_members) {
-    kind.options.need = presence::optional;
-    kind.served_with = resource::coscheduling_groups;
-    kind.field_selector = "status.phase!=Pending,status.phase!=Running,status.phase!=Unknown";
-    kind.label_selector = pod_group_label;
+  } else if (built_in >= resource::coscheduling_groups) {
+    declare_as_add_on(kind);
   }
   // What usher writes is in one version, and so are the definitions of add-ons.
   if (kind.options.need == presence::if_served && !kind.is_written && !kind.names.group().empty())

@@ -44,12 +44,13 @@ struct declared_kind {
   std::string_view label_selector;
   /// If set, any version of the API from this one on will do, should the server lack that in `names`.
   std::string_view oldest_api_version;
-  /// For an optional kind: another, without whose API this one counts as empty.
+  /// For an optional kind: another, without whose API this one counts as empty, and is not looked for.
   std::optional<resource> served_with;
   bool is_vital = false;         ///< No pod is scheduled well without it, so its watch is probed more often.
   bool is_written = false;       ///< A server's cache may lack the last writes of the previous scheduler.
   bool needs_whole_list = false; ///< Part of a list would mislead, so nothing is passed on before its end.
   object_ptr served_marker;      ///< If set, this object is in the table while the API is served.
+  object_ptr forbidden_marker;   ///< Likewise while it may not be read.
 
   /// As RBAC and kubectl spell it, such as `replicasets.apps`.
   std::string full_name() const;

@@ -6,7 +6,8 @@
 /// Which pod belongs to which PodGroup.
 namespace usher::model {
 
-/// The group that the pod names, which need not exist. One in its spec goes before one in its labels.
+/// The group that the pod names, which need not exist. Its spec goes before its labels, and those
+/// before its annotations.
 std::optional<object_key> group_of(const pod& member);
 /// Nothing unless it is a finished member.
 std::optional<object_key> group_of(const object& member);
@@ -18,8 +19,13 @@ bool has_succeeded(const object& member);
 /// Whether it names a Workload in the way of Kubernetes 1.35.
 bool uses_workload_api(const pod& member);
 
-/// Stands among the PodGroups of scheduling.x-k8s.io while that API is served and readable, so that there is
-/// at least one. With none, their label means nothing.
-object_ptr coscheduling_marker();
+/// Empty if it has none.
+std::string_view role_of(const pod& member);
+
+/// An object with no name, which stands among the PodGroups or Queues of an add-on while its API is served
+/// and readable. So there is at least one. With none, a pod that names such a group is like any other.
+object_ptr served_marker(resource kind);
+/// In its place while the API is served and may not be read. Its terms are `unreadable`.
+object_ptr forbidden_marker(resource kind);
 
 } // namespace usher::model

@@ -30,6 +30,7 @@ struct claim_plan {
   extended_plan extended;
   std::int64_t binding_limit_nanoseconds = 0;
   std::vector<std::string> unprepared; ///< Those of `allocated` whose drivers have failed or are overdue.
+  bool preempts = false;               ///< Whether the devices of would-be victims count as free.
 
   /// Whether it may, on some node.
   bool needs_devices() const { return !order.claims.empty() || !extended.backed.empty(); }

@@ -2,6 +2,9 @@
 
 #include "usher/plugins/devices/dynamic_resources.hpp"
 
+#include "usher/model/objects/group_membership.hpp"
+#include "usher/plugins/devices/device_counts.hpp"
+#include "usher/plugins/devices/freed_devices.hpp"
 #include "usher/plugins/devices/node_searches.hpp"
 #include "usher/plugins/framework/filter_node.hpp"
 #include "usher/plugins/runtime/profile.hpp"
@@ -65,11 +68,12 @@ bool is_released(const object_change& what) {
 
 dynamic_resources::dynamic_resources(const model::field& args, const features& enabled)
   : enabled_(enabled.devices), timeout_(args["filterTimeout"].time_span()),
-    binding_limit_(args["bindingTimeout"].time_span(std::chrono::minutes{10})) {
-  args.allow_only({"filterTimeout", "bindingTimeout"});
-  for (const auto& [key, limit] : args.members())
-    if (limit.time_span() < model::duration::zero())
-      limit.fail("is negative; use 0s or more");
+    binding_limit_(args["bindingTimeout"].time_span(std::chrono::minutes{10})),
+    lone_pods_preempt_(args["preemptForDevices"].boolean()) {
+  args.allow_only({"filterTimeout", "bindingTimeout", "preemptForDevices"});
+  for (const auto* key : {"filterTimeout", "bindingTimeout"})
+    if (args[key].time_span() < model::duration::zero())
+      args[key].fail("is negative; use 0s or more");
   if (enabled_.binding_conditions && binding_limit_ < std::chrono::seconds{1})
     args["bindingTimeout"].fail("is too short; use 1s or more");
   if (!enabled_.filter_timeout || timeout_ == model::duration::zero() ||
@@ -96,7 +100,38 @@ pre_filter_result dynamic_resources::pre_filter(const model::pod& pod, const nod
     return {std::move(answer), no_claims()};
   if (plan.empty())
     return {verdict::skip(), no_claims()};
+  const auto group = group_of(pod);
+  plan.preempts = plan.needs_devices() && pod.spec.may_preempt &&
+                  (lone_pods_preempt_ || (group ? cluster.find(*group) != nullptr : pod.job() != nullptr));
   return {.note = state::of(std::move(plan))};
+}
+
+bool dynamic_resources::are_devices_promised(const subject& who, const node_info& node) const {
+  const auto keeps_them = [&](const model::pod* waiting) {
+    if (const auto* kept = waiting->reservation())
+      return kept->keeps_devices;
+    return (lone_pods_preempt_ || waiting->job() != nullptr || group_of(*waiting)) &&
+           may_need_devices(*waiting, *node.node);
+  };
+  // Two that are nominated to one node would wait for each other.
+  return who.pod.nominated_node != node.node->name && std::ranges::any_of(who.what_if.added, keeps_them) &&
+         !who.note.as<claim_plan>().order_on(*node.node).claims.empty();
+}
+
+verdict dynamic_resources::judge_devices(const subject& who, const node_info& node) const {
+  const auto& plan = who.note.as<claim_plan>();
+  if (are_devices_promised(who, node))
+    return verdict::unresolvable("node(s) had their free devices promised to another pod");
+  auto& searches = who.nodes.index<node_searches>();
+  if (!plan.preempts)
+    return searches.judge(plan, node);
+  const auto freed = with_devices_freed(node, who.what_if.removed, who.nodes);
+  auto answer = freed ? searches.judge(plan, {.row = node.row, .node = node.node, .local_objects = freed})
+                      : searches.judge(plan, node);
+  if (answer.code == code::unresolvable && !answer.is_fleeting && node.local_objects &&
+      std::ranges::any_of(node.local_objects->pools, [](const auto& each) { return !each->in_use.empty(); }))
+    answer.code = code::unschedulable;
+  return answer;
 }
 
 verdict dynamic_resources::filter(const subject& who, const node_info& node) const {
@@ -104,7 +139,7 @@ verdict dynamic_resources::filter(const subject& who, const node_info& node) con
   if (plan.needs_devices() && !is_judged_again(who)) {
     if (auto answer = check_extended_resources(plan.extended, node); !answer.passed())
       return answer;
-    if (auto answer = who.nodes.index<node_searches>().judge(plan, node); !answer.passed())
+    if (auto answer = judge_devices(who, node); !answer.passed())
       return answer;
   }
   return std::ranges::all_of(plan.allocated,
@@ -122,8 +157,9 @@ std::optional<signature> dynamic_resources::filter_signature(const model::pod& /
   for (const auto& claim : plan.allocated)
     model::wire::put(result.bytes, claim->as<resource_claim>().allocation->nodes);
   result.bytes += plan.demand();
-  result.bytes +=
-    model::wire::encode(plan.unprepared.empty(), plan.extended.unbacked, plan.extended.leftovers.empty());
+  result.bytes += model::wire::encode(plan.unprepared.empty(), plan.extended.unbacked,
+                                      plan.extended.leftovers.empty(), plan.preempts);
+  result.reads_pods = plan.preempts;
   return result;
 }
 
@@ -233,10 +269,12 @@ void dynamic_resources::list_interests(const rejection& earlier, interest_list& 
     return;
   into.push_back({event::node_added | event::node_updated});
   into.push_back({event::object_changed, keys::of_kind(resource::device_classes)});
-  if (earlier.note.as<claim_plan>().needs_devices())
-    for (const auto key : {keys::freed_devices, keys::of_kind(resource::resource_slices),
-                           keys::of_kind(resource::device_taint_rules)})
-      into.push_back({event::object_changed, key});
+  if (!earlier.note.as<claim_plan>().needs_devices())
+    return;
+  into.push_back({event::placed_pod_removed, keys::is_nomination});
+  for (const auto key : {keys::freed_devices, keys::of_kind(resource::resource_slices),
+                         keys::of_kind(resource::device_taint_rules)})
+    into.push_back({event::object_changed, key});
 }
 
 bool dynamic_resources::may_help(const rejection& earlier, const change& what) const {
@@ -246,9 +284,11 @@ bool dynamic_resources::may_help(const rejection& earlier, const change& what) c
            !(node->before && node->before->labels == node->after->labels &&
              (plan->extended.backed.empty() ||
               node->before->allocatable.scalars == node->after->allocatable.scalars));
+  const bool wants_devices = plan != nullptr && plan->needs_devices();
+  if (const auto* placed = std::get_if<placement_change>(&what))
+    return wants_devices && placed->is_nomination;
   const auto& object = std::get<object_change>(what);
   const auto& key = object.key();
-  const bool wants_devices = plan != nullptr && plan->needs_devices();
   if (key.kind == resource::resource_slices || key.kind == resource::device_taint_rules)
     return wants_devices;
   if (key.kind != resource::resource_claims)

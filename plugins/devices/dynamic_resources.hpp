@@ -10,7 +10,8 @@ namespace usher::plugins {
 
 /// Gives a pod's ResourceClaims their devices. A node passes if it can use the claims that are allocated, and
 /// has devices for all the others together. Those are held from Reserve on, and written at PreBind with the
-/// pod as a consumer. Evicting pods cures nothing here.
+/// pod as a consumer. As in kube-scheduler, evicting pods cures nothing here, unless the pod is of a gang or
+/// a queue, or `preemptForDevices` is set.
 ///
 /// A claim that is held for another pod counts as allocated, so pods that share one need not wait for each
 /// other. The search is in allocator.hpp, and the claim that a pod may get for its extended resources in
@@ -73,17 +74,21 @@ public:
   review_result review(const placement& where, const node_table& cluster) const override;
 
   event_set retry_on() const override {
-    return event::node_added | event::node_updated | event::object_changed;
+    return event::node_added | event::node_updated | event::placed_pod_removed | event::object_changed;
   }
   bool may_help(const rejection& earlier, const change& what) const override;
   void list_interests(const rejection& earlier, interest_list& into) const override;
 
 private:
   claim_plan blank_plan() const;
+  verdict judge_devices(const subject& who, const node_info& node) const;
+  /// Whether the pod has to leave all devices of the node to a nominee or a placeholder.
+  bool are_devices_promised(const subject& who, const node_info& node) const;
 
   device_features enabled_;
   model::duration timeout_;
   model::duration binding_limit_;
+  bool lone_pods_preempt_;
 };
 
 } // namespace usher::plugins

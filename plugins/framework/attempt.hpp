@@ -10,6 +10,14 @@ struct active_plugin {
   model::hashed<plugins::signature> signature; ///< It may have none.
 };
 
+/// Who looks for victims if no node fits. The coordinator has what no shard has: every node and object.
+enum class victim_search : std::uint8_t {
+  in_shards,
+  groups_in_coordinator, ///< The shards leave it the nodes with members of pod groups.
+  by_policy,             ///< They leave it all nodes, and a `preemption_policy` says who may go.
+  none,                  ///< That policy lets nobody go.
+};
+
 /// What is asked of the nodes. By default it is which one is best, or else why none fits.
 struct node_query {
   struct node_points {
@@ -21,6 +29,9 @@ struct node_query {
   std::uint32_t eviction_plans = 0; ///< How many of those PostFilter should offer.
   bool tries_nominated_first = true;
   std::vector<node_points> extra_points; ///< Added to the plugins' totals. Sorted by node.
+  victim_search victims = victim_search::in_shards;
+  std::uint32_t members_to_place =
+    1; ///< Of the pod's gang, with this one. It weighs the gangs that may be evicted.
 };
 
 /// A pod and what PreFilter and PreScore worked out for it: all that a shard needs in order to judge it.
@@ -36,7 +47,15 @@ struct attempt {
   plugin_set refused_by = 0;
   std::string pre_score_error;
   node_query query;
+  /// The uids of the nominees and placeholders for which `makes_way_for` is not what their priority says.
+  /// Sorted.
+  std::vector<std::string> exceptions;
 
+  /// Whether the pod has to leave its room to that nominee or placeholder.
+  bool makes_way_for(const model::pod& waiting) const {
+    return waiting.uid != pod->uid && (waiting.spec.priority >= pod->spec.priority) !=
+                                        std::ranges::binary_search(exceptions, waiting.uid);
+  }
   /// Whether only one node can fit, as for the pod of a DaemonSet.
   bool is_pinned() const { return only_nodes && only_nodes->size() == 1; }
   /// Whether a node that fits has nothing to compete with, nor any extender to rank it for.

@@ -30,7 +30,7 @@ struct placement_change {
   std::uint64_t chosen_at = 0; ///< For a pod that is being assumed, the number of this change.
   std::vector<reservation> reservations;
   /// A nominated pod takes its room only from pods of its own priority or lower. Placing it on the same node
-  /// ends its nomination, with no change of its own.
+  /// ends its nomination, with no change of its own. It is set for a placeholder too.
   bool is_nomination = false;
   /// Set if no rule can tell the two versions apart, as when the watch shows an assumed pod bound.
   bool is_cosmetic = false;

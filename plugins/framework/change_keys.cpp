@@ -13,6 +13,8 @@ void add_keys(const model::pod& pod, key_list& into) {
 
 void add_keys(const placement_change& what, key_list& into) {
   into.push_back(keys::of_node(what.node));
+  if (what.is_nomination)
+    into.push_back(keys::is_nomination);
   for (const auto* pod : {what.before.get(), what.after.get()}) {
     if (pod == nullptr)
       continue;

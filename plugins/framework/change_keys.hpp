@@ -19,6 +19,7 @@ inline constexpr change_key any = 0;
 inline constexpr change_key has_volumes = 1;
 inline constexpr change_key has_ports = 2;
 inline constexpr change_key has_affinity_terms = 3;
+inline constexpr change_key is_nomination = 6; ///< Or a placeholder.
 change_key of_label(std::string_view key, std::string_view value);
 change_key of_namespace(std::string_view name);
 /// Of a node too.

@@ -14,7 +14,11 @@ struct filter_outcome {
   bool operator==(const filter_outcome&) const = default;
 };
 
-/// If the node has nominees that the pod has to make way for, it must pass with them there, and then without.
+/// The reason for a node that would pass but for its placeholders.
+inline constexpr std::string_view room_is_reserved = "node(s) had their free room reserved for a pod group";
+
+/// If the node has nominees or placeholders that the pod has to make way for, it must pass with them there,
+/// and then without.
 filter_outcome filter_node(const profile& profile, const attempt& attempt, const node_table& nodes,
                            const node_info& node);
 

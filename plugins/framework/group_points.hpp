@@ -13,23 +13,32 @@ struct gang {
   };
 
   model::object_ptr group;
-  std::vector<model::pod_ptr> pending; ///< The more important first.
-  std::vector<placed_member> placed;   ///< Bound or assumed. None is terminating.
-  std::size_t succeeded = 0;           ///< Other members, which have done their part and take no room.
+  std::vector<model::pod_ptr> pending;       ///< The more important first.
+  std::vector<placed_member> placed;         ///< Bound or assumed. None is terminating.
+  std::size_t succeeded = 0;                 ///< Other members, which have done their part and take no room.
+  std::vector<model::role_count> role_needs; ///< What the roles lack of their own minimums. None is zero.
 
   const model::group_terms& terms() const { return group->as<model::pod_group>().terms; }
   /// How many members count towards the minimum already.
   std::size_t counted() const { return placed.size() + succeeded; }
   /// How many of the pending members have to fit for any of them to be placed.
   std::size_t needed() const {
-    return std::max<std::ptrdiff_t>(1, terms().minimum - static_cast<std::ptrdiff_t>(counted()));
+    std::ptrdiff_t for_roles = 0;
+    for (const auto& each : role_needs)
+      for_roles += each.count;
+    return std::max<std::ptrdiff_t>({1, for_roles, terms().minimum - static_cast<std::ptrdiff_t>(counted())});
   }
 };
 
+/// A node is on the path if it has all of these labels.
+using label_path = std::vector<model::label>;
+
 /// The nodes that have one label. kube-scheduler calls it a placement.
 struct domain {
-  model::label label; ///< With no key it stands for every node, and `nodes` is empty.
+  model::label
+    label; ///< With no key it stands for every node, and `nodes` is empty unless there are `paths`.
   std::vector<const node_info*> nodes;
+  std::vector<label_path> paths; ///< If there are any, it has only the nodes that are on one of them too.
 };
 
 struct domains_result {

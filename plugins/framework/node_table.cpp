@@ -52,6 +52,8 @@ void node_table::apply(const change& what) {
     update(*object);
   else if (const auto* fitted = std::get_if<local_objects_change>(&what))
     update(*fitted);
+  else
+    update(std::get<pending_change>(what));
 }
 
 const node_info* node_table::find(const std::string& name) const {
@@ -71,6 +73,9 @@ void node_table::renumber(std::span<const row_id> order) {
   }
   for (auto& [name, row] : by_name_)
     row = renumbered[row];
+  for (auto& [id, rows] : reservations_)
+    for (auto& [old, placeholder] : std::exchange(rows, {}))
+      rows[renumbered[old]] = std::move(placeholder);
   free_rows_.clear();
   indexes_.clear();
 }
@@ -135,16 +140,47 @@ void node_table::update(const placement_change& what) {
 
 void node_table::update_nominee(const placement_change& what) {
   auto& row = row_for(what.node);
-  end_nomination(row, what.pod().uid);
-  if (what.after)
-    row.nominees.push_back(what.after);
+  if (what.pod().reservation() != nullptr) {
+    update_placeholder(row, what);
+  } else {
+    end_nomination(row, what.pod().uid);
+    if (what.after)
+      row.nominees.push_back(what.after);
+  }
   notify(row, [](table_index&) {});
   release_if_unused(what.node, row);
+}
+
+void node_table::update_placeholder(node_info& row, const placement_change& what) {
+  const auto& id = what.pod().uid;
+  std::erase_if(row.placeholders, [&](const auto& each) { return each->uid == id; });
+  auto& rows = reservations_[id];
+  if (what.after)
+    rows[row.row] = row.placeholders.emplace_back(what.after);
+  else
+    rows.erase(row.row);
+  if (rows.empty())
+    reservations_.erase(id);
+}
+
+void node_table::update(const pending_change& what) {
+  const bool had_job = what.before && what.before->job() != nullptr;
+  const bool has_job = what.after && what.after->job() != nullptr;
+  if (!had_job && !has_job)
+    return;
+  if (has_job)
+    pending_jobs_[what.after->uid] = what.after;
+  else
+    pending_jobs_.erase(what.before->uid);
+  const pending_change own{had_job ? what.before : nullptr, has_job ? what.after : nullptr};
+  for_each_index([&](table_index& index) { index.pending_changed(own); });
 }
 
 void node_table::update(const object_change& what) {
   // Indexes get the very object that they saw before, even if the change has crossed from another process.
   const object_change own{objects_.put(what.key(), what.after), what.after};
+  if (is_pod_group(what.key().kind) && !what.key().name.empty())
+    pod_group_count_ = pod_group_count_ + (own.after ? 1 : 0) - (own.before ? 1 : 0);
   if (own.before || own.after)
     for_each_index([&](table_index& index) { index.object_changed(own); });
 }
@@ -183,6 +219,8 @@ table_index& node_table::adopt(const void* type, std::unique_ptr<table_index> in
     index->row_changed(row);
   }
   objects_.for_each([&](const model::object_ptr& object) { index->object_changed({nullptr, object}); });
+  for (const auto& [uid, pod] : pending_jobs_)
+    index->pending_changed({nullptr, pod});
   return *indexes_.emplace_back(type, std::move(index)).second;
 }
 

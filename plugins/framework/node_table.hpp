@@ -26,8 +26,12 @@ struct node_info {
   /// The pending pods that are nominated to it. They are not in `used`.
   std::vector<model::pod_ptr> nominees;
   local_objects_ptr local_objects; ///< Null if it has none, or the Node is absent.
+  /// One for each `room_reservation` here. They are not in `used` either.
+  std::vector<model::pod_ptr> placeholders;
 
-  bool is_in_use() const { return node || !pods.empty() || !nominees.empty(); }
+  /// Whether it has nominees or placeholders.
+  bool has_promised_room() const { return !nominees.empty() || !placeholders.empty(); }
+  bool is_in_use() const { return node || !pods.empty() || has_promised_room(); }
   void add(placed_pod placed);
   /// Returns what it removed, which has no pod if the uid is not here.
   placed_pod remove(const model::pod_uid& uid);
@@ -43,9 +47,11 @@ public:
   virtual void node_changed(const node_info& /*row*/, const model::node* /*before*/) {}
   virtual void pod_added(const node_info& /*row*/, const placed_pod& /*pod*/) {}
   virtual void pod_removed(const node_info& /*row*/, const placed_pod& /*pod*/) {}
-  /// Follows each of those three, and any change to the nominees or the local objects.
+  /// Follows each of those three, and any change to the nominees, the placeholders or the local objects.
   virtual void row_changed(const node_info& /*row*/) {}
   virtual void object_changed(const object_change& /*what*/) {}
+  /// Only for pods that have a `job`, and not in a shard. Such a pod is pending until it is bound.
+  virtual void pending_changed(const pending_change& /*what*/) {}
 };
 
 /// Nodes, their pods, and the other objects that rules read. The coordinator has a table of everything. Each
@@ -70,6 +76,14 @@ public:
   const model::object* find(const model::object_key& key) const { return objects_[key].get(); }
   const auto& objects_of(model::resource kind) const { return objects_.of(kind); }
   const object_table& objects() const { return objects_; }
+
+  /// Of any API.
+  bool has_pod_groups() const { return pod_group_count_ > 0; }
+
+  /// The placeholders of one reservation, by row. There is at least one.
+  using reserved_rows = std::map<row_id, model::pod_ptr>;
+  /// By their `id`.
+  const std::map<std::string, reserved_rows>& reservations() const { return reservations_; }
 
   /// The time of day, for the rules that see the whole cluster. In a shard it stays at the start of 1970.
   model::timestamp time() const { return time_; }
@@ -107,7 +121,9 @@ private:
   void update(const placement_change& what);
   void update(const object_change& what);
   void update(const local_objects_change& what);
+  void update(const pending_change& what);
   void update_nominee(const placement_change& what);
+  void update_placeholder(node_info& row, const placement_change& what);
   node_info& row_for(const std::string& name);
   void release_if_unused(const std::string& name, const node_info& row);
   table_index& adopt(const void* type, std::unique_ptr<table_index> index) const;
@@ -121,6 +137,9 @@ private:
   model::quick_map<std::string, row_id> by_name_;
   row_set present_;
   object_table objects_;
+  std::size_t pod_group_count_ = 0;
+  std::map<std::string, reserved_rows> reservations_;
+  std::map<model::pod_uid, model::pod_ptr> pending_jobs_;
   mutable std::vector<std::pair<const void*, std::unique_ptr<table_index>>> indexes_;
   model::timestamp time_;
 };

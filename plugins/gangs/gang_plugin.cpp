@@ -32,10 +32,15 @@ pre_filter_result gang_plugin::pre_filter(const model::pod& pod, const node_tabl
 }
 
 verdict gang_plugin::filter(const subject& who, const node_info& node) const {
-  const auto& [key, wanted] = who.note.as<note>().domain;
-  if (const auto* value = find_label(node.node->labels, key); value != nullptr && *value == wanted)
+  const auto has = [&](const model::label& wanted) {
+    const auto* value = find_label(node.node->labels, wanted.key);
+    return value != nullptr && *value == wanted.value;
+  };
+  const auto is_on = [&](const label_path& path) { return std::ranges::all_of(path, has); };
+  const auto& [domain, lacks_room, has_resources, paths] = who.note.as<note>();
+  if ((domain.key.empty() || has(domain)) && (paths.empty() || std::ranges::any_of(paths, is_on)))
     return {};
-  return verdict::unresolvable(fmt::format("node(s) were outside the pod group's domain {}={}", key, wanted));
+  return verdict::unresolvable("node(s) were outside the pod group's domain " + domain_text(domain, paths));
 }
 
 void gang_plugin::list_interests(const rejection& earlier, interest_list& into) const {
@@ -48,7 +53,7 @@ void gang_plugin::list_interests(const rejection& earlier, interest_list& into) 
   for (const auto& each : pod.spec.resource_claims)
     into.push_back({event::object_changed,
                     keys::of_object(model::resource::resource_claims, pod.namespace_name, each.name)});
-  const auto& [domain, lacks_room, has_resources] = earlier.note.as<note>();
+  const auto& [domain, lacks_room, has_resources, paths] = earlier.note.as<note>();
   if (!lacks_room && domain.key.empty())
     return;
   into.push_back({event::any_node});
@@ -62,7 +67,7 @@ void gang_plugin::list_interests(const rejection& earlier, interest_list& into) 
 bool gang_plugin::may_help(const rejection& earlier, const change& what) const {
   if (earlier.note.empty())
     return false;
-  const auto& [domain, lacks_room, has_resources] = earlier.note.as<note>();
+  const auto& [domain, lacks_room, has_resources, paths] = earlier.note.as<note>();
   const auto* object = std::get_if<object_change>(&what);
   // The other members may be waiting for this one's claim.
   if (object != nullptr && object->key().kind == model::resource::resource_claims)
@@ -80,14 +85,22 @@ bool gang_plugin::may_help(const rejection& earlier, const change& what) const {
 }
 
 void confine(attempt& attempt, const profile& profile, const confinement& within) {
-  const auto& [by, domain] = within;
-  if (domain.key.empty() || !attempt.refusal.passed())
+  const auto& [by, domain, paths] = within;
+  if ((domain.key.empty() && paths.empty()) || attempt.refusal.code > code::unschedulable)
     return;
   const auto position =
     std::ranges::find(profile.filter, by, &enabled<filter_plugin>::id) - profile.filter.begin();
   attempt.filters.insert(attempt.filters.begin(),
-                         {static_cast<std::uint8_t>(position), signature::of(domain)});
-  attempt.filter_notes.set(by, state::of(gang_plugin::note{domain}));
+                         {static_cast<std::uint8_t>(position), signature::of(domain, paths)});
+  attempt.filter_notes.set(by, state::of(gang_plugin::note{.domain = domain, .paths = paths}));
+}
+
+std::string domain_text(const model::label& domain, std::span<const label_path> paths) {
+  std::string text;
+  if (paths.size() == 1)
+    for (const auto& [key, value] : paths.front())
+      text += fmt::format("{}={},", key, value);
+  return domain.key.empty() ? text.substr(0, text.size() - 1) : text + domain.key + '=' + domain.value;
 }
 
 } // namespace usher::plugins

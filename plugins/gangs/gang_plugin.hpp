@@ -16,6 +16,7 @@ public:
     /// Its members are alike, and resources have kept none of them off any node. So if another pod's going
     /// helps, the plugin that has rejected a member says so.
     bool has_resources = false;
+    std::vector<label_path> paths; ///< See `domain`.
   };
 
   /// The profile's plugin for the PodGroups of this kind, if it has one that is enabled at Permit.
@@ -27,6 +28,7 @@ public:
 
   /// Refuses a pod of Kubernetes 1.35's Workload API, and skips any other. See `confine`.
   pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
+  bool is_reusable() const override { return true; }
   bool filter_needs_note() const override { return true; }
   verdict filter(const subject& who, const node_info& node) const override;
   event_set retry_on() const override {
@@ -47,9 +49,17 @@ public:
 
 /// The topology domain that a member of a gang has to stay in. By default the pod may go anywhere.
 struct confinement {
-  plugin_id plugin = 0; ///< The profile's gang_plugin, whose Filter checks it.
-  model::label domain;  ///< The label of the domain's nodes. It has no key if there is no domain.
+  plugin_id plugin = 0;          ///< The profile's gang_plugin, whose Filter checks it.
+  model::label domain;           ///< The label of the domain's nodes. It has no key if there is no domain.
+  std::vector<label_path> paths; ///< See `domain`.
+
+  static confinement to(plugin_id plugin, const plugins::domain& where) {
+    return {plugin, where.label, where.paths};
+  }
 };
+
+/// Such as `block=a,rack=r1`. It leaves the paths out unless there is just one.
+std::string domain_text(const model::label& domain, std::span<const label_path> paths);
 
 /// Adds that filter to an attempt that has just been prepared.
 void confine(attempt& attempt, const profile& profile, const confinement& within);

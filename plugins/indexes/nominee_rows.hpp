@@ -6,11 +6,11 @@
 
 namespace usher::plugins {
 
-/// The rows of the nodes that some pod is nominated to.
+/// The rows of the nodes that have a nominee or a placeholder.
 class nominee_rows final : public table_index {
 public:
   void row_changed(const node_info& row) override {
-    if (row.node && !row.nominees.empty())
+    if (row.node && row.has_promised_room())
       rows_.insert(row.row);
     else
       rows_.erase(row.row);

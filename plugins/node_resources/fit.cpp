@@ -1,5 +1,6 @@
 #include "usher/plugins/node_resources/fit.hpp"
 
+#include "usher/plugins/devices/device_counts.hpp"
 #include "usher/plugins/node_resources/device_amounts.hpp"
 
 #include <boost/container/small_vector.hpp>
@@ -47,6 +48,18 @@ template <strategy Strategy>
 points mean(weighted_sum total) {
   const double exact = static_cast<double>(total.sum) / (total.weights > 1 ? total.weights : 1);
   return static_cast<points>(Strategy == strategy::requested_to_capacity_ratio ? exact + 0.5 : exact);
+}
+
+/// Those of the domain's nodes, with the members' among those in use.
+device_count devices_with(const proposal& what, const node_table& cluster) {
+  device_count sum;
+  for (const auto* node : what.domain.nodes) {
+    const auto own = count_devices_on(*node);
+    sum = {sum.all + own.all, sum.in_use + own.in_use};
+  }
+  for (const auto& pod : what.pods)
+    sum.in_use = model::saturating_add(sum.in_use, devices_requested_by(*pod, cluster).total());
+  return sum;
 }
 
 /// Calls `use` with the strategy as a template argument.
@@ -287,12 +300,16 @@ std::optional<signature> node_resources_fit::score_signature(const model::pod& p
   return amounts_signature(scored_.amounts_in(pod.spec.scored_request), note);
 }
 
-points node_resources_fit::score_proposal(const proposal& what, const node_table& /*cluster*/) const {
+points node_resources_fit::score_proposal(const proposal& what, const node_table& cluster) const {
   model::resource_list of_all; // So that a member that does not fit takes no resource out of the mean.
-  for (const auto& pod : what.gang.pending)
+  bool has_claims = false;
+  for (const auto& pod : what.gang.pending) {
     of_all += pod->spec.scored_request;
+    has_claims |= !pod->spec.resource_claims.empty();
+  }
+  of_all += what.gang.terms().least_resources;
   weighted_sum total;
-  scored_.for_each(of_all, [&](const scored_resources::demand& wanted) {
+  const auto add = [&](const scored_resources::demand& wanted) {
     model::int128 used = 0;
     model::int128 allocatable = 0;
     for (const auto& pod : what.pods)
@@ -302,7 +319,16 @@ points node_resources_fit::score_proposal(const proposal& what, const node_table
       allocatable += node->node->allocatable[wanted.name];
     }
     total += rate<strategy::most_allocated>(used, allocatable, wanted.weight, shape_);
-  });
+  };
+  for (const auto& each : of_all.scalars)
+    if (model::is_extended_resource(each.name))
+      add({each.name});
+  if (has_claims) {
+    const auto [all, in_use] = devices_with(what, cluster);
+    total += rate<strategy::most_allocated>(in_use, all, 1, shape_);
+  }
+  if (total.weights == 0)
+    scored_.for_each(of_all, add);
   return mean<strategy::most_allocated>(total);
 }
 

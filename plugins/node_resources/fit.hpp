@@ -49,7 +49,8 @@ public:
   std::optional<signature> score_signature(const model::pod& pod, const state& note) const override;
   scanner_ptr score_scanner(const subject& who, instruction_set set) const override;
 
-  /// MostAllocated whatever the strategy, with the domain's nodes summed as one.
+  /// MostAllocated whatever the strategy, with the domain's nodes summed as one. It goes by the extended
+  /// resources and devices that the gang asks for, and by the strategy's resources if it asks for none.
   points score_proposal(const proposal& what, const node_table& cluster) const override;
   bool favours_whole_gangs() const override { return true; }
 

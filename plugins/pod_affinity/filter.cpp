@@ -63,11 +63,12 @@ void add_terms_of_nominees(const model::pod& pod, const node_table& cluster,
       known.insert(model::hash_of(std::get<affinity_term>(*each.group)));
   }
   for (const auto row : rows)
-    for (const auto& nominee : cluster.rows()[row].nominees)
-      for (const auto& term : nominee->spec.affinity_terms)
-        if (forbids(term) && applies_to(term, pod, namespace_labels) &&
-            known.insert(model::hash_of(term)).second)
-          into.push_back(count_around(term, term.topology_key, cluster).counts);
+    for (const auto* waiting : {&cluster.rows()[row].nominees, &cluster.rows()[row].placeholders})
+      for (const auto& nominee : *waiting)
+        for (const auto& term : nominee->spec.affinity_terms)
+          if (forbids(term) && applies_to(term, pod, namespace_labels) &&
+              known.insert(model::hash_of(term)).second)
+            into.push_back(count_around(term, term.topology_key, cluster).counts);
 }
 
 bool has_company(const subject& who, const node_info& node, const requirements& note) {

@@ -1,9 +1,12 @@
 #include "usher/plugins/preemption/default_preemption.hpp"
 
+#include "usher/plugins/devices/freed_devices.hpp"
 #include "usher/plugins/indexes/row_order.hpp"
 #include "usher/plugins/node_resources/fit.hpp"
+#include "usher/plugins/preemption/gang_losses.hpp"
 #include "usher/plugins/preemption/group_victims.hpp"
 #include "usher/plugins/preemption/option_memory.hpp"
+#include "usher/plugins/preemption/priority_rules.hpp"
 #include "usher/plugins/runtime/outcome.hpp"
 
 #include <fmt/core.h>
@@ -35,23 +38,27 @@ struct finding {
 };
 
 /// Whether the pod's nominated node could still do, and has pods that are making way.
-bool awaits_victims(const model::pod& pod, const node_info* nominated,
+bool awaits_victims(const attempt& attempt, const node_info* nominated,
                     std::span<const node_info* const> resolvable) {
+  const bool goes_by_priority = attempt.query.victims < victim_search::by_policy;
   return nominated != nullptr && std::ranges::find(resolvable, nominated) != resolvable.end() &&
          std::ranges::any_of(nominated->pods, [&](const placed_pod& each) {
-           return each.pod->preempted && each.pod->spec.priority < pod.spec.priority;
+           return each.pod->preempted &&
+                  (!goes_by_priority || each.pod->spec.priority < attempt.pod->spec.priority);
          });
 }
 
-/// The search among one shard's nodes, or `by_groups` among those that the shards have left.
+/// The search among one shard's nodes, or with `rules` among those that the shards have left.
 class node_search {
 public:
-  node_search(const profile& profile, const attempt& attempt, const node_table& nodes, bool by_groups = false)
-    : profile_(profile), attempt_(attempt), nodes_(nodes), memory_(nodes.index<option_memory>()),
-      by_groups_(by_groups) {
+  node_search(const profile& profile, const attempt& attempt, const node_table& nodes,
+              const eviction_rules* rules = nullptr)
+    : profile_(profile), attempt_(attempt), nodes_(nodes), memory_(nodes.index<option_memory>()) {
+    if (rules != nullptr)
+      by_groups_.emplace(profile, attempt, nodes, *rules);
     for (const auto& each : attempt.filters)
       if (const auto& filter = profile.filter[each.position];
-          profile.name_of(filter.id) == node_resources_fit::name && !by_groups)
+          profile.name_of(filter.id) == node_resources_fit::name && !by_groups_)
         fit_ = {dynamic_cast<const node_resources_fit*>(filter.plugin), filter.id};
   }
 
@@ -65,11 +72,17 @@ public:
     if (outranked.empty())
       return found;
 
-    const auto signature = attempt_.refusal.passed() ? joint_filter_signature(attempt_) : std::nullopt;
+    // What a policy allows, and which devices a victim frees, change with more than the node.
+    const bool is_of_the_moment =
+      attempt_.query.victims == victim_search::by_policy || preempts_for_devices(profile_, attempt_);
+    const auto signature =
+      attempt_.refusal.passed() && !is_of_the_moment ? joint_filter_signature(attempt_) : std::nullopt;
     options_ = signature ? &memory_.column_for(*signature) : &unremembered_;
     options_->resize(nodes_.rows().size());
     forget_nominated_node();
-    if (attempt_.query.eviction_plans > 0)
+    if (is_of_the_moment)
+      found.best = several_of(most_promising(outranked));
+    else if (attempt_.query.eviction_plans > 0)
       found.best = several_of(outranked);
     else if (auto only = best_of(outranked))
       found.best.push_back(std::move(*only));
@@ -87,7 +100,9 @@ private:
     const auto& order = row_order::of(nodes_);
     using standing = std::pair<preemption_cost, row_order::turn>;
     const auto upper_bound = [&](const node_info* node) {
-      return standing{least_cost_on(*node), order.turn_of(node->row)};
+      standing bound{least_cost_on(*node), order.turn_of(node->row)};
+      bound.first.broken_gangs = by_groups_ ? -1 : 0;
+      return bound;
     };
     const node_info* best = nullptr;
     standing to_beat;
@@ -100,7 +115,7 @@ private:
           return;
       }
       const auto& option = option_on(*node);
-      if (const standing own{option.preemption_cost, order.turn_of(node->row)};
+      if (const standing own{cost_of(option), order.turn_of(node->row)};
           !option.victims.empty() && (best == nullptr || own < to_beat)) {
         best = node;
         to_beat = own;
@@ -111,6 +126,29 @@ private:
     if (best == nullptr)
       return std::nullopt;
     return target{to_beat.first, best->last_chosen, best->node->name, option_on(*best).victims};
+  }
+
+  /// Searches the nodes from that with the cheapest victim on, until enough of them would do, and returns
+  /// those.
+  std::vector<const node_info*> most_promising(std::span<const node_info* const> candidates) {
+    constexpr std::size_t enough = 100;
+    const bool needs_victim_there = attempt_.refusal.passed();
+    std::vector<std::tuple<std::optional<preemption_cost>, row_order::turn, const node_info*>> ranked;
+    for (const auto* node : candidates)
+      if (const auto least = by_groups_->least_cost_on(*node); least || !needs_victim_there)
+        ranked.emplace_back(least, row_order::of(nodes_).turn_of(node->row), node);
+    std::ranges::sort(ranked);
+    std::vector<const node_info*> found;
+    for (const auto& [least, turn, node] : ranked)
+      if (found.size() < enough && !option_on(*node).victims.empty())
+        found.push_back(node);
+    return found;
+  }
+
+  preemption_cost cost_of(const eviction_option& option) const {
+    auto cost = option.preemption_cost;
+    cost.misfit = misfit_of(option.broken_room, attempt_);
+    return cost;
   }
 
   /// That of as many victims as the pod's requests take at least.
@@ -134,9 +172,9 @@ private:
     std::vector<target> found;
     for (const auto* node : candidates)
       if (const auto& option = option_on(*node); !option.victims.empty())
-        found.push_back({option.preemption_cost, node->last_chosen, node->node->name, option.victims});
+        found.push_back({cost_of(option), node->last_chosen, node->node->name, option.victims});
     std::ranges::sort(found, {}, &target::rank);
-    found.resize(std::min<std::size_t>(found.size(), attempt_.query.eviction_plans));
+    found.resize(std::min<std::size_t>(found.size(), std::max(1U, attempt_.query.eviction_plans)));
     return found;
   }
 
@@ -152,7 +190,7 @@ private:
 
   const eviction_option& option_on(const node_info& node) {
     if (!(*options_)[node.row].option) {
-      auto option = (by_groups_ ? select_group_victims : select_victims)(profile_, attempt_, nodes_, node);
+      auto option = by_groups_ ? by_groups_->on(node) : select_victims(profile_, attempt_, nodes_, node);
       if (option.obstacle.verdict.is_fleeting)
         uncacheable_.push_back(node.row);
       memory_.remember(*options_, node.row, std::move(option));
@@ -171,7 +209,7 @@ private:
   const attempt& attempt_;
   const node_table& nodes_;
   option_memory& memory_;
-  bool by_groups_;
+  std::optional<victim_selection> by_groups_;
   enabled<node_resources_fit> fit_; ///< It has no plugin if that gives no bound.
   option_memory::column unremembered_;
   option_memory::column* options_ = nullptr;
@@ -197,14 +235,28 @@ state default_preemption::search(const profile& profile, const attempt& attempt,
   const auto& pod = *attempt.pod;
   if (!pod.spec.may_preempt)
     return {};
-  if (awaits_victims(pod, nodes.find(pod.nominated_node), resolvable))
+  if (awaits_victims(attempt, nodes.find(pod.nominated_node), resolvable))
     return state::of(finding{.awaits_victims = true});
-  if (!goes_by_groups_)
+  const auto how = attempt.query.victims;
+  if (how == victim_search::none) {
+    finding found{.nodes = resolvable.size()};
+    found.obstacles.count(verdict::unresolvable(no_victims), 0, resolvable.size());
+    return state::of(std::move(found));
+  }
+  const bool wants_devices = preempts_for_devices(profile, attempt);
+  if (how == victim_search::in_shards && !goes_by_groups_ && !wants_devices)
     return state::of(node_search{profile, attempt, nodes}.run(resolvable));
+
+  const auto is_left = [&](const node_info& node) {
+    const auto& bounds = nodes.index<option_memory>().bounds_on(node);
+    const bool outranks_some = bounds.least_cost(1).top_priority < pod.spec.priority;
+    return how == victim_search::by_policy || (wants_devices && outranks_some) ||
+           (bounds.has_group_members() && (outranks_some || goes_by_groups_));
+  };
   std::vector<const node_info*> own;
   std::vector<std::string> others;
   for (const auto* node : resolvable)
-    has_group_members(*node) ? others.push_back(node->node->name) : own.push_back(node);
+    is_left(*node) ? others.push_back(node->node->name) : own.push_back(node);
   auto found = node_search{profile, attempt, nodes}.run(own);
   found.left_to_coordinator = std::move(others);
   return state::of(std::move(found));
@@ -212,8 +264,6 @@ state default_preemption::search(const profile& profile, const attempt& attempt,
 
 state default_preemption::search_cluster(const profile& profile, const attempt& attempt,
                                          const node_table& cluster, std::span<const state> findings) const {
-  if (!goes_by_groups_)
-    return {};
   std::vector<const node_info*> left;
   for (const auto& each : findings) {
     if (each.as<finding>().awaits_victims)
@@ -222,7 +272,30 @@ state default_preemption::search_cluster(const profile& profile, const attempt& 
       if (const auto* node = cluster.find(node_name))
         left.push_back(node);
   }
-  return left.empty() ? state{} : state::of(node_search{profile, attempt, cluster, true}.run(left));
+  const auto& pod = *attempt.pod;
+  if (const auto* nominated = cluster.find(pod.nominated_node);
+      nominated != nullptr && preempts_for_devices(profile, attempt) &&
+      !abandoned_claims(*nominated, cluster).empty())
+    return state::of(finding{.awaits_victims = true});
+  if (left.empty())
+    return {};
+  return state::of(node_search{profile, attempt, cluster, rules_for(profile, pod, cluster).get()}.run(left));
+}
+
+std::unique_ptr<eviction_rules> default_preemption::rules_for(const profile& profile,
+                                                              const model::pod& preemptor,
+                                                              const node_table& cluster) const {
+  if (profile.evicting != nullptr && preemptor.job() != nullptr &&
+      profile.evicting->may_evict(preemptor, cluster))
+    return profile.evicting->rules_for(preemptor, cluster);
+  return std::make_unique<priority_rules>(preemptor.spec.priority, goes_by_groups_, cluster);
+}
+
+const default_preemption* default_preemption::of(const profile& profile) {
+  for (const auto& each : profile.post_filter)
+    if (const auto* found = dynamic_cast<const default_preemption*>(each.plugin))
+      return found;
+  return nullptr;
 }
 
 post_filter_result default_preemption::post_filter(const subject& who,

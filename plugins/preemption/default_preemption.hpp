@@ -2,6 +2,7 @@
 
 #include "usher/plugins/framework/features.hpp"
 #include "usher/plugins/runtime/cluster_search.hpp"
+#include "usher/plugins/runtime/policies.hpp"
 
 namespace usher::plugins {
 
@@ -21,9 +22,16 @@ public:
 
   default_preemption(const model::field& args, const features& enabled);
 
+  /// Null if the profile does not have it at PostFilter.
+  static const default_preemption* of(const profile& profile);
+  /// Those of the profile's preemption policy if it governs the pod, and else those of priority.
+  std::unique_ptr<eviction_rules> rules_for(const profile& profile, const model::pod& preemptor,
+                                            const node_table& cluster) const;
+
   state search(const profile& profile, const attempt& attempt, const node_table& nodes,
                std::span<const node_info* const> resolvable) const override;
-  /// Weighs the nodes with members of pod groups, which may span shards.
+  /// Weighs the nodes with members of pod groups, which may span shards. It weighs all nodes for a pod that a
+  /// policy governs or that preempts for devices, and then stops at the hundredth that would do.
   state search_cluster(const profile& profile, const attempt& attempt, const node_table& cluster,
                        std::span<const state> findings) const override;
   /// A pod keeps its nomination while it may not preempt, and loses it if no node would do.

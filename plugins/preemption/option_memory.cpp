@@ -69,8 +69,10 @@ void option_memory::row_changed(const node_info& row) {
 }
 
 void option_memory::object_changed(const object_change& what) {
-  if (what.key().kind == model::resource::pod_groups)
+  if (is_pod_group(what.key().kind))
     forget_rows_of(what.key());
+  else if (const auto group = group_of(what.after ? *what.after : *what.before))
+    forget_rows_of(*group);
   if (what.key().kind != model::resource::disruption_budgets)
     return;
   if (const auto covered = rows_by_budget_.extract(what.before.get()))

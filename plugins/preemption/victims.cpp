@@ -1,5 +1,6 @@
 #include "usher/plugins/preemption/victims.hpp"
 
+#include "usher/model/objects/group_membership.hpp"
 #include "usher/plugins/indexes/pods/selecting_objects.hpp"
 
 namespace usher::plugins {
@@ -33,7 +34,11 @@ preemption_cost cost_of(std::span<const model::pod_ptr> victims, std::int32_t vi
   std::int64_t sum = 0;
   for (const auto& victim : victims)
     sum += std::int64_t{victim->spec.priority} - INT32_MIN;
-  return {violations, victims.front()->spec.priority, sum, victims.size(), -victims.front()->started_at};
+  return {.budget_violations = violations,
+          .top_priority = victims.front()->spec.priority,
+          .priority_sum = sum,
+          .victims = victims.size(),
+          .seniority = -victims.front()->started_at};
 }
 
 } // namespace
@@ -104,7 +109,9 @@ const model::resource_list& victim_bounds::largest_request(std::int32_t priority
   return std::prev(std::partition_point(largest_.begin() + 1, largest_.end(), is_below))->second;
 }
 
-victim_bounds::victim_bounds(const node_info& node) {
+victim_bounds::victim_bounds(const node_info& node)
+  : has_group_members_(
+      std::ranges::any_of(node.pods, [](const auto& each) { return group_of(*each.pod).has_value(); })) {
   std::vector<std::tuple<std::int32_t, std::int64_t, const model::resource_list*>> ranks; // With seniority.
   ranks.reserve(node.pods.size());
   for (const auto& placed : node.pods)
@@ -122,8 +129,10 @@ victim_bounds::victim_bounds(const node_info& node) {
   }
   ranks.resize(std::min<std::size_t>(ranks.size(), most_counted));
   for (std::int64_t sum = 0; const auto& [priority, seniority, request] : ranks)
-    least_costs_.push_back(
-      {0, priority, sum += std::int64_t{priority} - INT32_MIN, least_costs_.size() + 1, seniority});
+    least_costs_.push_back({.top_priority = priority,
+                            .priority_sum = sum += std::int64_t{priority} - INT32_MIN,
+                            .victims = least_costs_.size() + 1,
+                            .seniority = seniority});
   if (least_costs_.empty())
     least_costs_.push_back({.top_priority = INT32_MAX});
 }

@@ -7,7 +7,11 @@ namespace usher::plugins {
 /// What evicting a set of pods costs. The members are in the order in which they decide, and lower is better.
 struct preemption_cost {
   std::int32_t budget_violations = 0;
+  std::int64_t top_rank = 0; ///< By a preemption policy.
   std::int32_t top_priority = 0;
+  /// How many gangs fall below their minimum. It is -1 if all victims are of gangs that are below it already.
+  std::int32_t broken_gangs = 0;
+  std::int64_t misfit = 0;       ///< How ill the size of those gangs suits what the preemptor needs.
   std::int64_t priority_sum = 0; ///< Each one is raised by 2³¹, so that no victim lowers it.
   std::uint64_t victims = 0;
   std::int64_t seniority = 0; ///< Minus the start of the oldest victim of the top priority.
@@ -24,6 +28,7 @@ struct eviction_option {
   /// Those that cover a pod that might have gone, in the table that was searched.
   std::vector<const model::object*> budgets;
   std::vector<model::object_key> groups; ///< The PodGroups that it depends on.
+  model::resource_list broken_room; ///< What the members of the gangs that it breaks request, on all nodes.
 };
 
 /// Charges would-be victims to their disruption budgets, one after another.
@@ -58,6 +63,7 @@ public:
   const preemption_cost& least_cost(std::size_t victims) const {
     return least_costs_[std::clamp<std::size_t>(victims, 1, least_costs_.size()) - 1];
   }
+  bool has_group_members() const { return has_group_members_; }
   /// No pod of the node that is below this priority requests more of anything.
   const model::resource_list& largest_request(std::int32_t priority) const;
 
@@ -65,6 +71,7 @@ private:
   std::vector<preemption_cost> least_costs_; ///< Of the one least important pod, of the two, and so on.
   /// By priority, among the pods up to that one. It has only those where it grows.
   std::vector<std::pair<std::int32_t, model::resource_list>> largest_;
+  bool has_group_members_ = false;
 };
 
 /// How many of the node's pods below this priority `select_victims` takes to overdraw no budget.

@@ -50,13 +50,35 @@ struct filter_run {
   filter_outcome with_nominees(const node_info& node) const {
     std::vector<const model::pod*> added;
     std::optional<node_info> crowded;
-    for (const auto& nominee : node.nominees) {
-      if (nominee->spec.priority >= attempt.pod->spec.priority && nominee->uid != attempt.pod->uid) {
-        (crowded ? *crowded : crowded.emplace(node)).add({nominee});
-        added.push_back(nominee.get());
+    const auto add = [&](const std::vector<model::pod_ptr>& waiting) {
+      const auto before = added.size();
+      for (const auto& each : waiting) {
+        if (attempt.makes_way_for(*each)) {
+          (crowded ? *crowded : crowded.emplace(node)).add({each});
+          added.push_back(each.get());
+        }
       }
-    }
-    return crowded ? once(*crowded, added) : filter_outcome{};
+      return added.size() > before;
+    };
+    auto outcome = add(node.nominees) ? once(*crowded, added) : filter_outcome{};
+    return outcome.verdict.passed() && add(node.placeholders) ? with_placeholders(node, *crowded, added)
+                                                              : outcome;
+  }
+
+  /// A node that fails without them too passes here, as the other reason says more.
+  filter_outcome with_placeholders(const node_info& node, const node_info& crowded,
+                                   std::span<const model::pod* const> added) const {
+    auto first_only = *this;
+    first_only.all = nullptr;
+    auto outcome = first_only.once(crowded, added);
+    if (outcome.verdict.passed() || outcome.verdict.is_error())
+      return outcome;
+    if (!first_only.once(node).verdict.passed())
+      return {};
+    outcome.verdict = verdict::unschedulable(std::string{room_is_reserved});
+    if (all != nullptr)
+      *all = {outcome.verdict, just(outcome.plugin)};
+    return outcome;
   }
 
   /// A nominee may never arrive, so the pod must not depend on it either.
@@ -88,7 +110,8 @@ filter_outcome filter_with_nominees(const profile& profile, const attempt& attem
 std::optional<signature> joint_filter_signature(const attempt& attempt) {
   if (std::ranges::any_of(attempt.filters, [](const active_plugin& each) { return !each.signature; }))
     return std::nullopt;
-  return signature::with_pods(attempt.pod->spec.scheduler_name, attempt.pod->spec.priority, attempt.filters);
+  return signature::with_pods(attempt.pod->spec.scheduler_name, attempt.pod->spec.priority, attempt.filters,
+                              attempt.exceptions);
 }
 
 trial::trial(const profile& profile, const attempt& attempt, const node_table& nodes, const node_info& node,
@@ -97,7 +120,8 @@ trial::trial(const profile& profile, const attempt& attempt, const node_table& n
                                                                .node = node.node,
                                                                .last_chosen = node.last_chosen,
                                                                .nominees = node.nominees,
-                                                               .local_objects = node.local_objects},
+                                                               .local_objects = node.local_objects,
+                                                               .placeholders = node.placeholders},
     removed_elsewhere_(std::move(leaving_elsewhere)) {
   std::vector<bool> leaves(node.pods.size());
   removed_.reserve(leaving.size());

@@ -1,5 +1,7 @@
 #include "usher/plugins/runtime/prepare_attempt.hpp"
 
+#include "usher/plugins/runtime/policies.hpp"
+#include "usher/plugins/runtime/promised_room.hpp"
 #include "usher/plugins/runtime/replica_plans.hpp"
 
 #include <fmt/format.h>
@@ -53,6 +55,8 @@ public:
     if (attempt_.refusal.code > code::unschedulable)
       return;
 
+    if (cluster_.has_pod_groups() || pod().job() != nullptr)
+      prepare_for_groups();
     // kube-scheduler filters the nominated node before it looks at the narrowed set.
     if (const auto& nominated = pod().nominated_node; attempt_.only_nodes && !nominated.empty())
       if (auto& names = *attempt_.only_nodes; !std::ranges::binary_search(names, nominated))
@@ -76,6 +80,16 @@ public:
 
 private:
   const model::pod& pod() const { return *attempt_.pod; }
+
+  void prepare_for_groups() {
+    attempt_.exceptions = exceptions_for(profile_, pod(), cluster_);
+    const auto may_evict = profile_.evicting != nullptr && pod().job() != nullptr
+                             ? profile_.evicting->may_evict(pod(), cluster_)
+                             : std::nullopt;
+    attempt_.query.victims = !may_evict   ? victim_search::groups_in_coordinator
+                             : *may_evict ? victim_search::by_policy
+                                          : victim_search::none;
+  }
 
   /// Calls `use` with the plugin's result at PreFilter or PreScore.
   template <class Plugin, class Steps, class Run, class Use>

@@ -1,5 +1,7 @@
 #include "usher/plugins/runtime/profile.hpp"
 
+#include "usher/plugins/runtime/policies.hpp"
+
 #include <algorithm>
 
 namespace usher::plugins {
@@ -54,6 +56,10 @@ void profile::enable(plugin_id id, extension_point point, std::int32_t weight) {
     if (typed != nullptr && std::ranges::find(list, id, &enabled<Interface>::id) == list.end())
       list.push_back({typed, id, weight});
   });
+  if (point == extension_point::pre_filter && queueing.plugin == nullptr)
+    queueing = {instances[id].as<queue_policy>(), id};
+  if (point == extension_point::pre_filter && evicting == nullptr)
+    evicting = instances[id].as<preemption_policy>();
   const auto* checker = instances[id].as<pre_filter_plugin>();
   if (point == extension_point::filter && checker != nullptr && checker->filter_needs_note())
     enable(id, extension_point::pre_filter, weight);

@@ -9,6 +9,9 @@
 
 namespace usher::plugins {
 
+class queue_policy; // Both are in policies.hpp.
+class preemption_policy;
+
 template <class Interface>
 struct enabled {
   const Interface* plugin = nullptr;
@@ -57,6 +60,10 @@ struct profile {
   std::vector<enabled<post_bind_plugin>> post_bind;
   std::vector<enabled<placement_generate_plugin>> placement_generate;
   std::vector<enabled<placement_score_plugin>> placement_score;
+
+  /// Of the first plugin that is such a one, and is enabled at PreFilter. They may be null.
+  enabled<queue_policy> queueing;
+  const preemption_policy* evicting = nullptr;
 
   bool runs_all_filters = false; ///< Whether a node that does not fit gives the reasons of every filter.
   bool nominates_before_binding = false; ///< See `binding::needs_nomination`.

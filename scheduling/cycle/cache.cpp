@@ -100,6 +100,22 @@ void cache::nominate(const model::pod_uid& uid, const std::string& node) {
     emit_nomination(node, nullptr, pod);
 }
 
+void cache::reserve(const std::string& id, std::map<std::string, model::pod_ptr> placeholders) {
+  auto old = reservations_.extract(id);
+  auto before = old ? std::move(old.mapped()) : decltype(placeholders){};
+  for (auto& [node, placeholder] : placeholders) {
+    const auto earlier = before.extract(node);
+    if (earlier && *earlier.mapped() == *placeholder)
+      placeholder = earlier.mapped();
+    else
+      emit_nomination(node, earlier ? earlier.mapped() : nullptr, placeholder);
+  }
+  for (const auto& [node, placeholder] : before)
+    emit_nomination(node, placeholder, nullptr);
+  if (!placeholders.empty())
+    reservations_[id] = std::move(placeholders);
+}
+
 void cache::assume(const model::pod_uid& uid, const std::string& node,
                    std::vector<plugins::reservation> reservations) {
   auto& held = pods_.at(uid);
@@ -205,6 +221,7 @@ cache_snapshot cache::snapshot(bool with_cluster) const {
   result.nodes.reserve(nodes_.rows().size());
   nodes_.for_each_named([&](const std::string& name, const plugins::node_info& row) {
     result.nodes.push_back({name, row.node, row.last_chosen, row.pods, row.nominees});
+    std::ranges::copy(row.placeholders, std::back_inserter(result.nodes.back().nominees));
   });
   nodes_.objects().for_each([&](const model::object_ptr& object) { result.objects.push_back(object); });
   for (const auto& [uid, each] : pods_)

@@ -10,8 +10,8 @@
 namespace usher::scheduling {
 
 /// kube-scheduler's cache, and the one source of truth: every node and object, every pod that is bound or
-/// waits for this scheduler, the pods that are assumed, and the nominations. It numbers each change that it
-/// makes, and the shards and the queue learn of nothing in any other way.
+/// waits for this scheduler, the pods that are assumed, the nominations and the reservations. It numbers each
+/// change that it makes, and the shards and the queue learn of nothing in any other way.
 ///
 /// An assumed pod takes its room until the watch shows it bound, gone or being deleted unbound, or until
 /// `forget`. A pod is assumed or nominated, never both. For its volumes and claims, see `assumed_objects`.
@@ -30,6 +30,9 @@ public:
 
   /// An empty name ends the nomination. It does nothing to a pod that is assumed or not pending.
   void nominate(const model::pod_uid& uid, const std::string& node);
+
+  /// Replaces the placeholders of the reservation with this `id`. They are by node. With none, it ends.
+  void reserve(const std::string& id, std::map<std::string, model::pod_ptr> placeholders);
 
   /// The pod must be pending, and not assumed.
   void assume(const model::pod_uid& uid, const std::string& node,
@@ -58,6 +61,7 @@ public:
   void set_time(model::timestamp now) { nodes_.set_time(now); }
   /// Of a node in `nodes`, which lacks the versions that differ only in their whole object.
   model::node_ptr newest_node(const std::string& name) const;
+  std::size_t pending_count() const { return pending_count_; }
   std::size_t pod_count() const { return pods_.size(); }
   /// How many are bound, and how many are assumed.
   std::pair<std::size_t, std::size_t> count_pods() const;
@@ -96,6 +100,7 @@ private:
   assumed_objects assumed_objects_;
   model::quick_map<model::pod_uid, record> pods_;
   model::quick_map<model::pod_uid, model::pod_ptr> foreign_; ///< Pending, with no profile of ours.
+  std::map<std::string, std::map<std::string, model::pod_ptr>> reservations_;
   std::size_t pending_count_ = 0;
   std::uint64_t last_change_ = 0;
   std::vector<numbered_change> changes_;

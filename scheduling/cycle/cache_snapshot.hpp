@@ -12,7 +12,7 @@ struct cache_snapshot {
     model::node_ptr node; ///< Null if it is gone, and its pods are not yet.
     std::uint64_t last_chosen = 0;
     std::vector<plugins::placed_pod> pods; ///< With those for which room is held.
-    std::vector<model::pod_ptr> nominees;
+    std::vector<model::pod_ptr> nominees;  ///< And placeholders.
   };
 
   plugins::profiles_ptr profiles; ///< Null until the cluster has been listed.

@@ -24,6 +24,7 @@ plugins::attempt_ptr pod_cycle::next_attempt() {
   auto& timer = chosen_.attempt ? plugins::stopwatch::none() : *context_->timer;
   auto next = prepare(profile(), pod_, *context_->cluster, timer);
   confine(next, profile(), within_);
+  next.query.members_to_place = members_to_place_;
   if (extenders_)
     extenders_->advise(next, *context_->cluster);
   return chosen_.attempt = std::make_shared<const plugins::attempt>(std::move(next));

@@ -49,6 +49,9 @@ public:
   /// For a cycle that goes on after the cluster has changed.
   void update(model::pod_ptr pod, plugins::confinement within);
 
+  /// See `node_query::members_to_place`.
+  void set_members_to_place(std::size_t count) { members_to_place_ = static_cast<std::uint32_t>(count); }
+
   /// Runs PreFilter and PreScore on the cluster as it is now. Null unless it is `filtering`.
   plugins::attempt_ptr next_attempt();
   /// The latest.
@@ -74,6 +77,7 @@ private:
   model::pod_ptr pod_;
   plugins::confinement within_;
   pod_cycle::phase phase_ = phase::filtering;
+  std::uint32_t members_to_place_ = 1;
   std::unique_ptr<extender_session> extenders_;
   plugins::binding chosen_; ///< Its profile and its attempt are set before it has a node.
   std::optional<plugins::failure> failure_;

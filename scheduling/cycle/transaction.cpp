@@ -1,5 +1,6 @@
 #include "usher/scheduling/cycle/transaction.hpp"
 
+#include "usher/plugins/devices/freed_devices.hpp"
 #include "usher/plugins/indexes/node_local/update_local_objects.hpp"
 #include "usher/plugins/indexes/pods/selecting_objects.hpp"
 
@@ -37,10 +38,27 @@ bool transaction::evict(const model::pod_uid& pod, const plugins::node_info& fro
   if (found == from.pods.end() || !from.node)
     return false;
   charge_budgets(*found->pod);
+  for (const auto& claim : claims_held_by(*found->pod, *table_))
+    release(claim, [&](const auto& each) { return each.uid == pod; });
   apply(plugins::placement_change{
     .node = from.node->name, .before = found->pod, .reservations = found->reservations});
   update_nodes();
   return true;
+}
+
+void transaction::deallocate(const model::object_ptr& claim) {
+  release(claim, [](const auto& /*any*/) { return true; });
+  update_nodes();
+}
+
+void transaction::release(const model::object_ptr& claim,
+                          const std::function<bool(const model::claim_consumer&)>& leaves) {
+  auto after = std::make_shared<model::object>(*claim);
+  auto& status = std::get<model::resource_claim>(after->content);
+  std::erase_if(status.consumers, leaves);
+  if (status.consumers.empty())
+    status.allocation.reset();
+  apply(plugins::object_change{claim, std::move(after)});
 }
 
 void transaction::charge_budgets(const model::pod& victim) {

@@ -21,8 +21,11 @@ public:
 
   /// The pod takes its room, its volumes and its devices.
   void assume(const plugins::binding& chosen);
-  /// It counts against the pod's disruption budgets. False if the pod is not there.
+  /// It counts against the pod's disruption budgets, and frees the devices that no other pod has. False if
+  /// the pod is not there.
   bool evict(const model::pod_uid& pod, const plugins::node_info& from);
+  /// As the claim's controller is about to.
+  void deallocate(const model::object_ptr& claim);
   /// Does nothing if it has none.
   void end_nomination(const model::pod& nominee);
 
@@ -37,6 +40,9 @@ private:
   void apply(plugins::change what);
   void apply(plugins::change what, plugins::change undoing);
   void charge_budgets(const model::pod& victim);
+  /// Takes the consumers off the claim for which `leaves` is true.
+  void release(const model::object_ptr& claim,
+               const std::function<bool(const model::claim_consumer&)>& leaves);
   void update_nodes();
 
   plugins::node_table* table_;

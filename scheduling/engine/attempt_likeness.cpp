@@ -14,6 +14,8 @@ public:
     // The priority says which nominees it makes way for.
     exact_ = shape_ =
       model::hash_of(attempt.only_nodes, model::hash_bytes(pod_->spec.scheduler_name, pod_->spec.priority));
+    if (!attempt.exceptions.empty())
+      exact_ = shape_ = model::hash_of(attempt.exceptions, exact_);
   }
 
   /// Returns whether the rule counts pods.

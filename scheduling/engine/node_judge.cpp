@@ -40,7 +40,7 @@ rule_sorts::rule_sorts(const plugins::profile& profile, const plugins::attempt& 
 std::optional<bool> node_judge::passes(const plugins::node_info& node, rule_set filters) const {
   if (attempt_.only_nodes && !std::ranges::binary_search(*attempt_.only_nodes, node.node->name))
     return false;
-  if (!node.nominees.empty())
+  if (node.has_promised_room())
     return sure_answer(filter_node(profile_, attempt_, nodes_, node).verdict);
   for (filters &= first_rules(attempt_.filters.size()); filters != 0; filters &= filters - 1) {
     const auto& each = profile_.filter[attempt_.filters[std::countr_zero(filters)].position];

@@ -25,13 +25,15 @@ void tell_of(const std::string& name, const plugins::node_info& row, std::deque<
     untold.emplace_back(plugins::local_objects_change{name, row.local_objects});
   for (const auto& [pod, reservations] : row.pods)
     untold.emplace_back(placement_change{name, nullptr, pod, 0, reservations});
-  for (const auto& pod : row.nominees)
-    untold.emplace_back(placement_change{.node = name, .after = pod, .is_nomination = true});
+  for (const auto* waiting : {&row.nominees, &row.placeholders})
+    for (const auto& pod : *waiting)
+      untold.emplace_back(placement_change{.node = name, .after = pod, .is_nomination = true});
 }
 
 void take_back(const std::string& name, const plugins::node_info& row, std::deque<change>& untold) {
-  for (const auto& pod : row.nominees)
-    untold.emplace_back(placement_change{.node = name, .before = pod, .is_nomination = true});
+  for (const auto* waiting : {&row.nominees, &row.placeholders})
+    for (const auto& pod : *waiting)
+      untold.emplace_back(placement_change{.node = name, .before = pod, .is_nomination = true});
   for (const auto& placed : row.pods)
     untold.emplace_back(placement_change{name, placed.pod});
   if (row.node)

@@ -41,7 +41,7 @@ bool total_shortlist::before_placement(const plugins::node_table& nodes, const p
   before_ = {.fits = had_the_node_};
   if (!before_.fits) {
     const auto may_fit = rules.passes(node, ~sorts_.changing_filters);
-    before_.never_fits = may_fit == false && node.nominees.empty();
+    before_.never_fits = may_fit == false && !node.has_promised_room();
     const auto fits = may_fit == true ? rules.passes(node, sorts_.changing_filters) : may_fit;
     if (!fits)
       return false;

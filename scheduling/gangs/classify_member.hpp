@@ -37,7 +37,7 @@ struct pending_members {
 
 /// Its gang has reached its minimum.
 struct go_alone {
-  model::label domain; ///< For `confine`.
+  plugins::confinement within;
 };
 
 /// The pod stays pending with no attempt.
@@ -52,6 +52,17 @@ struct go_together {
 };
 
 using course = std::variant<go_alone, stand_by, go_together>;
+
+/// With no pending member.
+plugins::gang gang_of(model::object_ptr group, const plugins::node_table& cluster);
+/// What PlacementGenerate offers. There is at least one, or else the gang has to stand by.
+std::variant<std::vector<plugins::domain>, stand_by> domains_for(const plugins::profile& profile,
+                                                                 const plugins::gang& who,
+                                                                 const membership& in,
+                                                                 const plugins::node_table& cluster);
+/// For a gang that has members on nodes.
+const plugins::domain& domain_with_members(std::span<const plugins::domain> domains,
+                                           const plugins::gang& who);
 
 /// Whether the pod is of this profile, and passes its PreEnqueue.
 bool is_ready(const plugins::profile& profile, const model::pod& pod, const plugins::node_table& cluster);

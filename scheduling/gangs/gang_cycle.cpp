@@ -1,10 +1,15 @@
 #include "usher/scheduling/gangs/gang_cycle.hpp"
 
-#include "usher/plugins/preemption/victims.hpp"
+#include "usher/model/objects/group_membership.hpp"
+#include "usher/plugins/devices/freed_devices.hpp"
+#include "usher/plugins/extenders/extender_plugin.hpp"
+#include "usher/plugins/preemption/gang_losses.hpp"
 #include "usher/plugins/runtime/guard.hpp"
 #include "usher/plugins/runtime/unfinished.hpp"
+#include "usher/scheduling/gangs/min_resources.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace usher::scheduling {
 namespace {
@@ -20,18 +25,25 @@ pod_list pods_of(const gang_assignment& members) {
   return pods;
 }
 
-/// Nothing if there is no victim.
-std::optional<plugins::preemption_cost> cost_of(const gang_assignment& members) {
+pod_list victims_of(const gang_assignment& members) {
   pod_list victims;
-  std::int32_t violations = 0;
-  for (const auto& each : members.assigned) {
+  for (const auto& each : members.assigned)
     victims.insert(victims.end(), each.victims.begin(), each.victims.end());
-    violations += each.budget_violations;
-  }
-  return victims.empty() ? std::nullopt : std::optional{plugins::weigh(victims, violations)};
+  return victims;
 }
 
 } // namespace
+
+bool gang_outcome::lacks_room(const plugins::profile& profile) const {
+  auto others = profile.queueing.plugin != nullptr ? plugins::just(profile.queueing.id) : 0;
+  if (const auto* extenders = plugins::extender_plugin::of(profile))
+    others |= plugins::just(extenders->id());
+  const auto is_by_others = [&](const unassigned_member& each) {
+    return (each.why.rejected_by.plugins & others) != 0;
+  };
+  return how == ending::unplaced && error.empty() && !members.was_refused_a_node &&
+         (members.others.empty() || !is_by_others(members.others.front()));
+}
 
 gang_cycle::gang_cycle(gang_setting setting, std::vector<plugins::domain> domains, transaction& cluster)
   : setting_(std::move(setting)), cluster_(&cluster), room_(setting_, cluster.nodes()), orders_(setting_.who),
@@ -43,8 +55,32 @@ gang_cycle::gang_cycle(gang_setting setting, std::vector<plugins::domain> domain
   outcome_.domains = domains.size();
   for (auto& each : domains) {
     const auto bound = room_.in(each, false);
-    options_.push_back({std::move(each), bound});
+    auto within = plugins::confinement::to(setting_.in.plugin.id, each);
+    options_.push_back({.where = std::move(each), .bound = bound, .within = std::move(within)});
   }
+  if (setting_.who.terms().least_resources != model::resource_list{})
+    find_resource_gaps();
+}
+
+/// The room of pods that the gang may evict counts only if no domain will do without it.
+void gang_cycle::find_resource_gaps() {
+  const gang_room room{setting_, {}, cluster_->nodes()};
+  const auto find_with = [&](const plugins::eviction_rules* rules) {
+    for (auto& each : options_)
+      each.resource_gap = resource_gap(setting_.who, room, each.where, rules);
+    return std::ranges::any_of(options_, [](const domain_option& each) { return each.resource_gap.empty(); });
+  };
+  if (!find_with(nullptr))
+    if (const auto rules = setting_.eviction_rules())
+      find_with(rules.get());
+}
+
+std::vector<plugins::domain> gang_cycle::take_domains() {
+  std::vector<plugins::domain> all;
+  all.reserve(options_.size());
+  for (auto& each : options_)
+    all.push_back(std::move(each.where));
+  return all;
 }
 
 plugins::attempt_ptr gang_cycle::next_attempt() {
@@ -83,31 +119,64 @@ void gang_cycle::abandon() {
 // -- The stages ---------------------------------------------------------------------------------------------
 
 bool gang_cycle::go_on() {
-  if (stage_ == stage::fitting && tried_ == nullptr)
-    rank_options();
-  return (stage_ == stage::fitting && go_on_fitting()) || (stage_ == stage::repeating && end_repeating()) ||
-         (stage_ == stage::evicting && go_on_evicting()) ||
+  return (stage_ == stage::narrowing && go_on_narrowing()) || (stage_ == stage::fitting && go_on_fitting()) ||
+         (stage_ == stage::repeating && end_repeating()) || (stage_ == stage::evicting && go_on_evicting()) ||
          (stage_ == stage::explaining && go_on_explaining());
 }
 
-/// By the score that each would have if it took every member.
-void gang_cycle::rank_options() {
-  if (options_.size() == 1 || !may_stop_early_)
+void gang_cycle::rank(std::vector<domain_option>& all) {
+  if (all.size() <= 1)
     return;
   std::vector<plugins::proposal> best_cases;
-  best_cases.reserve(options_.size());
-  for (const auto& each : options_)
+  best_cases.reserve(all.size());
+  for (const auto& each : all)
     best_cases.push_back({setting_.who, each.where, setting_.who.pending});
   const auto totals = score_proposals(*setting_.profile, best_cases, cluster_->nodes());
-  for (std::size_t i = 0; i < options_.size(); ++i)
-    options_[i].upper_bound = totals[i];
-  std::ranges::stable_sort(options_, std::greater{}, &domain_option::upper_bound);
+  for (std::size_t i = 0; i < all.size(); ++i)
+    all[i].upper_bound = totals[i];
+  std::ranges::stable_sort(all, std::greater{}, &domain_option::upper_bound);
+}
+
+void gang_cycle::find_preferred_parts() {
+  const auto keys = preferred_keys_of(setting_.who, options_.front().where);
+  if (keys.empty())
+    return;
+  const gang_room room{setting_, setting_.who.pending, cluster_->nodes()};
+  std::map<std::vector<std::size_t>, std::vector<domain_option>> by_spread;
+  for (const auto& whole : options_)
+    if (whole.resource_gap.empty() && whole.bound == setting_.who.pending.size())
+      for (auto& [where, spread] : preferred_parts_of(whole.where, keys, room, setting_.who))
+        by_spread[spread].push_back({.where = std::move(where), .within = whole.within});
+  for (auto& [spread, parts] : by_spread) {
+    rank(parts);
+    parts.resize(std::min(parts.size(), most_preferred_parts - preferred_.size()));
+    std::ranges::move(parts, std::back_inserter(preferred_));
+  }
+}
+
+bool gang_cycle::go_on_narrowing() {
+  if (tried_ == nullptr)
+    find_preferred_parts();
+  for (; position_ < preferred_.size(); ++position_) {
+    auto& each = preferred_[position_];
+    if (try_next_order(each, false))
+      return true;
+    if (takes_minimum(each.fitted) && each.fitted->others.empty()) {
+      begin_stage(stage::repeating);
+      return false;
+    }
+  }
+  if (may_stop_early_)
+    rank(options_);
+  begin_stage(stage::fitting);
+  return false;
 }
 
 bool gang_cycle::go_on_fitting() {
   for (; position_ < options_.size(); ++position_) {
     auto& each = options_[position_];
-    if (each.bound >= setting_.who.needed() && try_next_order(each, false))
+    if (each.bound >= setting_.who.needed() && each.resource_gap.empty() &&
+        (try_next_order(each, false) || try_packing(each)))
       return true;
     if (each.fitted && setting_.on_domain_tried)
       setting_.on_domain_tried(takes_minimum(each.fitted));
@@ -154,6 +223,8 @@ bool gang_cycle::go_on_evicting() {
       break;
     if ((each.orders_tried > 0 || may_gain_by_evicting(each)) && try_next_order(each, true))
       return true;
+    if (is_way(each) && try_with_fewer_victims(each))
+      return true;
     if (is_way(each) && !cost_of(*each.evicted))
       break;
   }
@@ -176,11 +247,22 @@ bool gang_cycle::go_on_evicting() {
 void gang_cycle::discount_earlier_victims() {
   const auto rank = setting_.rank();
   const plugins::node_info* one_of_them = nullptr;
-  for (const auto& member : setting_.who.pending)
-    if (const auto* node = cluster_->nodes().find(member->nominated_node))
-      for (const auto& each : std::vector{node->pods})
-        if (each.pod->preempted && each.pod->spec.priority < rank && cluster_->evict(each.pod->uid, *node))
-          one_of_them = node;
+  std::set<const plugins::node_info*> with_devices;
+  for (const auto& member : setting_.who.pending) {
+    const auto* node = cluster_->nodes().find(member->nominated_node);
+    if (node == nullptr)
+      continue;
+    for (const auto& each : std::vector{node->pods})
+      if (each.pod->preempted && (each.pod->spec.priority < rank || setting_.is_governed()) &&
+          cluster_->evict(each.pod->uid, *node))
+        one_of_them = node;
+    if (!node->local_objects || node->local_objects->pools.empty() || !with_devices.insert(node).second)
+      continue;
+    for (const auto& claim : abandoned_claims(*node, cluster_->nodes())) {
+      cluster_->deallocate(claim);
+      one_of_them = node;
+    }
+  }
   has_earlier_victims_ = one_of_them != nullptr;
   std::ranges::stable_partition(options_, [&](const domain_option& each) {
     return std::ranges::count(each.where.nodes, one_of_them) > 0;
@@ -189,6 +271,8 @@ void gang_cycle::discount_earlier_victims() {
 
 bool gang_cycle::may_gain_by_evicting(const domain_option& each) const {
   const auto has_victims = [](const unassigned_member& member) { return !member.why.victims.empty(); };
+  if (!each.resource_gap.empty())
+    return false;
   if (each.fitted && orders_.are_all_alike() && !has_earlier_victims_ &&
       setting_.rank() <= setting_.who.pending.back()->spec.priority &&
       std::ranges::none_of(each.fitted->others, has_victims))
@@ -215,8 +299,10 @@ bool gang_cycle::go_on_explaining() {
 void gang_cycle::begin_stage(stage next) {
   stage_ = next;
   position_ = decisions_ = 0;
-  for (auto& each : options_)
+  for (auto& each : options_) {
     each.orders_tried = 0;
+    each.has_had_last_try = false;
+  }
 }
 
 /// A tie goes to the one that takes more members, and then to the first value of the label.
@@ -245,7 +331,9 @@ gang_cycle::domain_option* gang_cycle::best_proposal() {
 }
 
 bool gang_cycle::has_resources() const {
-  const auto is_passed_over = [&](const domain_option& each) { return each.bound < setting_.who.needed(); };
+  const auto is_passed_over = [&](const domain_option& each) {
+    return each.bound < setting_.who.needed() || !each.resource_gap.empty();
+  };
   const auto is_short = [&](const auto& member) {
     return (member.second.blockers.plugins & room_.resource_plugins()) != 0;
   };
@@ -254,10 +342,10 @@ bool gang_cycle::has_resources() const {
 }
 
 void gang_cycle::conclude(ending how, const domain_option& chosen, gang_assignment members) {
-  if (how != ending::unplaced)
-    outcome_.resource_gap = resource_gap(setting_.who, members.assigned, cluster_->nodes());
-  outcome_.how = outcome_.resource_gap.empty() ? how : ending::unplaced;
-  outcome_.domain = chosen.where.label;
+  if (members.has_minimum)
+    outcome_.resource_gap = chosen.resource_gap;
+  outcome_.how = how;
+  outcome_.within = chosen.within;
   outcome_.members = std::move(members);
   outcome_.has_resources = how == ending::unplaced && has_resources();
   outcome_.blockers = std::move(blockers_);
@@ -268,8 +356,13 @@ void gang_cycle::conclude(ending how, const domain_option& chosen, gang_assignme
 
 // -- Trials -------------------------------------------------------------------------------------------------
 
-bool gang_cycle::takes_minimum(const std::optional<gang_assignment>& members) const {
-  return members && members->assigned.size() >= setting_.who.needed();
+std::optional<plugins::preemption_cost> gang_cycle::cost_of(const gang_assignment& members) const {
+  auto victims = victims_of(members);
+  std::int32_t violations = 0;
+  for (const auto& each : members.assigned)
+    violations += each.budget_violations;
+  return victims.empty() ? std::nullopt
+                         : std::optional{weigh_with_gangs(victims, violations, cluster_->nodes())};
 }
 
 bool gang_cycle::try_next_order(domain_option& each, bool evicts) {
@@ -281,11 +374,52 @@ bool gang_cycle::try_next_order(domain_option& each, bool evicts) {
   return true;
 }
 
+/// Each member of the packing is nominated to its node for the trial, which then runs every filter there.
+bool gang_cycle::try_packing(domain_option& each) {
+  if (takes_minimum(each.fitted) || orders_.are_all_alike() || std::exchange(each.has_had_last_try, true))
+    return false;
+  const gang_room room{setting_, smallest_minimum_of(setting_.who), cluster_->nodes()};
+  pod_list members;
+  std::set<std::string_view> packed;
+  for (const auto& [member, node] : pack_members(
+         room, room.nodes_of(each.where), [&](const auto& row) { return room.free_on(row); },
+         packing_steps_)) {
+    auto nominated = std::make_shared<model::pod>(*member);
+    nominated->nominated_node = node->node->name;
+    packed.insert(members.emplace_back(std::move(nominated))->uid);
+  }
+  if (members.empty())
+    return false;
+  std::ranges::copy_if(setting_.who.pending, std::back_inserter(members),
+                       [&](const auto& pod) { return !packed.contains(pod->uid); });
+  begin_trial(each, std::move(members), false);
+  return true;
+}
+
+/// Victims are chosen member by member, and the cheap ones first. If a gang then has to be broken after all,
+/// its room may do without them.
+bool gang_cycle::try_with_fewer_victims(domain_option& each) {
+  if (std::exchange(each.has_had_last_try, true))
+    return false;
+  auto victims = victims_of(*each.evicted);
+  plugins::gang_losses losses{cluster_->nodes()};
+  for (const auto& victim : victims)
+    losses.add(*victim);
+  const auto is_spared = [&](const model::pod_ptr& victim) {
+    return std::ranges::count(losses.broken(), group_of(*victim).value_or(model::object_key{})) == 0;
+  };
+  if (losses.broken().empty() || std::erase_if(victims, is_spared) == 0)
+    return false;
+  begin_trial(each, each.last_order, true);
+  trial_->evict_first(victims);
+  return true;
+}
+
 void gang_cycle::begin_trial(domain_option& each, member_orders::order members, bool evicts) {
   unreserve_last();
   tried_ = &each;
   each.last_order = members;
-  trial_.emplace(setting_, *cluster_, std::move(members), each.where.label, evicts);
+  trial_.emplace(setting_, *cluster_, std::move(members), each.where, evicts);
 }
 
 void gang_cycle::end_trial() {
@@ -304,7 +438,15 @@ void gang_cycle::end_trial() {
         notes.set(plugin, note);
   }
   auto& best = stage_ == stage::evicting ? tried_->evicted : tried_->fitted;
-  if (!best || members.assigned.size() > best->assigned.size())
+  const auto extent = [](const gang_assignment& each) {
+    return std::pair{each.has_minimum, each.assigned.size()};
+  };
+  const auto harm = [&](const gang_assignment& each) {
+    const auto cost = cost_of(each).value_or(plugins::preemption_cost{});
+    return std::tuple{cost.budget_violations, cost.top_priority, cost.broken_gangs, cost.victims};
+  };
+  if (stage_ == stage::evicting && takes_minimum(best) ? members.has_minimum && harm(members) <= harm(*best)
+                                                       : !best || extent(members) > extent(*best))
     best = std::move(members);
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "usher/plugins/preemption/victims.hpp"
 #include "usher/scheduling/gangs/member_orders.hpp"
+#include "usher/scheduling/gangs/preferred_domains.hpp"
+#include "usher/scheduling/gangs/role_packing.hpp"
 #include "usher/scheduling/gangs/room_bound.hpp"
 
 namespace usher::scheduling {
@@ -25,7 +28,7 @@ struct gang_outcome {
   using blocker_map = std::unordered_map<model::pod_uid, blocker>;
 
   gang_outcome::ending how = ending::unplaced;
-  model::label domain;
+  plugins::confinement within;
   std::size_t domains = 1; ///< How many it had to choose from.
   gang_assignment members;
   blocker_map blockers;
@@ -33,15 +36,21 @@ struct gang_outcome {
   std::string error;          ///< Of a PlacementScore plugin.
   bool has_resources = false; ///< See `gang_plugin::note`.
   bool is_unfinished = false; ///< Some member has been refused before every node was judged.
+
+  /// Whether it is `unplaced`, and more free room may be all that it lacks. Not so if an extender, its
+  /// queue's ceiling, Reserve or Permit has turned a member away.
+  bool lacks_room(const plugins::profile& profile) const;
 };
 
 /// Decides a gang as a unit. It runs one `pod_cycle` after another, and leaves the transaction as it found
 /// it. So whoever drives it assumes all the assigned members or none, with no other pod scheduled in between.
 ///
-/// 1. The gang is tried in each domain, and the best of those that take its minimum wins. The most promising
-///    goes first, and one that cannot take the minimum, or cannot win, is passed over.
-/// 2. If there is none, it is tried again with evictions, and the cheapest set of victims wins.
-/// 3. If that fails too, the domain that takes the most members says why.
+/// 1. With preferred topology keys, the gang is tried in the parts of its domains that have the fewest values
+///    of those. The first that takes every member wins.
+/// 2. It is tried in each domain, and the best of those that take its minimum wins. The most promising goes
+///    first, and one that cannot take the minimum, or cannot win, is passed over.
+/// 3. If there is none, it is tried again with evictions, and the cheapest set of victims wins.
+/// 4. If that fails too, the domain that takes the most members says why.
 class gang_cycle {
 public:
   gang_cycle(gang_setting setting, std::vector<plugins::domain> domains, transaction& cluster);
@@ -61,14 +70,18 @@ public:
 
   bool is_over() const { return stage_ == stage::over; }
   gang_outcome take_outcome() { return std::move(outcome_); }
+  /// Those that it was given, in whatever order.
+  std::vector<plugins::domain> take_domains();
   /// Ends it early, with no outcome.
   void abandon();
 
 private:
-  enum class stage : std::uint8_t { fitting, repeating, evicting, explaining, over };
+  enum class stage : std::uint8_t { narrowing, fitting, repeating, evicting, explaining, over };
 
   /// Beyond so many attempts with evictions, no further domain is tried for cheaper victims.
   static constexpr std::size_t most_decisions_for_less_cost = 10'000;
+
+  static constexpr std::size_t most_preferred_parts = 8;
 
   struct domain_option {
     plugins::domain where;
@@ -78,18 +91,32 @@ private:
     member_orders::order last_order;
     std::optional<gang_assignment> fitted;  ///< The trial with the most members assigned.
     std::optional<gang_assignment> evicted; ///< The same among those with evictions.
+    std::string resource_gap;
+    bool has_had_last_try =
+      false; ///< In this stage: with a searched packing, or with broken gangs evicted first.
+    plugins::confinement within; ///< What holds for later members too.
   };
 
-  void rank_options();
-  bool takes_minimum(const std::optional<gang_assignment>& members) const;
+  void find_resource_gaps();
+  void find_preferred_parts();
+  /// By the score that each would have if it took every member.
+  void rank(std::vector<domain_option>& all);
+  static bool takes_minimum(const std::optional<gang_assignment>& members) {
+    return members && members->has_minimum;
+  }
+  /// Nothing if there is no victim.
+  std::optional<plugins::preemption_cost> cost_of(const gang_assignment& members) const;
   bool may_gain_by_evicting(const domain_option& each) const;
   /// These return whether they have begun a trial.
   bool go_on();
+  bool go_on_narrowing();
   bool go_on_fitting();
   bool end_repeating();
   bool go_on_evicting();
   bool go_on_explaining();
   bool try_next_order(domain_option& each, bool evicts);
+  bool try_packing(domain_option& each);
+  bool try_with_fewer_victims(domain_option& each);
   void begin_trial(domain_option& each, member_orders::order members, bool evicts);
   void end_trial();
   void discount_earlier_victims();
@@ -103,13 +130,15 @@ private:
   transaction* cluster_;
   room_bound room_;
   member_orders orders_;
-  std::vector<domain_option> options_; ///< The most promising first.
+  std::vector<domain_option> options_;   ///< The most promising first.
+  std::vector<domain_option> preferred_; ///< Likewise.
+  std::int64_t packing_steps_ = packing_steps;
   bool may_stop_early_;
   std::size_t before_evictions_ = 0; ///< A mark of the transaction.
   bool has_earlier_victims_ = false;
 
-  stage stage_ = stage::fitting;
-  std::size_t position_ = 0; ///< In `options_`.
+  stage stage_ = stage::narrowing;
+  std::size_t position_ = 0; ///< In `options_`, or in `preferred_`.
   std::optional<gang_trial> trial_;
   domain_option* tried_ = nullptr;
   /// By the last trial. Reserve has run for these, and Unreserve has not.

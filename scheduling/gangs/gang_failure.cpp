@@ -61,8 +61,8 @@ std::string headcount_of(const plugins::gang& who, const gang_outcome& result) {
   const auto is_short = std::cmp_less(fitting, who.terms().minimum);
   auto text =
     fmt::format("{} of {} fit", fitting, is_short ? who.terms().minimum : who.counted() + who.pending.size());
-  if (const auto& [key, value] = result.domain; !key.empty())
-    text += fmt::format(" in {}={}", key, value);
+  if (!result.within.domain.key.empty())
+    text += " in " + plugins::domain_text(result.within.domain, result.within.paths);
   if (result.domains > 1)
     text += fmt::format(", the best of {} domains", result.domains);
   if (!who.placed.empty())
@@ -73,7 +73,8 @@ std::string headcount_of(const plugins::gang& who, const gang_outcome& result) {
 }
 
 std::string summary_of(const plugins::gang& who, const gang_outcome& result) {
-  const auto& [assigned, others] = result.members;
+  const auto& assigned = result.members.assigned;
+  const auto& others = result.members.others;
   if (!result.error.empty())
     return result.error;
   if (result.how != ending::unplaced)

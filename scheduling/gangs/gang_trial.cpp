@@ -2,9 +2,10 @@
 
 #include "usher/model/objects/group_membership.hpp"
 #include "usher/plugins/framework/filter_node.hpp"
+#include "usher/plugins/preemption/default_preemption.hpp"
+#include "usher/plugins/preemption/victims.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace usher::scheduling {
 namespace {
@@ -33,7 +34,9 @@ std::string likeness_of(const plugins::attempt& attempt) {
 std::int32_t gang_setting::rank() const {
   if (const auto& own = who.terms().priority; own && in.plugin->preempts_by_group())
     return *own;
-  auto lowest = who.pending.back()->spec.priority;
+  std::int32_t lowest = INT32_MAX;
+  for (const auto& each : who.pending)
+    lowest = std::min(lowest, each->spec.priority);
   for (const auto& each : who.placed)
     lowest = std::min(lowest, each.pod->spec.priority);
   return lowest;
@@ -46,13 +49,38 @@ bool gang_setting::may_preempt() const {
          });
 }
 
+bool gang_setting::is_governed() const {
+  return in.key.kind == model::resource::volcano_groups && profile->evicting != nullptr;
+}
+
+model::pod_ptr gang_setting::example() const {
+  return as_preemptor(who.pending.empty() ? *who.placed.front().pod : *who.pending.front(), rank(), "");
+}
+
+std::unique_ptr<plugins::eviction_rules> gang_setting::eviction_rules() const {
+  const auto* preemption = plugins::default_preemption::of(*profile);
+  const auto member = example();
+  return preemption != nullptr && may_preempt() && member->spec.may_preempt
+           ? preemption->rules_for(*profile, *member, *context.cluster)
+           : nullptr;
+}
+
 gang_trial::gang_trial(const gang_setting& setting, transaction& cluster, std::vector<model::pod_ptr> members,
-                       model::label domain, bool evicts)
-  : setting_(&setting), cluster_(&cluster), within_{setting.in.plugin.id, std::move(domain)}, evicts_(evicts),
-    began_at_(cluster.mark()) {
+                       const plugins::domain& where, bool evicts)
+  : setting_(&setting), cluster_(&cluster), within_(plugins::confinement::to(setting.in.plugin.id, where)),
+    evicts_(evicts), began_at_(cluster.mark()), count_(setting.who) {
   const auto rank = setting.rank();
   for (auto& each : members)
     waiting_.push_back(evicts ? as_preemptor(*each, rank, each->nominated_node) : std::move(each));
+}
+
+void gang_trial::evict_first(std::span<const model::pod_ptr> victims) {
+  plugins::budget_charges charges{cluster_->nodes()};
+  for (const auto& each : victims)
+    evicted_first_.budget_violations += charges.add(*each) ? 1 : 0;
+  for (const auto& each : victims)
+    if (evict(*each, nullptr))
+      evicted_first_.victims.push_back(each);
 }
 
 plugins::attempt_ptr gang_trial::next_attempt() {
@@ -94,6 +122,7 @@ bool gang_trial::call_next_member() {
 
 void gang_trial::begin_member(model::pod_ptr pod) {
   member_.emplace(setting_->context, setting_->profile, std::move(pod), within_);
+  member_->set_members_to_place(count_.missing());
 }
 
 void gang_trial::record(plugins::outcome result, decision_summary summary) {
@@ -110,10 +139,12 @@ void gang_trial::end_member() {
   }
   assignment_.asked = member_->reserve();
   if (member_->current_phase() == pod_cycle::phase::failed) {
+    result_.was_refused_a_node = true;
     refuse(member_->take_failure());
   } else {
     assignment_.chosen = member_->take_binding();
     cluster_->assume(assignment_.chosen);
+    count_.add(assignment_.chosen.pod());
     result_.assigned.push_back(std::move(assignment_));
     deserves_another_pass_ |= !result_.others.empty();
     member_.reset();
@@ -122,7 +153,8 @@ void gang_trial::end_member() {
 }
 
 void gang_trial::refuse(plugins::failure why) {
-  if (is_preempting_ && assignment_.victims.empty() && !why.victims.empty() && make_room(why)) {
+  if (is_preempting_ && assignment_.victims.empty() && !why.victims.empty() &&
+      count_.needs(*member_->pod()) && make_room(why)) {
     const auto& pod = *member_->pod();
     begin_member(as_preemptor(pod, pod.spec.priority, *why.nominated_node));
     return;
@@ -136,37 +168,27 @@ void gang_trial::refuse(plugins::failure why) {
   member_.reset();
 }
 
-/// False if a victim is of this gang, or of a group that outranks it.
+/// False if a victim is of this gang.
 bool gang_trial::make_room(const plugins::failure& why) {
-  const auto& nodes = cluster_->nodes();
-  const auto* nominated = nodes.find(*why.nominated_node);
-  std::vector<plugins::gang::placed_member> leaving;
-  std::unordered_set<model::object_key> whole_groups;
-  for (const auto& victim : why.victims) {
-    const auto key = group_of(*victim);
-    if (key == setting_->in.key)
-      return false;
-    leaving.push_back({victim, nominated});
-    const auto* group = key ? content_of<model::pod_group>(nodes.objects()[*key]) : nullptr;
-    if (group == nullptr || !group->terms.is_evicted_whole)
-      continue;
-    const bool is_elsewhere =
-      std::ranges::none_of(nominated->pods, [&](const auto& each) { return each.pod->uid == victim->uid; });
-    if (!is_elsewhere && !setting_->in.plugin->preempts_by_group())
-      continue;
-    if (group->terms.priority >= member_->pod()->spec.priority)
-      return false;
-    if (whole_groups.insert(*key).second)
-      std::ranges::move(members_on_nodes(*key, nodes), std::back_inserter(leaving));
-  }
-
+  if (std::ranges::any_of(why.victims, [&](const auto& each) { return group_of(*each) == setting_->in.key; }))
+    return false;
+  const auto* nominated = cluster_->nodes().find(*why.nominated_node);
   before_evictions_ = cluster_->mark();
-  for (const auto& [victim, row] : leaving)
-    if (cluster_->evict(victim->uid, *row))
+  for (const auto& victim : why.victims)
+    if (evict(*victim, nominated))
       assignment_.victims.push_back(victim);
   assignment_.budget_violations = why.alternatives.empty() ? 0 : why.alternatives.front().budget_violations;
   known_refusals_.clear();
   return !assignment_.victims.empty();
+}
+
+/// A victim that is only assumed does not name its node.
+bool gang_trial::evict(const model::pod& victim, const plugins::node_info* likely) {
+  const auto& nodes = cluster_->nodes();
+  if (const auto* named = nodes.find(victim.node_name))
+    return cluster_->evict(victim.uid, *named);
+  return (likely != nullptr && cluster_->evict(victim.uid, *likely)) ||
+         std::ranges::any_of(nodes.rows(), [&](const auto& row) { return cluster_->evict(victim.uid, row); });
 }
 
 std::vector<extender_session::call> gang_trial::take_calls() {
@@ -180,6 +202,12 @@ void gang_trial::receive(std::size_t extender, const plugins::extender_reply& re
 
 gang_assignment gang_trial::finish() {
   cluster_->take_back(began_at_);
+  result_.has_minimum = count_.is_met();
+  if (!result_.assigned.empty()) {
+    auto& first = result_.assigned.front();
+    first.victims.insert(first.victims.begin(), evicted_first_.victims.begin(), evicted_first_.victims.end());
+    first.budget_violations += evicted_first_.budget_violations;
+  }
   return std::move(result_);
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "usher/plugins/runtime/policies.hpp"
 #include "usher/scheduling/cycle/pod_cycle.hpp"
 #include "usher/scheduling/cycle/transaction.hpp"
 #include "usher/scheduling/engine/decision_summary.hpp"
 #include "usher/scheduling/gangs/classify_member.hpp"
+#include "usher/scheduling/gangs/minimum.hpp"
 
 namespace usher::scheduling {
 
@@ -20,6 +22,12 @@ struct gang_setting {
   std::int32_t rank() const;
   /// False for a native group from v1beta1 on, if the profile has nothing at `podGroupPostFilter`.
   bool may_preempt() const;
+  /// Whether a preemption policy says whom it may evict.
+  bool is_governed() const;
+  /// Null if it never evicts. They are good until the cluster changes.
+  std::unique_ptr<plugins::eviction_rules> eviction_rules() const;
+  /// A pending member, or else a placed one, with the `rank` for a priority.
+  model::pod_ptr example() const;
 };
 
 /// A member that fits.
@@ -40,6 +48,8 @@ struct unassigned_member {
 struct gang_assignment {
   std::vector<member_assignment> assigned; ///< In the order of their decisions.
   std::vector<unassigned_member> others;   ///< Likewise. A trial that evicts may leave some members untried.
+  bool has_minimum = false;
+  bool was_refused_a_node = false; ///< By Reserve or Permit, after a member had fitted there.
 };
 
 /// Tries a gang in one domain. Each member gets an ordinary `pod_cycle`, on a transaction that has those
@@ -50,7 +60,10 @@ struct gang_assignment {
 class gang_trial {
 public:
   gang_trial(const gang_setting& setting, transaction& cluster, std::vector<model::pod_ptr> members,
-             model::label domain, bool evicts);
+             const plugins::domain& where, bool evicts);
+
+  /// Before the first attempt. They count as the victims of the first member that fits.
+  void evict_first(std::span<const model::pod_ptr> victims);
 
   /// The attempt whose outcome is needed. It is null once the trial `is_over`, or while it waits for
   /// extenders.
@@ -69,12 +82,13 @@ private:
   /// Each pass but the first follows a member that fitted after another had not.
   static constexpr unsigned most_passes = 16;
 
-  bool is_short() const { return result_.assigned.size() < setting_->who.needed(); }
+  bool is_short() const { return !count_.is_met(); }
   bool call_next_member();
   void begin_member(model::pod_ptr pod);
   void end_member();
   void refuse(plugins::failure why);
   bool make_room(const plugins::failure& why);
+  bool evict(const model::pod& victim, const plugins::node_info* likely);
 
   const gang_setting* setting_;
   transaction* cluster_;
@@ -84,6 +98,8 @@ private:
 
   std::deque<model::pod_ptr> waiting_;
   gang_assignment result_;
+  minimum_count count_;
+  member_assignment evicted_first_; ///< It has only victims and violations.
   unsigned passes_ = 1;
   bool deserves_another_pass_ = false;
   bool is_preempting_ = false;

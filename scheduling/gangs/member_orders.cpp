@@ -1,21 +1,11 @@
 #include "usher/scheduling/gangs/member_orders.hpp"
 
+#include "usher/scheduling/gangs/minimum.hpp"
+
 #include <algorithm>
 #include <set>
 
 namespace usher::scheduling {
-namespace {
-
-/// Devices count before all else, as fewer nodes have them.
-auto size_of(const model::pod_ptr& pod) {
-  const auto& request = pod->spec.uses.request;
-  std::int64_t scalars = 0;
-  for (const auto& each : request.scalars)
-    scalars = model::saturating_add(scalars, each.amount);
-  return std::tuple{pod->spec.resource_claims.size(), scalars, request.cpu, request.memory};
-}
-
-} // namespace
 
 member_orders::member_orders(const plugins::gang& who)
   : are_all_alike_(std::ranges::all_of(
@@ -29,8 +19,10 @@ member_orders::member_orders(const plugins::gang& who)
     add(std::move(nominated));
   auto sorted = members;
   std::ranges::stable_sort(sorted, std::greater{}, size_of);
+  put_needed_roles_first(sorted, who);
   add(std::move(sorted));
   std::ranges::stable_sort(members, std::less{}, size_of);
+  put_needed_roles_first(members, who);
   add(std::move(members));
 }
 

@@ -5,7 +5,7 @@
 namespace usher::scheduling {
 
 /// The orders in which a gang's members are tried in one domain, each only if those before have fallen short.
-/// Members that are all alike have just one. This is no exhaustive search, so some other packing may exist.
+/// Members that are all alike have just one. If they all do, `pack_members` searches for a packing.
 ///
 /// 1. The gang's own, with the nominated members first.
 /// 2. Only those, if they are enough. Room has been made for them, and another member may have taken it.

@@ -1,16 +1,13 @@
 #include "usher/scheduling/gangs/room_bound.hpp"
 
-#include "usher/plugins/devices/extended_resources.hpp"
 #include "usher/plugins/runtime/guard.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 
 namespace usher::scheduling {
 
 room_bound::room_bound(const gang_setting& setting, const plugins::node_table& cluster)
-  : setting_(&setting), cluster_(&cluster), rank_(setting.rank()) {
+  : setting_(&setting), cluster_(&cluster), rank_(setting.is_governed() ? INT32_MAX : setting.rank()) {
   const auto& members = setting.who.pending;
   const auto& first = members.front()->spec;
   const auto all_have_same = [&](auto part) {
@@ -81,34 +78,6 @@ std::vector<std::int64_t> score_proposals(const plugins::profile& profile,
     }
   }
   return totals;
-}
-
-std::string resource_gap(const plugins::gang& who, std::span<const member_assignment> assigned,
-                         const plugins::node_table& cluster) {
-  if (who.succeeded > 0) // The gang has started, and the rest of it needs less.
-    return {};
-  std::vector<std::string> gaps;
-  who.terms().least_resources.for_each([&](std::string_view resource, std::int64_t wanted) {
-    const auto is_met_with_devices = [&](const member_assignment& each) {
-      return std::ranges::count(backed_resources_of(each.chosen.pod(), cluster.objects()), resource,
-                                &plugins::backed_resource::name) > 0;
-    };
-    if (model::is_scalar_resource(resource) && std::ranges::any_of(assigned, is_met_with_devices))
-      return; // No node's allocatable shows those.
-    model::int128 missing = wanted;
-    for (const auto& each : who.placed)
-      missing -= each.pod->spec.uses.request[resource];
-    for (const auto& each : assigned)
-      for (const auto& victim : each.victims)
-        missing -= victim->spec.uses.request[resource];
-    for (auto row = cluster.rows().begin(); row != cluster.rows().end() && missing > 0; ++row)
-      if (row->node)
-        missing -= std::max<std::int64_t>(0, row->node->allocatable[resource] - row->used.request[resource]);
-    if (missing > 0)
-      gaps.push_back(
-        fmt::format("{}{} {}", static_cast<std::int64_t>(missing), resource == "cpu" ? "m" : "", resource));
-  });
-  return fmt::to_string(fmt::join(gaps, ", "));
 }
 
 } // namespace usher::scheduling

@@ -7,7 +7,8 @@
 namespace usher::scheduling {
 
 /// The most members that any trial could assign in a domain, going by their requests and by the filters that
-/// read only a pod and a Node. With `evicts`, the pods that the gang outranks count as gone.
+/// read only a pod and a Node. With `evicts`, the pods that the gang outranks count as gone, and all pods
+/// if a preemption policy governs it.
 class room_bound {
 public:
   room_bound(const gang_setting& setting, const plugins::node_table& cluster);
@@ -33,10 +34,5 @@ private:
 std::vector<std::int64_t> score_proposals(const plugins::profile& profile,
                                           std::span<const plugins::proposal> all,
                                           const plugins::node_table& cluster);
-
-/// Empty if the free room of all nodes, with what the members take and less what their victims do, comes to
-/// the group's `least_resources`. Otherwise it says what is missing.
-std::string resource_gap(const plugins::gang& who, std::span<const member_assignment> assigned,
-                         const plugins::node_table& cluster);
 
 } // namespace usher::scheduling

@@ -32,7 +32,7 @@ T = TypeVar("T")
 CLUSTER_SCOPED = {
     "Node", "Namespace", "PersistentVolume", "StorageClass", "CSINode", "CSIDriver", "VolumeAttachment",
     "PriorityClass", "RuntimeClass", "DeviceClass", "ResourceSlice", "DeviceTaintRule", "ClusterRole",
-    "ClusterRoleBinding", "APIService", "NamespaceQuota", "NodeLoad",
+    "ClusterRoleBinding", "APIService", "NamespaceQuota", "NodeLoad", "Queue",
 }
 
 

@@ -113,7 +113,7 @@ TEST(gangs that do not fit leave each other asleep) {
 
 TEST(members wait for their group and for each other and say so) {
   rig scheduler{profile_of()};
-  scheduler.edit({nodes(2), members_of("g", 2), {model::coscheduling_marker()}});
+  scheduler.edit({nodes(2), members_of("g", 2), {served_marker(model::resource::coscheduling_groups)}});
   CHECK_EQUAL(scheduler.condition_of("g-0"),
               R"(waiting for pods's pod group "g" to appear in scheduling queue)");
   scheduler.edit({.objects = {a_gang("g", 3)}});
@@ -131,12 +131,14 @@ TEST(what lets a gang start wakes it) {
     {"a lower minimum", {.objects = {a_gang("g", 2)}}},
     {"a smaller member", {.pods = {a_member("g", 2, "cpu: 0")}}},
     {"a member that somebody else has bound", {.pods = {a_member("g", 7).on("elsewhere")}}},
-    {"the end of the API", {.deleted_objects = {a_gang("g", 3)->key, model::coscheduling_marker()->key}}},
+    {"the end of the API",
+     {.deleted_objects = {a_gang("g", 3)->key, served_marker(model::resource::coscheduling_groups)->key}}},
   };
   for (const auto& [cause, edits] : rows) {
     const story told{cause};
     rig scheduler{profile_of()};
-    scheduler.edit({nodes(1), members_of("g", 3), {a_gang("g", 3), model::coscheduling_marker()}});
+    scheduler.edit(
+      {nodes(1), members_of("g", 3), {a_gang("g", 3), served_marker(model::resource::coscheduling_groups)}});
     scheduler.pass(20s);
     CHECK(scheduler.bound().empty());
     scheduler.edit(edits);

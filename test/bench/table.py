@@ -15,6 +15,7 @@ import end_to_end
 import engine
 import gangs
 import questions
+import queues
 import release_gate
 import scaling
 import start
@@ -38,6 +39,8 @@ SECTIONS: dict[str, Callable[[Plan], Iterator[list[str]]]] = {
     "growth": engine.growth_rows,
     "tenfold": tenfold.rows,
     "gangs": gangs.rows,
+    "day": queues.day_rows,
+    "queues": queues.cost_rows,
     "explain": dumps.rows,
     "gate": release_gate.rows,
     "questions": questions.rows,

@@ -24,7 +24,8 @@ class Explain(ProgramTest):
         self.assertIsNone(answer["node"])
         self.assertEqual(len(answer["gang"].pop("fit")), 6)
         self.assertEqual(answer["gang"], {"name": "default/train", "minimum": 8, "placed": 0, "pending": 8,
-                                          "domain": {"key": "rack", "value": "a"}, "stuckAt": "default/train-7"})
+                                          "domain": {"key": "rack", "value": "a"}, "stuckAt": "default/train-7",
+                                          "couldEverFit": False})
         self.assertEqual([(sorted(each["nodes"]), each["rules"][0]["reason"]) for each in answer["causes"]],
                          [(["a1", "a2"], "Insufficient nvidia.com/gpu")])
         self.assertEqual(answer["message"], self.simulate("-f", EXAMPLE, status=1)["train-1"])

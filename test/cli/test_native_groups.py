@@ -93,7 +93,8 @@ class Victims(GroupTest):
         self.assertIn("To run on n0 it would preempt default/g-0, ",
                       self.usher("explain", GANGS, "-f", "cluster.json", "urgent", status=1).stdout)
         self.assertEqual(self.victims(*self.spanning(disruptionMode={"single": {}}), urgent), ["g-0"])
-        self.assertEqual(self.victims(*self.spanning(**WHOLE), urgent, flags=["--emulated-version=1.36"]), ["g-0"])
+        self.assertEqual(self.victims(*self.spanning(**WHOLE), urgent, flags=["--emulated-version=1.36"]),
+                         ["g-0", "g-1", "g-2"])
         self.assertIn("3 No preemption victims found",
                       self.explain("urgent", *self.spanning(priority=5), urgent)["message"])
 

@@ -14,7 +14,7 @@ SCHEMA = json.loads((CHART / "values.schema.json").read_text())
 POLICIES = "--api-versions=admissionregistration.k8s.io/v1/MutatingAdmissionPolicy"
 DIGEST = "sha256:" + "0123456789abcdef" * 4
 ALL_PARTS = {"workers": {"enabled": True, "secretName": "mine"}, "monitoring": {"enabled": True},
-             "explainApi": {"enabled": True}, "podGroups": {"installCRD": True},
+             "explainApi": {"enabled": True}, "podGroups": {"installCRD": True}, "volcano": {"installCRDs": True},
              "admissionPolicy": {"enabled": True}, "fence": {"enabled": True}}
 # All that the chart's first release had, which is what `helm upgrade --reuse-values` passes on from it.
 FIRST_KEYS = {"image", "imagePullSecrets", "replicas", "config", "extraArgs", "env", "volumes", "volumeMounts",

@@ -227,6 +227,7 @@ class Installed(ClusterTest):
             "tolerations": [{"operator": "Exists"}], "affinity": {"nodeAffinity": {}},
             "config": {"leaderElection": {"resourceName": "packer", "resourceNamespace": "default"}},
             "monitoring": {**MONITORED, "labels": {"release": "prometheus"}}, "podGroups": {"installCRD": True},
+            "volcano": {"installCRDs": True},
             "commonLabels": {"team": "batch"}, "commonAnnotations": {"team": "batch"}, "fence": {"enabled": True},
             "workers": {"enabled": True, "extraArgs": ["-v=2"], "podAnnotations": {"team": "batch"},
                         "tolerations": [{"operator": "Exists"}], "affinity": {"nodeAffinity": {}}, **of_both},

@@ -64,10 +64,6 @@ class Gangs(GangTest):
         self.wait_for_status("second", phase="Pending")
         self.assertEqual((len(self.nodes_of("first")), self.nodes_of("second")), (6, []))
 
-        others = [a_pod(f"other-{i}", "2") for i in range(4)]  # All the room that the second has tried.
-        self.create(*others)
-        self.wait_for_bindings(10)
-
         self.set_phase("first", "Running")
         self.wait_for_status("first", phase="Running", running=6)
         self.assertEqual(self.nodes_of("second"), [])

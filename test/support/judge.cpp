@@ -22,15 +22,20 @@ judge::judge(const std::vector<model::node_ptr>& nodes, const std::vector<model:
   update_local_objects(table_);
 }
 
-judge::judge(const node_table& original, profiles_ptr profiles) : profiles_(std::move(profiles)) {
+judge::judge(const node_table& original, profiles_ptr profiles,
+             const std::vector<std::pair<std::string, model::pod_ptr>>& kept)
+  : profiles_(std::move(profiles)) {
   original.for_each_named([&](const std::string& name, const node_info& row) {
     if (row.node)
       table_.apply(node_change{nullptr, row.node, row.last_chosen});
     for (const auto& placed : row.pods)
       table_.apply(placement_change{name, nullptr, placed.pod});
-    for (const auto& pod : row.nominees)
-      table_.apply(placement_change{.node = name, .after = pod, .is_nomination = true});
+    for (const auto* list : {&row.nominees, &row.placeholders})
+      for (const auto& pod : *list)
+        table_.apply(placement_change{.node = name, .after = pod, .is_nomination = true});
   });
+  for (const auto& [node, pod] : kept)
+    table_.apply(placement_change{.node = node, .after = pod, .is_nomination = true});
   original.objects().for_each([&](const model::object_ptr& object) {
     table_.apply(object_change{nullptr, object});
   });

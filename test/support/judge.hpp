@@ -15,7 +15,9 @@ public:
                  plugins::profiles_ptr profiles = profile_of(),
                  const std::vector<model::object_ptr>& objects = {});
   /// Copies what the table holds, but none of its indexes, so that all counts are made afresh.
-  judge(const plugins::node_table& original, plugins::profiles_ptr profiles);
+  /// `kept` are further placeholders, each with its node.
+  judge(const plugins::node_table& original, plugins::profiles_ptr profiles,
+        const std::vector<std::pair<std::string, model::pod_ptr>>& kept = {});
 
   const plugins::node_table& table() const { return table_; }
 

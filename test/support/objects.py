@@ -1,5 +1,7 @@
 """API objects for tests. They start valid, so that a test shows only what matters."""
 
+GPU = "nvidia.com/gpu"
+
 
 def a_node(name, cpu="4", **spec):
     return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}, "spec": spec,
@@ -55,6 +57,23 @@ def a_gang(name, minimum, **spec):
 
 def a_member(gang, number, cpu="2", **spec):
     return labelled(a_pod(f"{gang}-{number}", cpu, **spec), **{"scheduling.x-k8s.io/pod-group": gang})
+
+
+def a_queue(name, **spec):
+    return {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": name}, "spec": spec}
+
+
+def a_job(name, minimum, queue="default", **spec):
+    return {**a_gang(name, minimum, queue=queue, **spec), "apiVersion": "scheduling.volcano.sh/v1beta1"}
+
+
+def a_task(job, number, gpus=1, cpu="0", **spec):
+    pod = limited(a_pod(f"{job}-{number}", cpu, **spec), {GPU: str(gpus)})
+    return annotated(pod, **{"scheduling.k8s.io/group-name": job})
+
+
+def a_gpu_node(name, gpus=8, **spec):
+    return offering(a_node(name, "96", **spec), {GPU: str(gpus)})
 
 
 def a_native_group(name, minimum, api="scheduling.k8s.io/v1beta1", **spec):

@@ -126,9 +126,9 @@ void rig::settle() {
   }
 }
 
-void rig::pass(model::duration span) {
-  for (; span > 0s; span -= 100ms) {
-    runtime_->actors.advance_time(std::min<model::duration>(span, 100ms));
+void rig::pass(model::duration span, model::duration stride) {
+  for (; span > 0s; span -= stride) {
+    runtime_->actors.advance_time(std::min(span, stride));
     settle();
   }
 }

@@ -28,8 +28,8 @@ public:
   bool step(std::size_t position = 0);
   /// Steps until nothing more happens.
   void settle();
-  /// Moves the clock, settling at each tenth of a second.
-  void pass(model::duration span);
+  /// Moves the clock, settling at each `stride`.
+  void pass(model::duration span, model::duration stride = std::chrono::milliseconds{100});
   /// Moves it from inside an actor, whose work then seems to take that long.
   void spend(model::duration span);
 

@@ -12,6 +12,7 @@ constexpr std::size_t most_unsent_changes = 4096;
 
 void queue_client::receive(messages::queue_reply reply) {
   waiting_since_.reset();
+  ++replies_;
   queue_has_pods_ = reply.has_more;
   if (popped_.empty())
     slice_began_at_.reset();
@@ -46,9 +47,7 @@ messages::handed_pod queue_client::take_next() {
 }
 
 std::optional<messages::queue_request> queue_client::next_request(std::size_t wanted, bool may_wait) {
-  const auto news =
-    unsent_.changes.size() + unsent_.returned.size() + unsent_.activate.size() + unsent_.activations.size();
-  const bool has_news = news >= (may_wait && wanted == 0 ? changes_worth_a_request : 1);
+  const bool has_news = news() >= (may_wait && wanted == 0 ? changes_worth_a_request : 1);
   if (waiting_since_ || !(has_news || unsent_.config || has_uids_to_pop() || (wanted > 0 && queue_has_pods_)))
     return std::nullopt;
   waiting_since_ = clock_();

@@ -28,6 +28,7 @@ public:
   bool give_back_if_late(std::uint64_t last_change);
   /// Makes it the next again.
   void put_first(messages::handed_pod pod) { popped_.push_front(std::move(pod)); }
+  void put_last(messages::handed_pod pod) { popped_.push_back(std::move(pod)); }
   template <class Test>
   void drop_popped(Test has_uid) {
     std::erase_if(popped_, [&](const auto& each) { return has_uid(each.uid); });
@@ -54,18 +55,32 @@ public:
   std::optional<messages::queue_request> next_request(std::size_t wanted, bool may_wait);
 
   bool has_uids_to_pop() const { return !unsent_.pop_by_uid.empty(); }
+  /// Whether the queue had further ready pods, as of its last word.
+  bool has_more() const { return queue_has_pods_; }
+  /// How many there have been, and the number of the first that follows all that the queue has been told so
+  /// far.
+  std::uint64_t replies() const { return replies_; }
+  std::uint64_t reply_with_all_news() const {
+    return replies_ + (waiting_since_ ? 1 : 0) + (news() > 0 ? 1 : 0);
+  }
   /// When the outstanding request was sent, if there is one.
   std::optional<model::instant> waiting_since() const { return waiting_since_; }
   /// Whether the queue is so far behind that no more changes should be made.
   bool is_congested() const;
 
 private:
+  std::size_t news() const {
+    return unsent_.changes.size() + unsent_.returned.size() + unsent_.activate.size() +
+           unsent_.activations.size();
+  }
+
   model::clock clock_;
   std::deque<messages::handed_pod> popped_;
   messages::queue_request unsent_;
   std::optional<model::instant> waiting_since_;
   std::optional<model::instant> slice_began_at_; ///< When the first of the popped pods was taken.
   bool queue_has_pods_ = false;
+  std::uint64_t replies_ = 0;
 };
 
 } // namespace usher::actors

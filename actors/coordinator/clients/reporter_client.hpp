@@ -39,6 +39,9 @@ public:
   void report_overfill(const model::pod& pod, std::string note) {
     record_event(pod, model::event_reason::node_overfilled, std::move(note));
   }
+  void report_broken_gang(const model::pod& member, std::string note) {
+    record_event(member, model::event_reason::gang_broken, std::move(note));
+  }
   void report_group(messages::group_report status) { unsent_.groups.push_back(std::move(status)); }
   void evict(messages::eviction order) { unsent_.evictions.push_back(std::move(order)); }
   void write(std::vector<model::write>&& writes);

@@ -3,10 +3,12 @@
 #include "usher/plugins/framework/node_table.hpp"
 
 #include <map>
+#include <set>
 
 namespace usher::plugins {
 
-/// The members of each pod group that are on a node and are not terminating.
+/// The members of each pod group that count towards its minimum: those that are on a node and are not
+/// terminating, and those that have succeeded. A pod that the two watches show as both counts once.
 class group_members final : public table_index {
 public:
   using members = std::map<model::pod_uid, std::pair<model::pod_ptr, row_id>>;
@@ -23,24 +25,48 @@ public:
     std::strong_ordering operator<=>(const traits&) const = default;
   };
 
+  /// Those on nodes.
   const members& of(const model::object_key& group) const { return find(group).pods; }
-  /// How many members have each.
+  /// How many of those have each.
   const std::map<traits, std::size_t>& traits_of(const model::object_key& group) const {
     return find(group).counts;
   }
+  /// The sum of their requests.
+  const model::resource_list& request_of(const model::object_key& group);
+  bool has_succeeded(const model::object_key& group, const model::pod_uid& member) const {
+    return find(group).succeeded.contains(member);
+  }
+
+  std::size_t count(const model::object_key& group) const { return find(group).counted.size(); }
+  /// Those with one role.
+  std::size_t count(const model::object_key& group, const std::string& role) const;
+  /// What its roles lack of their own minimums.
+  std::vector<model::role_count> role_needs(const model::object& group) const;
+  /// Whether it has its minimum, and that of each role.
+  bool is_whole(const model::object& group) const;
 
   void pod_added(const node_info& row, const placed_pod& placed) override;
   void pod_removed(const node_info& row, const placed_pod& placed) override;
+  void object_changed(const object_change& what) override;
 
 private:
   struct entry {
     members pods;
     std::map<traits, std::size_t> counts;
+    std::optional<model::resource_list> request; ///< Until `pods` changes.
+    std::set<model::pod_uid> succeeded;
+    std::unordered_map<model::pod_uid, std::string> counted; ///< Those of both kinds, with their roles.
+    std::map<std::string, std::size_t> by_role;
+
+    void count(const model::pod_uid& member, std::string_view role);
   };
+  using entries = std::unordered_map<model::object_key, entry>;
 
   const entry& find(const model::object_key& group) const;
+  /// After it has been taken out of `pods` or `succeeded`.
+  void discount(entries::iterator group, const model::pod_uid& member);
 
-  std::unordered_map<model::object_key, entry> groups_;
+  entries groups_;
 };
 
 } // namespace usher::plugins

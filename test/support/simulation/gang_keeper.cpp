@@ -1,6 +1,7 @@
 #include "usher/test/support/simulation/gang_keeper.hpp"
 
 #include "usher/model/objects/group_membership.hpp"
+#include "usher/test/support/queues.hpp"
 #include "usher/test/support/simulation/protocol_checker.hpp"
 
 #include <fmt/core.h>
@@ -10,19 +11,17 @@
 namespace usher::test {
 namespace {
 
-model::object_key key_of(const std::string& gang) {
-  return {model::resource::coscheduling_groups, "default", gang};
-}
+constexpr std::int64_t capability = 6000;
 
 struct presence {
   std::vector<model::pod_ptr> bound;
   std::vector<model::pod_ptr> pending;
 };
 
-presence presence_of(const std::string& gang, const gang_keeper::pods_by_name& pods) {
+presence presence_of(const model::object_key& gang, const gang_keeper::pods_by_name& pods) {
   presence found;
   for (const auto& [name, pod] : pods)
-    if (pod && group_of(*pod) == key_of(gang))
+    if (pod && group_of(*pod) == gang)
       (pod->node_name.empty() ? found.pending : found.bound).push_back(pod);
   return found;
 }
@@ -30,8 +29,26 @@ presence presence_of(const std::string& gang, const gang_keeper::pods_by_name& p
 } // namespace
 
 gang_keeper::gang_keeper(actors::memory_cluster& cluster, std::uint32_t seed, bool understates)
-  : cluster_(&cluster), roll_(seed), understates_(understates) {
-  cluster.edit({.objects = {model::coscheduling_marker()}});
+  : cluster_(&cluster), roll_(seed), understates_(understates), has_queues_(seed % 3 == 2) {
+  cluster.edit({.objects = {served_marker(model::resource::coscheduling_groups)}});
+  if (!has_queues_)
+    return;
+  cluster.edit({.objects = volcano_markers()});
+  cluster.edit(
+    {.objects = {a_queue("capped", fmt::format("capability: {{cpu: {}m}}", capability)), a_queue("open")}});
+}
+
+model::object_key gang_keeper::key_of(const std::string& name) const {
+  return {has_queues_ ? model::resource::volcano_groups : model::resource::coscheduling_groups, "default",
+          name};
+}
+
+std::int64_t gang_keeper::used_under_ceiling(const pods_by_name& pods) const {
+  std::int64_t sum = 0;
+  for (const auto& [name, pod] : pods)
+    if (const auto group = pod && !pod->node_name.empty() ? group_of(*pod) : std::nullopt)
+      sum += gangs_.at(group->name).terms.queue == "capped" ? pod->spec.uses.request.cpu : 0;
+  return sum;
 }
 
 void gang_keeper::begin(std::string& name) {
@@ -44,6 +61,8 @@ void gang_keeper::begin(std::string& name) {
     made.terms.topology_key = model::hostname_label;
     made.cpu = 500;
   }
+  if (has_queues_)
+    made.terms.queue = roll_.one_of({"capped", "open"});
   auto told = made.terms;
   told.minimum = understates_ ? 1 : told.minimum;
   cluster_->edit({.objects = {std::make_shared<const model::object>(
@@ -62,7 +81,10 @@ void gang_keeper::churn(model::pod plain) {
     cluster_->edit({.deleted_objects = {key_of(std::exchange(name, {}))}});
   } else if (own.made < own.size || roll_.one_in(4)) { // Later ones replace a member.
     plain.name = member_name(own.made++ % own.size);
-    plain.labels = {{std::string{model::pod_group_label}, name}};
+    if (has_queues_)
+      plain.spec.rare = a_task(name, 0).decoded()->spec.rare;
+    else
+      plain.labels = {{std::string{model::pod_group_label}, name}};
     plain.spec.uses.request.cpu = own.cpu;
     plain.spec.priority = own.priority;
     own.members.insert(plain.uid);
@@ -70,7 +92,8 @@ void gang_keeper::churn(model::pod plain) {
   }
 }
 
-void gang_keeper::note_bound(const model::pod& pod) {
+void gang_keeper::note_bound(const model::pod& pod, const pods_by_name& pods) {
+  require(used_under_ceiling(pods) <= capability, "no ceiling is passed", pod.name);
   if (const auto group = group_of(pod))
     gangs_.at(group->name).ever_bound.insert(pod.uid);
 }
@@ -87,11 +110,11 @@ void gang_keeper::check_start(const model::pod& pod, const std::set<model::pod_u
 }
 
 std::size_t gang_keeper::check_in_the_end(const pods_by_name& pods, std::span<const model::node_ptr> nodes,
-                                          bool only_cpu_matters) const {
+                                          const placeholders& kept, bool only_cpu_matters) const {
   std::size_t whole = 0;
   for (const auto& [name, own] : gangs_) {
     whole += std::ssize(own.ever_bound) >= own.terms.minimum ? 1 : 0;
-    const auto [bound, pending] = presence_of(name, pods);
+    const auto [bound, pending] = presence_of(key_of(name), pods);
     for (const auto& pod : bound)
       require(own.terms.topology_key.empty() || pod->node_name == bound.front()->node_name,
               "all or nothing: a gang keeps to one domain", name);
@@ -100,27 +123,39 @@ std::size_t gang_keeper::check_in_the_end(const pods_by_name& pods, std::span<co
       require(!pod->failure.reason.empty(), "all or nothing: a member that waits is told why", pod->name);
     }
     if (only_cpu_matters && !pending.empty())
-      check_waiting(name, pods, nodes);
+      check_waiting(name, pods, nodes, kept);
   }
   return whole;
 }
 
 /// By arithmetic of its own, as all members are alike.
 void gang_keeper::check_waiting(const std::string& name, const pods_by_name& pods,
-                                std::span<const model::node_ptr> nodes) const {
+                                std::span<const model::node_ptr> nodes, const placeholders& kept) const {
   const auto& own = gangs_.at(name);
-  const auto [bound, pending] = presence_of(name, pods);
+  const auto [bound, pending] = presence_of(key_of(name), pods);
   std::int64_t room = 0;
   for (const auto& node : nodes) {
     auto free = node->allocatable.cpu;
     for (const auto& [any, pod] : pods)
-      free -= pod && pod->node_name == node->name && pod->spec.priority >= own.priority
-                ? pod->spec.uses.request.cpu
-                : 0;
+      free -=
+        pod && pod->node_name == node->name && (pod->spec.priority >= own.priority || pod->job() != nullptr)
+          ? pod->spec.uses.request.cpu
+          : 0;
+    for (const auto& [where, each] : kept)
+      if (where == node->name && each->reservation()->group != key_of(name))
+        free = std::max<std::int64_t>(0, free - each->spec.uses.request.cpu);
     if (own.terms.topology_key.empty())
       room += free / own.cpu;
     else if (bound.empty() || bound.front()->node_name == node->name)
       room = std::max(room, free / own.cpu);
+  }
+  if (own.terms.queue ==
+      "capped") { // Any other gang there may have been admitted, and be waiting for its pods.
+    const auto is_rival = [&](const auto& each) {
+      const auto group = each.second ? group_of(*each.second) : std::nullopt;
+      return group && group->name != name && gangs_.at(group->name).terms.queue == "capped";
+    };
+    room = std::ranges::any_of(pods, is_rival) ? 0 : std::min(room, capability / own.cpu - std::ssize(bound));
   }
   require(std::min(room, std::ssize(pending)) <
             std::max<std::int64_t>(1, own.terms.minimum - std::ssize(bound)),

@@ -1,6 +1,7 @@
 #include "usher/test/support/simulation/replica.hpp"
 
 #include "usher/actors/scheduler.hpp"
+#include "usher/messages/internal/snapshot.hpp"
 
 #include <caf/event_based_actor.hpp>
 #include <caf/typed_event_based_actor.hpp>
@@ -178,6 +179,19 @@ model::readings replica::measure() {
   while (step(0)) {
   }
   return result;
+}
+
+std::vector<std::pair<std::string, model::pod_ptr>> replica::placeholders() {
+  messages::snapshot seen;
+  runtime_.ask(scheduler_, messages::take_snapshot{}, seen);
+  while (step(0)) {
+  }
+  std::vector<std::pair<std::string, model::pod_ptr>> found;
+  for (const auto& row : seen.nodes)
+    for (const auto& each : row.nominees)
+      if (each->reservation() != nullptr)
+        found.emplace_back(row.name, each);
+  return found;
 }
 
 bool replica::has_unsent_bind() const {

@@ -47,6 +47,8 @@ public:
   void make_throw(std::size_t position);
   /// Runs until it has answered.
   model::readings measure();
+  /// Likewise. It gives the placeholders of its reservations, each with its node.
+  std::vector<std::pair<std::string, model::pod_ptr>> placeholders();
 
   bool may_write() const { return permit.allows(false, now()); }
   bool has_unsent_bind() const;

@@ -70,14 +70,31 @@ public:
       }
       if (turn < 100)
         collect_claims();
-      while (std::ranges::count_if(seats_, [&](seat& each) { return drain(each); }) > 0) {
-      }
+      drain_all();
       pass(turn + 1 < 150 ? 1s : 0s);
     }
-    const auto leader =
-      std::ranges::find_if(seats_, [](const seat& each) { return each.process->is_at_rest(); });
-    require(leader != seats_.end(), "no pod is forgotten: some scheduler leads in the end");
-    check_in_the_end(*leader->process);
+    check_in_the_end(leader());
+  }
+
+  /// Whatever runs ends, again and again. No gang may then be left that would fit on the empty nodes.
+  void let_all_end() {
+    for (bool has_any = gangs_.has_value(); has_any;) {
+      messages::edit_cluster edits;
+      for (const auto& [name, pod] : pods_)
+        if (pod && !pod->node_name.empty())
+          edits.deleted_pods.push_back(pod->full_name());
+      has_any = !edits.deleted_pods.empty();
+      cluster_.edit(edits);
+      for (int turn = 0; turn < 12; ++turn) {
+        pass(1s);
+        collect_claims();
+        drain_all();
+      }
+    }
+    if (gangs_ && !claims_) {
+      require(leader().placeholders().empty(), "no room is reserved in the end");
+      check_in_the_end(leader());
+    }
   }
 
 private:
@@ -184,6 +201,18 @@ private:
     else if (kind == 9)
       send_lease_request(each);
     check_after_step(each);
+  }
+
+  void drain_all() {
+    while (std::ranges::count_if(seats_, [&](seat& each) { return drain(each); }) > 0) {
+    }
+  }
+
+  replica& leader() {
+    const auto found =
+      std::ranges::find_if(seats_, [](const seat& each) { return each.process->is_at_rest(); });
+    require(found != seats_.end(), "no pod is forgotten: some scheduler leads in the end");
+    return *found->process;
   }
 
   /// Returns whether there was anything to do.
@@ -319,7 +348,7 @@ private:
       last_bindings_[sender] = history_.size();
       check_room(binding->node);
       if (gangs_)
-        gangs_->note_bound(*binding->pod);
+        gangs_->note_bound(*binding->pod, pods_);
       if (claims_)
         claims_->check_bound(*binding->pod, a_host(binding->node));
     }
@@ -382,7 +411,8 @@ private:
     scheduling::cache truth{profiles};
     for (const auto& update : history_)
       std::visit([&](const auto& each) { truth.apply(each); }, update);
-    const judge cluster{truth.nodes(), profiles};
+    const auto kept = leader.placeholders();
+    const judge cluster{truth.nodes(), profiles, kept};
     std::size_t pending = 0;
     for (const auto& pod : cluster_.contents().pending) {
       if (profiles->of(*pod) == nullptr)
@@ -400,7 +430,7 @@ private:
       for (const auto& row : truth.nodes().rows())
         if (row.node)
           nodes.push_back(row.node);
-      tally_->whole_gangs += gangs_->check_in_the_end(pods_, nodes, !claims_);
+      tally_->whole_gangs = gangs_->check_in_the_end(pods_, nodes, kept, !claims_);
     }
     auto readings = leader.measure();
     double gauged = 0;
@@ -444,6 +474,7 @@ simulation_result simulate(std::uint32_t seed, flaw planted) {
     world weather{seed, planted, result};
     weather.rage();
     weather.calm_down();
+    weather.let_all_end();
   } catch (const broken_promise& finding) {
     result.broken_promise = finding.what();
   }

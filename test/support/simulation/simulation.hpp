@@ -34,8 +34,8 @@ struct simulation_result {
 
 /// Two whole schedulers contend for a Lease on one cluster, with churn, and are killed, frozen, stopped,
 /// reconfigured and made to throw. Watches lag, and requests are refused, lose their answers or commit late.
-/// Some clusters have gangs. Half of the schedulers have workers, which come and go in every way. Then the
-/// faults cease. The seed decides all of that, and the order of messages.
+/// Some clusters have gangs, and some of those queues. Half of the schedulers have workers, which come and go
+/// in every way. Then the faults cease. The seed decides all of that, and the order of messages.
 simulation_result simulate(std::uint32_t seed, flaw planted = flaw::none);
 
 } // namespace usher::test

@@ -305,7 +305,7 @@ TEST(the domains and the preemptions of a gang are counted) {
   CHECK_EQUAL(here.reading(metrics::domains_generated, {"default-scheduler"}), 2);
   CHECK_EQUAL(here.reading(metrics::domains_tried, {"default-scheduler", "feasible"}), 1);
   CHECK_EQUAL(here.reading(metrics::gang_preemption_attempts, {"Unschedulable"}), 0);
-  for (const auto& [name, requests] : {std::pair{"huge", "cpu: 3"}, {"urgent", "cpu: 2"}}) {
+  for (const auto& [name, requests] : {std::pair{"huge", "cpu: 5"}, {"urgent", "cpu: 2"}}) {
     here.put(a_gang(name, 2));
     for (const auto& pod : members_of(name, 2, requests))
       here.put(pod);
@@ -319,7 +319,7 @@ TEST(the domains and the preemptions of a gang are counted) {
 TEST(a group counts once in the queue and its members are incomplete until it exists) {
   coordinator_bench here;
   here.lead();
-  here.put(model::coscheduling_marker());
+  here.put(served_marker(model::resource::coscheduling_groups));
   here.put(a_pod{"alone"}.requests("cpu: 9"));
   for (const auto& pod : members_of("train", 3, "cpu: 9"))
     here.put(pod);

@@ -30,7 +30,8 @@ messages::binding_ptr binding_of(const model::pod_ptr& pod,
 /// A leader's handlers, on a cache with the node n1.
 struct handlers {
   explicit handlers(run_policy policy = {})
-    : preemption(peers, groups, policy), gangs(peers, groups, preemption, failures, policy, {}) {
+    : preemption(peers, groups, policy), upkeep(peers, groups, preemption, policy, log),
+      gangs(peers, groups, preemption, failures, upkeep, policy, {}) {
     peers.reporter.start_leading();
     peers.cache.apply(model::update<model::node>{nullptr, a_node{"n1"}});
   }
@@ -52,6 +53,8 @@ struct handlers {
   pod_group_cache groups;
   preemption_tracker preemption;
   failure_handler failures{peers, groups, preemption};
+  model::logger log;
+  gang_upkeep upkeep;
   pod_group_manager gangs;
 };
 

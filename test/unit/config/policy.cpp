@@ -66,14 +66,15 @@ TEST(an absent list means the defaults and an empty one only what is mandatory) 
     plugins_at(extension_point::filter, ""),
     "NodeUnschedulable NodeResourcesFit NodeName NodePorts NodeAffinity VolumeRestrictions TaintToleration "
     "NodeVolumeLimits VolumeBinding VolumeZone PodTopologySpread InterPodAffinity DynamicResources "
-    "Coscheduling");
+    "Coscheduling VolcanoGangs");
   CHECK_EQUAL(plugins_at(extension_point::score, "priorities: null"),
               "ImageLocality:1 InterPodAffinity:1 NodeAffinity:1 NodePreferAvoidPods:10000 "
               "NodeResourcesBalancedAllocation:1 "
               "NodeResourcesFit:1 PodTopologySpread:2 SelectorSpread:1 TaintToleration:1");
   CHECK_EQUAL(plugins_at(extension_point::filter, "predicates: []"),
-              "NodeUnschedulable TaintToleration DynamicResources Coscheduling");
-  CHECK_EQUAL(plugins_at(extension_point::pre_filter, "predicates: []"), "DynamicResources Coscheduling");
+              "NodeUnschedulable TaintToleration DynamicResources Coscheduling VolcanoGangs");
+  CHECK_EQUAL(plugins_at(extension_point::pre_filter, "predicates: []"),
+              "DynamicResources Coscheduling VolcanoGangs FairQueues");
   CHECK_EQUAL(plugins_at(extension_point::score, "priorities: []"), "");
   CHECK_EQUAL(plugins_at(extension_point::post_filter, "predicates: [], priorities: []"),
               "DynamicResources DefaultPreemption");
@@ -85,7 +86,7 @@ TEST(predicates run in a fixed order) {
                "predicates: [{name: MatchInterPodAffinity}, {name: CheckNodeDiskPressure}, "
                "{name: PodFitsResources}, {name: PodFitsHost}, {name: CheckNodeCondition}]"),
     "CheckNodeCondition NodeUnschedulable NodeName NodeResourcesFit TaintToleration CheckNodeDiskPressure "
-    "InterPodAffinity DynamicResources Coscheduling");
+    "InterPodAffinity DynamicResources Coscheduling VolcanoGangs");
 }
 
 TEST(every name gives its plugin) {

@@ -9,6 +9,7 @@
 #include "usher/plugins/indexes/node_local/update_local_objects.hpp"
 #include "usher/scheduling/engine/engine.hpp"
 #include "usher/scheduling/engine/rounds.hpp"
+#include "usher/scheduling/reservations/reservation_plan.hpp"
 #include "usher/test/support/claims.hpp"
 #include "usher/test/support/judge.hpp"
 #include "usher/test/support/random_claims.hpp"
@@ -332,8 +333,25 @@ private:
     nominees_.pop_front();
   }
 
+  /// Ends the reservation that there is, and mostly makes another.
+  void change_reservation() {
+    for (const auto& [node, each] : std::exchange(placeholders_, {}))
+      apply(placement_change{.node = node, .before = each, .is_nomination = true});
+    using enum model::room_reservation::purpose;
+    scheduling::reservation_plan plan{{model::resource::coscheduling_groups, "default", "g"},
+                                      roll_.one_of({waiting_gang, lost_member})};
+    const auto member = next_pod();
+    for (int count = roll_.below(5); count > 0; --count)
+      plan.add_member(*member, *random_node(roll_, fmt::format("n{}", roll_.below(node_names_))));
+    placeholders_ = plan.placeholders(*member, roll_.one_in(2));
+    for (const auto& [node, each] : placeholders_)
+      apply(placement_change{.node = node, .after = each, .is_nomination = true});
+  }
+
   void change_nomination() {
-    if (nominees_.empty() || roll_.one_in(2))
+    if (roll_.one_in(3))
+      change_reservation();
+    else if (nominees_.empty() || roll_.one_in(2))
       nominate(*next_pod(), fmt::format("n{}", roll_.below(node_names_)));
     else
       end_first_nomination();
@@ -472,6 +490,7 @@ private:
   }
 
   dice roll_;
+  std::map<std::string, model::pod_ptr> placeholders_;
   bool is_equipped_;
   bool has_workers_;
   int workers_ = 0;

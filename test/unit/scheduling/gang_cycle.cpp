@@ -2,10 +2,8 @@
 
 #include "usher/scheduling/gangs/gang_cycle.hpp"
 
-#include "usher/explain/sandbox/sandbox.hpp"
 #include "usher/model/objects/group_membership.hpp"
-#include "usher/scheduling/engine/inline_engine.hpp"
-#include "usher/scheduling/gangs/gang_failure.hpp"
+#include "usher/test/support/gang_stage.hpp"
 #include "usher/test/support/gangs.hpp"
 #include "usher/test/support/judge.hpp"
 #include "usher/test/support/random_objects.hpp"
@@ -22,60 +20,6 @@ namespace {
 using namespace plugins;
 using namespace scheduling;
 using ending = gang_outcome::ending;
-
-/// A cluster, on which the gang of its first object has its turns.
-class stage {
-public:
-  stage(std::vector<model::node_ptr> nodes, std::vector<model::pod_ptr> placed,
-        std::vector<model::object_ptr> objects, profiles_ptr profiles = profile_of())
-    : profiles_(std::move(profiles)),
-      box_({.nodes = std::move(nodes), .pods = std::move(placed), .objects = std::move(objects)},
-           *profiles_) {}
-
-  /// As `pod:node` and `-victim`, or else why not.
-  std::string turn(const std::vector<model::pod_ptr>& members, bool by_engine = false) {
-    const auto& profile = profiles_->all.front();
-    const auto& nodes = box_.nodes();
-    const auto in = membership_of(profile, *members.front(), nodes).value();
-    auto course =
-      classify_member(profile, *members.front(), in, {members.size(), [&] { return members; }}, nodes);
-    if (const auto* held = std::get_if<stand_by>(&course))
-      return held->why.message;
-    auto& [who, domains] = std::get<go_together>(course);
-    scheduling::inline_engine engine{profiles_, nodes};
-    auto scratch = box_.begin_transaction();
-    gang_cycle steps{{{profiles_, &profile}, in, who, {&nodes}}, std::move(domains), scratch};
-    for (decisions = 0; const auto attempt = steps.next_attempt(); ++decisions) {
-      for (const auto& each : scratch.take_changes())
-        engine.follow(each);
-      steps.record(by_engine ? engine.decide(attempt) : plain_loop(profile, *attempt, nodes).outcome);
-    }
-    CHECK_EQUAL(scratch.mark(), 0);
-    outcome = steps.take_outcome();
-    if (outcome.how != ending::placed && outcome.how != ending::preempts)
-      return summary_of(who, outcome);
-    strings words;
-    for (const auto& each : outcome.members.assigned) {
-      for (const auto& victim : each.victims)
-        words.push_back('-' + victim->name);
-      words.push_back(each.chosen.pod().name + ':' + each.chosen.node);
-    }
-    return fmt::to_string(fmt::join(words, " "));
-  }
-
-  const node_table& table() { return box_.nodes(); }
-
-  gang_outcome outcome;
-  std::size_t decisions = 0;
-
-private:
-  profiles_ptr profiles_;
-  explain::sandbox box_;
-};
-
-a_pod filler(std::string_view name, std::string_view node, int cpu, int priority = 0) {
-  return a_pod{name}.requests(fmt::format("cpu: {}", cpu)).on(node).priority(priority);
-}
 
 /// It gives no points, but no domain may be passed over for its sake.
 struct curious final : placement_score_plugin {
@@ -108,7 +52,7 @@ std::string state_of(const node_table& table) {
 } // namespace
 
 TEST(each member is placed as if the earlier ones were there) {
-  stage cluster{nodes_in_racks({"a", "a"}), {}, {a_gang("g", 4)}};
+  gang_stage cluster{nodes_in_racks({"a", "a"}), {}, {a_gang("g", 4)}};
   CHECK_EQUAL(cluster.turn(members_of("g", 4)), "g-0:n1 g-1:n2 g-2:n1 g-3:n2");
   const auto apart =
     fmt::format("affinity: {{podAntiAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: "
@@ -118,7 +62,7 @@ TEST(each member is placed as if the earlier ones were there) {
 }
 
 TEST(a member that needs a later one beside it gets another go) {
-  stage cluster{nodes_in_racks({"a", "b"}), {}, {a_gang("g", 2)}};
+  gang_stage cluster{nodes_in_racks({"a", "b"}), {}, {a_gang("g", 2)}};
   CHECK_EQUAL(
     cluster.turn({a_member("g", 0).needs("topologyKey: rack, labelSelector: {matchLabels: {role: head}}"),
                   a_member("g", 1).labels("role: head")}),
@@ -126,16 +70,16 @@ TEST(a member that needs a later one beside it gets another go) {
 }
 
 TEST(members of different sizes are tried in other orders) {
-  stage both{nodes_in_racks({"a", "a"}), {}, {a_gang("g", 3)}};
+  gang_stage both{nodes_in_racks({"a", "a"}), {}, {a_gang("g", 3)}};
   CHECK_EQUAL(both.turn({a_member("g", 0, "cpu: 1"), a_member("g", 1, "cpu: 1"), a_member("g", 2, "cpu: 4")}),
               "g-2:n1 g-0:n2 g-1:n2");
-  stage one{nodes_in_racks({"a"}), {}, {a_gang("g", 2)}};
+  gang_stage one{nodes_in_racks({"a"}), {}, {a_gang("g", 2)}};
   CHECK_EQUAL(one.turn({a_member("g", 0, "cpu: 4"), a_member("g", 1, "cpu: 1"), a_member("g", 2, "cpu: 1")}),
               "g-1:n1 g-2:n1");
 }
 
 TEST(a member with fewer nodes to choose from goes first if it has to) {
-  stage cluster{nodes_in_racks({"a", "b"}), {}, {a_gang("g", 2)}};
+  gang_stage cluster{nodes_in_racks({"a", "b"}), {}, {a_gang("g", 2)}};
   CHECK_EQUAL(
     cluster.turn({a_member("g", 0, "cpu: 3"), a_member("g", 1, "cpu: 3").spec("nodeSelector: {rack: a}")}),
     "g-1:n1 g-0:n2");
@@ -145,7 +89,7 @@ TEST(the room that was made for the nominated members is not lost to another) {
   const auto follower = a_member("g", 0).nominated_to("n1").needs(
     "topologyKey: rack, labelSelector: {matchLabels: {role: head}}");
   const auto head = a_member("g", 1).nominated_to("n1").labels("role: head");
-  stage cluster{nodes_in_racks({"a"}), {}, {a_gang("g", 3)}};
+  gang_stage cluster{nodes_in_racks({"a"}), {}, {a_gang("g", 3)}};
   CHECK_EQUAL(cluster.turn({follower.requests("cpu: 1"),
                             follower.with("metadata: {name: g-2, uid: g-2}").requests("cpu: 1"), head,
                             a_member("g", 3)}),
@@ -153,7 +97,7 @@ TEST(the room that was made for the nominated members is not lost to another) {
 }
 
 TEST(like members that do not fit cost one decision) {
-  stage cluster{nodes_in_racks({"a"}), {}, {a_gang("g", 100)}};
+  gang_stage cluster{nodes_in_racks({"a"}), {}, {a_gang("g", 100)}};
   CHECK_CONTAINS(cluster.turn(members_of("g", 100)), "2 of 100 fit");
   CHECK_EQUAL(cluster.decisions, 3);
 }
@@ -194,16 +138,16 @@ TEST(a gang goes whole into the best domain) {
   };
   for (const auto& [name, racks, placed, minimum, members, wanted] : rows) {
     const story told{name};
-    CHECK_CONTAINS(stage(nodes_in_racks(racks), placed, {a_gang("g", minimum, in_one_rack)})
+    CHECK_CONTAINS(gang_stage(nodes_in_racks(racks), placed, {a_gang("g", minimum, in_one_rack)})
                      .turn(members_of("g", members)),
                    wanted);
   }
-  CHECK_CONTAINS(stage({a_node{}}, {}, {a_gang("g", 2, in_one_rack)}).turn(members_of("g", 2)),
+  CHECK_CONTAINS(gang_stage({a_node{}}, {}, {a_gang("g", 2, in_one_rack)}).turn(members_of("g", 2)),
                  "no node has the label rack");
 }
 
 TEST(domains that cannot win are not tried) {
-  stage cluster{
+  gang_stage cluster{
     nodes_in_racks({"a", "b", "b", "c", "c", "c", "d", "d", "d"}), {}, {a_gang("g", 4, in_one_rack)}};
   CHECK_EQUAL(cluster.turn(members_of("g", 4)), "g-0:n2 g-1:n3 g-2:n2 g-3:n3");
   CHECK_EQUAL(cluster.decisions, 4);
@@ -212,7 +156,7 @@ TEST(domains that cannot win are not tried) {
 TEST(nodes that no member may use do not count as room) {
   auto nodes = nodes_in_racks({"a", "b", "b", "b"});
   nodes.push_back(a_node{"cordoned"}.labels("rack: a").spec("unschedulable: true"));
-  stage cluster{nodes, {}, {a_gang("g", 4, in_one_rack)}};
+  gang_stage cluster{nodes, {}, {a_gang("g", 4, in_one_rack)}};
   CHECK_EQUAL(cluster.turn(members_of("g", 4)), "g-0:n2 g-1:n3 g-2:n4 g-3:n2");
   CHECK_EQUAL(cluster.decisions, 4);
   auto members = members_of("g", 2);
@@ -223,10 +167,10 @@ TEST(nodes that no member may use do not count as room) {
 
 TEST(an outside plugin scores domains and its fault costs one turn) {
   const auto profiles = profile_of({}, {describe<prefers_first_rack>(1)});
-  CHECK_EQUAL(stage(nodes_in_racks({"a", "a", "b"}), {}, {a_gang("g", 2, in_one_rack)}, profiles)
+  CHECK_EQUAL(gang_stage(nodes_in_racks({"a", "a", "b"}), {}, {a_gang("g", 2, in_one_rack)}, profiles)
                 .turn(members_of("g", 2)),
               "g-0:n1 g-1:n2");
-  CHECK_EQUAL(stage(nodes_in_racks({"a", "broken"}), {}, {a_gang("g", 2, in_one_rack)}, profiles)
+  CHECK_EQUAL(gang_stage(nodes_in_racks({"a", "broken"}), {}, {a_gang("g", 2, in_one_rack)}, profiles)
                 .turn(members_of("g", 2)),
               R"(running PlacementScore plugin "PrefersFirstRack": it threw: no such rack)");
 }
@@ -245,7 +189,8 @@ TEST(Reserve and Unreserve take turns for each member) {
                         }};
   auto extra = registry_of({counts});
   extra.push_back(describe<curious>(1));
-  stage cluster{nodes_in_racks({"a", "b", "b"}), {}, {a_gang("g", 2, in_one_rack)}, profile_of({}, extra)};
+  gang_stage cluster{
+    nodes_in_racks({"a", "b", "b"}), {}, {a_gang("g", 2, in_one_rack)}, profile_of({}, extra)};
   CHECK_EQUAL(cluster.turn(members_of("g", 2)), "g-0:n1 g-1:n1");
   CHECK_EQUAL(reserved, {{"g-0", 1}, {"g-1", 1}});
 }
@@ -274,7 +219,7 @@ TEST(a gang preempts only if its whole minimum then fits) {
   };
   for (const auto& [name, placed, minimum, wanted, member] : rows) {
     const story told{name};
-    stage cluster{nodes_in_racks({"a", "a"}), placed, {a_gang("g", minimum)}};
+    gang_stage cluster{nodes_in_racks({"a", "a"}), placed, {a_gang("g", minimum)}};
     CHECK_CONTAINS(cluster.turn(members_of("g", 3, "cpu: 4", member)), wanted);
     CHECK(cluster.outcome.how != ending::preempts || std::ssize(cluster.outcome.members.assigned) == minimum);
   }
@@ -283,10 +228,11 @@ TEST(a gang preempts only if its whole minimum then fits) {
 TEST(a gang preempts in the domain where that does least preemption_cost and not at all if one has room) {
   const auto members = members_of("g", 2, "cpu: 4", "priority: 9");
   const auto racks = nodes_in_racks({"a", "a", "b", "b"});
-  CHECK_EQUAL(stage(racks, {filler("x", "n1", 4, 2), filler("y", "n3", 4, 1)}, {a_gang("g", 2, in_one_rack)})
-                .turn(members),
-              "g-0:n4 -y g-1:n3");
-  CHECK_EQUAL(stage(racks, {filler("x", "n1", 4)}, {a_gang("g", 2, in_one_rack)}).turn(members),
+  CHECK_EQUAL(
+    gang_stage(racks, {filler("x", "n1", 4, 2), filler("y", "n3", 4, 1)}, {a_gang("g", 2, in_one_rack)})
+      .turn(members),
+    "g-0:n4 -y g-1:n3");
+  CHECK_EQUAL(gang_stage(racks, {filler("x", "n1", 4)}, {a_gang("g", 2, in_one_rack)}).turn(members),
               "g-0:n3 g-1:n4");
 }
 
@@ -294,10 +240,10 @@ TEST(the victims of all members count against a budget) {
   const auto budget =
     an_object("PodDisruptionBudget", "web",
               "spec: {selector: {matchLabels: {app: web}}}, status: {disruptionsAllowed: 1}");
-  stage cluster{nodes_in_racks({"a", "a", "a"}),
-                {filler("w1", "n1", 4).labels("app: web"), filler("w2", "n2", 4).labels("app: web"),
-                 filler("z", "n3", 4, 1)},
-                {a_gang("g", 2), budget}};
+  gang_stage cluster{nodes_in_racks({"a", "a", "a"}),
+                     {filler("w1", "n1", 4).labels("app: web"), filler("w2", "n2", 4).labels("app: web"),
+                      filler("z", "n3", 4, 1)},
+                     {a_gang("g", 2), budget}};
   CHECK_EQUAL(cluster.turn(members_of("g", 2, "cpu: 4", "priority: 9")), "-w1 g-0:n1 -z g-1:n3");
 }
 
@@ -312,10 +258,10 @@ TEST(with WorkloadAwarePreemption a group has a priority and may be evicted whol
     const auto in = [&](std::string_view name, const a_pod& pod) {
       return pod.spec(fmt::format("schedulingGroup: {{podGroupName: {}}}", name)).decoded(profiles->decoding);
     };
-    stage cluster{nodes_in_racks({"a", "a"}),
-                  {in("old", filler("x", "n1", 4)), in("old", filler("y", "n2", 4))},
-                  {group("new", "priority: 9"), group("old", "priority: 1, disruptionMode: PodGroup")},
-                  profiles};
+    gang_stage cluster{nodes_in_racks({"a", "a"}),
+                       {in("old", filler("x", "n1", 4)), in("old", filler("y", "n2", 4))},
+                       {group("new", "priority: 9"), group("old", "priority: 1, disruptionMode: PodGroup")},
+                       profiles};
     CHECK_CONTAINS(
       cluster.turn({in("new", a_pod{"a"}.requests("cpu: 1")), in("new", a_pod{"b"}.requests("cpu: 1"))}),
       is_on ? "-x -y a:n1 b:n2" : "0 of 2 fit");
@@ -324,7 +270,7 @@ TEST(with WorkloadAwarePreemption a group has a priority and may be evicted whol
 
 TEST(a gang waits until the cluster has its minResources) {
   const auto turn_with = [](std::string_view least) {
-    return stage(nodes_in_racks({"a", "a"}), {filler("x", "n2", 3)}, {a_gang("g", 1, least)})
+    return gang_stage(nodes_in_racks({"a", "a"}), {filler("x", "n2", 3)}, {a_gang("g", 1, least)})
       .turn(members_of("g", 1));
   };
   CHECK_EQUAL(turn_with("minResources: {cpu: 5}"), "g-0:n1");
@@ -366,9 +312,9 @@ TEST(neither the engine nor passing over domains changes an outcome and a turn l
       a_gang("g", 2 + roll.below(members.size() - 1),
              key.empty() ? "" : fmt::format("schedulingConstraints: {{topology: [{{key: {}}}]}}", key));
 
-    stage cluster{nodes, placed, {group}, usual};
+    gang_stage cluster{nodes, placed, {group}, usual};
     const auto before = state_of(cluster.table());
-    const auto wanted = stage(nodes, placed, {group}, exhaustive).turn(members);
+    const auto wanted = gang_stage(nodes, placed, {group}, exhaustive).turn(members);
     for (const bool by_engine : {false, true}) {
       CHECK_EQUAL(cluster.turn(members, by_engine), wanted);
       CHECK_EQUAL(state_of(cluster.table()), before);

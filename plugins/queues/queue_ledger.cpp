@@ -1,0 +1,296 @@
+#include "usher/plugins/queues/queue_ledger.hpp"
+
+#include "usher/model/objects/group_membership.hpp"
+#include "usher/plugins/queues/fair_shares.hpp"
+
+namespace usher::plugins {
+
+using model::resource;
+
+// -- Taking notes -------------------------------------------------------------------------------------------
+
+void queue_ledger::mark_stale(member& changed) {
+  if (!std::exchange(changed.is_stale, true))
+    stale_members_.push_back(changed.latest->uid);
+}
+
+queue_ledger::member& queue_ledger::touch(const model::pod_ptr& pod) {
+  auto& own = members_[pod->uid];
+  own.latest = pod;
+  mark_stale(own);
+  return own;
+}
+
+job& queue_ledger::touch(const model::object_key& key) {
+  const auto [found, is_new] = jobs_.try_emplace(key);
+  auto& own = found->second;
+  if (is_new) {
+    own.key = key;
+    own.is_lone_pod() ? void(own.ticket = ++tickets_) : new_groups_.push_back(&own);
+  }
+  stale_jobs_.insert(&own);
+  return own;
+}
+
+void queue_ledger::pod_added(const node_info& row, const placed_pod& placed) {
+  room_.note_pod(row.row, *placed.pod, 1);
+  if (placed.pod->job() != nullptr)
+    touch(placed.pod).now.is_placed = true;
+}
+
+void queue_ledger::pod_removed(const node_info& row, const placed_pod& placed) {
+  room_.note_pod(row.row, *placed.pod, -1);
+  if (const auto own = placed.pod->job() != nullptr ? members_.find(placed.pod->uid) : members_.end();
+      own != members_.end()) {
+    own->second.now.is_placed = false;
+    mark_stale(own->second);
+  }
+}
+
+void queue_ledger::pending_changed(const pending_change& what) {
+  touch(what.after ? what.after : members_.at(what.before->uid).latest).now.is_pending =
+    what.after != nullptr;
+}
+
+void queue_ledger::row_changed(const node_info& row) {
+  if (row.nominees.empty() && nominees_.empty())
+    return;
+  const auto set = [&](const std::vector<model::pod_ptr>& nominees, bool is_nominated) {
+    for (const auto& each : nominees) {
+      if (each->job() == nullptr)
+        continue;
+      auto& own = members_.contains(each->uid) ? members_.at(each->uid) : touch(each);
+      own.now.is_nominated = is_nominated;
+      mark_stale(own);
+    }
+  };
+  if (const auto before = nominees_.extract(row.row))
+    set(before.mapped(), false);
+  if (!row.nominees.empty())
+    set(nominees_[row.row] = row.nominees, true);
+}
+
+void queue_ledger::object_changed(const object_change& what) {
+  const auto& key = what.key();
+  if (key.kind == resource::volcano_groups && !key.name.empty()) {
+    touch(key);
+  } else if (key.kind == resource::queues) {
+    is_tree_stale_ |= !what.before || !what.after ||
+                      what.before->as<model::queue>().terms != what.after->as<model::queue>().terms;
+  } else if (key.kind == resource::priority_classes) {
+    is_tree_stale_ = true;
+  } else if (is_finished_member(key.kind)) {
+    for (const auto& [version, sign] : {std::pair{&what.before, -1}, std::pair{&what.after, 1}})
+      if (const auto group = *version && has_succeeded(**version) ? group_of(**version) : std::nullopt;
+          group && group->kind == resource::volcano_groups)
+        touch(*group).succeeded += sign;
+  } else if (key.kind == resource::resource_claims) {
+    for (const auto& uid : std::exchange(provisional_, {}))
+      if (const auto own = members_.find(uid); own != members_.end())
+        mark_stale(own->second);
+  } else {
+    room_.note_devices(what);
+  }
+}
+
+// -- Doing the sums -----------------------------------------------------------------------------------------
+
+void queue_ledger::count(const member& pod, int sign) {
+  auto& own = *pod.owner;
+  const auto [is_pending, is_placed, is_nominated] = pod.booked;
+  const bool is_leaving = pod.pod->terminating;
+  (!is_placed ? own.waiting : is_leaving ? own.leaving : own.placed).add(pod.charge, sign);
+  if (pod.is_oversized)
+    own.oversized.add(pod.charge, sign);
+  if (is_nominated && !is_placed)
+    own.nominated.add(pod.charge, sign);
+  own.bound += is_placed && !is_pending && !is_leaving ? sign : 0;
+  if ((own.pod_priorities[pod.pod->spec.priority] += sign) == 0)
+    own.pod_priorities.erase(pod.pod->spec.priority);
+  stale_jobs_.insert(&own);
+}
+
+void queue_ledger::settle(const model::pod_uid& uid, const node_table& cluster) {
+  auto& own = members_.at(uid);
+  own.is_stale = false;
+  const bool stays = own.now.is_pending || own.now.is_placed;
+  const auto before = own.pod;
+  const bool is_alike =
+    before && stays && (before == own.latest || before->spec == own.latest->spec) && !own.is_provisional;
+  if (before) {
+    count(own, -1);
+    if (!is_alike || !own.now.is_pending)
+      own.owner->pending.erase(uid);
+  }
+  if (stays && !is_alike)
+    room_.note_tolerations(*own.latest, 1);
+  if (before && !is_alike)
+    room_.note_tolerations(*before, -1);
+  if (!stays) {
+    members_.erase(uid);
+    return;
+  }
+
+  own.pod = own.latest;
+  if (!is_alike) {
+    own.charge = room_.charge_of(*own.pod, cluster, numbers_, &own.is_provisional);
+    if (own.is_provisional)
+      provisional_.push_back(uid);
+    own.owner = &touch(job::key_for(*own.pod));
+    if (own.owner->is_lone_pod())
+      own.owner->queue_name = own.pod->job()->queue;
+    auto& least = own.owner->least_member;
+    least ? least->lower_to(own.charge) : void(least = own.charge);
+  }
+  if (own.now.is_pending && !(is_alike && own.booked.is_pending))
+    own.owner->pending.insert(uid);
+  own.is_oversized = !own.now.is_placed && room_.exceeds_every_node(own.pod->spec.uses.request, numbers_);
+  own.booked = own.now;
+  count(own, 1);
+}
+
+void queue_ledger::settle(job& changed, const node_table& cluster) {
+  const auto& group = changed.is_lone_pod() ? changed.group : cluster.objects()[changed.key];
+  const auto* content = content_of<model::pod_group>(group);
+  if (group != changed.group) {
+    const bool is_new = !group || !changed.group || group->uid != changed.group->uid ||
+                        content->terms.queue != changed.queue_name;
+    changed.group = group;
+    changed.queue_name = content != nullptr ? content->terms.queue : "";
+    changed.min_resources = content != nullptr ? numbers_.of(content->terms.least_resources) : amounts{};
+    const auto shown = content != nullptr ? content->status : model::group_status{};
+    if (is_new) { // An earlier scheduler may have admitted it.
+      changed.was_admitted = !shown.state.empty() && shown.state != "Pending";
+      changed.state = shown.state == "Inqueue" ? job::admission::admitted : job::admission::refused;
+      changed.admitted_need = changed.min_resources;
+      changed.has_run = changed.was_admitted && shown.state != "Inqueue";
+      changed.had_min_resources = false;
+    }
+    changed.has_run |= shown.failed > 0;
+  }
+  const auto* own_class = content == nullptr || content->terms.priority_class.empty()
+                            ? nullptr
+                            : cluster.find({resource::priority_classes, "", content->terms.priority_class});
+  changed.priority = own_class != nullptr             ? own_class->as<model::priority_class>().value
+                     : changed.pod_priorities.empty() ? 0
+                                                      : changed.pod_priorities.rbegin()->first;
+
+  changed.has_run |= changed.bound + changed.succeeded > 0;
+  changed.had_min_resources =
+    changed.bound > 0 && (changed.had_min_resources || (changed.bound == changed.placed.pods &&
+                                                        changed.min_resources.is_within(changed.placed.sum)));
+  if (changed.bound > 0) {
+    changed.state = job::admission::admitted;
+    changed.was_admitted = true;
+    changed.admitted_need = changed.need();
+  } else if (changed.has_ended() ||
+             (changed.placed.pods == 0 && !changed.need().is_within(changed.admitted_need))) {
+    changed.state = job::admission::refused;
+  }
+
+  if (auto* queue = tree_.find(changed.queue_name); queue != changed.queue || changed.is_void()) {
+    unbook(changed);
+    changed.queue = queue;
+  }
+  if (changed.is_void())
+    jobs_.erase(model::object_key{changed.key});
+  else
+    rebook(changed);
+}
+
+void queue_ledger::unbook(job& changed) {
+  auto& queue = changed.queue != nullptr ? *changed.queue : unqueued_;
+  if (const auto entry = std::exchange(changed.booked, std::nullopt))
+    queue.book(*entry, -1);
+  waiting_[&queue].jobs.erase(&changed);
+  waiting_[&queue].is_stale = are_shares_stale_ = true;
+}
+
+void queue_ledger::rebook(job& changed) {
+  auto& queue = changed.queue != nullptr ? *changed.queue : unqueued_;
+  auto entry = changed.queue != nullptr ? changed.entry() : job_entry{.allocated = changed.placed.sum};
+  auto& list = waiting_[&queue];
+  const auto& before = changed.booked;
+  are_shares_stale_ |= !before || before->demand != entry.demand || changed.queue == nullptr;
+  const bool waits =
+    changed.state != job::admission::admitted && !changed.is_lone_pod() && !changed.has_ended();
+  list.is_stale |= waits || (before && !before->charged.is_within(entry.charged));
+  waits ? void(list.jobs.insert(&changed)) : void(list.jobs.erase(&changed));
+  queue.book(entry, 1);
+  if (before)
+    queue.book(*before, -1);
+  changed.booked = std::move(entry);
+  if (!are_shares_stale_)
+    note_use(queue);
+  ++edition_;
+}
+
+void queue_ledger::rebuild_tree(const node_table& cluster) {
+  tree_ = queue_tree{cluster.objects(), numbers_};
+  unqueued_ = {};
+  waiting_.clear();
+  borrowers_.clear();
+  for (auto& [key, each] : jobs_) {
+    each.queue = nullptr;
+    each.booked.reset();
+    stale_jobs_.insert(&each);
+  }
+  are_shares_stale_ = true;
+  ++terms_edition_;
+}
+
+void queue_ledger::note_use(const queue_account& queue) {
+  bool borrows = false;
+  for (std::size_t resource = 0; resource < queue.allocated.size(); ++resource)
+    borrows |= tree_.counts_for(queue, resource) && total_[resource] > 0 &&
+               queue.exceeds_share(resource, queue.allocated[resource]);
+  borrows&& queue.children.empty() ? void(borrowers_.insert(&queue)) : void(borrowers_.erase(&queue));
+}
+
+bool queue_ledger::refresh_room(const node_table& cluster, cel::dialect spoken) {
+  if (!room_.is_stale())
+    return false;
+  const auto before = room_.largest();
+  const bool has_changed = room_.refresh(cluster, spoken, numbers_);
+  if (before != room_.largest())
+    for (auto& [uid, each] : members_)
+      if (each.now.is_pending)
+        mark_stale(each);
+  return has_changed;
+}
+
+void queue_ledger::refresh(const node_table& cluster, cel::dialect spoken) {
+  if (std::exchange(is_tree_stale_, false))
+    rebuild_tree(cluster);
+  are_shares_stale_ |= refresh_room(cluster, spoken);
+  for (const auto& uid : stale_members_)
+    settle(uid, cluster);
+  stale_members_.clear();
+  std::ranges::sort(new_groups_, {},
+                    [](const job* each) { return std::tie(each->key.namespace_name, each->key.name); });
+  for (auto* each : std::exchange(new_groups_, {}))
+    each->ticket = ++tickets_;
+  if (!stale_jobs_.empty())
+    for (auto* each : std::exchange(stale_jobs_, {}))
+      settle(*each, cluster);
+  are_shares_stale_ |= refresh_room(cluster, spoken); // The members may tolerate other taints now.
+  if (!std::exchange(are_shares_stale_, false))
+    return;
+  total_ = room_.total().beyond(unqueued_.allocated);
+  compute_shares(tree_.root(), total_, numbers_.size());
+  for (const auto& [name, queue] : tree_.all())
+    note_use(queue);
+  ++edition_;
+}
+
+job* queue_ledger::find(const model::object_key& key) {
+  const auto found = jobs_.find(key);
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
+const queue_ledger::member* queue_ledger::find(const model::pod_uid& pod) const {
+  const auto found = members_.find(pod);
+  return found == members_.end() ? nullptr : &found->second;
+}
+
+} // namespace usher::plugins
