@@ -77,7 +77,8 @@ class Questions(unittest.TestCase):
     def assert_reads_all(self, source, sets):
         def names(objects):
             return {(each["apiVersion"], each["kind"], each["metadata"]["name"]) for each in objects
-                    if each.get("status", {}).get("phase") != "Succeeded"}
+                    if each.get("status", {}).get("phase") != "Succeeded"
+                    and each["kind"] != "CustomResourceDefinition"}  # It stands for an API that has no objects.
         saved = self.assert_answers(source, right_placements(sets), FLAGS)
         self.assertEqual(names(saved), names(itertools.chain(*sets)))
 

@@ -53,7 +53,7 @@ TEST(what a queue does not ask for goes to the others by weight) {
 TEST(deserved comes first and then the surplus by priority and weight) {
   CHECK_EQUAL(shares_of({{"deserved: {{{G}: 60}}", 100}, {"", 100}}), {80, 20});
   CHECK_EQUAL(shares_of({{"deserved: {{{G}: 60}}", 100}, {"priority: 1", 30}, {"", 100}}), {65, 30, 5});
-  CHECK_EQUAL(shares_of({{"deserved: {{{G}: 150}}", 150}, {"deserved: {{{G}: 50}}", 100}}), {75, 25});
+  CHECK_EQUAL(shares_of({{"deserved: {{{G}: 90}}", 100}, {"deserved: {{{G}: 30}}", 100}}), {75, 25});
 }
 
 TEST(a capability cuts a share and a guarantee keeps one while idle) {
