@@ -105,7 +105,9 @@ void queue_ledger::count(const member& pod, int sign) {
   if (is_nominated && !is_placed)
     own.nominated.add(pod.charge, sign);
   own.bound += is_placed && !is_pending && !is_leaving ? sign : 0;
-  if ((own.pod_priorities[pod.pod->spec.priority] += sign) == 0)
+  auto& of_priority = own.pod_priorities[pod.pod->spec.priority];
+  of_priority += sign;
+  if (of_priority == 0)
     own.pod_priorities.erase(pod.pod->spec.priority);
   stale_jobs_.insert(&own);
 }

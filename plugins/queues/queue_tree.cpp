@@ -39,7 +39,8 @@ void queue_account::book(const job_entry& entry, int sign) {
     auto& own = each->priorities[entry.priority];
     own.charged.add(entry.charged, sign);
     own.promised.add(entry.promised, sign);
-    if ((own.jobs += sign) == 0)
+    own.jobs += sign;
+    if (own.jobs == 0)
       each->priorities.erase(entry.priority);
   }
 }

@@ -34,8 +34,12 @@ bool usable_room::exceeds_every_node(const model::resource_list& request, resour
 
 void usable_room::note_pod(row_id row, const model::pod& placed, int sign) {
   const bool is_outsider = placed.job() == nullptr;
-  if (is_outsider && (outsiders_[placed.spec.priority] += sign) == 0)
-    outsiders_.erase(placed.spec.priority);
+  if (is_outsider) {
+    auto& count = outsiders_[placed.spec.priority];
+    count += sign;
+    if (count == 0)
+      outsiders_.erase(placed.spec.priority);
+  }
   if (is_outsider || row >= rows_.size() || !rows_[row].is_usable)
     stale_rows_.insert(row);
 }
@@ -46,7 +50,8 @@ void usable_room::note_tolerations(const model::pod& pod, int sign) {
   if (known == tolerations_.end())
     known = tolerations_.emplace(known, pod.spec.tolerations, 0);
   has_other_tolerations_ |= known->second == 0;
-  if ((known->second += sign) == 0) {
+  known->second += sign;
+  if (known->second == 0) {
     tolerations_.erase(known);
     has_other_tolerations_ = true;
   }

@@ -101,9 +101,10 @@ std::size_t count_towards_minimum(const model::object_key& group, const plugins:
 }
 
 plugins::gang gang_of(model::object_ptr group, const plugins::node_table& cluster) {
-  plugins::gang who{group, {}, members_on_nodes(group->key, cluster)};
-  who.succeeded = count_towards_minimum(group->key, cluster) - who.placed.size();
-  who.role_needs = cluster.index<plugins::group_members>().role_needs(*group);
+  plugins::gang who{std::move(group)};
+  who.placed = members_on_nodes(who.group->key, cluster);
+  who.succeeded = count_towards_minimum(who.group->key, cluster) - who.placed.size();
+  who.role_needs = cluster.index<plugins::group_members>().role_needs(*who.group);
   return who;
 }
 

@@ -126,7 +126,8 @@ private:
       all = {all.is_needed || wait.is_needed, all.is_elsewhere && wait.is_elsewhere,
              std::max(all.until, wait.until), all.missing + wait.missing};
       ++sum.second;
-      if ((left -= takes) <= 0)
+      left -= takes;
+      if (left <= 0)
         break;
     }
     return sum;

@@ -85,7 +85,7 @@ TEST(kept room is used by a pod that ends in time or would be a victim or outran
     {"priority: 1, preemptionPolicy: Never", "", true},
   };
   for (const auto& [own, gangs, is_let_in] : rows) {
-    const story told{own + " beside " + gangs};
+    const story told{fmt::format("{} beside {}", own, gangs)};
     rig scheduler{profile_of()};
     half_fill(scheduler, 2, "activeDeadlineSeconds: 600");
     submit(scheduler, "big", 2, gangs);

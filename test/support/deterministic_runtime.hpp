@@ -47,7 +47,7 @@ public:
   template <class Handle, class Request, class Reply>
   void ask(const Handle& whom, Request request, Reply& into) {
     const auto asker = [](caf::event_based_actor* self, const Handle& peer, Request question, Reply* answer) {
-      self->request(peer, caf::infinite, question).then([answer](Reply& reply) {
+      self->request(peer, caf::infinite, std::move(question)).then([answer](Reply& reply) {
         *answer = std::move(reply);
       });
     };
