@@ -22,8 +22,13 @@ struct run_policy {
   /// If false no Event is written, nor even worded.
   bool writes_events = true;
 
+  /// If false no PodGroup gets a status.
+  bool writes_group_statuses = true;
+
   /// With this, a result does not depend on the speed of the machine.
-  static constexpr run_policy simulation() { return {false, false, false, false, false, false, false}; }
+  static constexpr run_policy simulation() {
+    return {false, false, false, false, false, false, false, false};
+  }
 };
 
 } // namespace usher::actors

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/model/api_resource.hpp"
+#include "usher/model/base/hash.hpp"
 
 #include <string>
 
@@ -15,6 +16,9 @@ struct object_key {
   std::string full_name() const { return namespace_name.empty() ? name : namespace_name + '/' + name; }
   /// Such as `ResourceClaim default/gpu`.
   std::string text() const { return std::string{names_of(kind).kind} + ' ' + full_name(); }
+  std::uint64_t hash() const {
+    return mix(hash_bytes(namespace_name) + static_cast<std::uint64_t>(kind), hash_bytes(name));
+  }
   bool operator==(const object_key&) const = default;
 };
 
@@ -22,8 +26,5 @@ struct object_key {
 
 template <>
 struct std::hash<usher::model::object_key> {
-  std::size_t operator()(const usher::model::object_key& key) const {
-    const std::hash<std::string> of;
-    return (of(key.namespace_name) * 31 + of(key.name)) * 31 + static_cast<std::size_t>(key.kind);
-  }
+  std::size_t operator()(const usher::model::object_key& key) const { return key.hash(); }
 };

@@ -7,6 +7,7 @@
 namespace usher::actors {
 
 gang_barrier::gang_barrier(messages::gang_start terms) : terms_(std::move(terms)) {
+  has_arrived_.reserve(terms_.members.size());
   for (const auto& member : terms_.members)
     has_arrived_.emplace(member, false);
 }

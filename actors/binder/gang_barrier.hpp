@@ -2,8 +2,6 @@
 
 #include "usher/messages/internal/binder.hpp"
 
-#include <unordered_map>
-
 namespace usher::actors {
 
 /// Holds the members of a gang between PreBind and Bind. A Binding cannot be undone, so all that can still
@@ -18,6 +16,8 @@ public:
   enum class state : std::uint8_t { closed, open, failed };
 
   explicit gang_barrier(messages::gang_start terms);
+  gang_barrier(gang_barrier&&) = default;
+  gang_barrier& operator=(gang_barrier&&) = default;
 
   /// The member has only Bind to go. Safe to repeat.
   void arrive(const model::pod_uid& member);
@@ -33,7 +33,8 @@ public:
 private:
   messages::gang_start terms_;
   state state_ = state::closed;
-  std::unordered_map<model::pod_uid, bool> has_arrived_; ///< For each member that has not left.
+  /// For each member that has not left. The keys are the uids in `terms_`.
+  model::quick_map<std::string_view, bool> has_arrived_;
   std::size_t arrived_ = 0;
   std::optional<plugins::failure> failure_;
 };

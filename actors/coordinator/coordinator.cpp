@@ -161,7 +161,9 @@ std::optional<messages::queue_request> coordinator::next_queue_request() {
   const auto batch = std::clamp<std::size_t>(peers_.bindings.window() / 4, 1, pods_a_request);
   const bool wants_pods = is_scheduling && (cycle_.is_idle() || upkeep_.deferred.wants_arrivals()) &&
                           peers_.queue.popped().empty() && peers_.bindings.has_room_for(batch);
-  return peers_.queue.next_request(wants_pods ? batch : 0, is_scheduling);
+  // While deferred pods have their turns, nobody waits for the queue to hear of each binding.
+  return peers_.queue.next_request(wants_pods ? batch : 0,
+                                   is_scheduling || (may_schedule() && !upkeep_.deferred.empty()));
 }
 
 bool coordinator::is_idle() const {

@@ -74,7 +74,9 @@ void event_handlers::on_update(const model::update<model::node>& update) {
 bool event_handlers::still_fits(const binding_tracker::record& binding, const plugins::node_info& node,
                                 const plugins::placed_pod& own) const {
   try {
-    return scheduling::still_fits(*binding.binding->profile, binding.within, peers_.cache.nodes(), node, own);
+    return scheduling::still_fits(*binding.binding->profile,
+                                  binding.within ? *binding.within : plugins::confinement{},
+                                  peers_.cache.nodes(), node, own);
   } catch (const std::exception& error) { // A broken filter may cost a shard, but never the coordinator.
     log_.error("a filter failed on {}: {}", own.pod->full_name(), error.what());
     return false;

@@ -51,7 +51,8 @@ std::vector<messages::returned_pod> eviction_tracker::settle(const model::pod_ui
 }
 
 void eviction_tracker::close(const model::pod_uid& preemptor) {
-  const auto entry = preemptors_.extract(preemptor);
+  const auto entry =
+    preemptors_.empty() ? decltype(preemptors_)::node_type{} : preemptors_.extract(preemptor);
   if (!entry)
     return;
   for (const auto& victim : entry.mapped().victims) {

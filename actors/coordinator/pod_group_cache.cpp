@@ -14,45 +14,73 @@ std::int32_t minimum_of(const model::object& group) {
 } // namespace
 
 pod_group_cache::entry& pod_group_cache::touch(const model::object_key& group) {
-  changed_.emplace(group.kind, group.namespace_name, group.name);
-  touched_.insert(group);
-  return groups_[group];
+  auto& own = groups_[group];
+  if (!std::exchange(own.is_changed, true))
+    changed_.emplace(group.kind, group.namespace_name, group.name);
+  if (!std::exchange(own.is_touched, true))
+    touched_.insert(group);
+  return own;
+}
+
+std::unordered_set<model::object_key> pod_group_cache::take_touched() {
+  has_told_ = true;
+  for (const auto& key : touched_)
+    if (const auto own = groups_.find(key); own != groups_.end())
+      own->second.is_touched = false;
+  return std::exchange(touched_, {});
 }
 
 void pod_group_cache::observe(const model::update<model::pod>& update) {
   const auto& [before, after] = update;
   const auto was_in = before ? group_of(*before) : std::nullopt;
   const auto is_in = after ? group_of(*after) : std::nullopt;
-  if (was_in) {
-    auto& group = touch(*was_in);
-    count(*before, -1, group.tally);
-    bound_.erase(before->uid);
-    if (const auto& name = before->spec.scheduler_name;
-        before->job() != nullptr && --volcano_schedulers_[name] == 0)
-      volcano_schedulers_.erase(name);
-    if (const auto ticket =
-          was_in == is_in && after->awaits_node() ? tickets_.end() : tickets_.find(before->uid);
-        ticket != tickets_.end()) {
-      group.pending.erase(ticket->second);
-      tickets_.erase(ticket);
-      failed_binds_.erase(before->uid);
-      group.deferred.erase(before->uid);
-      group.has_lost_a_member |= !after || after->node_name.empty();
-    }
+  if (!was_in) {
+    if (is_in)
+      add_member(after, touch(*is_in));
+    return;
   }
-  if (is_in) {
-    auto& group = touch(*is_in);
-    count(*after, 1, group.tally);
-    if (!after->node_name.empty())
-      bound_[after->uid] = after;
-    group.schedulers.insert(after->spec.scheduler_name);
-    if (after->job() != nullptr)
-      ++volcano_schedulers_[after->spec.scheduler_name];
-    if (after->awaits_node() && tickets_.try_emplace(after->uid, last_ticket_ + 1).second)
-      group.pending[++last_ticket_] = after->uid;
-  }
-  if (was_in)
+  const bool stays = was_in == is_in;
+  auto& group = touch(*was_in);
+  remove_member(*before, after.get(), group, stays);
+  if (is_in)
+    add_member(after, stays ? group : touch(*is_in));
+  if (!group.exists)
     forget_if_void(*was_in);
+}
+
+/// `successor` is its next version, if it has one, and `stays` says whether that is in the same group.
+void pod_group_cache::remove_member(const model::pod& member, const model::pod* successor, entry& group,
+                                    bool stays) {
+  count(member, -1, group.tally);
+  if (!member.node_name.empty())
+    bound_.erase(member.uid);
+  if (const auto& name = member.spec.scheduler_name;
+      member.job() != nullptr && --volcano_schedulers_[name] == 0)
+    volcano_schedulers_.erase(name);
+  const auto ticket = stays && successor->awaits_node() ? tickets_.end() : tickets_.find(member.uid);
+  if (ticket == tickets_.end())
+    return;
+  const auto number = ticket->second;
+  tickets_.erase(ticket);
+  group.pending.erase(number);
+  failed_binds_.erase(member.uid);
+  group.deferred.erase(member.uid);
+  group.has_lost_a_member |= successor == nullptr || successor->node_name.empty();
+}
+
+void pod_group_cache::add_member(const model::pod_ptr& member, entry& group) {
+  count(*member, 1, group.tally);
+  if (!member->node_name.empty()) {
+    bound_.erase(member->uid); // Its key would outlive the pod that is replaced.
+    bound_.emplace(member->uid, member);
+  }
+  group.schedulers.insert(member->spec.scheduler_name);
+  if (member->job() != nullptr)
+    ++volcano_schedulers_[member->spec.scheduler_name];
+  if (member->awaits_node() && !tickets_.contains(member->uid)) {
+    const auto own = group.pending.emplace_hint(group.pending.end(), ++last_ticket_, member->uid);
+    tickets_.emplace(own->second, own->first);
+  }
 }
 
 void pod_group_cache::observe(const model::update<model::object>& update) {
@@ -110,6 +138,8 @@ void pod_group_cache::forget_if_void(const model::object_key& key) {
   waiting_.erase(key);
   if (!has_told_) // Or a standby would collect the names of all groups that there have been.
     touched_.erase(key);
+  for (const auto& [ticket, uid] : group.pending) // There are none, unless a host's updates disagree.
+    tickets_.erase(uid);
   groups_.erase(key);
 }
 
@@ -209,11 +239,12 @@ void pod_group_cache::call_members(entry& group, std::int32_t minimum, std::vect
 }
 
 pod_group_cache::news pod_group_cache::take_news(const plugins::node_table& cluster,
-                                                 const plugins::profile_set& profiles) {
+                                                 const plugins::profile_set& writers) {
   news found;
   for (const auto& [kind, namespace_name, name] : std::exchange(changed_, {})) {
     const model::object_key key{kind, namespace_name, name};
     auto& group = groups_.at(key);
+    group.is_changed = false;
     const auto& object = cluster.objects()[key];
     auto& tally = group.tally;
     if (object && tally.counted() < minimum_of(*object) &&
@@ -229,12 +260,12 @@ pod_group_cache::news pod_group_cache::take_news(const plugins::node_table& clus
       continue;
     call_members(group, minimum_of(*object), found.due);
     const bool is_volcano = kind == model::resource::volcano_groups;
-    const bool is_anyones = is_volcano && group.schedulers.empty() && serves_volcano(profiles);
-    const auto ours = std::ranges::find_if(profiles.all, [&](const plugins::profile& profile) {
+    const bool is_anyones = is_volcano && group.schedulers.empty() && serves_volcano(writers);
+    const auto ours = std::ranges::find_if(writers.all, [&](const plugins::profile& profile) {
       return (is_anyones || group.schedulers.contains(profile.scheduler_name)) &&
              plugins::gang_plugin::of(profile, key.kind);
     });
-    if (ours == profiles.all.end())
+    if (ours == writers.all.end())
       continue;
     if (is_volcano && ours->queueing.plugin != nullptr)
       tally.admission = ours->queueing->admission_of(key, cluster);

@@ -52,10 +52,7 @@ public:
   /// the profile `volcano`, or if no member names a scheduler that it lacks.
   bool serves_volcano(const plugins::profile_set& profiles) const;
   /// The groups of which something has changed since the last call. Some may be gone.
-  std::unordered_set<model::object_key> take_touched() {
-    has_told_ = true;
-    return std::exchange(touched_, {});
-  }
+  std::unordered_set<model::object_key> take_touched();
   bool has_touched() const { return !touched_.empty(); }
 
   struct news {
@@ -63,12 +60,14 @@ public:
     std::vector<model::pod_uid> due;
     std::vector<messages::group_report> statuses;
   };
-  /// Only for a leader that has the lists. A group gets a status if one of the profiles has to do with it.
-  news take_news(const plugins::node_table& cluster, const plugins::profile_set& profiles);
+  /// Only for a leader that has the lists. A group gets a status if one of the `writers` has to do with it.
+  news take_news(const plugins::node_table& cluster, const plugins::profile_set& writers);
 
 private:
   struct entry {
     bool exists = false;
+    bool is_changed = false; ///< Whether it is in `changed_`, and likewise for `touched_`.
+    bool is_touched = false;
     group_tally tally;
     std::set<std::string> schedulers;                ///< Those that its members have named.
     std::map<std::uint64_t, model::pod_uid> pending; ///< By ticket.
@@ -81,14 +80,18 @@ private:
 
   void count(const model::pod& member, std::int32_t sign, group_tally& into) const;
   void count_finished(const model::object& member, std::int32_t sign);
+  void remove_member(const model::pod& member, const model::pod* successor, entry& group, bool stays);
+  void add_member(const model::pod_ptr& member, entry& group);
   entry& touch(const model::object_key& group);
   static void call_members(entry& group, std::int32_t minimum, std::vector<model::pod_uid>& due);
   void forget_if_void(const model::object_key& key);
 
   std::unordered_map<model::object_key, entry> groups_;
-  std::unordered_map<model::pod_uid, std::uint64_t> tickets_; ///< Of the pending members.
+  /// Of the pending members. Each key is the uid in their group's `pending`.
+  model::quick_map<std::string_view, std::uint64_t> tickets_;
   std::unordered_map<model::pod_uid, unsigned> failed_binds_; ///< Of some of those.
-  std::unordered_map<model::pod_uid, model::pod_ptr> bound_;  ///< As the watch of pods shows them.
+  /// As the watch of pods shows them. Each key is the uid in its pod.
+  model::quick_map<std::string_view, model::pod_ptr> bound_;
   std::unordered_set<model::pod_uid> finished_;
   std::uint64_t last_ticket_ = 0;
   std::set<std::tuple<model::resource, std::string, std::string>> changed_;

@@ -88,15 +88,18 @@ void pod_group_manager::warn_of_ignored_group(const model::pod& pod) {
 }
 
 void pod_group_manager::finish(const scheduling::gang_setting& setting,
-                               std::span<const plugins::domain> domains, scheduling::gang_outcome result) {
+                               std::span<const plugins::domain> domains, scheduling::gang_outcome result,
+                               scheduling::transaction& scratch) {
   const auto* metric_label = !result.error.empty()                 ? "error"
                              : result.how == gang_ending::placed   ? "scheduled"
                              : result.how == gang_ending::unplaced ? "unschedulable"
                                                                    : "waiting_on_preemption";
   peers_.meter.gang_decided();
+  if (result.how == gang_ending::placed)
+    assume_members(setting, result, scratch);
   upkeep_.waiting.end_turn(setting, domains, result);
   if (result.how == gang_ending::placed)
-    assume_members(setting, std::move(result));
+    peers_.publish_changes();
   else
     requeue_members(setting, result);
   upkeep_.update_reservations(); // Before the next pod can take what the gang's minResources keep.
@@ -116,31 +119,49 @@ void pod_group_manager::keep_to_minimum(const scheduling::gang_setting& setting,
     unreserve(assigned.back().chosen);
 }
 
+bool pod_group_manager::commit(scheduling::transaction& scratch, std::size_t assigned, std::size_t kept) {
+  scratch.take_back(scratch.mark() == assigned ? kept : 0); // With so many changes, each is a member's.
+  auto committed = peers_.cache.commit(scratch);
+  scratch.take_back();
+  for (const auto& change : scratch.take_changes())
+    peers_.shards.tell(change);
+  for (auto& each : committed)
+    peers_.queue.tell(std::move(each));
+  return !committed.empty();
+}
+
 /// The members beyond the minimum that have no node stay popped, and come next, each with a cycle of its own.
 void pod_group_manager::assume_members(const scheduling::gang_setting& setting,
-                                       scheduling::gang_outcome result) {
+                                       scheduling::gang_outcome& result, scheduling::transaction& scratch) {
   auto& assigned = result.members.assigned;
   const auto& group = setting.in.key;
+  const auto judged_at = peers_.cache.last_change();
+  const auto fitting = assigned.size();
   if (setting.is_governed() || groups_.has_waiting_gang_besides(group))
     keep_to_minimum(setting, assigned);
+  if (!commit(scratch, fitting, assigned.size()))
+    for (const auto& each : assigned)
+      assume_pod(peers_, each.chosen);
   const auto waits_for_a_signal = [](const scheduling::member_assignment& each) {
     return std::ranges::any_of(each.chosen.waits, [](const auto& wait) { return !wait.task; });
   };
   const bool holds_others_back = !policy_.overlaps_pods && std::ranges::none_of(assigned, waits_for_a_signal);
   groups_.begin_bindings(group, assigned.size());
   messages::gang_start start{.needed = setting.who.needed()};
+  const auto within = std::make_shared<const plugins::confinement>(result.within);
+  start.members.reserve(assigned.size());
   const auto histories = peers_.queue.histories();
   for (auto& each : assigned) {
     const auto& uid = start.members.emplace_back(each.chosen.pod().uid);
     peers_.carry_out(std::move(each.asked));
-    assume_and_bind(peers_,
-                    {.binding = std::make_shared<const plugins::binding>(std::move(each.chosen)),
-                     .attempt = {histories.at(uid), peers_.meter.current().started_at},
-                     .within = result.within,
-                     .gang = group},
-                    each.summary, policy_);
-    if (holds_others_back)
-      peers_.bindings.hold_others_back(uid);
+    start_binding(peers_,
+                  {.binding = std::make_shared<const plugins::binding>(std::move(each.chosen)),
+                   .judged_at = judged_at,
+                   .attempt = {histories.at(uid), peers_.meter.current().started_at},
+                   .within = within,
+                   .gang = group,
+                   .holds_others_back = holds_others_back},
+                  each.summary, policy_);
   }
   peers_.bindings.start_gang(std::move(start));
   peers_.queue.drop_popped([&](const auto& uid) { return peers_.bindings.find(uid) != nullptr; });
@@ -148,7 +169,6 @@ void pod_group_manager::assume_members(const scheduling::gang_setting& setting,
     const auto pod = peers_.cache.pending(uid);
     return pod && group_of(*pod) == group;
   });
-  peers_.publish_changes();
 }
 
 void pod_group_manager::requeue_members(const scheduling::gang_setting& setting,
@@ -219,7 +239,9 @@ void pod_group_manager::sync_groups() {
   if (!std::exchange(has_synced_, true))
     for (auto& member : groups_.of_unfinished_gangs(objects))
       peers_.queue.pop_by_uid(std::move(member));
-  auto [due, statuses] = groups_.take_news(peers_.cache.nodes(), *peers_.cache.profiles());
+  static const plugins::profile_set nobody;
+  auto [due, statuses] = groups_.take_news(peers_.cache.nodes(),
+                                           policy_.writes_group_statuses ? *peers_.cache.profiles() : nobody);
   for (auto& member : due)
     peers_.queue.activate(std::move(member));
   for (auto& each : statuses)

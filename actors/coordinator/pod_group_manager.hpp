@@ -32,9 +32,10 @@ public:
   /// could otherwise put the gang off for ever.
   admission admit(const plugins::profile& profile, const model::pod_ptr& pod, messages::pod_history history,
                   bool has_collected);
-  /// Assumes the members that have a node, or else requeues them all.
+  /// Assumes the members that have a node, or else requeues them all. `scratch` is the cycle's transaction,
+  /// and the shards have heard of all its changes.
   void finish(const scheduling::gang_setting& setting, std::span<const plugins::domain> domains,
-              scheduling::gang_outcome result);
+              scheduling::gang_outcome result, scheduling::transaction& scratch);
 
   /// For a failed binding that a gang's cycle began. It may keep the member nominated to its node.
   plugins::failure failure_of_member(const model::object_key& group, const messages::binding_update& update);
@@ -53,7 +54,10 @@ private:
   void warn_of_ignored_group(const model::pod& pod);
   void keep_to_minimum(const scheduling::gang_setting& setting,
                        std::vector<scheduling::member_assignment>& assigned);
-  void assume_members(const scheduling::gang_setting& setting, scheduling::gang_outcome result);
+  /// Returns whether it has. Otherwise the transaction has been taken back.
+  bool commit(scheduling::transaction& scratch, std::size_t assigned, std::size_t kept);
+  void assume_members(const scheduling::gang_setting& setting, scheduling::gang_outcome& result,
+                      scheduling::transaction& scratch);
   void requeue_members(const scheduling::gang_setting& setting, const scheduling::gang_outcome& result);
 
   clients& peers_;

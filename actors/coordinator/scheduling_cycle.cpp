@@ -130,7 +130,7 @@ bool scheduling_cycle::begin_next() {
     state_.emplace<idle>();
     return !is_between_cycles;
   }
-  const auto next = queue.take_next();
+  auto next = queue.take_next();
   auto pod = peers_.cache.to_decide(next.uid);
   if (!pod)
     return true;
@@ -139,13 +139,15 @@ bool scheduling_cycle::begin_next() {
   const bool is_plain = pod->job() == nullptr && !group_of(*pod);
   if (!is_plain && is_between_cycles && deferred_.defer(profile, *pod, next))
     return true;
-  auto within = is_plain ? plugins::confinement{} : admit(profile, pod, next.history);
-  if (!within)
+  auto within = is_plain ? std::nullopt : admit(profile, pod, next.history);
+  if (!is_plain && !within)
     return true;
+
   peers_.meter.begin(profile, next.history);
-  auto& current =
-    state_.emplace<one_pod>(context_, std::shared_ptr<const plugins::profile>{profiles, &profile},
-                            std::move(pod), std::move(*within));
+  auto& current = state_.emplace<one_pod>(
+    context_, std::shared_ptr<const plugins::profile>{profiles, &profile}, std::move(pod));
+  if (within)
+    current.cycle.update(current.cycle.pod(), std::move(*within));
   if (current.cycle.extenders() != nullptr)
     current.began_at = peers_.cache.mark();
   find_node(current);
@@ -182,6 +184,7 @@ std::optional<plugins::confinement> scheduling_cycle::admit(const plugins::profi
     return std::move(*within);
   if (auto* gang = std::get_if<pod_group_manager::gathered>(&admission)) {
     gang->setting.context = {context_.cluster, context_.newest_node, context_.log}; // Members are not timed.
+    gang->setting.may_leave_placements = true;
     peers_.meter.begin(profile, history);
     if (!gang->domains.front().label.key.empty()) {
       peers_.meter.domains_generated(gang->domains.size());
@@ -246,11 +249,13 @@ void scheduling_cycle::finish_pod(one_pod& current) {
   if (has_node)
     peers_.carry_out(cycle.reserve());
   if (cycle.current_phase() == pod_phase::reserved) {
-    assume_and_bind(peers_,
-                    {.binding = std::make_shared<const plugins::binding>(cycle.take_binding()),
-                     .attempt = peers_.meter.current(),
-                     .within = cycle.confinement()},
-                    current.summary, policy_);
+    binding_tracker::record begun{.binding = std::make_shared<const plugins::binding>(cycle.take_binding()),
+                                  .judged_at = peers_.cache.last_change(),
+                                  .attempt = peers_.meter.current()};
+    if (const auto& within = cycle.confinement(); !within.domain.key.empty() || !within.paths.empty())
+      begun.within = std::make_shared<const plugins::confinement>(within);
+    assume_pod(peers_, *begun.binding);
+    start_binding(peers_, std::move(begun), current.summary, policy_);
     peers_.publish_changes();
   } else {
     failed_attempt failed{cycle.pod()->uid, cycle.take_failure(), cycle.attempt()->filter_notes,
@@ -305,7 +310,7 @@ void scheduling_cycle::run_gang(one_gang& current) {
   count_preemption(peers_.meter, *setting.profile, result);
   if (result.how != scheduling::gang_outcome::ending::placed)
     note_wasted_time();
-  groups_.finish(setting, current.cycle.take_domains(), std::move(result));
+  groups_.finish(setting, current.cycle.take_domains(), std::move(result), current.transaction);
   state_.emplace<idle>();
 }
 

@@ -19,27 +19,27 @@ constexpr std::size_t position_of(queue_place where) {
 void queue_meter::add(tag& own, const model::pod& pod) {
   ++pods_[position_of(queue_place::in_flight)];
   if (const auto key = group_of(pod)) {
-    own.group = groups_.try_emplace({key->kind, key->namespace_name, key->name}).first;
-    ++(*own.group)->second[position_of(queue_place::in_flight)];
+    own.group = &*groups_.try_emplace(*key).first;
+    ++own.group->second[position_of(queue_place::in_flight)];
   }
 }
 
 void queue_meter::remove(tag& own) {
   --pods_[position_of(queue_place::in_flight)];
-  if (const auto group = std::exchange(own.group, std::nullopt)) {
-    auto& members = (*group)->second;
+  if (auto* group = std::exchange(own.group, nullptr)) {
+    auto& members = group->second;
     --members[position_of(queue_place::in_flight)];
     if (members == counts{})
-      groups_.erase(*group);
+      groups_.erase(groups_.find(group->first));
   }
 }
 
 void queue_meter::move(const tag& own, queue_place from, queue_place to) {
   --pods_[position_of(from)];
   ++pods_[position_of(to)];
-  if (own.group) {
-    --(*own.group)->second[position_of(from)];
-    ++(*own.group)->second[position_of(to)];
+  if (own.group != nullptr) {
+    --own.group->second[position_of(from)];
+    ++own.group->second[position_of(to)];
   }
 }
 
@@ -52,9 +52,9 @@ void queue_meter::count_entry(const tag& own, queue_place at, std::string_view c
   const auto where = position_of(counted_as);
   const bool is_popped = at == queue_place::backoff && counted_as == queue_place::active;
   ++entered.pods[where];
-  if (!own.group)
+  if (own.group == nullptr)
     ++entered.lone_pods[where];
-  else if (is_popped || (*own.group)->second[position_of(at)] == 1) // A group enters with its first member.
+  else if (is_popped || own.group->second[position_of(at)] == 1) // A group enters with its first member.
     ++entered.groups[where];
 }
 
@@ -70,12 +70,12 @@ model::readings queue_meter::measure(std::span<const std::pair<const tag*, queue
   std::size_t incomplete = 0;
   std::map<const group_table::value_type*, queue_place> group_places;
   for (const auto& [own, where] : pods) {
-    if (!own->group) {
+    if (own->group == nullptr) {
       ++lone_pods[position_of(where)];
     } else if (own->lacks_group && where == unschedulable) {
       ++incomplete;
     } else {
-      auto& known = group_places.try_emplace(&**own->group, where).first->second;
+      auto& known = group_places.try_emplace(own->group, where).first->second;
       known = std::max(known, where) == in_flight ? in_flight : std::min(known, where);
     }
   }

@@ -4,6 +4,7 @@
 #include "usher/model/pod.hpp"
 
 #include <map>
+#include <unordered_map>
 
 namespace usher::actors {
 
@@ -19,12 +20,12 @@ enum class queue_place : std::uint8_t {
 /// kube-scheduler's *entities*: a pod group is one, and so is a pod with no group.
 class queue_meter {
   using counts = std::array<std::size_t, 5>; ///< By place.
-  using group_table = std::map<std::tuple<model::resource, std::string, std::string>, counts>;
+  using group_table = std::unordered_map<model::object_key, counts>;
 
 public:
   /// What the queue keeps for the meter with each pod.
   struct tag {
-    std::optional<group_table::iterator> group;
+    group_table::value_type* group = nullptr;
     bool lacks_group = false; ///< Its PodGroup did not exist at its last attempt.
   };
 

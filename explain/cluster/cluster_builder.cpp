@@ -172,6 +172,8 @@ void cluster_builder::add_object(const document& source, resource kind, role as)
   if (kind == resource::pod_groups && !server_->options().reads_scheduling_group)
     warnings_.add(
       "a PodGroup of scheduling.k8s.io has no effect without --feature-gates=GenericWorkload=true", source);
+  if (is_pod_group(kind))
+    warnings_.check_group_annotations(source);
   if (kind == resource::queues)
     put(served_marker(resource::volcano_groups), as);
   if (kind == resource::device_taint_rules)

@@ -1,6 +1,7 @@
 #include "usher/explain/cluster/input_warnings.hpp"
 
 #include "usher/explain/manifests/schema.hpp"
+#include "usher/model/groups/pod_group.hpp"
 
 #include <boost/json/value.hpp>
 #include <fmt/core.h>
@@ -39,6 +40,15 @@ void input_warnings::check_taint_rule(const document& source, bool counts) {
     add("a DeviceTaintRule has no effect without the plugin DynamicResources, and the gates DRADeviceTaints "
         "and DRADeviceTaintRules",
         source);
+}
+
+void input_warnings::check_group_annotations(const document& source) {
+  for (const auto& [key, value] : source.object["metadata"]["annotations"].members())
+    if (key.starts_with("usher/") && key != topology_key_annotation && key != preferred_keys_annotation &&
+        key != disruption_mode_annotation)
+      add(fmt::format("the annotation {} has no effect; usher reads {}, {} and {}", quoted(key),
+                      topology_key_annotation, preferred_keys_annotation, disruption_mode_annotation),
+          source);
 }
 
 void input_warnings::check_unknown_kind(const document& source) {

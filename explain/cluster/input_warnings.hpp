@@ -13,9 +13,11 @@ public:
 
   void check_spelling(const document& source);
   void check_version(const document& source);
-  /// For one of no `read_kind` that has no pod template.
   /// Throws an input_error for an effect that the API server would refuse.
   void check_taint_rule(const document& source, bool counts);
+  /// For a PodGroup.
+  void check_group_annotations(const document& source);
+  /// For one of no `read_kind` that has no pod template.
   void check_unknown_kind(const document& source);
   /// `source` is a part of the input.
   void check_workloads(const cluster_input& input, const manifest_set& source, bool reads_snapshot);

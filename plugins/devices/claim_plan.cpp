@@ -3,6 +3,7 @@
 #include "usher/plugins/claim_messages.hpp"
 #include "usher/plugins/devices/readiness.hpp"
 #include "usher/plugins/devices/taint_rules.hpp"
+#include "usher/plugins/indexes/refused_choices.hpp"
 
 #include <fmt/core.h>
 
@@ -90,6 +91,23 @@ void plan_extended_resources(const model::pod& pod, const node_table& cluster, c
   extended.pod = pod.uid;
 }
 
+void plan_refused_choices(const model::pod& pod, const refused_choices& given, claim_plan& plan) {
+  for (std::size_t i = 0; i < plan.order.claims.size(); ++i) {
+    if (auto names = given.in(pod, plan.order.claims[i]->key.name); !names.empty()) {
+      plan.refused.resize(i + 1);
+      plan.refused[i] = std::move(names);
+    }
+  }
+}
+
+model::object_ptr without_choices(const model::object& claim, std::span<const std::string> names) {
+  auto copy = std::make_shared<model::object>(claim);
+  for (auto& request : std::get<model::resource_claim>(copy->content).requests)
+    std::erase_if(request.choices,
+                  [&](const auto& each) { return std::ranges::count(names, each.name) > 0; });
+  return copy;
+}
+
 bool is_past_preparing(const model::object& claim, model::duration limit, model::timestamp now) {
   const auto [is_ready, failure] = readiness_of(claim);
   return !failure.empty() || (!is_ready && time_left(*claim.as<model::resource_claim>().allocation, limit,
@@ -100,6 +118,8 @@ bool is_past_preparing(const model::object& claim, model::duration limit, model:
 
 device_order claim_plan::order_on(const model::node& node) const {
   auto whole = order;
+  for (std::size_t i = 0; i < refused.size(); ++i)
+    whole.claims[i] = without_choices(*whole.claims[i], refused[i]);
   // Errors name it as kube-scheduler's do. With the pod's uid, the shares of different pods differ.
   if (auto requests = extended_claim_on(node).requests; !requests.empty())
     whole.claims.push_back(std::make_shared<const model::object>(
@@ -110,7 +130,7 @@ device_order claim_plan::order_on(const model::node& node) const {
 }
 
 std::string claim_plan::demand() const {
-  auto bytes = model::wire::encode(order.claims.size(), order.taint_rules, extended.requests);
+  auto bytes = model::wire::encode(order.claims.size(), order.taint_rules, extended.requests, refused);
   for (const auto& claim : order.claims) {
     model::wire::put(bytes, claim->as<model::resource_claim>().requests);
     model::wire::put(bytes, claim->as<model::resource_claim>().constraints);
@@ -152,6 +172,8 @@ verdict plan_claims(const model::pod& pod, const node_table& cluster, claim_plan
   if (const auto most = most_devices_for(plan.order); most > max_devices_to_allocate)
     return verdict::unresolvable(fmt::format(
       "usher allocates at most {} devices for one pod, and this may take {}", max_devices_to_allocate, most));
+  if (const auto* refused = pod.job() != nullptr ? cluster.index_if_built<refused_choices>() : nullptr)
+    plan_refused_choices(pod, *refused, plan);
   if (plan.enabled.extended_resources)
     plan_extended_resources(pod, cluster, plan);
   for (const auto& claim : plan.allocated)

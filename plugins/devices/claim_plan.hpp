@@ -31,6 +31,8 @@ struct claim_plan {
   std::int64_t binding_limit_nanoseconds = 0;
   std::vector<std::string> unprepared; ///< Those of `allocated` whose drivers have failed or are overdue.
   bool preempts = false;               ///< Whether the devices of would-be victims count as free.
+  /// The names of the `refused_choices` in each claim of the `order`. It is empty if there are none.
+  std::vector<std::vector<std::string>> refused;
 
   /// Whether it may, on some node.
   bool needs_devices() const { return !order.claims.empty() || !extended.backed.empty(); }
@@ -41,7 +43,8 @@ struct claim_plan {
   }
   /// What is asked for, in bytes that are equal for the claims of like pods.
   std::string demand() const;
-  /// The `order`, followed by the claim for extended resources if the node needs one.
+  /// The `order` without the refused choices, followed by the claim for extended resources if the node needs
+  /// one.
   device_order order_on(const model::node& node) const;
 };
 

@@ -18,39 +18,43 @@ void for_each_own_device(const node_info& node, Visitor visit) {
           visit(*pool, slice, device);
 }
 
-/// A request for all devices counts as one until it is allocated.
-std::int64_t count_of(const model::device_demand& demand, const model::resource_claim& claim) {
-  return demand.count.value_or(claim.allocation ? std::ranges::count(claim.allocation->devices, demand.name,
-                                                                     &model::allocated_device::request)
-                                                : 1);
+std::int64_t devices_given_for(const model::device_demand& demand, const model::allocation& given) {
+  return std::ranges::count(given.devices, demand.name, &model::allocated_device::request);
 }
 
 } // namespace
 
-std::int64_t requested_devices::total() const {
-  std::int64_t sum = 0;
-  for (const auto& each : by_class)
-    sum = model::saturating_add(sum, each.amount);
-  return sum;
+const model::device_demand& chosen_demand(const model::device_request& request,
+                                          const model::resource_claim& claim) {
+  for (const auto& each : request.choices)
+    if (request.choices.size() > 1 && claim.allocation && devices_given_for(each, *claim.allocation) > 0)
+      return each;
+  return request.choices.front();
 }
 
-requested_devices devices_requested_by(const model::pod& pod, const node_table& cluster) {
-  requested_devices found;
+std::optional<std::int64_t> device_count_of(const model::device_demand& demand,
+                                            const model::resource_claim& claim) {
+  if (demand.is_admin)
+    return 0;
+  return demand.count || !claim.allocation ? demand.count : devices_given_for(demand, *claim.allocation);
+}
+
+std::int64_t devices_requested_by(const model::pod& pod, const node_table& cluster) {
+  std::int64_t sum = 0;
   for (const auto& use : pod.spec.resource_claims) {
     const auto* claim = content_of<model::resource_claim>(
       cluster.objects()[{model::resource::resource_claims, pod.namespace_name, use.name}]);
-    found.lacks_a_claim |= claim == nullptr;
     if (claim == nullptr)
       continue;
     for (const auto& request : claim->requests) {
-      const auto& first = request.choices.front();
-      if (!first.is_admin)
-        found.by_class.push_back({first.class_name, count_of(first, *claim)});
-      if (!first.is_admin && !first.count && !claim->allocation)
-        found.all_of.push_back(first.class_name);
+      auto fewest = device_count_of(chosen_demand(request, *claim), *claim).value_or(1);
+      if (!claim->allocation)
+        for (const auto& each : request.choices)
+          fewest = std::min(fewest, device_count_of(each, *claim).value_or(1));
+      sum = model::saturating_add(sum, fewest);
     }
   }
-  return found;
+  return sum;
 }
 
 device_count count_devices_on(const node_info& node) {

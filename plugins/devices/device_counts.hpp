@@ -6,18 +6,16 @@
 /// Devices as plain numbers, for rules that need no allocation. `cluster` has to have the claims and classes.
 namespace usher::plugins {
 
-struct requested_devices {
-  model::named_amounts by_class; ///< In no order. A request with choices counts as its first.
-  bool lacks_a_claim = false;    ///< So the counts may grow.
+/// The choice that the claim was allocated for, or else the first.
+const model::device_demand& chosen_demand(const model::device_request& request,
+                                          const model::resource_claim& claim);
 
-  /// The classes of the requests for all devices that are not allocated yet. Each counts as one above.
-  std::vector<std::string> all_of;
+/// Nothing for a request for all devices that is not allocated yet. It is 0 for one with admin access.
+std::optional<std::int64_t> device_count_of(const model::device_demand& demand,
+                                            const model::resource_claim& claim);
 
-  std::int64_t total() const;
-};
-
-/// What the pod's ResourceClaims ask for. A claim that pods share counts for each of them.
-requested_devices devices_requested_by(const model::pod& pod, const node_table& cluster);
+/// The fewest that the pod's ResourceClaims could take. A claim that pods share counts for each of them.
+std::int64_t devices_requested_by(const model::pod& pod, const node_table& cluster);
 
 struct device_count {
   std::int64_t all = 0;

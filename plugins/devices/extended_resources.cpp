@@ -40,20 +40,6 @@ private:
   std::map<std::pair<model::pod_uid, std::string>, model::object_ptr> claims_;
 };
 
-/// Null if there is none.
-model::object_ptr class_behind(const std::string& name, const object_table& objects) {
-  if (name.starts_with(model::device_class_prefix))
-    return objects[{resource::device_classes, "", name.substr(model::device_class_prefix.size())}];
-  const auto rank = [](const model::object_ptr& of) {
-    return std::pair{-of->as<device_class>().created_at, std::string_view{of->key.name}};
-  };
-  model::object_ptr best;
-  for (const auto& [key, each] : objects.of(resource::device_classes))
-    if (each->as<device_class>().extended_resource == name && (!best || rank(each) < rank(best)))
-      best = each;
-  return best;
-}
-
 std::string request_name(const extended_request& of) {
   return fmt::format("container-{}-request-{}", of.container_number, of.resource_number);
 }
@@ -121,6 +107,19 @@ private:
 };
 
 } // namespace
+
+model::object_ptr class_behind(const std::string& name, const object_table& objects) {
+  if (name.starts_with(model::device_class_prefix))
+    return objects[{resource::device_classes, "", name.substr(model::device_class_prefix.size())}];
+  const auto rank = [](const model::object_ptr& of) {
+    return std::pair{-of->as<device_class>().created_at, std::string_view{of->key.name}};
+  };
+  model::object_ptr best;
+  for (const auto& [key, each] : objects.of(resource::device_classes))
+    if (each->as<device_class>().extended_resource == name && (!best || rank(each) < rank(best)))
+      best = each;
+  return best;
+}
 
 std::vector<backed_resource> backed_resources_of(const model::pod& pod, const object_table& objects) {
   std::vector<backed_resource> found;

@@ -15,7 +15,10 @@ struct backed_resource {
   bool needs_devices_on(const model::node& node) const { return node.allocatable[name] == 0; }
 };
 
-/// Those that the pod requests, by name. Of several classes with one name for it, the newest has it.
+/// Null if there is none. Of several classes with one name for their devices, the newest has it.
+model::object_ptr class_behind(const std::string& name, const object_table& objects);
+
+/// Those that the pod requests, by name.
 std::vector<backed_resource> backed_resources_of(const model::pod& pod, const object_table& objects);
 
 /// Whether the change may give a resource that the pod requests a class, or take its class away.

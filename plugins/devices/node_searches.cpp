@@ -174,7 +174,7 @@ void node_searches::turn_to(const claim_plan& plan) {
 }
 
 const device_order& node_searches::order_on(const claim_plan& plan, const model::node& node) {
-  if (plan.extended.backed.empty())
+  if (plan.extended.backed.empty() && plan.refused.empty())
     return plan.order;
   const auto [known, is_new] = orders_.try_emplace(lacks_of(node, plan));
   return is_new ? known->second = plan.order_on(node) : known->second;

@@ -101,6 +101,9 @@ public:
 
   /// If true, a profile that has the plugin's Filter gets its PreFilter too.
   virtual bool filter_needs_note() const { return false; }
+
+  /// If true, it would skip each pod whose spec has nothing in `rare`, and is not asked about those.
+  virtual bool needs_rare_spec() const { return false; }
 };
 
 /// What a filter's scanner says of a row.

@@ -168,10 +168,14 @@ void node_table::update(const pending_change& what) {
   const bool has_job = what.after && what.after->job() != nullptr;
   if (!had_job && !has_job)
     return;
+  auto arrival = ++job_arrivals_;
+  if (const auto known = pending_jobs_.find((has_job ? what.after : what.before)->uid);
+      known != pending_jobs_.end()) {
+    arrival = known->second.first;
+    pending_jobs_.erase(known);
+  }
   if (has_job)
-    pending_jobs_[what.after->uid] = what.after;
-  else
-    pending_jobs_.erase(what.before->uid);
+    pending_jobs_.try_emplace(std::string_view{what.after->uid}, arrival, what.after);
   const pending_change own{had_job ? what.before : nullptr, has_job ? what.after : nullptr};
   for_each_index([&](table_index& index) { index.pending_changed(own); });
 }
@@ -219,8 +223,15 @@ table_index& node_table::adopt(const void* type, std::unique_ptr<table_index> in
     index->row_changed(row);
   }
   objects_.for_each([&](const model::object_ptr& object) { index->object_changed({nullptr, object}); });
-  for (const auto& [uid, pod] : pending_jobs_)
-    index->pending_changed({nullptr, pod});
+  if (index->follows_pending_jobs()) {
+    std::vector<std::pair<std::uint64_t, const model::pod_ptr*>> pending;
+    pending.reserve(pending_jobs_.size());
+    for (const auto& [uid, each] : pending_jobs_)
+      pending.emplace_back(each.first, &each.second);
+    std::ranges::sort(pending);
+    for (const auto& [arrival, pod] : pending)
+      index->pending_changed({nullptr, *pod});
+  }
   return *indexes_.emplace_back(type, std::move(index)).second;
 }
 

@@ -52,6 +52,8 @@ public:
   virtual void object_changed(const object_change& /*what*/) {}
   /// Only for pods that have a `job`, and not in a shard. Such a pod is pending until it is bound.
   virtual void pending_changed(const pending_change& /*what*/) {}
+  /// If true, that is also called for the pods that are pending when the index is built, by their arrival.
+  virtual bool follows_pending_jobs() const { return false; }
 };
 
 /// Nodes, their pods, and the other objects that rules read. The coordinator has a table of everything. Each
@@ -139,7 +141,9 @@ private:
   object_table objects_;
   std::size_t pod_group_count_ = 0;
   std::map<std::string, reserved_rows> reservations_;
-  std::map<model::pod_uid, model::pod_ptr> pending_jobs_;
+  /// With the numbers of their arrival. Each key is the uid in its pod.
+  model::quick_map<std::string_view, std::pair<std::uint64_t, model::pod_ptr>> pending_jobs_;
+  std::uint64_t job_arrivals_ = 0;
   mutable std::vector<std::pair<const void*, std::unique_ptr<table_index>>> indexes_;
   model::timestamp time_;
 };

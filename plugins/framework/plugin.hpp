@@ -75,7 +75,8 @@ public:
 
   /// Whether its PreFilter, PreScore and signatures read only what replicas have in common, the Nodes and the
   /// other objects. What they find is then reused for the next replica, with the counts of placed pods in a
-  /// note brought up to date by `recount`.
+  /// note brought up to date by `recount`. Replicas may differ in their `job`, and a PodGroup's status may
+  /// have changed in between.
   virtual bool is_reusable() const { return false; }
   /// Empty if the note has no such counts.
   virtual state recount(extension_point /*point*/, const state& /*note*/,

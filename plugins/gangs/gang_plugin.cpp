@@ -18,7 +18,9 @@ bool changes_terms(const object_change& what) {
 
 std::optional<enabled<gang_plugin>> gang_plugin::of(const profile& profile, model::resource kind) {
   for (std::size_t id = 0; id < profile.instances.size(); ++id)
-    if (const auto& each = profile.instances[id]; each.is_enabled_at(extension_point::permit))
+    if (const auto& each = profile.instances[id];
+        each.is_enabled_at(extension_point::permit) &&
+        std::ranges::count(each.kinds, kind, &model::declared_kind::id) > 0)
       if (const auto* found = each.as<gang_plugin>(); found != nullptr && found->kind() == kind)
         return enabled<gang_plugin>{found, static_cast<plugin_id>(id)};
   return std::nullopt;

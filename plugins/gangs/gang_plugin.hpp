@@ -30,6 +30,7 @@ public:
   pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
   bool is_reusable() const override { return true; }
   bool filter_needs_note() const override { return true; }
+  bool needs_rare_spec() const override { return true; }
   verdict filter(const subject& who, const node_info& node) const override;
   event_set retry_on() const override {
     return event::any_node | event::placed_pod_updated | event::placed_pod_removed | event::object_changed;

@@ -1,6 +1,7 @@
 #include "usher/plugins/node_resources/fit.hpp"
 
 #include "usher/plugins/devices/device_counts.hpp"
+#include "usher/plugins/devices/extended_resources.hpp"
 #include "usher/plugins/node_resources/device_amounts.hpp"
 
 #include <boost/container/small_vector.hpp>
@@ -58,7 +59,7 @@ device_count devices_with(const proposal& what, const node_table& cluster) {
     sum = {sum.all + own.all, sum.in_use + own.in_use};
   }
   for (const auto& pod : what.pods)
-    sum.in_use = model::saturating_add(sum.in_use, devices_requested_by(*pod, cluster).total());
+    sum.in_use = model::saturating_add(sum.in_use, devices_requested_by(*pod, cluster));
   return sum;
 }
 
@@ -320,12 +321,19 @@ points node_resources_fit::score_proposal(const proposal& what, const node_table
     }
     total += rate<strategy::most_allocated>(used, allocatable, wanted.weight, shape_);
   };
-  for (const auto& each : of_all.scalars)
-    if (model::is_extended_resource(each.name))
+  model::int128 backed = 0; // The devices that the members get for extended resources.
+  for (const auto& each : of_all.scalars) {
+    const auto advertises = [&](const node_info* node) { return node->node->allocatable[each.name] > 0; };
+    if (std::ranges::none_of(what.domain.nodes, advertises) && class_behind(each.name, cluster.objects())) {
+      for (const auto& pod : what.pods)
+        backed += pod->spec.uses.request[each.name];
+    } else if (model::is_extended_resource(each.name)) {
       add({each.name});
-  if (has_claims) {
+    }
+  }
+  if (has_claims || backed > 0) {
     const auto [all, in_use] = devices_with(what, cluster);
-    total += rate<strategy::most_allocated>(in_use, all, 1, shape_);
+    total += rate<strategy::most_allocated>(backed + in_use, model::int128{all}, 1, shape_);
   }
   if (total.weights == 0)
     scored_.for_each(of_all, add);

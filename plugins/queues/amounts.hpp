@@ -25,8 +25,10 @@ public:
   }
 
   void add(const amounts& other, int sign = 1) {
-    for (auto resource = other.size(); resource-- > 0;)
-      at(resource) += sign > 0 ? other[resource] : -other[resource];
+    if (other.size() > size())
+      values_.resize(other.size());
+    for (auto own = values_.begin(); const auto each : other.values_)
+      *own++ += sign > 0 ? each : -each;
   }
   void raise_to(const amounts& other) {
     for (auto resource = other.size(); resource-- > 0;)
@@ -66,36 +68,5 @@ private:
 inline std::int64_t narrowed(amounts::value amount) {
   return static_cast<std::int64_t>(std::clamp<amounts::value>(amount, 0, model::boundless));
 }
-
-/// Numbers the resources as they are first seen.
-class resource_numbers {
-public:
-  /// The count of pods, which limits a queue only if its `capability` names it.
-  static constexpr std::size_t pods = 0;
-
-  std::size_t size() const { return names_.size(); }
-  const std::string& name_of(std::size_t resource) const { return names_[resource]; }
-  std::size_t number_of(std::string_view name) {
-    const auto position = std::ranges::find(names_, name) - names_.begin();
-    if (position == std::ssize(names_))
-      names_.emplace_back(name);
-    return position;
-  }
-
-  amounts of(const model::resource_list& list) {
-    amounts result;
-    list.for_each([&](std::string_view name, std::int64_t amount) { result.at(number_of(name)) = amount; });
-    return result;
-  }
-  amounts of(const model::named_amounts& list) {
-    amounts result;
-    for (const auto& [name, amount] : list)
-      result.at(number_of(name)) = amount;
-    return result;
-  }
-
-private:
-  std::vector<std::string> names_{"pods", "cpu", "memory"};
-};
 
 } // namespace usher::plugins

@@ -3,13 +3,12 @@
 namespace usher::plugins {
 namespace {
 
-/// Lower goes first.
-using queue_turn = std::tuple<bool, std::int64_t, double, amounts::value>;
-
 /// Only the resources count of which it gets less than it claims. If there is none, no other queue is in its
 /// way. A tie goes to the one with fewer pods, as its jobs may ask for nothing only until they are tried
 /// again.
-queue_turn turn_of(const queue_account& queue, queue_ledger& ledger) {
+const queue_turn& turn_of(const queue_account& queue, queue_ledger& ledger) {
+  if (queue.turn)
+    return *queue.turn;
   double used = 0;
   for (std::size_t resource = 0; resource < queue.claim.size(); ++resource) {
     if (ledger.total()[resource] == 0 || !ledger.tree().counts_for(queue, resource) ||
@@ -19,12 +18,14 @@ queue_turn turn_of(const queue_account& queue, queue_ledger& ledger) {
     const auto share = queue.share_of(resource);
     used = std::max(used, share > 0 ? own / share : 1 + own);
   }
-  return {used >= 1 - 1e-9, -std::int64_t{queue.terms.priority}, used,
-          queue.allocated[resource_numbers::pods]};
+  return queue.turn.emplace(used >= 1 - 1e-9, -std::int64_t{queue.terms.priority}, used,
+                            queue.allocated[resource_numbers::pods]);
 }
 
 /// Compares the two at the level where their branches part.
 bool goes_before(const queue_account& a, const queue_account& b, queue_ledger& ledger) {
+  if (a.parent == b.parent)
+    return turn_of(a, ledger) < turn_of(b, ledger);
   const auto* own = &a;
   while (own->parent != nullptr && !b.is_under(*own->parent))
     own = own->parent;
@@ -47,7 +48,7 @@ job_turn turn_of(const job& waiting, const queue_ledger& ledger) {
   return {-std::int64_t{waiting.priority}, grows, grows ? dominant : -dominant, waiting.age()};
 }
 
-bool fair_order::add(const model::pod& pod, const node_table& cluster) {
+bool fair_order::add(const model::pod& pod, ordered_pod& place, const node_table& cluster) {
   auto& ledger = ledger_of_(cluster);
   const auto* member = ledger.find(pod.uid);
   if (member == nullptr || member->owner->queue == nullptr)
@@ -59,13 +60,14 @@ bool fair_order::add(const model::pod& pod, const node_table& cluster) {
     own = {owner.key, owner.queue_name, turn_of(owner, ledger)};
     queues_[own.queue].jobs[own.turn] = &own;
   }
-  pods_[pod.uid] = {&own, own.pods.insert(own.pods.end(), pod.uid)};
+  own.pods.push_back(place);
+  place.list = &own;
   return true;
 }
 
-void fair_order::remove(const model::pod_uid& pod) {
-  const auto [own, position] = pods_.extract(pod).mapped();
-  own->pods.erase(position);
+void fair_order::remove(ordered_pod& place) {
+  auto* own = static_cast<ready_job*>(place.list);
+  own->pods.erase(own->pods.iterator_to(place));
   if (!own->pods.empty())
     return;
   const auto queue = queues_.find(own->queue);
@@ -77,11 +79,13 @@ void fair_order::remove(const model::pod_uid& pod) {
 
 fair_order::ready_queue& fair_order::next_queue(queue_ledger& ledger) {
   const bool is_outdated = std::exchange(terms_edition_, ledger.terms_edition()) != ledger.terms_edition();
-  for (auto& [name, each] : queues_)
-    if (is_outdated || each.account == nullptr)
-      each.account = ledger.tree().find(name);
+  if (is_outdated)
+    for (auto& [name, each] : queues_)
+      each.account = nullptr;
   ready_queue* best = nullptr;
   for (auto& [name, each] : queues_) {
+    if (each.account == nullptr)
+      each.account = ledger.tree().find(name);
     if (each.account == nullptr) // It is gone, and its pods are to be told so.
       return each;
     if (best == nullptr || goes_before(*each.account, *best->account, ledger))
@@ -90,7 +94,7 @@ fair_order::ready_queue& fair_order::next_queue(queue_ledger& ledger) {
   return *best;
 }
 
-model::pod_uid fair_order::next(const node_table& cluster) {
+ordered_pod& fair_order::next(const node_table& cluster) {
   auto& ledger = ledger_of_(cluster);
   auto& ready = next_queue(ledger).jobs;
   while (true) {

@@ -3,8 +3,6 @@
 #include "usher/plugins/queues/queue_ledger.hpp"
 #include "usher/plugins/runtime/policies.hpp"
 
-#include <list>
-
 namespace usher::plugins {
 
 /// Where a job stands among those of its queue. Lower goes first: by priority, then one that is below its
@@ -20,16 +18,16 @@ public:
   explicit fair_order(std::function<queue_ledger&(const node_table&)> ledger_of)
     : ledger_of_(std::move(ledger_of)) {}
 
-  bool add(const model::pod& pod, const node_table& cluster) override;
-  void remove(const model::pod_uid& pod) override;
-  model::pod_uid next(const node_table& cluster) override;
+  bool add(const model::pod& pod, ordered_pod& place, const node_table& cluster) override;
+  void remove(ordered_pod& place) override;
+  ordered_pod& next(const node_table& cluster) override;
 
 private:
   struct ready_job {
     model::object_key key;
     std::string queue;
     job_turn turn; ///< As of when it was last looked at.
-    std::list<model::pod_uid> pods;
+    boost::intrusive::list<ordered_pod, boost::intrusive::constant_time_size<false>> pods;
   };
   struct ready_queue {
     std::map<job_turn, ready_job*> jobs;
@@ -41,7 +39,6 @@ private:
   std::function<queue_ledger&(const node_table&)> ledger_of_;
   std::unordered_map<model::object_key, ready_job> jobs_;
   std::map<std::string, ready_queue> queues_;
-  std::unordered_map<model::pod_uid, std::pair<ready_job*, std::list<model::pod_uid>::iterator>> pods_;
   std::uint64_t terms_edition_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "usher/plugins/queues/fair_queues.hpp"
 
+#include "usher/plugins/queues/device_choices.hpp"
 #include "usher/plugins/queues/fair_order.hpp"
 #include "usher/plugins/queues/job_admission.hpp"
 #include "usher/plugins/queues/queue_eviction_rules.hpp"
@@ -18,26 +19,75 @@ bool waits_for_a_turn(const job& any) {
   return any.waiting.pods > 0 || (any.group && any.state != job::admission::admitted && !any.has_ended());
 }
 
+/// What was found at the attempt of a gang's first member, and holds for the rest of its minimum as long as
+/// nothing else changes. So the ledger is refreshed once for a gang, and not for each member.
+class gang_clearance final : public table_index {
+public:
+  /// All its pending pods together stay under the ceilings.
+  void grant(const job& gang, const queue_ledger& ledger, bool may_evict_jobs) {
+    gang_ = &gang;
+    edition_ = ledger.edition();
+    members_ = gang.minimum() - gang.placed.pods - gang.succeeded;
+    may_evict_jobs_ = may_evict_jobs;
+  }
+
+  /// Null unless it holds for this pod.
+  static const gang_clearance* of(const model::pod& pod, const node_table& cluster) {
+    const auto* own = cluster.index_if_built<gang_clearance>();
+    const auto* ledger = cluster.index_if_built<queue_ledger>();
+    if (own == nullptr || ledger == nullptr || own->edition_ != ledger->edition() || own->gang_ == nullptr)
+      return nullptr;
+    const auto placed = ledger->placements_of(*own->gang_);
+    const auto* member = placed > 0 && placed < own->members_ ? ledger->find(pod.uid) : nullptr;
+    return member != nullptr && member->pod.get() == &pod && member->owner == own->gang_ && !member->claims
+             ? own
+             : nullptr;
+  }
+
+  /// The gang's placements can only make this false, and a needless true only costs a search.
+  bool may_evict_jobs() const { return may_evict_jobs_; }
+
+private:
+  const job* gang_ = nullptr; ///< It exists while the ledger has this `edition_`.
+  std::uint64_t edition_ = 0;
+  std::size_t members_ = 0;
+  bool may_evict_jobs_ = false;
+};
+
 } // namespace
 
 /// A pod whose turn it is.
 struct fair_queues::asker {
   queue_ledger& ledger;
+  const job_member& member;
   job& owner;
   amounts request;
   amounts own_nomination;
+  refused_choices::list refused; ///< These two are as in `device_choices`.
+  std::vector<amounts> awaited;
 
   bool is_within_share() const {
     return plugins::is_within_share(*owner.queue, owner, owner.next_step(request), own_nomination, ledger);
   }
 
-  bool may_evict(const model::pod& pod) const {
-    const auto& queue = *owner.queue;
-    return queue.priorities.begin()->first < owner.priority ||
-           ledger.room().has_outsider_below(pod.spec.priority) ||
+  bool may_evict_jobs() const {
+    return owner.queue->priorities.begin()->first < owner.priority ||
            ((ledger.has_borrowers() || ledger.tree().root().leaving[resource_numbers::pods] > 0) &&
             is_within_share());
   }
+
+  bool may_evict(const model::pod& pod) const {
+    return ledger.room().has_outsider_below(pod.spec.priority) || may_evict_jobs();
+  }
+
+  /// Whether further members are to follow, and they all stay under the ceilings.
+  bool clears_gang() const {
+    return owner.queue != nullptr && owner.placed.pods + owner.succeeded + 1 < owner.minimum() &&
+           owner.nominated.pods == 0 && !member.claims &&
+           excesses_of(owner, owner.waiting.sum, {}, ledger).empty();
+  }
+
+  bool has_choices() const { return member.claims && owner.queue != nullptr && !member.booked.is_placed; }
 };
 
 fair_queues::fair_queues(const features& enabled) : dialect_(dialect_of(enabled.devices)) {}
@@ -60,25 +110,47 @@ std::optional<fair_queues::asker> fair_queues::asker_of(const model::pod& pod,
   const auto* member = ledger.find(pod.uid);
   if (member == nullptr)
     return std::nullopt;
-  // `explain` asks about edited copies.
-  const bool is_same = member->pod.get() == &pod || member->pod->spec.uses == pod.spec.uses;
-  asker found{ledger, *member->owner,
-              is_same ? member->charge : ledger.room().charge_of(pod, cluster, ledger.numbers())};
+  asker found{ledger, *member, *member->owner, claim_charges::request_of(*member)};
+  if (member->pod.get() != &pod &&
+      member->pod->spec.uses != pod.spec.uses) { // `explain` asks about edited copies.
+    found.request.add(member->shape->request, -1);
+    found.request.add(ledger.numbers().of(pod.spec.uses.request));
+  }
   if (member->counts_as_used())
-    found.own_nomination = member->charge;
+    found.own_nomination = member->charge();
+  if (found.has_choices()) {
+    auto choices = choose_under_ceilings(*member, found.request, found.own_nomination, ledger, cluster);
+    found.request = std::move(choices.request);
+    found.refused = std::move(choices.refused);
+    found.awaited = std::move(choices.awaited);
+  }
   return found;
 }
 
+refused_choices::list fair_queues::choices_refused_to(const model::pod& pod,
+                                                      const node_table& cluster) const {
+  auto who = asker_of(pod, cluster);
+  if (!who)
+    return {};
+  for (const auto& each : who->awaited)
+    cluster.index<queue_review>().note_over_ceiling(who->owner, each);
+  return std::move(who->refused);
+}
+
 pre_filter_result fair_queues::pre_filter(const model::pod& pod, const node_table& cluster) const {
-  const auto who = asker_of(pod, cluster);
-  if (!who || who->ledger.find(pod.uid)->is_placed())
+  const auto who = gang_clearance::of(pod, cluster) == nullptr ? asker_of(pod, cluster) : std::nullopt;
+  if (!who || who->member.booked.is_placed)
     return {verdict::skip()};
-  auto& [ledger, owner, request, own_nomination] = *who;
+  auto& ledger = who->ledger;
+  const auto& owner = who->owner;
+  const auto& request = who->request;
+  if (who->clears_gang())
+    cluster.index<gang_clearance>().grant(owner, ledger, who->may_evict_jobs());
   if (owner.is_lone_pod())
     if (auto message = why_held_back(pod, cluster); !message.empty())
       return {verdict::unresolvable(std::move(message))};
   const auto over =
-    owner.queue != nullptr ? excesses_of(owner, request, own_nomination, ledger) : std::vector<excess>{};
+    owner.queue != nullptr ? excesses_of(owner, request, who->own_nomination, ledger) : std::vector<excess>{};
   if (over.empty())
     return {verdict::skip()};
   cluster.index<queue_review>().note_over_ceiling(owner, request);
@@ -182,6 +254,9 @@ std::optional<tenant_standing> fair_queues::standing_of(const model::pod& pod,
 // -- The preemption policy ----------------------------------------------------------------------------------
 
 std::optional<bool> fair_queues::may_evict(const model::pod& preemptor, const node_table& cluster) const {
+  if (const auto* cleared = gang_clearance::of(preemptor, cluster))
+    return cleared->may_evict_jobs() ||
+           cluster.index<queue_ledger>().room().has_outsider_below(preemptor.spec.priority);
   const auto who = asker_of(preemptor, cluster);
   return who && who->owner.queue != nullptr ? std::optional{who->may_evict(preemptor)} : std::nullopt;
 }

@@ -24,12 +24,14 @@ public:
   explicit fair_queues(const features& enabled);
 
   pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
+  bool needs_rare_spec() const override { return true; }
   /// `take_news` wakes the pods that it has refused.
   event_set retry_on() const override { return 0; }
 
   bool is_in_use(const node_table& cluster) const override;
   std::unique_ptr<pod_order> make_order() const override;
   std::string why_held_back(const model::pod& member, const node_table& cluster) const override;
+  refused_choices::list choices_refused_to(const model::pod& pod, const node_table& cluster) const override;
   std::pair<bool, std::int32_t> importance_of(const model::pod& member,
                                               const node_table& cluster) const override;
   void note_hopeless(const model::object_key& group, bool is_hopeless,

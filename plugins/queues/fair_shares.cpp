@@ -14,6 +14,7 @@ struct portion {
 };
 
 void set_claims(queue_account& queue) {
+  queue.turn.reset();
   queue.claim = queue.demand;
   if (!queue.children.empty()) {
     amounts below;

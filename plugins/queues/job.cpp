@@ -14,7 +14,8 @@ amounts job::need() const {
   const auto wanted = minimum() - std::min(minimum(), succeeded);
   auto sum = placed.pods > wanted ? placed.sum.scaled(wanted, placed.pods) : placed.sum;
   if (const auto missing = wanted - std::min(wanted, placed.pods); missing > 0 && waiting.pods > 0)
-    sum.add(waiting.pods <= missing ? waiting.sum : least_member.value_or(amounts{}).scaled(missing));
+    sum.add(waiting.pods <= missing ? waiting.sum.beyond(undecided)
+                                    : least_member.value_or(amounts{}).scaled(missing));
   if (succeeded == 0 && !had_min_resources)
     sum.raise_to(min_resources);
   return sum;
@@ -28,16 +29,16 @@ amounts job::next_step(const amounts& request) const {
 
 job_entry job::entry() const {
   job_entry own{priority, placed.sum, leaving.sum, nominated.sum, placed.sum};
-  const bool needs_oversized =
-    oversized.pods > 0 && placed.pods + succeeded + waiting.pods - oversized.pods < minimum();
-  const bool is_idle = is_hopeless || needs_oversized || (exceeds_cluster && state == admission::on_trial) ||
+  const bool needs_misfits =
+    misfits.pods > 0 && placed.pods + succeeded + waiting.pods - misfits.pods < minimum();
+  const bool is_idle = is_hopeless || needs_misfits || (exceeds_cluster && state == admission::on_trial) ||
                        (state == admission::refused && !is_lone_pod()) || !queue->problem.empty();
   if (is_idle) {
     own.charged = placed.sum;
     return own;
   }
   auto least = need();
-  own.demand.add(waiting.sum.beyond(oversized.sum));
+  own.demand.add(waiting.sum.beyond(misfits.sum));
   own.demand.raise_to(least);
   if (state == admission::on_trial && placed.pods == 0)
     return own;

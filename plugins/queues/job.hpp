@@ -1,7 +1,9 @@
 #pragma once
 
-#include "usher/model/pod.hpp"
+#include "usher/plugins/queues/job_member.hpp"
 #include "usher/plugins/queues/queue_tree.hpp"
+
+#include <boost/intrusive/list.hpp>
 
 #include <set>
 
@@ -43,10 +45,11 @@ struct job {
   pod_sum leaving;
   pod_sum waiting;       ///< Pending, and on no node.
   pod_sum nominated;     ///< Among those.
-  pod_sum oversized;     ///< Likewise: those that no node is large enough for.
+  pod_sum misfits;       ///< Likewise: those that no node would take even if it were empty.
+  amounts undecided;     ///< The part of `waiting` that is only a first choice of devices.
   std::size_t bound = 0; ///< Among the placed ones. The others may be tentative.
   std::size_t succeeded = 0;
-  std::set<model::pod_uid> pending;
+  boost::intrusive::list<job_member, boost::intrusive::constant_time_size<false>> pending;
   std::optional<amounts> least_member; ///< No member has counted as less of anything.
   amounts min_resources;
 
@@ -60,6 +63,7 @@ struct job {
   std::string refusal;
 
   std::optional<job_entry> booked; ///< In its `queue`.
+  bool is_stale = false;
 
   bool is_lone_pod() const { return key.kind == model::resource::pods; }
   std::size_t minimum() const { return group ? group->as<model::pod_group>().terms.minimum : 1; }

@@ -44,17 +44,25 @@ queue_eviction_rules::queue_eviction_rules(const model::pod& preemptor, const jo
     excesses_(excesses_of(taker, request, own_nomination, ledger)),
     gaps_above_(gaps_of_jobs_above(taker, ledger)) {}
 
-const queue_ledger::member* queue_eviction_rules::member_of(const model::pod& pod) const {
+const job_member* queue_eviction_rules::member_of(const model::pod& pod) const {
   const auto* found = pod.job() != nullptr ? ledger_.find(pod.uid) : nullptr;
   return found != nullptr && found->owner->queue != nullptr ? found : nullptr;
 }
 
-amounts queue_eviction_rules::sum_under(const queue_account& queue, pods all, bool with_leaving) const {
+amounts queue_eviction_rules::use_under(const queue_account& queue, pods all) const {
   amounts sum;
   for (const auto& each : all)
     if (const auto* own = member_of(*each);
-        own != nullptr && own->owner->queue->is_under(queue) && (with_leaving || !each->terminating))
-      sum.add(own->charge);
+        own != nullptr && own->owner->queue->is_under(queue) && !each->terminating)
+      sum.add(claim_charges::use_of(*own));
+  return sum;
+}
+
+amounts queue_eviction_rules::freed_under(const queue_account& queue, pods all) const {
+  amounts sum;
+  for (const auto& each : all)
+    if (const auto* own = member_of(*each); own != nullptr && own->owner->queue->is_under(queue))
+      sum.add(claim_charges::freed_by(*own));
   return sum;
 }
 
@@ -96,7 +104,7 @@ std::optional<eviction_rules::standing> queue_eviction_rules::standing_of(const 
   if (!is_reclaim)
     return standing{rank_of_preempted, priority};
   const auto& giver = *own->owner->queue;
-  if (victim.spec.priority >= system_critical || !borrows(giver, giver, {}, own->charge))
+  if (victim.spec.priority >= system_critical || !borrows(giver, giver, {}, claim_charges::use_of(*own)))
     return std::nullopt;
   return standing{giver.terms.priority, priority, true};
 }
@@ -104,7 +112,7 @@ std::optional<eviction_rules::standing> queue_eviction_rules::standing_of(const 
 bool queue_eviction_rules::would_go_to_a_job_above(pods taken, amounts victims) const {
   if (gaps_above_.empty())
     return false;
-  victims.add(sum_under(ledger_.tree().root(), taken, false).beyond(sum_under(*taker_.queue, taken, false)));
+  victims.add(use_under(ledger_.tree().root(), taken).beyond(use_under(*taker_.queue, taken)));
   return std::ranges::any_of(gaps_above_, [&](const amounts& gap) { return gap.is_within(victims); });
 }
 
@@ -119,11 +127,11 @@ bool queue_eviction_rules::allows(pods taken, pods more) const {
   if (first == nullptr)
     return true;
   const auto& giver = *first->owner->queue;
-  const auto victims = sum_under(giver, more, false);
+  const auto victims = use_under(giver, more);
   if (&giver != taker_.queue && would_go_to_a_job_above(taken, victims))
     return false;
   for (const auto* queue = &giver; !taker_.queue->is_under(*queue); queue = queue->parent) {
-    const auto before = sum_under(*queue, taken, false);
+    const auto before = use_under(*queue, taken);
     if (!borrows(*queue, giver, before, victims))
       return false;
     for (std::size_t resource = 0; resource < victims.size(); ++resource)
@@ -136,21 +144,22 @@ bool queue_eviction_rules::allows(pods taken, pods more) const {
 
 bool queue_eviction_rules::is_within_limit(pods victims) const {
   return std::ranges::all_of(excesses_, [&](const excess& each) {
-    return sum_under(*each.queue, victims, true)[each.resource] >= each.amount;
+    return freed_under(*each.queue, victims)[each.resource] >= each.amount;
   });
 }
 
 bool queue_eviction_rules::helps_with_limit(pods victims, const model::pod& more) const {
   const auto* own = member_of(more);
   return own != nullptr && std::ranges::any_of(excesses_, [&](const excess& each) {
-           return own->charge[each.resource] > 0 && own->owner->queue->is_under(*each.queue) &&
-                  sum_under(*each.queue, victims, true)[each.resource] < each.amount;
+           return claim_charges::freed_by(*own)[each.resource] > 0 &&
+                  own->owner->queue->is_under(*each.queue) &&
+                  freed_under(*each.queue, victims)[each.resource] < each.amount;
          });
 }
 
 std::vector<model::pod_ptr> queue_eviction_rules::pods_under_limit() const {
   std::vector<model::pod_ptr> found;
-  ledger_.for_each_placed([&](const queue_ledger::member& each) {
+  ledger_.for_each_placed([&](const job_member& each) {
     if (helps_with_limit({}, *each.pod))
       found.push_back(each.pod);
   });

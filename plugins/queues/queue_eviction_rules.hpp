@@ -28,9 +28,11 @@ public:
 
 private:
   /// Null for a pod that is in no queue.
-  const queue_ledger::member* member_of(const model::pod& pod) const;
-  /// What those among the pods count as that are in this queue or below it.
-  amounts sum_under(const queue_account& queue, pods all, bool with_leaving) const;
+  const job_member* member_of(const model::pod& pod) const;
+  /// These are about those of the pods that are in this queue or below it. The first leaves out those that
+  /// are terminating. A claim that pods share counts for each of them there, and for none in the second.
+  amounts use_under(const queue_account& queue, pods all) const;
+  amounts freed_under(const queue_account& queue, pods all) const;
   bool may_take_from(const queue_account& giver) const;
   /// Whether the queue, without `taken`, is above its share of something that `victims` have and the pod
   /// needs.

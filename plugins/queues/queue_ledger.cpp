@@ -9,16 +9,26 @@ using model::resource;
 
 // -- Taking notes -------------------------------------------------------------------------------------------
 
-void queue_ledger::mark_stale(member& changed) {
+void queue_ledger::mark_stale(job_member& changed) {
+  growing_ = nullptr;
   if (!std::exchange(changed.is_stale, true))
-    stale_members_.push_back(changed.latest->uid);
+    stale_members_.push_back(&changed);
 }
 
-queue_ledger::member& queue_ledger::touch(const model::pod_ptr& pod) {
-  auto& own = members_[pod->uid];
-  own.latest = pod;
-  mark_stale(own);
-  return own;
+void queue_ledger::mark_stale(job& changed) {
+  if (!std::exchange(changed.is_stale, true))
+    stale_jobs_.push_back(&changed);
+}
+
+job_member& queue_ledger::member_for(const model::pod_ptr& pod) {
+  const auto known = members_.find(pod->uid);
+  if (known != members_.end() && known->second->latest == pod)
+    return *known->second;
+  auto own = known != members_.end() ? std::move(known->second) : std::make_unique<job_member>();
+  if (known != members_.end())
+    members_.erase(known);
+  own->latest = pod;
+  return *members_.emplace(pod->uid, std::move(own)).first->second;
 }
 
 job& queue_ledger::touch(const model::object_key& key) {
@@ -28,28 +38,41 @@ job& queue_ledger::touch(const model::object_key& key) {
     own.key = key;
     own.is_lone_pod() ? void(own.ticket = ++tickets_) : new_groups_.push_back(&own);
   }
-  stale_jobs_.insert(&own);
+  mark_stale(own);
   return own;
 }
 
 void queue_ledger::pod_added(const node_info& row, const placed_pod& placed) {
   room_.note_pod(row.row, *placed.pod, 1);
-  if (placed.pod->job() != nullptr)
-    touch(placed.pod).now.is_placed = true;
+  if (placed.pod->job() == nullptr)
+    return;
+  auto& own = member_for(placed.pod);
+  const bool only_grows =
+    own.pod == placed.pod && !own.is_stale && (stale_members_.empty() || growing_ == own.owner);
+  own.now.is_placed = true;
+  mark_stale(own);
+  growing_ = only_grows ? own.owner : nullptr;
+}
+
+std::size_t queue_ledger::placements_of(const job& owner) const {
+  return growing_ == &owner && stale_jobs_.empty() && !is_tree_stale_ && !room_.is_stale()
+           ? stale_members_.size()
+           : 0;
 }
 
 void queue_ledger::pod_removed(const node_info& row, const placed_pod& placed) {
   room_.note_pod(row.row, *placed.pod, -1);
   if (const auto own = placed.pod->job() != nullptr ? members_.find(placed.pod->uid) : members_.end();
       own != members_.end()) {
-    own->second.now.is_placed = false;
-    mark_stale(own->second);
+    own->second->now.is_placed = false;
+    mark_stale(*own->second);
   }
 }
 
 void queue_ledger::pending_changed(const pending_change& what) {
-  touch(what.after ? what.after : members_.at(what.before->uid).latest).now.is_pending =
-    what.after != nullptr;
+  auto& own = what.after ? member_for(what.after) : *members_.at(what.before->uid);
+  own.now.is_pending = what.after != nullptr;
+  mark_stale(own);
 }
 
 void queue_ledger::row_changed(const node_info& row) {
@@ -59,7 +82,7 @@ void queue_ledger::row_changed(const node_info& row) {
     for (const auto& each : nominees) {
       if (each->job() == nullptr)
         continue;
-      auto& own = members_.contains(each->uid) ? members_.at(each->uid) : touch(each);
+      auto& own = members_.contains(each->uid) ? *members_.at(each->uid) : member_for(each);
       own.now.is_nominated = is_nominated;
       mark_stale(own);
     }
@@ -85,73 +108,86 @@ void queue_ledger::object_changed(const object_change& what) {
           group && group->kind == resource::volcano_groups)
         touch(*group).succeeded += sign;
   } else if (key.kind == resource::resource_claims) {
-    for (const auto& uid : std::exchange(provisional_, {}))
-      if (const auto own = members_.find(uid); own != members_.end())
-        mark_stale(own->second);
+    claims_.note_claim(key);
   } else {
+    are_classes_stale_ |= key.kind == resource::device_classes;
     room_.note_devices(what);
   }
 }
 
 // -- Doing the sums -----------------------------------------------------------------------------------------
 
-void queue_ledger::count(const member& pod, int sign) {
+void queue_ledger::count(const job_member& pod, int sign) {
   auto& own = *pod.owner;
+  const auto& charge = pod.charge();
   const auto [is_pending, is_placed, is_nominated] = pod.booked;
   const bool is_leaving = pod.pod->terminating;
-  (!is_placed ? own.waiting : is_leaving ? own.leaving : own.placed).add(pod.charge, sign);
-  if (pod.is_oversized)
-    own.oversized.add(pod.charge, sign);
+  (!is_placed ? own.waiting : is_leaving ? own.leaving : own.placed).add(charge, sign);
+  if (pod.fits_nowhere)
+    own.misfits.add(charge, sign);
+  if (pod.claims && !is_placed)
+    own.undecided.add(pod.claims->undecided, sign);
   if (is_nominated && !is_placed)
-    own.nominated.add(pod.charge, sign);
+    own.nominated.add(charge, sign);
   own.bound += is_placed && !is_pending && !is_leaving ? sign : 0;
-  auto& of_priority = own.pod_priorities[pod.pod->spec.priority];
-  of_priority += sign;
-  if (of_priority == 0)
-    own.pod_priorities.erase(pod.pod->spec.priority);
-  stale_jobs_.insert(&own);
+  mark_stale(own);
 }
 
-void queue_ledger::settle(const model::pod_uid& uid, const node_table& cluster) {
-  auto& own = members_.at(uid);
+void queue_ledger::join(job_member& own) {
+  own.pod = own.latest;
+  own.shape = &shapes_.add(own.pod);
+  own.owner = &touch(job::key_for(*own.pod));
+  ++own.owner->pod_priorities[own.pod->spec.priority];
+  if (own.owner->is_lone_pod())
+    own.owner->queue_name = own.pod->job()->queue;
+}
+
+void queue_ledger::leave(job_member& own) {
+  if (auto& counts = own.owner->pod_priorities; --counts[own.pod->spec.priority] == 0)
+    counts.erase(own.pod->spec.priority);
+  own.unlink();
+  if (own.claims)
+    claims_.release(own);
+  shapes_.remove(*own.shape);
+  own.pod = nullptr;
+}
+
+void queue_ledger::settle(job_member& own, const node_table& cluster) {
   own.is_stale = false;
   const bool stays = own.now.is_pending || own.now.is_placed;
-  const auto before = own.pod;
-  const bool is_alike =
-    before && stays && (before == own.latest || before->spec == own.latest->spec) && !own.is_provisional;
-  if (before) {
+  if (own.pod) {
     count(own, -1);
-    if (!is_alike || !own.now.is_pending)
-      own.owner->pending.erase(uid);
+    if (!stays || (own.pod != own.latest && own.pod->spec != own.latest->spec))
+      leave(own);
   }
-  if (stays && !is_alike)
-    room_.note_tolerations(*own.latest, 1);
-  if (before && !is_alike)
-    room_.note_tolerations(*before, -1);
   if (!stays) {
-    members_.erase(uid);
+    members_.erase(members_.find(own.latest->uid));
     return;
   }
-
-  own.pod = own.latest;
-  if (!is_alike) {
-    own.charge = room_.charge_of(*own.pod, cluster, numbers_, &own.is_provisional);
-    if (own.is_provisional)
-      provisional_.push_back(uid);
-    own.owner = &touch(job::key_for(*own.pod));
-    if (own.owner->is_lone_pod())
-      own.owner->queue_name = own.pod->job()->queue;
-    auto& least = own.owner->least_member;
-    least ? least->lower_to(own.charge) : void(least = own.charge);
-  }
-  if (own.now.is_pending && !(is_alike && own.booked.is_pending))
-    own.owner->pending.insert(uid);
-  own.is_oversized = !own.now.is_placed && room_.exceeds_every_node(own.pod->spec.uses.request, numbers_);
+  const bool is_new = !own.pod;
+  if (is_new)
+    join(own);
+  else if (own.pod != own.latest)
+    own.pod = own.latest;
   own.booked = own.now;
+  if (own.booked.is_pending != own.is_linked())
+    own.booked.is_pending ? own.owner->pending.push_back(own) : own.unlink();
+
+  if (!own.pod->spec.resource_claims.empty())
+    claims_.charge(own, cluster);
+  if (auto& least = own.owner->least_member; is_new || own.claims) {
+    const auto sure = own.claims ? own.charge().beyond(own.claims->undecided) : own.charge();
+    least ? least->lower_to(sure) : void(least = sure);
+  }
+  // A gang's own turn finds out whether the filters ignore a resource that no node has.
+  own.fits_nowhere = !own.booked.is_placed &&
+                     (!shapes_.fits_somewhere(*own.shape, cluster) ||
+                      (own.owner->is_lone_pod() && room_.lacks_a_resource(own.shape->request, numbers_)));
   count(own, 1);
 }
 
 void queue_ledger::settle(job& changed, const node_table& cluster) {
+  changed.is_stale = false;
   const auto& group = changed.is_lone_pod() ? changed.group : cluster.objects()[changed.key];
   const auto* content = content_of<model::pod_group>(group);
   if (group != changed.group) {
@@ -190,7 +226,9 @@ void queue_ledger::settle(job& changed, const node_table& cluster) {
     changed.state = job::admission::refused;
   }
 
-  if (auto* queue = tree_.find(changed.queue_name); queue != changed.queue || changed.is_void()) {
+  const bool has_queue = changed.queue != nullptr && changed.queue->name == changed.queue_name;
+  if (auto* queue = has_queue ? changed.queue : tree_.find(changed.queue_name);
+      queue != changed.queue || changed.is_void()) {
     unbook(changed);
     changed.queue = queue;
   }
@@ -235,7 +273,7 @@ void queue_ledger::rebuild_tree(const node_table& cluster) {
   for (auto& [key, each] : jobs_) {
     each.queue = nullptr;
     each.booked.reset();
-    stale_jobs_.insert(&each);
+    mark_stale(each);
   }
   are_shares_stale_ = true;
   ++terms_edition_;
@@ -249,33 +287,53 @@ void queue_ledger::note_use(const queue_account& queue) {
   borrows&& queue.children.empty() ? void(borrowers_.insert(&queue)) : void(borrowers_.erase(&queue));
 }
 
-bool queue_ledger::refresh_room(const node_table& cluster, cel::dialect spoken) {
+void queue_ledger::refresh_room(const node_table& cluster, cel::dialect spoken) {
   if (!room_.is_stale())
-    return false;
-  const auto before = room_.largest();
-  const bool has_changed = room_.refresh(cluster, spoken, numbers_);
-  if (before != room_.largest())
-    for (auto& [uid, each] : members_)
-      if (each.now.is_pending)
-        mark_stale(each);
-  return has_changed;
+    return;
+  const auto changed = room_.refresh(cluster, spoken, numbers_);
+  are_shares_stale_ |= changed.total;
+  if (shapes_.review(changed, cluster))
+    for (const auto& [uid, each] : members_)
+      if (each->now.is_pending)
+        mark_stale(*each);
+}
+
+/// Some resource has another number now, so all is counted anew.
+void queue_ledger::renumber() {
+  for (const auto& [uid, each] : members_) {
+    if (each->pod) {
+      count(*each, -1);
+      leave(*each);
+    }
+    mark_stale(*each);
+  }
+  for (auto& [key, each] : jobs_) {
+    each.least_member.reset();
+    if (const auto* group = content_of<model::pod_group>(each.group))
+      each.min_resources = numbers_.of(group->terms.least_resources);
+  }
+  is_tree_stale_ = true;
 }
 
 void queue_ledger::refresh(const node_table& cluster, cel::dialect spoken) {
+  if (std::exchange(are_classes_stale_, false) && numbers_.follow_classes(cluster.objects()))
+    renumber();
   if (std::exchange(is_tree_stale_, false))
     rebuild_tree(cluster);
-  are_shares_stale_ |= refresh_room(cluster, spoken);
-  for (const auto& uid : stale_members_)
-    settle(uid, cluster);
+  refresh_room(cluster, spoken);
+  // Settling one member may add another, whose claim it has taken over.
+  for (std::size_t next = 0; next < stale_members_.size();)
+    settle(*stale_members_[next++], cluster);
   stale_members_.clear();
+  growing_ = nullptr;
   std::ranges::sort(new_groups_, {},
                     [](const job* each) { return std::tie(each->key.namespace_name, each->key.name); });
   for (auto* each : std::exchange(new_groups_, {}))
     each->ticket = ++tickets_;
-  if (!stale_jobs_.empty())
-    for (auto* each : std::exchange(stale_jobs_, {}))
-      settle(*each, cluster);
-  are_shares_stale_ |= refresh_room(cluster, spoken); // The members may tolerate other taints now.
+  for (auto* each : stale_jobs_)
+    settle(*each, cluster);
+  stale_jobs_.clear();
+  refresh_room(cluster, spoken); // The members may tolerate other taints now.
   if (!std::exchange(are_shares_stale_, false))
     return;
   total_ = room_.total().beyond(unqueued_.allocated);
@@ -290,9 +348,9 @@ job* queue_ledger::find(const model::object_key& key) {
   return found == jobs_.end() ? nullptr : &found->second;
 }
 
-const queue_ledger::member* queue_ledger::find(const model::pod_uid& pod) const {
+const job_member* queue_ledger::find(const model::pod_uid& pod) const {
   const auto found = members_.find(pod);
-  return found == members_.end() ? nullptr : &found->second;
+  return found == members_.end() ? nullptr : found->second.get();
 }
 
 } // namespace usher::plugins

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "usher/plugins/queues/claim_charges.hpp"
 #include "usher/plugins/queues/job.hpp"
-#include "usher/plugins/queues/usable_room.hpp"
+#include "usher/plugins/queues/pod_shapes.hpp"
 
 #include <unordered_set>
 
@@ -11,30 +12,9 @@ namespace usher::plugins {
 /// tentative placements and evictions too. Its hooks only take notes, and `refresh` does the sums.
 class queue_ledger final : public table_index {
 public:
-  struct member {
-    model::pod_ptr pod;
-    job* owner = nullptr;
-    amounts charge;
-
-    bool is_placed() const { return booked.is_placed; }
-    /// Whether its queue's use has it already.
-    bool counts_as_used() const { return booked.is_placed || booked.is_nominated; }
-
-  private:
-    friend class queue_ledger;
-    struct place {
-      bool is_pending = false;
-      bool is_placed = false;
-      bool is_nominated = false;
-    };
-
-    model::pod_ptr latest; ///< It becomes `pod` at the next `refresh`, as `now` becomes `booked`.
-    place now;
-    place booked;
-    bool is_stale = false;
-    bool is_provisional = false; ///< Its `charge` may change with its claims, or with the largest node.
-    bool is_oversized = false;   ///< It waits, and no node is large enough.
-  };
+  /// How many pods of the job have been placed since the last `refresh`, if nothing else has changed.
+  /// Otherwise 0.
+  std::size_t placements_of(const job& owner) const;
 
   /// Call it before anything below, after any change to the table.
   void refresh(const node_table& cluster, cel::dialect spoken);
@@ -50,14 +30,14 @@ public:
 
   /// These are null if there is none.
   job* find(const model::object_key& key);
-  const member* find(const model::pod_uid& pod) const;
+  const job_member* find(const model::pod_uid& pod) const;
   std::unordered_map<model::object_key, job>& jobs() { return jobs_; }
   /// Calls `visit(member)` for each pod of a job that is on a node.
   template <class Visitor>
   void for_each_placed(Visitor visit) const {
     for (const auto& [uid, each] : members_)
-      if (each.booked.is_placed)
-        visit(each);
+      if (each->booked.is_placed)
+        visit(*each);
   }
 
   /// The jobs of one queue that are not admitted, and whether they have to be looked at again.
@@ -85,15 +65,20 @@ public:
   void row_changed(const node_info& row) override;
   void object_changed(const object_change& what) override;
   void pending_changed(const pending_change& what) override;
+  bool follows_pending_jobs() const override { return true; }
 
 private:
-  member& touch(const model::pod_ptr& pod);
-  void mark_stale(member& changed);
-  /// Returns whether their total has changed.
-  bool refresh_room(const node_table& cluster, cel::dialect spoken);
+  job_member& member_for(const model::pod_ptr& pod);
   job& touch(const model::object_key& key);
-  void count(const member& pod, int sign);
-  void settle(const model::pod_uid& uid, const node_table& cluster);
+  void mark_stale(job_member& changed);
+  void mark_stale(job& changed);
+  void refresh_room(const node_table& cluster, cel::dialect spoken);
+  void renumber();
+  void count(const job_member& pod, int sign);
+  /// These two make it a member of its job, and undo that. It is not counted before the first or the second.
+  void join(job_member& own);
+  void leave(job_member& own);
+  void settle(job_member& own, const node_table& cluster);
   void settle(job& changed, const node_table& cluster);
   void unbook(job& changed);
   void rebuild_tree(const node_table& cluster);
@@ -101,20 +86,24 @@ private:
 
   resource_numbers numbers_;
   usable_room room_;
+  pod_shapes shapes_{room_, numbers_};
+  claim_charges claims_{room_, numbers_, [this](job_member& each) { mark_stale(each); }};
   queue_tree tree_;
   queue_account unqueued_;
   amounts total_;
   std::unordered_map<model::object_key, job> jobs_;
-  std::unordered_map<model::pod_uid, member> members_;
+  /// Each key is the uid in its `latest`.
+  model::quick_map<std::string_view, std::unique_ptr<job_member>> members_;
   std::unordered_map<row_id, std::vector<model::pod_ptr>> nominees_;
   std::unordered_map<const queue_account*, waiting_list> waiting_;
   std::set<const queue_account*> borrowers_;
 
-  std::vector<model::pod_uid> stale_members_;
-  std::unordered_set<job*> stale_jobs_;
-  std::vector<job*>
-    new_groups_; ///< They get their tickets by name, as a whole table is replayed in no order.
-  std::vector<model::pod_uid> provisional_;
+  std::vector<job_member*> stale_members_;
+  const job* growing_ = nullptr; ///< If all of those are its pods, and have only been placed.
+  std::vector<job*> stale_jobs_;
+  /// They get their tickets by name, as a whole table's objects are replayed in no order.
+  std::vector<job*> new_groups_;
+  bool are_classes_stale_ = false;
   bool is_tree_stale_ = true;
   bool are_shares_stale_ = true;
   std::uint64_t tickets_ = 0;

@@ -92,7 +92,8 @@ policy_news queue_review::run(queue_ledger& ledger, const std::function<void()>&
   }
   std::ranges::sort(helped, {}, &job::ticket);
   for (const auto* each : helped)
-    news.due.insert(news.due.end(), each->pending.begin(), each->pending.end());
+    for (const auto& member : each->pending)
+      news.due.push_back(member.pod->uid);
   edition_ = ledger.edition();
   return news;
 }

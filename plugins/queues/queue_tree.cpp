@@ -32,6 +32,7 @@ amounts queue_account::sum_from(std::int32_t priority, amounts by_priority::*par
 
 void queue_account::book(const job_entry& entry, int sign) {
   for (auto* each = this; each != nullptr; each = each->parent) {
+    each->turn.reset();
     each->allocated.add(entry.allocated, sign);
     each->leaving.add(entry.leaving, sign);
     each->nominated.add(entry.nominated, sign);
@@ -57,8 +58,12 @@ queue_tree::queue_tree(const object_table& objects, resource_numbers& numbers) {
   for (auto& [name, queue] : accounts_) {
     queue.name = name;
     queue.problem = problem_of(queue.terms);
-    for (const auto& [resource, amount] : queue.terms.capability)
-      queue.capability.emplace_back(numbers.number_of(resource), amount);
+    std::map<std::size_t, amounts::value> lowest; // A class of devices may be named twice.
+    for (const auto& [resource, amount] : queue.terms.capability) {
+      auto& own = lowest.try_emplace(numbers.number_of(resource), amount).first->second;
+      own = std::min<amounts::value>(own, amount);
+    }
+    queue.capability.assign(lowest.begin(), lowest.end());
     queue.guarantee = numbers.of(queue.terms.guarantee);
     queue.deserved = numbers.of(queue.terms.deserved);
     if (name != model::root_queue) // Volcano fills the root's in with the whole cluster.

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "usher/plugins/framework/object_table.hpp"
-#include "usher/plugins/queues/amounts.hpp"
+#include "usher/plugins/queues/resource_numbers.hpp"
 
 #include <map>
 
@@ -17,6 +16,9 @@ struct job_entry {
   amounts charged;  ///< Its minimum, once it is admitted. Later jobs are admitted beside that.
   amounts promised; ///< The part of that which it has yet to use.
 };
+
+/// Where a queue stands among its siblings. Lower goes first.
+using queue_turn = std::tuple<bool, std::int64_t, double, amounts::value>;
 
 /// A Queue, with the sums over the jobs in it and below it.
 struct queue_account {
@@ -44,8 +46,9 @@ struct queue_account {
   amounts demand;
   std::map<std::int32_t, by_priority> priorities;
 
-  amounts claim;             ///< Its demand, within its guarantee and its capability.
-  std::vector<double> share; ///< See `compute_shares`.
+  amounts claim;                          ///< Its demand, within its guarantee and its capability.
+  std::vector<double> share;              ///< See `compute_shares`.
+  mutable std::optional<queue_turn> turn; ///< Remembered until any of the above changes.
 
   double share_of(std::size_t resource) const { return resource < share.size() ? share[resource] : 0; }
   /// Whether so much is more than its share, by more than an error of rounding.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/plugins/devices/device_counts.hpp"
-#include "usher/plugins/queues/amounts.hpp"
+#include "usher/plugins/queues/resource_numbers.hpp"
 
 #include <set>
 
@@ -12,27 +12,33 @@ namespace usher::plugins {
 /// already.
 class usable_room {
 public:
-  void note_node(row_id row) { stale_rows_.insert(row); }
+  /// What a `refresh` has found changed.
+  struct news {
+    bool total = false;
+    bool largest = false;      ///< The most that one node offers of some resource.
+    std::vector<row_id> nodes; ///< Those whose Node or devices have. Sorted.
+  };
+
+  void note_node(row_id row) { mark_stale(row).has_new_node = true; }
   void note_pod(row_id row, const model::pod& placed, int sign);
-  /// For each pod of a queue, pending or placed, as it comes and goes.
+  /// For each shape of pod in a queue, pending or placed, as it comes and goes.
   void note_tolerations(const model::pod& pod, int sign);
   void note_devices(const object_change& what);
 
   bool is_stale() const {
     return is_all_stale_ || has_other_tolerations_ || !stale_rows_.empty() || !stale_nodes_.empty();
   }
-  /// Returns whether `total` has changed.
-  bool refresh(const node_table& cluster, cel::dialect spoken, resource_numbers& numbers);
+  news refresh(const node_table& cluster, cel::dialect spoken, resource_numbers& numbers);
 
-  /// What a pod counts as in a queue: its requests, and its devices under `deviceclass/`. A request for all
-  /// devices counts as the most that a node has, until it is allocated. `is_provisional` says whether a
-  /// change to a claim or a node may alter the result.
-  amounts charge_of(const model::pod& pod, const node_table& cluster, resource_numbers& numbers,
-                    bool* is_provisional = nullptr) const;
-  /// Whether it is more of something than any node offers, although some offer that.
-  bool exceeds_every_node(const model::resource_list& request, resource_numbers& numbers) const;
+  /// What one choice in a claim counts as. A request for all devices counts as the most that a node has,
+  /// until it is allocated.
+  amounts devices_for(const model::device_demand& demand, const model::resource_claim& claim,
+                      resource_numbers& numbers) const;
+  /// Whether the node offers so much, of all that some node offers. A cordoned one offers nothing.
+  bool is_large_enough(row_id row, const amounts& request) const;
+  /// Whether the request has a resource that no node offers, and that no devices stand behind.
+  bool lacks_a_resource(const amounts& request, const resource_numbers& numbers) const;
 
-  const amounts& largest() const { return largest_; }
   const amounts& total() const { return total_; }
   /// All that the nodes offer which are not cordoned. A group with no pods yet may turn out to tolerate them.
   const amounts& offered() const { return offered_; }
@@ -43,17 +49,27 @@ public:
 
 private:
   struct node_share {
-    bool is_usable = false;
     amounts total;
     amounts offered;
   };
 
+  /// Apart from the sums, as each placement reads one.
+  struct row_state {
+    bool is_usable = false;
+    bool is_stale = false;
+    bool has_new_node = false;
+  };
+
+  row_state& mark_stale(row_id row);
+  amounts use_on(const node_info& row, bool of_queues, const node_table& cluster,
+                 resource_numbers& numbers) const;
   bool is_usable(const model::node& node) const;
   node_share measure(const node_info& row, const node_table& cluster, cel::dialect spoken,
                      resource_numbers& numbers);
 
   std::vector<node_share> rows_;
-  std::set<row_id> stale_rows_;
+  std::vector<row_state> states_;
+  std::vector<row_id> stale_rows_;
   std::set<std::string> stale_nodes_;
   bool is_all_stale_ = false;
   /// Each list that some pod of a queue has, with how many do.

@@ -3,12 +3,21 @@
 #include "usher/model/write.hpp"
 #include "usher/plugins/framework/node_table.hpp"
 #include "usher/plugins/framework/plugin.hpp"
+#include "usher/plugins/indexes/refused_choices.hpp"
 #include "usher/plugins/runtime/profile.hpp"
+
+#include <boost/intrusive/list_hook.hpp>
 
 /// How a plugin shares the cluster among tenants: whose pod is next, and whose pod may be evicted. Both run
 /// in the coordinator, and are asked only about pods that have a `job`. A policy learns of placements and of
 /// pending pods from a `table_index` of its own.
 namespace usher::plugins {
+
+/// A pod's place in a `pod_order`. The caller owns it, and keeps it where it is from `add` to `remove`.
+struct ordered_pod
+  : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+  void* list = nullptr; ///< The order's to set.
+};
 
 /// The ready pods of one scheduler that a `queue_policy` orders.
 class pod_order {
@@ -16,11 +25,11 @@ public:
   virtual ~pod_order() = default;
 
   /// False for a pod that it does not order, which then has its turn at once.
-  virtual bool add(const model::pod& pod, const node_table& cluster) = 0;
+  virtual bool add(const model::pod& pod, ordered_pod& place, const node_table& cluster) = 0;
   /// For one that has been added.
-  virtual void remove(const model::pod_uid& pod) = 0;
+  virtual void remove(ordered_pod& place) = 0;
   /// There is at least one. It is asked before each turn, so it can go by the placements so far.
-  virtual model::pod_uid next(const node_table& cluster) = 0;
+  virtual ordered_pod& next(const node_table& cluster) = 0;
 };
 
 /// What has to be done about changes to the tenants' standing.
@@ -67,6 +76,10 @@ public:
 
   /// Why the pod's group gets no turn at all. Empty if it does. The policy wakes the pod by its `news`.
   virtual std::string why_held_back(const model::pod& member, const node_table& cluster) const = 0;
+  /// The alternatives in the pod's ResourceClaims that would take its tenant over a limit.
+  virtual refused_choices::list choices_refused_to(const model::pod& pod,
+                                                   const node_table& cluster) const = 0;
+
   /// Gangs that wait for room are served in the order of this, from the highest, and then by age.
   virtual std::pair<bool, std::int32_t> importance_of(const model::pod& member,
                                                       const node_table& cluster) const = 0;

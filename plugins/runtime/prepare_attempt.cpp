@@ -50,6 +50,8 @@ public:
       attempt_.refusal = verdict::unresolvable("usher cannot read this pod: " + problem);
       return;
     }
+    if (pod().job() != nullptr && !pod().spec.resource_claims.empty())
+      limit_device_choices();
     const auto skipped = run_pre_filter();
     timer_.point_ended(extension_point::pre_filter, attempt_.refusal.code);
     if (attempt_.refusal.code > code::unschedulable)
@@ -80,6 +82,12 @@ public:
 
 private:
   const model::pod& pod() const { return *attempt_.pod; }
+
+  void limit_device_choices() const {
+    const auto* policy = profile_.queueing.plugin;
+    cluster_.index<refused_choices>().set(
+      pod().uid, policy != nullptr ? policy->choices_refused_to(pod(), cluster_) : refused_choices::list{});
+  }
 
   void prepare_for_groups() {
     attempt_.exceptions = exceptions_for(profile_, pod(), cluster_);
@@ -112,8 +120,11 @@ private:
 
   /// These two return the plugins that skipped.
   plugin_set run_pre_filter() {
-    plugin_set skipped = 0;
+    const auto unasked = pod().spec.rare.held ? 0 : profile_.needing_rare_spec;
+    plugin_set skipped = unasked;
     for (const auto& each : profile_.pre_filter) {
+      if ((unasked & just(each.id)) != 0)
+        continue;
       const auto run = [&] { return each->pre_filter(pod(), cluster_); };
       with_result(each, extension_point::pre_filter, &replica_plan::filter, run, [&](const auto& result) {
         timer_.plugin_ran(extension_point::pre_filter, each.id, result.verdict.code);

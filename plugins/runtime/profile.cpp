@@ -61,6 +61,8 @@ void profile::enable(plugin_id id, extension_point point, std::int32_t weight) {
   if (point == extension_point::pre_filter && evicting == nullptr)
     evicting = instances[id].as<preemption_policy>();
   const auto* checker = instances[id].as<pre_filter_plugin>();
+  if (point == extension_point::pre_filter && checker != nullptr && checker->needs_rare_spec())
+    needing_rare_spec |= just(id);
   if (point == extension_point::filter && checker != nullptr && checker->filter_needs_note())
     enable(id, extension_point::pre_filter, weight);
   const auto* preparer = instances[id].as<pre_score_plugin>();

@@ -64,6 +64,7 @@ struct profile {
   /// Of the first plugin that is such a one, and is enabled at PreFilter. They may be null.
   enabled<queue_policy> queueing;
   const preemption_policy* evicting = nullptr;
+  plugin_set needing_rare_spec = 0; ///< Among those at PreFilter.
 
   bool runs_all_filters = false; ///< Whether a node that does not fit gives the reasons of every filter.
   bool nominates_before_binding = false; ///< See `binding::needs_nomination`.

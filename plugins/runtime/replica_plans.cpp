@@ -2,6 +2,28 @@
 
 namespace usher::plugins {
 
+namespace {
+
+/// The members of two jobs are replicas if nothing but the job tells them apart.
+bool take_over(replica_plan& plan, const model::pod_ptr& pod) {
+  if (pod->job() == nullptr || plan.example->job() == nullptr)
+    return false;
+  auto example = *plan.example;
+  example.spec.rare.edit().job = pod->spec.rare->job;
+  if (!model::are_replicas(example, *pod))
+    return false;
+  plan.example = pod;
+  return true;
+}
+
+} // namespace
+
+void replica_plans::object_changed(const object_change& what) {
+  const auto* before = content_of<model::pod_group>(what.before);
+  const auto* after = content_of<model::pod_group>(what.after);
+  is_outdated_ |= before == nullptr || after == nullptr || before->terms != after->terms;
+}
+
 replica_plan* replica_plans::plan_for(const profile& profile, const model::pod_ptr& pod) {
   if (std::exchange(is_outdated_, false)) { // While that goes on, no plan would be used twice.
     if (!plans_.empty())
@@ -15,7 +37,7 @@ replica_plan* replica_plans::plan_for(const profile& profile, const model::pod_p
   if (const auto found = plans_.find(key); found != plans_.end()) {
     auto& plan = found->second;
     if (plan.profile == &profile && !plan.first_plugin.expired())
-      return model::are_replicas(*plan.example, *pod) ? &plan : nullptr;
+      return model::are_replicas(*plan.example, *pod) || take_over(plan, pod) ? &plan : nullptr;
   }
   if (seen_.size() == most_seen)
     seen_.clear();

@@ -31,7 +31,7 @@ public:
   replica_plan* plan_for(const profile& profile, const model::pod_ptr& pod);
 
   void node_changed(const node_info& /*row*/, const model::node* /*before*/) override { is_outdated_ = true; }
-  void object_changed(const object_change& /*what*/) override { is_outdated_ = true; }
+  void object_changed(const object_change& what) override;
 
 private:
   static constexpr std::size_t most_plans = 1024;

@@ -125,6 +125,31 @@ void cache::assume(const model::pod_uid& uid, const std::string& node,
   emit(placement_change{node, nullptr, held.pod, last_change_ + 1, std::move(reservations)});
 }
 
+std::vector<numbered_change> cache::commit(transaction& placed) {
+  std::vector<std::pair<record*, const placement_change*>> all;
+  all.reserve(placed.mark());
+  for (const auto& each : placed.undo_.all()) {
+    const auto* undoing = std::get_if<placement_change>(&each);
+    const auto held =
+      undoing != nullptr && undoing->chosen_before ? pods_.find(undoing->before->uid) : pods_.end();
+    if (held == pods_.end() || held->second.pod != undoing->before || !held->second.nominated_to.empty() ||
+        !changes_.empty())
+      return {};
+    all.emplace_back(&held->second, undoing);
+  }
+  last_change_ = std::max(last_change_, placed.last_change_); // No node has been chosen later than that.
+  std::vector<numbered_change> done;
+  done.reserve(all.size());
+  for (const auto& [held, undoing] : all) {
+    held->assumed_on = undoing->node;
+    ++last_change_;
+    done.push_back({last_change_, placement_change{undoing->node, nullptr, held->pod, last_change_,
+                                                   undoing->reservations}});
+  }
+  placed.undo_ = {};
+  return done;
+}
+
 void cache::forget(const model::pod_uid& uid) {
   if (const auto found = pods_.find(uid); found != pods_.end() && !found->second.assumed_on.empty())
     emit(placement_change{std::exchange(found->second.assumed_on, {}), found->second.pod, nullptr});

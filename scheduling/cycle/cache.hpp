@@ -68,8 +68,13 @@ public:
   /// With those that wait for another scheduler.
   std::vector<model::pod_ptr> all_pods() const;
 
-  /// Its changes show in `nodes`. The cache must not be changed until they have been taken back.
+  /// Its changes show in `nodes`. The cache must not be changed until they have been taken back or committed.
   transaction begin_transaction() { return {nodes_, last_change_}; }
+  /// Makes the pods that the transaction has placed assumed, and leaves it empty. That spares taking them off
+  /// the table only to put them back. It returns their changes, which `take_changes` will not have.
+  ///
+  /// It does nothing, and returns none, if the transaction has any other change, or a copy of a pod.
+  std::vector<numbered_change> commit(transaction& placed);
 
   /// Without the cluster it has only the profiles.
   cache_snapshot snapshot(bool with_cluster) const;

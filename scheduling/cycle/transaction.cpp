@@ -17,8 +17,10 @@ void transaction::assume(const plugins::binding& chosen) {
   const auto chosen_before = table_->find(chosen.node)->last_chosen;
   apply(plugins::placement_change{chosen.node, nullptr, chosen.attempt->pod, ++last_change_,
                                   chosen.reservations()},
-        plugins::placement_change{
-          .node = chosen.node, .before = chosen.attempt->pod, .chosen_before = chosen_before});
+        plugins::placement_change{.node = chosen.node,
+                                  .before = chosen.attempt->pod,
+                                  .reservations = chosen.reservations(),
+                                  .chosen_before = chosen_before});
   for (const auto& [plugin, amendments] : chosen.holds) {
     for (const auto& each : amendments) {
       const auto shown = table_->objects()[each.base->key];

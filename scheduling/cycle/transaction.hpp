@@ -37,6 +37,8 @@ public:
   std::vector<plugins::change> take_changes() { return std::exchange(untold_, {}); }
 
 private:
+  friend class cache; // It may commit the changes.
+
   void apply(plugins::change what);
   void apply(plugins::change what, plugins::change undoing);
   void charge_budgets(const model::pod& victim);

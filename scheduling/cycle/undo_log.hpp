@@ -8,10 +8,16 @@ namespace usher::scheduling {
 class undo_log {
 public:
   /// Notes the change that takes back the table's latest one.
-  void add(plugins::change undoing) { undoing_.push_back(std::move(undoing)); }
+  void add(plugins::change undoing) {
+    undoing_.reserve(usual_size);
+    undoing_.push_back(std::move(undoing));
+  }
 
   /// Stands for the table as it is now. The mark of an empty log is 0.
   std::size_t mark() const { return undoing_.size(); }
+
+  /// The oldest is first.
+  std::span<const plugins::change> all() const { return undoing_; }
 
   /// Takes the table back to a mark, and hands `applied` each change that does so.
   template <class Visitor>
@@ -23,6 +29,8 @@ public:
   }
 
 private:
+  static constexpr std::size_t usual_size = 16;
+
   std::vector<plugins::change> undoing_;
 };
 

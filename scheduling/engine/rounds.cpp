@@ -88,7 +88,11 @@ void rounds::begin(const plugins::profile_set& profiles, const plugins::attempt_
 
 void rounds::begin_among_alike(const plugins::profile& profile, const plugins::attempt_ptr& attempt,
                                const plugins::node_table& nodes) {
-  const auto reach = choose_reach();
+  // A second round for the same gang would have the shards work out a whole column for its signature.
+  const auto usual = choose_reach();
+  const auto reach = usual == 0 ? 0
+                                : std::clamp<std::size_t>(std::max(attempt->query.members_to_place, 1U) - 1,
+                                                          usual, longest_reach);
   const auto likeness = reach > 0 ? attempt_likeness::of(profile, *attempt) : std::nullopt;
   foreseen_ = likeness ? reach : 0;
   recalled_ = 0;

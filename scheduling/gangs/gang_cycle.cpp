@@ -2,11 +2,9 @@
 
 #include "usher/model/objects/group_membership.hpp"
 #include "usher/plugins/devices/freed_devices.hpp"
-#include "usher/plugins/extenders/extender_plugin.hpp"
 #include "usher/plugins/preemption/gang_losses.hpp"
 #include "usher/plugins/runtime/guard.hpp"
 #include "usher/plugins/runtime/unfinished.hpp"
-#include "usher/scheduling/gangs/min_resources.hpp"
 
 #include <algorithm>
 #include <set>
@@ -17,14 +15,6 @@ namespace {
 using ending = gang_outcome::ending;
 using pod_list = std::vector<model::pod_ptr>;
 
-pod_list pods_of(const gang_assignment& members) {
-  pod_list pods;
-  pods.reserve(members.assigned.size());
-  for (const auto& each : members.assigned)
-    pods.push_back(each.chosen.attempt->pod);
-  return pods;
-}
-
 pod_list victims_of(const gang_assignment& members) {
   pod_list victims;
   for (const auto& each : members.assigned)
@@ -34,17 +24,6 @@ pod_list victims_of(const gang_assignment& members) {
 
 } // namespace
 
-bool gang_outcome::lacks_room(const plugins::profile& profile) const {
-  auto others = profile.queueing.plugin != nullptr ? plugins::just(profile.queueing.id) : 0;
-  if (const auto* extenders = plugins::extender_plugin::of(profile))
-    others |= plugins::just(extenders->id());
-  const auto is_by_others = [&](const unassigned_member& each) {
-    return (each.why.rejected_by.plugins & others) != 0;
-  };
-  return how == ending::unplaced && error.empty() && !members.was_refused_a_node &&
-         (members.others.empty() || !is_by_others(members.others.front()));
-}
-
 gang_cycle::gang_cycle(gang_setting setting, std::vector<plugins::domain> domains, transaction& cluster)
   : setting_(std::move(setting)), cluster_(&cluster), room_(setting_, cluster.nodes()), orders_(setting_.who),
     may_stop_early_(std::ranges::all_of(setting_.profile->placement_score,
@@ -53,26 +32,7 @@ gang_cycle::gang_cycle(gang_setting setting, std::vector<plugins::domain> domain
     cluster.end_nomination(*member);
   before_evictions_ = cluster.mark();
   outcome_.domains = domains.size();
-  for (auto& each : domains) {
-    const auto bound = room_.in(each, false);
-    auto within = plugins::confinement::to(setting_.in.plugin.id, each);
-    options_.push_back({.where = std::move(each), .bound = bound, .within = std::move(within)});
-  }
-  if (setting_.who.terms().least_resources != model::resource_list{})
-    find_resource_gaps();
-}
-
-/// The room of pods that the gang may evict counts only if no domain will do without it.
-void gang_cycle::find_resource_gaps() {
-  const gang_room room{setting_, {}, cluster_->nodes()};
-  const auto find_with = [&](const plugins::eviction_rules* rules) {
-    for (auto& each : options_)
-      each.resource_gap = resource_gap(setting_.who, room, each.where, rules);
-    return std::ranges::any_of(options_, [](const domain_option& each) { return each.resource_gap.empty(); });
-  };
-  if (!find_with(nullptr))
-    if (const auto rules = setting_.eviction_rules())
-      find_with(rules.get());
+  options_ = options_for(setting_, std::move(domains), room_, cluster.nodes());
 }
 
 std::vector<plugins::domain> gang_cycle::take_domains() {
@@ -124,39 +84,9 @@ bool gang_cycle::go_on() {
          (stage_ == stage::explaining && go_on_explaining());
 }
 
-void gang_cycle::rank(std::vector<domain_option>& all) {
-  if (all.size() <= 1)
-    return;
-  std::vector<plugins::proposal> best_cases;
-  best_cases.reserve(all.size());
-  for (const auto& each : all)
-    best_cases.push_back({setting_.who, each.where, setting_.who.pending});
-  const auto totals = score_proposals(*setting_.profile, best_cases, cluster_->nodes());
-  for (std::size_t i = 0; i < all.size(); ++i)
-    all[i].upper_bound = totals[i];
-  std::ranges::stable_sort(all, std::greater{}, &domain_option::upper_bound);
-}
-
-void gang_cycle::find_preferred_parts() {
-  const auto keys = preferred_keys_of(setting_.who, options_.front().where);
-  if (keys.empty())
-    return;
-  const gang_room room{setting_, setting_.who.pending, cluster_->nodes()};
-  std::map<std::vector<std::size_t>, std::vector<domain_option>> by_spread;
-  for (const auto& whole : options_)
-    if (whole.resource_gap.empty() && whole.bound == setting_.who.pending.size())
-      for (auto& [where, spread] : preferred_parts_of(whole.where, keys, room, setting_.who))
-        by_spread[spread].push_back({.where = std::move(where), .within = whole.within});
-  for (auto& [spread, parts] : by_spread) {
-    rank(parts);
-    parts.resize(std::min(parts.size(), most_preferred_parts - preferred_.size()));
-    std::ranges::move(parts, std::back_inserter(preferred_));
-  }
-}
-
 bool gang_cycle::go_on_narrowing() {
   if (tried_ == nullptr)
-    find_preferred_parts();
+    preferred_ = preferred_options(options_, setting_, cluster_->nodes());
   for (; position_ < preferred_.size(); ++position_) {
     auto& each = preferred_[position_];
     if (try_next_order(each, false))
@@ -167,7 +97,7 @@ bool gang_cycle::go_on_narrowing() {
     }
   }
   if (may_stop_early_)
-    rank(options_);
+    rank_options(options_, setting_, cluster_->nodes());
   begin_stage(stage::fitting);
   return false;
 }
@@ -183,7 +113,7 @@ bool gang_cycle::go_on_fitting() {
     if (may_stop_early_ && each.fitted && each.fitted->assigned.size() == setting_.who.pending.size())
       break;
   }
-  auto* winner = best_proposal();
+  auto* winner = best_option(options_, setting_, cluster_->nodes());
   // One that is unfinished may yet fit with no eviction.
   if (winner == nullptr && (outcome_.is_unfinished || !setting_.may_preempt())) {
     begin_stage(stage::explaining);
@@ -305,29 +235,13 @@ void gang_cycle::begin_stage(stage next) {
   }
 }
 
-/// A tie goes to the one that takes more members, and then to the first value of the label.
-gang_cycle::domain_option* gang_cycle::best_proposal() {
-  std::vector<domain_option*> feasible;
-  for (auto& each : options_)
-    if (takes_minimum(each.fitted))
-      feasible.push_back(&each);
-  if (feasible.size() <= 1)
-    return feasible.empty() ? nullptr : feasible.front();
-  std::vector<pod_list> pods;
-  std::vector<plugins::proposal> all;
-  pods.reserve(feasible.size());
-  all.reserve(feasible.size());
-  for (const auto* each : feasible)
-    all.push_back({setting_.who, each->where, pods.emplace_back(pods_of(*each->fitted))});
-  const auto totals = score_proposals(*setting_.profile, all, cluster_->nodes());
-  const auto beats = [&](std::size_t a, std::size_t b) {
-    return std::tuple{totals[a], pods[a].size(), all[b].domain.label.value} >
-           std::tuple{totals[b], pods[b].size(), all[a].domain.label.value};
-  };
-  std::size_t best = 0;
-  for (std::size_t i = 1; i < feasible.size(); ++i)
-    best = beats(i, best) ? i : best;
-  return feasible[best];
+bool gang_cycle::wins_outright(const gang_assignment& members) const {
+  const bool has_all = members.assigned.size() == setting_.who.pending.size();
+  const auto is_rival = [](const domain_option& each) { return takes_minimum(each.fitted); };
+  if (stage_ == stage::fitting)
+    return members.has_minimum &&
+           (options_.size() == 1 || (has_all && may_stop_early_ && std::ranges::none_of(options_, is_rival)));
+  return members.has_minimum && (stage_ == stage::repeating || (stage_ == stage::narrowing && has_all));
 }
 
 bool gang_cycle::has_resources() const {
@@ -351,7 +265,10 @@ void gang_cycle::conclude(ending how, const domain_option& chosen, gang_assignme
   outcome_.blockers = std::move(blockers_);
   if (outcome_.how == ending::placed)
     reserved_.clear();
-  abandon();
+  if (has_left_placements_)
+    stage_ = stage::over;
+  else
+    abandon();
 }
 
 // -- Trials -------------------------------------------------------------------------------------------------
@@ -424,6 +341,9 @@ void gang_cycle::begin_trial(domain_option& each, member_orders::order members, 
 
 void gang_cycle::end_trial() {
   auto members = trial_->finish();
+  has_left_placements_ = setting_.may_leave_placements && wins_outright(members);
+  if (!has_left_placements_)
+    cluster_->take_back(trial_->began_at());
   trial_.reset();
   for (const auto& each : members.assigned)
     reserved_.push_back(each.chosen);

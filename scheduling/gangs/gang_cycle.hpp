@@ -1,49 +1,15 @@
 #pragma once
 
 #include "usher/plugins/preemption/victims.hpp"
-#include "usher/scheduling/gangs/member_orders.hpp"
-#include "usher/scheduling/gangs/preferred_domains.hpp"
+#include "usher/scheduling/gangs/domain_options.hpp"
+#include "usher/scheduling/gangs/gang_outcome.hpp"
 #include "usher/scheduling/gangs/role_packing.hpp"
-#include "usher/scheduling/gangs/room_bound.hpp"
 
 namespace usher::scheduling {
 
-/// How a gang's cycle has ended.
-struct gang_outcome {
-  enum class ending : std::uint8_t {
-    placed,         ///< The assigned members are to be bound.
-    preempts,       ///< The assigned members are to be nominated, and their victims evicted.
-    awaits_victims, ///< The assigned members are to be nominated. Their victims are leaving already.
-    unplaced,       ///< It holds nothing. The assigned members only show how far it got.
-  };
-
-  /// What has kept a member out in any of the trials, and so may wake it.
-  struct blocker {
-    plugins::unschedulable_plugins blockers;
-    plugins::plugin_states notes;
-    /// The first effects that PostFilter has asked for, such as to free a claim that ties the member to one
-    /// domain.
-    plugins::effects post_filter_effects;
-  };
-  using blocker_map = std::unordered_map<model::pod_uid, blocker>;
-
-  gang_outcome::ending how = ending::unplaced;
-  plugins::confinement within;
-  std::size_t domains = 1; ///< How many it had to choose from.
-  gang_assignment members;
-  blocker_map blockers;
-  std::string resource_gap;
-  std::string error;          ///< Of a PlacementScore plugin.
-  bool has_resources = false; ///< See `gang_plugin::note`.
-  bool is_unfinished = false; ///< Some member has been refused before every node was judged.
-
-  /// Whether it is `unplaced`, and more free room may be all that it lacks. Not so if an extender, its
-  /// queue's ceiling, Reserve or Permit has turned a member away.
-  bool lacks_room(const plugins::profile& profile) const;
-};
-
 /// Decides a gang as a unit. It runs one `pod_cycle` after another, and leaves the transaction as it found
-/// it. So whoever drives it assumes all the assigned members or none, with no other pod scheduled in between.
+/// it, unless it `may_leave_placements`. So whoever drives it assumes all the assigned members or none, with
+/// no other pod scheduled in between.
 ///
 /// 1. With preferred topology keys, the gang is tried in the parts of its domains that have the fewest values
 ///    of those. The first that takes every member wins.
@@ -81,29 +47,6 @@ private:
   /// Beyond so many attempts with evictions, no further domain is tried for cheaper victims.
   static constexpr std::size_t most_decisions_for_less_cost = 10'000;
 
-  static constexpr std::size_t most_preferred_parts = 8;
-
-  struct domain_option {
-    plugins::domain where;
-    std::size_t bound = 0;
-    std::int64_t upper_bound = 0;
-    std::size_t orders_tried = 0; ///< In this stage.
-    member_orders::order last_order;
-    std::optional<gang_assignment> fitted;  ///< The trial with the most members assigned.
-    std::optional<gang_assignment> evicted; ///< The same among those with evictions.
-    std::string resource_gap;
-    bool has_had_last_try =
-      false; ///< In this stage: with a searched packing, or with broken gangs evicted first.
-    plugins::confinement within; ///< What holds for later members too.
-  };
-
-  void find_resource_gaps();
-  void find_preferred_parts();
-  /// By the score that each would have if it took every member.
-  void rank(std::vector<domain_option>& all);
-  static bool takes_minimum(const std::optional<gang_assignment>& members) {
-    return members && members->has_minimum;
-  }
   /// Nothing if there is no victim.
   std::optional<plugins::preemption_cost> cost_of(const gang_assignment& members) const;
   bool may_gain_by_evicting(const domain_option& each) const;
@@ -121,7 +64,8 @@ private:
   void end_trial();
   void discount_earlier_victims();
   void begin_stage(stage next);
-  domain_option* best_proposal();
+  /// Whether the trial that has just ended settles the cycle, with no further look at the table.
+  bool wins_outright(const gang_assignment& members) const;
   void unreserve_last();
   bool has_resources() const;
   void conclude(gang_outcome::ending how, const domain_option& chosen, gang_assignment members);
@@ -141,6 +85,7 @@ private:
   std::size_t position_ = 0; ///< In `options_`, or in `preferred_`.
   std::optional<gang_trial> trial_;
   domain_option* tried_ = nullptr;
+  bool has_left_placements_ = false; ///< The last trial is still in the transaction.
   /// By the last trial. Reserve has run for these, and Unreserve has not.
   std::vector<plugins::binding> reserved_;
   std::size_t decisions_ = 0; ///< In this stage.

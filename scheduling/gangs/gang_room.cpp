@@ -161,7 +161,7 @@ load gang_room::load_of(const model::resource_list& amounts) const {
 load gang_room::load_of(const model::pod& pod) const {
   auto result = load_of(pod.spec.uses.request);
   if (counts_devices_)
-    result.back() = devices_requested_by(pod, *cluster_).total();
+    result.back() = devices_requested_by(pod, *cluster_);
   return result;
 }
 
@@ -200,6 +200,10 @@ load gang_room::free_on(const plugins::node_info& node, const model::resource_li
 load gang_room::drained(const plugins::node_info& node) const {
   auto room = offer_of(node);
   take(room, load_of(cluster_->index<permanent_use>().on(node)));
+  if (!setting_->outlasting.empty())
+    for (const auto& each : node.pods)
+      if (setting_->outlasting.contains(each.pod->uid))
+        take(room, load_of(*each.pod));
   for (const auto& [pod, row] : setting_->who.placed)
     if (row == &node)
       take(room, load_of(*pod));

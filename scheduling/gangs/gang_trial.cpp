@@ -70,6 +70,7 @@ gang_trial::gang_trial(const gang_setting& setting, transaction& cluster, std::v
   : setting_(&setting), cluster_(&cluster), within_(plugins::confinement::to(setting.in.plugin.id, where)),
     evicts_(evicts), began_at_(cluster.mark()), count_(setting.who) {
   const auto rank = setting.rank();
+  result_.assigned.reserve(std::min<std::size_t>(members.size(), 16));
   for (auto& each : members)
     waiting_.push_back(evicts ? as_preemptor(*each, rank, each->nominated_node) : std::move(each));
 }
@@ -201,7 +202,6 @@ void gang_trial::receive(std::size_t extender, const plugins::extender_reply& re
 }
 
 gang_assignment gang_trial::finish() {
-  cluster_->take_back(began_at_);
   result_.has_minimum = count_.is_met();
   if (!result_.assigned.empty()) {
     auto& first = result_.assigned.front();

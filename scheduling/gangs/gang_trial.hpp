@@ -7,6 +7,8 @@
 #include "usher/scheduling/gangs/classify_member.hpp"
 #include "usher/scheduling/gangs/minimum.hpp"
 
+#include <set>
+
 namespace usher::scheduling {
 
 /// What is the same in every trial of a gang's cycle.
@@ -17,6 +19,11 @@ struct gang_setting {
   cycle_context context; ///< Its cluster is the table of the transaction.
   /// May be null. It hears of each domain that the gang has been tried in without evictions.
   std::function<void(bool takes_minimum)> on_domain_tried;
+  /// If true, the cycle may leave the members that it has placed in the transaction, for the caller to
+  /// commit.
+  bool may_leave_placements = false;
+  /// Pods that have outlasted a reservation for it. They are taken to stay, like those that are permanent.
+  std::set<model::pod_uid> outlasting;
 
   /// The priority with which the gang preempts. No member is below it, unless the group has one of its own.
   std::int32_t rank() const;
@@ -75,8 +82,9 @@ public:
   std::vector<extender_session::call> take_calls();
   void receive(std::size_t extender, const plugins::extender_reply& reply);
 
-  /// Takes back all that it has done to the transaction.
+  /// What it has done stays in the transaction, until the caller takes that back to `began_at`.
   gang_assignment finish();
+  std::size_t began_at() const { return began_at_; }
 
 private:
   /// Each pass but the first follows a member that fitted after another had not.

@@ -14,8 +14,9 @@ member_orders::member_orders(const plugins::gang& who)
   const auto unnominated =
     std::ranges::stable_partition(members, [](const auto& pod) { return !pod->nominated_node.empty(); });
   add(members);
-  if (order nominated(members.begin(), unnominated.begin());
-      nominated.size() >= who.needed() && !are_all_alike_)
+  if (are_all_alike_)
+    return;
+  if (order nominated(members.begin(), unnominated.begin()); nominated.size() >= who.needed())
     add(std::move(nominated));
   auto sorted = members;
   std::ranges::stable_sort(sorted, std::greater{}, size_of);

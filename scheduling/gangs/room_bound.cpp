@@ -17,8 +17,10 @@ room_bound::room_bound(const gang_setting& setting, const plugins::node_table& c
   const bool select_alike =
     all_have_same(&model::pod_spec::node_selector) && all_have_same(&model::pod_spec::affinity);
   for (const auto& each : setting.profile->filter) {
-    const auto& name = setting.profile->name_of(each.id);
-    if (const auto* fit = dynamic_cast<const plugins::node_resources_fit*>(each.plugin))
+    const std::string_view name = setting.profile->name_of(each.id);
+    if (const auto* fit = name == plugins::node_resources_fit::name
+                            ? dynamic_cast<const plugins::node_resources_fit*>(each.plugin)
+                            : nullptr)
       std::tie(fit_, resource_plugins_) = std::pair{fit, plugins::just(each.id)};
     else if (name == "NodeAffinity"
                ? select_alike

@@ -10,7 +10,8 @@ node_waits::node_waits(const gang_setting& setting, const gang_room& room, const
     now_(std::chrono::system_clock::to_time_t(cluster.time())) {}
 
 bool node_waits::may_end(const model::pod& pod, const plugins::node_info& node) const {
-  return group_of(pod) != setting_.in.key && !is_permanent(pod, node.node->name);
+  return group_of(pod) != setting_.in.key && !is_permanent(pod, node.node->name) &&
+         !setting_.outlasting.contains(pod.uid);
 }
 
 node_waits::wait node_waits::for_room(const load& wanted, const plugins::node_info& node) const {

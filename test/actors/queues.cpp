@@ -1,17 +1,7 @@
 // Volcano's groups and queues in the whole scheduler. test/unit/plugins/fair_shares.cpp has the shares.
 
-#include "usher/test/support/queues.hpp"
-
-#include "usher/config/profiles.hpp"
-#include "usher/model/base/metrics.hpp"
 #include "usher/model/objects/group_membership.hpp"
-#include "usher/plugins/built_in.hpp"
-#include "usher/test/support/claims.hpp"
-#include "usher/test/support/graceful.hpp"
-
-#include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
-#include <fmt/core.h>
+#include "usher/test/support/shared_cluster.hpp"
 
 namespace usher::test::queues_suite {
 namespace {
@@ -26,78 +16,6 @@ std::string deserving(int count, std::string_view more = {}) {
 std::string capped_at(int count) {
   return fmt::format("capability: {{{}}}", gpu_request(count));
 }
-
-/// Its scheduler is called `volcano` too, and it keeps the statuses that are written.
-struct shared_cluster : rig {
-  shared_cluster(int nodes, objects queues) : rig(profiles()) {
-    answer = [this](const model::write& what) {
-      if (const auto* call = std::get_if<model::api_call>(&what))
-        store_status(*call);
-      return cluster.apply(what);
-    };
-    std::ranges::copy(volcano_markers(), std::back_inserter(queues));
-    edit({.nodes = gpu_nodes(nodes), .objects = std::move(queues)});
-  }
-
-  static plugins::profiles_ptr profiles() {
-    static const auto both = build_profiles(
-      configuration_of("profiles: [{schedulerName: default-scheduler}, {schedulerName: volcano}]"),
-      plugins::built_in_plugins({}), {});
-    return both;
-  }
-
-  /// Then it lets every back-off end.
-  void change(const messages::edit_cluster& edits) {
-    edit(edits);
-    pass(11s);
-  }
-  void submit(std::string_view job, std::string_view queue, int minimum, int pods, int gpus_each = 1,
-              std::string_view spec = {}) {
-    change(
-      {.pods = tasks_of(job, pods, gpu_request(gpus_each), spec), .objects = {a_job(job, minimum, queue)}});
-  }
-  void end(std::string_view job, int pods) {
-    messages::edit_cluster edits;
-    for (int i = 0; i < pods; ++i)
-      edits.deleted_pods.push_back(fmt::format("default/{}-{}", job, i));
-    change(edits);
-  }
-
-  /// How many pods whose names begin so are on nodes.
-  int running(std::string_view prefix) const {
-    int count = 0;
-    for (const auto& row : as_watched().rows())
-      count +=
-        std::ranges::count_if(row.pods, [&](const auto& each) { return each.pod->name.starts_with(prefix); });
-    return count;
-  }
-  double share_of(const char* queue) {
-    return measure().of(model::metrics::queue_share, {queue, std::string{gpu_resource}}).value;
-  }
-  /// As JSON. `part` is a JSON pointer.
-  std::string group_status(std::string_view name, std::string_view part = "/phase") const {
-    return status_at(fmt::format("namespaces/default/podgroups/{}", name), part);
-  }
-  std::string status_at(const std::string& path, std::string_view part) const {
-    const auto found = statuses.find("/apis/scheduling.volcano.sh/v1beta1/" + path);
-    return found == statuses.end() ? "unwritten" : boost::json::serialize(found->second.at_pointer(part));
-  }
-
-  void store_status(const model::api_call& call) {
-    const auto status = (statuses[call.path] = boost::json::parse(call.body).at("status"));
-    const auto name = call.path.substr(call.path.rfind('/') + 1);
-    if (const auto* shown = as_watched().find({model::resource::volcano_groups, "default", name})) {
-      auto group = shown->as<model::pod_group>();
-      const auto text = boost::json::serialize(status);
-      group.status =
-        a_job(name, 1, "default", "", text.substr(1, text.size() - 2))->as<model::pod_group>().status;
-      cluster.edit({.objects = {std::make_shared<const model::object>(
-                      model::object{shown->key, group, shown->uid, shown->version + '1'})}});
-    }
-  }
-
-  std::map<std::string, boost::json::value> statuses;
-};
 
 } // namespace
 
@@ -275,6 +193,14 @@ TEST(a gang that can never fit holds neither room nor quota and says why) {
 TEST(what no node or no cluster could hold takes no share) {
   const std::pair<std::string, messages::edit_cluster> rows[] = {
     {"a pod", {.pods = {a_queued_pod("huge", "a", gpu_request(16))}}},
+    {"a pod's selector",
+     {.pods = {a_queued_pod("lost", "a", gpu_request(8)).spec("nodeSelector: {pool: none}")}}},
+    {"a pod's affinity",
+     {.pods = {a_queued_pod("lost", "a", gpu_request(8))
+                 .spec("affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+                       "{nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: Exists}]}]}}}")}}},
+    {"a resource that no node has",
+     {.pods = {a_queued_pod("typo", "a", gpu_request(8) + ", nvidia.com/gup: 1")}}},
     {"a group of one", {.pods = tasks_of("g", 1, gpu_request(16)), .objects = {a_job("g", 1, "a")}}},
     {"a selector",
      {.pods = tasks_of("g", 1, gpu_request(8), "nodeSelector: {pool: none}"),
@@ -292,6 +218,51 @@ TEST(what no node or no cluster could hold takes no share) {
   }
 }
 
+TEST(a pod asks for a share only while some node could take it) {
+  shared_cluster cluster{0, {a_queue("a"), a_queue("b")}};
+  const auto node = a_node{"n1"}.offers(gpu_request(8));
+  cluster.edit({.nodes = {node}, .pods = {a_pod{"other"}.requests(gpu_request(4)).on("n1").priority(9)}});
+  cluster.change({.pods = {a_queued_pod("p", "a", gpu_request(8)).spec("nodeSelector: {pool: big}")}});
+  const auto pooled = node.labels("pool: big");
+  const std::pair<a_node, int> steps[] = {{node, 0},
+                                          {pooled, 8},
+                                          {pooled.spec("taints: [{key: k, effect: NoSchedule}]"), 0},
+                                          {pooled, 8},
+                                          {a_node{"n1"}.labels("pool: big").offers(gpu_request(4)), 0},
+                                          {pooled, 8},
+                                          {node, 0}};
+  for (int number = 0; const auto& [version, demand] : steps) {
+    const story told{fmt::format("step {}", ++number)};
+    cluster.change({{version}});
+    CHECK_EQUAL(cluster.measure().of(model::metrics::queue_demand, {"a", std::string{gpu_resource}}).value,
+                demand);
+  }
+}
+
+TEST(a gang within its share starts although another queue keeps every node busy within its own) {
+  shared_cluster cluster{4, {a_queue("a"), a_queue("b", "reclaimable: false")}};
+  const auto small = [](int number) { return a_queued_pod(fmt::format("b-{}", number), "b"); };
+  for (int i = 0; i < 8; ++i)
+    cluster.edit({.pods = {small(i).on(fmt::format("n{}", 1 + i % 4))}});
+  cluster.submit("a", "a", 2, 2, 8);
+  for (int i = 0; i < 8; ++i) {
+    cluster.change({.pods = {small(8 + i)}});
+    cluster.change({.deleted_pods = {fmt::format("default/b-{}", i)}});
+  }
+  CHECK_EQUAL(cluster.running("a"), 2);
+  CHECK_EQUAL(cluster.running("b"), 8);
+  CHECK(cluster.preempted().empty());
+}
+
+TEST(members beyond a minimum are held to a capability one by one) {
+  for (int capability = 3; capability <= 9; ++capability) {
+    shared_cluster cluster{2, {a_queue("q", capped_at(capability))}};
+    cluster.change({.pods = {a_queued_pod("lone", "q")}});
+    cluster.submit("g", "q", 4, 6);
+    CHECK_EQUAL(cluster.running("g"), capability < 5 ? 0 : std::min(6, capability - 1));
+  }
+}
+
 TEST(the order of queues goes before the priority of pods) {
   shared_cluster cluster{0, {a_queue("a"), a_queue("b")}};
   cluster.submit("a", "a", 1, 8, 1, "priority: 5");
@@ -299,20 +270,6 @@ TEST(the order of queues goes before the priority of pods) {
   cluster.change({gpu_nodes(1)});
   CHECK_EQUAL(cluster.running("b"), 4);
   CHECK(cluster.preempted().empty());
-}
-
-TEST(devices count against a capability even if a claim asks for all) {
-  for (const auto& [capability, placed] : {std::pair{2, 0}, std::pair{4, 1}, std::pair{6, 2}}) {
-    const std::string three = "{name: a}, {name: b}, {name: c}";
-    const std::string all = "{name: r, exactly: {deviceClassName: gpu, allocationMode: All}}";
-    shared_cluster cluster{2,
-                           {a_queue("q", fmt::format("capability: {{deviceclass/gpu: {}}}", capability)),
-                            a_device_class(), a_slice("n1", three), a_slice("n2", three),
-                            a_device_claim("one", all), a_device_claim("two", all)}};
-    cluster.change(
-      {.pods = {claiming(a_queued_pod("p-1", "q"), {"one"}), claiming(a_queued_pod("p-2", "q"), {"two"})}});
-    CHECK_EQUAL(cluster.running("p"), placed);
-  }
 }
 
 TEST(the keys of a quota in minResources count once) {

@@ -62,6 +62,47 @@ TEST(a gang starts once the pods have ended that ran when it came) {
   CHECK_EQUAL(reservations(scheduler, "waiting_gang"), 0);
 }
 
+TEST(a pod that never ends does not keep room idle for ever) {
+  rig scheduler{with_args("reservationTimeout: 20m")};
+  half_fill(scheduler, 2);
+  submit(scheduler, "big", 2);
+  scheduler.edit({.deleted_pods = {"default/old2"}});
+  scheduler.edit({.pods = {small("late", 8)}});
+  scheduler.pass(19min);
+  CHECK(!is_bound(scheduler, "late"));
+  scheduler.pass(7min);
+  CHECK(is_bound(scheduler, "late"));
+  CHECK_EQUAL(reservations(scheduler, "waiting_gang"), 0);
+
+  // It has ended after all. The gang reserves again, and for twice as long.
+  scheduler.edit({.deleted_pods = {"default/old1"}});
+  scheduler.pass(20s);
+  scheduler.edit({.pods = {small("later", 8)}});
+  scheduler.pass(35min);
+  CHECK(!is_bound(scheduler, "later"));
+  scheduler.edit({.deleted_pods = {"default/late"}});
+  scheduler.pass(20s);
+  CHECK(is_bound(scheduler, "big-1"));
+}
+
+TEST(an outlasted reservation moves to other nodes and waits for pods that have deadlines) {
+  rig scheduler{with_args("reservationTimeout: 20m")};
+  scheduler.edit({.nodes = gpu_nodes(3), .pods = {small("stays").on("n1"), small("ends", 6).on("n2")}});
+  submit(scheduler, "big", 2);
+  scheduler.edit({.pods = {small("late", 7)}});
+  scheduler.pass(10min);
+  CHECK(!is_bound(scheduler, "late"));
+  scheduler.pass(16min);
+  CHECK(is_bound(scheduler, "late"));
+  CHECK_EQUAL(reserved_gpus(scheduler, "waiting_gang"), 16);
+
+  rig patient{with_args("reservationTimeout: 20m")};
+  half_fill(patient, 2, "activeDeadlineSeconds: 86400");
+  submit(patient, "big", 2);
+  patient.pass(3h);
+  CHECK_EQUAL(reserved_gpus(patient, "waiting_gang"), 16);
+}
+
 TEST(a gang keeps as few nodes as it needs and other pods use the rest) {
   rig scheduler{profile_of()};
   half_fill(scheduler, 4);

@@ -51,6 +51,11 @@ class Queues(ProgramTest):
                              (a_job("g", 1, minTaskMember={"ps": -1}), "spec.minTaskMember")):
             self.assertIn(place, self.usher("simulate", "-f", self.cluster(a_node("n1"), wrong), status=2).stderr)
 
+    def test_a_misspelt_annotation_of_a_group_gets_a_warning(self):
+        for key, warns in ("usher/topology-keys", True), ("usher/topology-key", False):
+            file = self.cluster(a_node("n1"), annotated(a_job("g", 1), **{key: "rack"}))
+            self.assertEqual("has no effect" in self.usher("simulate", "-f", file).stderr, warns)
+
     def test_explain_names_the_reservation_and_the_place_in_line(self):
         file = self.cluster(a_node("n1"), a_node("n2"), a_pod("old", "1", nodeName="n1"),
                             *(each for gang in ("first", "second")

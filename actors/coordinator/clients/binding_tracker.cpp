@@ -7,6 +7,7 @@ namespace usher::actors {
 
 void binding_tracker::start(record&& begun) {
   const auto& binding = unsent_.start.emplace_back(begun.binding);
+  holding_back_ += begun.holds_others_back ? 1 : 0;
   records_.insert_or_assign(binding->pod().uid, std::move(begun));
   ++in_window_;
 }
@@ -23,7 +24,7 @@ binding_tracker::record binding_tracker::end(const model::pod_uid& pod) {
   records_.erase(found);
   in_window_ -= ended.is_in_window ? 1 : 0;
   reviews_.end(pod);
-  holding_back_.erase(pod);
+  holding_back_ -= ended.holds_others_back ? 1 : 0;
   return ended;
 }
 

@@ -24,13 +24,14 @@ public:
     messages::binding_ptr binding;
     std::uint64_t judged_at = 0; ///< The last change that its attempt saw.
     cycle_meter::attempt_record attempt;
-    plugins::confinement within;
-    std::optional<model::object_key> gang; ///< If a gang's cycle has begun it.
-    std::uint64_t history_entry = 0;       ///< In the `decision_history`.
+    std::shared_ptr<const plugins::confinement> within; ///< Null if it may go anywhere.
+    std::optional<model::object_key> gang;              ///< If a gang's cycle has begun it.
+    std::uint64_t history_entry = 0;                    ///< In the `decision_history`.
     bool is_in_window = true;
     bool is_in_doubt = false; ///< Its bind has been sent, and has had no answer.
     binding_tracker::recall recall = recall::possible;
-    bool follows_gang = false; ///< It is recalled only because another member of its gang was.
+    bool follows_gang = false;      ///< It is recalled only because another member of its gang was.
+    bool holds_others_back = false; ///< No other pod is to be scheduled until it has ended.
   };
 
   explicit binding_tracker(std::size_t window) : window_(window) {}
@@ -52,9 +53,7 @@ public:
   const record* find(const model::pod_uid& pod) const;
   std::size_t size() const { return records_.size(); }
 
-  /// No other pod is to be scheduled until this binding has ended.
-  void hold_others_back(const model::pod_uid& pod) { holding_back_.insert(pod); }
-  bool holds_others_back() const { return !holding_back_.empty(); }
+  bool holds_others_back() const { return holding_back_ > 0; }
 
   // These go with the next orders: see `binder_orders`.
   void signal(std::vector<plugins::wait_signal>&& signals);
@@ -82,7 +81,7 @@ private:
   std::size_t window_;
   std::size_t in_window_ = 0;
   model::quick_map<model::pod_uid, record> records_;
-  std::set<model::pod_uid> holding_back_;
+  std::size_t holding_back_ = 0;
   wait_reviews reviews_;
   messages::binder_orders unsent_;
   model::duration work_since_orders_{};

@@ -21,6 +21,7 @@ void queue_client::receive(messages::queue_reply reply) {
 
 boost::unordered_flat_map<std::string_view, messages::pod_history> queue_client::histories() const {
   boost::unordered_flat_map<std::string_view, messages::pod_history> all;
+  all.reserve(popped_.size());
   for (const auto& each : popped_)
     all.emplace(each.uid, each.history);
   return all;

@@ -11,30 +11,36 @@ constexpr auto longest_pause = std::chrono::seconds{1};
 } // namespace
 
 bool deferred_pods::defer(const plugins::profile& profile, const model::pod& pod,
-                          const messages::handed_pod& handed) {
+                          messages::handed_pod& handed) {
   if (std::exchange(in_turn_, {}) == pod.uid)
     return false;
   const auto& nodes = peers_.cache.nodes();
-  const auto key = group_of(pod);
-  const auto* group = key ? nodes.find(*key) : nullptr;
-  const bool grows = group != nullptr && nodes.index<plugins::group_members>().is_whole(*group);
-  if (handed.is_out_of_turn && !grows) // It completes a gang that the last leader has bound in part.
+  const auto grows = [&] {
+    const auto key = group_of(pod);
+    const auto* group = key ? nodes.find(*key) : nullptr;
+    return group != nullptr && nodes.index<plugins::group_members>().is_whole(*group);
+  };
+  if (handed.is_out_of_turn && !grows()) // It completes a gang that the last leader has bound in part.
     return false;
-
-  entry own{handed, pod.spec.priority};
-  own.handed.is_out_of_turn = true;
+  if (pods_.contains(pod.uid)) // It has gone and come again before its first turn.
+    return true;
+  auto own = std::make_unique<entry>();
+  own->priority = pod.spec.priority;
   const auto* policy = profile.queueing.plugin;
   if (pod.job() != nullptr && policy != nullptr && policy->is_in_use(nodes) && !order_)
     order_ = policy->make_order();
-  if (pod.job() != nullptr && policy != nullptr && order_ && order_->add(pod, nodes))
-    ++ordered_[own.priority];
-  else if (grows && groups_.has_waiting_gang_besides(*key))
-    own.growing = growing_[own.priority].insert(growing_[own.priority].end(), pod.uid);
+  if (pod.job() != nullptr && policy != nullptr && order_ && order_->add(pod, *own, nodes))
+    ++ordered_[own->priority];
+  else if (grows() && groups_.has_waiting_gang_besides(group_of(pod).value()))
+    own->growing = growing_[own->priority].insert(growing_[own->priority].end(), pod.uid);
   else
     return false;
   if (empty())
     begin_gathering();
-  pods_[pod.uid] = std::move(own);
+  own->handed = std::move(handed);
+  own->handed.is_out_of_turn = true;
+  const std::string_view uid = own->handed.uid;
+  pods_.emplace(uid, std::move(own));
   return true;
 }
 
@@ -42,23 +48,26 @@ std::optional<messages::handed_pod> deferred_pods::take(const model::pod_uid& po
   const auto found = pods_.find(pod);
   if (found == pods_.end())
     return std::nullopt;
-  auto own = std::move(found->second);
+  const auto own = std::move(found->second);
   pods_.erase(found);
-  if (own.growing) {
-    if (auto& line = growing_[own.priority]; line.erase(*own.growing), line.empty())
-      growing_.erase(own.priority);
+  if (own->growing) {
+    if (auto& line = growing_[own->priority]; line.erase(*own->growing), line.empty())
+      growing_.erase(own->priority);
   } else {
-    order_->remove(own.handed.uid);
-    if (--ordered_[own.priority] == 0)
-      ordered_.erase(own.priority);
+    order_->remove(*own);
+    if (--ordered_[own->priority] == 0)
+      ordered_.erase(own->priority);
   }
-  return std::move(own.handed);
+  return std::move(own->handed);
+}
+
+const model::pod_uid& deferred_pods::next_in_order() {
+  return static_cast<const entry&>(order_->next(peers_.cache.nodes())).handed.uid;
 }
 
 void deferred_pods::give_back() {
   while (!empty()) {
-    auto handed =
-      take(ordered_.empty() ? growing_.begin()->second.front() : order_->next(peers_.cache.nodes())).value();
+    auto handed = take(ordered_.empty() ? growing_.begin()->second.front() : next_in_order()).value();
     handed.is_out_of_turn = false;
     peers_.queue.put_last(std::move(handed));
   }
@@ -120,7 +129,7 @@ void deferred_pods::give_turn() {
     return;
   const bool is_ordered =
     !ordered_.empty() && (growing_.empty() || ordered_.rbegin()->first >= growing_.rbegin()->first);
-  in_turn_ = is_ordered ? order_->next(peers_.cache.nodes()) : growing_.rbegin()->second.front();
+  in_turn_ = is_ordered ? next_in_order() : growing_.rbegin()->second.front();
   peers_.queue.put_first(take(in_turn_).value());
   had_last_turn_ = true;
   has_woken_gangs_ = false;

@@ -22,8 +22,9 @@ public:
   bool empty() const { return pods_.empty(); }
   std::size_t size() const { return pods_.size(); }
 
-  /// Returns whether it has taken the pod. It does not take one back that it has just given a turn.
-  bool defer(const plugins::profile& profile, const model::pod& pod, const messages::handed_pod& handed);
+  /// Returns whether it has taken the pod, and then `handed` too. It does not take one back that it has just
+  /// given a turn.
+  bool defer(const plugins::profile& profile, const model::pod& pod, messages::handed_pod& handed);
   /// Nothing if it is not here.
   std::optional<messages::handed_pod> take(const model::pod_uid& pod);
   /// Makes them all popped pods again, as before a change of profiles.
@@ -39,12 +40,13 @@ public:
   std::optional<model::instant> next_deadline() const;
 
 private:
-  struct entry {
+  struct entry : plugins::ordered_pod {
     messages::handed_pod handed;
     std::int32_t priority = 0;
     std::optional<std::list<model::pod_uid>::iterator> growing; ///< Unset if the policy has it.
   };
 
+  const model::pod_uid& next_in_order();
   void begin_gathering();
   bool is_gathered(const model::pod* first_popped);
   bool is_paused();
@@ -56,7 +58,7 @@ private:
   waiting_gangs& waiting_;
   run_policy policy_;
 
-  model::quick_map<model::pod_uid, entry> pods_;
+  model::quick_map<std::string_view, std::unique_ptr<entry>> pods_; ///< Each key is the uid in its entry.
   std::unique_ptr<plugins::pod_order> order_;
   std::map<std::int32_t, std::size_t> ordered_; ///< How many of each priority it has.
   std::map<std::int32_t, std::list<model::pod_uid>> growing_;

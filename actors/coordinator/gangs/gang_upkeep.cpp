@@ -7,8 +7,9 @@ namespace usher::actors {
 
 gang_upkeep::gang_upkeep(clients& all_peers, pod_group_cache& all_groups,
                          const preemption_tracker& preemption, run_policy policy, const model::logger& log)
-  : peers(all_peers), groups(all_groups), waiting(peers, groups, policy), running(peers, groups, policy, log),
-    deferred(peers, groups, preemption, waiting, policy), tenants(peers, groups, policy) {}
+  : peers(all_peers), groups(all_groups), waiting(peers, groups, policy, log),
+    running(peers, groups, policy, log), deferred(peers, groups, preemption, waiting, policy),
+    tenants(peers, groups, policy) {}
 
 void gang_upkeep::observe(const model::update<model::pod>& update) {
   const auto& [before, after] = update;

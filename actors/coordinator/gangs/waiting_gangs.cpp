@@ -17,20 +17,41 @@ constexpr auto between_plans_in_vain = std::chrono::seconds{30};
 void waiting_gangs::end_turn(const scheduling::gang_setting& setting,
                              std::span<const plugins::domain> domains,
                              const scheduling::gang_outcome& result) {
+  using enum scheduling::gang_outcome::ending;
+  const auto& group = setting.in.key;
+  if (result.is_unfinished && result.how == unplaced)
+    return;
+  if (result.lacks_room(*setting.profile)) {
+    wait_for_room(setting, domains);
+    return;
+  }
+  if (const auto* policy = setting.profile->queueing.plugin)
+    policy->note_hopeless(group, false, peers_.cache.nodes());
+  drop(group);
+  if (result.how == placed)
+    timeouts_.forget(group);
+}
+
+void waiting_gangs::wait_for_room(scheduling::gang_setting setting,
+                                  std::span<const plugins::domain> domains) {
   const auto& group = setting.in.key;
   const auto& profile = *setting.profile;
   const auto& nodes = peers_.cache.nodes();
-  if (result.is_unfinished && result.how == scheduling::gang_outcome::ending::unplaced)
-    return;
-  const bool waits = result.lacks_room(profile);
+  if (const auto count = timeouts_.expire(setting, nodes, peers_.meter.now()); count > 0)
+    log_.warning("the pod group {} has waited in vain for {} pod(s) to end, so it reserves no more room that "
+                 "depends on them",
+                 group.full_name(), count);
+  setting.outlasting = timeouts_.outlasting(group, nodes);
+
   const auto unplanned = unplanned_.find(group);
   bool could_fit =
-    waits &&
     (unplanned == unplanned_.end() || (policy_.has_timers && unplanned->second <= peers_.meter.now())) &&
     may_ever_fit(setting, domains, nodes);
+  // A gang that only outlasting pods keep out retains its part of its queue's share, with which it may yet
+  // reclaim.
   const auto note_hopeless = [&] {
     if (profile.queueing.plugin != nullptr)
-      profile.queueing->note_hopeless(group, waits && !could_fit, nodes);
+      profile.queueing->note_hopeless(group, !could_fit && setting.outlasting.empty(), nodes);
   };
   note_hopeless(); // It bears on the rank.
   if (could_fit) {
@@ -72,14 +93,19 @@ bool waiting_gangs::reserve_for(const scheduling::gang_setting& setting,
       std::min(*start, *kept_->starts_by)); // Or each pod that is let in could make way for the next.
   }
   kept_ = plan->terms();
+  if (policy_.has_timers)
+    timeouts_.note_reserved(group, plugins::gang_reservation::of(*setting.profile).reservation_timeout,
+                            peers_.meter.now());
   peers_.cache.reserve(kept_->id(),
                        plan->placeholders(*setting.example(), setting.eviction_rules() != nullptr));
   return true;
 }
 
 void waiting_gangs::release() {
-  if (const auto kept = std::exchange(kept_, std::nullopt))
+  if (const auto kept = std::exchange(kept_, std::nullopt)) {
     peers_.cache.reserve(kept->id(), {});
+    timeouts_.note_released(kept->group, peers_.meter.now());
+  }
 }
 
 void waiting_gangs::drop(const model::object_key& group) {
@@ -94,8 +120,10 @@ void waiting_gangs::drop(const model::object_key& group) {
 void waiting_gangs::review(const model::object_key& group) {
   const auto& nodes = peers_.cache.nodes();
   const auto* object = nodes.find(group);
-  if (object == nullptr)
+  if (object == nullptr) {
     unplanned_.erase(group);
+    timeouts_.forget(group);
+  }
   if (!line_.contains(group))
     return;
   const auto& members = nodes.index<plugins::group_members>();

@@ -3,6 +3,7 @@
 #include "usher/actors/coordinator/clients/clients.hpp"
 #include "usher/actors/coordinator/pod_group_cache.hpp"
 #include "usher/scheduling/gangs/gang_cycle.hpp"
+#include "usher/scheduling/reservations/reservation_timeouts.hpp"
 #include "usher/scheduling/reservations/waiting_line.hpp"
 
 namespace usher::actors {
@@ -11,10 +12,10 @@ namespace usher::actors {
 /// while a cycle freezes the cache. The caller publishes the changes.
 class waiting_gangs {
 public:
-  waiting_gangs(clients& peers, const pod_group_cache& groups, run_policy policy)
-    : peers_(peers), groups_(groups), policy_(policy) {}
+  waiting_gangs(clients& peers, const pod_group_cache& groups, run_policy policy, model::logger log)
+    : peers_(peers), groups_(groups), policy_(policy), log_(std::move(log)) {}
 
-  /// After each turn of a gang, with the table as it was before.
+  /// After each turn of a gang. Unless it has been placed, the table has to be as it was before.
   void end_turn(const scheduling::gang_setting& setting, std::span<const plugins::domain> domains,
                 const scheduling::gang_outcome& result);
   /// For a gang that has had no turn, as it lacks members or is not admitted. Any other group is ignored.
@@ -34,6 +35,7 @@ public:
   std::size_t size() const { return line_.all().size(); }
 
 private:
+  void wait_for_room(scheduling::gang_setting setting, std::span<const plugins::domain> domains);
   /// Returns whether it could ever fit.
   bool reserve_for(const scheduling::gang_setting& setting, std::span<const plugins::domain> domains);
   void release();
@@ -43,6 +45,8 @@ private:
   clients& peers_;
   const pod_group_cache& groups_;
   run_policy policy_;
+  model::logger log_;
+  scheduling::reservation_timeouts timeouts_;
   scheduling::waiting_line line_;
   std::optional<model::room_reservation> kept_;
   std::optional<model::object_key>

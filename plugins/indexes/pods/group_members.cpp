@@ -43,19 +43,25 @@ bool group_members::is_whole(const model::object& group) const {
          role_needs(group).empty();
 }
 
-void group_members::entry::count(const model::pod_uid& member, std::string_view role) {
-  if (const auto [own, is_new] = counted.try_emplace(member, role); is_new)
-    ++by_role[own->second];
+void group_members::entry::count(std::string_view role, int sign) {
+  counted += sign;
+  auto own = by_role.find(role);
+  if (own == by_role.end())
+    own = by_role.emplace(role, 0).first;
+  own->second += sign;
+  if (own->second == 0)
+    by_role.erase(own);
 }
 
-void group_members::discount(entries::iterator group, const model::pod_uid& member) {
-  auto& own = group->second;
-  if (own.pods.contains(member) || own.succeeded.contains(member))
-    return;
-  if (const auto gone = own.counted.extract(member); gone && --own.by_role[gone.mapped()] == 0)
-    own.by_role.erase(gone.mapped());
-  if (own.counted.empty())
-    groups_.erase(group);
+void group_members::entry::count(const model::pod& member, int sign) {
+  count(role_of(member), sign);
+  if (const auto also = succeeded.find(member.uid); also != succeeded.end())
+    count(also->second, -sign);
+  const auto own = counts.try_emplace(traits::of(member)).first;
+  own->second += sign;
+  if (own->second == 0)
+    counts.erase(own);
+  request.reset();
 }
 
 void group_members::pod_added(const node_info& row, const placed_pod& placed) {
@@ -63,10 +69,11 @@ void group_members::pod_added(const node_info& row, const placed_pod& placed) {
   if (!group || placed.pod->terminating)
     return;
   auto& own = groups_[*group];
-  if (own.pods.insert_or_assign(placed.pod->uid, std::pair{placed.pod, row.row}).second)
-    ++own.counts[traits::of(*placed.pod)];
-  own.request.reset();
-  own.count(placed.pod->uid, role_of(*placed.pod));
+  auto& member = own.pods[placed.pod->uid];
+  if (member.first)
+    own.count(*member.first, -1);
+  member = {placed.pod, row.row};
+  own.count(*placed.pod, 1);
 }
 
 void group_members::pod_removed(const node_info& /*row*/, const placed_pod& placed) {
@@ -74,25 +81,27 @@ void group_members::pod_removed(const node_info& /*row*/, const placed_pod& plac
   const auto found = group ? groups_.find(*group) : groups_.end();
   if (found == groups_.end())
     return;
-  auto& counts = found->second.counts;
   if (const auto gone = found->second.pods.extract(placed.pod->uid))
-    if (const auto own = traits::of(*gone.mapped().first); --counts[own] == 0)
-      counts.erase(own);
-  found->second.request.reset();
-  discount(found, placed.pod->uid);
+    found->second.count(*gone.mapped().first, -1);
+  if (found->second.counted == 0)
+    groups_.erase(found);
 }
 
 void group_members::object_changed(const object_change& what) {
   if (what.before && model::has_succeeded(*what.before)) {
     if (const auto found = groups_.find(*group_of(*what.before)); found != groups_.end()) {
-      found->second.succeeded.erase(what.before->uid);
-      discount(found, what.before->uid);
+      auto& own = found->second;
+      if (const auto gone = own.succeeded.extract(what.before->uid); gone && !own.pods.contains(gone.key()))
+        own.count(gone.mapped(), -1);
+      if (own.counted == 0)
+        groups_.erase(found);
     }
   }
   if (what.after && model::has_succeeded(*what.after)) {
     auto& own = groups_[*group_of(*what.after)];
-    own.succeeded.insert(what.after->uid);
-    own.count(what.after->uid, what.after->as<model::finished_member>().role);
+    const auto& role = what.after->as<model::finished_member>().role;
+    if (own.succeeded.try_emplace(what.after->uid, role).second && !own.pods.contains(what.after->uid))
+      own.count(role, 1);
   }
 }
 

@@ -37,7 +37,7 @@ public:
     return find(group).succeeded.contains(member);
   }
 
-  std::size_t count(const model::object_key& group) const { return find(group).counted.size(); }
+  std::size_t count(const model::object_key& group) const { return find(group).counted; }
   /// Those with one role.
   std::size_t count(const model::object_key& group, const std::string& role) const;
   /// What its roles lack of their own minimums.
@@ -53,18 +53,18 @@ private:
   struct entry {
     members pods;
     std::map<traits, std::size_t> counts;
-    std::optional<model::resource_list> request; ///< Until `pods` changes.
-    std::set<model::pod_uid> succeeded;
-    std::unordered_map<model::pod_uid, std::string> counted; ///< Those of both kinds, with their roles.
-    std::map<std::string, std::size_t> by_role;
+    std::optional<model::resource_list> request;     ///< Until `pods` changes.
+    std::map<model::pod_uid, std::string> succeeded; ///< With their roles.
+    std::size_t counted = 0; ///< Those of both kinds. One that is both has the role of its pod.
+    std::map<std::string, std::size_t, std::less<>> by_role;
 
-    void count(const model::pod_uid& member, std::string_view role);
+    void count(std::string_view role, int sign);
+    /// For a pod that is being added to `pods`, or taken out.
+    void count(const model::pod& member, int sign);
   };
   using entries = std::unordered_map<model::object_key, entry>;
 
   const entry& find(const model::object_key& group) const;
-  /// After it has been taken out of `pods` or `succeeded`.
-  void discount(entries::iterator group, const model::pod_uid& member);
 
   entries groups_;
 };

@@ -89,13 +89,13 @@ TEST(changes go to the queue in batches and pile up only so far) {
 TEST(a binding leaves the window once however much news there is) {
   binding_tracker bindings{2};
   bindings.start({binding_of(a_pod{"a"})});
-  bindings.start({binding_of(a_pod{"b"})});
+  bindings.start({.binding = binding_of(a_pod{"b"}), .holds_others_back = true});
   CHECK(!bindings.has_room_for(1));
   bindings.leave_window("a");
   bindings.leave_window("a");
   bindings.end("a");
   CHECK(bindings.has_room_for(1) && !bindings.has_room_for(2));
-  bindings.hold_others_back("b");
+  CHECK(bindings.holds_others_back());
   bindings.end("b");
   CHECK(bindings.is_window_empty() && !bindings.holds_others_back() && bindings.find("b") == nullptr);
 }
@@ -190,8 +190,11 @@ TEST(a victim that is only assumed is called off and not evicted) {
   for (const bool is_assumed : {false, true}) {
     handlers here;
     const auto victim = here.add(is_assumed ? a_pod{"low"} : a_pod{"low"}.on("n1"));
-    if (is_assumed)
-      assume_and_bind(here.peers, {binding_of(victim, here.profiles)}, {}, {});
+    if (is_assumed) {
+      const auto chosen = binding_of(victim, here.profiles);
+      assume_pod(here.peers, *chosen);
+      start_binding(here.peers, {chosen}, {}, {});
+    }
     here.failures.handle(
       {here.add(a_pod{"high"}.priority(5))->uid, {.nominated_node = "n1", .victims = {victim}}});
     CHECK_EQUAL(here.peers.cache.nomination_of("high"), "n1");

@@ -1,5 +1,7 @@
 // A gang that fits is placed: the search over roles, and the choice among domains of several levels.
 
+#include "usher/config/versions.hpp"
+#include "usher/test/support/claims.hpp"
 #include "usher/test/support/dice.hpp"
 #include "usher/test/support/gang_stage.hpp"
 #include "usher/test/support/gangs.hpp"
@@ -96,6 +98,16 @@ TEST(a domain is judged by the resources that the gang asks for) {
                      {filler("busy", "a1", 80), a_pod{"held"}.requests(gpu_request(8)).on("b1")},
                      {a_gang("g", 2, in_one_rack)}};
   CHECK_EQUAL(cluster.turn(members_of("g", 2, "cpu: 1, " + gpu_request(4))), "g-0:b2 g-1:b2");
+}
+
+TEST(a domain is judged by the devices behind an extended resource) {
+  gang_stage cluster{nodes_in_racks({"a", "b"}),
+                     {},
+                     {a_gang("g", 2, in_one_rack), a_device_class("spec: {extendedResourceName: a.io/gpu}"),
+                      a_slice("n1", "{name: a}, {name: b}, {name: c}, {name: d}"),
+                      a_slice("n2", "{name: a}, {name: b}")},
+                     profile_of({}, {}, config::features_of({36}, {}))};
+  CHECK_EQUAL(cluster.turn(members_of("g", 2, "a.io/gpu: 1")), "g-0:n2 g-1:n2");
 }
 
 TEST(minResources count in the choice of a domain) {

@@ -1,0 +1,200 @@
+// DRA devices in the shares and under the ceilings of queues.
+
+#include "usher/config/versions.hpp"
+#include "usher/test/support/claims.hpp"
+#include "usher/test/support/shared_cluster.hpp"
+
+#include <random>
+
+namespace usher::test::queue_devices_suite {
+namespace {
+
+using objects = std::vector<model::object_ptr>;
+
+std::string devices(std::string_view size, int count) {
+  std::string text;
+  for (int i = 0; i < count; ++i)
+    text += fmt::format("{{name: {0}{1}, attributes: {{size: {{string: {0}}}}}}},", size, i);
+  return text;
+}
+
+model::object_ptr class_of(std::string_view size) {
+  return a_device_class(fmt::format(
+    R"(metadata: {{name: {0}}}, spec: {{selectors: [{{cel: {{expression: 'device.attributes[device.driver].size == "{0}"'}}}}]}})",
+    size));
+}
+
+/// One node, with 8 devices of each class.
+objects big_and_small(std::string_view capability) {
+  return {a_queue("q", fmt::format("capability: {{{}}}", capability)), class_of("big"), class_of("small"),
+          a_slice("n1", devices("big", 8) + devices("small", 8))};
+}
+
+std::string big_or_small(std::string_view name = "r", int smalls = 1) {
+  return fmt::format("{{name: {}, firstAvailable: [{{name: a, deviceClassName: big}}, {{name: b, "
+                     "deviceClassName: small, count: {}}}]}},",
+                     name, smalls);
+}
+
+/// Gives each pod a claim of its own name.
+messages::edit_cluster each_claiming(std::span<const a_pod> pods, std::string_view requests) {
+  messages::edit_cluster edits;
+  for (const auto& each : pods) {
+    const auto name = model::pod_ptr {
+      each
+      } -> name;
+    edits.objects.push_back(a_device_claim(name, requests));
+    edits.pods.push_back(claiming(each, {name}));
+  }
+  return edits;
+}
+
+std::vector<a_pod> lone_pods(int count) {
+  std::vector<a_pod> all;
+  all.reserve(count);
+  for (int i = 0; i < count; ++i)
+    all.push_back(a_queued_pod(fmt::format("p-{}", i), "q", "cpu: 1"));
+  return all;
+}
+
+/// By the claims themselves.
+int allocated_of(const shared_cluster& cluster, std::string_view size) {
+  int count = 0;
+  for (const auto& [key, each] : cluster.as_watched().objects_of(model::resource::resource_claims))
+    if (const auto& given = each->as<model::resource_claim>().allocation)
+      count += std::ranges::count_if(given->devices,
+                                     [&](const auto& device) { return device.device.starts_with(size); });
+  return count;
+}
+
+double charged_with(shared_cluster& cluster, std::string resource) {
+  return cluster.measure().of(model::metrics::queue_allocated, {"q", std::move(resource)}).value;
+}
+
+} // namespace
+
+TEST(devices count against a capability even if a claim asks for all) {
+  for (const auto& [capability, placed] : {std::pair{2, 0}, std::pair{4, 1}, std::pair{6, 2}}) {
+    const std::string three = "{name: a}, {name: b}, {name: c}";
+    const std::string all = "{name: r, exactly: {deviceClassName: gpu, allocationMode: All}}";
+    shared_cluster cluster{2,
+                           {a_queue("q", fmt::format("capability: {{deviceclass/gpu: {}}}", capability)),
+                            a_device_class(), a_slice("n1", three), a_slice("n2", three),
+                            a_device_claim("one", all), a_device_claim("two", all)}};
+    cluster.change(
+      {.pods = {claiming(a_queued_pod("p-1", "q"), {"one"}), claiming(a_queued_pod("p-2", "q"), {"two"})}});
+    CHECK_EQUAL(cluster.running("p"), placed);
+  }
+}
+
+TEST(a class of devices is one resource under each of its names) {
+  const std::string names[] = {"deviceclass/gpu", "a.io/gpu", "deviceclass.resource.kubernetes.io/gpu"};
+  for (const auto& name : names) {
+    for (const bool is_class_late : {false, true}) {
+      const story told{name + (is_class_late ? ", with the class made last" : "")};
+      const auto named = a_device_class("spec: {extendedResourceName: a.io/gpu}");
+      shared_cluster cluster{
+        1,
+        {a_queue("q", fmt::format("capability: {{{}: 4}}", name)), a_slice("n1", devices("any", 16))},
+        config::features_of({35}, {{"DRAExtendedResource", true}})};
+      auto edits = each_claiming(lone_pods(3), gpus());
+      for (int i = 0; i < 6; ++i)
+        edits.pods.push_back(a_queued_pod(fmt::format("p-extended-{}", i), "q", names[1 + i % 2] + ": 1"));
+      if (!is_class_late)
+        edits.objects.push_back(named);
+      cluster.change(edits);
+      cluster.change({.objects = {named}});
+      CHECK_EQUAL(cluster.running("p"), 4);
+      CHECK_EQUAL(charged_with(cluster, "a.io/gpu"), 4);
+    }
+  }
+}
+
+TEST(a later choice of devices serves once the first is over a ceiling) {
+  shared_cluster cluster{1, big_and_small("deviceclass/big: 2, deviceclass/small: 5")};
+  cluster.change(each_claiming(lone_pods(6), big_or_small("r", 2)));
+  CHECK_EQUAL(cluster.running("p"), 4);
+  CHECK_EQUAL(allocated_of(cluster, "big"), 2);
+  CHECK_EQUAL(allocated_of(cluster, "small"), 4);
+  CHECK_EQUAL(charged_with(cluster, "deviceclass/small"), 4);
+  CHECK_CONTAINS(cluster.condition_of("p-5"), R"(the queue "q" would exceed its capability)");
+
+  cluster.change({.objects = {a_queue("q", "capability: {deviceclass/big: 2, deviceclass/small: 6}")}});
+  CHECK_EQUAL(cluster.running("p"), 5);
+}
+
+TEST(a gang is admitted if some mix of its choices stays under the ceilings) {
+  for (const auto& [smalls, placed] : {std::pair{2, 4}, std::pair{1, 0}}) {
+    shared_cluster cluster{1,
+                           big_and_small(fmt::format("deviceclass/big: 2, deviceclass/small: {}", smalls))};
+    auto edits = each_claiming(
+      std::array{a_task("g", 0, ""), a_task("g", 1, ""), a_task("g", 2, ""), a_task("g", 3, "")},
+      big_or_small());
+    edits.objects.push_back(a_job("g", 4, "q"));
+    cluster.change(edits);
+    CHECK_EQUAL(cluster.running("g"), placed);
+    CHECK_EQUAL(allocated_of(cluster, "big"), placed / 2);
+  }
+}
+
+TEST(two requests of one pod divide what the ceilings leave) {
+  shared_cluster cluster{1, big_and_small("deviceclass/big: 1, deviceclass/small: 1")};
+  cluster.change(each_claiming(lone_pods(1), big_or_small("r") + big_or_small("s")));
+  CHECK_EQUAL(cluster.running("p"), 1);
+  CHECK_EQUAL(allocated_of(cluster, "big"), 1);
+}
+
+TEST(a claim that pods share counts once while any of them runs) {
+  shared_cluster cluster{1, big_and_small("deviceclass/big: 1")};
+  const std::string one = "{name: r, exactly: {deviceClassName: big}}";
+  messages::edit_cluster edits{.objects = {a_job("g", 4, "q"), a_device_claim("shared", one)}};
+  for (int i = 0; i < 4; ++i)
+    edits.pods.push_back(claiming(a_task("g", i, "cpu: 1"), {"shared"}));
+  cluster.change(edits);
+  cluster.change(each_claiming(lone_pods(1), one));
+  CHECK_EQUAL(cluster.running("g"), 4);
+  for (int i = 0; i < 4; ++i) {
+    CHECK_EQUAL(charged_with(cluster, "deviceclass/big"), 1);
+    CHECK_EQUAL(cluster.running("p"), 0);
+    cluster.change({.deleted_pods = {fmt::format("default/g-{}", i)}});
+  }
+  CHECK_EQUAL(cluster.running("p"), 1);
+}
+
+TEST(a queue is charged with what is allocated and stays under its ceilings) {
+  int placed = 0;
+  for (std::uint32_t seed = 1; seed <= 40; ++seed) {
+    const story told{fmt::format("seed {}", seed)};
+    std::mt19937 random{seed};
+    const auto below = [&](unsigned bound) { return static_cast<int>(random() % bound); };
+    const std::array ceilings{below(7), below(7)};
+    shared_cluster cluster{
+      1, big_and_small(fmt::format("deviceclass/big: {}, deviceclass/small: {}", ceilings[0], ceilings[1]))};
+    const std::array<std::string, 4> requests{
+      big_or_small("r", 1 + below(3)), big_or_small("r") + big_or_small("s", 2),
+      "{name: r, exactly: {deviceClassName: small}}", "{name: r, exactly: {deviceClassName: big, count: 2}}"};
+    messages::edit_cluster claims;
+    for (int i = 0; i < 8; ++i)
+      claims.objects.push_back(a_device_claim(fmt::format("c{}", i), requests[below(4)]));
+    cluster.change(claims);
+    for (int turn = 0; turn < 6; ++turn) {
+      const auto job = fmt::format("j{}", turn);
+      const int size = 1 + below(3);
+      const bool is_gang = below(2) == 0;
+      messages::edit_cluster edits{.objects = {a_job(job, size, "q")}};
+      for (int i = 0; i < size; ++i)
+        edits.pods.push_back(claiming(is_gang ? a_task(job, i, "cpu: 1")
+                                              : a_queued_pod(fmt::format("{}-{}", job, i), "q", "cpu: 1"),
+                                      {fmt::format("c{}", below(8))}));
+      cluster.change(edits);
+      for (int i = 0; const std::string size_name : {"big", "small"}) {
+        CHECK(allocated_of(cluster, size_name) <= ceilings[i++]);
+        CHECK_EQUAL(charged_with(cluster, "deviceclass/" + size_name), allocated_of(cluster, size_name));
+      }
+    }
+    placed += cluster.running("j");
+  }
+  CHECK(placed > 120);
+}
+
+} // namespace usher::test::queue_devices_suite
