@@ -84,6 +84,8 @@ struct rare_spec {
   std::int64_t deadline_seconds = 0; ///< Its `activeDeadlineSeconds`, if it has any.
   sparse<job_terms> job;
   sparse<room_reservation> reservation; ///< Set only for a placeholder.
+  /// In a gang's trial, the pod does without so many entries of each `firstAvailable`, but never the last.
+  std::uint8_t skipped_choices = 0;
   bool operator==(const rare_spec&) const = default;
 };
 

@@ -35,6 +35,9 @@ pod_group_manager::admission pod_group_manager::admit(const plugins::profile& pr
     return std::move(alone->within);
   if (auto* waiting = std::get_if<scheduling::stand_by>(&course)) {
     upkeep_.waiting.drop(in->key);
+    if (const auto* policy = profile.queueing.plugin;
+        policy != nullptr && waiting->note.lacks_room) // It has no domain.
+      policy->note_hopeless(in->key, true, nodes);
     peers_.meter.begin(profile, history);
     peers_.meter.failed(waiting->why);
     failures_.handle({pod->uid, std::move(waiting->why), in->notes(waiting->note)});

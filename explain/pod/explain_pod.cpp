@@ -123,11 +123,12 @@ void explain_alone_or_with_gang(explanation& into, const preconditions& before,
                                 const model::logger& log) {
   const auto& pod = before.pod();
   const auto held = why_not_queued(*profiles, *pod, cluster.nodes().objects());
-  if (const auto* policy = plugins::queue_policy_in_use(*profiles, cluster.nodes())) {
-    policy->take_news(cluster.nodes()); // It admits the jobs.
+  const auto* policy = plugins::queue_policy_in_use(*profiles, cluster.nodes());
+  if (policy != nullptr)
+    policy->take_news(cluster.nodes());          // It admits the jobs.
+  gang_line line{into.asked, profiles, cluster}; // It takes the gangs that never fit out of the shares.
+  if (policy != nullptr)
     into.queue = policy->standing_of(*pod, cluster.nodes());
-  }
-  gang_line line{into.asked, profiles, cluster};
   if (!into.asked.has_reservations)
     line.reserve_room();
   const auto in = held ? std::nullopt : scheduling::membership_of(*into.profile, *pod, cluster.nodes());

@@ -33,7 +33,7 @@ public:
     if (what_.gang)
       gang(*what_.gang);
     if (what_.queue)
-      say_whole("", queue_text(*what_.queue, *what_.asked.pod));
+      say_whole("", queue_text(*what_.queue));
     if (!what_.node.empty() && (what_.asked.node.empty() || what_.fits()))
       points();
     causes();

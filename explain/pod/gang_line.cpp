@@ -49,11 +49,15 @@ void gang_line::find_waiting() {
     if (!in)
       continue;
     const auto turn = gang_turn::of(member, each.pending, *in, profiles_, cluster_, {.runs_cycle = false});
+    const auto* held = std::get_if<scheduling::stand_by>(&turn.course);
     if (turn.setting && may_ever_fit(*turn.setting, turn.domains, cluster_.nodes()))
       ranked[scheduling::line_rank::of(*turn.setting, each.ticket)] = {*in, std::move(each.pending)};
-    else if (turn.setting)
+    else if (turn.setting || (held != nullptr && held->note.lacks_room))
       hopeless_.insert(group);
   }
+  if (const auto* policy = plugins::queue_policy_in_use(*profiles_, cluster_.nodes()))
+    for (const auto& each : hopeless_)
+      policy->note_hopeless(each, true, cluster_.nodes());
   for (auto& [rank, each] : ranked)
     line_.push_back(std::move(each));
 }

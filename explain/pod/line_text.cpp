@@ -20,13 +20,13 @@ std::string line_text(const gang_explanation& story) {
   return text;
 }
 
-std::string queue_text(const plugins::tenant_standing& standing, const model::pod& pod) {
-  const auto& [tenant, place] = standing;
+std::string queue_text(const plugins::tenant_standing& standing) {
+  const auto& tenant = standing.tenant;
   const auto is_device = [](const auto& line) {
     return line.resource.starts_with(model::queue_device_prefix);
   };
   const auto is_asked_for = [&](const auto& line) {
-    return is_device(line) ? !pod.spec.resource_claims.empty() : pod.spec.uses.request[line.resource] > 0;
+    return std::ranges::count(standing.asked_for, line.resource) > 0;
   };
   const auto is_scarce = [&](const auto& line) {
     return is_asked_for(line) && (line.capability || line.share < static_cast<double>(line.demand) ||
@@ -45,9 +45,11 @@ std::string queue_text(const plugins::tenant_standing& standing, const model::po
   }
   auto text = fmt::format("Its queue is {}{}{}.", tenant.name, parts.empty() ? "" : ", which uses ",
                           model::listed(parts, 4));
-  if (place > 0 && tenant.waiting_jobs > 1)
-    text += fmt::format(" Its job is the {} of {} that wait there.", scheduling::ordinal(place),
+  if (standing.place > 0 && tenant.waiting_jobs > 1)
+    text += fmt::format(" Its job is the {} of {} that wait there.", scheduling::ordinal(standing.place),
                         tenant.waiting_jobs);
+  if (standing.lacks_share)
+    text += " The job is beyond that share, so it takes no room back from other queues.";
   return text;
 }
 

@@ -7,6 +7,6 @@ namespace usher::explain {
 
 std::string line_text(const gang_explanation& story);
 /// Of the resources that the pod requests.
-std::string queue_text(const plugins::tenant_standing& standing, const model::pod& pod);
+std::string queue_text(const plugins::tenant_standing& standing);
 
 } // namespace usher::explain

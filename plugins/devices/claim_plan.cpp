@@ -1,6 +1,7 @@
 #include "usher/plugins/devices/claim_plan.hpp"
 
 #include "usher/plugins/claim_messages.hpp"
+#include "usher/plugins/devices/device_counts.hpp"
 #include "usher/plugins/devices/readiness.hpp"
 #include "usher/plugins/devices/taint_rules.hpp"
 #include "usher/plugins/indexes/refused_choices.hpp"
@@ -91,9 +92,15 @@ void plan_extended_resources(const model::pod& pod, const node_table& cluster, c
   extended.pod = pod.uid;
 }
 
-void plan_refused_choices(const model::pod& pod, const refused_choices& given, claim_plan& plan) {
+void plan_refused_choices(const model::pod& pod, const node_table& cluster, claim_plan& plan) {
+  const auto* by_policy = pod.job() != nullptr ? cluster.index_if_built<refused_choices>() : nullptr;
   for (std::size_t i = 0; i < plan.order.claims.size(); ++i) {
-    if (auto names = given.in(pod, plan.order.claims[i]->key.name); !names.empty()) {
+    const auto& claim = *plan.order.claims[i];
+    auto names = by_policy != nullptr ? by_policy->in(pod, claim.key.name) : std::vector<std::string>{};
+    for (const auto& request : claim.as<model::resource_claim>().requests)
+      for (std::size_t choice = 0; choice < first_choice_for(pod, request); ++choice)
+        names.push_back(request.choices[choice].name);
+    if (!names.empty()) {
       plan.refused.resize(i + 1);
       plan.refused[i] = std::move(names);
     }
@@ -172,8 +179,8 @@ verdict plan_claims(const model::pod& pod, const node_table& cluster, claim_plan
   if (const auto most = most_devices_for(plan.order); most > max_devices_to_allocate)
     return verdict::unresolvable(fmt::format(
       "usher allocates at most {} devices for one pod, and this may take {}", max_devices_to_allocate, most));
-  if (const auto* refused = pod.job() != nullptr ? cluster.index_if_built<refused_choices>() : nullptr)
-    plan_refused_choices(pod, *refused, plan);
+  if (pod.spec.rare.held)
+    plan_refused_choices(pod, cluster, plan);
   if (plan.enabled.extended_resources)
     plan_extended_resources(pod, cluster, plan);
   for (const auto& claim : plan.allocated)

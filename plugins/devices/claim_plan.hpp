@@ -31,7 +31,8 @@ struct claim_plan {
   std::int64_t binding_limit_nanoseconds = 0;
   std::vector<std::string> unprepared; ///< Those of `allocated` whose drivers have failed or are overdue.
   bool preempts = false;               ///< Whether the devices of would-be victims count as free.
-  /// The names of the `refused_choices` in each claim of the `order`. It is empty if there are none.
+  /// The names of the choices that are skipped or refused in each claim of the `order`. It is empty if there
+  /// are none.
   std::vector<std::vector<std::string>> refused;
 
   /// Whether it may, on some node.

@@ -18,6 +18,16 @@ void for_each_own_device(const node_info& node, Visitor visit) {
           visit(*pool, slice, device);
 }
 
+/// Calls `visit(request, claim)`.
+template <class Visitor>
+void for_each_request(const model::pod& pod, const node_table& cluster, Visitor visit) {
+  for (const auto& use : pod.spec.resource_claims)
+    if (const auto* claim = content_of<model::resource_claim>(
+          cluster.objects()[{model::resource::resource_claims, pod.namespace_name, use.name}]))
+      for (const auto& request : claim->requests)
+        visit(request, *claim);
+}
+
 std::int64_t devices_given_for(const model::device_demand& demand, const model::allocation& given) {
   return std::ranges::count(given.devices, demand.name, &model::allocated_device::request);
 }
@@ -39,21 +49,25 @@ std::optional<std::int64_t> device_count_of(const model::device_demand& demand,
   return demand.count || !claim.allocation ? demand.count : devices_given_for(demand, *claim.allocation);
 }
 
+std::size_t most_choices_of(const model::pod& pod, const node_table& cluster) {
+  std::size_t most = 1;
+  for_each_request(pod, cluster,
+                   [&](const model::device_request& request, const model::resource_claim& claim) {
+                     most = std::max(most, claim.allocation ? 1 : request.choices.size());
+                   });
+  return most;
+}
+
 std::int64_t devices_requested_by(const model::pod& pod, const node_table& cluster) {
   std::int64_t sum = 0;
-  for (const auto& use : pod.spec.resource_claims) {
-    const auto* claim = content_of<model::resource_claim>(
-      cluster.objects()[{model::resource::resource_claims, pod.namespace_name, use.name}]);
-    if (claim == nullptr)
-      continue;
-    for (const auto& request : claim->requests) {
-      auto fewest = device_count_of(chosen_demand(request, *claim), *claim).value_or(1);
-      if (!claim->allocation)
-        for (const auto& each : request.choices)
-          fewest = std::min(fewest, device_count_of(each, *claim).value_or(1));
-      sum = model::saturating_add(sum, fewest);
-    }
-  }
+  for_each_request(pod, cluster,
+                   [&](const model::device_request& request, const model::resource_claim& claim) {
+                     auto fewest = device_count_of(chosen_demand(request, claim), claim).value_or(1);
+                     if (!claim.allocation)
+                       for (const auto& each : request.choices)
+                         fewest = std::min(fewest, device_count_of(each, claim).value_or(1));
+                     sum = model::saturating_add(sum, fewest);
+                   });
   return sum;
 }
 

@@ -14,6 +14,14 @@ const model::device_demand& chosen_demand(const model::device_request& request,
 std::optional<std::int64_t> device_count_of(const model::device_demand& demand,
                                             const model::resource_claim& claim);
 
+/// The position of the first choice that the pod may have. See `rare_spec::skipped_choices`.
+inline std::size_t first_choice_for(const model::pod& pod, const model::device_request& request) {
+  return std::min<std::size_t>(pod.spec.rare->skipped_choices, request.choices.size() - 1);
+}
+
+/// Of any request in the pod's claims that is not allocated. It is at least 1.
+std::size_t most_choices_of(const model::pod& pod, const node_table& cluster);
+
 /// The fewest that the pod's ResourceClaims could take. A claim that pods share counts for each of them.
 std::int64_t devices_requested_by(const model::pod& pod, const node_table& cluster);
 

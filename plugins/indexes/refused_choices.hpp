@@ -14,7 +14,7 @@ public:
   };
   using list = std::vector<choice>;
 
-  /// Each request has to keep one choice.
+  /// Each request has to keep one choice that the pod does not skip.
   void set(const model::pod_uid& pod, list choices) {
     pod_ = pod;
     choices_ = std::move(choices);

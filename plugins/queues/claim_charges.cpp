@@ -10,14 +10,14 @@ int rank_as_payer(const job_member& member) {
   return member.booked.is_nominated ? 2 : 3;
 }
 
-/// The member's charge, with `sign` times each of its claims that passes the test.
+/// The member's charge, with each of its claims that passes the test.
 template <class Test>
-amounts charge_with(const job_member& member, int sign, Test test) {
+amounts charge_with(const job_member& member, Test test) {
   auto sum = member.charge();
   if (member.claims)
     for (const auto* each : member.claims->all)
       if (test(*each))
-        sum.add(each->devices, sign);
+        sum.add(each->devices);
   return sum;
 }
 
@@ -29,10 +29,13 @@ void claim_charges::measure(claim_users& claim, const node_table& cluster) const
   if (content == nullptr)
     return;
   for (const auto& request : content->requests) {
-    const auto devices = room_.devices_for(chosen_demand(request, *content), *content, numbers_);
-    claim.devices.add(devices);
-    if (request.choices.size() > 1 && !content->allocation)
+    auto devices = room_.devices_for(chosen_demand(request, *content), *content, numbers_);
+    if (request.choices.size() > 1 && !content->allocation) {
+      for (const auto& each : request.choices)
+        devices.raise_to(room_.devices_for(each, *content, numbers_));
       claim.undecided.add(devices);
+    }
+    claim.devices.add(devices);
   }
 }
 
@@ -84,20 +87,30 @@ void claim_charges::note_claim(const model::object_key& key) const {
 }
 
 amounts claim_charges::request_of(const job_member& member) {
-  return charge_with(member, 1, [&](const claim_users& each) {
+  return charge_with(member, [&](const claim_users& each) {
     return &each.payer() != &member && !each.payer().counts_as_used();
   });
 }
 
 amounts claim_charges::use_of(const job_member& member) {
-  return charge_with(member, 1, [&](const claim_users& each) { return &each.payer() != &member; });
+  return charge_with(member, [&](const claim_users& each) { return &each.payer() != &member; });
 }
 
-amounts claim_charges::freed_by(const job_member& member) {
-  return charge_with(member, -1, [&](const claim_users& each) {
-    return &each.payer() == &member && each.users.size() > 1 &&
-           std::next(each.users.begin())->second->booked.is_placed;
-  });
+amounts claim_charges::freed_by(std::span<const job_member* const> victims, bool with_leaving) {
+  amounts sum;
+  std::unordered_map<const claim_users*, std::size_t> users;
+  for (const auto* each : victims) {
+    sum.add(each->shape->request);
+    if (each->claims)
+      for (const auto* claim : each->claims->all)
+        ++users[claim];
+  }
+  for (const auto& [claim, count] : users)
+    if (const auto next =
+          std::next(claim->users.begin(), static_cast<std::ptrdiff_t>(std::min(count, claim->users.size())));
+        next == claim->users.end() || next->first.first > (with_leaving ? 1 : 0))
+      sum.add(claim->devices);
+  return sum;
 }
 
 } // namespace usher::plugins

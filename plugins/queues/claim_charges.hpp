@@ -10,7 +10,7 @@ struct claim_users {
   model::object_key key;
   std::map<std::pair<int, std::uint64_t>, job_member*> users; ///< By their `rank`.
   amounts devices;
-  amounts undecided; ///< The part of those that is only a first choice.
+  amounts undecided; ///< The part of those that is for requests with choices.
 
   job_member& payer() const { return *users.begin()->second; }
 };
@@ -30,12 +30,13 @@ public:
   void note_claim(const model::object_key& key) const;
 
   /// What the member would add to its queue's use: its charge, with the claims that nobody uses yet. Of each
-  /// request with choices, that has the first.
+  /// request with choices, that has the most of each class.
   static amounts request_of(const job_member& member);
   /// What it uses, alone or with others.
   static amounts use_of(const job_member& member);
-  /// What would come free without it.
-  static amounts freed_by(const job_member& member);
+  /// What would come free without these, which are on nodes. Unless it is `with_leaving` none of them is
+  /// terminating, and a claim counts once only terminating pods have it.
+  static amounts freed_by(std::span<const job_member* const> victims, bool with_leaving);
 
 private:
   void measure(claim_users& claim, const node_table& cluster) const;

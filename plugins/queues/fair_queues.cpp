@@ -119,7 +119,7 @@ std::optional<fair_queues::asker> fair_queues::asker_of(const model::pod& pod,
   if (member->counts_as_used())
     found.own_nomination = member->charge();
   if (found.has_choices()) {
-    auto choices = choose_under_ceilings(*member, found.request, found.own_nomination, ledger, cluster);
+    auto choices = choose_devices(pod, *member, found.request, found.own_nomination, ledger, cluster);
     found.request = std::move(choices.request);
     found.refused = std::move(choices.refused);
     found.awaited = std::move(choices.awaited);
@@ -240,7 +240,16 @@ std::optional<tenant_standing> fair_queues::standing_of(const model::pod& pod,
   const auto who = asker_of(pod, cluster);
   if (!who || who->owner.queue == nullptr)
     return std::nullopt;
-  tenant_standing result{report_of(*who->owner.queue, who->ledger)};
+  const auto& queue = *who->owner.queue;
+  auto asked = claim_charges::use_of(who->member);
+  asked.raise_to(who->owner.next_step(who->request));
+  tenant_standing result{report_of(queue, who->ledger, asked)};
+  for (std::size_t resource = resource_numbers::pods + 1; resource < asked.size(); ++resource)
+    if (asked[resource] > 0)
+      result.asked_for.push_back(who->ledger.numbers().name_of(resource));
+  result.lacks_share =
+    !who->member.booked.is_placed && plugins::why_held_back(who->owner, who->ledger).empty() &&
+    who->ledger.borrowers().size() > who->ledger.borrowers().count(&queue) && !who->is_within_share();
   const auto own = turn_of(who->owner, who->ledger);
   for (const auto& [key, each] : who->ledger.jobs()) {
     if (each.queue == who->owner.queue && waits_for_a_turn(each)) {

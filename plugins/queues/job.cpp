@@ -2,6 +2,18 @@
 
 namespace usher::plugins {
 
+namespace {
+
+bool exceeds_a_capability(const amounts& request, const queue_account& leaf) {
+  for (const auto* queue = &leaf; queue != nullptr; queue = queue->parent)
+    for (const auto& [resource, limit] : queue->capability)
+      if (request[resource] > limit)
+        return true;
+  return false;
+}
+
+} // namespace
+
 model::object_key job::key_for(const model::pod& member) {
   const auto& name = member.job()->group;
   return name.empty() ? model::object_key{model::resource::pods, "", member.uid}
@@ -31,7 +43,9 @@ job_entry job::entry() const {
   job_entry own{priority, placed.sum, leaving.sum, nominated.sum, placed.sum};
   const bool needs_misfits =
     misfits.pods > 0 && placed.pods + succeeded + waiting.pods - misfits.pods < minimum();
-  const bool is_idle = is_hopeless || needs_misfits || (exceeds_cluster && state == admission::on_trial) ||
+  const bool is_idle = is_hopeless || needs_misfits ||
+                       (is_lone_pod() && exceeds_a_capability(waiting.sum.beyond(undecided), *queue)) ||
+                       (exceeds_cluster && state == admission::on_trial) ||
                        (state == admission::refused && !is_lone_pod()) || !queue->problem.empty();
   if (is_idle) {
     own.charged = placed.sum;

@@ -45,8 +45,8 @@ struct job {
   pod_sum leaving;
   pod_sum waiting;       ///< Pending, and on no node.
   pod_sum nominated;     ///< Among those.
-  pod_sum misfits;       ///< Likewise: those that no node would take even if it were empty.
-  amounts undecided;     ///< The part of `waiting` that is only a first choice of devices.
+  pod_sum misfits;       ///< Likewise: those that are gated, or that no node would ever take.
+  amounts undecided;     ///< The part of `waiting` that is for choices of devices.
   std::size_t bound = 0; ///< Among the placed ones. The others may be tentative.
   std::size_t succeeded = 0;
   boost::intrusive::list<job_member, boost::intrusive::constant_time_size<false>> pending;

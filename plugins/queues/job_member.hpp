@@ -34,7 +34,7 @@ struct job_member
     std::vector<claim_users*> all;
     std::pair<int, std::uint64_t> rank; ///< Among their users.
     amounts charge;                     ///< The pod's request, and the claims that it is charged with.
-    amounts undecided;                  ///< The part of that which is only a first choice.
+    amounts undecided; ///< The part of that which is for requests with choices, of which it gets one.
   };
 
   model::pod_ptr pod;    ///< Null until it is booked. `owner` and `shape` are set along with it.
@@ -45,7 +45,7 @@ struct job_member
   place now;
   place booked;
   bool is_stale = false;
-  bool fits_nowhere = false; ///< It waits, and no node would take it even if that were empty.
+  bool fits_nowhere = false; ///< It waits, and is gated or too much for any node, even an empty one.
 
   /// What it counts as in its queue.
   const amounts& charge() const { return claims ? claims->charge : shape->request; }

@@ -43,6 +43,8 @@ bool pod_shapes::fits_somewhere(pod_shape& shape, const node_table& cluster) {
   if (!std::exchange(shape.is_checked, true)) {
     const auto rows = cluster.rows();
     shape.fits_on.reset();
+    if (room_.exceeds_every_node(shape.request, numbers_))
+      return false;
     for (std::size_t i = 0; i < rows.size() && !shape.fits_on; ++i)
       if (const auto& row = rows[(last_fit_ + i) % rows.size()]; fits_on(shape, row))
         shape.fits_on = row.row;

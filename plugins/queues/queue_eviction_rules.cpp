@@ -49,21 +49,15 @@ const job_member* queue_eviction_rules::member_of(const model::pod& pod) const {
   return found != nullptr && found->owner->queue != nullptr ? found : nullptr;
 }
 
-amounts queue_eviction_rules::use_under(const queue_account& queue, pods all) const {
-  amounts sum;
-  for (const auto& each : all)
-    if (const auto* own = member_of(*each);
-        own != nullptr && own->owner->queue->is_under(queue) && !each->terminating)
-      sum.add(claim_charges::use_of(*own));
-  return sum;
-}
-
-amounts queue_eviction_rules::freed_under(const queue_account& queue, pods all) const {
-  amounts sum;
-  for (const auto& each : all)
-    if (const auto* own = member_of(*each); own != nullptr && own->owner->queue->is_under(queue))
-      sum.add(claim_charges::freed_by(*own));
-  return sum;
+amounts queue_eviction_rules::freed_under(const queue_account& queue, std::initializer_list<pods> victims,
+                                          bool with_leaving) const {
+  std::vector<const job_member*> members;
+  for (const auto some : victims)
+    for (const auto& each : some)
+      if (const auto* own = member_of(*each);
+          own != nullptr && own->owner->queue->is_under(queue) && (with_leaving || !each->terminating))
+        members.push_back(own);
+  return claim_charges::freed_by(members, with_leaving);
 }
 
 bool queue_eviction_rules::may_take_from(const queue_account& giver) const {
@@ -112,7 +106,8 @@ std::optional<eviction_rules::standing> queue_eviction_rules::standing_of(const 
 bool queue_eviction_rules::would_go_to_a_job_above(pods taken, amounts victims) const {
   if (gaps_above_.empty())
     return false;
-  victims.add(use_under(ledger_.tree().root(), taken).beyond(use_under(*taker_.queue, taken)));
+  victims.add(
+    freed_under(ledger_.tree().root(), {taken}, false).beyond(freed_under(*taker_.queue, {taken}, false)));
   return std::ranges::any_of(gaps_above_, [&](const amounts& gap) { return gap.is_within(victims); });
 }
 
@@ -127,16 +122,20 @@ bool queue_eviction_rules::allows(pods taken, pods more) const {
   if (first == nullptr)
     return true;
   const auto& giver = *first->owner->queue;
-  const auto victims = use_under(giver, more);
+  auto victims = freed_under(giver, {more}, false);
+  for (const auto& each : more) // A claim that they share with others may come free with later victims.
+    if (const auto* own = member_of(*each); own != nullptr && own->claims)
+      victims.raise_to(claim_charges::use_of(*own));
   if (&giver != taker_.queue && would_go_to_a_job_above(taken, victims))
     return false;
   for (const auto* queue = &giver; !taker_.queue->is_under(*queue); queue = queue->parent) {
-    const auto before = use_under(*queue, taken);
-    if (!borrows(*queue, giver, before, victims))
+    if (!borrows(*queue, giver, freed_under(*queue, {taken}, false), victims))
       return false;
+    if (!queue->has_guarantee)
+      continue;
+    const auto freed = freed_under(*queue, {taken, more}, false);
     for (std::size_t resource = 0; resource < victims.size(); ++resource)
-      if (victims[resource] > 0 &&
-          queue->allocated[resource] - before[resource] - victims[resource] < queue->guarantee[resource])
+      if (victims[resource] > 0 && queue->allocated[resource] - freed[resource] < queue->guarantee[resource])
         return false;
   }
   return true;
@@ -144,16 +143,16 @@ bool queue_eviction_rules::allows(pods taken, pods more) const {
 
 bool queue_eviction_rules::is_within_limit(pods victims) const {
   return std::ranges::all_of(excesses_, [&](const excess& each) {
-    return freed_under(*each.queue, victims)[each.resource] >= each.amount;
+    return freed_under(*each.queue, {victims}, true)[each.resource] >= each.amount;
   });
 }
 
 bool queue_eviction_rules::helps_with_limit(pods victims, const model::pod& more) const {
   const auto* own = member_of(more);
   return own != nullptr && std::ranges::any_of(excesses_, [&](const excess& each) {
-           return claim_charges::freed_by(*own)[each.resource] > 0 &&
+           return claim_charges::use_of(*own)[each.resource] > 0 &&
                   own->owner->queue->is_under(*each.queue) &&
-                  freed_under(*each.queue, victims)[each.resource] < each.amount;
+                  freed_under(*each.queue, {victims}, true)[each.resource] < each.amount;
          });
 }
 

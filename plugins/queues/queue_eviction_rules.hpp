@@ -29,10 +29,9 @@ public:
 private:
   /// Null for a pod that is in no queue.
   const job_member* member_of(const model::pod& pod) const;
-  /// These are about those of the pods that are in this queue or below it. The first leaves out those that
-  /// are terminating. A claim that pods share counts for each of them there, and for none in the second.
-  amounts use_under(const queue_account& queue, pods all) const;
-  amounts freed_under(const queue_account& queue, pods all) const;
+  /// What would come free without those of the pods that are in this queue or below it.
+  amounts freed_under(const queue_account& queue, std::initializer_list<pods> victims,
+                      bool with_leaving) const;
   bool may_take_from(const queue_account& giver) const;
   /// Whether the queue, without `taken`, is above its share of something that `victims` have and the pod
   /// needs.

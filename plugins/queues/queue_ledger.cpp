@@ -152,6 +152,11 @@ void queue_ledger::leave(job_member& own) {
   own.pod = nullptr;
 }
 
+bool queue_ledger::could_start(const job_member& own, const node_table& cluster) {
+  return own.pod->spec.gates.empty() && shapes_.fits_somewhere(*own.shape, cluster) &&
+         !(own.claims && room_.exceeds_every_node(own.charge().beyond(own.claims->undecided), numbers_));
+}
+
 void queue_ledger::settle(job_member& own, const node_table& cluster) {
   own.is_stale = false;
   const bool stays = own.now.is_pending || own.now.is_placed;
@@ -179,10 +184,7 @@ void queue_ledger::settle(job_member& own, const node_table& cluster) {
     const auto sure = own.claims ? own.charge().beyond(own.claims->undecided) : own.charge();
     least ? least->lower_to(sure) : void(least = sure);
   }
-  // A gang's own turn finds out whether the filters ignore a resource that no node has.
-  own.fits_nowhere = !own.booked.is_placed &&
-                     (!shapes_.fits_somewhere(*own.shape, cluster) ||
-                      (own.owner->is_lone_pod() && room_.lacks_a_resource(own.shape->request, numbers_)));
+  own.fits_nowhere = !own.booked.is_placed && !could_start(own, cluster);
   count(own, 1);
 }
 
@@ -214,6 +216,7 @@ void queue_ledger::settle(job& changed, const node_table& cluster) {
                                                       : changed.pod_priorities.rbegin()->first;
 
   changed.has_run |= changed.bound + changed.succeeded > 0;
+  changed.is_hopeless &= changed.bound + changed.succeeded < changed.minimum();
   changed.had_min_resources =
     changed.bound > 0 && (changed.had_min_resources || (changed.bound == changed.placed.pods &&
                                                         changed.min_resources.is_within(changed.placed.sum)));

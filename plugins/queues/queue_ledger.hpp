@@ -78,6 +78,7 @@ private:
   /// These two make it a member of its job, and undo that. It is not counted before the first or the second.
   void join(job_member& own);
   void leave(job_member& own);
+  bool could_start(const job_member& own, const node_table& cluster);
   void settle(job_member& own, const node_table& cluster);
   void settle(job& changed, const node_table& cluster);
   void unbook(job& changed);

@@ -75,8 +75,9 @@ policy_news queue_review::run(queue_ledger& ledger, const std::function<void()>&
       continue;
     const bool can_reclaim =
       each.queue != nullptr && ledger.has_borrowers() &&
-      is_within_share(*each.queue, each, each.next_step(each.least_member.value_or(amounts{})),
-                      each.nominated.sum, ledger);
+      (!each.undecided.is_within({}) ||
+       is_within_share(*each.queue, each, each.next_step(each.least_member.value_or(amounts{})),
+                       each.nominated.sum, ledger));
     std::size_t above = 0;
     for (const auto& [priority, count] : waiting[each.queue])
       above += priority > each.priority ? count : 0;

@@ -53,7 +53,7 @@ model::api_call call_to_set(const model::object& queue, const model::queue_statu
 
 } // namespace
 
-tenant_report report_of(const queue_account& queue, queue_ledger& ledger) {
+tenant_report report_of(const queue_account& queue, queue_ledger& ledger, const amounts& of_interest) {
   tenant_report result{queue.name, queue.parent != nullptr ? queue.parent->name : "", queue.problem};
   for (std::size_t resource = 0; resource < ledger.numbers().size(); ++resource) {
     tenant_report::line own{ledger.numbers().name_of(resource),
@@ -62,7 +62,8 @@ tenant_report report_of(const queue_account& queue, queue_ledger& ledger) {
     for (const auto& [limited, amount] : queue.capability)
       if (limited == resource)
         own.capability = narrowed(amount);
-    const bool is_used = resource != resource_numbers::pods && (own.allocated > 0 || own.demand > 0);
+    const bool is_used = resource != resource_numbers::pods &&
+                         (own.allocated > 0 || own.demand > 0 || of_interest[resource] > 0);
     if (is_used || own.capability || queue.guarantee[resource] + queue.deserved[resource] > 0)
       result.resources.push_back(std::move(own));
   }

@@ -6,8 +6,8 @@
 /// What is told of the queues: to people, and in the Queues' own status.
 namespace usher::plugins {
 
-/// It has a line for each resource that the queue asks for or has terms on.
-tenant_report report_of(const queue_account& queue, queue_ledger& ledger);
+/// It has a line for each resource that the queue asks for or has terms on, and for each `of_interest`.
+tenant_report report_of(const queue_account& queue, queue_ledger& ledger, const amounts& of_interest = {});
 
 /// Writes a Queue's status whenever there is something new to say, and otherwise leaves it to Volcano's
 /// controller.

@@ -18,9 +18,10 @@ bool usable_room::is_large_enough(row_id row, const amounts& request) const {
   return true;
 }
 
-bool usable_room::lacks_a_resource(const amounts& request, const resource_numbers& numbers) const {
+bool usable_room::exceeds_every_node(const amounts& request, const resource_numbers& numbers) const {
   for (std::size_t resource = 0; resource < request.size(); ++resource)
-    if (request[resource] > 0 && largest_[resource] == 0 && !numbers.is_device_class(resource))
+    if (request[resource] > largest_[resource] &&
+        (largest_[resource] > 0 || !numbers.is_device_class(resource)))
       return true;
   return false;
 }

@@ -36,8 +36,9 @@ public:
                       resource_numbers& numbers) const;
   /// Whether the node offers so much, of all that some node offers. A cordoned one offers nothing.
   bool is_large_enough(row_id row, const amounts& request) const;
-  /// Whether the request has a resource that no node offers, and that no devices stand behind.
-  bool lacks_a_resource(const amounts& request, const resource_numbers& numbers) const;
+  /// Whether it is more of something than any node offers. A class of devices that no node has is left out,
+  /// as those may be attached over a network.
+  bool exceeds_every_node(const amounts& request, const resource_numbers& numbers) const;
 
   const amounts& total() const { return total_; }
   /// All that the nodes offer which are not cordoned. A group with no pods yet may turn out to tolerate them.

@@ -66,6 +66,8 @@ struct tenant_standing {
   tenant_report tenant;
   std::size_t place =
     0; ///< Of the pod's job among the `waiting_jobs`, from 1. It is 0 if the job does not wait.
+  std::vector<std::string> asked_for; ///< The resources of the pod. The `tenant` has a line for each.
+  bool lacks_share = false; ///< Other tenants have borrowed room, which the job is too large to take back.
 };
 
 class queue_policy : public virtual plugin {

@@ -25,7 +25,8 @@ pod_list victims_of(const gang_assignment& members) {
 } // namespace
 
 gang_cycle::gang_cycle(gang_setting setting, std::vector<plugins::domain> domains, transaction& cluster)
-  : setting_(std::move(setting)), cluster_(&cluster), room_(setting_, cluster.nodes()), orders_(setting_.who),
+  : setting_(std::move(setting)), cluster_(&cluster), room_(setting_, cluster.nodes()),
+    orders_(setting_.who, cluster.nodes()),
     may_stop_early_(std::ranges::all_of(setting_.profile->placement_score,
                                         [](const auto& each) { return each->favours_whole_gangs(); })) {
   for (const auto& member : setting_.who.pending)

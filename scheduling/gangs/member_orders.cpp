@@ -1,5 +1,6 @@
 #include "usher/scheduling/gangs/member_orders.hpp"
 
+#include "usher/plugins/devices/device_counts.hpp"
 #include "usher/scheduling/gangs/minimum.hpp"
 
 #include <algorithm>
@@ -7,7 +8,25 @@
 
 namespace usher::scheduling {
 
-member_orders::member_orders(const plugins::gang& who)
+std::vector<std::vector<model::pod_ptr>> with_later_choices(std::span<const model::pod_ptr> members,
+                                                            const plugins::node_table& cluster) {
+  constexpr std::size_t longest_list = 8; // The API server's limit.
+  std::size_t choices = 1;
+  for (const auto& each : members)
+    choices = std::max(choices, plugins::most_choices_of(*each, cluster));
+  std::vector<std::vector<model::pod_ptr>> all(std::min(choices, longest_list) - 1);
+  for (std::uint8_t skipped = 0; auto& copies : all) {
+    ++skipped;
+    for (const auto& each : members) {
+      auto copy = std::make_shared<model::pod>(*each);
+      copy->spec.rare.edit().skipped_choices = skipped;
+      copies.push_back(std::move(copy));
+    }
+  }
+  return all;
+}
+
+member_orders::member_orders(const plugins::gang& who, const plugins::node_table& cluster)
   : are_all_alike_(std::ranges::all_of(
       who.pending, [&](const auto& pod) { return pod->spec == who.pending.front()->spec; })) {
   auto members = who.pending;
@@ -25,6 +44,8 @@ member_orders::member_orders(const plugins::gang& who)
   std::ranges::stable_sort(members, std::less{}, size_of);
   put_needed_roles_first(members, who);
   add(std::move(members));
+  for (auto& each : with_later_choices(fixed_.front(), cluster))
+    add(std::move(each));
 }
 
 void member_orders::add(order members) {

@@ -3,6 +3,7 @@
 #include "usher/plugins/devices/device_counts.hpp"
 #include "usher/plugins/runtime/filter_on_node.hpp"
 #include "usher/plugins/runtime/guard.hpp"
+#include "usher/scheduling/gangs/member_orders.hpp"
 #include "usher/scheduling/gangs/min_resources.hpp"
 #include "usher/scheduling/gangs/role_packing.hpp"
 #include "usher/scheduling/reservations/node_waits.hpp"
@@ -304,7 +305,17 @@ std::optional<reservation_plan> plan_for_waiting_gang(const gang_setting& settin
                                                       transaction& scratch) {
   const auto before = scratch.mark();
   try {
-    return waiting_gang_planner{setting, scratch}.run(domains);
+    auto plan = waiting_gang_planner{setting, scratch}.run(domains);
+    if (plan)
+      return plan;
+    auto modest = setting;
+    for (auto& members : with_later_choices(setting.who.pending, scratch.nodes())) {
+      modest.who.pending = std::move(members);
+      plan = waiting_gang_planner{modest, scratch}.run(domains);
+      if (plan)
+        break;
+    }
+    return plan;
   } catch (const plugins::plugin_fault&) { // The gang's next turn reports it.
     scratch.take_back(before);
     return std::nullopt;

@@ -36,6 +36,10 @@ std::string big_or_small(std::string_view name = "r", int smalls = 1) {
                      name, smalls);
 }
 
+std::string bigs(int count) {
+  return fmt::format("{{name: r, exactly: {{deviceClassName: big, count: {}}}}}", count);
+}
+
 /// Gives each pod a claim of its own name.
 messages::edit_cluster each_claiming(std::span<const a_pod> pods, std::string_view requests) {
   messages::edit_cluster edits;
@@ -65,6 +69,25 @@ int allocated_of(const shared_cluster& cluster, std::string_view size) {
       count += std::ranges::count_if(given->devices,
                                      [&](const auto& device) { return device.device.starts_with(size); });
   return count;
+}
+
+/// As the claims' controller does once their pods are gone.
+void release_claims(shared_cluster& cluster) {
+  std::set<std::string> running;
+  for (const auto& row : cluster.as_watched().rows())
+    for (const auto& each : row.pods)
+      running.insert(each.pod->uid);
+  messages::edit_cluster edits;
+  for (const auto& [key, each] : cluster.as_watched().objects_of(model::resource::resource_claims)) {
+    auto copy = std::make_shared<model::object>(*each);
+    auto& claim = std::get<model::resource_claim>(copy->content);
+    if (std::erase_if(claim.consumers, [&](const auto& user) { return !running.contains(user.uid); }) > 0 &&
+        claim.consumers.empty()) {
+      claim.allocation.reset();
+      edits.objects.push_back(std::move(copy));
+    }
+  }
+  cluster.change(edits);
 }
 
 double charged_with(shared_cluster& cluster, std::string resource) {
@@ -146,7 +169,7 @@ TEST(two requests of one pod divide what the ceilings leave) {
 
 TEST(a claim that pods share counts once while any of them runs) {
   shared_cluster cluster{1, big_and_small("deviceclass/big: 1")};
-  const std::string one = "{name: r, exactly: {deviceClassName: big}}";
+  const auto one = bigs(1);
   messages::edit_cluster edits{.objects = {a_job("g", 4, "q"), a_device_claim("shared", one)}};
   for (int i = 0; i < 4; ++i)
     edits.pods.push_back(claiming(a_task("g", i, "cpu: 1"), {"shared"}));
@@ -159,6 +182,72 @@ TEST(a claim that pods share counts once while any of them runs) {
     cluster.change({.deleted_pods = {fmt::format("default/g-{}", i)}});
   }
   CHECK_EQUAL(cluster.running("p"), 1);
+}
+
+TEST(a gang takes later choices if its first leave too little for the rest) {
+  const std::string six_or_four = "{name: r, firstAvailable: [{name: a, deviceClassName: big, count: 6}, "
+                                  "{name: b, deviceClassName: big, count: 4}]}";
+  for (const bool is_full : {false, true}) {
+    for (const std::string capability : {"", "deviceclass/big: 8"}) {
+      const story told{fmt::format("full: {}, capability: {}", is_full, capability)};
+      shared_cluster cluster{1, big_and_small(capability)};
+      cluster.change(each_claiming(lone_pods(is_full ? 2 : 0), bigs(4)));
+      auto edits = each_claiming(std::array{a_task("g", 0, "").priority(5), a_task("g", 1, "").priority(5)},
+                                 six_or_four);
+      edits.objects.push_back(a_job("g", 2, "q"));
+      cluster.change(edits);
+      release_claims(cluster);
+      CHECK_EQUAL(cluster.running("g"), 2);
+      CHECK_EQUAL(cluster.preempted().size(), is_full ? 2 : 0);
+    }
+  }
+}
+
+TEST(a claim that pods share is reclaimed from all of them) {
+  for (const std::string terms :
+       {"guarantee: {resource: {deviceclass/big: 8}}", "deserved: {deviceclass/big: 8}"}) {
+    const story told{terms};
+    shared_cluster cluster{1, big_and_small("")};
+    messages::edit_cluster edits{.objects = {a_device_claim("shared", bigs(8))}};
+    for (const auto& each : lone_pods(3))
+      edits.pods.push_back(claiming(each, {"shared"}));
+    cluster.change(edits);
+    edits = each_claiming(std::array{a_queued_pod("owner", "o", "")}, bigs(8));
+    edits.objects.push_back(a_queue("o", terms));
+    cluster.change(edits);
+    release_claims(cluster);
+    CHECK_EQUAL(cluster.running("owner"), 1);
+    CHECK_EQUAL(cluster.preempted().size(), 3);
+  }
+}
+
+TEST(a job reclaims for whichever choice is within its share) {
+  const std::string second = "{name: b, deviceClassName: big, count: 2}";
+  for (const std::string first : {"{name: a, deviceClassName: big, count: 4}",
+                                  "{name: a, deviceClassName: small}", "{name: a, deviceClassName: rare}"}) {
+    const story told{first};
+    shared_cluster cluster{1, big_and_small("")};
+    cluster.change({.objects = {class_of("rare"), a_queue("q", "deserved: {deviceclass/big: 6}"),
+                                a_queue("o", "deserved: {deviceclass/big: 2}")}});
+    cluster.change(each_claiming(std::array{a_pod{"outsider"}.priority(9)},
+                                 "{name: r, exactly: {deviceClassName: small, count: 8}}"));
+    cluster.change(each_claiming(lone_pods(2), bigs(4)));
+    cluster.change(each_claiming(std::array{a_queued_pod("waiter", "q", "")}, bigs(8)));
+    cluster.change(each_claiming(std::array{a_queued_pod("owner", "o", "")},
+                                 fmt::format("{{name: r, firstAvailable: [{}, {}]}}", first, second)));
+    release_claims(cluster);
+    CHECK_EQUAL(cluster.running("owner"), 1);
+    CHECK_EQUAL(cluster.preempted().size(), 1);
+    CHECK_EQUAL(allocated_of(cluster, "big"), 6);
+  }
+}
+
+TEST(a claim for more than any node has takes no share) {
+  shared_cluster cluster{1, big_and_small("")};
+  cluster.change(each_claiming(lone_pods(1), bigs(9)));
+  CHECK_EQUAL(cluster.measure().of(model::metrics::queue_demand, {"q", "deviceclass/big"}).value, 0);
+  cluster.change({.objects = {a_slice("n1", devices("big", 9) + devices("small", 1))}});
+  CHECK_EQUAL(charged_with(cluster, "deviceclass/big"), 9);
 }
 
 TEST(a queue is charged with what is allocated and stays under its ceilings) {

@@ -51,6 +51,20 @@ class Queues(ProgramTest):
                              (a_job("g", 1, minTaskMember={"ps": -1}), "spec.minTaskMember")):
             self.assertIn(place, self.usher("simulate", "-f", self.cluster(a_node("n1"), wrong), status=2).stderr)
 
+    def test_explain_says_that_a_job_is_beyond_its_share(self):
+        file = self.cluster(a_gpu_node("n1"), a_queue("a"), a_queue("b"), a_job("a", 1, "a"), a_job("b", 6, "b"),
+                            *({**each, "spec": {**each["spec"], "nodeName": "n1"}}
+                              for each in (a_task("a", i) for i in range(8))),
+                            *(a_task("b", i) for i in range(6)))
+        text = " ".join(self.usher("explain", "-f", file, "b-0", status=1).stdout.split())
+        self.assertIn(f"which uses 0 {GPU} (share 4). The job is beyond that share", text)
+
+    def test_explain_gives_no_share_to_a_gang_that_has_no_domain(self):
+        file = self.cluster(a_gpu_node("n1"), a_queue("a"), a_queue("b"), a_job("b", 8, "b"),
+                            annotated(a_job("a", 8, "a"), **{"usher/topology-key": "none"}),
+                            *(a_task(job, i) for job in "ab" for i in range(8)))
+        self.assertEqual(self.json("explain", "-f", file, "b-0", status=0)["queue"]["resources"][GPU]["share"], 8)
+
     def test_a_misspelt_annotation_of_a_group_gets_a_warning(self):
         for key, warns in ("usher/topology-keys", True), ("usher/topology-key", False):
             file = self.cluster(a_node("n1"), annotated(a_job("g", 1), **{key: "rack"}))
