@@ -7,7 +7,8 @@ struct run_policy {
   /// If false the actors' clocks stand still: no back-off ends, and nothing times out or is rationed.
   bool has_timers = true;
   /// If false a pod's evictions, its plugins' tasks and its writes to volumes and claims all end before the
-  /// next pod is tried, as do the bindings of a gang. Likewise the first pod waits for the workers.
+  /// next pod is tried, as do those bindings of a gang that could bear on it. Likewise the first pod waits
+  /// for the workers.
   bool overlaps_pods = true;
   /// If false the cluster removes a victim as soon as it is deleted, even one that was terminating already.
   bool victims_take_time = true;

@@ -9,8 +9,9 @@ namespace usher::actors {
 void binder::receive(const messages::binder_orders& orders, model::instant now) {
   for (const auto& binding : orders.start)
     cycles_.try_emplace(binding->pod().uid, context_, binding, now);
+  std::vector<std::shared_ptr<gang_barrier>> barriers;
   for (const auto& terms : orders.gangs) {
-    const auto barrier = std::make_shared<gang_barrier>(terms);
+    const auto& barrier = barriers.emplace_back(std::make_shared<gang_barrier>(terms));
     for (const auto& member : terms.members)
       cycles_.at(member).join_gang(barrier);
   }
@@ -22,6 +23,9 @@ void binder::receive(const messages::binder_orders& orders, model::instant now) 
       drive(*cycle, now);
     drive_released(now);
   }
+  for (const auto& barrier : barriers)
+    if (barrier->end_start() && barrier->current() == gang_barrier::state::closed)
+      drive_each(barrier->members(), now); // Those that have arrived begin to wait.
   for (const auto& [pod, node] : orders.settled) {
     if (auto* cycle = find(pod)) {
       cycle->on_settled(node);

@@ -127,7 +127,7 @@ binding_cycle::flow binding_cycle::wait_on_gang() {
   }
   gang_->arrive(pod().uid);
   // The member that opens the barrier stops too, so that all go on in the order of their decisions.
-  return gang_->current() == gang_barrier::state::closed ? pause() : flow::stop;
+  return gang_->current() == gang_barrier::state::closed && !gang_->is_starting() ? pause() : flow::stop;
 }
 
 binding_cycle::flow binding_cycle::run_bind_plugins(model::instant now) {

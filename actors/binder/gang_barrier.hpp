@@ -24,6 +24,12 @@ public:
   /// The member's binding has failed.
   void leave(const model::pod& member, const plugins::failure& why);
 
+  /// Whether the gang is small, and some member has yet to take its first steps. Those that arrive meanwhile
+  /// have not waited: mostly the last one opens the barrier at once.
+  bool is_starting() const { return is_starting_; }
+  /// Returns whether it was starting.
+  bool end_start() { return std::exchange(is_starting_, false); }
+
   state current() const { return state_; }
   /// Those that have not left, whether or not they have arrived, in the order of their decisions.
   std::vector<model::pod_uid> members() const;
@@ -33,6 +39,7 @@ public:
 private:
   messages::gang_start terms_;
   state state_ = state::closed;
+  bool is_starting_ = terms_.members.size() <= messages::gang_start::small_size;
   /// For each member that has not left. The keys are the uids in `terms_`.
   model::quick_map<std::string_view, bool> has_arrived_;
   std::size_t arrived_ = 0;

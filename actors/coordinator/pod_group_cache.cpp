@@ -1,6 +1,7 @@
 #include "usher/actors/coordinator/pod_group_cache.hpp"
 
 #include "usher/model/objects/group_membership.hpp"
+#include "usher/plugins/indexes/pods/group_members.hpp"
 
 #include <algorithm>
 
@@ -179,6 +180,7 @@ std::vector<model::pod_uid> pod_group_cache::of_unfinished_gangs(const plugins::
 
 void pod_group_cache::begin_bindings(const model::object_key& group, std::size_t count) {
   auto& own = touch(group);
+  waiting_.erase(group);
   own.bindings += count;
   own.tally.failure.reset();
 }
@@ -248,7 +250,8 @@ pod_group_cache::news pod_group_cache::take_news(const plugins::node_table& clus
     const auto& object = cluster.objects()[key];
     auto& tally = group.tally;
     if (object && tally.counted() < minimum_of(*object) &&
-        tally.counted() + tally.pending - tally.gated >= minimum_of(*object))
+        tally.counted() + tally.pending - tally.gated >= minimum_of(*object) &&
+        std::cmp_less(cluster.index<plugins::group_members>().count(key), minimum_of(*object)))
       waiting_.insert(key);
     else
       waiting_.erase(key);

@@ -11,6 +11,28 @@ namespace usher::actors {
 using gang_ending = scheduling::gang_outcome::ending;
 using messages::requeue_reason;
 
+namespace {
+
+/// Whether these bindings end by themselves, and it would make a difference to begin the next turn before
+/// they have.
+bool bears_on_next_turn(const scheduling::gang_setting& setting,
+                        std::span<const scheduling::member_assignment> assigned,
+                        const plugins::node_table& cluster) {
+  bool takes_steps = assigned.size() > messages::gang_start::small_size;
+  for (const auto& each : assigned) {
+    if (std::ranges::any_of(each.chosen.waits, [](const auto& wait) { return !wait.task; }))
+      return false;
+    takes_steps |= !each.chosen.waits.empty() || !each.chosen.holds.empty();
+  }
+  // Further members wait until the minimum is bound, and only that admits a group which was on trial.
+  const auto* policy = setting.profile->queueing.plugin;
+  return takes_steps || assigned.size() < setting.who.pending.size() ||
+         (setting.is_governed() && policy != nullptr &&
+          !policy->admission_of(setting.in.key, cluster).refusal.empty());
+}
+
+} // namespace
+
 pod_group_manager::admission pod_group_manager::admit(const plugins::profile& profile,
                                                       const model::pod_ptr& pod,
                                                       messages::pod_history history, bool has_collected) {
@@ -145,10 +167,8 @@ void pod_group_manager::assume_members(const scheduling::gang_setting& setting,
   if (!commit(scratch, fitting, assigned.size()))
     for (const auto& each : assigned)
       assume_pod(peers_, each.chosen);
-  const auto waits_for_a_signal = [](const scheduling::member_assignment& each) {
-    return std::ranges::any_of(each.chosen.waits, [](const auto& wait) { return !wait.task; });
-  };
-  const bool holds_others_back = !policy_.overlaps_pods && std::ranges::none_of(assigned, waits_for_a_signal);
+  const bool holds_others_back =
+    !policy_.overlaps_pods && bears_on_next_turn(setting, assigned, peers_.cache.nodes());
   groups_.begin_bindings(group, assigned.size());
   messages::gang_start start{.needed = setting.who.needed()};
   const auto within = std::make_shared<const plugins::confinement>(result.within);

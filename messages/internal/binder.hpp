@@ -25,6 +25,10 @@ struct displaced_pod {
 
 /// No bind of these is sent until so many are through Permit and PreBind. If that can no longer be, all fail.
 struct gang_start {
+  /// The Bindings of a gang up to this size go out together, and in the order of the decisions. Those of a
+  /// larger one go a few at a time, beside later pods'.
+  static constexpr std::size_t small_size = 16;
+
   std::vector<model::pod_uid> members;
   std::size_t needed = 0;
 };

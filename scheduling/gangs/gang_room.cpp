@@ -190,11 +190,24 @@ load gang_room::free_on(const plugins::node_info& node, const model::resource_li
     used.back() = count_devices_on(node).in_use;
   take(used, load_of(leaving));
   take(room, used);
-  for (const auto* waiting : {&node.nominees, &node.placeholders})
-    for (const auto& each : *waiting)
-      if (group_of(*each) != setting_->in.key && makes_way(*setting_->profile, *example_, *each, *cluster_))
-        take(room, load_of(*each));
+  for (const auto* waiting : {&node.nominees, &node.placeholders}) {
+    for (const auto& each : *waiting) {
+      if (group_of(*each) == setting_->in.key || !makes_way(*setting_->profile, *example_, *each, *cluster_))
+        continue;
+      if (competes_for_devices(*each, *node.node))
+        return load(room.size());
+      take(room, load_of(*each));
+    }
+  }
   return room;
+}
+
+/// DynamicResources keeps all of a node's devices for such a one, as nobody knows yet which it will get.
+bool gang_room::competes_for_devices(const model::pod& waiting, const model::node& node) const {
+  const auto* kept = waiting.reservation();
+  return (kept != nullptr ? kept->keeps_devices : plugins::may_need_devices(waiting, node)) &&
+         std::ranges::any_of(
+           roles_, [&](const role& each) { return plugins::may_need_devices(*each.members.front(), node); });
 }
 
 load gang_room::drained(const plugins::node_info& node) const {

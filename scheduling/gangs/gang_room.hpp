@@ -51,6 +51,7 @@ public:
 private:
   void add_resources(const model::resource_list& request);
   void add_member(const model::pod_ptr& member);
+  bool competes_for_devices(const model::pod& waiting, const model::node& node) const;
 
   const gang_setting* setting_;
   const plugins::node_table* cluster_;

@@ -203,6 +203,24 @@ TEST(a gang takes later choices if its first leave too little for the rest) {
   }
 }
 
+TEST(no other gang takes the devices that a gang has evicted for) {
+  const auto extended = [](int number) { return a_task("g", number, "a.io/gpu: 2").priority(5); };
+  shared_cluster cluster{2,
+                         {a_queue("q"), a_device_class("spec: {extendedResourceName: a.io/gpu}"),
+                          a_slice("n1", devices("any", 2)), a_slice("n2", devices("any", 2))},
+                         config::features_of({36}, {})};
+  cluster.change(each_claiming(lone_pods(1), gpus(2)));
+  cluster.change({.pods = {extended(0), extended(1)}, .objects = {a_job("g", 2, "q")}});
+  CHECK_EQUAL(cluster.preempted().size(), 1);
+
+  auto edits = each_claiming(std::array{a_task("late", 0, ""), a_task("late", 1, "")}, gpus());
+  edits.objects.push_back(a_job("late", 2, "q"));
+  cluster.change(edits);
+  CHECK_EQUAL(cluster.running("late"), 0);
+  release_claims(cluster);
+  CHECK_EQUAL(cluster.running("g"), 2);
+}
+
 TEST(a claim that pods share is reclaimed from all of them) {
   for (const std::string terms :
        {"guarantee: {resource: {deviceclass/big: 8}}", "deserved: {deviceclass/big: 8}"}) {

@@ -123,6 +123,25 @@ TEST(the watch may be faster than the answer) {
   CHECK(!overtaken.cycles.next_deadline());
 }
 
+TEST(only a large gang sends its Bindings a few at a time) {
+  const auto profiles = profile_of();
+  for (const auto& [size, sent] : {std::pair{16, 32}, std::pair{17, 18}}) {
+    messages::binder_orders orders;
+    for (int i = 0; i < 2 * size; ++i) {
+      if (i % size == 0)
+        orders.gangs.push_back({{}, static_cast<std::size_t>(size)});
+      const auto& name = orders.gangs.back().members.emplace_back(std::to_string(i));
+      orders.start.push_back(std::make_shared<const plugins::binding>(plugins::binding{
+        .attempt = std::make_shared<const plugins::attempt>(plugins::attempt{.pod = a_pod{name}}),
+        .node = "n1",
+        .profile = {profiles, profiles->all.data()}}));
+    }
+    actors::binder cycles;
+    cycles.receive(orders, {});
+    CHECK_EQUAL(std::ssize(cycles.advance({}).writes), sent); // A gang's last member has never waited.
+  }
+}
+
 TEST(the members of a gang are bound in their order once enough are ready or else fail together) {
   const auto profiles = profile_with({{.pre_bind = [](const plugins::placement& where) {
     return plugins::step{.wait = where.pod->name == "last" ? 1min : 0min};
