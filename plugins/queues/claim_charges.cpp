@@ -1,5 +1,7 @@
 #include "usher/plugins/queues/claim_charges.hpp"
 
+#include <ranges>
+
 namespace usher::plugins {
 namespace {
 
@@ -8,6 +10,12 @@ int rank_as_payer(const job_member& member) {
   if (member.booked.is_placed)
     return member.pod->terminating ? 1 : 0;
   return member.booked.is_nominated ? 2 : 3;
+}
+
+/// Whether just so many of its pods are on nodes.
+bool is_last_user(const claim_users& claim, std::size_t count, bool with_leaving) {
+  const auto is_on_node = [&](const auto& user) { return user.first.first <= (with_leaving ? 1 : 0); };
+  return std::cmp_equal(std::ranges::count_if(claim.users | std::views::take(count + 1), is_on_node), count);
 }
 
 /// The member's charge, with each of its claims that passes the test.
@@ -103,13 +111,9 @@ amounts claim_charges::freed_by(std::span<const job_member* const> victims, bool
     sum.add(each->shape->request);
     if (each->claims)
       for (const auto* claim : each->claims->all)
-        ++users[claim];
+        if (is_last_user(*claim, ++users[claim], with_leaving))
+          sum.add(claim->devices);
   }
-  for (const auto& [claim, count] : users)
-    if (const auto next =
-          std::next(claim->users.begin(), static_cast<std::ptrdiff_t>(std::min(count, claim->users.size())));
-        next == claim->users.end() || next->first.first > (with_leaving ? 1 : 0))
-      sum.add(claim->devices);
   return sum;
 }
 
