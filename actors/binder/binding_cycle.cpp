@@ -127,6 +127,9 @@ binding_cycle::flow binding_cycle::wait_on_gang() {
   }
   gang_->arrive(pod().uid);
   // The member that opens the barrier stops too, so that all go on in the order of their decisions.
+  // If the others have waited, its write has to go through the same window as theirs.
+  if (context_.policy.overlaps_pods && !gang_->is_starting())
+    leave_window();
   return gang_->current() == gang_barrier::state::closed && !gang_->is_starting() ? pause() : flow::stop;
 }
 
@@ -301,7 +304,8 @@ bool binding_cycle::on_room_for_bind_task() {
 
 void binding_cycle::join_gang(std::shared_ptr<gang_barrier> barrier) {
   gang_ = std::move(barrier);
-  if (context_.policy.overlaps_pods) // However many members there are, they hold up no other pod's binding.
+  // However many members a large gang has, they hold up no other pod's binding.
+  if (context_.policy.overlaps_pods && !gang_->is_starting())
     leave_window();
 }
 

@@ -125,7 +125,7 @@ TEST(the watch may be faster than the answer) {
 
 TEST(only a large gang sends its Bindings a few at a time) {
   const auto profiles = profile_of();
-  for (const auto& [size, sent] : {std::pair{16, 32}, std::pair{17, 18}}) {
+  for (const auto& [size, sent] : {std::pair{16, 32}, std::pair{17, 16}}) {
     messages::binder_orders orders;
     for (int i = 0; i < 2 * size; ++i) {
       if (i % size == 0)
@@ -138,7 +138,7 @@ TEST(only a large gang sends its Bindings a few at a time) {
     }
     actors::binder cycles;
     cycles.receive(orders, {});
-    CHECK_EQUAL(std::ssize(cycles.advance({}).writes), sent); // A gang's last member has never waited.
+    CHECK_EQUAL(std::ssize(cycles.advance({}).writes), sent);
   }
 }
 

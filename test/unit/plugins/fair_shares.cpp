@@ -27,8 +27,8 @@ std::vector<double> shares_of(const std::vector<team>& teams) {
     const auto name = fmt::format("q{}", i);
     given.objects.push_back(
       a_queue(name, fmt::format(fmt::runtime(teams[i].spec), fmt::arg("G", gpu_resource))));
-    if (teams[i].demand > 0)
-      given.pods.push_back(a_queued_pod(name, name, gpu_request(teams[i].demand)));
+    for (int number = 0; number < teams[i].demand; ++number)
+      given.pods.push_back(a_queued_pod(fmt::format("{}-{}", name, number), name));
   }
   static const auto profiles = profile_of();
   explain::sandbox cluster{given, *profiles};
