@@ -34,7 +34,7 @@ usher_library(plugins/runtime HEADERS plugins/framework/filter_node.hpp USES plu
 usher_library(plugins/cel RECURSIVE USES model/devices PRIVATE absl::time usher::re2)
 usher_library(plugins RECURSIVE USES plugins/runtime plugins/cel
   VECTORISED node_resources/balanced_allocation.cpp node_resources/fit.cpp pod_affinity/score.cpp
-             topology_spread/score.cpp)
+             topology_spread/score.cpp load/load_scanner.cpp fragmentation/device_type.cpp)
 
 usher_library(scheduling/engine USES plugins/runtime
   VECTORISED block_search.cpp column.cpp column_sum.cpp leaf_loops.cpp)

@@ -1,5 +1,6 @@
 #include "usher/config/profiles.hpp"
 
+#include "usher/config/other_load_plugins.hpp"
 #include "usher/model/formats/yaml.hpp"
 #include "usher/plugins/extenders/extender_plugin.hpp"
 #include "usher/plugins/gangs/gang_plugin.hpp"
@@ -141,6 +142,8 @@ private:
     if (unknown == "NodeResourcesLeastAllocated" || unknown == "NodeResourcesMostAllocated" ||
         unknown == "RequestedToCapacityRatio")
       return "set the scoringStrategy of NodeResourcesFit instead";
+    if (auto instead = advice_on_load_plugin(unknown, source_))
+      return std::move(*instead);
     if (unknown == "DeferredPodScheduling")
       return "usher preempts for no resize, so remove it";
     std::vector<std::string_view> names;

@@ -162,3 +162,16 @@ tests:
         eval_time: 22m
         exp_samples: [{labels: '{instance="a"}', value: 1}, {labels: '{instance="b"}', value: 1}]
       - {expr: 'max_over_time(ALERTS[23m])', eval_time: 60m, exp_samples: []}
+
+  - name: samples of load that have expired or never came, but not those of a few new nodes
+    interval: 1m
+    input_series:
+      - {series: 'up{job="usher", instance="a"}', values: 1x60}
+      - {series: 'usher_load_sample_nodes{job="usher", instance="a", state="fresh"}', values: 90x19 0x19 0x20}
+      - {series: 'usher_load_sample_nodes{job="usher", instance="a", state="expired"}', values: 0x19 90x19 0x20}
+      - {series: 'usher_load_sample_nodes{job="usher", instance="a", state="missing"}', values: 10x19 10x19 100x20}
+    promql_expr_test:
+      - {expr: &stale 'group(ALERTS{alertname="UsherLoadSamplesStale", alertstate="firing"})', eval_time: 19m,
+         exp_samples: []}
+      - {expr: *stale, eval_time: 35m, exp_samples: [{labels: '{}', value: 1}]}
+      - {expr: *stale, eval_time: 60m, exp_samples: [{labels: '{}', value: 1}]}

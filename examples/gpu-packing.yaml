@@ -1,4 +1,5 @@
-# Fills the GPUs of one node before it starts on the next, so that whole nodes stay free for large jobs.
+# Strands as few GPUs as it can, and keeps whole nodes free for large jobs. See docs/placement.md.
+# The GPUs may be extended resources or DRA devices, shared ones included.
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 leaderElection:
@@ -8,22 +9,12 @@ profiles:
     plugins:
       score:
         enabled:
-          - name: NodeResourcesFit
+          - name: Fragmentation
             weight: 5
         disabled:
+          - name: NodeResourcesFit
           - name: NodeResourcesBalancedAllocation
     pluginConfig:
       - name: DynamicResources
         args:
           preemptForDevices: true # A pod may evict less important ones for their DRA devices.
-      - name: NodeResourcesFit
-        args:
-          scoringStrategy:
-            type: MostAllocated
-            resources:
-              - name: nvidia.com/gpu
-                weight: 10
-              - name: cpu
-                weight: 1
-              - name: memory
-                weight: 1

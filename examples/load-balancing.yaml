@@ -1,5 +1,5 @@
 # Evens out the requests over the nodes, even against a pod's preferences and the images that a node has.
-# It goes by requests, and not by measured load.
+# It goes by requests. load-aware.yaml goes by what the nodes really use.
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 leaderElection:

@@ -124,7 +124,9 @@ struct scheduling_failure {
 /// Kept only with `extras::pod_details`, or for an extender.
 struct pod_details {
   std::string controller_uid;
-  bool is_best_effort = false;                 ///< It has no request or limit of cpu or memory.
+  bool is_best_effort = false; ///< It has no request or limit of cpu or memory.
+  /// It is bound and not `Pending`, but has no `startTime`. That happens in files that people write.
+  bool started_at_unknown_time = false;
   std::vector<std::string> extended_resources; ///< Those that a container names, with whatever amount.
   bool operator==(const pod_details&) const = default;
 };

@@ -3,6 +3,7 @@
 #include "usher/plugins/default_binder.hpp"
 #include "usher/plugins/devices/dynamic_resources.hpp"
 #include "usher/plugins/extenders/extender_plugin.hpp"
+#include "usher/plugins/fragmentation/fragmentation.hpp"
 #include "usher/plugins/gangs/coscheduling.hpp"
 #include "usher/plugins/gangs/gang_reservation.hpp"
 #include "usher/plugins/gangs/gang_scheduling.hpp"
@@ -16,6 +17,7 @@
 #include "usher/plugins/legacy/resource_scores.hpp"
 #include "usher/plugins/legacy/selector_spread.hpp"
 #include "usher/plugins/legacy/service_affinity.hpp"
+#include "usher/plugins/load/measured_load.hpp"
 #include "usher/plugins/node_affinity.hpp"
 #include "usher/plugins/node_declared_features.hpp"
 #include "usher/plugins/node_name.hpp"
@@ -90,6 +92,10 @@ registry built_in_plugins(const features& enabled) {
     implied_unless(false, own<volcano_gangs>(0)),
     implied_unless(false, own<gang_reservation>(0)),
     implied_unless(false, own<fair_queues>(0)),
+
+    // usher's own, which a profile has to name.
+    own<measured_load>(),
+    own<fragmentation>(),
 
     // What only a Policy had.
     own<check_node_condition>(),

@@ -56,6 +56,10 @@ endforeach()
 add_executable(day bench/day.cpp)
 target_link_libraries(day PRIVATE test_support)
 
+add_library(last_sample MODULE bench/last_sample.cpp)
+target_link_libraries(last_sample PRIVATE usher::plugins usher_options)
+set_target_properties(last_sample PROPERTIES PREFIX "")
+
 # e2e/release compiles this by itself, in two ways. The target gives clang-tidy its flags.
 add_library(token_plugin OBJECT EXCLUDE_FROM_ALL e2e/token_plugin.cpp)
 target_link_libraries(token_plugin PRIVATE usher_options)

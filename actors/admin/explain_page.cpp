@@ -27,7 +27,7 @@ model::pod_ptr find_pod(const messages::snapshot& seen, const explain_api::pod_n
 }
 
 void fill(explain::sandbox& box, const messages::snapshot& seen) {
-  for (const auto& [name, node, last_chosen, pods, nominees] : seen.nodes) {
+  for (const auto& [name, node, last_chosen, pods, nominees, load] : seen.nodes) {
     if (node)
       box.apply(plugins::node_change{nullptr, node, last_chosen});
     for (const auto& [pod, reservations] : pods)
@@ -146,7 +146,7 @@ http_response explain_page(const http_request& request, const std::optional<expl
     return http_response::refusal(404, "NotFound",
                                   "the pod is for the scheduler " + model::quoted(pod->spec.scheduler_name));
   if (!box)
-    fill(box.emplace(), seen);
+    fill(box.emplace(*seen.profiles), seen);
   box->set_time(std::chrono::system_clock::now());
   const explain::request asked{.pod = pod,
                                .node = request.last_parameter("node"),

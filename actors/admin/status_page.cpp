@@ -44,6 +44,8 @@ explain::usage usage_in(const snapshot& seen) {
   for (const auto& row : seen.nodes) {
     if (row.node)
       result.add(*row.node);
+    if (row.load)
+      result.set_load(row.name, *row.load);
     for (const auto& each : row.pods)
       result.charge(row.name, *each.pod);
   }
@@ -160,12 +162,12 @@ std::string status_page(const snapshot& seen) {
   const auto use = usage_in(seen);
   const auto total = use.total();
   const auto pending = pending_in(seen);
-  auto body = explain::figures({{std::to_string(total.nodes), "nodes"},
-                                {whole(reading(seen, metrics::cache_size, "pods")), "pods placed"},
-                                {std::to_string(pending.size()), "pods pending", !pending.empty()},
-                                {fmt::format("{:.1f}", rate_in(seen)), "bound a second"},
-                                {explain::percent(total.share_of("cpu")), "CPU requested"},
-                                {explain::percent(total.share_of("memory")), "memory requested"}});
+  std::vector<explain::figure> figures{{std::to_string(total.nodes), "nodes"},
+                                       {whole(reading(seen, metrics::cache_size, "pods")), "pods placed"},
+                                       {std::to_string(pending.size()), "pods pending", !pending.empty()},
+                                       {fmt::format("{:.1f}", rate_in(seen)), "bound a second"}};
+  std::ranges::copy(explain::use_figures(total), std::back_inserter(figures));
+  auto body = explain::figures(figures);
   body += seen.shadow
             ? markup::of(R"(<div class="pair">{}{}</div>)", shadow_section(*seen.shadow), rate_section(seen))
             : markup::of(R"(<div class="pair"><div>{}{}</div>{}</div>)", queue_section(seen),
@@ -176,6 +178,9 @@ std::string status_page(const snapshot& seen) {
     body += section("queues", "Queues: share and use", explain::queue_table(seen.queues));
   body += section("map", "Use by node", explain::node_map(use));
   body += section("zones", "Use by zone", explain::zone_bars(use, nullptr));
+  if (total.load_share_of("cpu"))
+    body +=
+      section("load", "The busiest nodes", explain::node_bars(use, nullptr, explain::node_order::by_load));
   body += decision_section(seen);
   std::vector<std::string> names;
   for (const auto& each : seen.profiles->all)

@@ -1,6 +1,7 @@
 #include "usher/actors/coordinator/coordinator.hpp"
 
 #include "usher/model/base/metrics.hpp"
+#include "usher/plugins/indexes/load/node_loads.hpp"
 
 #include <algorithm>
 
@@ -10,6 +11,13 @@ namespace {
 /// Pods are popped a batch at a time, once the binder's window has room for them all. So a more urgent pod
 /// that arrives waits behind one window at most.
 constexpr std::size_t pods_a_request = 32;
+
+/// Until a sample of load may expire, which changes a node though nothing has arrived.
+std::optional<model::duration> time_to_expiry(const plugins::node_table& cluster) {
+  const auto* loads = cluster.index_if_built<plugins::node_loads>();
+  const auto due = loads != nullptr ? loads->next_expiry() : std::nullopt;
+  return due ? std::optional{*due - cluster.time()} : std::nullopt;
+}
 
 } // namespace
 
@@ -74,6 +82,8 @@ coordinator::outbox coordinator::advance() {
   cycle_.resume_gang(may_schedule());
   if (!cycle_.freezes_cache()) {
     out.batches_applied = apply_arrivals();
+    if (const auto wait = time_to_expiry(peers_.cache.nodes()); wait && *wait <= model::duration::zero())
+      peers_.publish_changes();
     peers_.shards.rebalance();
     if (is_in_charge())
       upkeep_.update_reservations();
@@ -166,6 +176,14 @@ std::optional<messages::queue_request> coordinator::next_queue_request() {
                                    is_scheduling || (may_schedule() && !upkeep_.deferred.empty()));
 }
 
+std::optional<model::instant> coordinator::next_deadline() const {
+  if (!has_timers_ || !is_in_charge() || cycle_.freezes_cache())
+    return std::nullopt;
+  const auto soonest = upkeep_.next_deadline();
+  const auto wait = time_to_expiry(peers_.cache.nodes());
+  return wait ? std::min(peers_.meter.now() + *wait, soonest.value_or(model::instant::max())) : soonest;
+}
+
 bool coordinator::is_idle() const {
   const bool has_work = !has_lists() || waiting_pod_ || !batches_.empty() || !cycle_.is_idle() ||
                         peers_.queue.waiting_since() || !peers_.queue.popped().empty() ||
@@ -211,6 +229,8 @@ model::readings coordinator::measure() const {
   overfills_.add_to(result);
   upkeep_.add_to(result);
   lists_.add_to(result, peers_.meter.now());
+  if (const auto* loads = cache.nodes().index_if_built<plugins::node_loads>())
+    loads->add_to(result, cache.nodes());
   const auto [bound, assumed] = cache.count_pods();
   result.add(metrics::cache_size, {"nodes"}, cache.nodes().node_count());
   result.add(metrics::cache_size, {"pods"}, bound + assumed);

@@ -63,9 +63,7 @@ public:
   /// When `advance` has to run, to log that a list is still missing.
   std::optional<model::instant> warning_due_at() const { return lists_.warning_due_at(); }
   /// When it has to run to end a reservation, or for other work on gangs and queues. Ask after `advance`.
-  std::optional<model::instant> next_deadline() const {
-    return has_timers_ && is_in_charge() && !cycle_.freezes_cache() ? upkeep_.next_deadline() : std::nullopt;
-  }
+  std::optional<model::instant> next_deadline() const;
   /// The newest ones, which it may have yet to adopt.
   const plugins::profiles_ptr& profiles() const {
     return next_config_ ? next_config_->profiles : peers_.cache.profiles();

@@ -59,7 +59,7 @@ private:
   template <class Visitor>
   static void for_each_slot(const plugins::interest_list& interests, Visitor visit) {
     for (const auto& each : interests)
-      plugins::for_each_bit(each.events & plugins::event::any,
+      plugins::for_each_bit(each.events & (plugins::event::any | plugins::event::load_fell),
                             [&](std::uint32_t kind) { visit(model::mix(each.key, kind), kind); });
   }
 

@@ -33,6 +33,7 @@ void shadow::receive(const messages::cluster_changes& batch) {
   lists_.note_arrival(batch);
   settle();
   started_at_ = clock_();
+  cache_.set_time(std::chrono::system_clock::now());
   for (const auto& update : batch.updates) {
     ++updates_;
     if (const auto* pod = std::get_if<model::update<model::pod>>(&update)) {

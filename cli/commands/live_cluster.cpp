@@ -164,7 +164,10 @@ apiclient::response live_cluster::get(const std::string& target) {
     };
     client_->send({{"GET", target}, apiclient::lane::express, on_result, {}, std::chrono::seconds{70}});
     auto got = promise->get_future().get();
-    if ((got.status != 429 && got.status != 502 && got.status != 503) || tries == most_tries)
+    // A metrics server stays down for longer than is worth waiting, and the answer can do without it.
+    const bool is_down =
+      (got.status == 502 || got.status == 503) && !target.starts_with("/apis/metrics.k8s.io/");
+    if ((got.status != 429 && !is_down) || tries == most_tries)
       return got;
     pause_after(tries);
   }
@@ -255,6 +258,25 @@ finding live_cluster::list(const model::read_kind& kind, const std::string& sele
     if (token.empty())
       return finding::served;
   }
+}
+
+void live_cluster::list_if_possible(const model::declared_kind& kind,
+                                    const model::document_handler& on_document, progress_bar& progress) {
+  const model::provenance from{"the cluster at " + address_};
+  const auto& names = kind.names;
+  std::vector<model::document> items;
+  try {
+    list(
+      {names.api_version, names.kind, names.plural}, "",
+      [&](const model::field& item) {
+        items.push_back(model::document{item, std::string{names.kind}, from}.kept());
+      },
+      progress);
+  } catch (const input_error& error) {
+    log_.info(1, "{}", error.what());
+    return;
+  }
+  std::ranges::for_each(items, on_document);
 }
 
 std::vector<const model::declared_kind*> live_cluster::list(const kind_filter& is_wanted,

@@ -44,6 +44,10 @@ public:
                                                 std::span<const model::declared_kind> custom,
                                                 const model::file_listener& listener, progress_bar& progress);
 
+  /// For a kind that nothing needs. If it cannot be listed, that is only logged.
+  void list_if_possible(const model::declared_kind& kind, const model::document_handler& on_document,
+                        progress_bar& progress);
+
 private:
   using item_handler = std::function<void(const model::field&)>;
 

@@ -39,7 +39,9 @@ public:
   explain::simulation run(bool shows_use) {
     const auto started_at = now();
     const auto use = [&] {
-      return shows_use ? explain::usage{cluster(), input_.pool_label} : explain::usage{};
+      return shows_use ? explain::usage{cluster(), input_.pool_label}.with_loads(
+                           cluster(), *scheduler_.settings.profiles)
+                       : explain::usage{};
     };
     played_.play([&] { result_.before = use().of_first(input_.node_count); });
     result_.seconds = now() - started_at;

@@ -6,6 +6,7 @@
 #include "usher/explain/manifests/snapshot_contents.hpp"
 #include "usher/explain/workloads/template_identity.hpp"
 #include "usher/model/formats/yaml.hpp"
+#include "usher/plugins/indexes/load/samples.hpp"
 
 #include <boost/json/serialize.hpp>
 
@@ -29,6 +30,13 @@ model::decode_options decoding_for(const options& given, config::kube_version ve
                   model::quoted(entry.name));
   }
   return profiles->decoding;
+}
+
+/// Samples of load are kept for any profiles, so that one with MeasuredLoad can be tried on any snapshot.
+model::kind_list unread_metrics(const model::decode_options& decoding) {
+  auto kinds = plugins::metrics_kinds();
+  std::erase_if(kinds, [&](const auto& each) { return decoding.kinds.find(each.id) != nullptr; });
+  return kinds;
 }
 
 class snapshot_writer {
@@ -93,9 +101,10 @@ private:
   }
 
   const model::declared_kind* custom_kind_of(const model::document& source) const {
-    for (const auto& kind : decoding_.kinds.custom())
-      if (source.within([&] { return is_of_kind(source, kind); }))
-        return &kind;
+    for (const auto kinds : {decoding_.kinds.custom(), std::span<const model::declared_kind>{metrics_}})
+      for (const auto& kind : kinds)
+        if (source.within([&] { return is_of_kind(source, kind); }))
+          return &kind;
     return nullptr;
   }
 
@@ -117,6 +126,7 @@ private:
   }
 
   model::decode_options decoding_;
+  model::kind_list metrics_ = unread_metrics(decoding_);
   snapshot_contents kept_;
   std::string release_;
   model::logger log_;
@@ -148,12 +158,15 @@ int snapshot(const options& given, const model::logger& log) {
     },
     [&](std::size_t bytes, std::size_t total) { progress.show("reading", bytes >> 20, total >> 20, "MiB"); }};
   std::vector<const model::declared_kind*> unlisted;
-  if (server)
+  if (server) {
     unlisted =
       server->list([](const auto& /*any*/) { return true; }, live_cluster::finished_pods::also_unowned,
                    decoding.kinds.custom(), listener, progress);
-  else
+    for (const auto& kind : unread_metrics(decoding))
+      server->list_if_possible(kind, listener.on_document, progress);
+  } else {
     read_files(given.files, listener);
+  }
   writer.finish(unlisted);
   return succeeded;
 }

@@ -194,7 +194,8 @@ private:
     model::extras kept;
     model::kind_list kinds;
     for (auto& config : configs_) {
-      const auto enabled = features_of(given_, version);
+      auto enabled = features_of(given_, version);
+      enabled.is_recorded = !result_.is_live;
       if (given_.command == command::explain && !config.extenders.empty())
         result_.armed_profiles = settings_of(given_, config, enabled, {}).profiles;
       auto unasked = disarm(config);

@@ -5,6 +5,7 @@
 #include "usher/model/base/logger.hpp"
 #include "usher/model/pod_request.hpp"
 #include "usher/plugins/gangs/gang_plugin.hpp"
+#include "usher/plugins/indexes/load/node_loads.hpp"
 #include "usher/plugins/runtime/failure.hpp"
 #include "usher/plugins/runtime/plain_loop.hpp"
 #include "usher/plugins/runtime/policies.hpp"
@@ -81,6 +82,17 @@ struct gang_explanation {
   std::vector<std::string> reserved_nodes;
 };
 
+/// What MeasuredLoad has gone by.
+struct load_explanation {
+  struct of_node {
+    plugins::load_report report;
+    plugins::cpu_and_memory allocatable;
+  };
+
+  plugins::pod_estimate estimate;
+  std::map<std::string, of_node> nodes;
+};
+
 struct explanation {
   request asked;
   const plugins::profile* profile = nullptr;
@@ -97,6 +109,7 @@ struct explanation {
   std::optional<gang_explanation> gang;
   bool is_held_by_gang = false; ///< Then the remedies are the gang's.
   std::optional<plugins::tenant_standing> queue;
+  std::optional<load_explanation> load;
 
   /// Within the gang's domain, if there is one.
   plugins::attempt attempt_for(model::pod_ptr pod, const plugins::node_table& cluster) const;

@@ -5,6 +5,7 @@
 #include "usher/explain/causes/inspection.hpp"
 #include "usher/explain/pod/gang_dry_run.hpp"
 #include "usher/explain/pod/gang_line.hpp"
+#include "usher/explain/pod/load_output.hpp"
 #include "usher/explain/pod/preconditions.hpp"
 #include "usher/explain/pod/unasked_extenders.hpp"
 #include "usher/explain/remedies/node_models.hpp"
@@ -12,6 +13,7 @@
 #include "usher/explain/sandbox/node_copy.hpp"
 #include "usher/model/formats/field.hpp"
 #include "usher/model/objects/group_membership.hpp"
+#include "usher/plugins/fragmentation/device_requests.hpp"
 #include "usher/plugins/runtime/guard.hpp"
 #include "usher/scheduling/cycle/pod_cycle.hpp"
 #include "usher/scheduling/cycle/run_to_end.hpp"
@@ -80,6 +82,7 @@ void judge(explanation& into, const model::pod_ptr& pod, const std::optional<plu
     into.failure = *held;
   }
   std::ranges::sort(into.ranking.feasible, &plugins::candidate::beats);
+  into.load = explain_load(*into.profile, *pod, nodes);
 }
 
 void explain_pod(explanation& into, const model::pod_ptr& pod, const std::optional<plugins::failure>& held,
@@ -200,8 +203,10 @@ explanation explain(const request& asked, const plugins::profiles_ptr& profiles,
   const preconditions before{
     asked, is_bound ? std::make_shared<const model::pod>(as_pending(*asked.pod)) : asked.pod, *profiles};
   const auto& pod = before.pod();
+  cluster.nodes(); // The pod's own sample of load is matched with it while it is on its node.
   cluster.remove(pod->uid, asked.pod->node_name);
-  if (pod->job() != nullptr) { // So that it counts in its queue.
+  if (pod->job() != nullptr ||
+      plugins::may_want_devices(*pod)) { // So that it counts in its queue, and in the mix.
     const bool is_known = !is_bound && profiles->of(*asked.pod) != nullptr &&
                           std::ranges::count(asked.others, pod->uid, &model::pod::uid) > 0;
     cluster.apply(plugins::pending_change{is_known ? asked.pod : nullptr, pod});

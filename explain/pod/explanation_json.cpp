@@ -1,4 +1,5 @@
 #include "usher/explain/pod/explanation_output.hpp"
+#include "usher/explain/pod/load_output.hpp"
 
 #include <boost/json/value.hpp>
 
@@ -30,6 +31,10 @@ json::array nodes_of(const explanation& what) {
        {"feasible", false},
        {"plugin", each.plugins == 0 ? "" : what.profile->name_of(std::countr_zero(each.plugins))},
        {"reasons", strings(each.verdict.reasons)}});
+  if (what.load)
+    for (auto& each : nodes)
+      each.as_object()["load"] =
+        to_json(what.load->nodes.at(std::string{each.at("name").as_string()}).report);
   return nodes;
 }
 
@@ -119,6 +124,8 @@ json::value to_json(const explanation& what) {
                       {"preemption", preemption_of(what)}};
   if (!what.asked.pod->node_name.empty())
     answer["boundTo"] = what.asked.pod->node_name;
+  if (what.load)
+    answer["estimate"] = to_json(what.load->estimate);
   if (what.gang)
     answer["gang"] = gang_of(*what.gang);
   if (what.queue) {

@@ -1,5 +1,6 @@
 #include "usher/explain/pod/explanation_output.hpp"
 #include "usher/explain/pod/line_text.hpp"
+#include "usher/explain/pod/load_output.hpp"
 #include "usher/explain/text/text_table.hpp"
 #include "usher/model/base/printable.hpp"
 #include "usher/model/words.hpp"
@@ -36,6 +37,8 @@ public:
       say_whole("", queue_text(*what_.queue));
     if (!what_.node.empty() && (what_.asked.node.empty() || what_.fits()))
       points();
+    if (what_.load)
+      loads(*what_.load);
     causes();
     if (what_.is_held_by_gang)
       gang_preemption(*what_.gang);
@@ -216,6 +219,20 @@ private:
     for (const auto& each : what_.ranking.feasible)
       all.add({each.node, model::counted(each.total, "point")});
     out_ += '\n' + all.text("  ");
+  }
+
+  /// Of the nodes whose points are shown, or with -o wide of all.
+  void loads(const load_explanation& load) {
+    std::vector<std::string> names;
+    if (!what_.asked.node.empty())
+      names = {what_.asked.node};
+    else if (is_wide_)
+      std::ranges::transform(load.nodes, std::back_inserter(names),
+                             [](const auto& each) { return each.first; });
+    else if (!what_.node.empty())
+      std::ranges::transform(top_nodes(), std::back_inserter(names), &plugins::candidate::node);
+    if (!names.empty())
+      out_ += '\n' + load_text(load, names);
   }
 
   std::string rules_of(std::span<const plugins::obstacle> found, std::size_t most_lines) const {

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t most_squares = 20'000;
 constexpr std::size_t most_rows = 50;
+constexpr std::size_t most_busy_nodes = 10;
 constexpr std::size_t map_width = 1100;
 constexpr std::size_t bar_width = 110;
 
@@ -24,6 +25,11 @@ std::string shade_of(const use& node) {
                                   : fmt::format("l{}", 1 + static_cast<int>(share * 4));
 }
 
+std::string load_in_words(const use& node) {
+  const auto cpu = node.load_share_of("cpu"), memory = node.load_share_of("memory");
+  return cpu && memory ? fmt::format("; uses CPU {}, memory {}", percent(*cpu), percent(*memory)) : "";
+}
+
 markup squares(std::span<const use* const> nodes, std::size_t pitch, std::size_t step) {
   const auto per_row = map_width / pitch;
   markup all;
@@ -31,10 +37,11 @@ markup squares(std::span<const use* const> nodes, std::size_t pitch, std::size_t
   for (std::size_t i = 0; i < nodes.size(); i += step, ++count) {
     const auto& node = *nodes[i];
     all += markup::of(R"(<rect class="{0}" x="{1}" y="{2}" width="{3}" height="{3}" rx="2">)"
-                      "<title>{4}: CPU {5}, memory {6}, {7}{8}</title></rect>\n",
+                      "<title>{4}: CPU {5}, memory {6}, {7}{8}{9}</title></rect>\n",
                       shade_of(node), count % per_row * pitch + 1, count / per_row * pitch + 1, pitch - 2,
                       node.name, percent(node.share_of("cpu")), percent(node.share_of("memory")),
-                      model::counted(node.requested.pods, "pod"), node.cordoned > 0 ? ", cordoned" : "");
+                      model::counted(node.requested.pods, "pod"), node.cordoned > 0 ? ", cordoned" : "",
+                      load_in_words(node));
   }
   return markup::of(
     R"(<svg class="wide" viewBox="0 0 {} {}" role="img" aria-label="Use of each node">{}</svg>)", map_width,
@@ -76,19 +83,36 @@ markup bar(const use& now, const use* before, const std::string& resource) {
                 : markup::of("{}", percent(share)));
 }
 
+markup load_bar(const use& now, const use* before, const std::string& resource) {
+  if (!now.load_share_of(resource))
+    return markup::of(R"(<span class="faint">no sample</span>)");
+  const auto as_requests = [](const use& which) {
+    return use{.offered = which.measured, .requested = which.load};
+  };
+  const auto earlier = as_requests(before != nullptr && before->load_share_of(resource) ? *before : now);
+  return bar(as_requests(now), &earlier, resource);
+}
+
 /// `lead` gives the cells before the bars.
 template <class Lead, class Earlier>
 markup bars(std::vector<std::string> headings, const usage& cluster, std::span<const use> rows, Lead lead,
             Earlier earlier) {
   const auto resources = cluster.scarce_resources();
-  for (const auto& name : resources)
+  const auto total = cluster.total();
+  for (const auto& name : resources) {
     headings.push_back(name == "cpu" ? "CPU requested" : name == "memory" ? "Memory requested" : name);
+    if (total.load_share_of(name))
+      headings.emplace_back(name == "cpu" ? "CPU used" : "Memory used");
+  }
   html_table table{std::move(headings)};
   const auto shown = rows.first(std::min(rows.size(), most_rows));
   for (const auto& each : shown) {
     std::vector<markup> cells = lead(each);
-    for (const auto& name : resources)
+    for (const auto& name : resources) {
       cells.push_back(bar(each, earlier(each), name));
+      if (total.load_share_of(name))
+        cells.push_back(load_bar(each, earlier(each), name));
+    }
     table.add_row(cells);
   }
   return table.finish("There are no nodes.", rows.size() - shown.size());
@@ -130,9 +154,15 @@ markup zone_bars(const usage& now, const usage* before) {
     });
 }
 
-markup node_bars(const usage& now, const usage* before) {
+markup node_bars(const usage& now, const usage* before, node_order order) {
   auto nodes = now.nodes();
-  std::ranges::stable_sort(nodes, {}, [](const use& each) { return -each.fullness(); });
+  std::ranges::stable_sort(nodes, std::greater{}, [&](const use& each) {
+    return order == node_order::by_requests
+             ? each.fullness()
+             : std::max(each.load_share_of("cpu"), each.load_share_of("memory")).value_or(-1);
+  });
+  if (order == node_order::by_load)
+    nodes.resize(std::min(nodes.size(), most_busy_nodes));
   return bars(
     {"Node", "Zone", ">Pods"}, now, nodes,
     [&](const use& node) {
@@ -143,6 +173,16 @@ markup node_bars(const usage& now, const usage* before) {
                          markup::of("{}", node.zone), markup::of("{}", node.requested.pods)};
     },
     [&](const use& node) { return before != nullptr ? before->find(node.name) : nullptr; });
+}
+
+std::vector<figure> use_figures(const use& total) {
+  std::vector<figure> all;
+  for (const auto& [resource, name] : {std::pair{"cpu", "CPU"}, {"memory", "memory"}}) {
+    all.push_back({percent(total.share_of(resource)), fmt::format("{} requested", name)});
+    if (const auto load = total.load_share_of(resource))
+      all.push_back({percent(*load), fmt::format("{} used", name)});
+  }
+  return all;
 }
 
 markup column_chart(std::span<const std::uint32_t> counts, std::string_view label) {

@@ -31,9 +31,8 @@ markup summary_of(const simulation& run) {
   std::vector<figure> all{{std::to_string(run.placed.size()), "placed"},
                           {std::to_string(run.pending.size()), "pending", !run.pending.empty()},
                           {std::to_string(run.preempted.size()), "preempted", !run.preempted.empty()},
-                          {std::to_string(total.nodes - total.cordoned), "schedulable nodes"},
-                          {percent(total.share_of("cpu")), "CPU requested"},
-                          {percent(total.share_of("memory")), "memory requested"}};
+                          {std::to_string(total.nodes - total.cordoned), "schedulable nodes"}};
+  std::ranges::copy(use_figures(total), std::back_inserter(all));
   if (run.headroom)
     all.push_back({std::to_string(run.headroom->replicas), "more replicas fit"});
   return figures(all);
@@ -86,6 +85,8 @@ markup details_of(const simulation_report& all, const simulation& run, const std
   if (all.runs.size() > 1)
     return body;
   body += part("nodes", "The fullest nodes", node_bars(run.after, &run.before));
+  if (run.after.total().load_share_of("cpu"))
+    body += part("load", "The busiest nodes", node_bars(run.after, &run.before, node_order::by_load));
   if (!run.preempted.empty())
     body += part("preempted", "Preempted",
                  table_of({"Pod", "Node", "By"}, run.preempted, [](auto& table, const auto& each) {

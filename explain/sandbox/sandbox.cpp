@@ -13,7 +13,7 @@ sandbox::experiment::~experiment() { // NOLINT(bugprone-exception-escape)
   --box_.experiments_;
 }
 
-sandbox::sandbox(const model::manifests& cluster, const plugins::profile_set& profiles) {
+sandbox::sandbox(const model::manifests& cluster, const plugins::profile_set& profiles) : sandbox(profiles) {
   for (const auto& each : cluster.nodes)
     put(each);
   for (const auto& pod : cluster.pods) {

@@ -23,6 +23,8 @@ public:
   };
 
   sandbox() = default;
+  /// An empty one for these profiles.
+  explicit sandbox(const plugins::profile_set& profiles) { profiles.prepare_table(table_); }
   /// As a scheduler with these profiles would have it.
   sandbox(const model::manifests& cluster, const plugins::profile_set& profiles);
 

@@ -1,7 +1,9 @@
 #include "usher/explain/simulation/usage.hpp"
 
 #include "usher/explain/cluster/drain.hpp"
+#include "usher/explain/sandbox/sandbox.hpp"
 #include "usher/explain/simulation/node_pools.hpp"
+#include "usher/plugins/indexes/load/load_account.hpp"
 
 #include <fmt/core.h>
 
@@ -19,6 +21,8 @@ void add_to(use& sum, const use& node) {
     return;
   sum.offered += node.offered;
   sum.requested += node.requested;
+  sum.load += node.load;
+  sum.measured += node.measured;
 }
 
 } // namespace
@@ -27,6 +31,12 @@ double use::share_of(std::string_view resource) const {
   return offered[resource] == 0
            ? 0
            : static_cast<double>(requested[resource]) / static_cast<double>(offered[resource]);
+}
+
+std::optional<double> use::load_share_of(std::string_view resource) const {
+  if (measured[resource] == 0)
+    return std::nullopt;
+  return static_cast<double>(load[resource]) / static_cast<double>(measured[resource]);
 }
 
 double use::fullness() const {
@@ -71,6 +81,25 @@ void usage::count_devices(std::span<const model::object_ptr> objects) {
       if (const auto found = by_pool.find({device.driver, device.pool});
           found != by_pool.end() && seen.emplace(device.driver, device.pool, device.device).second)
         found->second->requested.add(device.driver + "/devices", 1);
+  }
+}
+
+usage usage::with_loads(const model::cluster_state& cluster, const plugins::profile_set& profiles) && {
+  if (!nodes_.empty() && profiles.decoding.kinds.find(model::kind_of<plugins::node_metrics>()) != nullptr) {
+    sandbox copy{cluster.contents(), profiles};
+    copy.set_time(std::chrono::system_clock::now());
+    for (const auto& row : copy.nodes().rows())
+      if (const auto load = measured_load_of(row))
+        set_load(row.node->name, *load);
+  }
+  return std::move(*this);
+}
+
+void usage::set_load(const std::string& node, plugins::cpu_and_memory load) {
+  if (const auto found = by_name_.find(node); found != by_name_.end()) {
+    auto& own = nodes_[found->second];
+    own.load = {.cpu = load.cpu, .memory = load.memory};
+    own.measured = {.cpu = own.offered.cpu, .memory = own.offered.memory};
   }
 }
 

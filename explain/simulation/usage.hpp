@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/explain/state/cluster_state.hpp"
+#include "usher/plugins/runtime/profile.hpp"
 
 #include <unordered_map>
 
@@ -16,7 +17,12 @@ struct use {
   model::resource_list requested;
   std::string pool;
   bool has_workload = false; ///< It has a pod that is neither static nor a DaemonSet's.
+  /// The load of the nodes that are measured, and what those offer. Both have only cpu and memory.
+  model::resource_list load;
+  model::resource_list measured;
 
+  /// Nothing unless it is measured.
+  std::optional<double> load_share_of(std::string_view resource) const;
   /// From 0 to 1, unless it is overcommitted.
   double share_of(std::string_view resource) const;
   /// That of the resource that is fullest.
@@ -28,11 +34,14 @@ public:
   usage() = default;
   /// A node's own devices count as the resource `DRIVER/devices`. `pool_label` may be empty.
   usage(const model::cluster_state& cluster, const std::string& pool_label);
+  /// Adds the load that the profiles would go by, if one of them has MeasuredLoad.
+  usage with_loads(const model::cluster_state& cluster, const plugins::profile_set& profiles) &&;
   /// Without the nodes that have been added after those.
   usage of_first(std::size_t count) &&;
 
   void add(const model::node& node);
-  /// Passes over a node that is not known.
+  /// These two pass over a node that is not known.
+  void set_load(const std::string& node, plugins::cpu_and_memory load);
   void charge(const std::string& node, const model::pod& pod);
 
   const std::vector<use>& nodes() const { return nodes_; }

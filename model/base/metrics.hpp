@@ -193,6 +193,13 @@ inline constexpr metric writes_fenced{"usher_writes_fenced_total", counter,
 inline constexpr metric leading{"leader_election_master_status", gauge,
   "1 on the holder of the Lease, and 0 on a standby.", {"name"}};
 
+// -- Measured load -----------------------------------------------------------------------------------------
+
+inline constexpr metric load_samples{"usher_load_sample_nodes", gauge,
+  "Nodes, by whether their sample of load is fresh, expired or missing.", {"state"}};
+inline constexpr metric load_sample_age{"usher_load_newest_sample_age_seconds", gauge,
+  "The age of the newest sample of any node. It is absent while there is none."};
+
 // -- The process -------------------------------------------------------------------------------------------
 
 inline constexpr metric reloads{"usher_config_reloads_total", counter,

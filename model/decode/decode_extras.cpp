@@ -70,6 +70,8 @@ void decode_extras(const field& source, const extras& kept, pod& into) {
     return;
 
   auto details = decode_details(source);
+  details.started_at_unknown_time =
+    !is_pending && into.started_at == INT64_MAX && source["status"]["phase"].text() != "Pending";
   const auto names_one_of = [&](const name_set& resources) {
     return is_pending && std::ranges::any_of(details.extended_resources,
                                              [&](const auto& name) { return resources.contains(name); });

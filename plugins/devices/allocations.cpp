@@ -32,7 +32,7 @@ model::allocated_device result_for(const model::object& claim, std::size_t posit
     result.conditions = item.device->conditions;
   if (item.is_shareable) {
     for (const auto& capacity : item.device->capacity)
-      result.consumed.push_back({capacity.name, share_of(capacity, demand).value_or(0)});
+      result.consumed.push_back({capacity.name, share_of(capacity, demand.capacity).value_or(0)});
     result.share_id = share_id(claim, position, result);
   }
   return result;

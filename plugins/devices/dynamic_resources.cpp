@@ -165,7 +165,9 @@ std::optional<signature> dynamic_resources::filter_signature(const model::pod& /
 
 state dynamic_resources::choose(const subject& who, const node_info& node) const {
   const auto& plan = who.note.as<claim_plan>();
-  return plan.needs_devices() ? state::of(who.nodes.index<node_searches>().allocations(plan, node)) : state{};
+  return plan.needs_devices()
+           ? state::of(who.nodes.index<node_searches>().allocations(plan, node, who.preferred_devices))
+           : state{};
 }
 
 // -- PostFilter ---------------------------------------------------------------------------------------------

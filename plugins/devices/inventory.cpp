@@ -1,5 +1,7 @@
 #include "usher/plugins/devices/inventory.hpp"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <algorithm>
 
 namespace usher::plugins {
@@ -184,7 +186,8 @@ bool inventory::is_large_enough(const offer& item, const model::device_demand& d
 bool inventory::has_a_share_left(const offer& item, const model::device_demand& demand) {
   for (std::size_t i = 0; i < item.used.size(); ++i) {
     const auto& capacity = item.device->capacity[i];
-    if (const auto share = share_of(capacity, demand); !share || item.used[i] + *share > capacity.milli)
+    if (const auto share = share_of(capacity, demand.capacity);
+        !share || item.used[i] + *share > capacity.milli)
       return false;
   }
   return true;
@@ -209,9 +212,38 @@ void inventory::put_back(offer& item, const model::device_demand& demand) {
     draw_counters(item, -1);
 }
 
+bool inventory::prefer(std::span<const model::device* const> devices) {
+  boost::unordered_flat_map<const model::device*, std::size_t> places;
+  for (const auto* each : devices)
+    places.try_emplace(each, places.size());
+  const auto rank = [&](const offer& item) {
+    const auto found = places.find(item.device);
+    return std::pair{item.device->has_binding_conditions, found == places.end() ? SIZE_MAX : found->second};
+  };
+  if (std::ranges::is_sorted(offers_, {}, rank))
+    return false;
+  std::ranges::stable_sort(offers_, {}, rank);
+  return true;
+}
+
+const model::counter_set* inventory::counters_of(const offer& item) const {
+  if (item.device->consumes.empty())
+    return nullptr;
+  const auto& name = item.device->consumes.front().name;
+  const auto* found = find_named(item.slice->counters, name);
+  for (const auto* other : pools_[item.pool])
+    found = found != nullptr ? found : find_named(other->counters, name);
+  return found;
+}
+
+model::int128 inventory::drawn_of(const model::named_amount& counter) const {
+  const auto found = drawn_.find(&counter);
+  return found == drawn_.end() ? 0 : found->second;
+}
+
 void inventory::draw_capacity(offer& item, const model::device_demand& demand, int sign) {
   for (std::size_t i = 0; i < item.used.size(); ++i)
-    item.used[i] += model::int128{sign} * share_of(item.device->capacity[i], demand).value_or(0);
+    item.used[i] += model::int128{sign} * share_of(item.device->capacity[i], demand.capacity).value_or(0);
 }
 
 bool inventory::draw_counters(const offer& item, int sign) {
@@ -230,9 +262,9 @@ bool inventory::draw_counters(const offer& item, int sign) {
 }
 
 std::optional<std::int64_t> share_of(const model::device_capacity& capacity,
-                                     const model::device_demand& demand) {
+                                     const std::vector<model::named_amount>& requests) {
   const auto& policy = capacity.policy;
-  const auto* wanted = find_named(demand.capacity, capacity.name);
+  const auto* wanted = find_named(requests, capacity.name);
   if (wanted == nullptr)
     return policy.fallback.value_or(capacity.milli);
   if (!policy.choices.empty()) {

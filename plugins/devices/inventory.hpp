@@ -48,6 +48,15 @@ public:
   bool take(offer& item, const model::device_demand& demand);
   void put_back(offer& item, const model::device_demand& demand);
 
+  /// Puts these devices first, in this order, but none that has binding conditions before one that has not.
+  /// Returns whether the order has changed. Nothing may have been taken yet.
+  bool prefer(std::span<const model::device* const> devices);
+
+  /// The counters that a device's first counter set has, which is null if it draws on none.
+  const model::counter_set* counters_of(const offer& item) const;
+  /// What the devices in use have drawn of one of those.
+  model::int128 drawn_of(const model::named_amount& counter) const;
+
 private:
   using slice_list = std::vector<const model::resource_slice*>;
 
@@ -68,8 +77,9 @@ private:
   std::string repeated_device_;
 };
 
-/// What a demand takes of one capacity of a shareable device. Nothing if the policy forbids it.
+/// What a demand with these requests takes of one capacity of a shareable device. Nothing if the policy
+/// forbids it.
 std::optional<std::int64_t> share_of(const model::device_capacity& capacity,
-                                     const model::device_demand& demand);
+                                     const std::vector<model::named_amount>& requests);
 
 } // namespace usher::plugins

@@ -9,6 +9,8 @@ namespace {
 /// Nothing is kept of an attempt that takes less, so the usual pod pays nothing for it.
 constexpr model::duration worth_remembering = std::chrono::milliseconds{50};
 
+constexpr model::duration longest_second_search = std::chrono::milliseconds{100};
+
 std::span<const pool_ptr> pools_of(const node_info& node) {
   return node.local_objects ? node.local_objects->pools : std::span<const pool_ptr>{};
 }
@@ -130,13 +132,24 @@ std::vector<std::size_t> node_searches::choices(const claim_plan& plan, const no
   return positions;
 }
 
-std::vector<model::allocation> node_searches::allocations(const claim_plan& plan, const node_info& node) {
+std::vector<model::allocation> node_searches::allocations(const claim_plan& plan, const node_info& node,
+                                                          std::span<const model::device* const> preferred) {
   turn_to(plan);
   auto amounts = inventory_of(plan, node);
   const auto found = recall_or_search(plan, node, amounts, search_allowance::longest_timeout);
-  return found.verdict.passed()
-           ? allocations_of(order_on(plan, *node.node), found, node.node->name, plan.enabled)
-           : std::vector<model::allocation>{};
+  if (!found.verdict.passed())
+    return {};
+  const auto& order = order_on(plan, *node.node);
+  if (!preferred.empty()) {
+    if (auto reordered = inventory_of(plan, node); reordered.prefer(preferred)) {
+      search_clock clock{longest_second_search, std::ref(now_)};
+      const auto better = find_devices(order, {reordered, plan.enabled, selectors_, clock});
+      if (better.verdict.passed() &&
+          std::ranges::equal(better.requests, found.requests, {}, &met_request::choice, &met_request::choice))
+        return allocations_of(order, better, node.node->name, plan.enabled);
+    }
+  }
+  return allocations_of(order, found, node.node->name, plan.enabled);
 }
 
 device_solution node_searches::recall_or_search(const claim_plan& plan, const node_info& node,

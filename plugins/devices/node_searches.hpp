@@ -19,7 +19,9 @@ public:
   /// For each request that has choices, the position of the one that is met. None if there is no solution.
   std::vector<std::size_t> choices(const claim_plan& plan, const node_info& node);
   /// For a node that has passed, even if the attempt's time has run out since. None if it fails all the same.
-  std::vector<model::allocation> allocations(const claim_plan& plan, const node_info& node);
+  /// It takes the `preferred` devices first, if that is quick and meets the same entries of `firstAvailable`.
+  std::vector<model::allocation> allocations(const claim_plan& plan, const node_info& node,
+                                             std::span<const model::device* const> preferred = {});
 
   void use_clock(model::clock now) { now_ = std::move(now); }
   const search_memory& memory() const { return memory_; }

@@ -53,10 +53,11 @@ struct object_change {
   const model::object_key& key() const { return (after ? after : before)->key; }
 };
 
-/// It follows from changes of the other kinds, and wakes no pod by itself.
+/// It follows from changes of the other kinds, or from the time.
 struct local_objects_change {
   std::string node;
   local_objects_ptr after;
+  bool load_fell = false; ///< From above some profile's limit to below it. Only then does this wake pods.
 };
 
 using change =
@@ -77,11 +78,12 @@ inline constexpr event_set placed_pod_updated = 1 << 4;
 inline constexpr event_set placed_pod_removed = 1 << 5;
 inline constexpr event_set pending_pod_added = 1 << 6;
 inline constexpr event_set object_changed = 1 << 7;
-inline constexpr std::size_t kinds = 8;
+inline constexpr event_set load_fell = 1 << 8; ///< It is not among `any`.
+inline constexpr std::size_t kinds = 9;
 
 inline constexpr event_set any_node = node_added | node_updated | node_removed;
 inline constexpr event_set any_placed_pod = placed_pod_added | placed_pod_updated | placed_pod_removed;
-inline constexpr event_set any = (1 << kinds) - 1;
+inline constexpr event_set any = any_node | any_placed_pod | pending_pod_added | object_changed;
 } // namespace event
 
 /// One bit, or none for a change that cannot help any other pod.
@@ -97,7 +99,9 @@ inline event_set event_of(const change& what) {
   }
   if (const auto* pending = std::get_if<pending_change>(&what))
     return pending->before ? 0 : event::pending_pod_added;
-  return std::holds_alternative<object_change>(what) ? event::object_changed : 0;
+  if (const auto* local = std::get_if<local_objects_change>(&what))
+    return local->load_fell ? event::load_fell : 0;
+  return event::object_changed;
 }
 
 } // namespace usher::plugins

@@ -53,6 +53,8 @@ struct features {
   bool announces_victims = false;  ///< In the message of a pod that preempts.
   bool node_name_goes_first = false;
   bool image_volumes_raise_ceiling = false;
+  /// No version sets this. The cluster is read from files, so the time is that of its newest sample of load.
+  bool is_recorded = false;
 };
 
 /// Adds DeviceTaintRules, in the version that the release serves, unless their gate is off.

@@ -3,9 +3,9 @@
 #include "usher/model/object.hpp"
 #include "usher/model/pod.hpp"
 
-/// The storage and the devices that belong to one node. The coordinator works them out from the objects of
-/// the whole cluster (see plugins/indexes/node_local/), and only the node's own shard is sent them. What only
-/// a few nodes can reach is *local*, and the rest travels with the pod.
+/// The storage, the devices and the measured load of one node. The coordinator works them out from the
+/// objects of the whole cluster (see plugins/indexes/node_local/), and only the node's own shard is sent
+/// them. What only a few nodes can reach is *local*, and the rest travels with the pod.
 namespace usher::plugins {
 
 struct mounted_volume {
@@ -34,9 +34,28 @@ struct device_pool {
 
 using pool_ptr = std::shared_ptr<const device_pool>;
 
+/// In millicores and bytes.
+struct cpu_and_memory {
+  std::int64_t cpu = 0;
+  std::int64_t memory = 0;
+
+  cpu_and_memory& operator+=(cpu_and_memory more) { return *this = {cpu + more.cpu, memory + more.memory}; }
+  cpu_and_memory& operator-=(cpu_and_memory less) { return *this = {cpu - less.cpu, memory - less.memory}; }
+  bool operator==(const cpu_and_memory&) const = default;
+};
+
 struct node_local_objects {
+  /// A node's load is `offset` plus what MeasuredLoad has reserved for each of its pods. So placing a pod
+  /// does not change this.
+  struct load_base {
+    cpu_and_memory offset;
+    bool is_measured = false;
+    bool operator==(const load_base&) const = default;
+  };
+
   std::shared_ptr<const node_storage> storage;
   std::vector<pool_ptr> pools; ///< Those that are local, and that it may reach. By driver and name.
+  load_base load;
 };
 
 using local_objects_ptr = std::shared_ptr<const node_local_objects>;

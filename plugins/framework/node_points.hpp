@@ -48,6 +48,8 @@ struct subject {
   const node_table& nodes;        ///< The table that the node is in.
   const state& survey = no_state; ///< See `score_plugin::survey`.
   plugins::what_if what_if;
+  /// Set only for `choose`: the node's devices that a `device_ranker` would have the pod take, best first.
+  std::span<const model::device* const> preferred_devices;
 };
 
 /// Everything that a rule reads besides the one node. Pods with equal signatures share remembered answers.
@@ -212,6 +214,8 @@ public:
   /// `range` is that of the nodes that fit. Within it the result has to rise with `raw`, or else fall with
   /// it.
   virtual points normalize(points raw, score_range /*range*/) const { return raw; }
+  /// If true, `normalize` reads only the range's highest end, and never gives more when that end rises.
+  virtual bool normalizes_against_best() const { return false; }
   /// The scores are those of the nodes that fit, by name.
   virtual void normalize_all(const model::pod& /*pod*/, std::span<node_score> /*scores*/) const {}
 
@@ -227,6 +231,14 @@ public:
   virtual state merge_surveys(const state& a, const state& /*b*/) const { return a; }
   /// To save a round, `score` may first be shown the survey of an earlier pod that had the same key.
   virtual std::string survey_key(const state& note) const { return model::wire::encode(note); }
+};
+
+/// A score plugin that also has a say in which of a node's DRA devices a pod gets.
+class device_ranker {
+public:
+  virtual ~device_ranker() = default;
+  /// The best first. Those that are left out come last. `who.note` is from the plugin's PreScore.
+  virtual std::vector<const model::device*> rank_devices(const subject& who, const node_info& node) const = 0;
 };
 
 } // namespace usher::plugins

@@ -80,6 +80,11 @@ void node_table::renumber(std::span<const row_id> order) {
   indexes_.clear();
 }
 
+void node_table::drop_configured_indexes() {
+  std::erase_if(indexes_, [](const auto& each) { return each.second->is_configured(); });
+  tells_of_all_pending_ = false;
+}
+
 template <class Hook>
 void node_table::for_each_index(Hook hook) {
   for (auto each = indexes_.begin(); each != indexes_.end();) {
@@ -163,9 +168,22 @@ void node_table::update_placeholder(node_info& row, const placement_change& what
     reservations_.erase(id);
 }
 
+void node_table::repeat_pending(const model::pod_ptr& pod) {
+  tell_of_any_pending({nullptr, pod});
+}
+
+void node_table::tell_of_any_pending(const pending_change& what) {
+  for_each_index([&](table_index& index) {
+    if (index.follows_all_pending())
+      index.pending_changed(what);
+  });
+}
+
 void node_table::update(const pending_change& what) {
   const bool had_job = what.before && what.before->job() != nullptr;
   const bool has_job = what.after && what.after->job() != nullptr;
+  if (tells_of_all_pending_)
+    tell_of_any_pending(what);
   if (!had_job && !has_job)
     return;
   auto arrival = ++job_arrivals_;
@@ -177,7 +195,10 @@ void node_table::update(const pending_change& what) {
   if (has_job)
     pending_jobs_.try_emplace(std::string_view{what.after->uid}, arrival, what.after);
   const pending_change own{had_job ? what.before : nullptr, has_job ? what.after : nullptr};
-  for_each_index([&](table_index& index) { index.pending_changed(own); });
+  for_each_index([&](table_index& index) {
+    if (!tells_of_all_pending_ || !index.follows_all_pending())
+      index.pending_changed(own);
+  });
 }
 
 void node_table::update(const object_change& what) {
@@ -232,6 +253,7 @@ table_index& node_table::adopt(const void* type, std::unique_ptr<table_index> in
     for (const auto& [arrival, pod] : pending)
       index->pending_changed({nullptr, *pod});
   }
+  tells_of_all_pending_ |= index->follows_all_pending();
   return *indexes_.emplace_back(type, std::move(index)).second;
 }
 

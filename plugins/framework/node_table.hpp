@@ -54,6 +54,10 @@ public:
   virtual void pending_changed(const pending_change& /*what*/) {}
   /// If true, that is also called for the pods that are pending when the index is built, by their arrival.
   virtual bool follows_pending_jobs() const { return false; }
+  /// If true, `pending_changed` is called for every pod. Such an index is built by `plugin::prepare_table`.
+  virtual bool follows_all_pending() const { return false; }
+  /// If true, `plugin::prepare_table` builds it, and it is dropped when the profiles are replaced.
+  virtual bool is_configured() const { return false; }
 };
 
 /// Nodes, their pods, and the other objects that rules read. The coordinator has a table of everything. Each
@@ -114,6 +118,10 @@ public:
     return nullptr;
   }
 
+  void drop_configured_indexes();
+  /// Tells the indexes that follow all pending pods of one that was pending before they were built.
+  void repeat_pending(const model::pod_ptr& pod);
+
 private:
   /// Its address stands for the type. Comparing typeids would compare their names.
   template <class Index>
@@ -124,6 +132,7 @@ private:
   void update(const object_change& what);
   void update(const local_objects_change& what);
   void update(const pending_change& what);
+  void tell_of_any_pending(const pending_change& what);
   void update_nominee(const placement_change& what);
   void update_placeholder(node_info& row, const placement_change& what);
   node_info& row_for(const std::string& name);
@@ -145,6 +154,7 @@ private:
   model::quick_map<std::string_view, std::pair<std::uint64_t, model::pod_ptr>> pending_jobs_;
   std::uint64_t job_arrivals_ = 0;
   mutable std::vector<std::pair<const void*, std::unique_ptr<table_index>>> indexes_;
+  mutable bool tells_of_all_pending_ = false;
   model::timestamp time_;
 };
 

@@ -92,6 +92,10 @@ public:
   /// and shadow mode have no queue, and do not call it.
   virtual void on_start(const activator& /*activate*/) const {}
 
+  /// Builds and sets up the indexes that have to follow a table of the whole cluster before any attempt does.
+  /// The table is told of its pending pods afterwards. It is not called for outside plugins.
+  virtual void prepare_table(const node_table& /*cluster*/) const {}
+
   /// Points at which a profile may name it although it has nothing to do there, so that files written for
   /// kube-scheduler's plugin of the same name stay valid.
   virtual std::vector<extension_point> idle_points() const { return {}; }

@@ -222,10 +222,16 @@ verdict narrowing_verdict(const profile& profile, const attempt& attempt) {
 
 plugin_states choose_on(const profile& profile, const attempt& attempt, const node_table& nodes,
                         const node_info& node) {
+  std::vector<const model::device*> preferred;
+  if (const auto& ranker = profile.ranking_devices; ranker.plugin != nullptr)
+    if (const auto& note = attempt.score_notes[ranker.id]; !note.empty())
+      preferred = ranker->rank_devices({*attempt.pod, note, nodes}, node);
   plugin_states choices;
   for (const auto& active : attempt.filters) {
     const auto& each = profile.filter[active.position];
-    choices.set(each.id, each->choose({*attempt.pod, attempt.filter_notes[each.id], nodes}, node));
+    choices.set(
+      each.id,
+      each->choose({*attempt.pod, attempt.filter_notes[each.id], nodes, no_state, {}, preferred}, node));
   }
   return choices;
 }

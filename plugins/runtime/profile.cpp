@@ -60,6 +60,8 @@ void profile::enable(plugin_id id, extension_point point, std::int32_t weight) {
     queueing = {instances[id].as<queue_policy>(), id};
   if (point == extension_point::pre_filter && evicting == nullptr)
     evicting = instances[id].as<preemption_policy>();
+  if (point == extension_point::score && ranking_devices.plugin == nullptr)
+    ranking_devices = {instances[id].as<device_ranker>(), id};
   const auto* checker = instances[id].as<pre_filter_plugin>();
   if (point == extension_point::pre_filter && checker != nullptr && checker->needs_rare_spec())
     needing_rare_spec |= just(id);
@@ -75,6 +77,14 @@ void profile::enable(plugin_id id, extension_point point, std::int32_t weight) {
 const profile* profile_set::of(const model::pod& pod) const {
   const auto found = std::ranges::find(all, pod.spec.scheduler_name, &profile::scheduler_name);
   return found == all.end() ? nullptr : &*found;
+}
+
+void profile_set::prepare_table(node_table& cluster) const {
+  cluster.drop_configured_indexes();
+  for (const auto& each : all)
+    for (std::size_t id = 0; id < each.instances.size(); ++id)
+      if (each.runs(static_cast<plugin_id>(id)))
+        each.instances[id].plugin->prepare_table(cluster);
 }
 
 } // namespace usher::plugins

@@ -64,7 +64,8 @@ struct profile {
   /// Of the first plugin that is such a one, and is enabled at PreFilter. They may be null.
   enabled<queue_policy> queueing;
   const preemption_policy* evicting = nullptr;
-  plugin_set needing_rare_spec = 0; ///< Among those at PreFilter.
+  enabled<device_ranker> ranking_devices; ///< The first such one at Score. It may be null.
+  plugin_set needing_rare_spec = 0;       ///< Among those at PreFilter.
 
   bool runs_all_filters = false; ///< Whether a node that does not fit gives the reasons of every filter.
   bool nominates_before_binding = false; ///< See `binding::needs_nomination`.
@@ -89,6 +90,8 @@ struct profile_set {
 
   /// Null for the pod of another scheduler.
   const profile* of(const model::pod& pod) const;
+  /// Calls `plugin::prepare_table` of each plugin that runs, and undoes what earlier profiles did there.
+  void prepare_table(node_table& cluster) const;
 };
 
 using profiles_ptr = std::shared_ptr<const profile_set>;

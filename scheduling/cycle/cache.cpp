@@ -1,5 +1,6 @@
 #include "usher/scheduling/cycle/cache.hpp"
 
+#include "usher/plugins/indexes/load/node_loads.hpp"
 #include "usher/plugins/indexes/node_local/update_local_objects.hpp"
 
 #include <algorithm>
@@ -7,6 +8,10 @@
 namespace usher::scheduling {
 
 using plugins::placement_change;
+
+cache::cache(plugins::profiles_ptr profiles) : profiles_(std::move(profiles)) {
+  profiles_->prepare_table(nodes_);
+}
 
 void cache::apply(const model::update<model::node>& update) {
   if (update.before && update.after && update.before->whole != update.after->whole) {
@@ -76,10 +81,15 @@ bool cache::apply(const model::update<model::pod>& update, bool status_lags) {
 
 std::vector<model::pod_ptr> cache::adopt(plugins::profiles_ptr profiles) {
   profiles_ = std::move(profiles);
+  profiles_->prepare_table(nodes_);
   std::vector<model::pod_ptr> moved;
-  for (const auto& [uid, each] : pods_)
-    if (each.is_pending() && profiles_->of(*each.pod) == nullptr)
+  for (const auto& [uid, each] : pods_) {
+    if (!each.is_pending())
+      continue;
+    nodes_.repeat_pending(each.pod);
+    if (profiles_->of(*each.pod) == nullptr)
       moved.push_back(each.pod);
+  }
   for (const auto& [uid, pod] : foreign_)
     if (profiles_->of(*pod) != nullptr)
       moved.push_back(pod);
@@ -245,7 +255,8 @@ cache_snapshot cache::snapshot(bool with_cluster) const {
     return result;
   result.nodes.reserve(nodes_.rows().size());
   nodes_.for_each_named([&](const std::string& name, const plugins::node_info& row) {
-    result.nodes.push_back({name, row.node, row.last_chosen, row.pods, row.nominees});
+    result.nodes.push_back(
+      {name, row.node, row.last_chosen, row.pods, row.nominees, plugins::measured_load_of(row)});
     std::ranges::copy(row.placeholders, std::back_inserter(result.nodes.back().nominees));
   });
   nodes_.objects().for_each([&](const model::object_ptr& object) { result.objects.push_back(object); });

@@ -17,7 +17,7 @@ namespace usher::scheduling {
 /// `forget`. A pod is assumed or nominated, never both. For its volumes and claims, see `assumed_objects`.
 class cache {
 public:
-  explicit cache(plugins::profiles_ptr profiles) : profiles_(std::move(profiles)) {}
+  explicit cache(plugins::profiles_ptr profiles);
 
   void apply(const model::update<model::node>& update);
   void apply(const model::update<model::object>& update);

@@ -11,8 +11,9 @@ struct cache_snapshot {
     std::string name;
     model::node_ptr node; ///< Null if it is gone, and its pods are not yet.
     std::uint64_t last_chosen = 0;
-    std::vector<plugins::placed_pod> pods; ///< With those for which room is held.
-    std::vector<model::pod_ptr> nominees;  ///< And placeholders.
+    std::vector<plugins::placed_pod> pods;       ///< With those for which room is held.
+    std::vector<model::pod_ptr> nominees;        ///< And placeholders.
+    std::optional<plugins::cpu_and_memory> load; ///< If it is measured.
   };
 
   plugins::profiles_ptr profiles; ///< Null until the cluster has been listed.

@@ -32,6 +32,7 @@ rule_sorts::rule_sorts(const plugins::profile& profile, const plugins::attempt& 
     changing_scores |= changes(each) ? own : 0;
     counting_scores |= score_counts(profile, attempt, each).empty() ? 0 : own;
     normalized_scores |= plugin->normalizes() == plugins::normalization::by_range ? own : 0;
+    scores_against_best |= plugin->normalizes_against_best() ? own : 0;
     surveying_scores |= plugin->surveys() ? own : 0;
     own <<= 1;
   }

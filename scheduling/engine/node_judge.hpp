@@ -20,6 +20,7 @@ struct rule_sorts {
   rule_set counting_filters = 0; ///< These two go only by counts of placed pods.
   rule_set counting_scores = 0;
   rule_set normalized_scores = 0;
+  rule_set scores_against_best = 0; ///< Among the normalised ones.
   rule_set surveying_scores = 0;
 
   rule_sorts(const plugins::profile& profile, const plugins::attempt& attempt);

@@ -39,4 +39,10 @@ void ranked_nodes::add(plugins::row_id row, std::int64_t total) {
     best_.insert(std::ranges::upper_bound(best_, total, std::greater{}, &entry::total), {row, total});
 }
 
+void ranked_nodes::forget_all() {
+  if (!best_.empty())
+    floor_ = best_.front().total;
+  best_.clear();
+}
+
 } // namespace usher::scheduling

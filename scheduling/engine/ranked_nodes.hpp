@@ -30,6 +30,8 @@ public:
   bool remove(plugins::row_id row);
   /// For the node that was chosen last, which loses every tie.
   void add(plugins::row_id row, std::int64_t total);
+  /// For when their totals may have fallen. From then on it lacks them.
+  void forget_all();
 
 private:
   std::vector<entry> best_;

@@ -69,6 +69,7 @@ bool total_shortlist::after_placement(const plugins::node_table& nodes, const pl
     return false;
   feasible_ = feasible_ + (after.fits ? 1 : 0) - (before_.fits ? 1 : 0);
   if (after.fits) {
+    widen_ranges(after.scores);
     const auto total = rules.total_of(after.scores, basis_.ranges, all_rules);
     if (!total)
       return false;
@@ -89,9 +90,21 @@ bool total_shortlist::keeps_basis(const appraisal& after) const {
   bool keeps =
     sorts_.surveying_scores == 0 || (before_.fits == after.fits && before_.surveys == after.surveys);
   plugins::for_each_bit(sorts_.normalized_scores, [&](std::uint32_t index) {
-    keeps &= keeps_range(basis_.ranges[index], before_.scores[index], after.scores[index]);
+    const auto range = basis_.ranges[index];
+    const auto was = before_.scores[index], is = after.scores[index];
+    keeps &= keeps_range(range, was, is) ||
+             ((sorts_.scores_against_best >> index & 1) != 0 && (was < range.highest || is >= was));
   });
   return keeps;
+}
+
+void total_shortlist::widen_ranges(const raw_scores& scores) {
+  plugins::for_each_bit(sorts_.scores_against_best, [&](std::uint32_t index) {
+    auto& range = basis_.ranges[index];
+    if (scores[index] > range.highest)
+      best_.forget_all();
+    range.cover(plugins::score_range::only(scores[index]));
+  });
 }
 
 } // namespace usher::scheduling

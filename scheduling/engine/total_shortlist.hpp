@@ -34,6 +34,9 @@ private:
   }
   void add_surveys(const node_judge& rules, const plugins::node_info& node, appraisal& into) const;
   bool keeps_basis(const appraisal& after) const;
+  /// Packing raises the best score with each pod. The other nodes can only lose by that, so the list goes on
+  /// with the node of the placement alone, if that beats what they had.
+  void widen_ranges(const raw_scores& scores);
 
   const plugins::profile* profile_;
   plugins::attempt_ptr attempt_;

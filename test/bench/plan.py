@@ -26,6 +26,7 @@ class Plan:
     shrink: int
     plot: Path
     scratch: Path
+    trace: Path | None = None
 
     @property
     def scheduler(self) -> str:

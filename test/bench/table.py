@@ -14,6 +14,8 @@ import dumps
 import end_to_end
 import engine
 import gangs
+import hot_nodes
+import placing
 import questions
 import queues
 import release_gate
@@ -41,6 +43,9 @@ SECTIONS: dict[str, Callable[[Plan], Iterator[list[str]]]] = {
     "gangs": gangs.rows,
     "day": queues.day_rows,
     "queues": queues.cost_rows,
+    "hot-nodes": hot_nodes.rows,
+    "packing": placing.packing_rows,
+    "placing": placing.cost_rows,
     "explain": dumps.rows,
     "gate": release_gate.rows,
     "questions": questions.rows,
@@ -56,6 +61,8 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--shrink", type=int, default=1, metavar="N", help="divides every size by N, for a trial run")
     parser.add_argument("--plot", type=Path, default=BUILD / "sizes.svg", metavar="FILE",
                         help="where `sizes` draws (default: build/sizes.svg)")
+    parser.add_argument("--trace", type=Path, metavar="FOLDER",
+                        help="`packing` then reads the openb_*.csv files of Alibaba's cluster-trace-gpu-v2023")
     parser.add_argument("--usher", type=Path, default=BUILD / "release/usher", metavar="PROGRAM")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
     arguments = parser.parse_args()
@@ -71,7 +78,8 @@ def main() -> int:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # Unwinds, so that control planes and files are removed.
     status = 0
     with tempfile.TemporaryDirectory(prefix="usher-bench-") as scratch:
-        plan = Plan(arguments.usher.resolve(), arguments.runs, arguments.shrink, arguments.plot, Path(scratch))
+        plan = Plan(arguments.usher.resolve(), arguments.runs, arguments.shrink, arguments.plot, Path(scratch),
+                    arguments.trace)
         for section in arguments.sections or SECTIONS:
             started, rows = time.monotonic(), []
             try:

@@ -13,8 +13,10 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import placing
 import state
 from control_plane import free_port, wait_until
+from gpu_jobs import SHARING
 from meter import cpu_seconds
 from replica import unverified
 from workers import Authority, Worker
@@ -76,6 +78,18 @@ class Placements(WorkerTest):
         packed, _ = self.simulate(file, packing, profile, *self.authority.flags_for([self.worker()]))
         self.assertEqual(packed, self.simulate(file, packing, profile)[0])
         self.assertNotEqual(packed, self.simulate(file)[0])
+
+    def test_they_are_the_same_by_load_and_by_fragmentation(self):
+        workers, file = [self.worker(), self.worker("--shards=2")], self.folder / "placing.json"
+        for profile, workload in (("load-aware", placing.with_samples("mixed", 200, 600)),
+                                  ("gpu-packing", placing.gpu_workload(False, 200, 600)),
+                                  ("gpu-packing", placing.gpu_workload(True, 200, 600))):
+            state.dump(workload, file)
+            flags = [f"--config={EXAMPLES / profile}.yaml", SHARING]
+            result, log = self.simulate(file, *flags, *self.authority.flags_for(workers))
+            self.assertEqual(result, self.simulate(file, *flags)[0])
+            self.assertNotEqual(result, self.simulate(file, SHARING)[0])
+            self.assertEqual((log.count("has joined"), log.count("lost")), (2, 0), log)
 
     def test_they_are_the_same_when_workers_stop_die_and_freeze(self):
         file = self.workload("mixed", 2000, 1500)

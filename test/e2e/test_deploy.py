@@ -13,7 +13,7 @@ from control_plane import collection_path, free_port
 from harness import USHER, ClusterTest
 from manifests import (CHART, DEPLOY, TOP, chart, isolate_helm, kustomized, monitoring_definition, parse, pod_of, run,
                        static_pod)
-from objects import a_node, a_pod
+from objects import a_node, a_pod, scoring_by
 from replica import https_get, sum_of_metric
 
 MONITORED = {"enabled": True}
@@ -112,6 +112,14 @@ class Chart(unittest.TestCase):
         self.assertLessEqual({("resource.k8s.io", "devicetaintrules", "list"),
                               ("scheduling.k8s.io", "podgroups", "list"),
                               ("scheduling.k8s.io", "podgroups/status", "patch")}, rights)
+
+    def test_it_may_list_samples_only_if_a_profile_reads_them(self):
+        def rules(**values):
+            return [each for each in chart(**values)["ClusterRole/usher"]["rules"]
+                    if each["apiGroups"] == ["metrics.k8s.io"]]
+        self.assertEqual(rules(), [])
+        self.assertEqual(rules(config={"profiles": [{"schedulerName": "usher", **scoring_by("MeasuredLoad")[0]}]}),
+                         parse((DEPLOY / "metrics-role.yaml").read_text())["ClusterRole/usher-metrics"]["rules"])
 
     def test_it_may_watch_what_usher_watches_and_no_more(self):
         watched = re.findall(r'{"(?:(.+)/)?v\w+", "\w+", "(\w+)"[,}]', (TOP / "model/api_resource.hpp").read_text())

@@ -6,6 +6,7 @@
 #include "usher/model/formats/yaml.hpp"
 #include "usher/model/lease.hpp"
 #include "usher/model/manifests.hpp"
+#include "usher/plugins/indexes/load/samples.hpp"
 #include "usher/test/fuzz/targets.hpp"
 
 namespace usher::fuzz {
@@ -140,6 +141,8 @@ void objects(std::string_view input) {
   for (const bool on : {false, true})
     read_pod(*object, {on, on, on, on, on, on});
   accepts([&] { model::decode_node(*object); });
+  accepts([&] { plugins::node_metrics::decode(*object); });
+  accepts([&] { plugins::pod_metrics::decode(*object); });
   for (std::size_t i = 0; i < model::resource_count; ++i)
     if (const auto kind = static_cast<model::resource>(i); kind > model::resource::pods)
       read_object(*object, kind);

@@ -12,6 +12,7 @@ using namespace plugins;
 judge::judge(const std::vector<model::node_ptr>& nodes, const std::vector<model::pod_ptr>& pods,
              profiles_ptr profiles, const std::vector<model::object_ptr>& objects)
   : profiles_(std::move(profiles)) {
+  profiles_->prepare_table(table_);
   for (const auto& node : nodes)
     table_.apply(node_change{nullptr, node});
   for (const auto& pod : pods)
@@ -25,6 +26,8 @@ judge::judge(const std::vector<model::node_ptr>& nodes, const std::vector<model:
 judge::judge(const node_table& original, profiles_ptr profiles,
              const std::vector<std::pair<std::string, model::pod_ptr>>& kept)
   : profiles_(std::move(profiles)) {
+  profiles_->prepare_table(table_);
+  table_.set_time(original.time());
   original.for_each_named([&](const std::string& name, const node_info& row) {
     if (row.node)
       table_.apply(node_change{nullptr, row.node, row.last_chosen});

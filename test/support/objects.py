@@ -107,5 +107,12 @@ def profiles_with(*plugins, alone=False):
                                         "enabled": [{"name": each} for each in names]}}}]
 
 
+def scoring_by(plugin, **args):
+    """Profiles in which the plugin takes the place of the scores that go by requests."""
+    score = {"enabled": [{"name": plugin, "weight": 5}],
+             "disabled": [{"name": "NodeResourcesFit"}, {"name": "NodeResourcesBalancedAllocation"}]}
+    return [{"plugins": {"score": score}, "pluginConfig": [{"name": plugin, "args": args}]}]
+
+
 def a_configuration(**fields):
     return {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", **fields}

@@ -30,6 +30,20 @@ std::string random_requests(dice& roll) {
 
 } // namespace
 
+model::object_ptr random_shared_devices(dice& roll, int node_names) {
+  std::string devices;
+  for (int i = 1 + roll.below(4); i > 0; --i)
+    devices += format("{{name: d{}, allowMultipleAllocations: true, capacity: {{memory: {{value: {}}}}}}},",
+                      i, roll.one_of({10, 10, 20}));
+  return a_slice(format("n{}", roll.below(node_names)), devices);
+}
+
+model::object_ptr add_random_share(dice& roll, model::pod& pod) {
+  pod.spec.resource_claims = std::vector{model::claim_use{pod.name}};
+  return a_device_claim(
+    pod.name, gpus(1, "r", format("capacity: {{requests: {{memory: {}}}}}", roll.one_of({2, 3, 5, 7}))));
+}
+
 model::object_ptr random_equipment(dice& roll, int node_names) {
   const auto node = format("n{}", roll.below(node_names));
   const auto zone = format("z{}", roll.below(3));

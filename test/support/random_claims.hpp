@@ -13,4 +13,8 @@ model::object_ptr random_equipment(dice& roll, int node_names);
 /// Gives the pod claims of either kind, and returns them. Some have names that other pods use too.
 std::vector<model::object_ptr> add_random_claims(dice& roll, model::pod& pod, int node_names);
 
+/// A slice of devices that can be shared, and a claim for a part of one, which it gives the pod.
+model::object_ptr random_shared_devices(dice& roll, int node_names);
+model::object_ptr add_random_share(dice& roll, model::pod& pod);
+
 } // namespace usher::test

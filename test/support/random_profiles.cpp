@@ -110,6 +110,17 @@ const char* random_spread_defaults(dice& roll) {
     {maxSkew: 2, topologyKey: rack, whenUnsatisfiable: ScheduleAnyway}])";
 }
 
+profiles_ptr random_placing_profile(dice& roll) {
+  const auto* enabled = roll.one_of({"{name: MeasuredLoad, weight: 5}", "{name: Fragmentation, weight: 5}",
+                                     "{name: MeasuredLoad}, {name: Fragmentation, weight: 2}"});
+  const auto* strategy = roll.one_of({"strategy: Spread", "strategy: Pack, targetUtilization: {cpu: 40}"});
+  const auto* limit = roll.one_of({"", "maxUtilization: {cpu: 70, memory: 90}"});
+  return profile_of(fmt::format("plugins: {{multiPoint: {{enabled: [{}]}}}}, "
+                                "pluginConfig: [{{name: MeasuredLoad, args: {{{}, {}}}}}]",
+                                enabled, strategy, limit),
+                    {}, {.devices = {.consumable_capacity = true, .extended_resources = roll.one_in(2)}});
+}
+
 profiles_ptr random_profile(dice& roll) {
   const auto resources = [&](int weight) {
     return fmt::format("resources: [{{name: cpu, weight: {}}}, {{name: memory}}{}]", weight,

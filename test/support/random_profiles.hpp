@@ -12,4 +12,7 @@ plugins::profiles_ptr random_profile(dice& roll);
 /// PodTopologySpread's args.
 const char* random_spread_defaults(dice& roll);
 
+/// It has MeasuredLoad, Fragmentation or both, and devices that can be shared.
+plugins::profiles_ptr random_placing_profile(dice& roll);
+
 } // namespace usher::test

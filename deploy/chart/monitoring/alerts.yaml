@@ -138,6 +138,18 @@ spec:
             summary: usher refused its changed configuration, and runs on the old one.
             description: The log of {{ $labels.instance }} names the field. With an invalid file, no new pod can start.
 
+        - alert: UsherLoadSamplesStale
+          expr: >-
+            max by (job) (sum by (job, instance) (usher_load_sample_nodes{job="usher", state!="fresh"})
+              / sum by (job, instance) (usher_load_sample_nodes{job="usher"})) > 0.2
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: More than a fifth of the nodes have no fresh sample of their load.
+            description: >-
+              MeasuredLoad judges those by requests. Check `kubectl top nodes`, the nodes' clocks, and usher's right to
+              list metrics.k8s.io.
+
         - alert: UsherShardRestarted
           expr: increase(usher_shard_restarts_total{job="usher"}[15m]) > 0
           labels: {severity: warning}

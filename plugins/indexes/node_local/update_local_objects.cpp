@@ -1,5 +1,6 @@
 #include "usher/plugins/indexes/node_local/update_local_objects.hpp"
 
+#include "usher/plugins/indexes/load/node_loads.hpp"
 #include "usher/plugins/indexes/node_local/device_index.hpp"
 #include "usher/plugins/indexes/node_local/storage_index.hpp"
 
@@ -34,6 +35,12 @@ std::vector<local_objects_change> update_local_objects(node_table& cluster) {
   if (auto* devices = index_for<device_index>(cluster, {resource_slices}))
     for (auto& [row, value] : devices->take_changes(cluster))
       replace(row, &node_local_objects::pools, std::move(value));
+  if (auto* loads = cluster.index_if_built<node_loads>()) {
+    for (const auto& [row, load, fell] : loads->take_changes(cluster)) {
+      replace(row, &node_local_objects::load, load);
+      changes.back().load_fell = fell;
+    }
+  }
   return changes;
 }
 

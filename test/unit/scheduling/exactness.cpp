@@ -7,11 +7,13 @@
 #include "usher/messages/internal/bytes.hpp"
 #include "usher/model/base/overloaded.hpp"
 #include "usher/plugins/indexes/node_local/update_local_objects.hpp"
+#include "usher/plugins/runtime/binding.hpp"
 #include "usher/scheduling/engine/engine.hpp"
 #include "usher/scheduling/engine/rounds.hpp"
 #include "usher/scheduling/reservations/reservation_plan.hpp"
 #include "usher/test/support/claims.hpp"
 #include "usher/test/support/judge.hpp"
+#include "usher/test/support/loads.hpp"
 #include "usher/test/support/random_claims.hpp"
 #include "usher/test/support/random_objects.hpp"
 #include "usher/test/support/random_profiles.hpp"
@@ -133,11 +135,17 @@ enum class cluster_kind : std::uint8_t {
 /// Where the shards are. Workers come and go, and are asked about runs of pods.
 enum class hosting : std::uint8_t { own, workers };
 
+/// What usher's own scores go by depends on the past, so with them the plain loop gets the engine's attempt
+/// and table. It still reads no column, scanner or kept room.
+enum class scoring : std::uint8_t { upstream, by_load_and_fragmentation };
+
 class experiment {
 public:
-  experiment(std::uint32_t seed, cluster_kind kind, hosting where)
-    : roll_(seed), is_equipped_(kind == cluster_kind::equipped), has_workers_(where == hosting::workers),
-      profiles_(choose_profile()) {
+  experiment(std::uint32_t seed, cluster_kind kind, hosting where, scoring by)
+    : roll_(seed), has_own_scores_(by != scoring::upstream), is_equipped_(kind == cluster_kind::equipped),
+      has_workers_(where == hosting::workers), profiles_(choose_profile()) {
+    profiles_->prepare_table(table_);
+    table_.set_time(model::timestamp{std::chrono::hours{1}});
     if (has_workers_)
       for (const bool remote : {false, true})
         variants_.emplace_back(profiles_, 2, scheduling::engine_settings{}, remote);
@@ -162,6 +170,8 @@ public:
       change_object();
     while (is_equipped_ && roll_.one_in(2))
       change_equipment();
+    if (has_own_scores_ && roll_.one_in(4))
+      take_samples();
     if (roll_.one_in(8))
       change_nomination();
     if (roll_.one_in(60)) // More than the change log keeps.
@@ -191,6 +201,8 @@ public:
 
 private:
   profiles_ptr choose_profile() {
+    if (has_own_scores_)
+      return random_placing_profile(roll_);
     if (!is_equipped_)
       return random_profile(roll_);
     const auto* scored = "resources: [{name: cpu}, {name: example.com/gpu}]";
@@ -276,8 +288,22 @@ private:
   }
 
   void change_equipment() {
-    const auto object = random_equipment(roll_, node_names_);
+    const auto object = has_own_scores_ && roll_.one_in(3) ? random_shared_devices(roll_, node_names_)
+                                                           : random_equipment(roll_, node_names_);
     apply(roll_.one_in(6) ? object_change{object, nullptr} : object_change{nullptr, object});
+  }
+
+  /// Time passes, so that older samples expire.
+  void take_samples() {
+    table_.set_time(table_.time() + std::chrono::seconds{roll_.below(60)});
+    const auto now = std::chrono::system_clock::to_time_t(table_.time());
+    for (int i = roll_.below(node_names_); i >= 0; --i) {
+      apply(
+        object_change{nullptr, a_node_sample(fmt::format("n{}", roll_.below(node_names_)), roll_.below(4000),
+                                             now - roll_.below(30), std::int64_t{roll_.below(8)} << 30)});
+      apply(object_change{nullptr,
+                          a_pod_sample(fmt::format("p{}", roll_.below(pods_ + 1)), roll_.below(900), now)});
+    }
   }
 
   void update_local() {
@@ -366,7 +392,9 @@ private:
     if (!breeds_.empty() && roll_.one_in(3))
       pod = resized(roll_, std::move(pod));
     pod.name = pod.uid = name;
-    if (is_equipped_ && !roll_.one_in(5))
+    if (is_equipped_ && has_own_scores_ && roll_.one_in(2))
+      apply(object_change{nullptr, add_random_share(roll_, pod)});
+    else if (is_equipped_ && !roll_.one_in(5))
       for (const auto& claim : add_random_claims(roll_, pod, node_names_))
         if (table_.find(claim->key) == nullptr || roll_.one_in(4))
           apply(object_change{nullptr, claim});
@@ -394,12 +422,24 @@ private:
     return true;
   }
 
-  void hold(const model::pod_ptr& pod, const std::string& node) {
+  void hold(const model::pod_ptr& pod, const std::string& node, std::vector<reservation> reserved = {}) {
     for (auto& each : variants_)
       each.rounds.before_assume(table_, node);
-    place({node, nullptr, pod, ++holds_});
+    place({node, nullptr, pod, ++holds_, std::move(reserved)});
     for (auto& each : variants_)
       each.rounds.after_assume(table_, node);
+  }
+
+  void reserve_and_hold(const attempt_ptr& attempt, const candidate& winner) {
+    binding chosen{.attempt = attempt,
+                   .node = winner.node,
+                   .choices = winner.choices,
+                   .profile = {profiles_, &profiles_->all.front()}};
+    effects asked;
+    reserve_and_permit(chosen, table_, asked, stopwatch::none());
+    hold(attempt->pod, winner.node, chosen.reservations());
+    for (const auto& each : chosen.holds)
+      amend(each.amendments);
   }
 
   bool schedule(const model::pod_ptr& pod, std::span<const model::pod_ptr> following = {}) {
@@ -410,7 +450,8 @@ private:
     auto own = prepare(profile, pod, afresh.table());
     own.query = prepared.query = query_for(*pod);
     const auto attempt = std::make_shared<const plugins::attempt>(std::move(prepared));
-    const auto reference = plain_loop(profile, own, afresh.table());
+    const auto reference =
+      has_own_scores_ ? plain_loop(profile, *attempt, table_) : plain_loop(profile, own, afresh.table());
     // A node that is nominated or unopposed wins whatever its score.
     const bool contested =
       pod->nominated_node.empty() && reference.feasible.size() > 1 && !needs_all_scores(profile, *attempt);
@@ -451,7 +492,10 @@ private:
     ++outcomes[reference.outcome.index()];
     if (!nominees_.empty() && nominees_.front() == pod)
       end_first_nomination();
-    if (const auto* winner = std::get_if<candidate>(&reference.outcome)) {
+    if (const auto* winner = std::get_if<candidate>(&reference.outcome);
+        winner != nullptr && has_own_scores_) {
+      reserve_and_hold(attempt, *winner);
+    } else if (winner != nullptr) {
       hold(pod, winner->node);
       if (is_equipped_)
         amend(afresh.holds_for(pod));
@@ -491,6 +535,7 @@ private:
 
   dice roll_;
   std::map<std::string, model::pod_ptr> placeholders_;
+  bool has_own_scores_;
   bool is_equipped_;
   bool has_workers_;
   int workers_ = 0;
@@ -517,11 +562,12 @@ struct tally {
 };
 
 /// It stops at the first disagreement.
-tally run_experiments(cluster_kind kind, std::uint32_t seeds, hosting where = hosting::own) {
+tally run_experiments(cluster_kind kind, std::uint32_t seeds, hosting where = hosting::own,
+                      scoring by = scoring::upstream) {
   tally all;
   for (std::uint32_t seed = 1; seed <= seeds; ++seed) {
     const story told{fmt::format("seed {}", seed)};
-    experiment run{seed, kind, where};
+    experiment run{seed, kind, where, by};
     for (int step = 0; step < (where == hosting::own ? 150 : 50); ++step)
       if (!run.step())
         return all;
@@ -567,6 +613,19 @@ TEST(and with runs of pods on workers that come and go) {
     CHECK(std::cmp_greater(all.recalled, seeds(count)));
     CHECK(all.recalled_with_scores > 0);
     CHECK(kind != cluster_kind::herd || all.decided_in_a_move > 0);
+  }
+}
+
+TEST(and by measured load and by fragmentation) {
+  for (const auto where : {hosting::own, hosting::workers}) {
+    for (const auto& [kind, count] :
+         {std::pair{cluster_kind::motley, 12}, {cluster_kind::herd, 6}, {cluster_kind::equipped, 6}}) {
+      const auto all = run_experiments(kind, seeds(count), where, scoring::by_load_and_fragmentation);
+      const story told{show(all)};
+      CHECK(std::cmp_greater(all.outcomes[0], 10 * seeds(count)));
+      CHECK(kind != cluster_kind::equipped || all.amendments > 0);
+      CHECK(where == hosting::own || kind == cluster_kind::equipped || all.recalled > 0);
+    }
   }
 }
 

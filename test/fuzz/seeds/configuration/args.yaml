@@ -1,7 +1,11 @@
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 profiles:
-- pluginConfig:
+- plugins: {score: {enabled: [{name: MeasuredLoad}, {name: Fragmentation}]}}
+  pluginConfig:
+  - name: MeasuredLoad
+    args: {strategy: Pack, targetUtilization: {cpu: 50}, maxUtilization: {memory: 90}, pollInterval: 5s, maxSampleAge: 1m}
+  - {name: Fragmentation, args: {learnFromPending: false}}
   - name: NodeResourcesFit
     args:
       ignoredResources: [a.b/c]
