@@ -11,6 +11,9 @@ struct manifests {
   std::vector<object_ptr> objects; ///< With a Namespace for each pod, even if the files have none.
   /// What would matter to a real cluster and is not applied here, and fields that seem to be misspelt.
   std::vector<std::string> caveats;
+  /// The pods that a simulation has taken off their nodes, as they were there. Samples of load still have
+  /// them.
+  std::vector<pod_ptr> departed;
 };
 
 /// Reads JSON or YAML files and folders, of Lists and single objects. Lists are read item by item, and may be

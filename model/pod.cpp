@@ -14,8 +14,9 @@ static_assert(sizeof(pod) + 16 <= 768,
 /// It names every member, so a new one does not compile until it has been put on one side or the other.
 auto fields_for_plugins(const pod& source) {
   [[maybe_unused]] const auto& [namespace_name, name, uid, resource_version, generation, labels, terminating,
-                                preempted, finished, running, was_bound, started_at, node_name,
-                                nominated_node, failure, spec, limits, annotations, details, whole] = source;
+                                preempted, finished, running, was_bound, started_at, other_controller,
+                                node_name, nominated_node, failure, spec, limits, annotations, details,
+                                whole] = source;
   return std::tie(terminating, labels, annotations, limits, spec);
 }
 

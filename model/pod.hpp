@@ -145,6 +145,8 @@ struct pod {
   bool running = false;                ///< Its phase is Running. Set only for members of groups with phases.
   bool was_bound = false;              ///< A bound pod that is judged again, as if it were pending.
   std::int64_t started_at = INT64_MAX; ///< In seconds since 1970. One that has not started is the youngest.
+  std::uint64_t other_controller =
+    0; ///< A hash of its controller's kind and name, if `spec` does not have it.
   std::string node_name;
   std::string nominated_node;
   scheduling_failure failure;

@@ -53,6 +53,13 @@ registration own(std::optional<std::int32_t> default_weight = std::nullopt) {
   return entry;
 }
 
+/// Only files have bound pods with no status. A scheduler needs no details, so a reload can add the plugin.
+registration measured_load_with(const features& enabled) {
+  auto entry = own<measured_load>();
+  entry.reads.pod_details = enabled.is_recorded;
+  return entry;
+}
+
 registration implied_unless(bool is_upstream_default, registration entry) {
   entry.is_implied = !is_upstream_default;
   return entry;
@@ -94,7 +101,7 @@ registry built_in_plugins(const features& enabled) {
     implied_unless(false, own<fair_queues>(0)),
 
     // usher's own, which a profile has to name.
-    own<measured_load>(),
+    measured_load_with(enabled),
     own<fragmentation>(),
 
     // What only a Policy had.

@@ -400,6 +400,8 @@ model::duration list_watch::read_discovery(const response& whole, object_listene
   if ((found == unserved || (found == forbidden && is_add_on)) && (!has_listed_ || discovery_.is_certain())) {
     if (found == forbidden && !std::exchange(has_warned_of_absence_, true))
       log_.warning("usher may not list {}, so those have no effect until it may", source_.path);
+    if (found == unserved && is_add_on && source_.poll_interval && !is_absent_)
+      log_.warning("the server does not serve {}, so those have no effect until it does", source_.path);
     if (is_add_on) {
       has_warned_of_absence_ = found == forbidden;
       return count_as_empty(listener, now);
@@ -421,8 +423,7 @@ model::duration list_watch::read_discovery(const response& whole, object_listene
   return pause_after(refusal.status != 0 ? refusal : doubt, false, now);
 }
 
-// -- Other versions of the API
-// --------------------------------------------------------------------------------
+// -- Other versions of the API -----------------------------------------------------------------------------
 
 model::duration list_watch::begin_version_search() {
   version_search_.emplace(source_.path, source_.oldest_api_version);

@@ -153,7 +153,8 @@ live_cluster::live_cluster(const options& given, const model::logger& log) : log
     std::move(server), apiclient::client_options{.user_agent = "usher/" USHER_VERSION, .log = log});
 }
 
-apiclient::response live_cluster::get(const std::string& target) {
+apiclient::response live_cluster::get(const std::string& target, patience waiting) {
+  const std::chrono::seconds limit{waiting == patience::full ? 70 : 20};
   for (unsigned tries = 1;; ++tries) {
     const auto promise = std::make_shared<std::promise<apiclient::response>>();
     const auto on_result = [promise](const model::write_result& result, std::string body) {
@@ -162,11 +163,9 @@ apiclient::response live_cluster::get(const std::string& target) {
                           .error = result.status == 0 ? result.message : "",
                           .sent = result.status != 0 || result.unknown});
     };
-    client_->send({{"GET", target}, apiclient::lane::express, on_result, {}, std::chrono::seconds{70}});
+    client_->send({{"GET", target}, apiclient::lane::express, on_result, {}, limit});
     auto got = promise->get_future().get();
-    // A metrics server stays down for longer than is worth waiting, and the answer can do without it.
-    const bool is_down =
-      (got.status == 502 || got.status == 503) && !target.starts_with("/apis/metrics.k8s.io/");
+    const bool is_down = (got.status == 502 || got.status == 503) && waiting == patience::full;
     if ((got.status != 429 && !is_down) || tries == most_tries)
       return got;
     pause_after(tries);
@@ -219,7 +218,7 @@ std::string live_cluster::other_version_of(const model::declared_kind& kind) {
 }
 
 finding live_cluster::list(const model::read_kind& kind, const std::string& selectors,
-                           const item_handler& on_item, progress_bar& progress) {
+                           const item_handler& on_item, progress_bar& progress, patience waiting) {
   const auto place = "the cluster at " + address_;
   const auto path =
     fmt::format("/{}/{}/{}", kind.api_version == "v1" ? "api" : "apis", kind.api_version, kind.plural);
@@ -231,8 +230,9 @@ finding live_cluster::list(const model::read_kind& kind, const std::string& sele
   for (unsigned tries = 1;; ++tries) {
     const auto began_at = std::chrono::steady_clock::now();
     const auto page = get(fmt::format("{}?{}limit={}{}", path, selectors, size.current(),
-                                      token.empty() ? "" : "&continue=" + token));
-    if (may_be_too_large(page) && size.shrink())
+                                      token.empty() ? "" : "&continue=" + token),
+                          waiting);
+    if (waiting == patience::full && may_be_too_large(page) && size.shrink())
       continue;
     if (is_refusal(page) && !is_needed && token.empty())
       if (const auto found = look_up(path, page.status);
@@ -260,23 +260,23 @@ finding live_cluster::list(const model::read_kind& kind, const std::string& sele
   }
 }
 
-void live_cluster::list_if_possible(const model::declared_kind& kind,
+void live_cluster::list_if_possible(std::span<const model::declared_kind> kinds,
                                     const model::document_handler& on_document, progress_bar& progress) {
   const model::provenance from{"the cluster at " + address_};
-  const auto& names = kind.names;
-  std::vector<model::document> items;
-  try {
-    list(
-      {names.api_version, names.kind, names.plural}, "",
-      [&](const model::field& item) {
-        items.push_back(model::document{item, std::string{names.kind}, from}.kept());
-      },
-      progress);
-  } catch (const input_error& error) {
-    log_.info(1, "{}", error.what());
-    return;
+  for (const auto& kind : kinds) {
+    const auto& names = kind.names;
+    std::vector<model::document> items;
+    const auto keep = [&](const model::field& item) {
+      items.push_back(model::document{item, std::string{names.kind}, from}.kept());
+    };
+    try {
+      list({names.api_version, names.kind, names.plural}, "", keep, progress, patience::brief);
+    } catch (const input_error& error) {
+      log_.warning("{}; so {} is left out", error.what(), kind.full_name());
+      return;
+    }
+    std::ranges::for_each(items, on_document);
   }
-  std::ranges::for_each(items, on_document);
 }
 
 std::vector<const model::declared_kind*> live_cluster::list(const kind_filter& is_wanted,
@@ -287,7 +287,7 @@ std::vector<const model::declared_kind*> live_cluster::list(const kind_filter& i
   const model::provenance from{"the cluster at " + address_};
   pod_choice pods{wanted == finished_pods::also_unowned};
   const auto read_as = [&](std::string_view version, const model::read_kind& kind,
-                           const std::string& selectors) {
+                           const std::string& selectors, patience waiting = patience::full) {
     const auto on_item = [&](const model::field& item) {
       if (!pods.takes(kind, item))
         return;
@@ -296,7 +296,7 @@ std::vector<const model::declared_kind*> live_cluster::list(const kind_filter& i
       version == kind.api_version ? listener.on_document(source)
                                   : listener.on_document(in_version(version, source));
     };
-    return list({version, kind.kind, kind.plural}, selectors, on_item, progress);
+    return list({version, kind.kind, kind.plural}, selectors, on_item, progress, waiting);
   };
   std::vector<std::string> forbidden;
   std::map<std::pair<std::string_view, std::string_view>, finding>
@@ -321,16 +321,20 @@ std::vector<const model::declared_kind*> live_cluster::list(const kind_filter& i
     }
   }
   std::vector<const model::declared_kind*> unlisted;
+  std::set<std::string_view> failed_apis;
   for (const auto& kind : custom) {
     const auto& names = kind.names;
     const auto [entry, is_new] = findings.try_emplace({names.api_version, names.plural}, finding::unclear);
     auto& found = entry->second;
+    const bool is_brief = kind.options.need == model::presence::optional && kind.options.poll_interval;
     try {
-      if (is_new)
-        found = read_as(names.api_version, {names.api_version, names.kind, names.plural}, "");
+      if (is_new && !(is_brief && failed_apis.contains(names.api_version)))
+        found = read_as(names.api_version, {names.api_version, names.kind, names.plural}, "",
+                        is_brief ? patience::brief : patience::full);
     } catch (const input_error& error) {
       if (kind.options.need != model::presence::optional)
         throw;
+      failed_apis.insert(names.api_version);
       listener.on_caveat(fmt::format("{}; the answer is as if there were none", error.what()));
     }
     if (is_new && found == finding::forbidden)

@@ -28,8 +28,13 @@ public:
   /// The context's.
   const std::string& home() const { return home_; }
   config::kube_version version();
-  /// A request that is turned away for the moment is sent a few more times.
-  apiclient::response get(const std::string& target);
+  enum class patience : std::uint8_t {
+    full,  ///< A request that is turned away for the moment is sent a few more times.
+    brief, ///< For an add-on that the answer can do without, such as a metrics server. Those stay down for
+           ///< long.
+  };
+
+  apiclient::response get(const std::string& target, patience waiting = patience::full);
 
   /// It is asked about a kind when that kind's turn comes. Nodes and pods are first.
   using kind_filter = std::function<bool(const model::read_kind&)>;
@@ -44,9 +49,10 @@ public:
                                                 std::span<const model::declared_kind> custom,
                                                 const model::file_listener& listener, progress_bar& progress);
 
-  /// For a kind that nothing needs. If it cannot be listed, that is only logged.
-  void list_if_possible(const model::declared_kind& kind, const model::document_handler& on_document,
-                        progress_bar& progress);
+  /// For kinds of one API that nothing needs. If one cannot be listed, there is a warning, and the rest are
+  /// left.
+  void list_if_possible(std::span<const model::declared_kind> kinds,
+                        const model::document_handler& on_document, progress_bar& progress);
 
 private:
   using item_handler = std::function<void(const model::field&)>;
@@ -56,7 +62,7 @@ private:
   std::string other_version_of(const model::declared_kind& kind);
   /// Returns `served` once it has passed on every object.
   apiclient::discovery::finding list(const model::read_kind& kind, const std::string& selectors,
-                                     const item_handler& on_item, progress_bar& progress);
+                                     const item_handler& on_item, progress_bar& progress, patience waiting);
 
   model::logger log_;
   config::kube_version version_; ///< Once it has been asked for.

@@ -39,9 +39,9 @@ public:
   explain::simulation run(bool shows_use) {
     const auto started_at = now();
     const auto use = [&] {
-      return shows_use ? explain::usage{cluster(), input_.pool_label}.with_loads(
-                           cluster(), *scheduler_.settings.profiles)
-                       : explain::usage{};
+      return shows_use
+               ? explain::usage{cluster(), input_.pool_label}.with_loads(cluster(), measuring_profiles())
+               : explain::usage{};
     };
     played_.play([&] { result_.before = use().of_first(input_.node_count); });
     result_.seconds = now() - started_at;
@@ -67,6 +67,14 @@ public:
 private:
   model::cluster_state& cluster() { return played_.plane().cluster(); }
 
+  /// Those of a rival will do, so that `--compare` shows the load under both.
+  const plugins::profile_set& measuring_profiles() const {
+    for (const auto& each : input_.schedulers)
+      if (!explain::reads_load(*scheduler_.settings.profiles) && explain::reads_load(*each.settings.profiles))
+        return *each.settings.profiles;
+    return *scheduler_.settings.profiles;
+  }
+
   void list_pods() {
     std::vector<const model::pod_record*> placed, pending;
     for (const auto& each : cluster().pods()) {
@@ -91,6 +99,9 @@ private:
     result_.notes = played_.notes();
     if (auto note = link_.note())
       result_.notes.push_back(std::move(*note));
+    if (explain::reads_load(*scheduler_.settings.profiles) && !cluster().has_samples())
+      result_.notes.emplace_back(
+        "There are no NodeMetrics, so MeasuredLoad has judged every node by requests.");
     for (const auto& each : result_.judged.waived)
       result_.notes.push_back(each.text() + " is waived, so its pods are left out.");
     if (scheduler_.unasked.empty())

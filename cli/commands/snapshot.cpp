@@ -162,8 +162,7 @@ int snapshot(const options& given, const model::logger& log) {
     unlisted =
       server->list([](const auto& /*any*/) { return true; }, live_cluster::finished_pods::also_unowned,
                    decoding.kinds.custom(), listener, progress);
-    for (const auto& kind : unread_metrics(decoding))
-      server->list_if_possible(kind, listener.on_document, progress);
+    server->list_if_possible(unread_metrics(decoding), listener.on_document, progress);
   } else {
     read_files(given.files, listener);
   }

@@ -30,6 +30,21 @@ std::string age_text(const plugins::load_report& report) {
   return model::format_duration(std::chrono::seconds{report.age}) + (report.is_expired ? ", expired" : "");
 }
 
+std::string basis_text(const plugins::pod_estimate& estimate) {
+  const auto pods = model::counted(estimate.samples, "pod");
+  switch (estimate.by) {
+  case basis::owner:
+    return "from " + pods + " of its owner";
+  case basis::other_revisions:
+    return "from " + pods + " of its Deployment's other revisions";
+  case basis::itself:
+    return "from its own sample";
+  case basis::requests:
+    break;
+  }
+  return "from its requests, as no pod like it has a sample";
+}
+
 boost::json::object amounts_json(cpu_and_memory use) {
   return {{"cpuMillicores", use.cpu}, {"memoryBytes", use.memory}};
 }
@@ -52,14 +67,11 @@ std::optional<load_explanation> explain_load(const plugins::profile& profile, co
 }
 
 std::string load_text(const load_explanation& load, std::span<const std::string> nodes) {
-  const auto& [use, by, samples] = load.estimate;
+  const auto& use = load.estimate.use;
   auto text =
     paragraph("",
               fmt::format("The pod's use is estimated at {} and {}, {}.", model::with_unit("cpu", use.cpu),
-                          model::with_unit("memory", use.memory),
-                          by == basis::owner    ? "from " + model::counted(samples, "pod") + " of its owner"
-                          : by == basis::itself ? "from its own sample"
-                                                : "from its requests, as its owner has no sample"),
+                          model::with_unit("memory", use.memory), basis_text(load.estimate)),
               SIZE_MAX);
   const bool have_pods_left = std::ranges::any_of(
     nodes, [&](const auto& name) { return load.nodes.at(name).report.parts.departed_pods > 0; });
@@ -85,9 +97,9 @@ std::string load_text(const load_explanation& load, std::span<const std::string>
 
 boost::json::object to_json(const plugins::pod_estimate& estimate) {
   auto result = amounts_json(estimate.use);
-  result["from"] = estimate.by == basis::owner    ? "owner"
+  result["from"] = estimate.by == basis::requests ? "requests"
                    : estimate.by == basis::itself ? "sample"
-                                                  : "requests";
+                                                  : "owner";
   result["samples"] = estimate.samples;
   return result;
 }

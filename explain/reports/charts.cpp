@@ -14,7 +14,7 @@ constexpr std::size_t most_squares = 20'000;
 constexpr std::size_t most_rows = 50;
 constexpr std::size_t most_busy_nodes = 10;
 constexpr std::size_t map_width = 1100;
-constexpr std::size_t bar_width = 110;
+constexpr std::size_t bar_width = 80; // Four fit side by side, with their figures.
 
 std::string shade_of(const use& node) {
   if (node.cordoned > 0)

@@ -66,9 +66,20 @@ std::vector<difference> differences(const simulation& first, const simulation& s
   return found;
 }
 
+namespace {
+
+std::string busiest(const usage& cluster, std::string_view resource) {
+  std::optional<double> most;
+  for (const auto& each : cluster.nodes())
+    most = std::max(most, each.load_share_of(resource));
+  return most ? percent(*most) : "-";
+}
+
+} // namespace
+
 std::vector<std::vector<std::string>> side_by_side(const simulation_report& all) {
   std::vector<std::vector<std::string>> rows;
-  const auto add = [&](const char* label, auto figure_of) {
+  const auto add = [&](const std::string& label, auto figure_of) {
     auto& row = rows.emplace_back(1, label);
     for (const auto& run : all.runs)
       row.push_back(fmt::format("{}", figure_of(run)));
@@ -86,6 +97,21 @@ std::vector<std::vector<std::string>> side_by_side(const simulation_report& all)
   add("nodes with a pod", [](const auto& run) { return run.after.nodes_in_use(); });
   add("most CPU on a node", [&](const auto& run) { return fullest(run, "cpu"); });
   add("most memory on a node", [&](const auto& run) { return fullest(run, "memory"); });
+  for (const auto& [label, resource] :
+       {std::pair{"most CPU used on a node", "cpu"}, {"most memory used on a node", "memory"}})
+    if (std::ranges::any_of(
+          all.runs, [](const auto& run) { return run.after.total().load_share_of("cpu").has_value(); }))
+      add(label, [resource = resource](const simulation& run) { return busiest(run.after, resource); });
+  for (const auto& resource : all.runs.front().after.scarce_resources()) {
+    if (!model::is_extended_resource(resource))
+      continue;
+    add(resource + " taken", [&](const simulation& run) { return run.after.total().requested[resource]; });
+    add("nodes with all of those free", [&](const simulation& run) {
+      return std::ranges::count_if(run.after.nodes(), [&](const use& each) {
+        return each.cordoned == 0 && each.offered[resource] > 0 && each.requested[resource] == 0;
+      });
+    });
+  }
   if (all.runs.front().headroom)
     add("more replicas", [](const auto& run) { return run.headroom->replicas; });
   return rows;

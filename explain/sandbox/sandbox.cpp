@@ -2,7 +2,10 @@
 
 #include "usher/explain/sandbox/node_choice.hpp"
 #include "usher/explain/sandbox/node_copy.hpp"
+#include "usher/plugins/indexes/load/node_loads.hpp"
 #include "usher/plugins/indexes/node_local/update_local_objects.hpp"
+
+#include <set>
 
 namespace usher::explain {
 
@@ -16,9 +19,21 @@ sandbox::experiment::~experiment() { // NOLINT(bugprone-exception-escape)
 sandbox::sandbox(const model::manifests& cluster, const plugins::profile_set& profiles) : sandbox(profiles) {
   for (const auto& each : cluster.nodes)
     put(each);
+  const auto* loads = table_.index_if_built<plugins::node_loads>();
+  std::set<std::string> moved;
+  for (const auto& pod : loads != nullptr ? std::span{cluster.departed} : std::span<const model::pod_ptr>{}) {
+    place(pod, pod->node_name);
+    moved.insert(pod->full_name());
+  }
+  if (!moved.empty())
+    take_off_with_samples(cluster);
   for (const auto& pod : cluster.pods) {
-    if (!pod->node_name.empty() && !pod->finished)
-      place(pod, pod->node_name);
+    if (!pod->node_name.empty() && !pod->finished) {
+      placement_change placed{pod->node_name, nullptr, pod};
+      if (!moved.empty() && moved.contains(pod->full_name())) // The sample of that name is not its own.
+        placed.reservations = {plugins::reserved_load{.time = plugins::load_account::never}.as_reservation()};
+      apply(placed);
+    }
     if (!pod->awaits_node() || profiles.of(*pod) == nullptr)
       continue;
     apply(plugins::pending_change{nullptr, pod});
@@ -27,6 +42,16 @@ sandbox::sandbox(const model::manifests& cluster, const plugins::profile_set& pr
   }
   for (const auto& each : cluster.objects)
     put(each);
+}
+
+void sandbox::take_off_with_samples(const model::manifests& cluster) {
+  for (const auto& each : cluster.objects)
+    if (each->key.kind == model::kind_of<plugins::node_metrics>() ||
+        each->key.kind == model::kind_of<plugins::pod_metrics>())
+      put(each);
+  update_local_objects(table_);
+  for (const auto& pod : cluster.departed)
+    remove(pod->uid, pod->node_name);
 }
 
 const plugins::node_table& sandbox::nodes() {

@@ -44,6 +44,9 @@ public:
   scheduling::transaction begin_transaction();
 
 private:
+  /// Removes the departed pods once their use is known, so that it comes off their nodes' load.
+  void take_off_with_samples(const model::manifests& cluster);
+
   plugins::node_table table_;
   scheduling::undo_log undo_;
   std::size_t experiments_ = 0;

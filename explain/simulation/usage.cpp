@@ -85,7 +85,7 @@ void usage::count_devices(std::span<const model::object_ptr> objects) {
 }
 
 usage usage::with_loads(const model::cluster_state& cluster, const plugins::profile_set& profiles) && {
-  if (!nodes_.empty() && profiles.decoding.kinds.find(model::kind_of<plugins::node_metrics>()) != nullptr) {
+  if (!nodes_.empty() && cluster.has_samples() && reads_load(profiles)) {
     sandbox copy{cluster.contents(), profiles};
     copy.set_time(std::chrono::system_clock::now());
     for (const auto& row : copy.nodes().rows())
@@ -169,6 +169,10 @@ use usage::total() const {
 
 std::size_t usage::nodes_in_use() const {
   return std::ranges::count_if(nodes_, &use::has_workload);
+}
+
+bool reads_load(const plugins::profile_set& profiles) {
+  return profiles.decoding.kinds.find(model::kind_of<plugins::node_metrics>()) != nullptr;
 }
 
 std::string percent(double share) {

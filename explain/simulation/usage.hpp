@@ -66,6 +66,9 @@ private:
   std::unordered_map<std::string, std::size_t> by_name_;
 };
 
+/// Whether one of them has MeasuredLoad.
+bool reads_load(const plugins::profile_set& profiles);
+
 /// `42%`
 std::string percent(double share);
 

@@ -1,6 +1,7 @@
 #include "usher/explain/state/cluster_state.hpp"
 
 #include "usher/explain/sandbox/node_copy.hpp"
+#include "usher/plugins/indexes/load/samples.hpp"
 
 #include <fmt/core.h>
 
@@ -21,7 +22,11 @@ quota_demand demand_of(const pod* subject, const pod_facts* facts, std::span<con
 
 cluster_state::cluster_state(cluster_objects initial, std::shared_ptr<const admission> server)
   : server_(std::move(server)), nodes_(std::move(initial.nodes)), pods_(std::move(initial.pods)),
-    pod_names_(std::move(initial.pod_names)), objects_(initial.objects) {
+    pod_names_(std::move(initial.pod_names)), objects_(initial.objects),
+    has_samples_(
+      std::ranges::any_of(initial.objects, [kind = kind_of<plugins::node_metrics>()](const auto& each) {
+        return each->key.kind == kind;
+      })) {
   for (const auto& each : nodes_)
     if (each->conditions.not_ready)
       dead_nodes_.insert(each->name);
@@ -46,9 +51,17 @@ manifests cluster_state::contents() const {
     if (!each.is_gone)
       present.push_back(&each);
   std::ranges::stable_sort(present, {}, [](const pod_record* each) { return each->facts.place; });
-  manifests all{.nodes = nodes_, .objects = objects_.all()};
+  manifests all{.nodes = nodes_, .objects = objects_.all(), .departed = departed()};
   for (const auto* each : present)
     all.pods.push_back(each->pod);
+  return all;
+}
+
+std::vector<pod_ptr> cluster_state::departed() const {
+  std::vector<pod_ptr> all;
+  for (const auto& [id, first] : first_placements_)
+    if (pods_[id].is_gone || pods_[id].pod != first)
+      all.push_back(first);
   return all;
 }
 
@@ -154,6 +167,9 @@ pod_record& cluster_state::change(pod_id id) {
 
 void cluster_state::leave(pod_id id) {
   auto& record = change(id);
+  if (has_samples_ && record.decision == 0 && !record.is_new && !record.pod->node_name.empty() &&
+      !record.pod->finished)
+    first_placements_.try_emplace(id, record.pod);
   record.is_gone = true;
   record.decision = 0;
   record.own_claims = release_claims(*record.pod, objects_);
@@ -251,10 +267,24 @@ std::vector<pod_ptr> cluster_state::take_unsent_pods() {
   return all;
 }
 
+/// A scheduler takes a pod's use off a node's sample only if it has seen the pod there.
+void cluster_state::show_departures(scheduler_link& scheduler) {
+  const auto left = unsent_.pods = departed();
+  follow(scheduler.settle(std::exchange(unsent_, {})));
+  has_begun_ = true;
+  for (const auto& each : left)
+    unsent_.deleted_pods.push_back(each->full_name());
+  for (pod_id id = 0; id < pods_.size(); ++id)
+    if (!pods_[id].is_gone)
+      unsent_pods_.insert(unsent_pods_.end(), id);
+}
+
 void cluster_state::settle(scheduler_link& scheduler) {
   if (!has_begun_)
     unsent_.nodes = nodes_;
   has_unsent();
+  if (!has_begun_ && !first_placements_.empty())
+    show_departures(scheduler);
   if (!unsent_.deleted_pods.empty()) {
     follow(scheduler.settle(std::exchange(unsent_, {})));
     has_unsent();

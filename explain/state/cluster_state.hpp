@@ -50,6 +50,8 @@ public:
   const std::vector<delete_preempted>& preempted() const { return preempted_; }
   /// The claim that keeps a pod from starting, as its volume is attached to another node. Empty if none does.
   std::string_view awaited_claim(pod_id id) const { return attacher_.awaited_claim(id); }
+  /// Of the nodes' load.
+  bool has_samples() const { return has_samples_; }
   /// Without what is gone.
   manifests contents() const;
 
@@ -104,6 +106,8 @@ private:
   void come_back(pod_id id, const new_pod& successor);
   new_pod successor_of(pod_id id) const;
   pod_record& change(pod_id id);
+  std::vector<pod_ptr> departed() const;
+  void show_departures(scheduler_link& scheduler);
   std::vector<pod_ptr> take_unsent_pods();
   void follow(scheduler_writes writes);
 
@@ -119,6 +123,9 @@ private:
   std::vector<delete_preempted> preempted_;
   std::size_t decisions_ = 0;
   std::vector<pod_id> changes_;
+  bool has_samples_; ///< Only then are the next ones kept.
+  std::map<pod_id, pod_ptr>
+    first_placements_; ///< Of the input's bound pods that have left, if only in a trial.
 
   bool has_begun_ = false; ///< Until then the scheduler has nothing, and all is unsent.
   cluster_edit unsent_;    ///< Without the new pods.

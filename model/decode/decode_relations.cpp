@@ -56,16 +56,19 @@ void decode_terms(const field& source, bool repels, const decode_options& option
   }
 }
 
-hashed<object_key> decode_controller(const field& owners, const std::string& namespace_name) {
+void decode_controller(const field& owners, pod& into) {
   for (const auto& owner : owners.items()) {
     if (!owner["controller"].boolean())
       continue;
     const auto kind = resource_named(owner["apiVersion"].text(), owner["kind"].text());
     if (kind == resource::replication_controllers || kind == resource::replica_sets ||
-        kind == resource::stateful_sets)
-      return hashed<object_key>::interned({*kind, namespace_name, owner["name"].string()});
+        kind == resource::stateful_sets) {
+      into.spec.controller =
+        hashed<object_key>::interned({*kind, into.namespace_name, owner["name"].string()});
+      return;
+    }
+    into.other_controller = hash_bytes(owner["name"].text(), hash_bytes(owner["kind"].text()));
   }
-  return {};
 }
 
 } // namespace
@@ -96,7 +99,7 @@ void decode_relations(const field& object, const decode_options& options, pod& i
   decode_terms(spec["affinity"]["podAffinity"], false, options, into, terms);
   decode_terms(spec["affinity"]["podAntiAffinity"], true, options, into, terms);
   into.spec.affinity_terms = std::move(terms);
-  into.spec.controller = decode_controller(object["metadata"]["ownerReferences"], into.namespace_name);
+  decode_controller(object["metadata"]["ownerReferences"], into);
 }
 
 } // namespace usher::model

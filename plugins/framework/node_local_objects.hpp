@@ -50,6 +50,7 @@ struct node_local_objects {
   struct load_base {
     cpu_and_memory offset;
     bool is_measured = false;
+    bool is_limited = false; ///< Some node is measured. With none, `maxUtilization` holds no pod back.
     bool operator==(const load_base&) const = default;
   };
 

@@ -19,7 +19,7 @@ load_limit percentages_in(const model::field& source, load_limit fallback) {
 std::chrono::seconds time_span_in(const model::field& source) {
   const auto span = source.time_span();
   if (span < std::chrono::seconds{1} || span > std::chrono::hours{24})
-    source.fail("is out of range; use 1s to 24h");
+    source.fail(model::quoted(source.text()) + " is out of range; use 1s to 24h");
   return std::chrono::ceil<std::chrono::seconds>(span);
 }
 
@@ -52,8 +52,7 @@ std::vector<extension_point> measured_load::points_implied_by(extension_point po
   return {};
 }
 
-// -- Filter
-// --------------------------------------------------------------------------------------------------
+// -- Filter ------------------------------------------------------------------------------------------------
 
 pre_filter_result measured_load::pre_filter(const model::pod& pod, const node_table& /*cluster*/) const {
   if (limit_.empty())
@@ -64,7 +63,7 @@ pre_filter_result measured_load::pre_filter(const model::pod& pod, const node_ta
 
 verdict measured_load::filter(const subject& who, const node_info& node) const {
   const auto& row = who.nodes.rows()[node.row]; // With its would-be victims.
-  if (!row.local_objects || !row.local_objects->load.is_measured)
+  if (!row.local_objects || !row.local_objects->load.is_limited)
     return {};
   // A pod that is being bound is judged again when its node changes, and must not count against itself.
   const bool is_there = std::ranges::count(who.what_if.removed, who.pod.uid, &model::pod::uid) > 0;
@@ -83,19 +82,22 @@ obstacles measured_load::describe_rejection(const subject& who, const node_info&
                                             const verdict& /*answer*/) const {
   const auto report = who.nodes.index<node_loads>().report_on(node);
   const auto resource = limit_.reached_by(report.parts.load, *node.node);
-  if (resource.empty() || !report.sample)
+  if (resource.empty())
     return {};
   const auto amount = resource == "cpu" ? &cpu_and_memory::cpu : &cpu_and_memory::memory;
   const auto share =
     static_cast<double>(report.parts.load.*amount) * share_of_a_unit(node.node->allocatable[resource]);
-  return {obstacle{
-    .detail = fmt::format("its {} load is {:.0f}%, and maxUtilization is {}%: {} measured {}s ago, and {} "
-                          "estimated for {}",
-                          resource, 100 * share, resource == "cpu" ? limit_.cpu : limit_.memory,
-                          model::with_unit(resource, report.sample->use.*amount), report.age,
-                          model::amount_text(resource, report.parts.estimated.*amount),
-                          model::counted(report.parts.estimated_pods, "new pod")),
-    .gap = share}};
+  auto source =
+    report.sample && !report.is_expired
+      ? fmt::format("{} measured {}s ago", model::with_unit(resource, report.sample->use.*amount), report.age)
+      : "no fresh sample";
+  if (report.parts.estimated_pods > 0)
+    source +=
+      fmt::format(", and {} estimated for {}", model::with_unit(resource, report.parts.estimated.*amount),
+                  model::counted(report.parts.estimated_pods, "pod"));
+  return {obstacle{.detail = fmt::format("its {} load is {:.0f}%, and maxUtilization is {}%: {}", resource,
+                                         100 * share, resource == "cpu" ? limit_.cpu : limit_.memory, source),
+                   .gap = share}};
 }
 
 bool measured_load::may_help(const rejection& /*earlier*/, const change& what) const {
@@ -104,8 +106,7 @@ bool measured_load::may_help(const rejection& /*earlier*/, const change& what) c
          node->after->allocatable.memory > node->before->allocatable.memory;
 }
 
-// -- Score and Reserve
-// ---------------------------------------------------------------------------------------
+// -- Score and Reserve -------------------------------------------------------------------------------------
 
 pre_score_result measured_load::pre_score(const model::pod& pod, const node_table& cluster) const {
   return {.note = state::of(cluster.index<node_loads>().estimate(pod).use)};

@@ -18,7 +18,6 @@ public:
   static constexpr std::string_view name = measured_load_name;
   static constexpr std::string_view default_args =
     R"({"strategy": "Spread", "pollInterval": "15s", "maxSampleAge": "3m0s"})";
-  static model::extras reads() { return {.pod_details = true}; }
   static model::kind_list kinds(const model::field& args) {
     return metrics_kinds(args["pollInterval"].time_span());
   }

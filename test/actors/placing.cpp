@@ -91,6 +91,15 @@ TEST(replicas fill a node up to the limit and no further) {
   CHECK_EQUAL(std::vector{count_on(bound, "a"), count_on(bound, "b")}, std::vector<std::size_t>{4, 4});
 }
 
+TEST(a new node takes pods until their estimates reach the limit) {
+  rig scheduler{scoring_by("MeasuredLoad", "maxUtilization: {cpu: 50}, maxSampleAge: 1m")};
+  scheduler.edit({{a_node("hot"), a_node("new")}, {}, {a_node_sample("hot", 3000, now())}});
+  scheduler.edit({.pods = {a_pod("p").requests("cpu: 2"), a_pod("q").requests("cpu: 1")}});
+  CHECK_EQUAL(scheduler.bound(), strings{"p:new"});
+  scheduler.pass(70s, 1s); // Now no node has a sample.
+  CHECK_EQUAL(scheduler.bound().size(), 2U);
+}
+
 TEST(when the samples stop they expire and hold no pod back) {
   rig scheduler{scoring_by("MeasuredLoad", "maxUtilization: {cpu: 50}, maxSampleAge: 1m")};
   scheduler.edit(

@@ -98,6 +98,39 @@ class MeasuredLoad(ProgramTest):
         self.assertLess(max(loads) - min(loads), 1.5)
 
 
+class WhatIf(ProgramTest):
+    """Six pods of one core each are on `a`. Their requests say far less."""
+
+    def setUp(self):
+        super().setUp()
+        pods = [running(owned(a_pod(f"web-{i}", "10m"), "StatefulSet", "web"), "a") for i in range(6)]
+        self.items = [a_node("a", "10"), a_node("b", "10"), a_node("c", "10"), *pods, a_node_sample("a", 6, NOON),
+                      a_node_sample("b", 0, NOON), a_node_sample("c", 0, NOON),
+                      *(a_pod_sample(f"web-{i}", 1, NOON) for i in range(6))]
+
+    def loads(self, *flags):
+        file = self.cluster(*self.items, a_pod("probe", "11"))
+        answer = self.usher("explain", "probe", "-o", "json", "-f", file, *LOAD_AWARE, *flags, status=1).stdout
+        return {each["name"]: each["load"]["cpuMillicores"] for each in json.loads(answer)["nodes"]}
+
+    def test_pods_that_are_scheduled_afresh_take_their_use_along(self):
+        placed = self.simulate("-f", self.cluster(*self.items), *LOAD_AWARE, "--reschedule")
+        self.assertEqual(Counter(placed.values()), {"a": 2, "b": 2, "c": 2})
+        self.assertEqual(self.loads("--reschedule"), {"a": 2000, "b": 2000, "c": 2000})
+
+    def test_so_do_those_of_a_drain(self):
+        self.assertEqual(self.loads("--drain=a"), {"a": 0, "b": 3000, "c": 3000})
+
+    def test_a_comparison_has_the_use_under_both_profiles(self):
+        self.items += [running(owned(a_pod("big", "9"), "DaemonSet", "big"), "b"), a_pod_sample("big", 0, NOON)]
+        done = self.usher("simulate", "-f", self.cluster(*self.items), "--reschedule", "--compare", LOAD_AWARE[1])
+        self.assertRegex(done.stdout, r"most CPU used on a node +30% +20%")
+
+    def test_without_samples_there_is_a_note(self):
+        text = self.usher("simulate", "-f", self.cluster(a_node("a"), a_pod("p")), *LOAD_AWARE)
+        self.assertIn("no NodeMetrics", text.stdout + text.stderr)
+
+
 class Fragmentation(ProgramTest):
     def test_it_strands_fewer_gpus_than_most_allocated_with_any_number_of_shards(self):
         file = self.folder / "jobs.json"
@@ -112,3 +145,9 @@ class Fragmentation(ProgramTest):
                         for name, count in (("Fragmentation", 1), ("Fragmentation", 3), ("MostAllocated", 1)))
                     self.assertEqual(one["placements"], three["placements"])
                     self.assertGreaterEqual(*(placing.allocated(each, source[0], jobs) for each in (one, rival)))
+
+    def test_a_comparison_counts_the_gpus_and_the_nodes_that_stay_whole(self):
+        machines, jobs = [gpu_jobs.Machine(64_000, 1 << 18, 8, "a100")] * 4, [gpu_jobs.Job(4000, 1024, 1)] * 8
+        state.dump(gpu_jobs.workload(machines, jobs, False), file := self.folder / "jobs.json")
+        self.assertRegex(self.usher("simulate", "-f", file, "--compare", EXAMPLES / "gpu-packing.yaml").stdout,
+                         r"nvidia.com/gpu taken +8 +8\n.*all of those free +0 +3")

@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import USHER, ReplicaTest
 from manifests import DEPLOY
@@ -36,9 +37,10 @@ class MeasuredLoad(ReplicaTest):
         self.wait_until(f"the samples are {state}",
                         lambda: usher.metric("usher_load_sample_nodes", state=state) == count)
 
-    def command(self, *arguments):
-        done = subprocess.run([USHER, *arguments], text=True, capture_output=True, timeout=120)
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
+    def command(self, *arguments, warning="^$"):
+        done = subprocess.run([USHER, *arguments], text=True, capture_output=True, timeout=60)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stderr, warning)
         return done.stdout
 
     def test_a_burst_goes_by_what_the_owners_other_pods_use(self):
@@ -65,7 +67,9 @@ class MeasuredLoad(ReplicaTest):
             self.assertEqual(usher.metric("usher_load_sample_nodes", state="missing"), 2)
             return usher
 
-        schedules("while-absent").stop()
+        usher = schedules("while-absent")
+        self.wait_until("it says so", lambda: "does not serve /apis/metrics.k8s.io/v1beta1/nodes" in usher.log())
+        usher.stop()
         api = self.serve_metrics()
         api.answering.clear()
         usher = schedules("while-hanging")
@@ -76,7 +80,26 @@ class MeasuredLoad(ReplicaTest):
         self.wait_for_samples(usher, "expired")
         self.create(a_pod("while-down"))
         self.node_of("while-down")
-        self.command("snapshot", self.cluster.dir / "down.json", "--kubeconfig", self.cluster.kubeconfig)
+
+    def test_commands_do_without_an_api_that_hangs(self):
+        self.serve_metrics().answering.clear()
+        self.create(a_pod("web"))
+        live = ["--kubeconfig", self.cluster.kubeconfig]
+        with ThreadPoolExecutor() as pool:
+            for each in [pool.submit(self.command, "snapshot", *live, warning="nodes.metrics.k8s.io is left out"),
+                         pool.submit(self.command, "explain", "web", *live, "--config",
+                                     DEPLOY.parent / "examples/load-aware.yaml", warning="as if there were none")]:
+                self.assertIn("cool", each.result())
+
+    def test_a_reload_can_add_it(self):
+        self.serve_metrics()
+        usher = self.replica()
+        self.wait_until("it leads", lambda: usher.metric("leader_election_master_status") == 1)
+        usher.file.write_text(usher.configuration(profiles=profiles()))
+        self.wait_for_samples(usher, "fresh")
+        self.create(*(a_pod(f"web-{i}", "1") for i in range(4)))
+        self.wait_for_bindings(4)
+        self.assertEqual(set(self.nodes_of_pods()), {"cool"})
 
     def test_a_pod_waits_for_a_node_to_fall_below_the_limit(self):
         self.cores["nodes"]["cool"] = 8

@@ -64,7 +64,9 @@ std::int64_t load_account::add(pod_key key, const placed_pod& placed) {
     departed_.erase(earlier);
   } else if (reserved != nullptr) {
     own = {key, placed.pod, reserved->time, arrival::placed, reserved->use};
-    std::erase_if(departed_, is_it);
+    // Otherwise it has run here before, and has been given the node anew.
+    std::erase_if(departed_,
+                  [&](const departure& each) { return is_it(each) && each.left.came == arrival::placed; });
   } else if (pod.was_bound || pod.node_name.empty()) {
     own = {key, placed.pod, just_now, arrival::placed};
   } else if (pod.started_at == INT64_MAX && !pod.details->started_at_unknown_time) {
@@ -105,13 +107,14 @@ load_parts load_account::sum_up(const usage_sample* sample, const pod_estimates&
     if (sample != nullptr && each.is_covered_by(*sample, estimates))
       continue;
     ++parts.estimated_pods;
+    const auto* own = each.own_sample(estimates);
     if (sample == nullptr) {
-      parts.estimated +=
-        each.came == arrival::started ? requested_by(*each.pod) : estimates.estimate(*each.pod).use;
+      parts.estimated += greater_of(each.came == arrival::started ? requested_by(*each.pod)
+                                                                  : estimates.estimate(*each.pod).use,
+                                    own != nullptr ? own->use : cpu_and_memory{});
       continue;
     }
     // What it uses so far is in the node's sample, unless that is the older of the two.
-    const auto* own = each.own_sample(estimates);
     const auto shown = own != nullptr && own->time <= sample->time ? own->use : cpu_and_memory{};
     parts.estimated += excess_of(estimates.estimate(*each.pod).use, shown);
   }

@@ -14,6 +14,7 @@ struct reserved_load {
 
   /// Null if another scheduler or profile has placed the pod.
   static const reserved_load* of(const placed_pod& placed);
+  reservation as_reservation() const { return {std::string{measured_load_name}, state::of(*this)}; }
 };
 
 /// The sample, with the estimates and without the pods that have left. Nothing unless the node is measured.

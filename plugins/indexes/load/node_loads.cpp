@@ -57,8 +57,7 @@ std::optional<model::timestamp> node_loads::next_expiry() const {
   return std::chrono::system_clock::from_time_t((oldest_fresh_ / step + 1) * step + max_age_);
 }
 
-// -- Notes
-// ---------------------------------------------------------------------------------------------------
+// -- Notes -------------------------------------------------------------------------------------------------
 
 node_loads::row_record& node_loads::record_of(row_id row) {
   if (row >= rows_.size())
@@ -106,8 +105,7 @@ void node_loads::object_changed(const object_change& what) {
     new_samples_.push_back(what);
 }
 
-// -- The work
-// ------------------------------------------------------------------------------------------------
+// -- The work ----------------------------------------------------------------------------------------------
 
 void node_loads::take_samples(const node_table& cluster) {
   for (const auto& each : new_samples_)
@@ -157,6 +155,18 @@ const usage_sample* node_loads::fresh_sample_of(const std::string& node) const {
   return found != node_samples_.end() && found->second.time >= cutoff_ ? &found->second : nullptr;
 }
 
+void node_loads::count_measured(const node_table& cluster) {
+  const bool had_any = measured_rows_ > 0;
+  for (const auto row : stale_rows_) {
+    const auto& node = cluster.rows()[row].node;
+    const bool is_measured = node && fresh_sample_of(node->name) != nullptr;
+    measured_rows_ += is_measured ? 1 : 0;
+    measured_rows_ -= std::exchange(rows_[row].is_measured, is_measured) ? 1 : 0;
+  }
+  if (had_any != (measured_rows_ > 0))
+    cluster.present().for_each([&](row_id row) { mark_stale(row); });
+}
+
 void node_loads::work_out(const node_table& cluster, const node_info& node, std::vector<row_load>& changes) {
   auto& own = rows_[node.row];
   const auto* sample = node.node ? fresh_sample_of(node.node->name) : nullptr;
@@ -168,11 +178,11 @@ void node_loads::work_out(const node_table& cluster, const node_info& node, std:
     note_estimates(node.row);
   const auto told = node.local_objects ? node.local_objects->load : node_local_objects::load_base{};
   const auto before = std::exchange(own.load, parts.load);
-  const bool fell = told.is_measured && std::ranges::any_of(limits_, [&](const load_limit& limit) {
+  const bool fell = told.is_limited && std::ranges::any_of(limits_, [&](const load_limit& limit) {
                       return !limit.reached_by(before, *node.node).empty() &&
-                             (sample == nullptr || limit.reached_by(parts.load, *node.node).empty());
+                             (measured_rows_ == 0 || limit.reached_by(parts.load, *node.node).empty());
                     });
-  node_local_objects::load_base load{parts.load, sample != nullptr};
+  node_local_objects::load_base load{parts.load, sample != nullptr, measured_rows_ > 0};
   load.offset -= own.account.reserved();
   if (fell || load != told)
     changes.push_back({node.row, load, fell});
@@ -187,6 +197,7 @@ std::vector<node_loads::row_load> node_loads::take_changes(const node_table& clu
       mark_stale(row);
     }
   }
+  count_measured(cluster);
   std::vector<row_load> changes;
   for (const auto row : stale_rows_) {
     rows_[row].is_stale = false;
@@ -196,8 +207,7 @@ std::vector<node_loads::row_load> node_loads::take_changes(const node_table& clu
   return changes;
 }
 
-// -- Reports
-// -------------------------------------------------------------------------------------------------
+// -- Reports -----------------------------------------------------------------------------------------------
 
 load_report node_loads::report_on(const node_info& node) const {
   const auto* fresh = fresh_sample_of(node.node->name);

@@ -64,6 +64,7 @@ private:
     load_account account;
     cpu_and_memory load;
     bool is_stale = false;
+    bool is_measured = false;
     bool is_listed = false; ///< Among `estimating_rows_`.
   };
 
@@ -75,6 +76,7 @@ private:
   void take_samples(const node_table& cluster);
   void expire_samples(const node_table& cluster);
   const usage_sample* fresh_sample_of(const std::string& node) const;
+  void count_measured(const node_table& cluster);
   void work_out(const node_table& cluster, const node_info& node, std::vector<row_load>& changes);
 
   std::int64_t max_age_ = 86'400;
@@ -87,6 +89,7 @@ private:
   std::vector<object_change> new_samples_;
   std::vector<row_id> stale_rows_;
   std::vector<row_id> estimating_rows_; ///< Those whose load depends on the samples of pods.
+  std::size_t measured_rows_ = 0;
   bool have_estimates_changed_ = false;
   std::int64_t now_ = 0;
   std::int64_t newest_ = 0;

@@ -8,10 +8,6 @@ namespace {
 /// With fewer, one workload would decide what is usual.
 constexpr std::size_t owners_for_usual_use = 20;
 
-cpu_and_memory greater_of(cpu_and_memory a, cpu_and_memory b) {
-  return {std::max(a.cpu, b.cpu), std::max(a.memory, b.memory)};
-}
-
 } // namespace
 
 pod_key key_of_pod(std::string_view namespace_name, std::string_view name) {
@@ -31,8 +27,7 @@ void pod_estimates::sum::add(cpu_and_memory more, int sign) {
 pod_estimates::owners pod_estimates::owners_of(const model::pod& pod) {
   const auto& controller = pod.spec.controller;
   if (!controller)
-    return {
-      pod.details->controller_uid.empty() ? 0 : key_of_pod(pod.namespace_name, pod.details->controller_uid)};
+    return {pod.other_controller == 0 ? 0 : model::hash_bytes(pod.namespace_name, pod.other_controller)};
   std::string_view name = controller->name;
   const auto* revision = find_label(pod.labels, "pod-template-hash");
   if (revision == nullptr || !name.ends_with(*revision))
@@ -122,7 +117,7 @@ pod_estimate pod_estimates::estimate(const model::pod& pod) const {
   if (const auto found = by_controller_.find(controller); found != by_controller_.end())
     return {found->second.mean(), owner, found->second.pods};
   if (const auto found = by_deployment_.find(deployment); found != by_deployment_.end())
-    return {found->second.mean(), owner, found->second.pods};
+    return {found->second.mean(), other_revisions, found->second.pods};
   if (const auto* own = pod.was_bound ? sample_of(key_of_pod(pod.namespace_name, pod.name)) : nullptr)
     return {own->use, itself, 1};
   auto usual = usual_use();

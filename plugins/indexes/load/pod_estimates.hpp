@@ -9,8 +9,9 @@ namespace usher::plugins {
 /// What a pod is expected to use.
 struct pod_estimate {
   enum class basis : std::uint8_t {
-    owner,    ///< The mean of the owner's pods, or else of the other revisions of its Deployment.
-    itself,   ///< It is judged again, has no owner, and has a sample.
+    owner,           ///< The mean of the owner's pods.
+    other_revisions, ///< That of its Deployment's pods.
+    itself,          ///< It is judged again, has no owner, and has a sample.
     requests, ///< Raised to the use of its owner's pods that are still starting, and to that of a usual pod.
   };
 

@@ -36,4 +36,8 @@ model::kind_list metrics_kinds(model::duration poll_interval = std::chrono::seco
 /// Cuts each amount to what no machine has, so that sums cannot overflow.
 cpu_and_memory bounded(cpu_and_memory amounts);
 
+inline cpu_and_memory greater_of(cpu_and_memory a, cpu_and_memory b) {
+  return {std::max(a.cpu, b.cpu), std::max(a.memory, b.memory)};
+}
+
 } // namespace usher::plugins

@@ -43,8 +43,7 @@ struct cluster {
     const auto pod = pending.decoded(profiles->decoding);
     const auto& loads = table.index<node_loads>();
     const reserved_load reserved{loads.estimate(*pod).use, loads.time_of_arrival(table)};
-    table.apply(
-      placement_change{"n1", nullptr, pod, 1, {{std::string{measured_load_name}, state::of(reserved)}}});
+    table.apply(placement_change{"n1", nullptr, pod, 1, {reserved.as_reservation()}});
     return pod;
   }
 
@@ -99,7 +98,6 @@ TEST(after a restart only the pods that are newer than the sample are estimated)
   cluster one;
   one.put(a_node_sample("n1", 1000, noon - 20));
   one.add(running("old", "2"));
-  one.add(a_pod("written-by-hand").requests("cpu: 2").on("n1"));
   CHECK_EQUAL(one.cpu(), 1000);
   one.add(started_at(a_pod("young").requests("cpu: 300m").on("n1"), noon - 10));
   one.add(a_pod("just-bound").requests("cpu: 40m").on("n1").with("status: {phase: Pending}"));
@@ -178,13 +176,23 @@ TEST(a node without a fresh sample is judged by requests) {
   CHECK_EQUAL(one.cpu(), 2000);
 }
 
+TEST(but a pod that is known to use more counts with that) {
+  cluster one;
+  one.add(running("hog", "100m"));
+  one.add(running("idle", "1"));
+  one.put(a_pod_sample("hog", 2000, noon));
+  one.put(a_pod_sample("idle", 10, noon));
+  CHECK_EQUAL(one.cpu(), 3000);
+}
+
 TEST(in files the time is that of the newest sample) {
   cluster one{"", {.is_recorded = true}};
   one.add(running("old", "2"));
   one.put(a_node_sample("n1", 300, long_ago + 100));
+  one.add(a_pod("written-by-hand").on("n1").requests("cpu: 1"));
   CHECK_EQUAL(one.cpu(), 300);
   one.put(a_node_sample("other", 300, long_ago + 281));
-  CHECK_EQUAL(one.cpu(), 2000);
+  CHECK_EQUAL(one.cpu(), 3000);
 }
 
 TEST(the load that is kept up is the one that is worked out afresh) {
@@ -260,7 +268,7 @@ TEST(bad args are refused by name) {
         {"strategy: Pack, targetUtilization: {cpu: 0}", "targetUtilization.cpu"},
         {"maxUtilization: {gpu: 50}", "maxUtilization.gpu"},
         {"maxUtilization: 80", "maxUtilization"},
-        {"pollInterval: 10ms", "pollInterval: is out of range"},
+        {"pollInterval: 10ms", R"(pollInterval: "10ms" is out of range)"},
         {"pollInterval: 5m", "would expire between polls"}})
     CHECK_CONTAINS(refusal_of([args = args] { scoring_by("MeasuredLoad", args); }), complaint);
 }
