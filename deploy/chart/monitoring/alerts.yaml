@@ -141,7 +141,7 @@ spec:
         - alert: UsherLoadSamplesStale
           expr: >-
             max by (job) (sum by (job, instance) (usher_load_sample_nodes{job="usher", state!="fresh"})
-              / sum by (job, instance) (usher_load_sample_nodes{job="usher"})) > 0.2
+            / sum by (job, instance) (usher_load_sample_nodes{job="usher"})) > 0.2
           for: 10m
           labels: {severity: warning}
           annotations:
