@@ -63,9 +63,14 @@ class Attachments(ProgramTest):
         for each in [*(annotated(labelled(a_node(name), **{HOSTNAME: name}), **managed) for name in ("old", "new")),
                      *(an_object("storage.k8s.io/v1", "CSIDriver", name, **spec)
                        for name, spec in DRIVERS.items() if spec is not None),
-                     *(each for name in CASES for each in [*storage_of(name), deployment_on("old", name)])]:
+                     *(each for name in CASES for each in storage_of(name))]:
             self.api.create(each)
         cluster.run_controllers(["deployment", "replicaset", "persistentvolume-binder", "attachdetach"])
+        # If the scheduler or the attach-detach controller misses a claim's binding, it looks again only after minutes.
+        wait_until("the claims are bound", lambda: all(
+            each["status"]["phase"] == "Bound" for each in self.api.get("/api/v1/persistentvolumeclaims")["items"]))
+        for name in CASES:
+            self.api.create(deployment_on("old", name))
         cluster.run_scheduler(["kube-scheduler"], {"podMaxBackoffSeconds": 1})
         wait_until("the old pods run", lambda: self.running_versions() == {name: ["app"] for name in CASES}, 120)
 
