@@ -62,7 +62,8 @@ public:
   bool has_lists() const { return lists_.is_complete(); }
   /// When `advance` has to run, to log that a list is still missing.
   std::optional<model::instant> warning_due_at() const { return lists_.warning_due_at(); }
-  /// When it has to run to end a reservation, or for other work on gangs and queues. Ask after `advance`.
+  /// When it has to run to expire samples of load, to end a reservation, or for other work on gangs and
+  /// queues. Ask after `advance`.
   std::optional<model::instant> next_deadline() const;
   /// The newest ones, which it may have yet to adopt.
   const plugins::profiles_ptr& profiles() const {

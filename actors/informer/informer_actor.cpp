@@ -68,16 +68,22 @@ bool can_go_stale(const model::declared_kind& kind) {
   return !kind.options.poll_interval && (is_built_in(kind.id) || kind.options.need != presence::optional);
 }
 
+/// An API that answers has done so by then, so that the first pods are decided with its objects. One that
+/// hangs holds them back no longer.
+constexpr auto longest_wait_for_optional_poll = std::chrono::milliseconds{500};
+
 /// Carries what a feed reads to the cache, and the cache's changes to the sink.
 class informer_shell {
 public:
   informer_shell(whole_informer::pointer self, const api_access& access, const model::declared_kind& kind,
                  change_sink sink, model::kind_list dependants)
     : self_(self), access_(access), unstarted_(std::move(dependants)), kind_(kind.id),
-      reports_(can_go_stale(kind)), sink_(std::move(sink)),
-      cache_(informer_cache::of(kind, access.decoding, access.log)),
+      reports_(can_go_stale(kind)), is_polled_(kind.options.poll_interval.has_value()),
+      sink_(std::move(sink)), cache_(informer_cache::of(kind, access.decoding, access.log)),
       source_(self, access, collection_for(kind, access.decoding.kept)) {
     source_.start(kind.is_written ? freshness::consistent : freshness::cached);
+    if (is_polled_ && kind.options.need == presence::optional)
+      self_->delayed_send(whole_informer{self_}, longest_wait_for_optional_poll, tick{});
   }
 
   void receive(const feed_piece& piece) { pass_on(source_.receive(piece, *cache_)); }
@@ -108,7 +114,17 @@ public:
     watch_lag();
   }
 
-  void receive(tick /*due*/) {
+  void receive(tick /*due*/) { is_polled_ ? stop_waiting_for_list() : check_lag(); }
+
+private:
+  void stop_waiting_for_list() {
+    if (has_listed_)
+      return;
+    cache_->list_postponed();
+    pass_on([] {});
+  }
+
+  void check_lag() {
     const auto verdict = lag_.check(source_.progress().lags(), source_.progress().version());
     if (verdict == lag_tracker::verdict::check_again)
       self_->delayed_send(whole_informer{self_}, lag_tracker::patience, tick{});
@@ -118,7 +134,6 @@ public:
     source_.start(freshness::consistent);
   }
 
-private:
   void watch_lag() {
     if (source_.progress().lags() && lag_.starts_checks(source_.progress().version()))
       self_->delayed_send(whole_informer{self_}, lag_tracker::patience, tick{});
@@ -165,6 +180,7 @@ private:
   std::vector<informer_actor> dependants_;
   model::resource kind_;
   bool reports_;
+  bool is_polled_;
   change_sink sink_;
   std::unique_ptr<informer_cache> cache_;
   feed<whole_informer> source_;

@@ -3,7 +3,7 @@
 from claims import (DEVICES, DISK, FOREIGN, ClaimTest, a_class, a_host, a_volume_claim, a_workload, an_object,
                     with_metadata, content_of, mounting)
 from control_plane import object_path
-from objects import a_pod
+from objects import a_pod, scoring_by
 
 GPU = "gpu.example.com"
 PROTECTION = "resource.kubernetes.io/delete-protection"
@@ -65,6 +65,23 @@ class Devices(ClaimTest):
 
     def consumer(self, name):
         return {"resource": "pods", "name": name, "uid": self.pod(name)["metadata"]["uid"]}
+
+    def test_fragmentation_leaves_the_scarce_model_and_a_whole_node(self):
+        def job(name, count, **selectors):
+            wanted = {"deviceClassName": "gpu", "count": count, **selectors}
+            claim = an_object(DEVICES, "ResourceClaim", name,
+                              spec={"devices": {"requests": [{"name": "gpu", "exactly": wanted}]}})
+            return claim, a_pod(name, **using(name))
+
+        large = selecting(f'device.attributes["{GPU}"].model == "large"')
+        # In the order of the nodes and of their devices, the first jobs would take what the last two need.
+        self.create(a_slice("n2", *["small"] * 8), a_slice("n3", "large", *["small"] * 6),
+                    *(each for i in range(6) for each in job(f"any-{i}", 1)), *job("picky", 1, **large),
+                    *job("whole", 8))
+        self.start(profiles=scoring_by("Fragmentation"))
+        self.wait_for_bindings(8)
+        self.assertEqual((self.node_of("whole"), self.allocations()["picky"]["devices"]["results"][0]["device"]),
+                         ("n2", "gpu-0"))
 
     def test_a_deployment_with_a_template_takes_devices_as_they_appear(self):
         template = an_object(DEVICES, "ResourceClaimTemplate", "gpu", spec={"spec": a_claim("any")["spec"]})

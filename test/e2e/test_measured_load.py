@@ -73,6 +73,7 @@ class MeasuredLoad(ReplicaTest):
         api = self.serve_metrics()
         api.answering.clear()
         usher = schedules("while-hanging")
+        self.assertNotIn("cannot list", usher.log())  # So the pod has not waited for the list to time out.
         api.answering.set()
         self.wait_for_samples(usher, "fresh")
         self.assertLess(usher.metric("usher_load_newest_sample_age_seconds"), 5)
