@@ -163,7 +163,7 @@ class KnownExtenders(ReplicaTest):
                                         for node in request["Nodes"]["items"]]))
         self.create(*(annotated(a_node(f"n{i}"), **{key: "1"}) for i in range(3)),
                     limited(a_pod("db"), {"topolvm.io/capacity": "1"}))
-        self.replica(extenders=[{
+        usher = self.replica(extenders=[{
             "urlPrefix": extender.url, "filterVerb": "predicate", "prioritizeVerb": "prioritize",
             "nodeCacheCapable": False,
             "weight": 1, "managedResources": [{"name": "topolvm.io/capacity", "ignoredByScheduler": True}]}])
@@ -173,8 +173,8 @@ class KnownExtenders(ReplicaTest):
 
         self.patch(a_node("n2"), {"metadata": {"annotations": {key: "9"}}})
         self.cluster.api.patch("/api/v1/nodes/n2/status", {"status": {"nodeInfo": {"kernelVersion": "fresh"}}})
-        self.create(a_node("last", "0"), a_pod("marker", nodeSelector={"nowhere": "x"}))
-        self.wait_until("the watch has caught up", lambda: "0/4" in self.refusal_of("marker")["message"])
+        self.create(a_node("last", "0"))
+        self.wait_until("the watch has caught up", lambda: usher.metric("scheduler_cache_size", type="nodes") == 4)
         self.cluster.api.delete(a_node("last"))
         self.create(limited(a_pod("next", "1"), {"topolvm.io/capacity": "1"}))
         self.assertEqual(self.node_of("next"), "n2")
