@@ -200,7 +200,7 @@ class Pods(WithCluster):
         """What kubeadm writes, with the manual's patch."""
         folder = new_folder()
         (folder / "patches").mkdir()
-        (folder / "patches/kube-scheduler.yaml").write_text(example_in(TOP / "docs/operations.md", "spec:"))
+        (folder / "patches/kube-scheduler.yaml").write_text(example_in(TOP / "docs/migrating.md", "spec:"))
         kinds = {"InitConfiguration": {"localAPIEndpoint": {"advertiseAddress": "192.0.2.1"},
                                        "nodeRegistration": {"name": "first", "criSocket": f"unix://{folder}/none"},
                                        "patches": {"directory": str(folder / "patches")}},
