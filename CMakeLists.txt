@@ -41,6 +41,7 @@ usher_library(scheduling/engine USES plugins/runtime
 usher_library(scheduling/cycle USES scheduling/engine plugins)
 usher_library(scheduling/gangs USES scheduling/cycle)
 usher_library(scheduling/reservations USES scheduling/gangs)
+usher_library(scheduling/moves USES scheduling/reservations)
 
 usher_library(explain/manifests HEADERS model/manifests.hpp USES model/decode VECTORISED lines.cpp)
 usher_library(explain/admission USES explain/manifests)
@@ -55,7 +56,8 @@ usher_library(explain/controllers RARELY_RUN USES explain/state explain/workload
 usher_library(explain/cluster USES explain/controllers)
 usher_library(explain/simulation USES explain/cluster explain/text)
 usher_library(explain/capacity RARELY_RUN USES explain/simulation)
-usher_library(explain/reports USES explain/capacity explain/pod)
+usher_library(explain/plans USES explain/sandbox scheduling/moves)
+usher_library(explain/reports USES explain/capacity explain/pod explain/plans)
 
 usher_library(config RARELY_RUN USES plugins)
 
@@ -67,7 +69,7 @@ usher_library(apiclient/watch USES apiclient/http)
 usher_library(apiclient/writes USES apiclient apiclient/watch)
 
 usher_library(messages USES config PUBLIC CAF::core)
-usher_library(messages/internal USES messages scheduling/reservations)
+usher_library(messages/internal USES messages scheduling/moves)
 usher_add_protocol_version(usher_messages_internal)
 
 usher_library(actors USES messages/internal apiclient)
@@ -75,7 +77,8 @@ usher_library(actors/informer USES actors apiclient/writes)
 usher_library(actors/queue USES actors)
 usher_library(actors/shard USES actors)
 usher_library(actors/coordinator/clients USES actors/shard)
-usher_library(actors/coordinator RECURSIVE USES actors/coordinator/clients actors/informer)
+usher_library(actors/planner RARELY_RUN USES actors explain/plans)
+usher_library(actors/coordinator RECURSIVE USES actors/coordinator/clients actors/informer actors/planner)
 usher_library(actors/binder USES actors)
 usher_library(actors/reporter USES actors apiclient/writes)
 usher_library(actors/elector RARELY_RUN USES actors)

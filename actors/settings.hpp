@@ -59,6 +59,8 @@ struct scheduler_settings {
   std::vector<std::string> workers;
   std::string identity; ///< Of this process alone, for the workers.
   model::logger log;
+  /// Whether each plan of moves is made on a thread of its own. If not, scheduling may wait for it.
+  bool has_planner_thread = true;
 };
 
 /// What a configuration says of the profiles, the extenders and the queue, with one shard and no election.

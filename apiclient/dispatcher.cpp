@@ -161,7 +161,7 @@ void dispatcher::finish(sent_job sent, response answer, model::instant now) {
     in_doubt_until_ = std::max(in_doubt_until_, last_chance_of(work));
   }
 
-  if (work.lane != lane::express && !answer.withheld) {
+  if (work.lane != lane::express && !answer.withheld && !(answer.status == 429 && work.is_refused_by_429)) {
     learn_from(work, answer, now);
     if (const auto delay = retry_delay(answer, work.tries); delay && work.tries < max_tries) {
       postponed_.emplace(now + *delay, std::move(work));

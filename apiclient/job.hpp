@@ -33,6 +33,8 @@ struct job {
   model::duration limit = full_write_time; ///< For each try.
   /// Called at most once, if the server is slow with this write or with those like it.
   std::function<void()> on_slow;
+  /// If set, a 429 is an answer like any other, and no sign of load. The Eviction API says no in that way.
+  bool is_refused_by_429 = false;
 };
 
 } // namespace usher::apiclient

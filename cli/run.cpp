@@ -41,7 +41,7 @@ plugins::registry with_files(plugins::registry linked, const std::vector<std::st
 
 int dispatch(const options& given) {
   const bool is_question = given.command == command::explain || given.command == command::simulate ||
-                           given.command == command::snapshot;
+                           given.command == command::rebalance || given.command == command::snapshot;
   const auto log = is_question && !given.log_json && given.verbosity == 0
                      ? make_plain_logger()
                      : make_logger(given.verbosity, given.log_json,
@@ -50,7 +50,7 @@ int dispatch(const options& given) {
   if (given.command == command::schedule &&
       std::string_view{program_invocation_short_name} == "kubectl-usher")
     throw model::input_error{
-      "name a command: explain, simulate or snapshot; see kubectl usher explain --help"};
+      "name a command: explain, simulate, rebalance or snapshot; see kubectl usher explain --help"};
   if (given.command == command::schedule)
     return schedule(given, log);
   if (given.command == command::worker)
@@ -58,6 +58,7 @@ int dispatch(const options& given) {
   const auto tool = given.command == command::explain        ? explain_or_ask_scheduler
                     : given.command == command::snapshot     ? snapshot
                     : given.command == command::simulate     ? simulate
+                    : given.command == command::rebalance    ? rebalance
                     : given.command == command::check_config ? check_config
                                                              : convert_config;
   std::set_new_handler(end_for_lack_of_memory);

@@ -4,6 +4,7 @@
 #include "usher/model/formats/yaml.hpp"
 #include "usher/plugins/extenders/extender_plugin.hpp"
 #include "usher/plugins/gangs/gang_plugin.hpp"
+#include "usher/plugins/rebalancing/rebalancing.hpp"
 #include "usher/plugins/runtime/guard.hpp"
 
 #include <boost/json/parse.hpp>
@@ -120,7 +121,10 @@ private:
       fail(choice.place,
            fmt::format("plugin {} does not extend {}; remove it here, or enable it under multiPoint",
                        model::quoted(choice.name), point_keys[static_cast<std::size_t>(point)]));
-    result_.enable(id, point, choice.weight == 0 ? 1 : choice.weight);
+    result_.enable(id, point,
+                   choice.weight != 0
+                     ? choice.weight
+                     : std::ranges::find(known_, choice.name, &registration::name)->implied_weight);
   }
 
   plugin_id instance_of(const plugin_choice& choice) {
@@ -301,6 +305,9 @@ plugins::profiles_ptr build_profiles(const configuration& config, const plugins:
         fail(place + ".plugins.queueSort",
              "differs from that of profiles[0]; all profiles share one queue, so "
              "give them the same plugin and args");
+      if (const auto own = plugins::rebalancing::of(built); own && own != plugins::rebalancing::of(*profiles))
+        fail(place + ".pluginConfig", "Rebalancing has other settings than in an earlier profile; one plan "
+                                      "serves all profiles, so give them the same args, with hotUtilization");
     }
   });
   profiles->decoding = enabled.pods;

@@ -175,3 +175,14 @@ tests:
          exp_samples: []}
       - {expr: *stale, eval_time: 35m, exp_samples: [{labels: '{}', value: 1}]}
       - {expr: *stale, eval_time: 60m, exp_samples: [{labels: '{}', value: 1}]}
+
+  - name: rebalancing that has stopped, but not while it rests
+    interval: 1m
+    input_series:
+      - {series: 'up{job="usher", instance="a"}', values: 1x60}
+      - {series: 'usher_rebalancing_state{job="usher", instance="a", state="resting"}', values: 1x19 0x40}
+      - {series: 'usher_rebalancing_state{job="usher", instance="a", state="stopped"}', values: 0x19 1x29 0x10}
+    promql_expr_test:
+      - {expr: &stopped 'group(ALERTS{alertname="UsherRebalancingStopped"})', eval_time: 19m, exp_samples: []}
+      - {expr: *stopped, eval_time: 21m, exp_samples: [{labels: '{}', value: 1}]}
+      - {expr: *stopped, eval_time: 55m, exp_samples: []}

@@ -1,4 +1,4 @@
-# A read-only account for `usher --shadow`, `explain`, `simulate` and `snapshot`.
+# A read-only account for `usher --shadow`, `explain`, `simulate`, `rebalance` and `snapshot`.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

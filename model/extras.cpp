@@ -24,6 +24,7 @@ void extras::add(const extras& more) {
   whole_pods.add(more.whole_pods);
   whole_placed_pods |= more.whole_placed_pods;
   whole_nodes |= more.whole_nodes;
+  move_facts |= more.move_facts;
 }
 
 bool extras::covers(const extras& wanted) const {

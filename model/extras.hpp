@@ -36,6 +36,8 @@ struct extras {
   bool whole_placed_pods = false; ///< Which may become victims.
   bool whole_nodes = false;
 
+  bool move_facts = false; ///< For rebalancing. They are among the `pod_details`, which have to be kept too.
+
   static extras all_metadata() { return {name_set::all(), name_set::all(), true, true}; }
 
   void add(const extras& more);

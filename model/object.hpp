@@ -27,6 +27,7 @@ struct disruption_budget {
   label_selector selector;
   std::int32_t disruptions_allowed = 0;
   std::vector<std::string> disrupted_pods; ///< Already deducted from `disruptions_allowed`. Sorted.
+  bool lacks_selector = false; ///< The Eviction API then applies it to no pod, but an empty one to all.
   bool operator==(const disruption_budget&) const = default;
 };
 

@@ -20,6 +20,13 @@ auto fields_for_plugins(const pod& source) {
   return std::tie(terminating, labels, annotations, limits, spec);
 }
 
+auto fields_for_plugins(const pod_details& source) {
+  [[maybe_unused]] const auto& [controller_uid, is_best_effort, started_at_unknown_time, extended_resources,
+                                moves] = source;
+  return std::tie(controller_uid, is_best_effort, started_at_unknown_time, extended_resources,
+                  moves->owner_kind);
+}
+
 } // namespace
 
 std::string pod::full_name() const {
@@ -31,7 +38,8 @@ std::string pod::full_name() const {
 bool differ_for_plugins(const pod& a, const pod& b) {
   // An extender needs the details only until the pod is bound, so losing them is no change.
   return fields_for_plugins(a) != fields_for_plugins(b) ||
-         (a.details.held && b.details.held && a.details != b.details);
+         (a.details.held && b.details.held &&
+          fields_for_plugins(*a.details.held) != fields_for_plugins(*b.details.held));
 }
 
 bool are_replicas(const pod& a, const pod& b) {

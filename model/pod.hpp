@@ -1,6 +1,7 @@
 #pragma once
 
 #include "usher/model/extras.hpp"
+#include "usher/model/move_facts.hpp"
 #include "usher/model/object_key.hpp"
 #include "usher/model/pod_relations.hpp"
 #include "usher/model/resource_list.hpp"
@@ -128,6 +129,7 @@ struct pod_details {
   /// It is bound and not `Pending`, but has no `startTime`. That happens in files that people write.
   bool started_at_unknown_time = false;
   std::vector<std::string> extended_resources; ///< Those that a container names, with whatever amount.
+  sparse<move_facts> moves;                    ///< No plugin may go by those that change.
   bool operator==(const pod_details&) const = default;
 };
 

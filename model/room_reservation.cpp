@@ -3,6 +3,18 @@
 #include <fmt/core.h>
 
 namespace usher::model {
+namespace {
+
+constexpr auto words_by_purpose = std::to_array<std::pair<std::string_view, std::string_view>>({
+  {"waiting_gang", "waits for room to start"},
+  {"lost_member", "waits for a member's replacement"},
+  {"min_resources", "has yet to use its minResources"},
+  {"moved_pod", "is being moved"},
+  {"cleared_room", "waits while room is cleared for it"},
+  {"emptied_node", "is being emptied"},
+});
+
+} // namespace
 
 std::string room_reservation::id() const {
   return fmt::format("reservation {} {} {}", static_cast<unsigned>(group.kind), group.full_name(),
@@ -10,15 +22,11 @@ std::string room_reservation::id() const {
 }
 
 std::string_view room_reservation::purpose_label() const {
-  return why == purpose::waiting_gang  ? "waiting_gang"
-         : why == purpose::lost_member ? "lost_member"
-                                       : "min_resources";
+  return words_by_purpose[static_cast<std::size_t>(why)].first;
 }
 
 std::string_view room_reservation::purpose_text() const {
-  return why == purpose::waiting_gang  ? "waits for room to start"
-         : why == purpose::lost_member ? "waits for a member's replacement"
-                                       : "has yet to use its minResources";
+  return words_by_purpose[static_cast<std::size_t>(why)].second;
 }
 
 } // namespace usher::model

@@ -6,16 +6,19 @@
 
 namespace usher::model {
 
-/// Room that is kept for members of a pod group. On each of its nodes it is a *placeholder*: a pod that
-/// exists only in the scheduler, requests what is kept there, and counts as a nominee does.
+/// Room that is kept for members of a pod group, or for one pod. On each of its nodes it is a *placeholder*:
+/// a pod that exists only in the scheduler, requests what is kept there, and counts as a nominee does.
 struct room_reservation {
   enum class purpose : std::uint8_t {
     waiting_gang,  ///< The gang does not fit yet, and other pods may still be using the room.
     lost_member,   ///< For the replacement of a member without which the gang is below its minimum.
     min_resources, ///< What its `minResources` exceed its placed members by.
+    moved_pod,     ///< For the replacement of a pod that is evicted to be moved.
+    cleared_room,  ///< Pods are being moved away, so that a pending pod or gang fits.
+    emptied_node,  ///< It keeps nothing, and marks a node whose pods are being moved away.
   };
 
-  object_key group;
+  object_key group; ///< Or the pod, or for an `emptied_node` the node.
   purpose why = purpose::waiting_gang;
   /// When the pods that a waiting gang waits for will have ended, if they all have deadlines. In seconds
   /// since 1970.
@@ -26,8 +29,9 @@ struct room_reservation {
   std::string id() const;
   /// As metrics have it.
   std::string_view purpose_label() const;
-  /// What the group does, such as `waits for room to start`.
+  /// What the holder does, such as `waits for room to start`.
   std::string_view purpose_text() const;
+  bool is_for_gang() const { return is_pod_group(group.kind); }
   bool operator==(const room_reservation&) const = default;
 };
 

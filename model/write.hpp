@@ -42,13 +42,29 @@ struct delete_preempted {
   pod_ptr by;
 };
 
+/// Sets the `moving_condition`, or with no node clears it. Applies only to the pod with this uid.
+struct mark_moving {
+  pod_ptr pod;
+  std::string node;
+  std::string goal;
+  timestamp when;
+};
+
+/// Asks the Eviction API to delete the pod with this uid. 429 says that its budget allows none now.
+struct evict_pod {
+  pod_ptr pod;
+};
+
 enum class event_reason : std::uint8_t {
   scheduled,
   failed_scheduling,
   preempted,
   binding_conditions_pending,
   node_overfilled,
-  gang_broken
+  gang_broken,
+  rebalancing,
+  rebalanced,
+  rebalancing_stopped
 };
 
 /// As much of a pod as an Event needs. Events can queue up for long, and should not keep whole pods alive.
@@ -120,9 +136,9 @@ struct delete_extended_claim {
   std::string claim;
 };
 
-using write =
-  std::variant<bind_pod, confirm_unbound, mark_unscheduled, mark_preempted, delete_preempted, record_event,
-               amend_object, read_object, api_call, name_extended_claim, delete_extended_claim>;
+using write = std::variant<bind_pod, confirm_unbound, mark_unscheduled, mark_preempted, delete_preempted,
+                           record_event, amend_object, read_object, api_call, name_extended_claim,
+                           delete_extended_claim, mark_moving, evict_pod>;
 
 struct write_result {
   int status = 0;        ///< The HTTP status, or 0 if there was no answer.

@@ -29,6 +29,7 @@
 #include "usher/plugins/preemption/default_preemption.hpp"
 #include "usher/plugins/priority_sort.hpp"
 #include "usher/plugins/queues/fair_queues.hpp"
+#include "usher/plugins/rebalancing/rebalancing.hpp"
 #include "usher/plugins/scheduling_gates.hpp"
 #include "usher/plugins/taint_toleration.hpp"
 #include "usher/plugins/topology_spread/pod_topology_spread.hpp"
@@ -57,6 +58,13 @@ registration own(std::optional<std::int32_t> default_weight = std::nullopt) {
 registration measured_load_with(const features& enabled) {
   auto entry = own<measured_load>();
   entry.reads.pod_details = enabled.is_recorded;
+  return entry;
+}
+
+registration rebalancing_entry() {
+  auto entry = own<rebalancing>();
+  entry.kinds = rebalancing::kinds_for;
+  entry.implied_weight = rebalancing::implied_weight;
   return entry;
 }
 
@@ -103,6 +111,7 @@ registry built_in_plugins(const features& enabled) {
     // usher's own, which a profile has to name.
     measured_load_with(enabled),
     own<fragmentation>(),
+    rebalancing_entry(),
 
     // What only a Policy had.
     own<check_node_condition>(),

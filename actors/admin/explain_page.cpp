@@ -26,22 +26,6 @@ model::pod_ptr find_pod(const messages::snapshot& seen, const explain_api::pod_n
   return found == seen.pending.end() ? nullptr : *found;
 }
 
-void fill(explain::sandbox& box, const messages::snapshot& seen) {
-  for (const auto& [name, node, last_chosen, pods, nominees, load] : seen.nodes) {
-    if (node)
-      box.apply(plugins::node_change{nullptr, node, last_chosen});
-    for (const auto& [pod, reservations] : pods)
-      box.apply(plugins::placement_change{.node = name, .after = pod, .reservations = reservations});
-    for (const auto& pod : nominees)
-      box.apply(plugins::placement_change{.node = name, .after = pod, .is_nomination = true});
-  }
-  for (const auto& each : seen.objects)
-    box.put(each);
-  for (const auto& pod : seen.pending)
-    if (seen.profiles->of(*pod) != nullptr)
-      box.apply(plugins::pending_change{nullptr, pod});
-}
-
 bool is_standby(const messages::snapshot& seen) {
   return !seen.is_leading && !seen.shadow;
 }
@@ -146,7 +130,7 @@ http_response explain_page(const http_request& request, const std::optional<expl
     return http_response::refusal(404, "NotFound",
                                   "the pod is for the scheduler " + model::quoted(pod->spec.scheduler_name));
   if (!box)
-    fill(box.emplace(*seen.profiles), seen);
+    box.emplace(seen);
   box->set_time(std::chrono::system_clock::now());
   const explain::request asked{.pod = pod,
                                .node = request.last_parameter("node"),

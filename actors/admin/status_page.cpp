@@ -111,7 +111,7 @@ markup reservation_section(const snapshot& seen) {
       }
     }
   }
-  html_table table{{"Pod group", "Why", "Nodes", "Room"}};
+  html_table table{{"For", "Why", "Nodes", "Room"}};
   for (auto& [group, each] : by_group) {
     std::vector<std::string> amounts;
     each.sum.for_each([&](std::string_view resource, std::int64_t amount) {
@@ -122,6 +122,18 @@ markup reservation_section(const snapshot& seen) {
     table.add(group, each.purpose, model::listed(each.nodes, 4), model::listed(amounts, 5));
   }
   return by_group.empty() ? markup{} : section("reservations", "Reserved room", table.finish());
+}
+
+markup rebalancing_section(const messages::rebalancing_report& report) {
+  return section(
+    "rebalancing", "Rebalancing",
+    markup::of(
+      "<p>{}.{}</p>{}", report.state,
+      report.planned > 0 ? fmt::format(" {} still to begin.", model::counted(report.planned, "move")) : "",
+      explain::table_of(
+        {"Pod", "From", "To", " Why", " Result"}, report.moves, [](auto& table, const auto& each) {
+          table.add(each.pod->full_name(), each.from, each.to, each.goal + ": " + each.why, each.progress);
+        })));
 }
 
 markup shard_section(const snapshot& seen) {
@@ -174,6 +186,8 @@ std::string status_page(const snapshot& seen) {
                          shard_section(seen), rate_section(seen));
   body += section("pending", "Pending pods by cause", explain::pending_by_cause(pending, link_to));
   body += reservation_section(seen);
+  if (seen.rebalancing)
+    body += rebalancing_section(*seen.rebalancing);
   if (!seen.queues.empty())
     body += section("queues", "Queues: share and use", explain::queue_table(seen.queues));
   body += section("map", "Use by node", explain::node_map(use));

@@ -27,8 +27,9 @@ coordinator::coordinator(const scheduler_settings& settings, const model::clock&
     peers_(settings, clock), preemption_(peers_, groups_, settings.policy),
     failures_(peers_, groups_, preemption_), upkeep_(peers_, groups_, preemption_, settings.policy, log_),
     gangs_(peers_, groups_, preemption_, failures_, upkeep_, settings.policy, log_), overfills_(peers_, log_),
-    events_(peers_, groups_, preemption_, failures_, gangs_, upkeep_, overfills_, log_),
-    cycle_(peers_, gangs_, upkeep_.deferred, preemption_, failures_, settings.policy, log_) {
+    events_(peers_, groups_, preemption_, failures_, gangs_, upkeep_, overfills_, rebalancer_, log_),
+    cycle_(peers_, gangs_, upkeep_.deferred, preemption_, failures_, rebalancer_, settings.policy, log_) {
+  set_up_rebalancing();
   if (has_timers_ && !(settings.election && settings.election->delays_cache))
     lists_.begin_waiting(clock());
 }
@@ -45,6 +46,19 @@ void coordinator::receive(std::size_t shard, scheduling::shard_reply&& reply) {
   cycle_.record(std::move(*result));
   if (peers_.shards.adapt(peers_.cache.pod_count()))
     peers_.bindings.hurry(); // The next attempt will wait for the shards to be rebuilt.
+}
+
+void coordinator::receive(const messages::evictions_ended& news) {
+  preemption_.receive(news);
+  if (rebalancer_)
+    rebalancer_->receive(news);
+}
+
+void coordinator::set_up_rebalancing() {
+  if (rebalancer_)
+    rebalancer_->adopt_settings();
+  else if (has_timers_ && peers_.cache.profiles()->decoding.kept.move_facts)
+    rebalancer_ = std::make_unique<rebalancer>(peers_, log_);
 }
 
 void coordinator::receive(messages::start_leading order) {
@@ -88,6 +102,9 @@ coordinator::outbox coordinator::advance() {
     if (is_in_charge())
       upkeep_.update_reservations();
     sync_groups();
+    if (auto order =
+          rebalancer_ && (may_schedule() || !has_led()) ? rebalancer_->advance(may_schedule()) : std::nullopt)
+      out.planner = std::make_unique<messages::plan_order>(std::move(*order));
     if (may_schedule())
       cycle_.schedule_pods();
     if (!cycle_.is_in_gang())
@@ -118,6 +135,7 @@ void coordinator::adopt(const messages::reconfigure& config) {
   peers_.meter.adopt(*config.profiles);
   upkeep_.deferred.give_back();
   events_.adopt(config.profiles);
+  set_up_rebalancing();
   const auto& kinds = config.profiles->decoding.kinds;
   lists_.require(kinds, peers_.meter.now());
   std::vector<model::object_ptr> for_queue;
@@ -179,7 +197,9 @@ std::optional<messages::queue_request> coordinator::next_queue_request() {
 std::optional<model::instant> coordinator::next_deadline() const {
   if (!has_timers_ || !is_in_charge() || cycle_.freezes_cache())
     return std::nullopt;
-  const auto soonest = upkeep_.next_deadline();
+  auto soonest = upkeep_.next_deadline();
+  if (rebalancer_ && may_schedule() && rebalancer_->next_deadline() < soonest.value_or(model::instant::max()))
+    soonest = std::max(rebalancer_->next_deadline(), peers_.meter.now());
   const auto wait = time_to_expiry(peers_.cache.nodes());
   return wait ? std::min(peers_.meter.now() + *wait, soonest.value_or(model::instant::max())) : soonest;
 }
@@ -196,7 +216,8 @@ bool coordinator::is_idle() const {
 std::optional<model::handover> coordinator::handover() const {
   const auto& cache = peers_.cache;
   if (!has_led() || !has_lists() || lists_.lag() || cache.count_pods().second > 0 ||
-      cache.assumed_object_count() > 0 || preemption_.is_evicting())
+      cache.assumed_object_count() > 0 || preemption_.is_evicting() ||
+      (rebalancer_ && rebalancer_->is_evicting()))
     return std::nullopt;
   model::handover newest;
   const auto raise = [](std::int64_t& to, const std::string& version) {
@@ -228,6 +249,8 @@ model::readings coordinator::measure() const {
   peers_.shards.add_to(result);
   overfills_.add_to(result);
   upkeep_.add_to(result);
+  if (rebalancer_)
+    rebalancer_->add_to(result);
   lists_.add_to(result, peers_.meter.now());
   if (const auto* loads = cache.nodes().index_if_built<plugins::node_loads>())
     loads->add_to(result, cache.nodes());
@@ -250,6 +273,8 @@ messages::snapshot coordinator::snapshot(const messages::take_snapshot& wanted) 
   groups_.put_in_order(result.pending);
   result.is_leading = has_led();
   peers_.reporter.add_to(result);
+  if (rebalancer_)
+    result.rebalancing = rebalancer_->report();
   if (const auto* policy = result.profiles && wanted.with_cluster
                              ? plugins::queue_policy_in_use(*result.profiles, peers_.cache.nodes())
                              : nullptr)

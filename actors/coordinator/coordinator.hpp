@@ -24,6 +24,7 @@ public:
     std::optional<messages::reports> reporter;
     std::vector<scheduling_cycle::extender_call> extenders;
     std::vector<messages::decision_report> decisions;
+    std::unique_ptr<messages::plan_order> planner;
     std::function<void()> for_informer; ///< To be called, if it is set.
   };
 
@@ -36,7 +37,8 @@ public:
   void receive(messages::pods_ready nudge) { peers_.queue.receive(nudge); }
   void receive(messages::queue_reply reply) { peers_.queue.receive(std::move(reply)); }
   void receive(messages::reports_taken receipt) { peers_.reporter.receive(receipt); }
-  void receive(const messages::evictions_ended& news) { preemption_.receive(news); }
+  void receive(const messages::evictions_ended& news);
+  void receive(messages::plan_made made) { rebalancer_->receive(std::move(made)); }
   void receive(std::size_t shard, scheduling::shard_reply&& reply);
   void receive(const messages::extender_answered& answer) { cycle_.receive(answer); }
   void receive(messages::start_leading order);
@@ -62,8 +64,8 @@ public:
   bool has_lists() const { return lists_.is_complete(); }
   /// When `advance` has to run, to log that a list is still missing.
   std::optional<model::instant> warning_due_at() const { return lists_.warning_due_at(); }
-  /// When it has to run to expire samples of load, to end a reservation, or for other work on gangs and
-  /// queues. Ask after `advance`.
+  /// When it has to run to expire samples of load, to end a reservation, or for other work on gangs,
+  /// queues and moves. Ask after `advance`.
   std::optional<model::instant> next_deadline() const;
   /// The newest ones, which it may have yet to adopt.
   const plugins::profiles_ptr& profiles() const {
@@ -95,6 +97,7 @@ private:
   void adopt(const messages::reconfigure& config);
   std::size_t apply_arrivals();
   void sync_groups();
+  void set_up_rebalancing();
   std::function<void()> news_of_waiting_pod();
   std::optional<messages::queue_request> next_queue_request();
 
@@ -116,6 +119,7 @@ private:
   gang_upkeep upkeep_;
   pod_group_manager gangs_;
   overfill_tracker overfills_;
+  std::unique_ptr<rebalancer> rebalancer_; ///< Null until a profile has had Rebalancing.
   event_handlers events_;
   scheduling_cycle cycle_;
 };

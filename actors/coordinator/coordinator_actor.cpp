@@ -2,6 +2,7 @@
 
 #include "usher/actors/coordinator/clients/decision_feed.hpp"
 #include "usher/actors/coordinator/coordinator.hpp"
+#include "usher/actors/planner/planner_actor.hpp"
 #include "usher/actors/shell.hpp"
 
 namespace usher::actors {
@@ -23,9 +24,12 @@ struct coordinator_state {
   idle_waiters list_waiters;
   std::map<decision_sink, decision_feed> followers;
   kinds_sink kinds_follower;
+  std::stop_source planning;
+  bool has_planner_thread = true;
 
   /// The last reports wait for no receipt.
   ~coordinator_state() { // NOLINT(bugprone-exception-escape): it throws only if memory has run out.
+    planning.request_stop();
     for (auto& [sink, feed] : followers) {
       feed.taken();
       if (auto batch = feed.next())
@@ -66,6 +70,9 @@ public:
       self_->send(state.peers.binder, std::move(out.binder));
     if (out.reporter)
       ask<reports_taken>(state.peers.reporter, std::move(*out.reporter));
+    if (out.planner)
+      spawn_planner(self_->system(), std::move(*out.planner), self_->address(), state.planning.get_token(),
+                    state.has_planner_thread);
     if (out.for_informer)
       out.for_informer();
     for (auto& each : out.extenders)
@@ -182,6 +189,7 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
   log_exceptions(self, settings.log);
   auto& owner = self->state.coordinator.emplace(settings, clock_of(self));
   self->state.clock.emplace(self);
+  self->state.has_planner_thread = settings.has_planner_thread;
   const dispatcher post{self, owner};
   self->state.clock->ring_at(owner.warning_due_at());
   post.start_plugins(*settings.profiles);
@@ -217,6 +225,7 @@ serve_coordinator(coordinator_actor::stateful_pointer<coordinator_state> self,
     [post](pods_ready nudge) { post.deliver(nudge); },
     [post](binder_news& news) { post.deliver(std::move(news)); },
     [post](evictions_ended& news) { post.deliver(std::move(news)); },
+    [post](plan_made& made) { post.deliver(std::move(made)); },
     [post](plugins::wait_signal& signal) { post.deliver(std::move(signal)); },
     [post](const extender_answered& answer) { post.deliver(answer); },
     [self, &owner](const follow_decisions& request) {

@@ -94,6 +94,8 @@ void event_handlers::on_update(const model::update<model::pod>& update) {
   overfills_.review(pod.node_name, has_landed ? update.after.get() : nullptr);
   groups_.observe(update);
   upkeep_.observe(update);
+  if (rebalancer_)
+    rebalancer_->observe(update);
   if (update.after && pod.awaits_node() && cache.pending(pod.uid)) {
     reporter.observe(update.after);
     return;
@@ -118,6 +120,8 @@ void event_handlers::on_update(const model::update<model::object>& update) {
   if (!is_finished_member(update.latest().key.kind) || has_succeeded(update.latest()) ||
       (update.before && has_succeeded(*update.before)))
     peers_.cache.apply(update);
+  if (rebalancer_)
+    rebalancer_->observe(update);
 }
 
 // -- The binder's news --------------------------------------------------------------------------------------

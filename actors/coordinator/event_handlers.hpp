@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/actors/coordinator/moves/rebalancer.hpp"
 #include "usher/actors/coordinator/overfill_tracker.hpp"
 #include "usher/actors/coordinator/pod_group_manager.hpp"
 #include "usher/messages/cluster.hpp"
@@ -12,9 +13,9 @@ class event_handlers {
 public:
   event_handlers(clients& peers, pod_group_cache& groups, preemption_tracker& preemption,
                  failure_handler& failures, pod_group_manager& gangs, gang_upkeep& upkeep,
-                 overfill_tracker& overfills, model::logger log)
+                 overfill_tracker& overfills, const std::unique_ptr<rebalancer>& moves, model::logger log)
     : peers_(peers), groups_(groups), preemption_(preemption), failures_(failures), gangs_(gangs),
-      upkeep_(upkeep), overfills_(overfills), log_(std::move(log)) {}
+      upkeep_(upkeep), overfills_(overfills), rebalancer_(moves), log_(std::move(log)) {}
 
   void handle(const messages::cluster_changes& batch);
   void handle(messages::binder_news news);
@@ -43,6 +44,7 @@ private:
   pod_group_manager& gangs_;
   gang_upkeep& upkeep_;
   overfill_tracker& overfills_;
+  const std::unique_ptr<rebalancer>& rebalancer_;
   model::logger log_;
 };
 

@@ -34,8 +34,10 @@ scheduling_cycle::one_gang::one_gang(scheduling::cache& cache, pod_group_manager
 
 scheduling_cycle::scheduling_cycle(clients& peers, pod_group_manager& groups, deferred_pods& deferred,
                                    const preemption_tracker& preemption, failure_handler& failures,
-                                   run_policy policy, model::logger log)
+                                   const std::unique_ptr<rebalancer>& moves, run_policy policy,
+                                   model::logger log)
   : peers_(peers), groups_(groups), deferred_(deferred), preemption_(preemption), failures_(failures),
+    rebalancer_(moves),
     policy_(policy), context_{&peers.cache.nodes(),
                               [&peers](const std::string& name) { return peers.cache.newest_node(name); },
                               std::move(log), &peers.meter} {}
@@ -139,6 +141,10 @@ bool scheduling_cycle::begin_next() {
   const bool is_plain = pod->job() == nullptr && !group_of(*pod);
   if (!is_plain && is_between_cycles && deferred_.defer(profile, *pod, next))
     return true;
+  if (rebalancer_)
+    pod = rebalancer_->steer(std::move(pod), is_between_cycles);
+  if (!pod)
+    return true;
   auto within = is_plain ? std::nullopt : admit(profile, pod, next.history);
   if (!is_plain && !within)
     return true;
@@ -161,6 +167,8 @@ void scheduling_cycle::resume_pod(one_pod& current) {
     state_.emplace<idle>();
     return;
   }
+  if (rebalancer_)
+    pod = rebalancer_->steer(std::move(pod), false);
   auto within = admit(current.cycle.profile(), pod, peers_.meter.current().history);
   if (!within)
     return;

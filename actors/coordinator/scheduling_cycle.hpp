@@ -1,5 +1,6 @@
 #pragma once
 
+#include "usher/actors/coordinator/moves/rebalancer.hpp"
 #include "usher/actors/coordinator/pod_group_manager.hpp"
 #include "usher/messages/internal/control.hpp"
 
@@ -20,8 +21,8 @@ public:
   };
 
   scheduling_cycle(clients& peers, pod_group_manager& groups, deferred_pods& deferred,
-                   const preemption_tracker& preemption, failure_handler& failures, run_policy policy,
-                   model::logger log);
+                   const preemption_tracker& preemption, failure_handler& failures,
+                   const std::unique_ptr<rebalancer>& moves, run_policy policy, model::logger log);
 
   /// Runs cycles until one needs another actor, or no pod may be taken. Not while it `freezes_cache`.
   void schedule_pods();
@@ -99,6 +100,7 @@ private:
   deferred_pods& deferred_;
   const preemption_tracker& preemption_;
   failure_handler& failures_;
+  const std::unique_ptr<rebalancer>& rebalancer_;
   run_policy policy_;
   scheduling::cycle_context context_;
   std::variant<idle, collecting_gang, one_pod, one_gang> state_;

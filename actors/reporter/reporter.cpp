@@ -49,6 +49,10 @@ bool may_be_allowed_later(const model::write& what, const model::write_result& r
          result.message.find("is forbidden: User ") != std::string::npos;
 }
 
+bool is_move_step(const model::write& what) {
+  return std::holds_alternative<model::mark_moving>(what) || std::holds_alternative<model::evict_pod>(what);
+}
+
 rewrite_queue::news news_in(const model::mark_unscheduled& condition) {
   using enum rewrite_queue::news;
   const auto& shown = condition.pod->failure;
@@ -94,6 +98,8 @@ void reporter::receive(messages::reports batch, model::timestamp wall_time, mode
   for (auto& each : batch.evictions)
     enqueue(job{model::mark_preempted{each.victim, each.preemptor, wall_time, each.cause}, 0,
                 std::make_shared<const messages::eviction>(each)});
+  for (auto& each : batch.move_steps)
+    enqueue(job{std::move(each)});
   record(std::move(batch.events), wall_time, now);
 }
 
@@ -124,7 +130,9 @@ messages::evictions_ended reporter::receive(const messages::writes_finished& fin
     in_flight_.erase(ticket);
     --(std::exchange(work.is_slow, false) ? line_of(work).slow : line_of(work).in_flight);
     const bool may_retry = work.tries < (work.eviction ? max_eviction_tries : max_tries);
-    if (result.succeeded()) {
+    if (is_move_step(work.write) && !work.is_from_plugin) {
+      ended.move_steps.emplace_back(std::move(work.write), result);
+    } else if (result.succeeded()) {
       events_written_ += &line_of(work) == &events_ ? 1 : 0;
       if (work.eviction)
         take_next_step(work, wall_time, now, ended);
@@ -240,7 +248,7 @@ reporter::line& reporter::line_of(const job& work) {
     return events_;
   if (work.is_from_plugin)
     return calls_;
-  if (work.eviction)
+  if (work.eviction || is_move_step(work.write))
     return evictions_;
   return std::holds_alternative<model::mark_unscheduled>(work.write) ? conditions_ : statuses_;
 }

@@ -81,6 +81,27 @@ request encode(const model::delete_preempted& what, body_format format) {
   return with_body("DELETE", path_of(*what.pod), body, format);
 }
 
+request encode(const model::mark_moving& what) {
+  json::object status;
+  status["conditions"].emplace_array().emplace_back(
+    json::object{{"type", model::moving_condition},
+                 {"status", what.node.empty() ? "False" : "True"},
+                 {"reason", what.goal},
+                 {"message", what.node},
+                 {"lastTransitionTime", model::format_time(what.when)}});
+  const json::value body{{"metadata", json::object{{"uid", what.pod->uid}}}, {"status", std::move(status)}};
+  return {"PATCH", path_of(*what.pod) + "/status", json::serialize(body), strategic_merge};
+}
+
+request encode(const model::evict_pod& what) {
+  const auto& pod = *what.pod;
+  const json::value body{{"apiVersion", "policy/v1"},
+                         {"kind", "Eviction"},
+                         {"metadata", {{"name", pod.name}, {"namespace", pod.namespace_name}}},
+                         {"deleteOptions", json::object{{"preconditions", json::object{{"uid", pod.uid}}}}}};
+  return {"POST", path_of(pod) + "/eviction", json::serialize(body)};
+}
+
 request encode(const model::name_extended_claim& what) {
   json::array mappings;
   for (const auto& [container, resource, name] : what.mappings)
@@ -137,6 +158,9 @@ constexpr auto words_by_reason = std::to_array<event_words>({
   {"Normal", "BindingConditionsPending", "Scheduling"},
   {"Warning", "NodeOverfilled", "Binding"},
   {"Warning", "GangBroken", "Scheduling"},
+  {"Normal", "Rebalancing", "Evicting"},
+  {"Normal", "Rebalanced", "Binding"},
+  {"Warning", "RebalancingStopped", "Evicting"},
 });
 
 request encode(const model::record_event& what, std::string_view host, body_format format) {

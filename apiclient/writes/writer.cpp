@@ -71,6 +71,8 @@ lane lane_for(const model::write& what) {
   return std::visit(model::overloaded{[](const model::bind_pod&) { return lane::bindings; },
                                       [](const model::mark_preempted&) { return lane::evictions; },
                                       [](const model::delete_preempted&) { return lane::evictions; },
+                                      [](const model::mark_moving&) { return lane::evictions; },
+                                      [](const model::evict_pod&) { return lane::evictions; },
                                       [](const model::amend_object&) { return lane::claims; },
                                       [](const model::read_object&) { return lane::claims; },
                                       [](const model::delete_extended_claim&) { return lane::claims; },
@@ -89,7 +91,8 @@ void send_write(client& server, const model::write& what, std::string_view host,
                .lane = lane_for(what),
                .on_result = handler_for(server, what, std::move(on_result)),
                .priority = bind != nullptr ? std::optional{bind->pod->spec.priority} : std::nullopt,
-               .on_slow = std::move(on_slow)});
+               .on_slow = std::move(on_slow),
+               .is_refused_by_429 = std::holds_alternative<model::evict_pod>(what)});
 }
 
 void withdraw_write(client& server, const model::write& what, std::string_view host,

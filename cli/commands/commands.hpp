@@ -11,6 +11,7 @@ int schedule(const options& given, const model::logger& log);
 int work(const options& given, const model::logger& log);
 int explain(const options& given, const model::logger& log);
 int simulate(const options& given, const model::logger& log);
+int rebalance(const options& given, const model::logger& log);
 int snapshot(const options& given, const model::logger& log);
 int check_config(const options& given, const model::logger& log);
 int convert_config(const options& given, const model::logger& log);

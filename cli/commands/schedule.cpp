@@ -23,6 +23,8 @@ int schedule(const options& given, const model::logger& log) {
   if (given.is_shadow && !given.workers.empty())
     throw model::input_error{
       "--shadow judges in one thread, and has no use for --workers; remove one of the two"};
+  if (given.is_shadow && !given.rebalancing.goals.empty())
+    throw model::input_error{"--shadow writes nothing, and so moves no pod; usher rebalance shows the plan"};
   config_source source{given, log};
   // A bad profile is reported before the server is needed.
   settings_of(given, source.current(), features_of(given), log);

@@ -18,7 +18,8 @@ using model::snapshot_contents;
 /// What the configured profiles read.
 model::decode_options decoding_for(const options& given, config::kube_version version,
                                    const model::logger& log) {
-  const auto enabled = features_of(given, version);
+  auto enabled = features_of(given, version);
+  enabled.is_for_command = true;
   const auto profiles =
     build_profiles(configuration_of(given, log), plugins_of(given, enabled), enabled, {log});
   for (const auto& entry : given.more_plugins) {

@@ -6,6 +6,7 @@
 #include "usher/explain/cluster/cluster_builder.hpp"
 #include "usher/explain/manifests/snapshot_contents.hpp"
 #include "usher/plugins/extenders/extender_plugin.hpp"
+#include "usher/plugins/rebalancing/rebalancing.hpp"
 
 #include <fmt/format.h>
 
@@ -95,6 +96,9 @@ private:
     } else if (!builder_ && waiting_.size() == most_manifests) {
       begin();
     }
+    if (given_.command == command::rebalance && !snapshot_.empty() && source.kind == "Pod" &&
+        source.from.file == snapshot_)
+      lacks_volume_types_ |= source.within([&] { return !source.object["spec"]["restartPolicy"]; });
     was_last_added_ = builder_ && (snapshot_.empty() || source.from.file == snapshot_);
     if (was_last_added_)
       builder_->add(source, role_of(source));
@@ -103,6 +107,14 @@ private:
   }
 
   void check_snapshot(model::snapshot_contents contents) {
+    if (lacks_volume_types_)
+      result_.cluster.caveats.emplace_back(
+        "the snapshot is from an earlier usher, and does not show local storage or all the annotations that "
+        "protect pods and nodes, so the plan may move pods that should stay; take a new one");
+    if (given_.command == command::rebalance) // Every snapshot has them, if there are any.
+      for (const auto& kind : plugins::metrics_kinds())
+        if (decoding_.kinds.find(kind.id) != nullptr)
+          contents.add_kind(kind);
     for (const auto& kind : decoding_.kinds.custom()) // Another file may have brought the objects.
       for (const auto* objects : {&result_.cluster.stored.objects, &result_.cluster.applied.objects})
         if (std::ranges::any_of(*objects, [&](const auto& each) { return each->key.kind == kind.id; }))
@@ -124,8 +136,9 @@ private:
       result_.home = server.home();
     log_.info(1, "reading the cluster at {}", server.address());
     prepare(server.version());
-    const auto subject =
-      given_.how_many.empty() ? fmt::to_string(fmt::join(given_.subject, "/")) : given_.how_many;
+    auto subject = given_.how_many.empty() ? fmt::to_string(fmt::join(given_.subject, "/")) : given_.how_many;
+    if (!given_.room_for.empty() && given_.room_for.find('=') == std::string::npos)
+      subject = given_.room_for;
     bool may_name_workload = !subject.empty();
     const auto add_live = [&](const model::document& each) {
       if (may_name_workload && each.kind == "Pod" && is_named(each.object["metadata"], subject))
@@ -168,6 +181,11 @@ private:
       return true;
     if (watched == model::resource::disruption_budgets)
       return changes_cluster() || (given_.command == command::explain && has_filters());
+    if (given_.command == command::rebalance && model::owner_reader::reads(kind.kind) &&
+        (kind.kind != "Job" || plugins::rebalancing::of(*result_.schedulers.front().settings.profiles)
+                                 .value_or(plugins::rebalancing_settings{})
+                                 .moves_jobs))
+      return true;
     const bool makes_pods = may_name_workload || changes_cluster() || !given_.new_node_models.empty();
     return makes_pods && (!watched || model::is_workload_kind(kind.kind));
   }
@@ -196,6 +214,7 @@ private:
     for (auto& config : configs_) {
       auto enabled = features_of(given_, version);
       enabled.is_recorded = !result_.is_live;
+      enabled.is_for_command = true;
       if (given_.command == command::explain && !config.extenders.empty())
         result_.armed_profiles = settings_of(given_, config, enabled, {}).profiles;
       auto unasked = disarm(config);
@@ -217,12 +236,13 @@ private:
     builder_.emplace(decoding_, result_.home);
     builder_->keeps_details = given_.command == command::explain;
     builder_->judges_change = changes_cluster();
+    builder_->plans_moves = given_.command == command::rebalance;
   }
 
   /// Some extenders set devices aside as they filter. `explain` leaves those calls out by itself, and no
   /// simulation asks one to bind. Returns the extenders as they were.
   std::vector<plugins::extender_config> disarm(config::configuration& config) const {
-    if (given_.calls_extenders)
+    if (given_.calls_extenders || given_.command == command::rebalance) // A plan calls none anyway.
       return {};
     auto before = config.extenders;
     for (auto& each : config.extenders)
@@ -235,8 +255,9 @@ private:
   std::vector<config::configuration> configs_;
   progress_bar progress_;
   std::vector<model::document> waiting_;
-  bool was_last_added_ = false; ///< Otherwise it is waiting.
-  std::string snapshot_;        ///< The file, if one is.
+  bool lacks_volume_types_ = false; ///< The API server gives each pod a field that came with those.
+  bool was_last_added_ = false;     ///< Otherwise it is waiting.
+  std::string snapshot_;            ///< The file, if one is.
   std::optional<model::snapshot_contents>
     snapshot_contents_;            ///< Set if some file shows itself to be a snapshot.
   model::decode_options decoding_; ///< For all the schedulers together.

@@ -52,6 +52,8 @@ config::configuration configuration_of(const options& given, const model::logger
                     config.profiles.size())};
     config.profiles.front().scheduler_name = given.scheduler_name;
   }
+  if (given.command == command::rebalance || !given.rebalancing.goals.empty())
+    apply_flags(given.rebalancing, config);
   if (given.asks_for_older_version)
     log.warning("--emulated-version: usher behaves as 1.{}, which is the oldest that it knows",
                 config::kube_version::oldest);

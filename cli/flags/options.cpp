@@ -24,7 +24,8 @@ std::vector<std::string> with_command_first(std::vector<std::string> arguments) 
       break;
     each += *each == name && each + 1 != arguments.end() ? 2 : 1;
   }
-  if (each != arguments.end() && (*each == "explain" || *each == "simulate" || *each == "snapshot"))
+  if (each != arguments.end() &&
+      (*each == "explain" || *each == "simulate" || *each == "rebalance" || *each == "snapshot"))
     std::rotate(arguments.begin(), each, each + 1);
   return arguments;
 }
@@ -101,9 +102,13 @@ private:
     return on_each(app.add_option(names, CLI::callback_t{}, help)->type_name(type), std::move(use));
   }
 
+  void add_scheduler_name(CLI::App& app) {
+    add(app, "--scheduler-name", "NAME", "The name of the one profile", into(result_.scheduler_name));
+  }
+
   void add_shared(CLI::App& app) {
     add_profile_flags(app);
-    add(app, "--scheduler-name", "NAME", "The name of the one profile", into(result_.scheduler_name));
+    add_scheduler_name(app);
     add(app, "--shards", "N",
         "How many actors filter and score, each its share of the nodes; by default as many as pay",
         read_shards());
@@ -248,6 +253,12 @@ private:
                               command::simulate, simulate_flags(result_));
     add_shared(simulate);
     add_all(simulate, simulation_flags(result_));
+    auto& rebalance =
+      add_tool("rebalance", "Plan the moves that mend placements or empty nodes, and change nothing",
+               command::rebalance, rebalance_flags(result_));
+    add_profile_flags(rebalance);
+    add_scheduler_name(rebalance);
+    add_logging(rebalance);
     auto& snapshot = add_tool("snapshot", "Save what scheduling reads of a cluster, and nothing else",
                               command::snapshot, snapshot_flags(result_));
     snapshot.add_option("file", result_.snapshot_file, "Where to write it; by default standard output");

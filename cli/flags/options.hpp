@@ -3,6 +3,7 @@
 #include "usher/actors/https/admin_settings.hpp"
 #include "usher/actors/remote/shard_credentials.hpp"
 #include "usher/config/configuration.hpp"
+#include "usher/config/rebalancing_flags.hpp"
 #include "usher/config/versions.hpp"
 #include "usher/plugins/framework/registry.hpp"
 
@@ -15,6 +16,7 @@ enum class command : std::uint8_t {
   worker,
   explain,
   simulate,
+  rebalance,
   snapshot,
   check_config,
   convert_config
@@ -111,6 +113,11 @@ struct options {
   std::string how_many;
   std::string compared_config;
   std::string report_file;
+
+  // rebalance.
+  config::rebalancing_flags rebalancing; ///< A scheduler's --rebalance gives the goals too.
+  std::string room_for;
+  std::optional<std::size_t> room_count;
 
   // snapshot.
   std::string snapshot_file;

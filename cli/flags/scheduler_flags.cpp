@@ -1,6 +1,7 @@
 #include "usher/cli/flags/scheduler_flags.hpp"
 
 #include "usher/apiclient/http/url.hpp"
+#include "usher/cli/flags/tool_flags.hpp"
 #include "usher/model/labels.hpp"
 
 namespace usher::cli {
@@ -107,6 +108,8 @@ flag_group general_flags(options& result) {
     {"--write-config-to", "FILE", "Write the completed configuration and exit", into(result.write_config_to)},
     {"--pod-max-in-unschedulable-pods-duration", "DURATION",
      "When a rejected pod is tried again although nothing has changed (5m)", into(result.max_parked)},
+    {"--rebalance", "GOAL,...", "Evict and move pods, for some of spread, load, consolidate and defragment",
+     into_goals(result)},
     {"--shadow", "", "Write nothing, and judge the bindings of the cluster's own scheduler", into(result.is_shadow)},
     {"--shadow-window", "DURATION", "How far apart the two may see a change, for it to be a race (10s)",
      into(result.shadow_window)},

@@ -2,6 +2,7 @@
 
 #include "usher/cli/flags/label_selector.hpp"
 #include "usher/explain/simulation/scenario.hpp"
+#include "usher/plugins/rebalancing/settings.hpp"
 
 #include <fmt/format.h>
 
@@ -45,15 +46,20 @@ flag_group cluster_flags(options& result) {
     {"--as-uid", "UID", "And with this uid", into(result.impersonated_uid)}}};
 }
 
-flag_group question_flags(options& result) {
+flag_group source_flags(options& result) {
   auto group = cluster_flags(result);
   group.flags.insert(group.flags.end(), {
     {"-n,--namespace", "NAME", "For the pod, and for manifests that name none", into(result.namespace_name)},
     {"--apply", "FILE", "Manifests to lay over the cluster; may be repeated", appending_to(result.applied_files)},
     {"--live", "", "Read the cluster, and apply the files to it; by default, unless they have a Node",
-     into_switch(result.is_live)},
-    {"--call-extenders", "", "Ask extenders to filter, score and preempt; some then set devices aside",
-     into(result.calls_extenders)}});
+     into_switch(result.is_live)}});
+  return group;
+}
+
+flag_group question_flags(options& result) {
+  auto group = source_flags(result);
+  group.flags.push_back({"--call-extenders", "", "Ask extenders to filter, score and preempt; some then set devices aside",
+                         into(result.calls_extenders)});
   return group;
 }
 
@@ -109,6 +115,23 @@ std::vector<flag_group> simulate_flags(options& result) {
       {"--report", "FILE.html", "Also write a page with pictures", into(result.report_file)}}}};
 }
 
+std::vector<flag_group> rebalance_flags(options& result) {
+  constexpr int most_wanted_pods = 10'000;
+  return {source_flags(result), {"The plan", {
+    {"--goal", "GOAL,...", "Some of spread, load, consolidate and defragment; by default those of --config, or all",
+     into_goals(result)},
+    {"--move-jobs", "", "Also move the pods of Jobs, which then start again", into(result.rebalancing.moves_jobs)},
+    {"--hot", "PERCENT", "A node that uses more of its cpu or memory is relieved (80)",
+     [&result](const auto& text) { result.rebalancing.hot_percent = to_integer(text, 2 * plugins::rebalancing_settings::gap, 100); }},
+    {"--room-for", "SHAPE|KIND/NAME", "Make room for a pod with these requests, such as cpu=8,nvidia.com/gpu=8, or for "
+     "another of a workload", into(result.room_for)},
+    {"--count", "N", "And for so many of them (1)",
+     [&result](const auto& text) { result.room_count = to_integer(text, 1, most_wanted_pods); }}}},
+    {"Options", {
+      output_flag(result, "wide|json|yaml", "By default, a summary; wide has every move and node"),
+      {"--report", "FILE.html", "Also write a page with pictures", into(result.report_file)}}}};
+}
+
 std::vector<flag_group> snapshot_flags(options& result) {
   return {cluster_flags(result), {"Options", {
     output_flag(result, "json|yaml", "By default JSON, unless the file ends in .yaml or .yml"),
@@ -116,5 +139,15 @@ std::vector<flag_group> snapshot_flags(options& result) {
 }
 
 // clang-format on
+
+flag::handler into_goals(options& result) {
+  return [&result](const std::string& text) {
+    const auto named = split(text);
+    if (named.empty() ||
+        !std::ranges::all_of(named, [](const auto& each) { return plugins::goal_named(each).has_value(); }))
+      refuse(text, "a list of goals, from spread, load, consolidate and defragment");
+    std::ranges::copy(named, std::back_inserter(result.rebalancing.goals));
+  };
+}
 
 } // namespace usher::cli

@@ -8,6 +8,10 @@ namespace usher::cli {
 
 std::vector<flag_group> explain_flags(options& result);
 std::vector<flag_group> simulate_flags(options& result);
+std::vector<flag_group> rebalance_flags(options& result);
 std::vector<flag_group> snapshot_flags(options& result);
+
+/// For `--goal`, and a scheduler's `--rebalance`.
+flag::handler into_goals(options& result);
 
 } // namespace usher::cli

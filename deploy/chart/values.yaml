@@ -37,6 +37,18 @@ fence:
   key: usher/pool
   value: usher
 
+# Has the leader evict and move pods, and lets it. These are the args of the plugin Rebalancing, and null stands for the
+# default. See docs/rebalance.md.
+rebalance:
+  goals: [] # Some of spread, load, consolidate and defragment.
+  interval: null
+  movesPerMinute: null
+  concurrentMoves: null
+  timeout: null
+  pauseAfterFailure: null
+  hotUtilization: null
+  moveJobs: null
+
 serviceAccount:
   create: true
   name: "" # By default that of the other objects.

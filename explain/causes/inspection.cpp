@@ -4,6 +4,7 @@
 #include "usher/model/words.hpp"
 #include "usher/plugins/framework/filter_node.hpp"
 #include "usher/plugins/gangs/gang_reservation.hpp"
+#include "usher/plugins/rebalancing/rebalancing.hpp"
 #include "usher/plugins/runtime/filter_on_node.hpp"
 #include "usher/plugins/runtime/promised_room.hpp"
 
@@ -93,8 +94,8 @@ void inspection::add_rejection(active_filter& rejecter, const plugins::node_info
     add({}, filter.id, answer, into);
     return;
   }
-  if (answer.message() == plugins::room_is_reserved) {
-    add_reservation(node, into);
+  if (answer.message() == plugins::room_is_reserved || answer.message() == plugins::room_is_for_move) {
+    add_reservation(node, answer.message(), into);
     return;
   }
   if (!rejecter.describe)
@@ -102,24 +103,26 @@ void inspection::add_rejection(active_filter& rejecter, const plugins::node_info
   add(rejecter.describe(node, answer), filter.id, answer, into);
 }
 
-void inspection::add_reservation(const plugins::node_info& node, obstacles& into) const {
-  const std::string reason{plugins::room_is_reserved};
+void inspection::add_reservation(const plugins::node_info& node, const std::string& reason,
+                                 obstacles& into) const {
   if (std::ranges::count(into, reason, &plugins::obstacle::kind) > 0)
     return;
   std::vector<std::string> holders;
   for (const auto& each : node.placeholders) {
     const auto& kept = *each->reservation();
-    if (attempt_.makes_way_for(*each))
-      holders.push_back(fmt::format("{}, which {}",
-                                    words_.reader().sees(each->namespace_name)
-                                      ? "the gang " + kept.group.full_name()
-                                      : "a gang of another namespace",
-                                    kept.purpose_text()));
+    if (!attempt_.makes_way_for(*each) || kept.why == model::room_reservation::purpose::emptied_node)
+      continue;
+    const std::string_view noun = kept.is_for_gang() ? "gang" : "pod";
+    holders.push_back(
+      words_.reader().sees(each->namespace_name)
+        ? fmt::format("the {} {}, which {}", noun, kept.group.full_name(), kept.purpose_text())
+        : fmt::format("a {} of another namespace, which {}", noun, kept.purpose_text()));
   }
   into.push_back({.kind = reason,
                   .detail = "the room that is free is reserved for " + model::listed(holders, 2),
                   .reason = reason,
-                  .plugin = std::string{plugins::gang_reservation::name}});
+                  .plugin = std::string{reason == plugins::room_is_reserved ? plugins::gang_reservation::name
+                                                                            : plugins::rebalancing::name}});
 }
 
 void inspection::word_for_reader(plugins::obstacle& found, plugin_id plugin) const {

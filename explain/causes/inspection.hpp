@@ -36,7 +36,8 @@ private:
   void add_refusal(const plugins::plugin& refuser, plugins::plugin_id id, const plugins::verdict& answer);
   void add_rejection(active_filter& rejecter, const plugins::node_info& node, plugins::verdict answer,
                      plugins::obstacles& into);
-  void add_reservation(const plugins::node_info& node, plugins::obstacles& into) const;
+  void add_reservation(const plugins::node_info& node, const std::string& reason,
+                       plugins::obstacles& into) const;
   void word_for_reader(plugins::obstacle& found, plugins::plugin_id plugin) const;
   void add(plugins::obstacles found, plugins::plugin_id plugin, const plugins::verdict& answer,
            plugins::obstacles& into) const;

@@ -182,7 +182,7 @@ void cluster_builder::add_object(const document& source, resource kind, role as)
     auto& spec = set_for(as).budgets.emplace_back(decode_budget_spec(source.object));
     if (as == role::change)
       spec.allowed.reset();
-    else if (!judges_change && !source.object["status"]["disruptionsAllowed"])
+    else if (!judges_change && !plans_moves && !source.object["status"]["disruptionsAllowed"])
       warnings_.add("a PodDisruptionBudget with no status.disruptionsAllowed allows none", source);
   }
   if (kind == resource::volume_claims && !source.is_stored())
@@ -195,6 +195,8 @@ void cluster_builder::add_object(const document& source, resource kind, role as)
 }
 
 void cluster_builder::add_workload(const document& source, role as) {
+  if (plans_moves && as != role::change)
+    owners_.add(source);
   const bool is_stored = as == role::live || (as == role::state && is_running(source));
   const auto parent = parent_of(source);
   const bool is_part = parent && is_workload_kind(parent->kind) && parent->kind != "CronJob";
@@ -276,6 +278,16 @@ void cluster_builder::imply_namespaces() {
   }
 }
 
+void cluster_builder::keep_owners() {
+  const auto with_pods = owners_.finish(result_);
+  std::erase_if(result_.written.workloads, [&](const manifest_set::workload& each) {
+    if (!with_pods.contains(workload_name::of(each.source)))
+      return false;
+    catalog_->add(each.source.with(scheduling_part_of(each.source, name_set::all())));
+    return true;
+  });
+}
+
 cluster_input cluster_builder::finish() {
   result_.catalog = catalog_;
   result_.server = server_;
@@ -292,6 +304,8 @@ cluster_input cluster_builder::finish() {
     if (result_.stored.pods.empty() && !workloads_.contains({role::state, name}) &&
         !workloads_.contains({role::change, name}) && !catalog_->specs_of(name).empty())
       result_.written.workloads.push_back({*catalog_->find(name), place});
+  if (plans_moves)
+    keep_owners();
   imply_namespaces();
   for (const auto* set : {&result_.written, &result_.applied})
     warnings_.check_workloads(result_, *set, reads_snapshot);

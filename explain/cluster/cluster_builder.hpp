@@ -2,6 +2,7 @@
 
 #include "usher/explain/cluster/input_gaps.hpp"
 #include "usher/explain/cluster/node_reader.hpp"
+#include "usher/explain/cluster/owner_reader.hpp"
 #include "usher/explain/cluster/pod_reader.hpp"
 
 namespace usher::model {
@@ -19,6 +20,9 @@ public:
   bool reads_snapshot = false; ///< Whether the cluster's objects come from a snapshot of a live one.
   /// Whether a change is to come. Only then is a whole template worth a digest, and a budget given a status.
   bool judges_change = false;
+  /// If set, the pods' owners are kept, and a workload that is written by hand leaves the pods that it has
+  /// alone.
+  bool plans_moves = false;
 
   /// Throws an input_error that says where.
   void add(const document& source, role as);
@@ -40,6 +44,7 @@ private:
 
   void put(object_ptr added, role as);
   void imply_namespaces();
+  void keep_owners();
 
   std::shared_ptr<admission> server_;
   std::shared_ptr<workload_catalog> catalog_ = std::make_shared<workload_catalog>();
@@ -49,6 +54,7 @@ private:
   input_gaps gaps_;
   pod_reader pods_{result_, *server_, warnings_};
   node_reader nodes_{result_, warnings_};
+  owner_reader owners_;
   std::unordered_map<object_key, std::size_t> objects_;
   std::map<std::pair<role, workload_name>, std::size_t> workloads_;
   std::map<workload_name, std::size_t>

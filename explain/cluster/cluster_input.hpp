@@ -31,6 +31,7 @@ struct cluster_input {
   std::map<pod_id, std::pair<refusal, std::string>> refused;
   manifest_set applied;
   bool has_change = false;
+  std::vector<object_ptr> owners; ///< Only for a plan of moves: see `plugins::pod_owner`.
 
   std::shared_ptr<const workload_catalog> catalog;
   std::shared_ptr<const admission> server;

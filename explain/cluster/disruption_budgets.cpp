@@ -134,7 +134,9 @@ void disruption_budgets::publish() {
   for (const auto i : std::exchange(unpublished_, {})) {
     const auto& spec = all_[i].spec;
     const disruption_budget now{spec.selector.value_or(label_selector{}),
-                                static_cast<std::int32_t>(figures_of(all_[i]).allowed)};
+                                static_cast<std::int32_t>(figures_of(all_[i]).allowed),
+                                {},
+                                !spec.selector};
     const auto stored = cluster_.objects().find(spec.key);
     if (stored && stored->as<disruption_budget>() != now) {
       auto changed = std::make_shared<object>(*stored);

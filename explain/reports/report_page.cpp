@@ -8,24 +8,6 @@ namespace usher::explain {
 
 namespace {
 
-constexpr std::size_t most_pods_listed = 500;
-
-template <class Items, class AddRow>
-markup table_of(std::vector<std::string> headings, const Items& items, AddRow add_row) {
-  html_table table{std::move(headings)};
-  const auto shown = std::span{items}.first(std::min(items.size(), most_pods_listed));
-  for (const auto& each : shown)
-    add_row(table, each);
-  return table.finish("None.", items.size() - shown.size());
-}
-
-markup bullets(const std::vector<std::string>& lines) {
-  markup items;
-  for (const auto& each : lines)
-    items += markup::of("<li>{}</li>", each);
-  return markup::of("<ul>{}</ul>", items);
-}
-
 markup summary_of(const simulation& run) {
   const auto total = run.after.total();
   std::vector<figure> all{{std::to_string(run.placed.size()), "placed"},

@@ -12,10 +12,6 @@ namespace {
 
 constexpr std::size_t most_problems = 10, most_causes = 10, most_lines = 20;
 
-std::string left_out(std::size_t count, std::size_t most, std::string_view noun) {
-  return count > most ? fmt::format("... and {}; see -o wide\n", model::counted(count - most, noun)) : "";
-}
-
 /// With no change, the pending pods are told by cause instead.
 std::string list_of_problems(const simulation& run, std::size_t most) {
   std::string text;

@@ -44,6 +44,22 @@ sandbox::sandbox(const model::manifests& cluster, const plugins::profile_set& pr
     put(each);
 }
 
+sandbox::sandbox(const scheduling::cache_snapshot& seen) : sandbox(*seen.profiles) {
+  for (const auto& [name, node, last_chosen, pods, nominees, load] : seen.nodes) {
+    if (node)
+      apply(plugins::node_change{nullptr, node, last_chosen});
+    for (const auto& [pod, reservations] : pods)
+      apply(placement_change{.node = name, .after = pod, .reservations = reservations});
+    for (const auto& pod : nominees)
+      apply(placement_change{.node = name, .after = pod, .is_nomination = true});
+  }
+  for (const auto& each : seen.objects)
+    put(each);
+  for (const auto& pod : seen.pending)
+    if (seen.profiles->of(*pod) != nullptr)
+      apply(plugins::pending_change{nullptr, pod});
+}
+
 void sandbox::take_off_with_samples(const model::manifests& cluster) {
   for (const auto& each : cluster.objects)
     if (each->key.kind == model::kind_of<plugins::node_metrics>() ||

@@ -2,6 +2,7 @@
 
 #include "usher/model/manifests.hpp"
 #include "usher/plugins/framework/obstacle.hpp"
+#include "usher/scheduling/cycle/cache_snapshot.hpp"
 #include "usher/scheduling/cycle/transaction.hpp"
 
 namespace usher::explain {
@@ -27,6 +28,8 @@ public:
   explicit sandbox(const plugins::profile_set& profiles) { profiles.prepare_table(table_); }
   /// As a scheduler with these profiles would have it.
   sandbox(const model::manifests& cluster, const plugins::profile_set& profiles);
+  /// As a scheduler has had it.
+  explicit sandbox(const scheduling::cache_snapshot& seen);
 
   /// With their local objects up to date.
   const plugins::node_table& nodes() override;

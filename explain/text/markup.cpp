@@ -109,4 +109,11 @@ markup html_table::finish(std::string_view if_empty, std::size_t left_out) const
   return result;
 }
 
+markup bullets(const std::vector<std::string>& lines) {
+  markup items;
+  for (const auto& each : lines)
+    items += markup::of("<li>{}</li>", each);
+  return markup::of("<ul>{}</ul>", items);
+}
+
 } // namespace usher::explain

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -70,5 +71,18 @@ private:
   std::vector<std::string> headings_;
   markup rows_;
 };
+
+/// A row for each of the first few hundred items, by `add_row(table, item)`.
+template <class Items, class AddRow>
+markup table_of(std::vector<std::string> headings, const Items& items, AddRow add_row) {
+  constexpr std::size_t most_rows = 500;
+  html_table table{std::move(headings)};
+  const auto shown = std::span{items}.first(std::min(items.size(), most_rows));
+  for (const auto& each : shown)
+    add_row(table, each);
+  return table.finish("None.", items.size() - shown.size());
+}
+
+markup bullets(const std::vector<std::string>& lines);
 
 } // namespace usher::explain

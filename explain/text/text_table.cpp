@@ -1,6 +1,7 @@
 #include "usher/explain/text/text_table.hpp"
 
 #include "usher/model/base/printable.hpp"
+#include "usher/model/words.hpp"
 
 #include <algorithm>
 
@@ -25,6 +26,10 @@ std::string paragraph(std::string_view lead, std::string_view text, std::size_t 
     rest.remove_prefix(size + (rest[size] == ' ' ? 1 : 0));
   }
   return result.append(rest) + '\n';
+}
+
+std::string left_out(std::size_t count, std::size_t most, std::string_view noun) {
+  return count > most ? "... and " + model::counted(count - most, noun) + "; see -o wide\n" : "";
 }
 
 void text_table::add(std::vector<std::string> cells) {

@@ -12,6 +12,9 @@ inline constexpr std::size_t screen_width = 100;
 /// does not fit in `most_lines` is cut.
 std::string paragraph(std::string_view lead, std::string_view text, std::size_t most_lines = 3);
 
+/// A line on how many there are beyond `most`. Empty if there are none.
+std::string left_out(std::size_t count, std::size_t most, std::string_view noun);
+
 class text_table {
 public:
   /// One letter a column: `l` or `r` for how it is aligned.

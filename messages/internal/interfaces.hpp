@@ -4,6 +4,7 @@
 #include "usher/messages/internal/binder.hpp"
 #include "usher/messages/internal/bytes.hpp"
 #include "usher/messages/internal/control.hpp"
+#include "usher/messages/internal/planner.hpp"
 #include "usher/messages/internal/queue.hpp"
 #include "usher/messages/internal/reporter.hpp"
 #include "usher/messages/internal/snapshot.hpp"
@@ -55,7 +56,7 @@ using coordinator_actor = change_sink::extend_with<inspectable, snapshot_source,
   caf::reacts_to<worker_joined>, caf::reacts_to<retire_worker>, caf::reacts_to<tick>,
   caf::reacts_to<extender_answered>, caf::reacts_to<follow_decisions>, caf::reacts_to<stop_deciding>,
   caf::replies_to<prepare_handover>::with<resign>, caf::reacts_to<plugins::activation>,
-  caf::replies_to<await_idle>::with<idle>>;
+  caf::replies_to<await_idle>::with<idle>, caf::reacts_to<plan_made>>;
 
 using admin_actor = caf::typed_actor<caf::reacts_to<oversee>, caf::reacts_to<process_facts>>;
 
@@ -167,5 +168,6 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::dial)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::dialled)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::await_workers)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::workers_found)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::plan_made)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::task_finished)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(usher::messages::extender_answered)

@@ -25,11 +25,12 @@ struct reports {
   std::vector<model::write> writes; ///< What plugins asked for outside a binding cycle.
   std::vector<eviction> evictions;
   std::vector<group_report> groups;
-  std::vector<model::pod_uid> settled; ///< They no longer wait for a node, so need no condition.
+  std::vector<model::pod_uid> settled;  ///< They no longer wait for a node, so need no condition.
+  std::vector<model::write> move_steps; ///< Each is sent once, and its result is passed back.
 
   std::size_t size() const {
     return events.size() + conditions.size() + writes.size() + evictions.size() + groups.size() +
-           settled.size();
+           settled.size() + move_steps.size();
   }
 };
 
@@ -39,8 +40,9 @@ struct reports_taken {};
 struct evictions_ended {
   std::vector<model::pod_uid> spared; ///< The reporter has given up on these victims.
   std::vector<model::pod_uid> marked; ///< These were terminating already.
+  std::vector<std::pair<model::write, model::write_result>> move_steps;
 
-  bool empty() const { return spared.empty() && marked.empty(); }
+  bool empty() const { return spared.empty() && marked.empty() && move_steps.empty(); }
 };
 
 } // namespace usher::messages

@@ -47,6 +47,22 @@ struct shadow_tally {
   std::vector<disagreement> latest;
 };
 
+/// What the leader's rebalancing is doing.
+struct rebalancing_report {
+  struct move {
+    model::pod_ptr pod;
+    std::string from;
+    std::string to;
+    std::string goal;
+    std::string why;
+    std::string progress; ///< How it has ended, or what it waits for.
+  };
+
+  std::string state;
+  std::size_t planned = 0; ///< The moves that have yet to begin.
+  std::vector<move> moves; ///< The latest first.
+};
+
 struct snapshot : scheduling::cache_snapshot {
   bool is_leading = false;
   std::vector<past_decision> decisions; ///< The latest first.
@@ -55,6 +71,7 @@ struct snapshot : scheduling::cache_snapshot {
   model::readings readings;                   ///< The admin actor adds these.
   std::optional<shadow_tally> shadow;
   std::vector<plugins::tenant_report> queues; ///< Only with the cluster.
+  std::optional<rebalancing_report> rebalancing;
 };
 
 } // namespace usher::messages

@@ -77,15 +77,25 @@ inline constexpr metric domains_tried{"scheduler_placement_evaluations_total", c
 inline constexpr metric domain_duration{"scheduler_placement_evaluation_duration_seconds", histogram,
   "How long it took to try a gang in one domain.", {"profile", "result"}, attempt_buckets};
 inline constexpr metric reservations{"usher_reservations", gauge,
-  "Pod groups that room is kept for.", {"purpose"}};
+  "Pod groups and pods that room is kept for.", {"purpose"}};
 inline constexpr metric reserved{"usher_reserved_resources", gauge,
-  "What is kept for pod groups, in cores, bytes or units. Other pods may still be using it.", {"purpose", "resource"}};
+  "What is kept for them, in cores, bytes or units. Other pods may still be using it.", {"purpose", "resource"}};
 inline constexpr metric waiting_gangs{"usher_waiting_gangs", gauge,
   "Gangs that wait for room, and could fit some day."};
 inline constexpr metric broken_gangs{"usher_broken_gangs", gauge,
   "Gangs that have members on nodes, and have long been below their minimum."};
 inline constexpr metric released_pods{"usher_released_survivors_total", counter,
   "Members of broken gangs that were evicted."};
+inline constexpr metric rebalancing_state{"usher_rebalancing_state", gauge,
+  "1 for what rebalancing is doing.", {"state"}};
+inline constexpr metric rebalancing_plans{"usher_rebalancing_plans_total", counter,
+  "Plans that have been made, with or without moves."};
+inline constexpr metric rebalancing_plan_seconds{"usher_rebalancing_plan_seconds", gauge,
+  "How long the latest plan took to make."};
+inline constexpr metric planned_moves{"usher_rebalancing_planned_moves", gauge,
+  "Moves of the present plan that have yet to begin.", {"goal"}};
+inline constexpr metric moves{"usher_rebalancing_moves_total", counter,
+  "Moves that have ended.", {"goal", "result"}};
 inline constexpr metric queue_share{"usher_queue_share", gauge,
   "What a queue is entitled to at present, in cores, bytes or units.", {"queue", "resource"}};
 inline constexpr metric queue_allocated{"usher_queue_allocated", gauge,

@@ -1,5 +1,7 @@
 #include "usher/model/decode/decode_extras.hpp"
 
+#include "usher/model/decode/decode_move_facts.hpp"
+
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
@@ -72,6 +74,8 @@ void decode_extras(const field& source, const extras& kept, pod& into) {
   auto details = decode_details(source);
   details.started_at_unknown_time =
     !is_pending && into.started_at == INT64_MAX && source["status"]["phase"].text() != "Pending";
+  if (kept.move_facts)
+    details.moves.edit() = decode_move_facts(source);
   const auto names_one_of = [&](const name_set& resources) {
     return is_pending && std::ranges::any_of(details.extended_resources,
                                              [&](const auto& name) { return resources.contains(name); });

@@ -26,6 +26,7 @@ disruption_budget decode_budget(const field& source) {
   for (const auto& [name, since] : source["status"]["disruptedPods"].members())
     result.disrupted_pods.emplace_back(name);
   std::ranges::sort(result.disrupted_pods);
+  result.lacks_selector = !source["spec"]["selector"];
   return result;
 }
 

@@ -64,7 +64,10 @@ ImageSource: reference@1 | pullPolicy
 VolumeSource: +Disks awsElasticBlockStore@4=Ebs gcePersistentDisk@3=Gce azureDisk@22=AzureDisk cinder@13=Ebs
   portworxVolume@24=Ebs iscsi@8=Iscsi rbd@11=Rbd persistentVolumeClaim@10=ClaimSource ephemeral@29=Ephemeral
   image@30=ImageSource | configMap csi downwardAPI emptyDir gitRepo projected secret
-Volume: +VolumeSource@2 name@1
+TemplateVolume: +VolumeSource name
+EmptyDir: medium@1 | sizeLimit
+LocalSource: +VolumeSource hostPath@1=Nothing emptyDir@2=EmptyDir
+Volume: +LocalSource@2 name@1
 Port: containerPort@3=int hostPort@2=int hostIP@5 protocol@4 | name
 RestartRule: action@1 | exitCodes
 Mount: bindMountOptions@8=[text] | mountPath mountPropagation name readOnly recursiveReadOnly subPath
@@ -77,15 +80,16 @@ Gate!: name@1
 PodClaim!: name@1 resourceClaimName@3=text? resourceClaimTemplateName@4=text?
 WorkloadName: name@1
 PodGroupName!: podGroupName@1=text?
-PodSpec: containers@2=[Container] initContainers@20=[Container] nodeName@10 nodeSelector@7={text}
+TemplateSpec: containers@2=[Container] initContainers@20=[Container] nodeName@10 nodeSelector@7={text}
   affinity@18=Affinity tolerations@22=[Toleration] hostUsers@37=bool? topologySpreadConstraints@33=[Spread]
-  volumes@1=[Volume] resources@40=Resources overhead@32=Amounts priority@25=int? priorityClassName@24
+  volumes=[TemplateVolume] resources@40=Resources overhead@32=Amounts priority@25=int? priorityClassName@24
   preemptionPolicy@31=text? runtimeClassName@29=text? schedulerName@19 schedulingGates@38=[Gate]
   hostNetwork@11=bool resourceClaims@39=[PodClaim] workloadRef@42~WorkloadName schedulingGroup@43=PodGroupName
   activeDeadlineSeconds@5=int? | automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks
   ephemeralContainers hostAliases hostIPC hostPID hostname hostnameOverride imagePullSecrets os readinessGates
   restartPolicy securityContext serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace
   subdomain terminationGracePeriodSeconds
+PodSpec: +TemplateSpec volumes@1=[Volume] restartPolicy@3
 ContainerStatus: name@1 resources@11=Resources allocatedResources@10=Amounts | image imageID ready started state
 PodClaimStatus: name@1 resourceClaimName@2=text?
 PodStatus: phase@1 nominatedNodeName@11 startTime@7=time conditions@2=[Condition]
@@ -93,7 +97,7 @@ PodStatus: phase@1 nominatedNodeName@11 startTime@7=time conditions@2=[Condition
   resourceClaimStatuses@15~[PodClaimStatus] resources@20=Resources allocatedResources@19=Amounts | hostIP
   hostIPs podIP podIPs qosClass message reason resize
 Pod: +Object spec@2=PodSpec status@3=PodStatus
-Template: metadata=Meta spec=PodSpec
+Template: metadata=Meta spec=TemplateSpec
 
 NodeSpec: taints@5=[Taint] unschedulable@4=bool | configSource externalID podCIDR podCIDRs providerID
 Image: names@1=[text] sizeBytes@2=int

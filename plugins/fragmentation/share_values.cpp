@@ -10,12 +10,12 @@ constexpr double rounding_error = 1e-9;
 /// The prices are usable at any step, and usually final after two steps a share.
 constexpr std::size_t most_steps_a_share = 8;
 
-using numbers = std::vector<double>;
+using value_list = std::vector<double>;
 
 /// The dearest set of shares that fits in each amount.
 class knapsack {
 public:
-  knapsack(std::span<const share_demand> demand, const numbers& prices) : demand_(demand) {
+  knapsack(std::span<const share_demand> demand, const value_list& prices) : demand_(demand) {
     for (std::size_t i = 0; i < demand.size(); ++i) {
       for (auto amount = demand[i].share; prices[i] > 0 && amount <= whole_device; ++amount) {
         if (const auto with_it = values[amount - demand[i].share] + prices[i];
@@ -28,14 +28,14 @@ public:
   }
 
   /// How many of each share are in the best whole device.
-  numbers pattern() const {
-    numbers counts(demand_.size());
+  value_list pattern() const {
+    value_list counts(demand_.size());
     for (auto amount = whole_device; last_[amount] != none; amount -= demand_[last_[amount]].share)
       ++counts[last_[amount]];
     return counts;
   }
 
-  numbers values = numbers(whole_device + 1);
+  value_list values = value_list(whole_device + 1);
 
 private:
   static constexpr std::size_t none = SIZE_MAX;
@@ -51,13 +51,13 @@ public:
   explicit cutting_plan(std::span<const share_demand> demand) {
     for (std::size_t i = 0; i < demand.size(); ++i) {
       const int to_a_device = whole_device / demand[i].share;
-      rows_.push_back({numbers(demand.size()), demand[i].pods / to_a_device});
+      rows_.push_back({value_list(demand.size()), demand[i].pods / to_a_device});
       rows_[i].inverse[i] = 1.0 / to_a_device;
     }
   }
 
-  numbers prices() const {
-    numbers sums(rows_.size());
+  value_list prices() const {
+    value_list sums(rows_.size());
     for (const auto& each : rows_)
       for (std::size_t i = 0; i < sums.size(); ++i)
         sums[i] += each.cost * each.inverse[i];
@@ -65,7 +65,7 @@ public:
   }
 
   /// Puts the column in place of the one that it uses up first. Returns whether there is such a one.
-  bool bring_in(const numbers& column, double cost) {
+  bool bring_in(const value_list& column, double cost) {
     row* leaving = nullptr;
     for (auto& each : rows_) {
       each.rate = 0;
@@ -93,7 +93,7 @@ public:
 
 private:
   struct row {
-    numbers inverse; ///< This row of the inverse of the basis.
+    value_list inverse; ///< This row of the inverse of the basis.
     double uses = 0;
     double cost = 1; ///< In devices. It is 0 for the surplus of a share.
     double rate = 0;
@@ -109,7 +109,7 @@ std::vector<double> values_of_remainders(std::span<const share_demand> demand) {
   for (std::size_t step = 0; step < most_steps_a_share * demand.size(); ++step) {
     const auto prices = plan.prices();
     if (const auto lowest = std::ranges::min_element(prices); *lowest < -rounding_error) {
-      numbers surplus(demand.size());
+      value_list surplus(demand.size());
       surplus[lowest - prices.begin()] = -1;
       if (!plan.bring_in(surplus, 0))
         break;

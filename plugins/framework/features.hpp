@@ -55,6 +55,8 @@ struct features {
   bool image_volumes_raise_ceiling = false;
   /// No version sets this. The cluster is read from files, so the time is that of its newest sample of load.
   bool is_recorded = false;
+  /// Nor this. A command reads the cluster once, and watches nothing.
+  bool is_for_command = false;
 };
 
 /// Adds DeviceTaintRules, in the version that the release serves, unless their gate is off.

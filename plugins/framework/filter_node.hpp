@@ -16,6 +16,8 @@ struct filter_outcome {
 
 /// The reason for a node that would pass but for its placeholders.
 inline constexpr std::string_view room_is_reserved = "node(s) had their free room reserved for a pod group";
+/// The same if none of them is a gang's.
+inline constexpr std::string_view room_is_for_move = "node(s) had their free room reserved for rebalancing";
 
 /// If the node has nominees or placeholders that the pod has to make way for, it must pass with them there,
 /// and then without.

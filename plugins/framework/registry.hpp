@@ -25,6 +25,7 @@ struct registration {
     [](const model::field&, const features& enabled) {
       return with_taint_rules(model::ungated_kinds(), enabled);
     };
+  std::int32_t implied_weight = 1; ///< Where a profile names the plugin and gives it none.
 };
 
 /// The plugins that a configuration can name. The default profile has its plugins in this order.

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace usher::plugins {
 namespace {
 
@@ -38,6 +40,13 @@ measured_load::measured_load(const model::field& args, const features& enabled)
       "has no effect with the strategy Spread; remove it, or set strategy to Pack");
   const auto target = percentages_in(args["targetUtilization"], {.cpu = 60, .memory = 80});
   formula_.per_target = {100.0 / target.cpu, 100.0 / target.memory};
+}
+
+load_limit measured_load::fills_up_to() const {
+  const auto of = [&](std::int32_t limit, double per_target) {
+    return limit > 0 || !formula_.packs ? limit : static_cast<std::int32_t>(std::lround(100 / per_target));
+  };
+  return {of(limit_.cpu, formula_.per_target.cpu), of(limit_.memory, formula_.per_target.memory)};
 }
 
 void measured_load::prepare_table(const node_table& cluster) const {

@@ -24,6 +24,9 @@ public:
 
   measured_load(const model::field& args, const features& enabled);
 
+  /// The percentages up to which it fills a node on purpose. 0 if it has no such setting.
+  load_limit fills_up_to() const;
+
   void prepare_table(const node_table& cluster) const override;
   std::vector<extension_point> points_implied_by(extension_point point) const override;
 

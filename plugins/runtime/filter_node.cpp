@@ -75,7 +75,9 @@ struct filter_run {
       return outcome;
     if (!first_only.once(node).verdict.passed())
       return {};
-    outcome.verdict = verdict::unschedulable(std::string{room_is_reserved});
+    const bool has_gang = std::ranges::any_of(
+      node.placeholders, [](const model::pod_ptr& each) { return each->reservation()->is_for_gang(); });
+    outcome.verdict = verdict::unschedulable(std::string{has_gang ? room_is_reserved : room_is_for_move});
     if (all != nullptr)
       *all = {outcome.verdict, just(outcome.plugin)};
     return outcome;

@@ -10,12 +10,16 @@ namespace {
 
 using node_list = std::vector<const node_info*>;
 
+const std::string& name_of_row(const node_info* row) {
+  return row->node->name;
+}
+
 node_list by_name(const node_table& cluster) {
   node_list nodes;
   for (const auto& row : cluster.rows())
     if (row.node)
       nodes.push_back(&row);
-  std::ranges::sort(nodes, {}, [](const node_info* row) -> const std::string& { return row->node->name; });
+  std::ranges::sort(nodes, {}, name_of_row);
   return nodes;
 }
 
@@ -99,6 +103,22 @@ ranking plain_loop(const profile& profile, const attempt& attempt, const node_ta
     result.outcome = attempt_error{fault.what()};
   }
   return result;
+}
+
+const node_info* best_among(const profile& profile, const attempt& attempt, const node_table& cluster,
+                            std::vector<const node_info*> nodes) {
+  std::ranges::sort(nodes, {}, name_of_row);
+  std::vector<candidate> feasible;
+  feasible.reserve(nodes.size());
+  for (const auto* row : nodes)
+    feasible.push_back({.node = row->node->name});
+  try {
+    if (!score(profile, attempt, cluster, nodes, feasible))
+      return nodes[std::ranges::min_element(feasible, &candidate::beats) - feasible.begin()];
+  } catch (const plugin_fault&) {
+    return nullptr;
+  }
+  return nullptr;
 }
 
 } // namespace usher::plugins

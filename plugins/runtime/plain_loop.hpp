@@ -21,4 +21,8 @@ struct ranking {
 /// has to reach the same outcome.
 ranking plain_loop(const profile& profile, const attempt& attempt, const node_table& cluster);
 
+/// The one that would win if only these nodes fitted. Null if scoring fails.
+const node_info* best_among(const profile& profile, const attempt& attempt, const node_table& cluster,
+                            std::vector<const node_info*> nodes);
+
 } // namespace usher::plugins

@@ -59,6 +59,8 @@ public:
 
     if (cluster_.has_pod_groups() || pod().job() != nullptr)
       prepare_for_groups();
+    else if (!cluster_.reservations().empty())
+      attempt_.exceptions = exceptions_for(profile_, pod(), cluster_);
     // kube-scheduler filters the nominated node before it looks at the narrowed set.
     if (const auto& nominated = pod().nominated_node; attempt_.only_nodes && !nominated.empty())
       if (auto& names = *attempt_.only_nodes; !std::ranges::binary_search(names, nominated))

@@ -13,6 +13,11 @@ bool ends_in_time(const model::pod& pod, const model::room_reservation& kept, mo
          std::chrono::system_clock::to_time_t(now) + deadline <= *kept.starts_by;
 }
 
+bool is_kept_for(const model::room_reservation& kept, const model::pod& pod) {
+  const auto& [kind, namespace_name, name] = kept.group;
+  return kind == model::resource::pods && name == pod.name && namespace_name == pod.namespace_name;
+}
+
 /// Then a waiting gang has that room only after the pod, which may have evicted others for it.
 bool has_room_of_its_own(const model::pod& pod, const node_table& cluster) {
   using enum model::room_reservation::purpose;
@@ -29,7 +34,7 @@ bool has_room_of_its_own(const model::pod& pod, const node_table& cluster) {
 bool makes_way(const profile& profile, const model::pod& pod, const model::pod& waiting,
                const node_table& cluster) {
   const auto* kept = waiting.reservation();
-  if (kept != nullptr && kept->group == group_of(pod))
+  if (kept != nullptr && (kept->group == group_of(pod) || is_kept_for(*kept, pod)))
     return false;
   const bool have_jobs = profile.evicting != nullptr && pod.job() != nullptr && waiting.job() != nullptr;
   const auto order = (have_jobs ? profile.evicting->precedence(pod, waiting, cluster) : std::nullopt)

@@ -26,6 +26,11 @@ public:
 
   std::vector<spread_rule> rules_for(const model::pod& pod, kind wanted, const node_table& cluster) const;
 
+  /// Whether the pod's rules come from the system's defaults, which nobody has asked for.
+  bool has_system_defaults(const model::pod& pod) const {
+    return are_system_defaults_ && pod.spec.spread.empty();
+  }
+
   /// Whether the change can alter the pod's rules.
   static bool depends_on(const model::pod& pod, const object_change& what);
 

@@ -23,6 +23,8 @@ public:
 
   pod_topology_spread(const model::field& args, const features& /*enabled*/) : constraints_(args) {}
 
+  const spread_constraints& constraints() const { return constraints_; }
+
   pre_filter_result pre_filter(const model::pod& pod, const node_table& cluster) const override;
   bool filter_needs_note() const override { return true; }
   /// With the pod there, the node's domain may have at most `maxSkew` more such pods than the emptiest.

@@ -225,6 +225,11 @@ std::string cache::nomination_of(const model::pod_uid& uid) const {
   return found == pods_.end() ? "" : found->second.nominated_to;
 }
 
+std::string cache::node_of(const model::pod_uid& uid) const {
+  const auto found = pods_.find(uid);
+  return found == pods_.end() ? "" : found->second.charged_to();
+}
+
 model::pod_ptr cache::find(const model::pod_uid& uid) const {
   const auto found = pods_.find(uid);
   return found == pods_.end() ? nullptr : found->second.pod;

@@ -54,6 +54,8 @@ public:
   model::pod_ptr to_decide(const model::pod_uid& uid) const;
   /// Empty if it has none.
   std::string nomination_of(const model::pod_uid& uid) const;
+  /// That on which it is bound or assumed. Empty if there is none.
+  std::string node_of(const model::pod_uid& uid) const;
   /// The newest version of a pod that is pending or takes room. Otherwise null.
   model::pod_ptr find(const model::pod_uid& uid) const;
   const plugins::profiles_ptr& profiles() const { return profiles_; }

@@ -29,6 +29,9 @@ public:
   /// Does nothing if it has none.
   void end_nomination(const model::pod& nominee);
 
+  /// For changes on top of its own, which are all taken back before it has another.
+  transaction begin_nested() { return {*table_, last_change_}; }
+
   std::size_t mark() const { return undo_.mark(); }
   /// Back to how it was at that mark, down to the nodes' turns in a tie.
   void take_back(std::size_t mark = 0);

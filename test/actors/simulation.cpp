@@ -58,4 +58,34 @@ TEST(a planted bug is caught) {
   }
 }
 
+TEST(pods are moved safely through failovers and faults) {
+  simulation_result sum;
+  const auto count = seeds(100);
+  for (auto seed = first_seed(); seed < first_seed() + count; ++seed) {
+    const story told{fmt::format("FIRST_SEED={} SEEDS=1", seed)};
+    const auto result = simulate_moves(seed);
+    CHECK_EQUAL(result.broken_promise, "");
+    for (const auto part :
+         {&simulation_result::moves, &simulation_result::landings, &simulation_result::leaders})
+      sum.*part += result.*part;
+  }
+  fmt::print("{} seeds: {} moves, {} landings checked, {} leaders\n", count, sum.moves, sum.landings,
+             sum.leaders);
+  if (count >= 10)
+    CHECK(sum.landings > 3 * count && sum.leaders > 2 * count);
+}
+
+TEST(a planted bug in moves is caught) {
+  for (const auto& [planted, promise] :
+       {std::pair{flaw::placeholders_are_lost, "the room for a replacement is kept"},
+        std::pair{flaw::marks_are_lost, "each replacement lands where it was planned"}}) {
+    std::string finding;
+    std::uint32_t seed = 0;
+    while (!finding.starts_with(promise) && seed < 300)
+      finding = simulate_moves(++seed, planted).broken_promise;
+    fmt::print("bug {} at seed {}: {}\n", static_cast<int>(planted), seed, finding);
+    CHECK_CONTAINS(finding, promise);
+  }
+}
+
 } // namespace usher::test::simulation_suite

@@ -15,6 +15,7 @@ import end_to_end
 import engine
 import gangs
 import hot_nodes
+import moves
 import placing
 import questions
 import queues
@@ -46,6 +47,9 @@ SECTIONS: dict[str, Callable[[Plan], Iterator[list[str]]]] = {
     "hot-nodes": hot_nodes.rows,
     "packing": placing.packing_rows,
     "placing": placing.cost_rows,
+    "plans": moves.plan_rows,
+    "room": moves.room_rows,
+    "planning": moves.planning_rows,
     "explain": dumps.rows,
     "gate": release_gate.rows,
     "questions": questions.rows,
@@ -62,7 +66,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--plot", type=Path, default=BUILD / "sizes.svg", metavar="FILE",
                         help="where `sizes` draws (default: build/sizes.svg)")
     parser.add_argument("--trace", type=Path, metavar="FOLDER",
-                        help="`packing` then reads the openb_*.csv files of Alibaba's cluster-trace-gpu-v2023")
+                        help="`packing` and `room` read the openb_*.csv files of Alibaba's cluster-trace-gpu-v2023")
     parser.add_argument("--usher", type=Path, default=BUILD / "release/usher", metavar="PROGRAM")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
     arguments = parser.parse_args()

@@ -62,10 +62,8 @@ def _spare_node(name: str, pool: str, cpu: str) -> Object:
 
 
 @contextmanager
-def _scheduled(cluster: Cluster, scheduler: str) -> Iterator[Stopwatch]:
-    """Yields once the scheduler has bound a pod that came after all the others, and has reported on those."""
+def stopwatch(cluster: Cluster) -> Iterator[Stopwatch]:
     watch, is_over = Stopwatch(cluster), threading.Event()
-    cluster.api.create(_spare_node("spare", "probes", "64"))
 
     def follow(counter: BindingCounter) -> None:
         while not is_over.wait(0.001):
@@ -75,17 +73,25 @@ def _scheduled(cluster: Cluster, scheduler: str) -> Iterator[Stopwatch]:
         follower = threading.Thread(target=follow, args=[bindings])
         follower.start()
         try:
-            trial.starter(cluster, 0, scheduler)()
-            watch.create(_spare("warm-up", "probes"))
-            watch.milliseconds("warm-up")
-            meter.wait_until_quiet([cluster.apiserver.pid, cluster.etcd.pid], limit=30)
             yield watch
         finally:
             is_over.set()
             follower.join()
 
 
-def _paced(count: int, each_second: float) -> Iterator[int]:
+@contextmanager
+def _scheduled(cluster: Cluster, scheduler: str) -> Iterator[Stopwatch]:
+    """Yields once the scheduler has bound a pod that came after all the others, and has reported on those."""
+    cluster.api.create(_spare_node("spare", "probes", "64"))
+    with stopwatch(cluster) as watch:
+        trial.starter(cluster, 0, scheduler)()
+        watch.create(_spare("warm-up", "probes"))
+        watch.milliseconds("warm-up")
+        meter.wait_until_quiet([cluster.apiserver.pid, cluster.etcd.pid], limit=30)
+        yield watch
+
+
+def paced(count: int, each_second: float) -> Iterator[int]:
     began = time.monotonic()
     for step in range(count):
         time.sleep(max(0.0, began + step / each_second - time.monotonic()))
@@ -100,7 +106,7 @@ def _churn(plan: Plan, scheduler: str) -> Figures:
     chance, live, beats = random.Random(1), deque[Object](), itertools.count()
     with state.cluster_with(replace(mixed(nodes, steps), pending=backlog)) as cluster:
         with _scheduled(cluster, scheduler) as watch:
-            for step in _paced(steps, PODS_A_SECOND):
+            for step in paced(steps, PODS_A_SECOND):
                 live.append(watch.create(next(arrivals)))
                 if len(live) > LIVE_PODS and live[0]["metadata"]["name"] in watch.bound:
                     cluster.api.request("DELETE", object_path(live.popleft()) + "?gracePeriodSeconds=0")
@@ -128,7 +134,7 @@ def _autoscale(cluster: Cluster, watch: Stopwatch, step: int) -> None:
 def _longest_probe(cluster: Cluster, watch: Stopwatch, **spec: object) -> Figures:
     """Each probe is deleted before the next, which wakes the pods that wait for room."""
     last = None
-    for step in _paced(PROBES, 2):
+    for step in paced(PROBES, 2):
         if last is not None and last["metadata"]["name"] in watch.bound:
             cluster.api.delete(last)
         last = watch.create(_spare(f"probe-{step}", "probes", **spec))

@@ -93,7 +93,7 @@ class Explain(ProgramTest):
     def test_as_a_plugin_it_never_becomes_a_scheduler(self):
         result = subprocess.run([BUILD / "kubectl-usher", "--kubeconfig", os.devnull], capture_output=True, text=True)
         self.assertEqual(result.returncode, 2)
-        self.assertIn("name a command: explain, simulate or snapshot", result.stderr)
+        self.assertIn("name a command: explain, simulate, rebalance or snapshot", result.stderr)
 
 
 class Files(ProgramTest):

@@ -74,7 +74,7 @@ class Schema(unittest.TestCase):
         self.assertEqual(len(set(re.findall(r"typo\d+x", self.refusal(values)))), len(levels))
 
     def test_a_wrong_type_is_named_for_every_key(self):
-        wrong = {bool: "false", int: "2", str: True, list: {"a": "b"}, dict: ["a"]}
+        wrong = {type(None): [1], bool: "false", int: "2", str: True, list: {"a": "b"}, dict: ["a"]}
         keys = dict(self.keys_of(defaults()))
         leaves = [path for path in keys if not any(other[:-1] == path for other in keys)]
         values = {}

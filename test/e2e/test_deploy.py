@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import shutil
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
@@ -120,6 +121,33 @@ class Chart(unittest.TestCase):
         self.assertEqual(rules(), [])
         self.assertEqual(rules(config={"profiles": [{"schedulerName": "usher", **scoring_by("MeasuredLoad")[0]}]}),
                          parse((DEPLOY / "metrics-role.yaml").read_text())["ClusterRole/usher-metrics"]["rules"])
+
+    def test_it_may_evict_only_if_it_rebalances(self):
+        def more_rules(**values):
+            usual = chart()["ClusterRole/usher"]["rules"]
+            return [each for each in chart(**values)["ClusterRole/usher"]["rules"] if each not in usual]
+
+        def in_profile(**args):
+            return {"profiles": [{"schedulerName": "usher", "pluginConfig": [{"name": "Rebalancing", "args": args}],
+                                  "plugins": {"multiPoint": {"enabled": [{"name": "Rebalancing"}]}}}]}
+        granted = parse((DEPLOY / "rebalance-role.yaml").read_text())["ClusterRole/usher-rebalance"]["rules"]
+        self.assertNotIn("eviction", str(chart()))
+        self.assertEqual(more_rules(rebalance={"goals": [], "moveJobs": True}), [])
+        self.assertEqual(more_rules(config=in_profile(goals=[])), [])
+        self.assertEqual(more_rules(rebalance={"goals": ["spread"]}), granted[:1])
+        self.assertEqual(more_rules(config=in_profile(goals=["consolidate"], moveJobs=True)), granted)
+        self.assertEqual([each["apiGroups"] for each in more_rules(rebalance={"goals": ["load"]})],
+                         [["metrics.k8s.io"], [""]])
+
+    def test_turning_rebalancing_on_restarts_it_and_other_goals_do_not(self):
+        def rendered(*goals):
+            found = chart(rebalance={"goals": goals, "movesPerMinute": 3})
+            return found["Deployment/usher"], found["ConfigMap/usher"]["data"]["config.yaml"]
+        self.assertNotEqual(rendered()[0], rendered("spread")[0])
+        self.assertEqual(rendered("load")[0], rendered("spread")[0])
+        checked = subprocess.run([USHER, "config", "check", "-"], input=rendered("consolidate")[1],
+                                 capture_output=True, text=True)
+        self.assertIn("Rebalancing (weight 100)", checked.stdout, checked.stderr)
 
     def test_it_may_watch_what_usher_watches_and_no_more(self):
         watched = re.findall(r'{"(?:(.+)/)?v\w+", "\w+", "(\w+)"[,}]', (TOP / "model/api_resource.hpp").read_text())

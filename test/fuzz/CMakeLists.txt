@@ -1,6 +1,6 @@
 option(USHER_FUZZ "Link the fuzz targets with libFuzzer, rather than only replay their seeds" OFF)
 
-set(sources admin.cpp apiclient.cpp model.cpp selectors.cpp settings.cpp targets.cpp)
+set(sources admin.cpp apiclient.cpp model.cpp plans.cpp selectors.cpp settings.cpp targets.cpp)
 list(TRANSFORM sources PREPEND test/fuzz/)
 add_executable(fuzz)
 usher_add_batches(fuzz SOURCES ${sources})

@@ -7,6 +7,7 @@
 #include "usher/model/lease.hpp"
 #include "usher/model/manifests.hpp"
 #include "usher/plugins/indexes/load/samples.hpp"
+#include "usher/plugins/rebalancing/owners.hpp"
 #include "usher/test/fuzz/targets.hpp"
 
 namespace usher::fuzz {
@@ -139,8 +140,10 @@ void objects(std::string_view input) {
   if (!accepts([&] { object = parser.parse_leniently(input); }))
     return;
   for (const bool on : {false, true})
-    read_pod(*object, {on, on, on, on, on, on});
-  accepts([&] { model::decode_node(*object); });
+    read_pod(*object, {on, on, on, on, on, on, {.pod_details = on, .move_facts = on}});
+  for (const auto* kind : {"ReplicaSet", "StatefulSet", "ReplicationController", "Job"})
+    accepts([&] { plugins::pod_owner::decode(*object, kind); });
+  accepts([&] { model::decode_node(*object, {.move_facts = true}); });
   accepts([&] { plugins::node_metrics::decode(*object); });
   accepts([&] { plugins::pod_metrics::decode(*object); });
   for (std::size_t i = 0; i < model::resource_count; ++i)

@@ -20,6 +20,7 @@ std::span<const target> all_targets() {
     {"manifests", manifests},
     {"objects", objects},
     {"options", options},
+    {"plans", plans},
     {"policy", policy},
     {"protobuf", protobuf},
     {"extender_reply", extender_reply},

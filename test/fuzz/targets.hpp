@@ -26,6 +26,7 @@ void list_watch(std::string_view input);
 void manifests(std::string_view input);
 void objects(std::string_view input);
 void options(std::string_view input);
+void plans(std::string_view input);
 void policy(std::string_view input);
 void protobuf(std::string_view input);
 void extender_reply(std::string_view input);

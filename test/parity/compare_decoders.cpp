@@ -47,8 +47,9 @@ void walk(const shape& type, const field& value, Visitor& visit) {
 
 bool decode_alike(resource kind, const field& a, const field& b) {
   return std::ranges::all_of(std::array{false, true}, [&](bool on) {
-    const decode_options options{on, on, on, on, on, false, on ? extras::all_metadata() : extras{},
-                                 on, on, on, on, on};
+    auto kept = on ? extras::all_metadata() : extras{};
+    kept.move_facts = on;
+    const decode_options options{on, on, on, on, on, false, kept, on, on, on, on, on};
     if (kind == resource::pods)
       return decode_pod(a, options) == decode_pod(b, options);
     if (kind == resource::nodes)

@@ -28,6 +28,8 @@ POD = resource("v1", "Pod", "rare", {**HERE, "generateName": "rare-", "labels": 
         {"maxSkew": 1, "minDomains": 3, "topologyKey": "rack", "whenUnsatisfiable": "DoNotSchedule"}],
     "volumes": [
         {"name": "data", "persistentVolumeClaim": {"claimName": "data", "readOnly": True}},
+        {"name": "cache", "emptyDir": {"medium": "Memory"}},
+        {"name": "logs", "hostPath": {"path": "/var/log"}},
         {"name": "model", "image": {"reference": "model:1"}},
         {"name": "scratch", "ephemeral": {"volumeClaimTemplate": {
             "spec": {"accessModes": ["ReadWriteOnce"], "resources": SIZE}}}},

@@ -111,12 +111,14 @@ const char* random_spread_defaults(dice& roll) {
 }
 
 profiles_ptr random_placing_profile(dice& roll) {
-  const auto* enabled = roll.one_of({"{name: MeasuredLoad, weight: 5}", "{name: Fragmentation, weight: 5}",
-                                     "{name: MeasuredLoad}, {name: Fragmentation, weight: 2}"});
+  const auto* enabled =
+    roll.one_of({"{name: MeasuredLoad, weight: 5}", "{name: Fragmentation, weight: 5}",
+                 "{name: MeasuredLoad}, {name: Fragmentation, weight: 2}", "{name: Rebalancing}"});
   const auto* strategy = roll.one_of({"strategy: Spread", "strategy: Pack, targetUtilization: {cpu: 40}"});
   const auto* limit = roll.one_of({"", "maxUtilization: {cpu: 70, memory: 90}"});
   return profile_of(fmt::format("plugins: {{multiPoint: {{enabled: [{}]}}}}, "
-                                "pluginConfig: [{{name: MeasuredLoad, args: {{{}, {}}}}}]",
+                                "pluginConfig: [{{name: MeasuredLoad, args: {{{}, {}}}}}, "
+                                "{{name: Rebalancing, args: {{goals: [spread, consolidate]}}}}]",
                                 enabled, strategy, limit),
                     {}, {.devices = {.consumable_capacity = true, .extended_resources = roll.one_in(2)}});
 }

@@ -82,6 +82,7 @@ rig::rig(actors::scheduler_settings settings, const plugins::registry& workers_p
   : runtime_(std::make_unique<runtime>(*this, settings.profiles)) {
   auto& run = *runtime_;
   settings.log = {[this](auto, int, auto line) { log.emplace_back(line); }, settings.log.verbosity()};
+  settings.has_planner_thread = false;
   run.server = run.system.spawn(
     [](cluster_actor::pointer /*self*/, runtime* host) -> cluster_actor::behavior_type {
       return {[host](const subscribe& request) { host->sink = request.sink; },

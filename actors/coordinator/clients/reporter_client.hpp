@@ -42,6 +42,10 @@ public:
   void report_broken_gang(const model::pod& member, std::string note) {
     record_event(member, model::event_reason::gang_broken, std::move(note));
   }
+  void report_move(const model::pod& pod, model::event_reason reason, std::string note) {
+    record_event(pod, reason, std::move(note));
+  }
+  void take_move_step(model::write step) { unsent_.move_steps.push_back(std::move(step)); }
   void report_group(messages::group_report status) { unsent_.groups.push_back(std::move(status)); }
   void evict(messages::eviction order) { unsent_.evictions.push_back(std::move(order)); }
   void write(std::vector<model::write>&& writes);

@@ -150,6 +150,13 @@ spec:
               MeasuredLoad judges those by requests. Check `kubectl top nodes`, the nodes' clocks, and usher's right to
               list metrics.k8s.io.
 
+        - alert: UsherRebalancingStopped
+          expr: usher_rebalancing_state{job="usher", state="stopped"} == 1
+          labels: {severity: warning}
+          annotations:
+            summary: A move has failed, and usher moves no pod for a while.
+            description: The status page and the log of {{ $labels.instance }} say which pod, and why.
+
         - alert: UsherShardRestarted
           expr: increase(usher_shard_restarts_total{job="usher"}[15m]) > 0
           labels: {severity: warning}

@@ -58,6 +58,7 @@ annotations: {{- toYaml . | nindent 2 }}
     {{- fail "config.profiles: give each profile a schedulerName; without one it takes the default scheduler's pods" }}
   {{- end }}
   {{- if ($.Values.fence).enabled }}{{ include "usher.fenceProfile" (dict "top" $ "profile" .) }}{{ end }}
+  {{- if ($.Values.rebalance).goals }}{{ include "usher.rebalanceProfile" (dict "args" $.Values.rebalance "profile" .) }}{{ end }}
 {{- end }}
 {{- if not (dig "leaderElect" true $config.leaderElection) }}
   {{- fail "config.leaderElection.leaderElect: leave it on; even one replica overlaps with the next in a rollout" }}

@@ -1,6 +1,7 @@
 {{- $lease := (include "usher.config" . | fromYaml).leaderElection -}}
 {{- $name := include "usher.name" . -}}
 {{- $account := include "usher.serviceAccount" . -}}
+{{- $rebalancing := include "usher.rebalancing" . | fromYaml -}}
 {{- if ne (.Values.serviceAccount).create false }}
 apiVersion: v1
 kind: ServiceAccount
@@ -43,9 +44,16 @@ rules:
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
   - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [list, watch]}
   - {apiGroups: [scheduling.volcano.sh], resources: [queues/status], verbs: [patch]}
-  {{- if contains "\"name\":\"MeasuredLoad\"" (toJson .Values.config) }}
+  {{- if or (contains "\"name\":\"MeasuredLoad\"" (toJson .Values.config)) (has "load" ($rebalancing.goals | default list)) }}
   # Measured load.
   - {apiGroups: [metrics.k8s.io], resources: [nodes, pods], verbs: [list]}
+  {{- end }}
+  {{- if $rebalancing }}
+  # Rebalancing.
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  {{- if $rebalancing.moveJobs }}
+  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+  {{- end }}
   {{- end }}
   # Binding, preempting and reporting.
   - {apiGroups: [""], resources: [pods], verbs: [get, delete]}

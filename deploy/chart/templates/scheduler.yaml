@@ -25,6 +25,7 @@ spec:
     metadata:
       {{- /* Covers only the fields that usher cannot reload, so that no other change replaces the pods. */}}
       {{- $fixed := list $config.leaderElection $config.delayCacheUntilActive (dig "clientConnection" "kubeconfig" "" $config) }}
+      {{- if contains "\"name\":\"Rebalancing\"" (toJson $config) }}{{ $fixed = append $fixed "Rebalancing" }}{{ end }}
       {{- $annotations := merge (dict "checksum/fixed-config" (toJson $fixed | sha256sum)) (.Values.podAnnotations | default dict) }}
       {{- include "usher.checkLabels" (dict "place" "podLabels" "labels" .Values.podLabels) }}
       {{- include "usher.metadata" (dict "top" . "labels" .Values.podLabels "annotations" $annotations) | nindent 6 }}

@@ -82,8 +82,7 @@ void node_loads::node_changed(const node_info& row, const model::node* /*before*
 void node_loads::pod_added(const node_info& row, const placed_pod& placed) {
   const auto key = key_of_pod(placed.pod->namespace_name, placed.pod->name);
   auto& own = record_of(row.row);
-  estimates_.add_pod(key, *placed.pod, own.account.add(key, placed));
-  have_estimates_changed_ |= estimates_.sample_of(key) != nullptr;
+  have_estimates_changed_ |= estimates_.add_pod(key, *placed.pod, own.account.add(key, placed));
   if (const auto* reserved = reserved_load::of(placed);
       reserved != nullptr && placed.pod->node_name.empty()) {
     own.load += reserved->use;

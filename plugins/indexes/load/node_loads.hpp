@@ -13,6 +13,7 @@ struct load_limit {
   bool empty() const { return cpu == 0 && memory == 0; }
   /// The resource of which the load has reached the limit, or nothing.
   std::string_view reached_by(cpu_and_memory load, const model::node& node) const;
+  bool operator==(const load_limit&) const = default;
 };
 
 /// All that is known of one node's load.

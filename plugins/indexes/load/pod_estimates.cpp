@@ -57,8 +57,9 @@ void pod_estimates::count(const record& each, int sign) {
   all_.add(each.sample->use, sign);
 }
 
-void pod_estimates::add_pod(pod_key key, const model::pod& pod, std::int64_t started_at) {
+bool pod_estimates::add_pod(pod_key key, const model::pod& pod, std::int64_t started_at) {
   auto& own = pods_[key];
+  const auto before = own;
   count(own, -1);
   own.of = owners_of(pod);
   own.started_at = started_at;
@@ -66,6 +67,7 @@ void pod_estimates::add_pod(pod_key key, const model::pod& pod, std::int64_t sta
   // A sample from before the start is that of the pod's predecessor.
   own.is_starting = own.sample && own.sample->time > started_at && !own.sample->covers(started_at);
   count(own, 1);
+  return own.sample && (!before.is_known || before.of != own.of || before.is_starting != own.is_starting);
 }
 
 void pod_estimates::remove_pod(pod_key key) {

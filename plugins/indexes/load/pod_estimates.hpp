@@ -31,7 +31,8 @@ cpu_and_memory requested_by(const model::pod& pod);
 /// goes, even if the pod has gone before.
 class pod_estimates {
 public:
-  void add_pod(pod_key key, const model::pod& pod, std::int64_t started_at);
+  /// Returns whether an estimate may have changed.
+  bool add_pod(pod_key key, const model::pod& pod, std::int64_t started_at);
   void remove_pod(pod_key key);
   /// Nothing removes it.
   void set_sample(pod_key key, const std::optional<usage_sample>& sample);
@@ -56,6 +57,8 @@ private:
   struct owners {
     std::uint64_t controller = 0;
     std::uint64_t deployment = 0;
+
+    bool operator==(const owners&) const = default;
   };
 
   struct record {

@@ -96,6 +96,12 @@ void replica::observe(const caf::scheduled_actor& receiver, caf::type_erased_tup
                     const auto* placed = std::get_if<plugins::placement_change>(&each);
                     return placed != nullptr && !placed->before && placed->chosen_at == 0;
                   });
+  if (planted_ == flaw::placeholders_are_lost && message.match_elements<scheduling::shard_request>())
+    std::erase_if(message.get_mutable_as<scheduling::shard_request>(0).changes,
+                  [](const plugins::change& each) {
+                    const auto* placed = std::get_if<plugins::placement_change>(&each);
+                    return placed != nullptr && placed->pod().reservation() != nullptr;
+                  });
   check(queue_request{}, queue_reply{}, binder_orders{}, binder_news{}, reports{}, reports_taken{});
   if (message.match_elements<submit_lease_request>())
     require(!std::exchange(is_lease_outstanding_, true), "bounded: the Lease has one request at a time");
@@ -120,6 +126,9 @@ bool replica::watch(std::size_t which, std::size_t most) {
     // The last watch stands for all the other kinds.
     for (auto kind = which; kind < (which + 1 < watches ? which + 1 : model::resource_count); ++kind)
       batch.listed.set(kind);
+    for (const auto& kind : settings_.profiles->decoding.kinds.custom())
+      if (which + 1 == watches)
+        batch.listed.set(kind.id);
   }
   if (batch.updates.empty() && batch.listed.none())
     return false;

@@ -11,6 +11,7 @@
 #include "usher/test/support/random_objects.hpp"
 #include "usher/test/support/simulation/claim_keeper.hpp"
 #include "usher/test/support/simulation/gang_keeper.hpp"
+#include "usher/test/support/simulation/move_keeper.hpp"
 #include "usher/test/support/simulation/replica.hpp"
 
 namespace usher::test {
@@ -34,10 +35,22 @@ const plugins::profiles_ptr& configuration(bool second) {
   return both[second ? 1 : 0];
 }
 
+const plugins::profiles_ptr& configuration_for_moves(bool second) {
+  static const std::array both{
+    rebalancing_with("goals: [spread, consolidate], interval: 1s, movesPerMinute: 600"),
+    rebalancing_with(
+      "goals: [spread, consolidate, defragment], interval: 2s, movesPerMinute: 120, concurrentMoves: 5")};
+  return both[second ? 1 : 0];
+}
+
 class world {
 public:
-  world(std::uint32_t seed, flaw planted, simulation_result& tally)
+  world(std::uint32_t seed, flaw planted, simulation_result& tally, bool rebalances)
     : roll_(seed), planted_(planted), tally_(&tally) {
+    if (rebalances) {
+      moves_.emplace(cluster_, seed, planted, tally);
+      return;
+    }
     if (is_plain_ && roll_.one_in(2))
       claims_.emplace(cluster_, node_names);
     if (is_plain_ && seed % 3 != 0)
@@ -68,12 +81,26 @@ public:
         restart_if_ended(each);
         each.process->workers().calm_down();
       }
-      if (turn < 100)
+      if (moves_)
+        moves_->do_everything();
+      if (turn < 100 || moves_)
         collect_claims();
       drain_all();
       pass(turn + 1 < 150 ? 1s : 0s);
     }
     check_in_the_end(leader());
+  }
+
+  /// Ten further plans have to move nothing, and nothing may be left of the earlier ones.
+  void check_moves_have_ended() {
+    const auto before = tally_->moves;
+    for (int turn = 0; turn < 25; ++turn) {
+      pass(1s);
+      drain_all();
+    }
+    require(tally_->moves == before, "rebalancing comes to an end");
+    require(leader().placeholders().empty(), "nothing is stranded: room stays reserved");
+    moves_.value().check_in_the_end();
   }
 
   /// Whatever runs ends, again and again. No gang may then be left that would fit on the empty nodes.
@@ -107,6 +134,10 @@ private:
     bool has_workers = false;
     int number = 0;
   };
+
+  const plugins::profiles_ptr& profiles() const {
+    return moves_ ? configuration_for_moves(is_second_) : configuration(is_second_);
+  }
 
   struct lingering_write {
     model::write what;
@@ -153,12 +184,13 @@ private:
     const auto identity = fmt::format("process-{}", ++processes_);
     const bool has_workers = roll_.one_in(2);
     each = {std::make_unique<replica>(
-      actors::scheduler_settings{.profiles = configuration(is_second_),
+      actors::scheduler_settings{.profiles = profiles(),
                                  .shards = roll_.one_of<std::size_t>({1, 2, 5}),
                                  .bind_window = roll_.one_of<std::size_t>({1, 4, 128}),
                                  .election = {{identity, times, roll_.one_in(8)}},
                                  .workers = std::vector(has_workers ? 1 : 0, std::string{fleet::name}),
-                                 .identity = identity},
+                                 .identity = identity,
+                                 .has_planner_thread = false},
       history_, roll_.below(100) * 1h, planted_, *tally_)};
     if (gangs_)
       each.process->checker.on_start = [this](const auto& pod, const auto& all) {
@@ -176,7 +208,7 @@ private:
   void reload() {
     is_second_ = !is_second_;
     for (auto& each : seats_)
-      each.process->reconfigure(configuration(is_second_));
+      each.process->reconfigure(profiles());
   }
 
   void pass(model::duration span) {
@@ -249,6 +281,7 @@ private:
       commit(what, each.number);
       process.answer(write, {0, "the answer was lost", true});
     } else if (fate == 2 && (std::holds_alternative<model::bind_pod>(what) ||
+                             std::holds_alternative<model::evict_pod>(what) ||
                              std::holds_alternative<model::amend_object>(what))) {
       lingering_.push_back(
         {what, each.number,
@@ -290,6 +323,11 @@ private:
   }
 
   void churn() {
+    if (moves_) {
+      moves_->churn();
+      record_changes();
+      return;
+    }
     const auto node = fmt::format("n{}", roll_.below(node_names));
     const auto pod = fmt::format("p{}", roll_.below(pod_names));
     const auto kind = roll_.below(20);
@@ -340,13 +378,14 @@ private:
   }
 
   model::write_result commit(const model::write& what, int sender) {
-    auto result = cluster_.apply(what);
+    auto result = moves_ ? moves_->apply(what) : cluster_.apply(what);
     record_changes();
     tally_->evictions += result.succeeded() && std::holds_alternative<model::delete_preempted>(what) ? 1 : 0;
     if (const auto* binding = std::get_if<model::bind_pod>(&what); binding != nullptr && result.succeeded()) {
       ++tally_->bindings;
       last_bindings_[sender] = history_.size();
-      check_room(binding->node);
+      if (!moves_)
+        check_room(binding->node);
       if (gangs_)
         gangs_->note_bound(*binding->pod, pods_);
       if (claims_)
@@ -401,13 +440,13 @@ private:
     require(writers <= 1, "no node is overcommitted: one scheduler writes at a time");
     if (each.process->may_write() && !std::exchange(each.has_led, true))
       ++tally_->leaders;
-    if (each.process->is_at_rest())
+    if (each.process->is_at_rest() && !moves_) // A replacement may be held out of the queue for a while.
       each.process->checker.check_at_rest(true);
   }
 
   void check_in_the_end(replica& leader) {
     leader.checker.check_at_rest(false);
-    const auto& profiles = configuration(is_second_);
+    const auto& profiles = this->profiles();
     scheduling::cache truth{profiles};
     for (const auto& update : history_)
       std::visit([&](const auto& each) { truth.apply(each); }, update);
@@ -454,6 +493,7 @@ private:
   actors::memory_cluster cluster_;
   std::optional<claim_keeper> claims_;
   std::optional<gang_keeper> gangs_;
+  std::optional<move_keeper> moves_;
   replica::history history_;
   std::map<std::string, model::pod_ptr> pods_;
   std::map<std::string, model::resource_list> sizes_;
@@ -466,19 +506,27 @@ private:
   std::array<seat, 2> seats_;
 };
 
-} // namespace
-
-simulation_result simulate(std::uint32_t seed, flaw planted) {
+simulation_result play_seed(std::uint32_t seed, flaw planted, bool rebalances) {
   simulation_result result;
   try {
-    world weather{seed, planted, result};
+    world weather{seed, planted, result, rebalances};
     weather.rage();
     weather.calm_down();
-    weather.let_all_end();
+    rebalances ? weather.check_moves_have_ended() : weather.let_all_end();
   } catch (const broken_promise& finding) {
     result.broken_promise = finding.what();
   }
   return result;
+}
+
+} // namespace
+
+simulation_result simulate(std::uint32_t seed, flaw planted) {
+  return play_seed(seed, planted, false);
+}
+
+simulation_result simulate_moves(std::uint32_t seed, flaw planted) {
+  return play_seed(seed, planted, true);
 }
 
 } // namespace usher::test

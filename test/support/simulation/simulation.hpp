@@ -14,6 +14,8 @@ enum class flaw : std::uint8_t {
   holds_end_with_bindings, ///< Even if the watch has yet to show the claim.
   nodes_move_without_pods, ///< To a worker.
   gangs_are_understated,   ///< The scheduler is told that one member is enough.
+  placeholders_are_lost,   ///< On their way to the shards.
+  marks_are_lost,          ///< So the next leader knows of no move.
 };
 
 struct simulation_result {
@@ -29,6 +31,8 @@ struct simulation_result {
   std::size_t workers_joined = 0;
   std::size_t worker_answers = 0;
   std::size_t late_answers = 0; ///< From workers that had been given up.
+  std::size_t moves = 0;
+  std::size_t landings = 0; ///< Of replacements, on their targets.
   bool operator==(const simulation_result&) const = default;
 };
 
@@ -37,5 +41,7 @@ struct simulation_result {
 /// Some clusters have gangs, and some of those queues. Half of the schedulers have workers, which come and go
 /// in every way. Then the faults cease. The seed decides all of that, and the order of messages.
 simulation_result simulate(std::uint32_t seed, flaw planted = flaw::none);
+/// The same with schedulers that rebalance, on workloads that need it.
+simulation_result simulate_moves(std::uint32_t seed, flaw planted = flaw::none);
 
 } // namespace usher::test
