@@ -39,11 +39,11 @@ public:
     foresee(order);
     if (way_.number % 4 != 3)
       for (const auto host : order)
-        empty(host, false);
+        try_to_empty(host, false);
     std::size_t failures = 0;
     for (const auto host : order)
       if (failures < most_failures_with_room && !cluster_.node(host).workloads.empty())
-        failures = empty(host, true) ? 0 : failures + 1;
+        failures = try_to_empty(host, true) ? 0 : failures + 1;
     unmet_goals kept;
     for (node_index host = 0; host < cluster_.nodes().size(); ++host)
       if (const auto& node = cluster_.node(host); !node.workloads.empty())
@@ -106,7 +106,7 @@ private:
     return sum;
   }
 
-  bool empty(node_index host, bool makes_room) {
+  bool try_to_empty(node_index host, bool makes_room) {
     const auto& node = cluster_.node(host);
     const auto loss = loss_by(host);
     if (!fits_in(loss, free_)) {

@@ -9,8 +9,6 @@
 namespace usher::explain {
 namespace {
 
-using plugins::cpu_and_memory;
-
 amount_scale scale_for(const plugins::node_table& cluster, const plan_request& request) {
   model::resource_list largest, wanted;
   for (const auto& row : cluster.rows()) {
