@@ -36,13 +36,13 @@ messages::plan_made plan_for(messages::plan_order order, std::stop_token stop) {
 void spawn_planner(caf::actor_system& system, messages::plan_order order, const caf::actor_addr& coordinator,
                    std::stop_token stop, bool has_own_thread) {
   const auto work = [held = std::make_shared<messages::plan_order>(std::move(order)), stop = std::move(stop),
-                     reply = mail_slot<messages::coordinator_actor>{coordinator}, has_own_thread] {
+                     reply = mail_slot<messages::coordinator_actor>{coordinator}](bool is_detached) {
     constexpr int lowest_priority = 19;
-    if (has_own_thread)
+    if (is_detached)
       setpriority(PRIO_PROCESS, gettid(), lowest_priority);
     reply(plan_for(std::move(*held), stop));
   };
-  has_own_thread ? system.spawn<caf::detached>(work) : system.spawn(work);
+  has_own_thread ? system.spawn<caf::detached>(work, true) : system.spawn(work, false);
 }
 
 } // namespace usher::actors
