@@ -5,8 +5,51 @@
 #include "usher/scheduling/moves/rule_check.hpp"
 
 #include <cmath>
+#include <queue>
 
 namespace usher::explain {
+
+namespace {
+
+/// Gives the candidates by rank. One that is put back comes again after the others with the same whole part.
+class candidate_order {
+public:
+  struct candidate {
+    std::int64_t harm = 0; ///< Above zero if it has been put back.
+    double rank = 0;
+    node_index host = no_node;
+    bool operator>(const candidate& other) const {
+      return std::tie(harm, rank, host) > std::tie(other.harm, other.rank, other.host);
+    }
+  };
+
+  explicit candidate_order(std::vector<std::pair<double, node_index>>& ranked) : ranked_(ranked) {
+    std::ranges::make_heap(ranked_, std::greater{});
+  }
+
+  std::optional<candidate> take() {
+    if (!put_back_.empty() &&
+        (ranked_.empty() || std::floor(ranked_.front().first) > std::floor(put_back_.top().rank))) {
+      const auto next = put_back_.top();
+      put_back_.pop();
+      return next;
+    }
+    if (ranked_.empty())
+      return std::nullopt;
+    std::ranges::pop_heap(ranked_, std::greater{});
+    const candidate next{0, ranked_.back().first, ranked_.back().second};
+    ranked_.pop_back();
+    return next;
+  }
+
+  void put_back(const candidate& taken) { put_back_.push(taken); }
+
+private:
+  std::vector<std::pair<double, node_index>>& ranked_;
+  std::priority_queue<candidate, std::vector<candidate>, std::greater<>> put_back_;
+};
+
+} // namespace
 
 std::vector<mover::admission>& mover::admissions_of(pod_index index) {
   constexpr std::size_t most_bytes = 64 << 20;
@@ -102,18 +145,24 @@ bool mover::try_candidates(pod_index index, const move_order& order, plan_step& 
 
   auto& admissions = admissions_of(index);
   std::vector<const plugins::node_info*> best;
-  std::tuple<std::int64_t, std::int64_t, double> merit;
+  std::tuple<std::int64_t, std::int64_t, bool, double> merit;
   bool has_reason = false;
-  std::ranges::make_heap(candidates_, std::greater{});
-  for (std::size_t passed = 0; passed < order.choices && !candidates_.empty(); candidates_.pop_back()) {
-    std::ranges::pop_heap(candidates_, std::greater{});
-    const auto [rank, host] = candidates_.back();
+  candidate_order candidates{candidates_};
+  for (std::size_t passed = 0; passed < order.choices;) {
+    const auto next = candidates.take();
+    if (!next)
+      break;
+    const auto [harm, rank, host] = *next;
     if (!admits(*arriving, host, admissions[host]))
       continue;
     const auto& row = *cluster_.node(host).row;
     const auto effect = rules ? rules->effect_on(row.row) : scheduling::move_effect{};
     const auto* harmed =
       effect.harmed_hard != nullptr || !order.spares_soft_rules ? effect.harmed_hard : effect.harmed_soft;
+    if (harmed == nullptr && effect.harmed_soft != nullptr && harm == 0) {
+      candidates.put_back({1 + effect.crowding + std::max<std::int64_t>(0, -effect.soft_gain), rank, host});
+      continue;
+    }
     const auto answer = harmed == nullptr ? trial.filter(row) : plugins::verdict{};
     if (harmed != nullptr || !answer.passed()) {
       if (!std::exchange(has_reason, true))
@@ -121,7 +170,7 @@ bool mover::try_candidates(pod_index index, const move_order& order, plan_step& 
       continue;
     }
     ++passed;
-    const std::tuple own{effect.hard_gain, effect.soft_gain, -std::floor(rank)};
+    const std::tuple own{effect.hard_gain, effect.soft_gain, harm == 0, -std::floor(rank)};
     if (best.empty() || own > merit)
       std::tie(best, merit) = std::pair{std::vector{&row}, own};
     else if (own == merit)
@@ -132,6 +181,7 @@ bool mover::try_candidates(pod_index index, const move_order& order, plan_step& 
   const auto& winner = *best[trial.best_of(best)];
   step.to = cluster_.index_of(winner);
   step.lowers_skew = std::get<0>(merit) > 0 || std::get<1>(merit) > 0;
+  step.given_up = rules ? rules->effect_on(winner.row).harmed_soft : nullptr;
   if (trial.place(winner))
     return true;
   refusal_ = trial.refusal();

@@ -17,6 +17,7 @@ struct move_order {
   /// So many that pass are compared: by what they do for spread constraints, by that whole part, and then by
   /// the profile's scores.
   std::size_t choices = 1;
+  /// If not, a node where one is harmed is tried after the others with the same whole part.
   bool spares_soft_rules = false;
   std::optional<std::int32_t> load_gap; ///< If set, the node has to stay so many points below hot.
   std::optional<pod_index> room;

@@ -30,6 +30,14 @@ std::string load_in_words(const use& node) {
   return cpu && memory ? fmt::format("; uses CPU {}, memory {}", percent(*cpu), percent(*memory)) : "";
 }
 
+std::string devices_in_words(const use& node) {
+  std::string text;
+  for (const auto& [name, amount] : node.offered.scalars)
+    if (amount > 0)
+      text += fmt::format("{} {}, ", name, percent(node.share_of(name)));
+  return text;
+}
+
 markup squares(std::span<const use* const> nodes, std::size_t pitch, std::size_t step) {
   const auto per_row = map_width / pitch;
   markup all;
@@ -37,11 +45,11 @@ markup squares(std::span<const use* const> nodes, std::size_t pitch, std::size_t
   for (std::size_t i = 0; i < nodes.size(); i += step, ++count) {
     const auto& node = *nodes[i];
     all += markup::of(R"(<rect class="{0}" x="{1}" y="{2}" width="{3}" height="{3}" rx="2">)"
-                      "<title>{4}: CPU {5}, memory {6}, {7}{8}{9}</title></rect>\n",
+                      "<title>{4}: CPU {5}, memory {6}, {7}{8}{9}{10}</title></rect>\n",
                       shade_of(node), count % per_row * pitch + 1, count / per_row * pitch + 1, pitch - 2,
                       node.name, percent(node.share_of("cpu")), percent(node.share_of("memory")),
-                      model::counted(node.requested.pods, "pod"), node.cordoned > 0 ? ", cordoned" : "",
-                      load_in_words(node));
+                      devices_in_words(node), model::counted(node.requested.pods, "pod"),
+                      node.cordoned > 0 ? ", cordoned" : "", load_in_words(node));
   }
   return markup::of(
     R"(<svg class="wide" viewBox="0 0 {} {}" role="img" aria-label="Use of each node">{}</svg>)", map_width,

@@ -164,7 +164,8 @@ boost::json::value to_json(const plan_report& report) {
                      {"from", each.from},
                      {"to", each.to},
                      {"goal", name_of(each.goal)},
-                     {"why", each.why}});
+                     {"why", each.why},
+                     {"givesUp", each.gives_up}});
   for (const auto& each : made.rooms)
     for (const auto& [pod, node] : each.pods)
       rooms.push_back({{"pod", pod->full_name()}, {"node", node}, {"afterMoves", each.after_moves}});

@@ -26,6 +26,7 @@ struct planned_move {
   bool spares_soft_rules = false;  ///< It harms none of them.
   plugins::cpu_and_memory use;     ///< What the pod takes with it, if load is measured.
   std::optional<std::size_t> room; ///< The one that it clears, in `plan::rooms`.
+  std::string gives_up;            ///< A soft rule that it harms, in words. Empty if there is none.
 };
 
 /// What the goals go by.

@@ -84,6 +84,14 @@ void take_tolerations(const pod_spec& wanted, bool has_runtime_class, pod_spec& 
     into.tolerations = union_of(into.tolerations, wanted.tolerations);
 }
 
+/// A Deployment's template lacks that label, and the ReplicaSet that makes the replacement has it.
+bool is_same_but_for_hash(model::spread_constraint own, const model::spread_constraint& wanted) {
+  if (own.selector)
+    std::erase_if(own.selector->requirements,
+                  [](const auto& each) { return each.key == "pod-template-hash"; });
+  return own == wanted;
+}
+
 void take_rules(const pod_spec& wanted, bool is_unchanged, pod_spec& into) {
   into.node_selector =
     is_unchanged ? overlaid(into.node_selector, wanted.node_selector) : wanted.node_selector;
@@ -96,7 +104,8 @@ void take_rules(const pod_spec& wanted, bool is_unchanged, pod_spec& into) {
              own.max_skew <= each.max_skew;
     });
   };
-  if (!is_unchanged || !std::ranges::all_of(wanted.spread, is_known))
+  if (is_unchanged ? !std::ranges::all_of(wanted.spread, is_known)
+                   : !std::ranges::equal(into.spread, wanted.spread, is_same_but_for_hash))
     into.spread = wanted.spread;
   if (!is_unchanged)
     into.affinity_terms = wanted.affinity_terms;

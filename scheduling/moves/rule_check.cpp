@@ -44,8 +44,10 @@ move_effect rule_check::effect_on(plugins::row_id target) {
     if (domain != domain_among(*nodes, target))
       found.harmed_hard = rule;
   for (const auto& [rule, tally, pods_before] : aversions_)
-    if (pods_near(*tally, target) > pods_before)
+    if (const auto more = pods_near(*tally, target) - pods_before; more > 0) {
       found.harmed_soft = rule;
+      found.crowding += more;
+    }
   for (auto& each : constraints_) {
     const auto domain =
       each.counts_replacement ? domain_among(each.tally->nodes(), target) : plugins::no_domain;

@@ -11,6 +11,7 @@ struct move_effect {
   const pod_rule* harmed_soft = nullptr;
   std::int64_t hard_gain = 0; ///< By how much the `skew_counts::excess` of the constraints falls.
   std::int64_t soft_gain = 0;
+  std::int64_t crowding = 0; ///< How many more of the pods that it would rather avoid are near it.
 };
 
 /// Judges a move by the rules of all the pods that it concerns. The replacement's filters do not: they see

@@ -58,6 +58,16 @@ class PlanTest(ProgramTest):
 class Spread(PlanTest):
     ZONES = [in_zone(a_node(f"n{i}"), zone) for i, zone in enumerate("abc")]
 
+    def test_a_constraint_by_the_hash_counts_once_without_the_replica_set(self):
+        rule = spread_by()
+        rule["topologySpreadConstraints"][0]["matchLabelKeys"] = ["pod-template-hash"]
+        deployment, *pods = replicas("web", "100m", "n0", "n0", "n1", "n1", kind="Deployment", **rule)
+        for pod in pods:
+            pod["metadata"]["labels"] = {**pod["metadata"]["labels"], "pod-template-hash": "old"}
+        plan = self.plan("spread", [*self.ZONES, deployment, *pods])
+        self.assertEqual((plan["before"]["brokenConstraints"], len(plan["moves"])), (1, 1))
+        self.assertIn("pod-template-hash=old", plan["moves"][0]["why"])
+
     def test_a_zone_that_has_come_back_gets_its_share(self):
         for when in "DoNotSchedule", "ScheduleAnyway":
             cluster = self.ZONES + replicas("web", "100m", *["n0", "n1"] * 4, **spread_by(when=when))
@@ -131,10 +141,26 @@ class Consolidate(PlanTest):
         self.assertEqual(plan["moves"], [])
         self.assertRegex(plan["kept"][1]["reason"], "cannot go: .*affinity")
 
-    def test_a_soft_constraint_is_spared_only_if_spread_is_a_goal(self):
+    def test_a_soft_constraint_is_given_up_only_if_spread_is_no_goal_and_the_plan_says_so(self):
         cluster = nodes(2) + replicas("web", "1", "n0", "n1", **spread_by(when="ScheduleAnyway"))
-        self.assertEqual(len(self.moves("consolidate", cluster)), 1)
+        plan = self.plan("consolidate", cluster)
+        (move,) = plan["moves"]
+        self.assertRegex(move["givesUp"], "^the spread of app=web")
+        self.assertIn(f"The moves give up {move['givesUp']}. Add the goal spread to keep soft rules.", plan["notes"])
         self.assertEqual(self.moves("spread,consolidate", cluster), [])
+
+    def test_a_soft_rule_is_kept_if_any_node_that_stays_keeps_it(self):
+        term = apart()["affinity"]["podAntiAffinity"].popitem()[1][0]
+        averse = {"affinity": {"podAntiAffinity": {
+            "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": term}]}}}
+        for rule in averse, spread_by("kubernetes.io/hostname", when="ScheduleAnyway"):
+            for staying, most in (12, 1), (6, 2):
+                pinned = [ownerless(f"db{i}", f"{100 + i}m", f"n{i}") for i in range(staying)]
+                web = replicas("web", "100m", *(f"n{i}" for i in range(12, 24)), **rule)
+                plan = self.plan("consolidate", nodes(24) + pinned + web)
+                self.assertEqual(len(plan["emptied"]), 12)
+                self.assertEqual(max(Counter(each["to"] for each in plan["moves"]).values()), most, rule)
+                self.assertEqual(any(each["givesUp"] for each in plan["moves"]), most > 1)
 
     def test_a_preferred_anti_affinity_is_spared_only_if_spread_is_a_goal(self):
         term = apart()["affinity"]["podAntiAffinity"].popitem()[1][0]
@@ -448,6 +474,10 @@ class Output(PlanTest):
         page = (self.folder / "plan.html").read_text()
         for part in 'id="figures"', 'id="before"', 'id="after"', 'id="moves"', "&#60;b&#62;lone has no controller":
             self.assertIn(part, page)
+
+    def test_the_page_gives_each_node_s_share_of_gpus(self):
+        self.usher("rebalance", "-f", self.cluster(a_gpu_node("n0"), *on_gpus("web", 2, "n0")), "--report=plan.html")
+        self.assertRegex((self.folder / "plan.html").read_text(), f"<title>n0: CPU .*, {GPU} 25%, 1 pod</title>")
 
     def test_a_configuration_gives_the_goals_and_the_flag_overrides_them(self):
         config = self.file("config.json", a_configuration(profiles=[{

@@ -72,3 +72,14 @@ class SnapshotWithDigests(ProgramTest):
             self.usher("simulate", "-f", self.FILE, "--apply", release, status=status)
         self.assertIn("ExceededQuota", self.usher("simulate", "-f", self.FILE, "--hpa-max", status=1).stdout)
         self.assertEqual(self.usher("snapshot", "-f", self.FILE).stdout, self.FILE.read_text())
+
+
+class SnapshotWithPins(ProgramTest):
+    """Four measured nodes. Local storage or an annotation keeps all but n2 in use."""
+
+    FILE = STORED / "snapshot-5.json"
+
+    def test_it_gives_the_same_plan_and_loses_nothing(self):
+        plan = json.loads(self.usher("rebalance", "-ojson", "-f", self.FILE).stdout)
+        self.assertEqual((plan["emptied"], plan["before"]["highestLoad"], plan["caveats"]), (["n2"], 13, []))
+        self.assertEqual(self.usher("snapshot", "-f", self.FILE).stdout, self.FILE.read_text())
