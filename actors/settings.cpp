@@ -16,7 +16,8 @@ scheduler_settings settings_for(const config::configuration& config, const plugi
           .queue = {.initial_backoff = config.pod_initial_backoff,
                     .max_backoff = config.pod_max_backoff,
                     .pop_from_backoff = enabled.pop_from_backoff},
-          .log = log};
+          .log = log,
+          .move_store = {config.election.resource_namespace, config.election.resource_name + "-moves"}};
 }
 
 void check_decoding(const model::decode_options& running, const plugins::profile_set& next) {

@@ -61,6 +61,8 @@ struct scheduler_settings {
   model::logger log;
   /// Whether each plan of moves is made on a thread of its own. If not, scheduling may wait for it.
   bool has_planner_thread = true;
+  /// Where the moves under way are kept for the next leader, if a profile has Rebalancing.
+  model::config_map_name move_store;
 };
 
 /// What a configuration says of the profiles, the extenders and the queue, with one shard and no election.

@@ -6,10 +6,6 @@
 
 namespace usher::model {
 
-/// The type of the condition that a pod gets before it is evicted to be moved. Its message is the node that
-/// has room for the replacement, so that the next leader can see the move through.
-inline constexpr std::string_view moving_condition = "Rebalancing";
-
 /// What rebalancing reads of a pod. It is kept only with `extras::move_facts`.
 struct move_facts {
   enum class readiness : std::uint8_t { unknown, ready, unready };
@@ -23,8 +19,6 @@ struct move_facts {
   std::string local_volume; ///< One whose data would be lost, unless an annotation says that it may be.
   std::string protection;   ///< An annotation that forbids its eviction, as `KEY=VALUE`.
   std::int64_t protected_seconds = 0; ///< If above zero, that holds only for so long from the pod's start.
-  std::string moving_to;              ///< These two are from the `moving_condition`, while that is true.
-  std::string moving_for;
 
   /// Whether it is a static pod or a DaemonSet's.
   bool comes_with_node() const { return owner_kind == "DaemonSet" || owner_kind == "Node"; }

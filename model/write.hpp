@@ -2,7 +2,7 @@
 
 #include "usher/model/base/time.hpp"
 #include "usher/model/objects/amendment.hpp"
-#include "usher/model/pod.hpp"
+#include "usher/model/stored_moves.hpp"
 
 #include <variant>
 
@@ -42,12 +42,17 @@ struct delete_preempted {
   pod_ptr by;
 };
 
-/// Sets the `moving_condition`, or with no node clears it. Applies only to the pod with this uid.
-struct mark_moving {
-  pod_ptr pod;
-  std::string node;
-  std::string goal;
-  timestamp when;
+/// Changes nothing: a consistent read. 404 says that no move has ever been stored.
+struct read_moves {
+  config_map_name place;
+};
+
+/// Replaces this version of the stored moves. With no version it has none, and only creates their ConfigMap
+/// if that is absent, as such a write would else undo later ones by committing late.
+struct store_moves {
+  config_map_name place;
+  std::string resource_version;
+  stored_moves moves;
 };
 
 /// Asks the Eviction API to delete the pod with this uid. 429 says that its budget allows none now.
@@ -138,7 +143,11 @@ struct delete_extended_claim {
 
 using write = std::variant<bind_pod, confirm_unbound, mark_unscheduled, mark_preempted, delete_preempted,
                            record_event, amend_object, read_object, api_call, name_extended_claim,
-                           delete_extended_claim, mark_moving, evict_pod>;
+                           delete_extended_claim, read_moves, store_moves, evict_pod>;
+
+inline bool concerns_stored_moves(const write& what) {
+  return std::holds_alternative<read_moves>(what) || std::holds_alternative<store_moves>(what);
+}
 
 struct write_result {
   int status = 0;        ///< The HTTP status, or 0 if there was no answer.
@@ -146,6 +155,7 @@ struct write_result {
   bool unknown = false;  ///< It failed as far as we saw, but it may have been applied, or may still be.
   bool withheld = false; ///< It was not sent, for want of a `write_permit`, or as it was withdrawn.
   object_ptr object;     ///< As it is after an `amend_object` or a `read_object` that succeeded.
+  std::shared_ptr<const moves_config_map> moves; ///< Likewise, after `read_moves` or `store_moves`.
 
   static write_result without_permit() {
     return {.message = "usher does not hold the Lease", .withheld = true};

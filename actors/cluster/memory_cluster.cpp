@@ -56,14 +56,18 @@ void memory_cluster::edit(const messages::edit_cluster& edits) {
 
 model::write_result memory_cluster::apply(const model::write& what) {
   return std::visit(
-    model::overloaded{[&](const model::bind_pod& binding) { return bind(binding); },
-                      [&](const model::confirm_unbound& question) { return confirm(question); },
-                      [&](const model::mark_unscheduled& status) { return mark(status); },
-                      [&](const model::delete_preempted& deletion) { return evict(deletion); },
-                      [&](const model::amend_object& patch) { return amend(patch); },
-                      [&](const model::read_object& question) { return read(question.key); },
-                      [&](const model::delete_extended_claim& deletion) { return discard(deletion); },
-                      [](const auto& /*other*/) { return model::write_result{201}; }},
+    model::overloaded{
+      [&](const model::bind_pod& binding) { return bind(binding); },
+      [&](const model::confirm_unbound& question) { return confirm(question); },
+      [&](const model::mark_unscheduled& status) { return mark(status); },
+      [&](const model::delete_preempted& deletion) { return evict(deletion); },
+      [&](const model::amend_object& patch) { return amend(patch); },
+      [&](const model::read_object& question) { return read(question.key); },
+      [&](const model::delete_extended_claim& deletion) { return discard(deletion); },
+      [](const model::evict_pod& /*eviction*/) {
+        return model::write_result{405, "a cluster in memory has no controller to replace the pod"};
+      },
+      [](const auto& /*other*/) { return model::write_result{201}; }},
     what);
 }
 

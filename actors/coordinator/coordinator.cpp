@@ -22,7 +22,7 @@ std::optional<model::duration> time_to_expiry(const plugins::node_table& cluster
 } // namespace
 
 coordinator::coordinator(const scheduler_settings& settings, const model::clock& clock)
-  : log_(settings.log), has_timers_(settings.policy.has_timers),
+  : log_(settings.log), move_store_(settings.move_store), has_timers_(settings.policy.has_timers),
     tracks_overfills_(settings.policy.tracks_overfills), lists_(settings.profiles->decoding.kinds),
     peers_(settings, clock), preemption_(peers_, groups_, settings.policy),
     failures_(peers_, groups_, preemption_), upkeep_(peers_, groups_, preemption_, settings.policy, log_),
@@ -58,7 +58,7 @@ void coordinator::set_up_rebalancing() {
   if (rebalancer_)
     rebalancer_->adopt_settings();
   else if (has_timers_ && peers_.cache.profiles()->decoding.kept.move_facts)
-    rebalancer_ = std::make_unique<rebalancer>(peers_, log_);
+    rebalancer_ = std::make_unique<rebalancer>(peers_, move_store_, log_);
 }
 
 void coordinator::receive(messages::start_leading order) {
@@ -102,8 +102,7 @@ coordinator::outbox coordinator::advance() {
     if (is_in_charge())
       upkeep_.update_reservations();
     sync_groups();
-    if (auto order =
-          rebalancer_ && (may_schedule() || !has_led()) ? rebalancer_->advance(may_schedule()) : std::nullopt)
+    if (auto order = rebalancer_ && is_up_to_date() ? rebalancer_->advance() : std::nullopt)
       out.planner = std::make_unique<messages::plan_order>(std::move(*order));
     if (may_schedule())
       cycle_.schedule_pods();
@@ -198,7 +197,8 @@ std::optional<model::instant> coordinator::next_deadline() const {
   if (!has_timers_ || !is_in_charge() || cycle_.freezes_cache())
     return std::nullopt;
   auto soonest = upkeep_.next_deadline();
-  if (rebalancer_ && may_schedule() && rebalancer_->next_deadline() < soonest.value_or(model::instant::max()))
+  if (rebalancer_ && is_up_to_date() &&
+      rebalancer_->next_deadline() < soonest.value_or(model::instant::max()))
     soonest = std::max(rebalancer_->next_deadline(), peers_.meter.now());
   const auto wait = time_to_expiry(peers_.cache.nodes());
   return wait ? std::min(peers_.meter.now() + *wait, soonest.value_or(model::instant::max())) : soonest;

@@ -91,9 +91,8 @@ private:
   bool has_led() const { return phase_ == phase::leading || phase_ == phase::stopping_leader; }
   bool is_stopping() const { return phase_ >= phase::stopping_standby; }
   bool is_in_charge() const { return phase_ == phase::leading && has_lists(); }
-  bool may_schedule() const {
-    return phase_ == phase::leading && has_lists() && !lists_.lag() && !next_config_;
-  }
+  bool is_up_to_date() const { return is_in_charge() && !lists_.lag() && !next_config_; }
+  bool may_schedule() const { return is_up_to_date() && !(rebalancer_ && rebalancer_->is_taking_over()); }
   void adopt(const messages::reconfigure& config);
   std::size_t apply_arrivals();
   void sync_groups();
@@ -102,6 +101,7 @@ private:
   std::optional<messages::queue_request> next_queue_request();
 
   model::logger log_;
+  model::config_map_name move_store_;
   bool has_timers_;
   bool tracks_overfills_;
   phase phase_ = phase::standby;

@@ -29,6 +29,8 @@ std::string describe(const model::write& what) {
                         return "the deletion of the ResourceClaim " + deletion.claim;
                       },
                       [](const model::api_call& call) { return call.path; },
+                      [](const model::read_moves& read) { return read.place.name; },
+                      [](const model::store_moves& moves) { return moves.place.name; },
                       [](const auto& other) { return "to the pod " + other.pod->full_name(); }},
     what);
 }
@@ -50,7 +52,7 @@ bool may_be_allowed_later(const model::write& what, const model::write_result& r
 }
 
 bool is_move_step(const model::write& what) {
-  return std::holds_alternative<model::mark_moving>(what) || std::holds_alternative<model::evict_pod>(what);
+  return concerns_stored_moves(what) || std::holds_alternative<model::evict_pod>(what);
 }
 
 rewrite_queue::news news_in(const model::mark_unscheduled& condition) {

@@ -2,6 +2,7 @@
 
 #include "usher/apiclient/http/body_parser.hpp"
 #include "usher/apiclient/writes/amendments.hpp"
+#include "usher/apiclient/writes/moves_config_map.hpp"
 #include "usher/model/base/overloaded.hpp"
 
 #include <boost/json/serialize.hpp>
@@ -79,18 +80,6 @@ request encode(const model::delete_preempted& what, body_format format) {
   const json::value body{
     {"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", json::object{{"uid", what.pod->uid}}}};
   return with_body("DELETE", path_of(*what.pod), body, format);
-}
-
-request encode(const model::mark_moving& what) {
-  json::object status;
-  status["conditions"].emplace_array().emplace_back(
-    json::object{{"type", model::moving_condition},
-                 {"status", what.node.empty() ? "False" : "True"},
-                 {"reason", what.goal},
-                 {"message", what.node},
-                 {"lastTransitionTime", model::format_time(what.when)}});
-  const json::value body{{"metadata", json::object{{"uid", what.pod->uid}}}, {"status", std::move(status)}};
-  return {"PATCH", path_of(*what.pod) + "/status", json::serialize(body), strategic_merge};
 }
 
 request encode(const model::evict_pod& what) {
@@ -198,11 +187,13 @@ request request_for(const model::write& what, std::string_view host, body_format
                       [&](const model::delete_preempted& deletion) { return encode(deletion, format); },
                       [](const model::amend_object& patch) { return request_to_amend(patch); },
                       [](const model::read_object& read) { return request_to_read(read.key); },
+                      [](const model::read_moves& read) { return request_to_read(read); },
+                      [](const model::store_moves& moves) { return request_to_store(moves); },
                       [](const model::api_call& call) { return call; },
                       [](const auto& other) { return encode(other); }},
     what);
-  // The answers to these two are read as JSON.
-  if (!std::holds_alternative<model::api_call>(what) &&
+  // The answers to these are read as JSON.
+  if (!std::holds_alternative<model::api_call>(what) && !concerns_stored_moves(what) &&
       !std::holds_alternative<model::name_extended_claim>(what))
     result.accept = protobuf_or_json;
   return result;

@@ -1,6 +1,7 @@
 #include "usher/apiclient/writes/writer.hpp"
 
 #include "usher/apiclient/writes/amendments.hpp"
+#include "usher/apiclient/writes/moves_config_map.hpp"
 #include "usher/apiclient/writes/protobuf_claims.hpp"
 #include "usher/apiclient/writes/requests.hpp"
 #include "usher/model/base/input_error.hpp"
@@ -49,6 +50,10 @@ result_handler handler_for(client& server, const model::write& what, write_handl
       else
         then(std::move(result));
     };
+  if (concerns_stored_moves(what))
+    return [then = std::move(then)](write_result result, const std::string& body) {
+      then(with_moves(std::move(result), body));
+    };
   if (std::holds_alternative<model::name_extended_claim>(what))
     return [then = std::move(then)](write_result result, const std::string& body) {
       if (result.succeeded() && body.find(R"("extendedResourceClaimStatus":)") == body.npos)
@@ -71,7 +76,7 @@ lane lane_for(const model::write& what) {
   return std::visit(model::overloaded{[](const model::bind_pod&) { return lane::bindings; },
                                       [](const model::mark_preempted&) { return lane::evictions; },
                                       [](const model::delete_preempted&) { return lane::evictions; },
-                                      [](const model::mark_moving&) { return lane::evictions; },
+                                      [](const model::store_moves&) { return lane::evictions; },
                                       [](const model::evict_pod&) { return lane::evictions; },
                                       [](const model::amend_object&) { return lane::claims; },
                                       [](const model::read_object&) { return lane::claims; },

@@ -55,16 +55,11 @@ std::string local_volume_of(const field& pod) {
   return {};
 }
 
-void read_conditions(const field& conditions, move_facts& into) {
-  for (const auto& each : conditions.items()) {
-    const bool is_true = each["status"].text() == "True";
-    if (each["type"].text() == "Ready") {
-      into.ready = is_true ? move_facts::readiness::ready : move_facts::readiness::unready;
-    } else if (each["type"].text() == moving_condition && is_true) {
-      into.moving_to = each["message"].string();
-      into.moving_for = each["reason"].string();
-    }
-  }
+move_facts::readiness readiness_in(const field& conditions) {
+  for (const auto& each : conditions.items())
+    if (each["type"].text() == "Ready")
+      return each["status"].text() == "True" ? move_facts::readiness::ready : move_facts::readiness::unready;
+  return move_facts::readiness::unknown;
 }
 
 } // namespace
@@ -93,7 +88,7 @@ move_facts decode_move_facts(const field& pod) {
     static_cast<std::int32_t>(std::clamp<std::int64_t>(cost.value_or(0), INT32_MIN, INT32_MAX));
   found.local_volume = local_volume_of(pod);
   read_protection(annotations, found);
-  read_conditions(pod["status"]["conditions"], found);
+  found.ready = readiness_in(pod["status"]["conditions"]);
   return found;
 }
 

@@ -65,6 +65,10 @@ std::string spread_of(std::string_view app) {
     app);
 }
 
+constexpr auto on_n0 =
+  "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: "
+  "[{matchFields: [{key: metadata.name, operator: In, values: [n0]}]}]}}}";
+
 /// One pod is to go from n1 to n0, where the scheduler would not put it.
 struct one_move : pool {
   explicit one_move(workload_keeper::workload web = {}) : pool("goals: [consolidate]", "aab") {
@@ -76,8 +80,13 @@ struct one_move : pool {
 
 TEST(nothing is evicted unless that is turned on) {
   for (const auto& profiles : {profile_of(), rebalancing_with("goals: []")}) {
-    pool site{profiles, "abc"};
+    pool site{profiles, ""};
+    site.cluster.edit({.nodes = {a_node{"n0"}.labels("zone: a"), a_node{"n1"}.labels("zone: b")}});
     site.keeper.add("web", {.spec = spread_of("web")}, {"n0", "n0", "n0"});
+    site.answer = [&](const model::write& what) {
+      CHECK(!concerns_stored_moves(what));
+      return site.keeper.apply(what);
+    };
     site.run(5min);
     CHECK(site.keeper.evicted.empty());
   }
@@ -117,10 +126,7 @@ TEST(the target keeps its room until the replacement has it) {
     one_move site{{.kind = kind}};
     site.await_eviction();
     site.edit({.nodes = {a_node{"n2"}.spec("unschedulable: true")},
-               .pods = {a_pod{"rival"}.requests("cpu: 1").spec(
-                 "affinity: {nodeAffinity: {requiredDuringSchedulingIgnored"
-                 "DuringExecution: {nodeSelectorTerms: [{matchFields: [{key: "
-                 "metadata.name, operator: In, values: [n0]}]}]}}}")}});
+               .pods = {a_pod{"rival"}.requests("cpu: 1").spec(on_n0)}});
     CHECK_CONTAINS(site.condition_of("rival"), "1 node(s) had their free room reserved for rebalancing");
     site.run(5s);
     CHECK_EQUAL(site.keeper.placement(), counts{{"n0", 1}});
@@ -190,7 +196,7 @@ TEST(a workload that is scaled down meanwhile is no failure) {
   CHECK(site.is_in_state("idle"));
 }
 
-TEST(a refused eviction leaves no mark and keeps no room) {
+TEST(a refused eviction leaves nothing stored and keeps no room) {
   for (const auto& [refusal, result] :
        {std::pair{model::write_result{429, "the budget"}, "refused"},
         std::pair{model::write_result{403, R"(pods "web-0" is forbidden: User "usher" cannot)"}, "failed"}}) {
@@ -200,7 +206,7 @@ TEST(a refused eviction leaves no mark and keeps no room) {
     };
     site.run(15s);
     CHECK_EQUAL(site.moves("consolidate", result), 1);
-    CHECK_EQUAL(site.keeper.pods.at("web-0")->details->moves->moving_to, "");
+    CHECK(site.keeper.stored.moves.under_way.empty());
     CHECK_EQUAL(site.measure().of(model::metrics::reservations, {"moved_pod"}).value, 0);
   }
 }
@@ -221,11 +227,11 @@ TEST(the room stays for as long as an eviction with no answer may commit) {
 TEST(a move is proved again before its eviction) {
   one_move site;
   site.answer = [&](const model::write& what) {
-    if (std::holds_alternative<model::mark_moving>(what)) {
+    if (std::holds_alternative<model::store_moves>(what)) {
       site.keeper.workloads["web"].requests = "cpu: 2";
       site.keeper.publish("web");
     }
-    return std::holds_alternative<model::mark_moving>(what) ? std::nullopt
+    return std::holds_alternative<model::store_moves>(what) ? std::nullopt
                                                             : std::optional{site.keeper.apply(what)};
   };
   site.pass(15s);
@@ -233,6 +239,99 @@ TEST(a move is proved again before its eviction) {
   site.run(1min);
   CHECK(site.keeper.evicted.empty());
   CHECK_EQUAL(site.moves("consolidate", "cancelled"), 1);
+}
+
+TEST(no pod is evicted until its move is stored) {
+  for (const auto& [refusal, result] :
+       {std::pair{model::write_result{503, "later"}, "cancelled"},
+        std::pair{model::write_result{422, "no"}, "refused"},
+        std::pair{model::write_result{403, R"(configmaps "m" is forbidden: User "usher" cannot)"},
+                  "failed"}}) {
+    const story told{result};
+    one_move site;
+    int tries = 0;
+    site.answer = [&, &given = refusal](const model::write& what) {
+      const bool is_refused = std::holds_alternative<model::store_moves>(what);
+      tries += is_refused ? 1 : 0;
+      return is_refused ? given : site.keeper.apply(what);
+    };
+    site.run(25s);
+    CHECK(site.keeper.evicted.empty());
+    CHECK_EQUAL(site.moves("consolidate", result), 1);
+    CHECK(tries >= 1 && tries <= (refusal.transient() ? 12 : 1));
+    CHECK_EQUAL(site.measure().of(model::metrics::reservations, {"moved_pod"}).value, 0);
+  }
+}
+
+/// It has yet to start. An earlier leader has stored the move of web-0 from n1 to n0, which has room for one.
+struct after_a_crash : pool {
+  explicit after_a_crash(const char* kind = "ReplicaSet") : pool(rebalancing_with("goals: [spread]"), "") {
+    cluster.edit({.nodes = {a_node{"n0"}, a_node{"n1"}}, .pods = {a_pod{"db"}.requests("cpu: 2").on("n0")}});
+    keeper.add("web", {.kind = kind}, {"n1", "n0"});
+    const auto& pod = *keeper.pods.at("web-0");
+    keeper.apply(model::store_moves{.moves = {.under_way = {{pod.uid,
+                                                             "default",
+                                                             pod.name,
+                                                             "default-scheduler",
+                                                             kind,
+                                                             "web",
+                                                             2,
+                                                             0,
+                                                             pod.spec.uses.request,
+                                                             "n1",
+                                                             "n0",
+                                                             "spread",
+                                                             {keeper.pods.at("web-1")->uid}}}}});
+  }
+};
+
+TEST(a process that starts after the pod is gone gives the replacement its room) {
+  for (const auto* kind : {"ReplicaSet", "StatefulSet"}) {
+    for (const bool is_replaced : {false, true}) {
+      const story told{fmt::format("{} {}", kind, is_replaced)};
+      after_a_crash site{kind};
+      site.cluster.edit({.pods = {a_pod{"rival"}.requests("cpu: 1").spec(on_n0)}});
+      site.keeper.apply(model::evict_pod{site.keeper.pods.at("web-0")});
+      site.keeper.end_terminating_pods();
+      if (is_replaced)
+        site.keeper.sync_replicas();
+      site.pass(3s);
+      site.run(5s);
+      CHECK_EQUAL(site.keeper.placement(), counts{{"n0", 2}});
+      CHECK_EQUAL(site.moves("spread", "moved"), 1);
+      CHECK(site.keeper.stored.moves.under_way.empty());
+      CHECK_EQUAL(site.keeper.stored.moves.replacements.size(), 1U);
+      site.pass(1h, 1min);
+      site.pass(3min, 1s);
+      CHECK(site.keeper.stored.moves.replacements.empty());
+    }
+  }
+}
+
+TEST(a stored move whose pod was not evicted keeps its room only while that may still happen) {
+  after_a_crash site;
+  site.run(65s);
+  CHECK_EQUAL(site.measure().of(model::metrics::reservations, {"moved_pod"}).value, 1);
+  site.run(10s);
+  CHECK_EQUAL(site.moves("spread", "cancelled"), 1);
+  CHECK(site.keeper.evicted.empty() && site.keeper.stored.moves.under_way.empty());
+  CHECK_EQUAL(site.measure().of(model::metrics::reservations, {"moved_pod"}).value, 0);
+}
+
+TEST(scheduling waits for the stored moves for ten seconds at most) {
+  using answer = std::optional<model::write_result>;
+  for (const auto& [failure, wait] : {std::pair{answer{}, 10s}, std::pair{answer{{503, "later"}}, 10s},
+                                      std::pair{answer{{403, "forbidden"}}, 0s}}) {
+    after_a_crash site;
+    site.answer = [&, &given = failure](const model::write& what) {
+      return std::holds_alternative<model::read_moves>(what) ? given : site.keeper.apply(what);
+    };
+    site.edit({.pods = {a_pod{"new"}}});
+    site.pass(wait - 1s);
+    CHECK_EQUAL(site.bound().empty(), wait > 0s);
+    site.pass(2s);
+    CHECK_EQUAL(site.bound().size(), 1U);
+  }
 }
 
 TEST(it rests while a pod that may fit is pending but not for one that fits nowhere) {

@@ -78,7 +78,7 @@ TEST(pods are moved safely through failovers and faults) {
 TEST(a planted bug in moves is caught) {
   for (const auto& [planted, promise] :
        {std::pair{flaw::placeholders_are_lost, "the room for a replacement is kept"},
-        std::pair{flaw::marks_are_lost, "each replacement lands where it was planned"}}) {
+        std::pair{flaw::stored_moves_are_lost, "each replacement lands where it was planned"}}) {
     std::string finding;
     std::uint32_t seed = 0;
     while (!finding.starts_with(promise) && seed < 300)

@@ -14,8 +14,9 @@ from control_plane import collection_path, free_port
 from harness import USHER, ClusterTest
 from manifests import (CHART, DEPLOY, TOP, chart, isolate_helm, kustomized, monitoring_definition, parse, pod_of, run,
                        static_pod)
-from objects import a_node, a_pod, scoring_by
+from objects import a_node, a_pod, a_workload, scoring_by
 from replica import https_get, sum_of_metric
+from watched_kubelets import WatchedKubelets
 
 MONITORED = {"enabled": True}
 
@@ -131,7 +132,7 @@ class Chart(unittest.TestCase):
             return {"profiles": [{"schedulerName": "usher", "pluginConfig": [{"name": "Rebalancing", "args": args}],
                                   "plugins": {"multiPoint": {"enabled": [{"name": "Rebalancing"}]}}}]}
         granted = parse((DEPLOY / "rebalance-role.yaml").read_text())["ClusterRole/usher-rebalance"]["rules"]
-        self.assertNotIn("eviction", str(chart()))
+        self.assertNotRegex(str(chart()), "eviction|-moves")
         self.assertEqual(more_rules(rebalance={"goals": [], "moveJobs": True}), [])
         self.assertEqual(more_rules(config=in_profile(goals=[])), [])
         self.assertEqual(more_rules(rebalance={"goals": ["spread"]}), granted[:1])
@@ -367,6 +368,22 @@ class Installed(ClusterTest):
             return sorted(status for port in ports for status in re.findall(
                 r'^leader_election_master_status{name=".+"} (\d)', https_get(port, "/metrics", scraper)[1], re.M))
         self.wait_until("one replica leads and one stands by", lambda: leading() == ["0", "1"])
+        self.assertNotIn("forbidden", self.log().lower())
+
+    def test_it_moves_pods_with_its_own_rights(self):
+        objects = chart(replicas=1, rebalance={"goals": ["consolidate"], "interval": "1s", "movesPerMinute": 600},
+                        config={"leaderElection": {"resourceName": "mover"}})
+        run("kubectl", "apply", f"--kubeconfig={self.cluster.kubeconfig}", "--namespace=kube-system", "--filename=-",
+            stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": list(objects.values())}))
+        self.addCleanup(self.cluster.run_controllers(["statefulset"]).kill)
+        self.addCleanup(self.cluster.kubectl, "delete", "statefulset", "web")
+        kubelets = self.enterContext(WatchedKubelets(self.cluster.api, "mover-moves"))
+        self.start_deployment(objects)
+        self.create(a_node("n1"), a_workload("StatefulSet", "web", a_pod("", "1", schedulerName="usher"), replicas=2))
+        self.wait_until("both pods serve", lambda: kubelets.count_serving() == 2)
+        self.create(a_node("n2"), a_pod("db", "1", nodeName="n2"))
+        self.wait_until("both have moved", lambda: kubelets.landed["web"] == ["n1", "n1", "n2", "n2"])
+        self.assertEqual(kubelets.planned, {"web": ["n2", "n2"]})
         self.assertNotIn("forbidden", self.log().lower())
 
     def test_the_workers_serve_the_deployment_with_the_certificates_of_the_chart(self):

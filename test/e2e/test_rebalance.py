@@ -9,11 +9,12 @@ from control_plane import object_path
 from harness import BRISK, USHER, ReplicaTest
 from manifests import DEPLOY
 from metrics_api import MetricsApi, a_node_sample, a_pod_sample
-from objects import GPU, a_gpu_node, a_node, a_pod, a_workload, in_zone, limited, profiles_with
+from objects import GPU, a_gang, a_gpu_node, a_member, a_node, a_pod, a_workload, in_zone, limited, profiles_with
 from running import ZONE, an_object
-from watched_kubelets import WatchedKubelets
+from watched_kubelets import WatchedKubelets, stored_moves
 
 ROLE = DEPLOY / "rebalance-role.yaml"
+STORE = "kube-scheduler-moves"
 
 
 def profiles(*goals, **args):
@@ -53,6 +54,7 @@ class RebalanceTest(ReplicaTest):
         super().setUp()
         self.cluster.kubectl("apply", "-f", ROLE, "-f", DEPLOY / "metrics-role.yaml")
         self.kubelets = self.enterContext(WatchedKubelets(self.cluster.api))
+        self.addCleanup(self.cluster.kubectl, "delete", "configmap", STORE, "-n=kube-system", "--ignore-not-found")
         self.addCleanup(self.cluster.kubectl, "delete", "deployments,replicasets,statefulsets,pdb", "--all")
 
     def begin_with(self, nodes, workloads, budgets=()):
@@ -72,7 +74,7 @@ class RebalanceTest(ReplicaTest):
                         lambda: (usher.metric("usher_rebalancing_moves_total", result=result) or 0) >= count)
 
     def check_end(self, usher, moves, rounds=10):
-        """So many pods have moved, each to where its mark said, and further plans move no more."""
+        """So many pods have moved, each to where its stored move said, and further plans move no more."""
         self.wait_until("the moves are made", lambda: sum(map(len, self.kubelets.planned.values())) >= moves)
         self.wait_until("all pods serve", lambda: self.kubelets.count_serving() >= self.wanted)
         plans = usher.metric("usher_rebalancing_plans_total")
@@ -142,6 +144,15 @@ class Goals(RebalanceTest):
         self.assertIn("Insufficient nvidia.com/gpu", self.events("FailedScheduling")[0]["note"])
         self.assertEqual(self.kubelets.fewest["front"], 11)
 
+    def test_a_blocked_gang_starts(self):
+        self.cluster.kubectl("apply", "-f", DEPLOY / "chart/pod-groups.yaml", "-f", DEPLOY / "pod-group-role.yaml")
+        self.cluster.kubectl("wait", "--for=condition=Established", "crd/podgroups.scheduling.x-k8s.io")
+        self.begin_with([a_node(f"n{i}") for i in range(6)], [service(f"web{i}", 3, a_pod("", "1")) for i in range(4)])
+        self.create(a_gang("train", 3), *(a_member("train", i, "4") for i in range(3)))
+        self.wanted += 3
+        self.check_end(self.rebalancer("defragment"), 6, rounds=3)
+        self.assertEqual(sorted(Counter(self.nodes_of_pods()).values()), [1, 1, 1, 4, 4, 4])
+
     def test_a_hot_node_is_relieved(self):
         self.begin_with([a_node("hot", "10")], [service("web", 6, a_pod("", "100m"))])
         self.create(a_node("cool", "10"))
@@ -186,6 +197,33 @@ class Faults(RebalanceTest):
         self.kubelets.resume()
         self.check_end(usher, 2, rounds=1)
 
+    def test_a_process_that_starts_after_the_pod_is_gone_keeps_the_room_and_steers_the_replacement(self):
+        self.begin_with([a_node("n0")], [service("web", 1, a_pod("", "1"), "StatefulSet")])
+        self.create(a_node("n1"), a_pod("db", "3", nodeName="n1"))
+        self.kubelets.ends = False
+        first = self.replica("--leader-elect=false", profiles=profiles("consolidate"))
+        self.wait_until("the pod is evicted", lambda: self.kubelets.planned)
+        first.kill()
+        self.create(a_pod("rival", "1", nodeSelector={"kubernetes.io/hostname": "n1"}))
+        self.kubelets.resume()
+        self.wait_until("the replacement waits", lambda: sum("nodeName" not in pod["spec"] for pod in self.pods()) == 2)
+        usher = self.replica("--leader-elect=false", profiles=profiles("consolidate"))
+        self.wait_for_moves(usher, 1)
+        self.assertEqual({pod["metadata"]["name"]: pod["spec"].get("nodeName") for pod in self.pods()},
+                         {"db": "n1", "web-0": "n1", "rival": None})
+        self.wait_until("the move is no longer stored", lambda: not stored_moves(self.cluster.api, STORE)["underWay"])
+
+    def test_a_config_map_that_somebody_has_spoilt_or_deleted_is_written_anew(self):
+        self.begin_with_a_new_zone()
+        self.cluster.kubectl("create", "configmap", STORE, "-n=kube-system", "--from-literal=moves.json=[1")
+        self.kubelets.starts = False
+        usher = self.rebalancer("spread")
+        self.wait_until("a pod is evicted", lambda: self.kubelets.planned)
+        self.assertIn(f"the ConfigMap kube-system/{STORE} is ignored", self.log())
+        self.cluster.kubectl("delete", "configmap", STORE, "-n=kube-system")
+        self.kubelets.resume()
+        self.check_end(usher, 2, rounds=1)
+
     def test_it_stops_if_a_replacement_does_not_get_ready(self):
         self.begin_with_a_new_zone()
         self.kubelets.starts = False
@@ -195,15 +233,17 @@ class Faults(RebalanceTest):
         self.assertEqual(usher.metric("usher_rebalancing_state", state="stopped"), 1)
         self.assertEqual(len(self.kubelets.planned["web"]), 1)
 
-    def test_without_the_right_it_stops_and_leaves_no_mark(self):
+    def test_without_a_right_it_stops_and_leaves_nothing_stored(self):
         self.begin_with_a_new_zone()
-        self.cluster.kubectl("delete", "-f", ROLE)
-        usher = self.rebalancer("spread")
-        self.wait_for_moves(usher, 1, "failed")
-        self.assertRegex(self.log(), "rebalancing stops .* cannot create resource .*pods/eviction")
-        self.wait_until("the mark is cleared", lambda: not any(
-            each["type"] == "Rebalancing" and each["status"] == "True"
-            for pod in self.pods() for each in pod["status"]["conditions"]))
+        for binding, refusal in [("namespaces/kube-system/rolebindings/usher-moves", "cannot read the ConfigMap"),
+                                 ("clusterrolebindings/usher-rebalance", "cannot create resource .*pods/eviction")]:
+            self.cluster.kubectl("apply", "-f", ROLE)
+            self.cluster.api.request("DELETE", f"/apis/rbac.authorization.k8s.io/v1/{binding}")
+            usher = self.rebalancer("spread")
+            self.wait_for_moves(usher, 1, "failed")
+            self.assertRegex(usher.log(), f"rebalancing stops .* {refusal}.*grant that right")
+            self.assertEqual(usher.stop(), 0)
+        self.assertEqual(stored_moves(self.cluster.api, STORE)["underWay"], [])
         self.assertEqual(self.kubelets.planned, {})
 
     def test_it_rests_during_a_rollout(self):

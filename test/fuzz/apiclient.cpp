@@ -3,6 +3,7 @@
 #include "usher/apiclient/transport/tunnel.hpp"
 #include "usher/apiclient/watch/list_watch.hpp"
 #include "usher/apiclient/writes/amendments.hpp"
+#include "usher/apiclient/writes/moves_config_map.hpp"
 #include "usher/apiclient/writes/protobuf_claims.hpp"
 #include "usher/apiclient/writes/requests.hpp"
 #include "usher/model/decode/protobuf.hpp"
@@ -125,6 +126,17 @@ void amendments(std::string_view input) {
     if (request replacement; accepts([&] { replacement = request_to_replace(what, input); }))
       require(accepts([&] { request_to_replace(what, replacement.body); }), "an edited claim reads back");
   }
+}
+
+/// What is in the ConfigMap of moves.
+void stored_moves(std::string_view input) {
+  const boost::json::value body{{"metadata", boost::json::object{{"resourceVersion", "1"}}},
+                                {"data", boost::json::object{{"moves.json", input}}}};
+  const auto found = with_moves({200}, boost::json::serialize(body)).moves;
+  if (!found)
+    return;
+  const auto again = with_moves({200}, request_to_store({{"ns", "name"}, "2", found->moves}).body).moves;
+  require(again && again->problem.empty() && again->moves == found->moves, "stored moves read back");
 }
 
 /// A kubeconfig, or the output of an exec plugin. No plugin is run.

@@ -26,6 +26,7 @@ std::span<const target> all_targets() {
     {"extender_reply", extender_reply},
     {"scalars", scalars},
     {"selectors", selectors},
+    {"stored_moves", stored_moves},
     {"tunnel", tunnel},
     {"wire", wire},
     {"yaml", yaml},

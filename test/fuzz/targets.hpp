@@ -32,6 +32,7 @@ void protobuf(std::string_view input);
 void extender_reply(std::string_view input);
 void scalars(std::string_view input);
 void selectors(std::string_view input);
+void stored_moves(std::string_view input);
 void tunnel(std::string_view input);
 void wire(std::string_view input);
 void yaml(std::string_view input);

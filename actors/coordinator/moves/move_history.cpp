@@ -6,6 +6,8 @@ namespace usher::actors {
 namespace {
 
 constexpr std::size_t most_moves_shown = 20;
+/// Over three hours of moves at the default rate. Their uids fill a thirteenth of a ConfigMap.
+constexpr std::size_t most_replacements_stored = 2000;
 /// By `move_tracker::result`.
 constexpr auto result_labels = std::to_array<std::string_view>({"moved", "cancelled", "refused", "failed"});
 
@@ -23,7 +25,7 @@ void move_history::add(const move_tracker::ended_move& ended, model::instant now
     plan, result == moved ? "replaced by " + replacement->name
                           : fmt::format("{}: {}", result_labels[static_cast<std::size_t>(result)], reason)));
   latest_.resize(std::min(latest_.size(), most_moves_shown));
-  if (replacement && result != moved)
+  if (replacement)
     add_landed(replacement->uid, now);
   if (result == refused || result == failed)
     spared_[scheduling::owner_name_of(*plan.pod)] = now + pause;
@@ -42,6 +44,13 @@ void move_history::add_to(scheduling::plan_limits& limits, model::instant now) {
   std::erase_if(spared_, [&](const auto& each) { return each.second <= now; });
   for (const auto& [owner, until] : spared_)
     limits.spared_owners.insert(owner);
+}
+
+void move_history::add_to(model::stored_moves& stored, model::instant now) const {
+  for (auto i = settling_.size() - std::min(settling_.size(), most_replacements_stored); i < settling_.size();
+       ++i)
+    if (const auto& [uid, until] = settling_[i]; now < until)
+      stored.replacements.push_back(uid);
 }
 
 void move_history::add_to(messages::rebalancing_report& report) const {

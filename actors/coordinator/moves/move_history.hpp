@@ -15,6 +15,8 @@ public:
   void add_landed(model::pod_uid replacement, model::instant now);
   /// Adds the pods and the owners that are still to be left alone.
   void add_to(scheduling::plan_limits& limits, model::instant now);
+  /// Adds the latest of those pods.
+  void add_to(model::stored_moves& stored, model::instant now) const;
   void add_to(messages::rebalancing_report& report) const;
   void add_to(model::readings& result, std::span<const plugins::goal> goals) const;
 

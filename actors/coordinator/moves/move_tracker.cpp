@@ -1,5 +1,6 @@
 #include "usher/actors/coordinator/moves/move_tracker.hpp"
 
+#include "usher/actors/coordinator/moves/move_record.hpp"
 #include "usher/plugins/runtime/filter_on_node.hpp"
 #include "usher/scheduling/moves/replacement.hpp"
 #include "usher/scheduling/reservations/reservation_plan.hpp"
@@ -9,15 +10,8 @@ namespace {
 
 /// An eviction with no answer may still commit for so long.
 constexpr auto time_in_doubt = std::chrono::seconds{70};
-constexpr auto longest_rest_when_marked = std::chrono::seconds{10};
-
-/// A StatefulSet's pod comes back under its name.
-bool may_replace(const model::pod& fresh, const model::pod& older) {
-  const auto& [own, theirs] = std::tie(fresh.details->moves, older.details->moves);
-  return fresh.uid != older.uid && !fresh.terminating && fresh.namespace_name == older.namespace_name &&
-         own->owner_name == theirs->owner_name && own->owner_kind == theirs->owner_kind &&
-         (own->owner_kind != "StatefulSet" || fresh.name == older.name);
-}
+/// For the store to take a move, and then for a rest before the eviction.
+constexpr auto longest_wait_to_evict = std::chrono::seconds{10};
 
 bool has_left(const model::update<model::pod>& update) {
   return !update.after || update.after->finished;
@@ -27,8 +21,8 @@ bool has_left(const model::update<model::pod>& update) {
 
 std::string move_tracker::move::progress() const {
   switch (phase) {
-  case phase::marking:
-  case phase::marked:
+  case phase::storing:
+  case phase::stored:
   case phase::evicting:
     return "is being evicted";
   case phase::replacing:
@@ -49,14 +43,7 @@ bool move_tracker::observe(const model::update<model::pod>& update) {
   bool is_news = false;
   for (auto& each : moves_)
     is_news |= follow(each, update);
-  const auto& pod = update.latest();
-  if (!marked_.empty())
-    marked_.erase(pod.uid);
-  if (pod.details->moves->moving_to.empty() || pod.node_name.empty() ||
-      std::ranges::any_of(moves_, [&](const move& each) { return each.plan.pod->uid == pod.uid; }))
-    return is_news;
-  adopt_if_marked(update);
-  return true;
+  return is_news;
 }
 
 bool move_tracker::follow(move& each, const model::update<model::pod>& update) {
@@ -71,15 +58,11 @@ bool move_tracker::follow(move& each, const model::update<model::pod>& update) {
   if (each.newcomer && each.newcomer->uid == pod.uid)
     each.newcomer = has_left(update) || pod.terminating ? nullptr : update.after;
   if (each.replacement && each.replacement->uid == pod.uid) {
-    if (each.replacement->node_name.empty() && !pod.node_name.empty())
-      landed_.push_back(pod.uid);
     each.has_lost_replacement = has_left(update) || pod.terminating;
     each.replacement = update.after ? update.after : update.before;
     return true;
   }
-  // While the pods are first listed, an old one looks new too. But that one has a node.
-  if (update.before || each.replacement || each.phase < phase::evicting ||
-      !may_replace(pod, *each.plan.pod) || (each.is_adopted && !pod.node_name.empty()))
+  if (update.before || each.replacement || each.phase < phase::evicting || !may_replace(pod, each.record))
     return false;
   (each.is_leaving ? each.replacement : each.newcomer) = update.after;
   return true;
@@ -91,77 +74,64 @@ void move_tracker::note_leaving(move& each) {
     each.replacement = std::exchange(each.newcomer, nullptr);
 }
 
-void move_tracker::adopt_if_marked(const model::update<model::pod>& update) {
-  const auto& pod = update.after ? update.after : update.before;
-  const auto& facts = pod->details->moves;
-  if (!has_left(update) && !pod->terminating) {
-    marked_[pod->uid] = pod;
-    return;
-  }
-  if (update.before && update.before->terminating) // Its move has been followed, and is over.
-    return;
-  moves_.push_back({.plan = {pod, pod->node_name, facts->moving_to,
-                             plugins::goal_named(facts->moving_for).value_or(plugins::goal::spread),
-                             "an earlier leader has begun the move"},
-                    .phase = phase::replacing,
-                    .deadline = peers_.meter.now() + timeout,
-                    .is_adopted = true,
-                    .is_leaving = true,
-                    .is_gone = has_left(update)});
-}
-
-void move_tracker::receive(const model::write& step, const model::write_result& answer) {
-  const auto* mark = std::get_if<model::mark_moving>(&step);
-  if (mark != nullptr && mark->node.empty())
-    return;
-  const auto& uid = (mark != nullptr ? mark->pod : std::get<model::evict_pod>(step).pod)->uid;
+void move_tracker::receive(const model::evict_pod& eviction, const model::write_result& answer) {
   for (auto& each : moves_)
-    if (each.plan.pod->uid == uid && each.phase == (mark != nullptr ? phase::marking : phase::evicting))
+    if (each.plan.pod->uid == eviction.pod->uid && each.phase == phase::evicting)
       each.answer = answer;
 }
 
 // -- The steps ---------------------------------------------------------------------------------------------
 
 void move_tracker::begin(scheduling::planned_move planned) {
-  auto& added = moves_.emplace_back(move{std::move(planned)});
-  const auto& plan = added.plan;
-  if (const auto* owner = scheduling::owner_of(*plan.pod, peers_.cache.nodes()))
-    added.replicas = owner->replicas;
-  keep_room(added);
-  peers_.reporter.take_move_step(
-    model::mark_moving{plan.pod, plan.to, std::string{name_of(plan.goal)}, peers_.cache.nodes().time()});
+  auto record = record_of(planned, peers_.cache.nodes());
+  keep_room(moves_.emplace_back(move{.plan = std::move(planned),
+                                     .record = std::move(record),
+                                     .deadline = peers_.meter.now() + longest_wait_to_evict}));
 }
 
-void move_tracker::evict(move& marked) {
-  marked.phase = phase::evicting;
-  marked.deadline = model::instant::max();
-  peers_.reporter.take_move_step(model::evict_pod{marked.plan.pod});
-}
-
-void move_tracker::cancel(move& marked, std::string reason) {
-  end(marked, result::cancelled, std::move(reason));
-  moves_.remove_if([&](const move& each) { return &each == &marked; });
-}
-
-void move_tracker::clear_mark(const model::pod_ptr& pod, std::string_view goal) {
-  peers_.reporter.take_move_step(model::mark_moving{pod, "", std::string{goal}, peers_.cache.nodes().time()});
-}
-
-void move_tracker::review(bool is_leading) {
-  if (!is_leading) {
-    moves_.remove_if([&](const move& each) {
-      return each.is_adopted && (each.deadline <= peers_.meter.now() || each.has_lost_replacement ||
-                                 (each.replacement && !each.replacement->node_name.empty()));
-    });
-    return;
+void move_tracker::adopt(std::vector<model::stored_move> records) {
+  const auto& cache = peers_.cache;
+  for (auto& record : records) {
+    if (std::ranges::any_of(moves_, [&](const move& each) { return each.record.uid == record.uid; }))
+      continue;
+    const auto pod = cache.find(record.uid);
+    const bool is_gone = !pod || pod->finished;
+    // If the pod is still running, its eviction may be on its way.
+    const bool is_leaving = is_gone || pod->terminating;
+    auto& added = moves_.emplace_back(
+      move{.plan = plan_of(record, pod),
+           .record = std::move(record),
+           .phase = is_leaving ? phase::replacing : phase::evicting,
+           .deadline = peers_.meter.now() + (is_leaving ? timeout : model::duration{time_in_doubt}),
+           .is_adopted = true,
+           .is_leaving = is_leaving,
+           .is_gone = is_gone});
+    if (is_leaving)
+      added.replacement = find_replacement(added.record, cache);
+    log_.info(0, "taking over the move of {} to {}", added.plan.pod->full_name(), added.plan.to);
+    keep_room(added);
   }
-  for (const auto& [uid, pod] : std::exchange(marked_, {}))
-    clear_mark(pod, pod->details->moves->moving_for);
+}
+
+void move_tracker::evict(move& stored) {
+  stored.phase = phase::evicting;
+  stored.deadline = model::instant::max();
+  peers_.reporter.take_move_step(model::evict_pod{stored.plan.pod});
+}
+
+void move_tracker::cancel(move& stored, std::string reason) {
+  end(stored, result::cancelled, std::move(reason));
+  moves_.remove_if([&](const move& each) { return &each == &stored; });
+}
+
+void move_tracker::review() {
   for (auto each = moves_.begin(); each != moves_.end();)
     each = review(*each) ? moves_.erase(each) : std::next(each);
 }
 
 bool move_tracker::review(move& each) {
+  if (each.phase == phase::storing)
+    return await_storage(each);
   if (const auto answer = std::exchange(each.answer, std::nullopt); answer && take_answer(each, *answer))
     return true;
   const auto& plan = each.plan;
@@ -174,40 +144,56 @@ bool move_tracker::review(move& each) {
     peers_.reporter.report_move(*plan.pod, model::event_reason::rebalancing, "Evicted to move it " + note);
   }
   if (each.phase == phase::evicting && each.deadline <= peers_.meter.now())
-    return end(each, result::refused, "the eviction has had no answer");
+    return each.is_adopted ? end(each, result::cancelled, "an earlier leader has not evicted it")
+                           : end(each, result::refused, "the eviction has had no answer");
   if (each.phase == phase::replacing && await_replacement(each))
     return true;
   return each.phase == phase::starting && await_readiness(each);
 }
 
+bool move_tracker::await_storage(move& each) {
+  if (store_.has(each.record.uid)) {
+    each.phase = phase::stored;
+    each.deadline = peers_.meter.now() + longest_wait_to_evict;
+    return false;
+  }
+  if (const auto* refusal = store_.refusal())
+    return refuse(each, *refusal, "usher " + store_.problem());
+  return each.deadline <= peers_.meter.now() &&
+         end(each, result::cancelled,
+             store_.problem().empty() ? "storing it has had no answer" : "usher " + store_.problem());
+}
+
 bool move_tracker::take_answer(move& each, const model::write_result& answer) {
-  const bool is_eviction = each.phase == phase::evicting;
-  if (answer.succeeded() && is_eviction)
+  if (answer.succeeded())
     note_leaving(each);
-  else if (answer.succeeded())
-    std::tie(each.phase, each.deadline) =
-      std::pair{phase::marked, peers_.meter.now() + longest_rest_when_marked};
-  else if (is_eviction && answer.unknown)
+  else if (answer.unknown)
     each.deadline = peers_.meter.now() + time_in_doubt;
-  if (answer.succeeded() || (is_eviction && (answer.unknown || each.is_leaving)))
+  if (answer.unknown || each.is_leaving)
     return false;
   if (answer.status == 404 || answer.status == 409 || answer.withheld)
     return end(each, result::cancelled, answer.message);
-  // No retry mends a lack of the right.
-  const bool is_final =
-    answer.status == 403 && answer.message.find("is forbidden: User ") != std::string::npos;
-  return end(each, is_final ? result::failed : result::refused,
-             "the API server has refused: " + answer.message +
-               (is_final ? "; grant that right, as deploy/rebalance-role.yaml does" : ""));
+  return refuse(each, answer, "the API server has refused: " + answer.message);
 }
 
+/// No later plan mends a lack of the right.
+bool move_tracker::refuse(move& each, const model::write_result& answer, std::string_view reason) {
+  return answer.status == 403 && answer.message.find("is forbidden: User ") != std::string::npos
+           ? end(each, result::failed,
+                 fmt::format("{}; grant that right, as deploy/rebalance-role.yaml does", reason))
+           : end(each, result::refused, std::string{reason});
+}
+
+/// A process that has just started may have yet to read the owner.
 bool move_tracker::is_still_wanted(const move& each) const {
   const auto* owner = scheduling::owner_of(*each.plan.pod, peers_.cache.nodes());
-  return owner != nullptr ? !owner->makes_no_pods && owner->replicas >= each.replicas : each.replicas == 0;
+  return owner != nullptr ? !owner->makes_no_pods && owner->replicas >= each.record.replicas
+                          : each.record.replicas == 0 || each.is_adopted;
 }
 
 bool move_tracker::is_replaced_unseen(const move& each) const {
-  return each.is_adopted && !each.replacement && owners_.has_all_placed(*each.plan.pod, peers_.cache.nodes());
+  return each.is_adopted && each.is_leaving && !each.replacement &&
+         owners_.has_all_placed(*each.plan.pod, peers_.cache.nodes());
 }
 
 bool move_tracker::await_replacement(move& each) {
@@ -270,8 +256,6 @@ bool move_tracker::end(move& each, result how, std::string reason) {
   release_replacement(each);
   if (!each.reservation.empty())
     peers_.cache.reserve(each.reservation, {});
-  if (!each.is_leaving)
-    clear_mark(each.plan.pod, name_of(each.plan.goal));
   ended_.push_back({each.plan, how, std::move(reason), each.replacement});
   return true;
 }
@@ -313,7 +297,7 @@ model::pod_ptr move_tracker::steer(model::pod_ptr pod, bool may_wait) {
   move* own = nullptr;
   for (auto& each : moves_) {
     if (each.is_leaving && !each.replacement && each.phase >= phase::evicting &&
-        may_replace(*pod, *each.plan.pod) && own == nullptr && !is_replacement(pod->uid))
+        may_replace(*pod, each.record) && own == nullptr && !is_replacement(pod->uid))
       each.replacement = peers_.cache.pending(pod->uid);
     if (each.replacement && each.replacement->uid == pod->uid)
       own = &each;

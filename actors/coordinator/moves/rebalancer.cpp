@@ -10,6 +10,7 @@ namespace {
 
 /// Budgets, nodes and rollouts change without a word to it, so while it waits for those it looks this often.
 constexpr auto between_looks = std::chrono::seconds{1};
+constexpr auto longest_takeover = std::chrono::seconds{10};
 /// An owner whose move has failed is left alone for so many pauses, so that the others get their turn.
 constexpr int pauses_for_an_owner = 4;
 constexpr auto state_labels =
@@ -17,8 +18,9 @@ constexpr auto state_labels =
 
 } // namespace
 
-rebalancer::rebalancer(clients& peers, model::logger log)
-  : peers_(peers), log_(std::move(log)), rests_(peers), moves_(peers, owners_, log_) {
+rebalancer::rebalancer(clients& peers, model::config_map_name store, model::logger log)
+  : peers_(peers), log_(std::move(log)), rests_(peers), store_(peers, std::move(store), log_),
+    moves_(peers, owners_, store_, log_) {
   for (const auto& pod : peers.cache.all_pods())
     observe(model::update<model::pod>{nullptr, pod});
   adopt_settings();
@@ -46,7 +48,10 @@ void rebalancer::observe(const model::update<model::pod>& update) {
 
 void rebalancer::receive(const messages::evictions_ended& news) {
   for (const auto& [step, answer] : news.move_steps) {
-    moves_.receive(step, answer);
+    if (const auto* eviction = std::get_if<model::evict_pod>(&step))
+      moves_.receive(*eviction, answer);
+    else
+      store_.receive(step, answer);
     due_at_ = model::instant::min();
   }
 }
@@ -56,23 +61,19 @@ void rebalancer::receive(messages::plan_made made) {
   due_at_ = model::instant::min();
 }
 
-std::optional<messages::plan_order> rebalancer::advance(bool is_leading) {
+std::optional<messages::plan_order> rebalancer::advance() {
   const auto now = peers_.meter.now();
-  if (is_leading && !plan_at_) {
+  if (!plan_at_) {
     plan_at_ = now + (settings_ ? settings_->interval : model::duration{});
     due_at_ = now;
   }
   if (now < due_at_)
     return std::nullopt;
-  moves_.review(is_leading);
-  for (auto& each : moves_.take_landed())
-    history_.add_landed(std::move(each), now);
+  take_over();
+  moves_.review();
   due_at_ = model::instant::max();
-  if (!is_leading)
-    return std::nullopt;
-
   rest_cause_.clear();
-  evict_marked_pods();
+  evict_pods();
   take_ended_moves();
   if (ordered_ && ordered_->result) {
     auto [ordered_at, profiles, made] = *std::exchange(ordered_, std::nullopt);
@@ -84,14 +85,38 @@ std::optional<messages::plan_order> rebalancer::advance(bool is_leading) {
     carry_out(*run_, *settings_);
   if (run_ && run_->review(!moves_.all().empty(), moves_.timeout))
     end_plan();
-  auto order = settings_ && !run_ && !ordered_ ? order_plan(*settings_) : std::nullopt;
+  auto order = settings_ && !run_ && !ordered_ && !is_taking_over_ ? order_plan(*settings_) : std::nullopt;
+  store_moves();
   peers_.publish_changes();
 
-  if (run_ || !moves_.all().empty() || !rest_cause_.empty())
+  if (run_ || !moves_.all().empty() || !rest_cause_.empty() || is_taking_over_)
     due_at_ = move_at_ > now ? std::min(move_at_, now + between_looks) : now + between_looks;
   else if (settings_ && !ordered_)
     due_at_ = std::max(plan_at_.value_or(now), stopped_until_);
+  due_at_ = std::min(due_at_, store_.next_try());
   return order;
+}
+
+void rebalancer::take_over() {
+  const auto now = peers_.meter.now();
+  if (settings_ && !taken_over_by_)
+    taken_over_by_ = now + longest_takeover;
+  if (auto found = store_.take_found()) {
+    for (auto& each : found->replacements)
+      history_.add_landed(std::move(each), now);
+    moves_.adopt(std::move(found->under_way));
+  }
+  is_taking_over_ = store_.is_reading() && now < taken_over_by_;
+}
+
+void rebalancer::store_moves() {
+  if (!taken_over_by_)
+    return;
+  model::stored_moves wanted;
+  for (const auto& each : moves_.all())
+    wanted.under_way.push_back(each.record);
+  history_.add_to(wanted, peers_.meter.now());
+  store_.sync(std::move(wanted));
 }
 
 bool rebalancer::must_rest() {
@@ -99,11 +124,11 @@ bool rebalancer::must_rest() {
   return !rest_cause_.empty();
 }
 
-/// Marking has taken time, so each move is proved once more.
-void rebalancer::evict_marked_pods() {
+/// Storing has taken time, so each move is proved once more.
+void rebalancer::evict_pods() {
   for (auto next = moves_.all().begin(); next != moves_.all().end();) {
     auto& each = *next++;
-    if (each.phase != move_tracker::phase::marked)
+    if (each.phase != move_tracker::phase::stored)
       continue;
     const auto& plan = each.plan;
     auto objection = !settings_ || peers_.meter.now() < stopped_until_ ? "rebalancing has stopped"

@@ -13,7 +13,7 @@ namespace usher::actors {
 class rebalancer {
 public:
   /// It takes in what the cache has already.
-  rebalancer(clients& peers, model::logger log);
+  rebalancer(clients& peers, model::config_map_name store, model::logger log);
 
   /// Takes the settings of the cache's profiles. The present plan is dropped, and its moves under way go on.
   void adopt_settings();
@@ -24,9 +24,12 @@ public:
   void receive(const messages::evictions_ended& news);
   void receive(messages::plan_made made);
 
-  /// A standby only follows the leader's moves. A leader's order is to go to a planner. It publishes its
-  /// changes.
-  [[nodiscard]] std::optional<messages::plan_order> advance(bool is_leading);
+  /// Only for a leader. The order is to go to a planner. It publishes its changes.
+  [[nodiscard]] std::optional<messages::plan_order> advance();
+  /// Whether it is finding out what an earlier leader has left under way. Meanwhile no pod is to be
+  /// scheduled, as that could take a replacement's room. It lasts for one request, or ten seconds if those
+  /// fail.
+  bool is_taking_over() const { return is_taking_over_; }
   /// When `advance` has work, though nothing else happens.
   model::instant next_deadline() const { return due_at_; }
 
@@ -43,10 +46,12 @@ public:
 private:
   enum class state : std::uint8_t { idle, planning, moving, resting, stopped };
 
+  void take_over();
+  void store_moves();
   void take_ended_moves();
   void stop_for(const move_tracker::ended_move& failed, const plugins::rebalancing_settings& given);
   void take_plan(messages::plan_made made, const plugins::rebalancing_settings& given);
-  void evict_marked_pods();
+  void evict_pods();
   void carry_out(plan_run& run, const plugins::rebalancing_settings& given);
   void end_plan();
   std::optional<messages::plan_order> order_plan(const plugins::rebalancing_settings& given);
@@ -59,12 +64,15 @@ private:
   std::optional<plugins::rebalancing_settings> settings_;
   scheduling::owner_health owners_;
   rest_causes rests_;
+  move_store store_;
   move_tracker moves_;
   move_history history_;
   std::optional<plan_run> run_;
 
   model::instant due_at_ = model::instant::min();
-  std::optional<model::instant> plan_at_; ///< Unset until it leads.
+  std::optional<model::instant> plan_at_;       ///< Unset until it leads.
+  std::optional<model::instant> taken_over_by_; ///< Unset until it has led with a goal.
+  bool is_taking_over_ = false;
   model::instant move_at_ = model::instant::min();
   model::instant stopped_until_ = model::instant::min();
   std::string stopped_for_;

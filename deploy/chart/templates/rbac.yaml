@@ -87,6 +87,13 @@ rules:
     resourceNames: [{{ $lease.resourceName | quote }}]
     verbs: [get, list, watch, update]
   - {apiGroups: [""], resources: [events], verbs: [create]}
+  {{- if $rebalancing }}
+  # The moves under way, for the next leader.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ printf "%s-moves" $lease.resourceName | quote }}]
+    verbs: [get, create, patch]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

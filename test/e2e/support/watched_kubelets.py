@@ -19,10 +19,15 @@ def is_serving(pod):
     return condition_of(pod, "Ready") is not None and "deletionTimestamp" not in pod["metadata"]
 
 
+def stored_moves(api, name):
+    return json.loads(api.get(f"/api/v1/namespaces/kube-system/configmaps/{name}")["data"]["moves.json"])
+
+
 class WatchedKubelets:
     """For the length of a `with`, bound pods become Ready and deleted ones end, while `starts` and `ends` hold."""
 
-    def __init__(self, api):
+    def __init__(self, api, store="kube-scheduler-moves"):
+        self.store = store
         self.api, self.starts, self.ends, self.lock = api, True, True, threading.Lock()
         self.pods = {}  # By uid.
         self.begin_record()
@@ -74,8 +79,14 @@ class WatchedKubelets:
         if "nodeName" in pod["spec"] and "nodeName" not in (before["spec"] if before else {}):
             self.landed[app].append(pod["spec"]["nodeName"])
         if before and is_serving(before) and (change == "DELETED" or not is_serving(pod)):
-            self.planned[app].append((condition_of(pod, "Rebalancing") or {}).get("message"))
+            self.planned[app].append(self.target_of(uid))
             self.fewest &= self.serving()
+
+    def target_of(self, uid):
+        """A move stays stored until its replacement is Ready, which takes a later event."""
+        with contextlib.suppress(ApiError):
+            return next((each["to"] for each in stored_moves(self.api, self.store)["underWay"]
+                         if each["uid"] == uid), None)
 
     def act_on(self, pod):
         only_this = {"uid": pod["metadata"]["uid"]}

@@ -1,67 +1,36 @@
 #include "usher/test/support/simulation/simulation.hpp"
 
-#include "usher/actors/cluster/memory_cluster.hpp"
-#include "usher/config/profiles.hpp"
 #include "usher/model/base/metrics.hpp"
 #include "usher/model/objects/group_membership.hpp"
-#include "usher/plugins/built_in.hpp"
 #include "usher/scheduling/cycle/cache.hpp"
-#include "usher/test/support/claims.hpp"
 #include "usher/test/support/judge.hpp"
-#include "usher/test/support/random_objects.hpp"
-#include "usher/test/support/simulation/claim_keeper.hpp"
-#include "usher/test/support/simulation/gang_keeper.hpp"
-#include "usher/test/support/simulation/move_keeper.hpp"
-#include "usher/test/support/simulation/replica.hpp"
+#include "usher/test/support/simulation/move_scenario.hpp"
+#include "usher/test/support/simulation/placement_scenario.hpp"
 
 namespace usher::test {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int node_names = 6;
-constexpr int pod_names = 80;
 constexpr int turns = 400;
 constexpr auto request_lifetime = 60s;
 
-/// The second has another profile, and its plugins have other numbers.
-const plugins::profiles_ptr& configuration(bool second) {
-  static const std::array both{
-    profile_of(),
-    build_profiles(
-      configuration_of("profiles: [{schedulerName: other}, {schedulerName: default-scheduler, "
-                       "plugins: {multiPoint: {disabled: [{name: NodeName}, {name: ImageLocality}]}}}]"),
-      plugins::built_in_plugins({}), {})};
-  return both[second ? 1 : 0];
-}
-
-const plugins::profiles_ptr& configuration_for_moves(bool second) {
-  static const std::array both{
-    rebalancing_with("goals: [spread, consolidate], interval: 1s, movesPerMinute: 600"),
-    rebalancing_with(
-      "goals: [spread, consolidate, defragment], interval: 2s, movesPerMinute: 120, concurrentMoves: 5")};
-  return both[second ? 1 : 0];
-}
-
-class world {
+/// Two schedulers, their Lease, and all that goes wrong between them and the cluster.
+class replica_pair {
 public:
-  world(std::uint32_t seed, flaw planted, simulation_result& tally, bool rebalances)
-    : roll_(seed), planted_(planted), tally_(&tally) {
-    if (rebalances) {
-      moves_.emplace(cluster_, seed, planted, tally);
-      return;
-    }
-    if (is_plain_ && roll_.one_in(2))
-      claims_.emplace(cluster_, node_names);
-    if (is_plain_ && seed % 3 != 0)
-      gangs_.emplace(cluster_, seed, planted == flaw::gangs_are_understated);
-  }
+  replica_pair(recorded_cluster& cluster, scenario& events, dice& roll, flaw planted,
+               simulation_result& tally)
+    : cluster_(cluster), scenario_(events), roll_(roll), planted_(planted), tally_(&tally) {}
 
   void rage() {
     for (int turn = 0; turn < turns; ++turn) {
-      churn();
+      scenario_.churn();
+      cluster_.record_changes();
       for (auto& each : seats_)
         afflict(each);
+      if (scenario_.calls_for_outage())
+        for (auto& each : seats_)
+          kill(each);
       for (int moves = roll_.below(120); moves > 0; --moves)
         move(roll_.element_of(seats_));
       if (!lingering_.empty() && roll_.one_in(6))
@@ -81,47 +50,63 @@ public:
         restart_if_ended(each);
         each.process->workers().calm_down();
       }
-      if (moves_)
-        moves_->do_everything();
-      if (turn < 100 || moves_)
-        collect_claims();
+      if (turn < scenario_.turns_with_controllers())
+        scenario_.run_controllers();
+      cluster_.record_changes();
       drain_all();
       pass(turn + 1 < 150 ? 1s : 0s);
     }
-    check_in_the_end(leader());
+    check_in_the_end();
   }
 
-  /// Ten further plans have to move nothing, and nothing may be left of the earlier ones.
-  void check_moves_have_ended() {
-    const auto before = tally_->moves;
-    for (int turn = 0; turn < 25; ++turn) {
+  /// After `calm_down`.
+  void run_for(std::chrono::seconds span) {
+    for (; span > 0s; span -= 1s) {
       pass(1s);
+      scenario_.run_controllers();
+      cluster_.record_changes();
       drain_all();
     }
-    require(tally_->moves == before, "rebalancing comes to an end");
-    require(leader().placeholders().empty(), "nothing is stranded: room stays reserved");
-    moves_.value().check_in_the_end();
   }
 
-  /// Whatever runs ends, again and again. No gang may then be left that would fit on the empty nodes.
-  void let_all_end() {
-    for (bool has_any = gangs_.has_value(); has_any;) {
-      messages::edit_cluster edits;
-      for (const auto& [name, pod] : pods_)
-        if (pod && !pod->node_name.empty())
-          edits.deleted_pods.push_back(pod->full_name());
-      has_any = !edits.deleted_pods.empty();
-      cluster_.edit(edits);
-      for (int turn = 0; turn < 12; ++turn) {
-        pass(1s);
-        collect_claims();
-        drain_all();
-      }
+  replica& leader() {
+    const auto found =
+      std::ranges::find_if(seats_, [](const seat& each) { return each.process->is_at_rest(); });
+    require(found != seats_.end(), "no pod is forgotten: some scheduler leads in the end");
+    return *found->process;
+  }
+
+  void check_in_the_end() {
+    auto& leader = this->leader();
+    leader.checker.check_at_rest(false);
+    const auto& profiles = this->profiles();
+    scheduling::cache truth{profiles};
+    for (const auto& update : cluster_.history)
+      std::visit([&](const auto& each) { truth.apply(each); }, update);
+    const auto kept = leader.placeholders();
+    const judge cluster{truth.nodes(), profiles, kept};
+    std::size_t pending = 0;
+    for (const auto& pod : cluster_.objects.contents().pending) {
+      if (profiles->of(*pod) == nullptr)
+        continue;
+      ++pending;
+      if (group_of(*pod))
+        continue;
+      require(cluster.fitting(pod).empty() && cluster.preemption(pod) == "none",
+              "no pod is forgotten: this one could be placed", pod->uid);
+      require(pod->failure.reason == "Unschedulable",
+              "no pod is forgotten: this one is not told why it waits", pod->uid);
     }
-    if (gangs_ && !claims_) {
-      require(leader().placeholders().empty(), "no room is reserved in the end");
-      check_in_the_end(leader());
-    }
+    scenario_.check_in_the_end(truth.nodes(), kept);
+    auto readings = leader.measure();
+    double gauged = 0;
+    for (const char* queue : {"active", "backoff", "unschedulable", "gated", "incomplete"})
+      gauged += readings.of(model::metrics::pending_pods, {queue}).value;
+    require(leader.checker.queued() == pending && gauged == static_cast<double>(pending),
+            "no pod is forgotten: the queue and its gauges have every pending pod");
+    require(readings.of(model::metrics::cache_size, {"assumed_pods"}).value == 0,
+            "no room is held in the end");
+    require(readings.of(model::metrics::held_objects).value == 0, "no volume or device is held in the end");
   }
 
 private:
@@ -135,9 +120,7 @@ private:
     int number = 0;
   };
 
-  const plugins::profiles_ptr& profiles() const {
-    return moves_ ? configuration_for_moves(is_second_) : configuration(is_second_);
-  }
+  const plugins::profiles_ptr& profiles() const { return scenario_.profiles(is_second_); }
 
   struct lingering_write {
     model::write what;
@@ -191,11 +174,8 @@ private:
                                  .workers = std::vector(has_workers ? 1 : 0, std::string{fleet::name}),
                                  .identity = identity,
                                  .has_planner_thread = false},
-      history_, roll_.below(100) * 1h, planted_, *tally_)};
-    if (gangs_)
-      each.process->checker.on_start = [this](const auto& pod, const auto& all) {
-        gangs_->check_start(pod, all);
-      };
+      cluster_.history, roll_.below(100) * 1h, planted_, *tally_)};
+    scenario_.follow(*each.process);
     each.has_workers = has_workers;
     each.number = processes_;
   }
@@ -240,13 +220,6 @@ private:
     }
   }
 
-  replica& leader() {
-    const auto found =
-      std::ranges::find_if(seats_, [](const seat& each) { return each.process->is_at_rest(); });
-    require(found != seats_.end(), "no pod is forgotten: some scheduler leads in the end");
-    return *found->process;
-  }
-
   /// Returns whether there was anything to do.
   bool drain(seat& each) {
     auto& process = *each.process;
@@ -282,6 +255,7 @@ private:
       process.answer(write, {0, "the answer was lost", true});
     } else if (fate == 2 && (std::holds_alternative<model::bind_pod>(what) ||
                              std::holds_alternative<model::evict_pod>(what) ||
+                             std::holds_alternative<model::store_moves>(what) ||
                              std::holds_alternative<model::amend_object>(what))) {
       lingering_.push_back(
         {what, each.number,
@@ -322,78 +296,13 @@ private:
     return {{200}, lease_};
   }
 
-  void churn() {
-    if (moves_) {
-      moves_->churn();
-      record_changes();
-      return;
-    }
-    const auto node = fmt::format("n{}", roll_.below(node_names));
-    const auto pod = fmt::format("p{}", roll_.below(pod_names));
-    const auto kind = roll_.below(20);
-    if (claims_ && roll_.one_in(4))
-      collect_claims();
-    if (kind < 1) {
-      cluster_.edit({.objects = {random_object(roll_)}});
-    } else if (kind < 2) {
-      cluster_.edit({.deleted_nodes = {node}});
-    } else if (kind <
-               5) { // A node never shrinks, as then it could be overcommitted through no fault of ours.
-      auto changed = *(is_plain_ ? model::node_ptr{a_host(node)} : random_node(roll_, node));
-      changed.allocatable = sizes_.try_emplace(node, changed.allocatable).first->second;
-      cluster_.edit({.nodes = {std::make_shared<const model::node>(std::move(changed))}});
-    } else if (kind < 9) {
-      cluster_.edit({.deleted_pods = {"default/" + pod}});
-    } else if (gangs_ && kind < 18) {
-      auto member = plain_pod("");
-      member.uid = fmt::format("uid-{}", ++pods_made_);
-      gangs_->churn(std::move(member));
-    } else { // It may replace a pod of the same name.
-      auto fresh = is_plain_ ? plain_pod(pod) : random_pod(roll_, pod, node_names);
-      fresh.namespace_name = "default";
-      fresh.uid = fmt::format("uid-{}", ++pods_made_);
-      fresh.spec.scheduler_name = roll_.one_in(6) ? "other" : "default-scheduler";
-      cluster_.edit({.pods = {std::make_shared<const model::pod>(std::move(fresh))}});
-    }
-    record_changes();
-  }
-
-  void collect_claims() {
-    if (claims_)
-      claims_->collect(pods_);
-    record_changes();
-  }
-
-  model::pod plain_pod(const std::string& name) {
-    static const model::pod_ptr original = a_pod{};
-    auto pod = *original;
-    pod.name = name;
-    pod.spec.priority = roll_.one_in(10) ? 1 : 0;
-    pod.spec.uses.request.cpu = 1000 + 1000 * roll_.below(3);
-    if (claims_) { // Then these should run out first.
-      pod.spec.uses.request.cpu /= 3;
-      claim_keeper::add_claims(roll_, pod);
-    }
-    return pod;
-  }
-
   model::write_result commit(const model::write& what, int sender) {
-    auto result = moves_ ? moves_->apply(what) : cluster_.apply(what);
-    record_changes();
+    auto result = scenario_.apply(what);
+    cluster_.record_changes();
     tally_->evictions += result.succeeded() && std::holds_alternative<model::delete_preempted>(what) ? 1 : 0;
-    if (const auto* binding = std::get_if<model::bind_pod>(&what); binding != nullptr && result.succeeded()) {
+    if (result.succeeded() && std::holds_alternative<model::bind_pod>(what)) {
       ++tally_->bindings;
-      last_bindings_[sender] = history_.size();
-      if (!moves_)
-        check_room(binding->node);
-      if (gangs_)
-        gangs_->note_bound(*binding->pod, pods_);
-      if (claims_)
-        claims_->check_bound(*binding->pod, a_host(binding->node));
-    }
-    if (std::holds_alternative<model::amend_object>(what) && result.succeeded()) {
-      ++tally_->amendments;
-      claims_->check_devices();
+      last_bindings_[sender] = cluster_.history.size();
     }
     return result;
   }
@@ -402,31 +311,10 @@ private:
     tally_->late_commits += commit(write.what, write.sender).succeeded() ? 1 : 0;
   }
 
-  void record_changes() {
-    while (auto batch = cluster_.take_changes()) {
-      for (auto& update : batch->updates) {
-        if (const auto* pod = std::get_if<model::update<model::pod>>(&update))
-          pods_[pod->latest().name] = pod->after;
-        history_.push_back(std::move(update));
-      }
-    }
-  }
-
   // -- The promises -----------------------------------------------------------------------------------------
 
-  /// Only a binding adds to a node.
-  void check_room(const std::string& node) const {
-    model::resource_list used;
-    for (const auto& [name, pod] : pods_)
-      if (pod && pod->node_name == node)
-        used += pod->spec.uses.request;
-    used.for_each([&](std::string_view resource, std::int64_t amount) {
-      require(amount <= sizes_.at(node)[resource], "no node is overcommitted",
-              fmt::format("{} on {}", resource, node));
-    });
-  }
-
-  /// Stricter than the above, as a leader that is out of date mostly happens to choose as the other one did.
+  /// Stricter than a check of room, as a leader that is out of date mostly happens to choose as the other
+  /// did.
   void check_informed(const seat& sender) const {
     for (const auto& [number, history_size] : last_bindings_)
       require(number == sender.number || sender.process->pods_seen() >= history_size,
@@ -440,79 +328,63 @@ private:
     require(writers <= 1, "no node is overcommitted: one scheduler writes at a time");
     if (each.process->may_write() && !std::exchange(each.has_led, true))
       ++tally_->leaders;
-    if (each.process->is_at_rest() && !moves_) // A replacement may be held out of the queue for a while.
-      each.process->checker.check_at_rest(true);
+    if (each.process->is_at_rest())
+      scenario_.check_at_rest(*each.process);
   }
 
-  void check_in_the_end(replica& leader) {
-    leader.checker.check_at_rest(false);
-    const auto& profiles = this->profiles();
-    scheduling::cache truth{profiles};
-    for (const auto& update : history_)
-      std::visit([&](const auto& each) { truth.apply(each); }, update);
-    const auto kept = leader.placeholders();
-    const judge cluster{truth.nodes(), profiles, kept};
-    std::size_t pending = 0;
-    for (const auto& pod : cluster_.contents().pending) {
-      if (profiles->of(*pod) == nullptr)
-        continue;
-      ++pending;
-      if (group_of(*pod))
-        continue;
-      require(cluster.fitting(pod).empty() && cluster.preemption(pod) == "none",
-              "no pod is forgotten: this one could be placed", pod->uid);
-      require(pod->failure.reason == "Unschedulable",
-              "no pod is forgotten: this one is not told why it waits", pod->uid);
-    }
-    if (gangs_) {
-      std::vector<model::node_ptr> nodes;
-      for (const auto& row : truth.nodes().rows())
-        if (row.node)
-          nodes.push_back(row.node);
-      tally_->whole_gangs = gangs_->check_in_the_end(pods_, nodes, kept, !claims_);
-    }
-    auto readings = leader.measure();
-    double gauged = 0;
-    for (const char* queue : {"active", "backoff", "unschedulable", "gated", "incomplete"})
-      gauged += readings.of(model::metrics::pending_pods, {queue}).value;
-    require(leader.checker.queued() == pending && gauged == static_cast<double>(pending),
-            "no pod is forgotten: the queue and its gauges have every pending pod");
-    require(readings.of(model::metrics::cache_size, {"assumed_pods"}).value == 0,
-            "no room is held in the end");
-    require(readings.of(model::metrics::held_objects).value == 0, "no volume or device is held in the end");
-  }
-
-  dice roll_;
-  bool is_plain_ = roll_.one_in(2); ///< Then only room matters, and there is never enough.
+  recorded_cluster& cluster_;
+  scenario& scenario_;
+  dice& roll_;
   flaw planted_;
   simulation_result* tally_;
   model::duration time_{};
   bool is_calm_ = false;
   bool is_second_ = false;
 
-  actors::memory_cluster cluster_;
-  std::optional<claim_keeper> claims_;
-  std::optional<gang_keeper> gangs_;
-  std::optional<move_keeper> moves_;
-  replica::history history_;
-  std::map<std::string, model::pod_ptr> pods_;
-  std::map<std::string, model::resource_list> sizes_;
   std::vector<lingering_write> lingering_;
   std::map<int, std::size_t> last_bindings_; ///< By process: where in the history its last one ends.
   model::lease lease_;
   int lease_versions_ = 0;
-  int pods_made_ = 0;
   int processes_ = 0;
   std::array<seat, 2> seats_;
 };
 
-simulation_result play_seed(std::uint32_t seed, flaw planted, bool rebalances) {
+/// Whatever runs ends, again and again. No gang may then be left that would fit on the empty nodes.
+void play_placements(recorded_cluster& cluster, std::uint32_t seed, flaw planted, simulation_result& tally) {
+  dice roll{seed};
+  placement_scenario events{cluster, roll, seed, planted, tally};
+  replica_pair schedulers{cluster, events, roll, planted, tally};
+  schedulers.rage();
+  schedulers.calm_down();
+  for (bool has_any = events.has_gangs(); has_any;) {
+    has_any = events.end_bound_pods();
+    schedulers.run_for(12s);
+  }
+  if (events.has_gangs() && !events.has_claims()) {
+    require(schedulers.leader().placeholders().empty(), "no room is reserved in the end");
+    schedulers.check_in_the_end();
+  }
+}
+
+/// Ten further plans have to move nothing, and nothing may be left of the earlier ones.
+void play_moves(recorded_cluster& cluster, std::uint32_t seed, flaw planted, simulation_result& tally) {
+  dice roll{seed};
+  move_scenario events{cluster.objects, seed, planted, tally};
+  replica_pair schedulers{cluster, events, roll, planted, tally};
+  schedulers.rage();
+  schedulers.calm_down();
+  const auto before = tally.moves;
+  schedulers.run_for(25s);
+  require(tally.moves == before, "rebalancing comes to an end");
+  require(schedulers.leader().placeholders().empty(), "nothing is stranded: room stays reserved");
+  require(!events.has_stored_moves(), "nothing is stranded: a move stays stored");
+}
+
+simulation_result result_of(decltype(play_moves)& play, std::uint32_t seed, flaw planted) {
   simulation_result result;
   try {
-    world weather{seed, planted, result, rebalances};
-    weather.rage();
-    weather.calm_down();
-    rebalances ? weather.check_moves_have_ended() : weather.let_all_end();
+    recorded_cluster cluster;
+    play(cluster, seed, planted, result);
   } catch (const broken_promise& finding) {
     result.broken_promise = finding.what();
   }
@@ -522,11 +394,11 @@ simulation_result play_seed(std::uint32_t seed, flaw planted, bool rebalances) {
 } // namespace
 
 simulation_result simulate(std::uint32_t seed, flaw planted) {
-  return play_seed(seed, planted, false);
+  return result_of(play_placements, seed, planted);
 }
 
 simulation_result simulate_moves(std::uint32_t seed, flaw planted) {
-  return play_seed(seed, planted, true);
+  return result_of(play_moves, seed, planted);
 }
 
 } // namespace usher::test

@@ -15,7 +15,7 @@ enum class flaw : std::uint8_t {
   nodes_move_without_pods, ///< To a worker.
   gangs_are_understated,   ///< The scheduler is told that one member is enough.
   placeholders_are_lost,   ///< On their way to the shards.
-  marks_are_lost,          ///< So the next leader knows of no move.
+  stored_moves_are_lost,   ///< So the next leader knows of no move.
 };
 
 struct simulation_result {
@@ -41,7 +41,7 @@ struct simulation_result {
 /// Some clusters have gangs, and some of those queues. Half of the schedulers have workers, which come and go
 /// in every way. Then the faults cease. The seed decides all of that, and the order of messages.
 simulation_result simulate(std::uint32_t seed, flaw planted = flaw::none);
-/// The same with schedulers that rebalance, on workloads that need it.
+/// The same with schedulers that rebalance, on workloads that need it. Now and then both are killed at once.
 simulation_result simulate_moves(std::uint32_t seed, flaw planted = flaw::none);
 
 } // namespace usher::test

@@ -92,31 +92,36 @@ model::write_result workload_keeper::evict(const model::pod_ptr& pod) {
   return {201};
 }
 
+model::write_result workload_keeper::store(const model::store_moves& what) {
+  if (!what.resource_version.empty() && what.resource_version != stored.resource_version)
+    return {409, "the object has been modified"};
+  if (what.resource_version == stored.resource_version)
+    stored = {std::to_string(++stored_versions_), what.moves};
+  return apply(model::read_moves{what.place});
+}
+
 model::write_result workload_keeper::apply(const model::write& what) {
-  const auto* mark = std::get_if<model::mark_moving>(&what);
-  const auto* eviction = std::get_if<model::evict_pod>(&what);
-  const auto* binding = std::get_if<model::bind_pod>(&what);
-  if (mark == nullptr && eviction == nullptr) {
-    auto result = cluster_.apply(what);
-    if (binding != nullptr && result.succeeded() && pods.contains(binding->pod->name)) {
-      auto bound = std::make_shared<model::pod>(*pods[binding->pod->name]);
-      bound->node_name = binding->node;
-      pods[bound->name] = bound;
-    }
-    return result;
-  }
-  const auto& named = mark != nullptr ? *mark->pod : *eviction->pod;
-  const auto found = pods.find(named.name);
-  if (found == pods.end() || found->second->uid != named.uid)
-    return {found == pods.end() ? 404 : 409, "no such pod"};
-  if (mark == nullptr)
+  if (std::holds_alternative<model::read_moves>(what))
+    return stored.resource_version.empty()
+             ? model::write_result{404, "no such ConfigMap"}
+             : model::write_result{.status = 200,
+                                   .moves = std::make_shared<const model::moves_config_map>(stored)};
+  if (const auto* moves = std::get_if<model::store_moves>(&what))
+    return store(*moves);
+  if (const auto* eviction = std::get_if<model::evict_pod>(&what)) {
+    const auto found = pods.find(eviction->pod->name);
+    if (found == pods.end() || found->second->uid != eviction->pod->uid)
+      return {found == pods.end() ? 404 : 409, "no such pod"};
     return evict(model::pod_ptr{found->second});
-  change(named.name, [&](model::pod& marked) {
-    auto& facts = facts_to_edit(marked);
-    facts.moving_to = mark->node;
-    facts.moving_for = mark->node.empty() ? "" : mark->goal;
-  });
-  return {200};
+  }
+  auto result = cluster_.apply(what);
+  if (const auto* binding = std::get_if<model::bind_pod>(&what);
+      binding != nullptr && result.succeeded() && pods.contains(binding->pod->name)) {
+    auto bound = std::make_shared<model::pod>(*pods[binding->pod->name]);
+    bound->node_name = binding->node;
+    pods[bound->name] = bound;
+  }
+  return result;
 }
 
 void workload_keeper::sync_replicas() {

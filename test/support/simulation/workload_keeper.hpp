@@ -50,17 +50,20 @@ public:
   std::map<std::string, workload> workloads;
   std::map<std::string, model::pod_ptr> pods; ///< By name.
   std::vector<model::pod_ptr> evicted;        ///< As they were.
+  model::moves_config_map stored;             ///< With no version, it does not exist.
 
 private:
   void create(const std::string& app, const std::string& name, const std::string& node);
   std::vector<model::pod_ptr> active_pods_of(const std::string& app) const;
   int allowed_disruptions(const std::string& app) const;
+  model::write_result store(const model::store_moves& what);
   model::write_result evict(const model::pod_ptr& pod);
 
   actors::memory_cluster& cluster_;
   std::map<std::string, model::pod_ptr> models_;
   std::map<std::string, int> published_budgets_;
   int uids_ = 0;
+  int stored_versions_ = 0;
 };
 
 } // namespace usher::test

@@ -1,6 +1,7 @@
 #include "usher/apiclient/writes/requests.hpp"
 
 #include "usher/apiclient/http/body_parser.hpp"
+#include "usher/apiclient/writes/moves_config_map.hpp"
 #include "usher/test/support/builders.hpp"
 #include "usher/test/support/test.hpp"
 
@@ -35,6 +36,33 @@ TEST(an eviction names the uid of its victim and leaves it its own grace period)
   CHECK_EQUAL(call.method + ' ' + call.path, "DELETE /api/v1/namespaces/default/pods/web");
   CHECK_EQUAL(options.root()["preconditions"]["uid"].text(), "u1");
   CHECK(!options.root()["gracePeriodSeconds"]);
+}
+
+TEST(stored moves read back whole and replace one version) {
+  model::stored_move move{"u1", "shop", "web-0", "usher", "StatefulSet", "web", 3,
+                          -7,   {},     "n1",    "n2",    "load",        {"u2"}};
+  move.request = a_pod{}.requests("cpu: 1500m, memory: 1Ti, example.com/gpu: 2").decoded()->spec.uses.request;
+  const model::stored_moves moves{{move}, {"u3", "u4"}};
+  const auto call = request_for(model::store_moves{{"system", "usher-moves"}, "17", moves}, "host");
+  CHECK_EQUAL(call.method + ' ' + call.path,
+              "PATCH /api/v1/namespaces/system/configmaps/usher-moves?force=true&fieldManager=usher");
+  const auto found = apiclient::with_moves({200}, call.body).moves;
+  CHECK(found && found->resource_version == "17" && found->moves == moves);
+}
+
+TEST(a ConfigMap of moves that makes no sense can be overwritten) {
+  for (const auto& [data, problem] :
+       {std::pair{R"({})", ""}, std::pair{R"({"moves.json": "{"})", "moves.json: "},
+        std::pair{R"({"moves.json": "{\"underWay\": [{}]}"})", "underWay[0].uid"}}) {
+    const auto found =
+      *apiclient::with_moves({200},
+                             std::string{R"({"metadata": {"resourceVersion": "4"}, "data": )"} + data + '}')
+         .moves;
+    CHECK(found.resource_version == "4" && found.moves == model::stored_moves{});
+    CHECK_EQUAL(found.problem.empty(), *problem == 0);
+    CHECK_CONTAINS(found.problem, problem);
+  }
+  CHECK(!apiclient::with_moves({200}, "<html>").succeeded());
 }
 
 TEST(only a read that shows no node confirms that a pod is unbound) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "usher/test/support/dice.hpp"
-#include "usher/test/support/simulation/simulation.hpp"
+#include "usher/test/support/simulation/scenario.hpp"
 #include "usher/test/support/simulation/workload_keeper.hpp"
 
 #include <set>
@@ -9,17 +9,20 @@
 namespace usher::test {
 
 /// Gives a simulation workloads that need rebalancing, and checks each move by what the API server sees.
-class move_keeper {
+class move_scenario final : public scenario {
 public:
-  move_keeper(actors::memory_cluster& cluster, std::uint32_t seed, flaw planted, simulation_result& tally);
+  move_scenario(actors::memory_cluster& cluster, std::uint32_t seed, flaw planted, simulation_result& tally);
 
+  const plugins::profiles_ptr& profiles(bool second) const override;
   /// Some of the controllers and kubelets act. Now and then a workload is scaled, or another pod comes or
   /// goes.
-  void churn();
-  void do_everything() { workloads_.do_everything(); }
-  /// In place of `memory_cluster::apply`.
-  model::write_result apply(const model::write& what);
-  void check_in_the_end() const;
+  void churn() override;
+  void run_controllers() override { workloads_.do_everything(); }
+  model::write_result apply(const model::write& what) override;
+  /// Mostly in the middle of a move, so that no process is left that has seen it begin.
+  bool calls_for_outage() override { return roll_.one_in(open_.empty() ? 1000 : 40); }
+
+  bool has_stored_moves() const { return !workloads_.stored.moves.under_way.empty(); }
 
 private:
   /// From the eviction until the replacement is Ready.

@@ -1,4 +1,4 @@
-#include "usher/test/support/simulation/move_keeper.hpp"
+#include "usher/test/support/simulation/move_scenario.hpp"
 
 #include "usher/test/support/builders.hpp"
 #include "usher/test/support/simulation/protocol_checker.hpp"
@@ -15,8 +15,8 @@ constexpr int turns_until_known = 150;
 
 } // namespace
 
-move_keeper::move_keeper(actors::memory_cluster& cluster, std::uint32_t seed, flaw planted,
-                         simulation_result& tally)
+move_scenario::move_scenario(actors::memory_cluster& cluster, std::uint32_t seed, flaw planted,
+                             simulation_result& tally)
   : cluster_(cluster), roll_(seed + 1), planted_(planted), tally_(tally), workloads_(cluster) {
   std::vector<std::string> slots; // The third zone has been away.
   for (int i = 0; i < nodes_to_rebalance; ++i) {
@@ -51,7 +51,15 @@ move_keeper::move_keeper(actors::memory_cluster& cluster, std::uint32_t seed, fl
   }
 }
 
-void move_keeper::churn() {
+const plugins::profiles_ptr& move_scenario::profiles(bool second) const {
+  static const std::array both{
+    rebalancing_with("goals: [spread, consolidate], interval: 1s, movesPerMinute: 600"),
+    rebalancing_with(
+      "goals: [spread, consolidate, defragment], interval: 2s, movesPerMinute: 120, concurrentMoves: 5")};
+  return both[second ? 1 : 0];
+}
+
+void move_scenario::churn() {
   ++turn_;
   for (const auto part : {&workload_keeper::sync_replicas, &workload_keeper::end_terminating_pods,
                           &workload_keeper::start_bound_pods, &workload_keeper::sync_budgets})
@@ -79,7 +87,7 @@ void move_keeper::churn() {
   }
 }
 
-void move_keeper::close_finished_moves() {
+void move_scenario::close_finished_moves() {
   std::erase_if(open_, [&](const auto& each) {
     const auto& [app, move] = each;
     const auto is_ready = [&own = app](const auto& pod) {
@@ -91,15 +99,14 @@ void move_keeper::close_finished_moves() {
   });
 }
 
-model::write_result move_keeper::apply(const model::write& what) {
-  if (const auto* mark = std::get_if<model::mark_moving>(&what); mark != nullptr && !mark->node.empty()) {
-    targets_[mark->pod->uid] = mark->node;
-    if (planted_ == flaw::marks_are_lost)
-      return {200};
-  }
+model::write_result move_scenario::apply(const model::write& what) {
+  if (planted_ == flaw::stored_moves_are_lost && std::holds_alternative<model::read_moves>(what))
+    return {404};
   close_finished_moves();
   const auto evictions = workloads_.evicted.size();
   auto result = workloads_.apply(what);
+  for (const auto& each : workloads_.stored.moves.under_way)
+    targets_[each.uid] = each.to;
   if (workloads_.evicted.size() > evictions)
     check_eviction(workloads_.evicted.back());
   if (const auto* binding = std::get_if<model::bind_pod>(&what); binding != nullptr && result.succeeded())
@@ -107,7 +114,7 @@ model::write_result move_keeper::apply(const model::write& what) {
   return result;
 }
 
-void move_keeper::check_eviction(const model::pod_ptr& pod) {
+void move_scenario::check_eviction(const model::pod_ptr& pod) {
   const auto& app = pod->details->moves->owner_name;
   const bool is_disturbed = scaled_at_.contains(app) && turn_ < scaled_at_[app] + turns_until_known;
   require(!replacements_.contains(pod->uid), "no pod is moved twice", pod->uid);
@@ -121,7 +128,7 @@ void move_keeper::check_eviction(const model::pod_ptr& pod) {
   ++tally_.moves;
 }
 
-void move_keeper::check_binding(const model::pod& pod, const std::string& node) {
+void move_scenario::check_binding(const model::pod& pod, const std::string& node) {
   if (visitors_.contains(pod.name))
     visitors_[pod.name] = node;
   const auto own = open_.find(pod.details->moves->owner_name);
@@ -135,7 +142,7 @@ void move_keeper::check_binding(const model::pod& pod, const std::string& node) 
   check_room_on(node, "the room for a replacement is kept");
 }
 
-void move_keeper::check_room_on(const std::string& node, std::string_view promise) const {
+void move_scenario::check_room_on(const std::string& node, std::string_view promise) const {
   std::int64_t used =
     cpu_of_a_visitor * std::ranges::count(visitors_, node, &decltype(visitors_)::value_type::second);
   for (const auto& [name, pod] : workloads_.pods)
@@ -144,11 +151,6 @@ void move_keeper::check_room_on(const std::string& node, std::string_view promis
     if (!move.is_disturbed && !move.replacement && targets_.at(move.pod->uid) == node)
       used += move.pod->spec.uses.request.cpu;
   require(used <= cpu_of_each_node, promise, node);
-}
-
-void move_keeper::check_in_the_end() const {
-  for (const auto& [name, pod] : workloads_.pods)
-    require(pod->details->moves->moving_to.empty(), "nothing is stranded: a pod stays marked", name);
 }
 
 } // namespace usher::test
