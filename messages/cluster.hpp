@@ -26,7 +26,8 @@ struct cluster_changes {
   /// Its updates are part of a list that goes on, so objects that are gone may have yet to be deleted.
   bool is_mid_list = false;
   /// If set, the pods may lack another scheduler's last bindings, and none is scheduled until `ends_lag`.
-  /// Meanwhile a leader calls this with a pod that waits, or with null, whenever that changes.
+  /// Meanwhile a leader calls this with a pod that waits for a node or to be moved, or with null, whenever
+  /// that changes.
   std::function<void(model::pod_ptr)> begins_lag;
   bool ends_lag = false;
 };

@@ -18,6 +18,7 @@ struct stored_move {
   std::string from;
   std::string to;
   std::string goal;
+  std::string why;
   std::vector<pod_uid> neighbours; ///< The owner's pods that were on the target already.
 
   bool operator==(const stored_move&) const = default;

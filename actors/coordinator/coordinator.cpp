@@ -19,6 +19,14 @@ std::optional<model::duration> time_to_expiry(const plugins::node_table& cluster
   return due ? std::optional{*due - cluster.time()} : std::nullopt;
 }
 
+model::pod_ptr any_bound_pod(const scheduling::cache& cache) {
+  for (const auto& row : cache.nodes().rows())
+    for (const auto& each : row.pods)
+      if (!each.pod->node_name.empty())
+        return each.pod;
+  return nullptr;
+}
+
 } // namespace
 
 coordinator::coordinator(const scheduler_settings& settings, const model::clock& clock)
@@ -178,6 +186,9 @@ std::function<void()> coordinator::news_of_waiting_pod() {
   auto waiting = is_held_up && waiting_pod_ ? peers_.cache.pending(waiting_pod_->uid) : nullptr;
   if (is_held_up && !waiting)
     waiting = peers_.cache.any_pending();
+  if (is_held_up && !waiting && rebalancer_ &&
+      rebalancer_->has_goals()) // Any pod may be waiting to be moved.
+    waiting = waiting_pod_ && !waiting_pod_->node_name.empty() ? waiting_pod_ : any_bound_pod(peers_.cache);
   if (std::exchange(waiting_pod_, waiting) == waiting || !lists_.lag())
     return nullptr;
   return [tell = lists_.lag(), waiting] { tell(waiting); };

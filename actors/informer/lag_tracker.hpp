@@ -27,10 +27,11 @@ public:
     touches_ = 0;
   }
 
-  /// Returns whether to touch the pod. Null says that none waits.
+  /// Returns whether to touch the pod. Null says that none waits. One that has a node waits only to be
+  /// rebalanced, and is not touched.
   bool note_waiting(const model::pod_ptr& pod) {
     has_waiting_pod_ = pod != nullptr;
-    return has_waiting_pod_ && !is_sure_ && touches_++ < most_touches;
+    return has_waiting_pod_ && pod->node_name.empty() && !is_sure_ && touches_++ < most_touches;
   }
 
   /// Whether to call `check` after `patience`. Ask only while the watch lags.

@@ -27,6 +27,7 @@ json::value json_of(const model::stored_move& move) {
           {"from", move.from},
           {"to", move.to},
           {"goal", move.goal},
+          {"why", move.why},
           {"schedulerName", move.scheduler_name},
           {"ownerKind", move.owner_kind},
           {"ownerName", move.owner_name},
@@ -56,6 +57,7 @@ model::stored_move move_in(const model::field& source) {
                            .from = source["from"].string(),
                            .to = source["to"].required_string(),
                            .goal = source["goal"].string(),
+                           .why = source["why"].string(),
                            .neighbours = source["neighbours"].strings()};
   for (const auto& [resource, amount] : source["amounts"].members()) {
     if (amount.integer() < 0)

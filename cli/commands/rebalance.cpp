@@ -131,19 +131,8 @@ private:
       report_.notes.emplace_back("The input has no PodDisruptionBudget, so none has held a pod back.");
     if (request_.settings.has(plugins::goal::load) && !report_.plan.before.highest_load)
       report_.notes.emplace_back("There are no NodeMetrics, so no node counts as hot.");
-    note_soft_rules();
-  }
-
-  void note_soft_rules() {
-    std::set<std::string_view> given_up;
-    for (const auto& each : report_.plan.moves)
-      if (!each.gives_up.empty())
-        given_up.insert(each.gives_up);
-    if (!given_up.empty())
-      report_.notes.push_back(fmt::format(
-        "The moves give up {}{}.{}", *given_up.begin(),
-        given_up.size() > 1 ? ", and " + model::counted(given_up.size() - 1, "more soft rule") : "",
-        request_.settings.has(plugins::goal::spread) ? "" : " Add the goal spread to keep soft rules."));
+    if (!request_.settings.has(plugins::goal::spread) && !report_.given_up().empty())
+      report_.notes.emplace_back("Add the goal spread to keep soft rules.");
   }
 
   const options& given_;

@@ -37,13 +37,12 @@ public:
   unmet_goals run() && {
     const auto order = candidates();
     foresee(order);
-    if (way_.number % 4 != 3)
-      for (const auto host : order)
-        try_to_empty(host, false);
-    std::size_t failures = 0;
-    for (const auto host : order)
-      if (failures < most_failures_with_room && !cluster_.node(host).workloads.empty())
-        failures = try_to_empty(host, true) ? 0 : failures + 1;
+    // As many nodes may go with no soft rule given up.
+    if (cluster_.pursues(plugins::goal::spread) || (way_.number % 5 % 2 == 1 && has_soft_rules()))
+      empty_in_turn(order);
+    spares_soft_rules_ = false;
+    if (!cluster_.pursues(plugins::goal::spread))
+      empty_in_turn(order);
     unmet_goals kept;
     for (node_index host = 0; host < cluster_.nodes().size(); ++host)
       if (const auto& node = cluster_.node(host); !node.workloads.empty())
@@ -52,6 +51,21 @@ public:
   }
 
 private:
+  bool has_soft_rules() const {
+    return std::ranges::any_of(cluster_.rules().entries(),
+                               [](const auto& each) { return !each.rule->is_hard; });
+  }
+
+  void empty_in_turn(const std::vector<node_index>& order) {
+    for (const auto host : order)
+      if (way_.number % 4 != 3 && !cluster_.node(host).workloads.empty())
+        try_to_empty(host, false);
+    std::size_t failures = 0;
+    for (const auto host : order)
+      if (failures < most_failures_with_room && !cluster_.node(host).workloads.empty())
+        failures = try_to_empty(host, true) ? 0 : failures + 1;
+  }
+
   amounts need_of(node_index host) const {
     amounts sum{};
     for (const auto index : cluster_.node(host).workloads)
@@ -119,7 +133,7 @@ private:
     const move_order aside{.goal = plugins::goal::consolidate,
                            .why = "to empty " + node.name(),
                            .rank = rank_of,
-                           .spares_soft_rules = cluster_.pursues(plugins::goal::spread),
+                           .spares_soft_rules = spares_soft_rules_,
                            .load_gap = plugins::rebalancing_settings::gap};
     auto pods = node.workloads;
     std::ranges::stable_sort(pods, std::greater{}, [&](pod_index each) {
@@ -175,6 +189,7 @@ private:
   mover& mover_;
   room_maker room_;
   variant way_;
+  bool spares_soft_rules_ = true;
   amounts free_{}; ///< On the nodes that are in use and take pods.
   std::vector<double> tiers_;
   std::vector<std::string> reasons_;
@@ -183,16 +198,18 @@ private:
 } // namespace
 
 unmet_goals consolidate(working_cluster& cluster, mover& moves) {
-  const auto in_use = [&] {
-    return std::ranges::count_if(cluster.nodes(),
-                                 [](const plan_node& each) { return !each.workloads.empty(); });
+  const auto cost = [&] {
+    const auto is_in_use = [](const plan_node& each) { return !each.workloads.empty(); };
+    const auto gives_up = [](const plan_step& each) { return !each.given_up.empty(); };
+    return std::pair{std::ranges::count_if(cluster.nodes(), is_in_use),
+                     std::ranges::count_if(cluster.steps(), gives_up)};
   };
   return best_variant(
     cluster,
     [&](variant way) {
       return consolidator{cluster, moves, way}.run();
     },
-    in_use);
+    cost);
 }
 
 } // namespace usher::explain

@@ -181,7 +181,8 @@ bool mover::try_candidates(pod_index index, const move_order& order, plan_step& 
   const auto& winner = *best[trial.best_of(best)];
   step.to = cluster_.index_of(winner);
   step.lowers_skew = std::get<0>(merit) > 0 || std::get<1>(merit) > 0;
-  step.given_up = rules ? rules->effect_on(winner.row).harmed_soft : nullptr;
+  if (rules && !order.spares_soft_rules)
+    rules->effect_on(winner.row, &step.given_up);
   if (trial.place(winner))
     return true;
   refusal_ = trial.refusal();

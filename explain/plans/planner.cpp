@@ -171,8 +171,8 @@ private:
       result_.moves.push_back({pod.original, cluster_.node(each.from).name(), to, each.goal, each.why,
                                pod.rules->all, each.goal == goal::spread && each.lowers_skew,
                                each.spares_soft_rules, pod.use});
-      if (each.given_up != nullptr)
-        result_.moves.back().gives_up = each.given_up->text();
+      for (const auto* rule : each.given_up)
+        result_.moves.back().gives_up.push_back(rule->text());
       if (room != nullptr) {
         ++room->moves;
         result_.moves.back().room = room - result_.rooms.data();

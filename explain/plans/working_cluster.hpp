@@ -62,7 +62,7 @@ struct plan_step {
   bool spares_soft_rules = false;
   std::optional<pod_index> room; ///< The first of the pending pods that it is for.
   bool lowers_skew = false;
-  const scheduling::pod_rule* given_up = nullptr; ///< A soft rule that it harms.
+  std::vector<const scheduling::pod_rule*> given_up; ///< The soft rules that it harms.
 
   // For taking it back.
   node_index from = no_node;

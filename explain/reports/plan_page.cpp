@@ -37,6 +37,9 @@ std::string plan_page(const plan_report& report) {
             }));
   if (!made.emptied.empty())
     body += section("emptied", "Emptied nodes", markup::of("<p>{}</p>", model::listed(made.emptied, 500)));
+  if (const auto rules = report.given_up(); !rules.empty())
+    body += section("given-up", "Soft rules that are given up",
+                    table_of({" Rule"}, rules, [](auto& table, const auto& each) { table.add(each); }));
   const auto add_row = [](auto& table, const auto& each) { table.add(each.subject, each.reason); };
   if (!unmet.empty())
     body += section("unmet", "What no move mends", table_of({" What", " Why"}, unmet, add_row));

@@ -40,6 +40,15 @@ std::string text_of_unmet(std::span<const unmet_goal> all, bool is_of_nodes, std
                           left_out(count, most, "other") + '\n';
 }
 
+std::string text_of_given_up(const std::vector<std::string>& rules, std::size_t most) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(rules.size(), most); ++i)
+    text += paragraph("  - ", rules[i], SIZE_MAX);
+  return text.empty()
+           ? ""
+           : "Soft rules that are given up:\n" + text + left_out(rules.size(), most, "other") + '\n';
+}
+
 std::string text_of_rooms(const plan_report& report, std::size_t most) {
   std::string text;
   std::size_t count = 0;
@@ -79,6 +88,13 @@ std::string plan_report::headline() const {
            : fmt::format("{}: {}.", model::counted(plan.moves.size(), "move"), model::listed(parts, 4));
 }
 
+std::vector<std::string> plan_report::given_up() const {
+  std::set<std::string> all;
+  for (const auto& each : plan.moves)
+    all.insert(each.gives_up.begin(), each.gives_up.end());
+  return {all.begin(), all.end()};
+}
+
 std::vector<std::array<std::string, 3>> plan_report::figures() const {
   using scheduling::cluster_figures;
   std::vector<std::array<std::string, 3>> rows;
@@ -88,7 +104,8 @@ std::vector<std::array<std::string, 3>> plan_report::figures() const {
         {std::move(name), std::to_string(plan.before.*count), std::to_string(plan.after.*count)});
   };
   add(true, fmt::format("Nodes in use, of {}", before.nodes().size()), &cluster_figures::nodes_in_use);
-  add(has(goal::spread), "Spread constraints that do not hold", &cluster_figures::broken_constraints);
+  add(has(goal::spread) || plan.before.broken_constraints != plan.after.broken_constraints,
+      "Spread constraints that do not hold", &cluster_figures::broken_constraints);
   add(has(goal::spread), "Pods whose affinities do not hold", &cluster_figures::misplaced_pods);
   add(plan.before.highest_load.has_value(),
       fmt::format("Nodes above {}% cpu or {}% memory", hot.cpu, hot.memory), &cluster_figures::hot_nodes);
@@ -149,6 +166,7 @@ std::string to_text(const plan_report& report, bool is_wide) {
     text += paragraph("Empty already: ", model::listed(made.empty, most), SIZE_MAX);
   if (!made.emptied.empty() || !made.empty.empty())
     text += '\n';
+  text += text_of_given_up(report.given_up(), most);
   text += text_of_unmet(made.unmet, false, most) + text_of_unmet(made.unmet, true, most);
   for (const auto& each : report.notes)
     text += paragraph("Note: ", each, SIZE_MAX);
@@ -165,7 +183,7 @@ boost::json::value to_json(const plan_report& report) {
                      {"to", each.to},
                      {"goal", name_of(each.goal)},
                      {"why", each.why},
-                     {"givesUp", each.gives_up}});
+                     {"givesUp", json::array(each.gives_up.begin(), each.gives_up.end())}});
   for (const auto& each : made.rooms)
     for (const auto& [pod, node] : each.pods)
       rooms.push_back({{"pod", pod->full_name()}, {"node", node}, {"afterMoves", each.after_moves}});

@@ -22,6 +22,8 @@ struct plan_report {
   bool has(plugins::goal which) const { return std::ranges::count(goals, which) > 0; }
   /// Such as `12 moves: 8 for spread and 4 for consolidate.`
   std::string headline() const;
+  /// The soft rules that some move harms, sorted.
+  std::vector<std::string> given_up() const;
   /// Each a name, and a figure before and after. Only those that the goals go by.
   std::vector<std::array<std::string, 3>> figures() const;
 };

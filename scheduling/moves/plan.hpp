@@ -21,12 +21,12 @@ struct planned_move {
   std::string to;
   plugins::goal goal = plugins::goal::spread;
   std::string why;
-  std::vector<rule_ptr> rules;     ///< Those that count the pod or its replacement, or that either carries.
-  bool lowers_skew = false;        ///< It is of no use if it no longer does.
-  bool spares_soft_rules = false;  ///< It harms none of them.
-  plugins::cpu_and_memory use;     ///< What the pod takes with it, if load is measured.
-  std::optional<std::size_t> room; ///< The one that it clears, in `plan::rooms`.
-  std::string gives_up;            ///< A soft rule that it harms, in words. Empty if there is none.
+  std::vector<rule_ptr> rules;       ///< Those that count the pod or its replacement, or that either carries.
+  bool lowers_skew = false;          ///< It is of no use if it no longer does.
+  bool spares_soft_rules = false;    ///< It harms none of them.
+  plugins::cpu_and_memory use;       ///< What the pod takes with it, if load is measured.
+  std::optional<std::size_t> room;   ///< The one that it clears, in `plan::rooms`.
+  std::vector<std::string> gives_up; ///< The soft rules that it harms, in words.
 };
 
 /// What the goals go by.

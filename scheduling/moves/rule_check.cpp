@@ -17,6 +17,11 @@ rule_check::rule_check(std::span<const rule_ptr> rules, const model::pod& older,
     if (rule->type == pod_rule::kind::anti_affinity) { // The filter holds both sides to a required term.
       if (!rule->is_hard && share_in(*rule->carriers, replacement) > 0)
         aversions_.push_back({rule.get(), &rule->tally(cluster), pods_near(rule->tally(cluster), from)});
+      if (!rule->is_hard && rule->counts(replacement)) {
+        const auto& carriers =
+          cluster.index<plugins::pod_counts>().by_domain(cluster, rule->carriers, rule->nodes);
+        aversions_.push_back({rule.get(), &carriers, pods_near(carriers, from)});
+      }
       continue;
     }
     const auto& tally = rule->tally(cluster);
@@ -38,14 +43,19 @@ rule_check::rule_check(std::span<const rule_ptr> rules, const model::pod& older,
   }
 }
 
-move_effect rule_check::effect_on(plugins::row_id target) {
+move_effect rule_check::effect_on(plugins::row_id target, std::vector<const pod_rule*>* all_soft) {
   move_effect found;
+  const auto harm = [&](const pod_rule* rule) {
+    (rule->is_hard ? found.harmed_hard : found.harmed_soft) = rule;
+    if (all_soft != nullptr && !rule->is_hard && std::ranges::count(*all_soft, rule) == 0)
+      all_soft->push_back(rule);
+  };
   for (const auto& [rule, nodes, domain] : dependences_)
     if (domain != domain_among(*nodes, target))
       found.harmed_hard = rule;
   for (const auto& [rule, tally, pods_before] : aversions_)
     if (const auto more = pods_near(*tally, target) - pods_before; more > 0) {
-      found.harmed_soft = rule;
+      harm(rule);
       found.crowding += more;
     }
   for (auto& each : constraints_) {
@@ -63,7 +73,7 @@ move_effect rule_check::effect_on(plugins::row_id target) {
     }
     (each.rule->is_hard ? found.hard_gain : found.soft_gain) += gain;
     if (is_worse)
-      (each.rule->is_hard ? found.harmed_hard : found.harmed_soft) = each.rule;
+      harm(each.rule);
   }
   return found;
 }

@@ -22,7 +22,8 @@ public:
   rule_check(std::span<const rule_ptr> rules, const model::pod& older, plugins::row_id from,
              const model::pod& replacement, const plugins::node_table& cluster);
 
-  move_effect effect_on(plugins::row_id target);
+  /// Each soft rule that is harmed is added to `all_soft`.
+  move_effect effect_on(plugins::row_id target, std::vector<const pod_rule*>* all_soft = nullptr);
 
 private:
   struct constraint {
@@ -48,7 +49,8 @@ private:
     std::optional<plugins::domain_id> domain; ///< Nothing if the replacement would not do anyway.
   };
 
-  /// The replacement would rather not be near these pods, so it may get no more of them around it.
+  /// The replacement would rather not be near these pods, or they near it, so it may get no more of them
+  /// around it.
   struct aversion {
     const pod_rule* rule;
     const plugins::domain_tally* tally;

@@ -155,7 +155,7 @@ TEST(it stops and says why if a move goes wrong) {
             site.edit({.nodes = {a_node{"n0"}.spec("unschedulable: true")}});
             site.run(2s);
           },
-          "its replacement web-1 has landed on n"}}) {
+          "its replacement web-1 has landed on n1, and not on n0: node(s) were unschedulable"}}) {
     const story told{reason};
     one_move site;
     site.await_eviction();
@@ -281,6 +281,7 @@ struct after_a_crash : pool {
                                                              "n1",
                                                              "n0",
                                                              "spread",
+                                                             "a cause",
                                                              {keeper.pods.at("web-1")->uid}}}}});
   }
 };

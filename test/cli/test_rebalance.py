@@ -21,6 +21,12 @@ def spread_by(key=ZONE, skew=1, when="DoNotSchedule", app="web"):
                                            "labelSelector": {"matchLabels": {"app": app}}}]}
 
 
+def rather_apart():
+    (term,) = apart()["affinity"]["podAntiAffinity"].popitem()[1]
+    return {"affinity": {"podAntiAffinity": {
+        "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": term}]}}}
+
+
 def replicas(name, cpu, *hosts, kind="ReplicaSet", **spec):
     return running(workload(kind, name, cpu, spec, replicas=len(hosts)), *hosts)
 
@@ -145,15 +151,15 @@ class Consolidate(PlanTest):
         cluster = nodes(2) + replicas("web", "1", "n0", "n1", **spread_by(when="ScheduleAnyway"))
         plan = self.plan("consolidate", cluster)
         (move,) = plan["moves"]
-        self.assertRegex(move["givesUp"], "^the spread of app=web")
-        self.assertIn(f"The moves give up {move['givesUp']}. Add the goal spread to keep soft rules.", plan["notes"])
+        (rule,) = move["givesUp"]
+        self.assertRegex(rule, "^the spread of app=web")
+        text = self.usher("rebalance", "--goal=consolidate", "-f", self.cluster(*cluster), "--report=plan.html").stdout
+        self.assertRegex(text, f"(?s)do not hold +0 +1.*are given up:\n  - {rule}\n.*Add the goal spread")
+        self.assertIn('id="given-up"', (self.folder / "plan.html").read_text())
         self.assertEqual(self.moves("spread,consolidate", cluster), [])
 
     def test_a_soft_rule_is_kept_if_any_node_that_stays_keeps_it(self):
-        term = apart()["affinity"]["podAntiAffinity"].popitem()[1][0]
-        averse = {"affinity": {"podAntiAffinity": {
-            "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": term}]}}}
-        for rule in averse, spread_by("kubernetes.io/hostname", when="ScheduleAnyway"):
+        for rule in rather_apart(), spread_by("kubernetes.io/hostname", when="ScheduleAnyway"):
             for staying, most in (12, 1), (6, 2):
                 pinned = [ownerless(f"db{i}", f"{100 + i}m", f"n{i}") for i in range(staying)]
                 web = replicas("web", "100m", *(f"n{i}" for i in range(12, 24)), **rule)
@@ -162,10 +168,22 @@ class Consolidate(PlanTest):
                 self.assertEqual(max(Counter(each["to"] for each in plan["moves"]).values()), most, rule)
                 self.assertEqual(any(each["givesUp"] for each in plan["moves"]), most > 1)
 
+    def test_the_preference_of_a_pod_that_stays_counts_too(self):
+        cluster = nodes(2) + replicas("web", "1", "n0") + replicas("batch", "100m", "n1", "n1", **rather_apart())
+        self.assertEqual(self.moves("spread,consolidate", cluster), [])
+        self.assertEqual([each["givesUp"] != [] for each in self.plan("consolidate", cluster)["moves"]], [True])
+
+    def test_each_rule_that_a_move_gives_up_is_named(self):
+        web = replicas("web", "1", "n0", "n1", **rather_apart(), **spread_by(when="ScheduleAnyway"))
+        self.assertEqual([len(each["givesUp"]) for each in self.plan("consolidate", nodes(2) + web)["moves"]], [2])
+
+    def test_no_rule_is_given_up_if_as_many_nodes_go_without_that(self):
+        web = replicas("web", "1", "n0", "n1", "n2", "n3", **spread_by(when="ScheduleAnyway"))
+        plan = self.plan("consolidate", nodes(4) + web + replicas("other", "1", "n0", "n0", "n2", "n2"))
+        self.assertEqual((len(plan["emptied"]), plan["after"]["brokenConstraints"]), (2, 0))
+
     def test_a_preferred_anti_affinity_is_spared_only_if_spread_is_a_goal(self):
-        term = apart()["affinity"]["podAntiAffinity"].popitem()[1][0]
-        cluster = nodes(3) + replicas("db", "1", "n2") + replicas("web", "1", "n0", "n1", affinity={"podAntiAffinity": {
-            "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": term}]}})
+        cluster = nodes(3) + replicas("db", "1", "n2") + replicas("web", "1", "n0", "n1", **rather_apart())
         self.assertEqual(sorted(self.hosts_after("consolidate", cluster).values()), [3])
         plan = self.plan("spread,consolidate", cluster)
         self.assertEqual(plan["after"]["nodesInUse"], 2)

@@ -185,6 +185,15 @@ class Faults(RebalanceTest):
         self.check_end(standby, 2, rounds=3)
         self.assertEqual(self.zones_of("web"), [2, 2, 2])
 
+    def test_a_standby_takes_over_although_no_pod_changes(self):
+        self.begin_with(nodes_in("ab"), [across_zones("web", 6)])
+        leader = self.replica(profiles=profiles("spread"), leaderElection=BRISK)
+        self.wait_until("it leads", leader.leads)
+        standby = self.replica(profiles=profiles("spread"), leaderElection=BRISK)
+        leader.kill()
+        self.create(*nodes_in("c"))
+        self.check_end(standby, 2, rounds=1)
+
     def test_a_new_process_waits_for_the_old_pod_to_end(self):
         self.begin_with_a_new_zone()
         self.kubelets.ends = False
@@ -241,7 +250,7 @@ class Faults(RebalanceTest):
             self.cluster.api.request("DELETE", f"/apis/rbac.authorization.k8s.io/v1/{binding}")
             usher = self.rebalancer("spread")
             self.wait_for_moves(usher, 1, "failed")
-            self.assertRegex(usher.log(), f"rebalancing stops .* {refusal}.*grant that right")
+            self.assertRegex(usher.log(), f"rebalancing stops .* {refusal}.*as in deploy/rebalance-role.yaml")
             self.assertEqual(usher.stop(), 0)
         self.assertEqual(stored_moves(self.cluster.api, STORE)["underWay"], [])
         self.assertEqual(self.kubelets.planned, {})

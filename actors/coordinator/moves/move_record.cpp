@@ -18,7 +18,8 @@ model::stored_move record_of(const scheduling::planned_move& move, const plugins
                             .request = scheduling::replacement_of(pod, owner).spec.uses.request,
                             .from = move.from,
                             .to = move.to,
-                            .goal = std::string{name_of(move.goal)}};
+                            .goal = std::string{name_of(move.goal)},
+                            .why = move.why};
   if (const auto* target = cluster.find(move.to))
     for (const auto& each : target->pods)
       if (may_replace(*each.pod, record))
@@ -37,8 +38,7 @@ scheduling::planned_move plan_of(const model::stored_move& record, model::pod_pt
     pod = std::move(gone);
   }
   return {std::move(pod), record.from, record.to,
-          plugins::goal_named(record.goal).value_or(plugins::goal::spread),
-          "an earlier leader has begun the move"};
+          plugins::goal_named(record.goal).value_or(plugins::goal::spread), record.why};
 }
 
 bool may_replace(const model::pod& fresh, const model::stored_move& record) {

@@ -6,16 +6,17 @@ void move_store::sync(model::stored_moves wanted) {
   if (wanted != wanted_)
     refused_.reset();
   wanted_ = std::move(wanted);
-  if (is_in_flight_ || found_ || refused_ ||
-      (retry_at_ != model::instant::max() && peers_.meter.now() < retry_at_))
+  if (is_in_flight_ || found_ || refused_ || peers_.meter.now() < retry_at_)
     return;
-  retry_at_ = model::instant::max();
-  is_in_flight_ = !known_ || known_->moves != wanted_;
+  retry_at_.reset();
+  if (known_ && known_->moves == wanted_)
+    return;
+  is_in_flight_ = true;
   if (!known_)
     peers_.reporter.take_move_step(model::read_moves{place_});
-  else if (is_in_flight_ && known_->resource_version.empty())
+  else if (known_->resource_version.empty())
     peers_.reporter.take_move_step(model::store_moves{place_});
-  else if (is_in_flight_)
+  else
     peers_.reporter.take_move_step(model::store_moves{place_, known_->resource_version, wanted_});
 }
 
@@ -27,11 +28,11 @@ void move_store::receive(const model::write& request, const model::write_result&
   if (!answer.succeeded() && !(is_read && answer.status == 404)) {
     known_ = nullptr;
     problem_ = fmt::format("cannot {} {}: {}", is_read ? "read" : "write", name, answer.message);
-    log_.info(1, "{}", problem_);
     if (answer.transient() || answer.withheld || answer.status == 401 || answer.status == 409)
       retry_at_ = peers_.meter.now() + model::back_off(100ms, 2s, ++failures_);
     else
       refused_ = answer;
+    refused_ ? log_.warning("{}", problem_) : log_.info(1, "{}", problem_);
     return;
   }
   problem_.clear();

@@ -16,7 +16,7 @@ public:
   void sync(model::stored_moves wanted);
   void receive(const model::write& request, const model::write_result& answer);
   /// When a request that has failed is to be made again.
-  model::instant next_try() const { return retry_at_; }
+  model::instant next_try() const { return retry_at_.value_or(model::instant::max()); }
 
   /// What an earlier leader has left. It is given once.
   std::optional<model::stored_moves> take_found() { return std::exchange(found_, std::nullopt); }
@@ -42,7 +42,7 @@ private:
   bool has_read_ = false;
   bool is_in_flight_ = false;
   unsigned failures_ = 0;
-  model::instant retry_at_ = model::instant::max();
+  std::optional<model::instant> retry_at_;
 };
 
 } // namespace usher::actors

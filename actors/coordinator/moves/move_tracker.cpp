@@ -1,6 +1,7 @@
 #include "usher/actors/coordinator/moves/move_tracker.hpp"
 
 #include "usher/actors/coordinator/moves/move_record.hpp"
+#include "usher/model/words.hpp"
 #include "usher/plugins/runtime/filter_on_node.hpp"
 #include "usher/scheduling/moves/replacement.hpp"
 #include "usher/scheduling/reservations/reservation_plan.hpp"
@@ -15,6 +16,19 @@ constexpr auto longest_wait_to_evict = std::chrono::seconds{10};
 
 bool has_left(const model::update<model::pod>& update) {
   return !update.after || update.after->finished;
+}
+
+/// Such as `, which is gone`. Empty if the target would take the pod now.
+std::string cause_of_miss(const scheduling::cache& cache, model::pod replacement, const std::string& target) {
+  const auto* row = cache.nodes().find(target);
+  const auto* profile = cache.profiles()->of(replacement);
+  if (row == nullptr || profile == nullptr)
+    return row == nullptr ? ", which is gone" : "";
+  replacement.node_name.clear();
+  const auto pod = std::make_shared<const model::pod>(std::move(replacement));
+  const auto answer =
+    filter_on_node(*profile, prepare_to_filter(*profile, pod, cache.nodes()), cache.nodes(), *row).verdict;
+  return answer.passed() ? "" : ": " + answer.message();
 }
 
 } // namespace
@@ -108,7 +122,9 @@ void move_tracker::adopt(std::vector<model::stored_move> records) {
            .is_gone = is_gone});
     if (is_leaving)
       added.replacement = find_replacement(added.record, cache);
-    log_.info(0, "taking over the move of {} to {}", added.plan.pod->full_name(), added.plan.to);
+    log_.info(0, "taking over the move of {} to {}{}", added.plan.pod->full_name(), added.plan.to,
+              is_leaving ? ""
+                         : ", whose eviction may yet commit within " + model::format_duration(time_in_doubt));
     keep_room(added);
   }
 }
@@ -139,7 +155,8 @@ bool move_tracker::review(move& each) {
     each.phase = phase::replacing;
     each.deadline = peers_.meter.now() + timeout;
     const auto note =
-      fmt::format("from {} to {}, for {}: {}", plan.from, plan.to, name_of(plan.goal), plan.why);
+      fmt::format("from {} to {}, for {}: {}{}{}", plan.from, plan.to, name_of(plan.goal), plan.why,
+                  plan.gives_up.empty() ? "" : "; that gives up ", model::listed(plan.gives_up, 3));
     log_.info(0, "moving {} {}", plan.pod->full_name(), note);
     peers_.reporter.report_move(*plan.pod, model::event_reason::rebalancing, "Evicted to move it " + note);
   }
@@ -158,7 +175,8 @@ bool move_tracker::await_storage(move& each) {
     return false;
   }
   if (const auto* refusal = store_.refusal())
-    return refuse(each, *refusal, "usher " + store_.problem());
+    return refuse(each, *refusal, "usher " + store_.problem(),
+                  "grant get, create and patch on a ConfigMap of that name");
   return each.deadline <= peers_.meter.now() &&
          end(each, result::cancelled,
              store_.problem().empty() ? "storing it has had no answer" : "usher " + store_.problem());
@@ -173,14 +191,15 @@ bool move_tracker::take_answer(move& each, const model::write_result& answer) {
     return false;
   if (answer.status == 404 || answer.status == 409 || answer.withheld)
     return end(each, result::cancelled, answer.message);
-  return refuse(each, answer, "the API server has refused: " + answer.message);
+  return refuse(each, answer, "the API server has refused: " + answer.message, "grant that right");
 }
 
 /// No later plan mends a lack of the right.
-bool move_tracker::refuse(move& each, const model::write_result& answer, std::string_view reason) {
+bool move_tracker::refuse(move& each, const model::write_result& answer, std::string_view reason,
+                          std::string_view remedy) {
   return answer.status == 403 && answer.message.find("is forbidden: User ") != std::string::npos
            ? end(each, result::failed,
-                 fmt::format("{}; grant that right, as deploy/rebalance-role.yaml does", reason))
+                 fmt::format("{}; {}, as in deploy/rebalance-role.yaml", reason, remedy))
            : end(each, result::refused, std::string{reason});
 }
 
@@ -204,14 +223,15 @@ bool move_tracker::await_replacement(move& each) {
   if (const auto& bound = each.replacement; bound && !bound->node_name.empty()) {
     if (bound->node_name != each.plan.to)
       return end(each, result::failed,
-                 fmt::format("its replacement {} has landed on {}, and not on {}", bound->name,
-                             bound->node_name, each.plan.to));
+                 fmt::format("its replacement {} has landed on {}, and not on {}{}", bound->name,
+                             bound->node_name, each.plan.to,
+                             cause_of_miss(peers_.cache, *bound, each.plan.to)));
     each.phase = phase::starting;
     each.deadline = peers_.meter.now() + timeout;
   } else if (!bound && !is_still_wanted(each)) {
     return end(each, result::cancelled, "its owner wants no replacement");
   } else if (each.is_gone && is_replaced_unseen(each)) {
-    return end(each, result::cancelled, "an earlier leader has placed its replacement");
+    return end(each, result::cancelled, "its replacement was bound to another node meanwhile");
   } else if (each.deadline <= peers_.meter.now()) {
     const auto waited = model::format_duration(timeout);
     return end(each, each.is_adopted && !bound ? result::cancelled : result::failed,

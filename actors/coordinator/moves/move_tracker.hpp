@@ -98,7 +98,8 @@ private:
   bool take_answer(move& each, const model::write_result& answer);
   bool await_replacement(move& each);
   bool await_readiness(move& each);
-  bool refuse(move& each, const model::write_result& answer, std::string_view reason);
+  bool refuse(move& each, const model::write_result& answer, std::string_view reason,
+              std::string_view remedy);
   bool end(move& each, result how, std::string reason);
 
   void note_leaving(move& each);

@@ -160,7 +160,7 @@ void rebalancer::take_ended_moves() {
     else
       log_.info(0, "the move of {} to {} is called off: {}", plan.pod->full_name(), plan.to, reason);
     if (result != moved && run_) // The later moves may count on that one.
-      run_->drop("the move of " + plan.pod->full_name() + " has not been made");
+      run_->drop("the move of " + plan.pod->full_name() + " has not gone as planned");
   }
 }
 

@@ -17,6 +17,7 @@ public:
 
   /// Takes the settings of the cache's profiles. The present plan is dropped, and its moves under way go on.
   void adopt_settings();
+  bool has_goals() const { return settings_.has_value(); }
 
   /// Each is called once the cache has the update.
   void observe(const model::update<model::pod>& update);

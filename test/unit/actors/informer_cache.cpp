@@ -123,6 +123,7 @@ TEST(pods are listed again only if the watch stands still while it is waited for
   CHECK(!lag.starts_checks("1"));
   CHECK(lag.note_waiting(pod) && lag.starts_checks("1") && !lag.starts_checks("1"));
   CHECK_EQUAL(lag.check(true, "2"), check_again);
+  CHECK(!lag.note_waiting(a_pod{}.on("n1")));
   CHECK(!lag.note_waiting(nullptr));
   CHECK_EQUAL(lag.check(true, "2"), rest);
   unsigned touches = 1;

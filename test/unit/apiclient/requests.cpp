@@ -39,8 +39,8 @@ TEST(an eviction names the uid of its victim and leaves it its own grace period)
 }
 
 TEST(stored moves read back whole and replace one version) {
-  model::stored_move move{"u1", "shop", "web-0", "usher", "StatefulSet", "web", 3,
-                          -7,   {},     "n1",    "n2",    "load",        {"u2"}};
+  model::stored_move move{"u1", "shop", "web-0", "usher", "StatefulSet", "web",     3,
+                          -7,   {},     "n1",    "n2",    "load",        "a cause", {"u2"}};
   move.request = a_pod{}.requests("cpu: 1500m, memory: 1Ti, example.com/gpu: 2").decoded()->spec.uses.request;
   const model::stored_moves moves{{move}, {"u3", "u4"}};
   const auto call = request_for(model::store_moves{{"system", "usher-moves"}, "17", moves}, "host");
