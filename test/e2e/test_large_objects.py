@@ -138,8 +138,7 @@ class OnAMockServer(Questions):
         self.wait_until("every change is read", self.server.has_every_change_been_read)
         self.server.end_watches(False)
         complaints = re.findall(r"(?m)^[WE]\d{4} .*", self.log())
-        of_slowness = "timed out", "until the cluster has listed"  # The mock may be slow.
-        self.assertEqual([each for each in complaints if not any(words in each for words in of_slowness)], [])
+        self.assertEqual([each for each in complaints if "timed out" not in each], [])  # The mock may be slow.
 
     def test_listed_and_watched_pods_are_scheduled(self):
         sets = self.put(large("listed") + near_the_limit("listed-huge"))

@@ -164,8 +164,8 @@ TEST(on random clusters no form of the answer has a word of another namespace) {
       seen[each] += text.find(each) != text.npos ? 1 : 0;
   }
   CHECK(telling > seeds(400) / 3);
-  for (const auto& [phrase, count] : seen) // Fewer seeds than usual miss the rare ones.
-    CHECK_EQUAL(count > 0 || seeds(400) < 400 ? "" : phrase, "");
+  for (const auto& [phrase, count] : seen)
+    CHECK_EQUAL(count > 0 ? "" : phrase, "");
 }
 
 TEST(an outside plugin keeps the words that the reader knows anyway) {
